@@ -1,0 +1,124 @@
+// The binary layout of a structure, the same on both back ends: a header, one record per primitive, then the nodes.
+// Everything is 32-bit words in groups of four (quads) and nothing is an absolute address, so a copy is a byte copy
+// and compaction drops the unused tail.
+
+/** Changes whenever nodes or records change shape. */
+export const LAYOUT_VERSION = 1;
+
+export enum PrimitiveKind {
+  Instances = 0,
+  Triangles = 1,
+  Aabbs = 2,
+}
+
+/** A node index must leave 8 bits of a word free for the GPU's traversal stack. */
+export const MAX_PRIMITIVES = 2 ** 25;
+export const MAX_GEOMETRIES = 2 ** 24;
+export const MAX_INSTANCES = 2 ** 24;
+/** Levels of nodes in one tree. Builders guarantee it and traversal stacks are sized by it. */
+export const MAX_DEPTH = 32;
+
+export const HEADER_WORDS = 8 + MAX_DEPTH;
+
+export enum HeaderWord {
+  /** Three floats each: the union of the root's boxes. */
+  BoundsMin = 0,
+  BoundsMax = 4,
+  PrimitiveCount = 3,
+  NodeCount = 7,
+  /**
+   * Nodes are stored level by level from the root, node 0, so that a refit can go a level at a time. Level l ends
+   * before the node whose index is in word `LevelEnds + l`; levels past the last repeat the node count.
+   */
+  LevelEnds = 8,
+}
+
+/** A node has four children. Each plane is a quad of floats with one lane per child. */
+export const NODE_WORDS = 28;
+
+export enum NodeWord {
+  MinX = 0,
+  MaxX = 4,
+  MinY = 8,
+  MaxY = 12,
+  MinZ = 16,
+  MaxZ = 20,
+  /** A node index, or `LEAF_BIT | count << LEAF_COUNT_SHIFT | firstRecord`. */
+  Children = 24,
+}
+
+export const LEAF_BIT = 0x80000000;
+export const LEAF_COUNT_SHIFT = 27;
+/** Of a BLAS. A TLAS has one instance in each leaf. */
+export const MAX_LEAF_SIZE = 15;
+export const LEAF_FIRST_MASK = 2 ** LEAF_COUNT_SHIFT - 1;
+/** An unused child is a leaf of no records. */
+export const EMPTY_CHILD = LEAF_BIT;
+/** An empty box has this as its minimum and the negative as its maximum. */
+export const EMPTY_BOUND = 2 ** 127;
+/**
+ * A primitive's box is grown on all sides by this share of its longest edge. That covers the rounding of the f32
+ * triangle test, which grows with the triangle, so no box hides a hit and reopens a crack.
+ */
+export const BOX_PADDING = 2 ** -21;
+
+/**
+ * A BLAS record, in leaf order: three corners. A box is stored as minimum, maximum, minimum.
+ * Every input primitive has exactly one record, in exactly one leaf, so an update may change anything about it.
+ */
+export const PRIMITIVE_WORDS = 12;
+
+export enum PrimitiveWord {
+  Corner0 = 0,
+  Corner1 = 4,
+  Corner2 = 8,
+  PrimitiveIndex = 3,
+  /** The geometry index in the low 24 bits, `PrimitiveFlags` above. */
+  Geometry = 7,
+  /** The position among all primitives of all geometries, in input order. */
+  Ordinal = 11,
+}
+
+export enum PrimitiveFlags {
+  Opaque = 1 << 24,
+  /** A triangle with no area: bounded, but never hit. */
+  Degenerate = 1 << 25,
+  /** A corner was not finite or an index out of range. The corners are zero and the box is empty. */
+  Inactive = 1 << 26,
+}
+
+/** A TLAS record, in input order: a leaf's first record is the instance index. */
+export const INSTANCE_WORDS = 28;
+
+export enum InstanceRecordWord {
+  /** The 64-byte desc, unchanged. Its BLAS address is resolved when a ray enters, so a stale one is only a miss. */
+  Desc = 0,
+  /**
+   * Three quads: a row of the inverse of the transform's linear part, then that axis of the transform's translation,
+   * which is subtracted first. All zero, with an empty box, if the transform is singular or not finite.
+   */
+  Inverse = 16,
+}
+
+export function recordWords(kind: PrimitiveKind): number {
+  return kind === PrimitiveKind.Instances ? INSTANCE_WORDS : PRIMITIVE_WORDS;
+}
+
+/** The word at which node 0 starts. */
+export function nodesOffset(kind: PrimitiveKind, primitiveCount: number): number {
+  return HEADER_WORDS + primitiveCount * recordWords(kind);
+}
+
+export function structureWords(kind: PrimitiveKind, primitiveCount: number, nodeCount: number): number {
+  return nodesOffset(kind, primitiveCount) + nodeCount * NODE_WORDS;
+}
+
+/**
+ * The most nodes a build may make; there is always a root. Builders keep to it by giving four children to every node
+ * above four or more primitives, and by making no BLAS node but the root above fewer.
+ * @param paired Leaves hold two primitives or more on average, as `BuildFlags.MinimizeMemory` asks of a BLAS.
+ */
+export function nodeCapacity(kind: PrimitiveKind, primitiveCount: number, paired: boolean): number {
+  if (kind === PrimitiveKind.Instances) return Math.max(1, Math.ceil((2 * primitiveCount) / 3));
+  return Math.max(1, Math.ceil(primitiveCount / (paired ? 6 : 3)));
+}

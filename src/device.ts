@@ -1,0 +1,27 @@
+import { CpuDevice } from "./cpu/cpuDevice.js";
+import type { RayTracingDevice } from "./dxr/rayTracingDevice.js";
+import type { GpuDevice } from "./gpu/gpuDevice.js";
+
+export type * from "./dxr/descs.js";
+export * from "./dxr/enums.js";
+export { CapacityError } from "./dxr/errors.js";
+export { HIT_BYTES, HitKind, Hits } from "./dxr/hits.js";
+export { INSTANCE_DESC_BYTES, packAddresses, packInstanceDescs, type InstanceDesc } from "./dxr/instanceDescs.js";
+export { hitGroupIndex, RAY_BYTES, RAY_FLOATS, type TraceOptions } from "./dxr/rays.js";
+export type * from "./dxr/rayTracingDevice.js";
+export type { GpuDevice };
+
+/** Which back end to make. */
+export interface DeviceOptions {
+  /** Builds and traces in compute on this device. Without it, the CPU does the work. */
+  gpu?: GPUDevice;
+}
+
+/** Makes a ray tracing device. The GPU back end's code is loaded on first use. */
+export function createDeviceAsync(options: { gpu: GPUDevice }): Promise<GpuDevice>;
+export function createDeviceAsync(options?: DeviceOptions): Promise<RayTracingDevice>;
+export async function createDeviceAsync({ gpu }: DeviceOptions = {}): Promise<RayTracingDevice> {
+  if (!gpu) return new CpuDevice();
+  const { GpuDevice } = await import("./gpu/gpuDevice.js");
+  return GpuDevice.createAsync(gpu);
+}

@@ -1,0 +1,10 @@
+declare module "*.wgsl" {
+  const source: string;
+  export default source;
+}
+
+/** The entry and everything it imports, as one self-contained classic script. */
+declare module "*?bundle" {
+  const source: string;
+  export default source;
+}

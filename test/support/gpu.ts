@@ -1,0 +1,13 @@
+import { create, globals } from "webgpu";
+
+Object.assign(globalThis, globals);
+
+/** Kept for the life of the process: Dawn crashes if it is collected while a device is in use. */
+export const gpu = create([]);
+
+/** A WebGPU device, with default limits and no features unless `describe(adapter)` asks for more. */
+export async function requestGpuDevice(describe = (_adapter) => ({})) {
+  const adapter = await gpu.requestAdapter();
+  if (!adapter) throw new Error("No WebGPU adapter: see the README for how the tests find one");
+  return adapter.requestDevice(describe(adapter));
+}
