@@ -2,6 +2,7 @@ import { CpuDevice } from "./cpu/cpuDevice.js";
 import type { RayTracingDevice } from "./dxr/rayTracingDevice.js";
 import type { GpuDevice } from "./gpu/gpuDevice.js";
 
+export { checkMatchingIdentifier, readSerializedAddresses, remapSerializedAddresses } from "./bvh/storedHeader.js";
 export type * from "./dxr/descs.js";
 export * from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
