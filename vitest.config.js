@@ -1,11 +1,12 @@
 import { defineConfig } from "vitest/config";
-
-const wgsl = {
-  name: "wgsl",
-  transform: (source, id) => (id.endsWith(".wgsl") ? `export default ${JSON.stringify(source)};` : null),
-};
+import { viteStringModules } from "./scripts/stringModules.js";
 
 export default defineConfig({
-  plugins: [wgsl],
-  test: { include: ["test/**/*.test.ts"], testTimeout: 120_000, hookTimeout: 120_000 },
+  plugins: [viteStringModules],
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/globalSetup.ts",
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
 });
