@@ -1,0 +1,61 @@
+import { parseArgs } from "node:util";
+import { MODEL_NAMES } from "../models/catalogue.js";
+
+function usage(suites) {
+  return `npm run bench -- [SUITE...] [OPTIONS]     runs the suites, all of them by default
+npm run bench:bundle                      writes .gpu/bench.mjs, which needs only Node and the webgpu package
+
+Suites: ${suites.join(", ")}. "gpu" and "cpu" stand for all that start so.
+
+  --scenes A,B    only these of: ${MODEL_NAMES.join(", ")}
+  --models DIR    the folder of .glb files; default $RAYTRACING_MODELS
+  --out DIR       where bench.md and bench.json go; default out
+  --small         few rays, small scenes and few repeats: checks the benchmark itself, on any driver
+  --no-peer       leaves out three-mesh-bvh, and with it the checks against it
+  --peer-leaf N   three-mesh-bvh's targetLeafSize, in place of its default`;
+}
+
+function exitWith(message, status) {
+  console.error(message);
+  process.exit(status);
+}
+
+/** Reads the command line. */
+export function readOptions(suiteNames) {
+  const [string, boolean] = [{ type: "string" }, { type: "boolean" }];
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: {
+      scenes: string,
+      models: string,
+      out: string,
+      small: boolean,
+      "no-peer": boolean,
+      "peer-leaf": string,
+      help: boolean,
+    },
+  });
+  if (values.help) exitWith(usage(suiteNames), 0);
+  const expand = (word) => suiteNames.filter((name) => name === word || name.startsWith(`${word}-`));
+  const scenes = values.scenes?.split(",");
+  const unknown =
+    positionals.find((word) => expand(word).length === 0) ?? scenes?.find((name) => !MODEL_NAMES.includes(name));
+  if (unknown) exitWith(`Unknown suite or scene "${unknown}"\n\n${usage(suiteNames)}`, 2);
+  const { small = false, models, out = "out" } = values;
+  return {
+    suites: positionals.length > 0 ? positionals.flatMap(expand) : suiteNames,
+    small,
+    models,
+    out,
+    withPeer: !values["no-peer"],
+    peerOptions: values["peer-leaf"] ? { targetLeafSize: Number(values["peer-leaf"]) } : {},
+    gpuImage: small ? [64, 36] : [1920, 1080],
+    cpuImage: small ? [64, 36] : [640, 360],
+    /** Of work timed on the GPU; the median counts. */
+    repeats: small ? 1 : 20,
+    /** Of work timed by the clock; the best counts. */
+    rounds: small ? 1 : 3,
+    /** Those of the scenes that were asked for. */
+    select: (...names) => names.filter((name) => !scenes || scenes.includes(name)),
+  };
+}

@@ -1,0 +1,31 @@
+import { availableParallelism, cpus } from "node:os";
+import { requestAdapter } from "./harness/gpu.js";
+import { readOptions } from "./harness/options.js";
+import { Report } from "./harness/report.js";
+import { elapsed } from "./harness/timing.js";
+import { cpuTrace } from "./suites/cpuTrace.js";
+import { gpuTrace } from "./suites/gpuTrace.js";
+
+const suites = {
+  "gpu-trace": gpuTrace,
+  "cpu-trace": cpuTrace,
+};
+
+async function describeGpu() {
+  const { info } = await requestAdapter();
+  return `${info.device}, ${info.description}`;
+}
+
+const options = readOptions(Object.keys(suites));
+const report = new Report(options.out, {
+  CPU: `${cpus()[0].model}, ${availableParallelism()} cores`,
+  GPU: options.suites.some((name) => name.startsWith("gpu")) ? await describeGpu().catch(() => "none") : "not used",
+  Node: process.version,
+  Arguments: process.argv.slice(2).join(" ") || "none",
+});
+for (const name of options.suites) {
+  const ms = await elapsed(() => report.guard(name, () => suites[name](report, options)));
+  report.print(`\n${name} took ${Math.round(ms / 1000)} s.`);
+}
+// Dawn keeps the event loop alive.
+process.exit(report.failed ? 1 : 0);
