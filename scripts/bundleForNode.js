@@ -11,6 +11,8 @@ export function bundleForNode(options) {
     external: ["webgpu"],
     // CommonJS dependencies load Node's own modules through `require`.
     banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+    // Keep every import, as Node would.
+    ignoreAnnotations: true,
     logLevel: "warning",
     ...options,
     plugins: [esbuildStringModules, ...(options.plugins ?? [])],

@@ -1,0 +1,49 @@
+// Writes dist/: one ES module and one declaration file for each source file. Types are checked by `npm run typecheck`.
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join, relative, resolve } from "node:path";
+import ts from "typescript";
+import { loadStringModule, STRING_MODULE } from "./stringModules.js";
+
+const { options, fileNames } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", { noCheck: true }, ts.sys);
+const program = ts.createProgram(fileNames, options);
+const checker = program.getTypeChecker();
+const stringModules = new Set();
+
+const builtName = (request) => `${request.replace(/\.ts\?bundle$/, ".bundle")}.js`;
+
+function isStringModuleSpecifier(node) {
+  if (!ts.isStringLiteral(node) || !STRING_MODULE.test(node.text) || !node.parent) return false;
+  return node.parent.moduleSpecifier === node || node.parent.expression?.kind === ts.SyntaxKind.ImportKeyword;
+}
+
+/** The member's number, where `node` reads one such as `HitWord.T`. */
+function enumValue(node) {
+  const member = ts.isPropertyAccessExpression(node) && checker.getSymbolAtLocation(node)?.valueDeclaration;
+  return member && ts.isEnumMember(member) ? checker.getConstantValue(member) : undefined;
+}
+
+/** Points imports at the string modules, and inlines enums: traversal loops read them as offsets. */
+const rewrite = (context) => (file) => {
+  const visit = (node) => {
+    if (isStringModuleSpecifier(node)) {
+      stringModules.add(resolve(dirname(file.fileName), node.text));
+      return ts.factory.createStringLiteral(builtName(node.text));
+    }
+    const value = enumValue(node);
+    if (typeof value !== "number" || value < 0) return ts.visitEachChild(node, visit, context);
+    const literal = ts.factory.createNumericLiteral(value);
+    return ts.addSyntheticTrailingComment(literal, ts.SyntaxKind.MultiLineCommentTrivia, ` ${node.getText()} `);
+  };
+  return ts.visitNode(file, visit);
+};
+
+await rm(options.outDir, { recursive: true, force: true });
+const { diagnostics } = program.emit(undefined, undefined, undefined, false, { before: [rewrite] });
+const problems = [...program.getSyntacticDiagnostics(), ...diagnostics];
+if (problems.length > 0) throw new Error(ts.formatDiagnostics(problems, ts.createCompilerHost(options)));
+
+for (const request of stringModules) {
+  const path = join(options.outDir, builtName(relative(options.rootDir, request)));
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(path, (await loadStringModule(request)).code);
+}
