@@ -26,3 +26,4 @@ export async function createDeviceAsync({ gpu }: DeviceOptions = {}): Promise<Ra
   const { GpuDevice } = await import("./gpu/gpuDevice.js");
   return GpuDevice.createAsync(gpu);
 }
+export { RayQuery, type RayDesc } from "./cpu/rayQuery.js";

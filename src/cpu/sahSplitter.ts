@@ -1,0 +1,180 @@
+import * as boxMath from "./boxes.js";
+import type { Splitter } from "./topology.js";
+
+const { BOX_FLOATS, fastMax, fastMin } = boxMath;
+
+const MAX_BINS = 32;
+/** A box, a count, and the area of this bin with all to its right. */
+const BIN_FLOATS = 8;
+const COUNT = 6;
+const RIGHT_AREA = 7;
+const bins = new Float64Array(MAX_BINS * BIN_FLOATS);
+/** Of the doubled centres of the run's sample. */
+const centreBounds = new Float64Array(BOX_FLOATS);
+
+/** How hard to look for a split. */
+export interface SahEffort {
+  /** A longer run is judged by about this many of its primitives. */
+  sampleSize: number;
+  binCount: number;
+  /** An axis is tried if the centres spread along it by at least this share of the widest spread. */
+  axisShare: number;
+}
+
+/** Splits by the surface area heuristic over bins (Wald, "On fast construction of SAH-based BVHs", 2007). */
+export class SahSplitter implements Splitter {
+  leftSize: number = NaN;
+  rightSize: number = NaN;
+  private cost: number = NaN;
+  private axis: number = 0;
+  /** In doubled centres. */
+  private plane: number = NaN;
+
+  /** @param spare As long as `order`. */
+  constructor(
+    private readonly boxes: Float32Array,
+    readonly order: Int32Array,
+    private readonly spare: Int32Array,
+    private readonly effort: SahEffort,
+  ) {}
+
+  split(start: number, end: number): number {
+    const count = end - start;
+    // An odd step does not fall in with the pairs and quads that meshes are made of.
+    const step = (count / this.effort.sampleSize) | 0 | 1;
+    let middle = this.splitBySample(start, end, step);
+    if (middle === start && step > 1) middle = this.splitBySample(start, end, 1);
+    return middle;
+  }
+
+  private splitBySample(start: number, end: number, step: number): number {
+    this.boundCentres(start, end, step);
+    const b = centreBounds;
+    const threshold = fastMax(fastMax(b[1] - b[0], b[3] - b[2]), b[5] - b[4]) * this.effort.axisShare;
+    const binCount = Math.min(this.effort.binCount, 2 + ((end - start) >> 1));
+    this.cost = Infinity;
+    for (let axis = 0; axis < BOX_FLOATS; axis += 2) {
+      if (b[axis + 1] - b[axis] <= threshold) continue;
+      this.fillBins(start, end, step, axis, binCount);
+      this.sweepBins(axis, binCount);
+    }
+    return this.cost === Infinity ? start : this.partition(start, end);
+  }
+
+  private boundCentres(start: number, end: number, step: number): void {
+    const { boxes, order } = this;
+    const first = order[start] * BOX_FLOATS;
+    let minX = boxes[first] + boxes[first + 1];
+    let minY = boxes[first + 2] + boxes[first + 3];
+    let minZ = boxes[first + 4] + boxes[first + 5];
+    let maxX = minX;
+    let maxY = minY;
+    let maxZ = minZ;
+    for (let i = start + step; i < end; i += step) {
+      const at = Math.imul(order[i], BOX_FLOATS);
+      const x = boxes[at] + boxes[(at + 1) | 0];
+      const y = boxes[(at + 2) | 0] + boxes[(at + 3) | 0];
+      const z = boxes[(at + 4) | 0] + boxes[(at + 5) | 0];
+      minX = fastMin(minX, x);
+      maxX = fastMax(maxX, x);
+      minY = fastMin(minY, y);
+      maxY = fastMax(maxY, y);
+      minZ = fastMin(minZ, z);
+      maxZ = fastMax(maxZ, z);
+    }
+    centreBounds[0] = minX;
+    centreBounds[1] = maxX;
+    centreBounds[2] = minY;
+    centreBounds[3] = maxY;
+    centreBounds[4] = minZ;
+    centreBounds[5] = maxZ;
+  }
+
+  private fillBins(start: number, end: number, step: number, axis: number, binCount: number): void {
+    const { boxes, order } = this;
+    // The centres' box, inside out, is empty enough: every primitive reaches into it. It also keeps fastMin precise.
+    for (let bin = 0; bin < binCount * BIN_FLOATS; bin += BIN_FLOATS) {
+      bins[bin] = centreBounds[1] * 0.5;
+      bins[bin + 1] = centreBounds[0] * 0.5;
+      bins[bin + 2] = centreBounds[3] * 0.5;
+      bins[bin + 3] = centreBounds[2] * 0.5;
+      bins[bin + 4] = centreBounds[5] * 0.5;
+      bins[bin + 5] = centreBounds[4] * 0.5;
+      bins[bin + COUNT] = 0;
+    }
+    const origin = centreBounds[axis];
+    const scale = (binCount * 0.99999) / (centreBounds[axis + 1] - origin);
+    for (let i = start; i < end; i += step) {
+      const at = Math.imul(order[i], BOX_FLOATS);
+      const centre = boxes[(at + axis) | 0] + boxes[(at + axis + 1) | 0];
+      const bin = (((centre - origin) * scale) & (MAX_BINS - 1)) * BIN_FLOATS;
+      bins[bin] = fastMin(bins[bin], boxes[at]);
+      bins[bin + 1] = fastMax(bins[bin + 1], boxes[(at + 1) | 0]);
+      bins[bin + 2] = fastMin(bins[bin + 2], boxes[(at + 2) | 0]);
+      bins[bin + 3] = fastMax(bins[bin + 3], boxes[(at + 3) | 0]);
+      bins[bin + 4] = fastMin(bins[bin + 4], boxes[(at + 4) | 0]);
+      bins[bin + 5] = fastMax(bins[bin + 5], boxes[(at + 5) | 0]);
+      bins[bin + COUNT]++;
+    }
+  }
+
+  /** Sweeps from the right to note areas, then from the left to price each plane. */
+  private sweepBins(axis: number, binCount: number): void {
+    const last = (binCount - 1) * BIN_FLOATS;
+    let total = bins[COUNT];
+    for (let pass = 0; pass < 2; pass++) {
+      const step = pass === 0 ? -BIN_FLOATS : BIN_FLOATS;
+      let bin = pass === 0 ? last : 0;
+      let minX = bins[bin];
+      let maxX = bins[bin + 1];
+      let minY = bins[bin + 2];
+      let maxY = bins[bin + 3];
+      let minZ = bins[bin + 4];
+      let maxZ = bins[bin + 5];
+      let count = bins[bin + COUNT];
+      for (let left = 1; ; left++) {
+        const area = (maxX - minX) * (maxY - minY + (maxZ - minZ)) + (maxY - minY) * (maxZ - minZ);
+        if (pass === 0) {
+          bins[bin + RIGHT_AREA] = area;
+        } else {
+          const rightArea = bins[bin + BIN_FLOATS + RIGHT_AREA];
+          const cost = area * count + rightArea * (total - count);
+          if (cost < this.cost) {
+            this.cost = cost;
+            this.axis = axis;
+            this.plane = centreBounds[axis] + ((centreBounds[axis + 1] - centreBounds[axis]) * left) / binCount;
+            this.leftSize = area;
+            this.rightSize = rightArea;
+          }
+        }
+        if (left === binCount - 1) break;
+        bin += step;
+        minX = fastMin(minX, bins[bin]);
+        maxX = fastMax(maxX, bins[bin + 1]);
+        minY = fastMin(minY, bins[bin + 2]);
+        maxY = fastMax(maxY, bins[bin + 3]);
+        minZ = fastMin(minZ, bins[bin + 4]);
+        maxZ = fastMax(maxZ, bins[bin + 5]);
+        count += bins[bin + COUNT];
+      }
+      total += count;
+    }
+  }
+
+  /** Stable, so that later passes still read the boxes in ascending order, and free of branches. */
+  private partition(start: number, end: number): number {
+    const { boxes, order, spare, axis, plane } = this;
+    let left = start;
+    let right = 0;
+    for (let i = start; i < end; i++) {
+      const primitive = order[i];
+      const at = (Math.imul(primitive, BOX_FLOATS) + axis) | 0;
+      const isLeft = +(boxes[at] + boxes[(at + 1) | 0] < plane);
+      order[left] = spare[right] = primitive;
+      left = (left + isLeft) | 0;
+      right = (right + 1 - isLeft) | 0;
+    }
+    for (let i = 0; i < right; i++) order[(left + i) | 0] = spare[i];
+    return left;
+  }
+}

@@ -1,0 +1,50 @@
+import type { Structure } from "../base/baseStructure.js";
+import { HeaderWord, NODE_WORDS, nodesOffset, type PrimitiveKind } from "../bvh/layout.js";
+import { fail } from "../dxr/errors.js";
+import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
+
+/** A structure's words in CPU memory, seen as each type that they hold. */
+export class Tree {
+  readonly floats: Float32Array;
+  /** As a child word, a leaf is negative here. */
+  readonly ints: Int32Array;
+  /** The word at which node 0 starts. */
+  readonly nodesAt: number;
+  /** Where each input primitive's record is; kept from the first update on. */
+  slots: Int32Array | null = null;
+
+  constructor(
+    readonly kind: PrimitiveKind,
+    readonly primitiveCount: number,
+    readonly words: Uint32Array<ArrayBuffer>,
+  ) {
+    this.floats = new Float32Array(words.buffer, words.byteOffset, words.length);
+    this.ints = new Int32Array(words.buffer, words.byteOffset, words.length);
+    this.nodesAt = nodesOffset(kind, primitiveCount);
+  }
+
+  get nodeCount(): number {
+    return this.ints[HeaderWord.NodeCount];
+  }
+
+  /** The words up to the last node. */
+  get usedWords(): number {
+    return this.nodesAt + this.nodeCount * NODE_WORDS;
+  }
+
+  /** A copy of the first `length` words. */
+  copy(length: number = this.words.length): Tree {
+    const words = new Uint32Array(length);
+    words.set(this.words.subarray(0, this.usedWords));
+    return new Tree(this.kind, this.primitiveCount, words);
+  }
+}
+
+/** A device's structures by slot: what resolves the BLAS addresses in a TLAS. */
+export type StructureTable = readonly ({ readonly address: number; readonly contents: Tree | null } | undefined)[];
+
+/** The tree of a CPU device's structure; null if it is not built yet, or disposed. */
+export function treeOf(structure: AccelerationStructure): Tree | null {
+  if (structure?.device?.backend !== "cpu") fail("structure", "is not a structure of a CPU device");
+  return (structure as Structure<Tree>).contents;
+}

@@ -1,0 +1,121 @@
+import * as layout from "../bvh/layout.js";
+import { ROUNDING, type TreeWalk } from "./treeWalk.js";
+
+const { HEADER_WORDS, PRIMITIVE_WORDS } = layout;
+const SLACK = ROUNDING;
+
+/**
+ * The watertight test of Woop, Benthin and Wald (2013), in doubles. Corners are sheared into the ray's frame, where
+ * it runs along z through (0, 0). A shared corner lands on the same point in every triangle, and a shared edge gives
+ * exactly opposite values, so nothing slips between.
+ */
+export class TriangleTest {
+  t: number = NaN;
+  u: number = NaN;
+  v: number = NaN;
+  isClockwise: boolean = false;
+  /** Clear this when the walk's ray changes. Many rays enter a BLAS and reach no leaf, so aiming waits for one. */
+  isAimed: boolean = false;
+
+  private axisX: number = 0;
+  private axisY: number = 0;
+  private axisZ: number = 0;
+  private originX: number = NaN;
+  private originY: number = NaN;
+  private originZ: number = NaN;
+  private shearX: number = NaN;
+  private shearY: number = NaN;
+  private directionZ: number = NaN;
+  private readonly ray = new Float64Array(6);
+
+  constructor(
+    private readonly walk: TreeWalk,
+    private readonly isInclusive: boolean,
+  ) {}
+
+  /** Advances the walk's leaf to just past the next triangle that is hit. False if it runs out. */
+  findNext(): boolean {
+    if (!this.isAimed) this.aim();
+    const { walk, axisX, axisY, axisZ, originX, originY, originZ, shearX, shearY, isInclusive } = this;
+    const { floats } = walk.tree;
+    for (let record = walk.first, end = walk.end; record < end; record++) {
+      const at = (HEADER_WORDS + Math.imul(record, PRIMITIVE_WORDS)) | 0;
+      const az = floats[(at + axisZ) | 0] - originZ;
+      const bz = floats[(at + axisZ + 4) | 0] - originZ;
+      const cz = floats[(at + axisZ + 8) | 0] - originZ;
+      const ax = floats[(at + axisX) | 0] - originX - shearX * az;
+      const bx = floats[(at + axisX + 4) | 0] - originX - shearX * bz;
+      const cx = floats[(at + axisX + 8) | 0] - originX - shearX * cz;
+      const ay = floats[(at + axisY) | 0] - originY - shearY * az;
+      const by = floats[(at + axisY + 4) | 0] - originY - shearY * bz;
+      const cy = floats[(at + axisY + 8) | 0] - originY - shearY * cz;
+      // Each corner's weight, from the edge across from it.
+      const a = bx * cy - by * cx;
+      const b = cx * ay - cy * ax;
+      const c = ax * by - ay * bx;
+      // Weights of one sign sum to the same size with and without their signs.
+      const area = a + b + c;
+      const outside = Math.abs(a) + Math.abs(b) + Math.abs(c) - Math.abs(area);
+      if (outside > 0 && !isInclusive) continue;
+
+      let depthError = 0;
+      if (isInclusive) {
+        const reach = Math.abs(ax) + Math.abs(ay) + Math.abs(bx) + Math.abs(by) + Math.abs(cx) + Math.abs(cy);
+        const distance = Math.abs(originX) + Math.abs(originY) + Math.abs(originZ) + Math.abs(az) + reach;
+        depthError = (distance + Math.abs(bz) + Math.abs(cz)) * SLACK;
+        // The second test keeps out triangles seen edge-on, whose weights are nothing but rounding.
+        if (outside > depthError * reach || Math.abs(area) <= depthError * reach * 2 ** -4) continue;
+        if (outside > Math.abs(area) * 2 ** -10) continue;
+      } else {
+        // On an edge, the side is that of a point moved a little along x, and less along y.
+        const isPositive = area > 0;
+        if ((a || cy - by || bx - cx) > 0 !== isPositive) continue;
+        if ((b || ay - cy || cx - ax) > 0 !== isPositive) continue;
+        if ((c || by - ay || ax - bx) > 0 !== isPositive) continue;
+      }
+
+      const u = Math.abs(b / area);
+      const v = Math.abs(c / area);
+      let t = (az + u * (bz - az) + v * (cz - az)) / this.directionZ;
+      if (isInclusive) {
+        const error = depthError / Math.abs(this.directionZ);
+        if (!(t + error >= walk.tMin && t - error <= walk.tMax)) continue;
+        t = Math.max(t, walk.tMin);
+      } else {
+        // The t that is reported is the one that is compared, so a ray that resumes from it does not hit again.
+        t = Math.fround(t);
+        if (!(t > walk.tMin && t < walk.tMax)) continue;
+      }
+      this.t = t;
+      this.u = u;
+      this.v = v;
+      this.isClockwise = area > 0 !== this.directionZ > 0;
+      walk.first = record + 1;
+      return true;
+    }
+    walk.first = walk.end;
+    return false;
+  }
+
+  /** Makes z the ray's longest axis. */
+  private aim(): void {
+    const { walk, ray } = this;
+    ray[0] = walk.originX;
+    ray[1] = walk.originY;
+    ray[2] = walk.originZ;
+    const x = Math.abs((ray[3] = walk.directionX));
+    const y = Math.abs((ray[4] = walk.directionY));
+    const z = Math.abs((ray[5] = walk.directionZ));
+    const isZ = +(z > x) & +(z > y);
+    this.axisZ = (isZ << 1) | (+(y > x) & (isZ ^ 1));
+    this.axisX = (1 << this.axisZ) & 3;
+    this.axisY = (1 << this.axisX) & 3;
+    this.originX = ray[this.axisX];
+    this.originY = ray[this.axisY];
+    this.originZ = ray[this.axisZ];
+    this.directionZ = ray[this.axisZ + 3];
+    this.shearX = ray[this.axisX + 3] / this.directionZ;
+    this.shearY = ray[this.axisY + 3] / this.directionZ;
+    this.isAimed = true;
+  }
+}
