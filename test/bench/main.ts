@@ -3,12 +3,24 @@ import { requestAdapter } from "./harness/gpu.js";
 import { readOptions } from "./harness/options.js";
 import { Report } from "./harness/report.js";
 import { elapsed } from "./harness/timing.js";
+import { cpuBuild } from "./suites/cpuBuild.js";
 import { cpuTrace } from "./suites/cpuTrace.js";
+import { cpuWorkers } from "./suites/cpuWorkers.js";
+import { gpuBuild } from "./suites/gpuBuild.js";
+import { gpuColdStart } from "./suites/gpuColdStart.js";
+import { gpuMemory } from "./suites/gpuMemory.js";
+import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuTrace } from "./suites/gpuTrace.js";
 
 const suites = {
+  "gpu-cold-start": gpuColdStart,
   "gpu-trace": gpuTrace,
+  "gpu-build": gpuBuild,
+  "gpu-memory": gpuMemory,
+  "gpu-ray-query": gpuRayQuery,
   "cpu-trace": cpuTrace,
+  "cpu-build": cpuBuild,
+  "cpu-workers": cpuWorkers,
 };
 
 async function describeGpu() {

@@ -1,3 +1,5 @@
+import { sampledIndex } from "../models/rays.js";
+
 /** The peers' triangle tests are not watertight, so a few rays that graze an edge may differ. */
 const GRAZING_SHARE = 5e-4;
 const RELATIVE_TOLERANCE = 1e-4;
@@ -10,14 +12,18 @@ export function distances(hits) {
   return result;
 }
 
-/** Compares two lists of distances. Any-hit rays need only agree on whether they hit. */
+/**
+ * Compares two lists of distances; `theirs` may be for a `sample` of the rays. Any-hit rays need only agree on whether
+ * they hit.
+ */
 export function compareAnswers(model, ours, theirs, anyHit = false) {
-  if (ours.length !== theirs.length) throw new Error(`${ours.length} answers against ${theirs.length}`);
+  const total = theirs.length;
   const slack = TOLERANCE_OF_DIAGONAL * model.bounds.diagonal;
   let differing = 0;
-  for (let ray = 0; ray < ours.length; ray++) {
-    const near = anyHit || Math.abs(ours[ray] - theirs[ray]) <= slack + RELATIVE_TOLERANCE * Math.abs(theirs[ray]);
-    if (!near || ours[ray] < 0 !== theirs[ray] < 0) differing++;
+  for (let ray = 0; ray < total; ray++) {
+    const t = ours[sampledIndex(ray, total, ours.length)];
+    const near = anyHit || Math.abs(t - theirs[ray]) <= slack + RELATIVE_TOLERANCE * Math.abs(theirs[ray]);
+    if (!near || t < 0 !== theirs[ray] < 0) differing++;
   }
-  return { differing, total: ours.length, agree: differing <= Math.round(GRAZING_SHARE * ours.length) };
+  return { differing, total, agree: differing <= Math.round(GRAZING_SHARE * total) };
 }

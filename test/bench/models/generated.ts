@@ -53,17 +53,23 @@ export function smallMeshes(count) {
   return landscape(random, rocks, count, 3);
 }
 
-/** Distinct bushes of 400 leaves. Geometry with `uvs` is cut out by `leafAlpha`. */
+/** Distinct bushes of 400 leaves. Geometry with `uvs` is cut out by `LEAF_TEXTURE`. */
 export function foliage(count) {
   const random = seededRandom(4);
   const bushes = Array.from({ length: count }, () => leaves(random, 400, 0.6, 1.5, 1.2));
   return landscape(random, bushes, count, 3);
 }
 
-/** The alpha of the leaf texture, 0 or 1. */
-export function leafAlpha(u, v) {
-  return Number(Math.hypot(u - 0.5, v - 0.5) < 0.45);
+function discTexture(size) {
+  const texels = new Uint8Array(4 * size * size).fill(255);
+  for (let i = 0; i < size * size; i++) {
+    if (Math.hypot((i % size) / size - 0.5, i / size / size - 0.5) > 0.45) texels[4 * i + 3] = 0;
+  }
+  return { size, texels };
 }
+
+/** RGBA bytes: an opaque disc on a clear square. */
+export const LEAF_TEXTURE = discTexture(64);
 
 /** Instances of one geometry scattered through a cube, which they leave mostly empty. */
 export function scatter(count, geometry = rock(seededRandom(5), 6, 0.5)) {

@@ -52,3 +52,23 @@ export function transformsByGeometry({ geometries, instances }) {
   for (const { geometry, transform } of instances) transforms[geometry].push(transform);
   return transforms;
 }
+
+/** A copy of the model whose vertices have each moved a little, as a deformation would move them. */
+export function deformed(model) {
+  const geometries = model.geometries.map(({ positions, indices }) => {
+    const extent = positions.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+    const ripple = (value, i) =>
+      i % 3 === 1 ? value + 0.01 * extent * Math.sin((9 * positions[i - 1]) / extent) : value;
+    return { positions: positions.map(ripple), indices };
+  });
+  return { ...model, geometries };
+}
+
+/** A copy of the model whose instances have each moved up or down by less than one unit. */
+export function moved(model) {
+  const instances = model.instances.map(({ geometry, transform }, i) => ({
+    geometry,
+    transform: transform.with(7, transform[7] + Math.sin(i)),
+  }));
+  return { ...model, instances };
+}

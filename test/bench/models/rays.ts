@@ -84,12 +84,17 @@ export function workload(name, rays, anyHit = false) {
   return { name, rays, count: rays.length / RAY_FLOATS, flags, anyHit };
 }
 
+/** Which of `total` items is the `index`-th of an even sample of `count`. */
+export function sampledIndex(index, count, total) {
+  return Math.floor(((index + 0.5) * total) / count);
+}
+
 /** At most `count` rays, spread evenly over a workload. */
 export function sample(source, count) {
   if (count >= source.count) return source;
   const rays = new Float32Array(count * RAY_FLOATS);
   for (let ray = 0; ray < count; ray++) {
-    const at = Math.floor(((ray + 0.5) * source.count) / count) * RAY_FLOATS;
+    const at = sampledIndex(ray, count, source.count) * RAY_FLOATS;
     rays.set(source.rays.subarray(at, at + RAY_FLOATS), ray * RAY_FLOATS);
   }
   return workload(source.name, rays, source.anyHit);

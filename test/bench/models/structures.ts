@@ -16,24 +16,28 @@ export function uploadGeometry(device, { positions, indices, uvs }) {
   return { buffers, inputs: (flags) => ({ type: StructureType.BottomLevel, flags, geometryDescs }) };
 }
 
-/** Builds a model through `/dxr`: one BLAS for each geometry, with these `BuildFlags`, and a TLAS. */
-export function buildModel(device, model, flags = BuildFlags.None) {
-  const geometries = model.geometries.map((geometry) => uploadGeometry(device, geometry));
-  const blases = geometries.map(({ inputs }) => device.build(inputs(flags)));
-  const descs = packInstanceDescs(
-    model.instances.map(({ geometry, transform }) => ({
+export function packInstances({ instances }, blases) {
+  return packInstanceDescs(
+    instances.map(({ geometry, transform }) => ({
       transform,
       instanceMask: 0xff,
       accelerationStructure: blases[geometry].address,
     })),
   );
-  const instances = device.createBuffer(descs);
-  const topInputs = {
-    type: StructureType.TopLevel,
-    numDescs: model.instances.length,
-    instanceDescs: instances.address,
-  };
+}
+
+/** Builds a model through `/dxr`: one BLAS for each geometry, with these `BuildFlags`, and a TLAS. */
+export function buildModel(device, model, flags = BuildFlags.None) {
+  const geometries = model.geometries.map((geometry) => uploadGeometry(device, geometry));
+  const blases = geometries.map(({ inputs }) => device.build(inputs(flags)));
+  const descs = device.createBuffer(packInstances(model, blases));
+  const topInputs = { type: StructureType.TopLevel, numDescs: model.instances.length, instanceDescs: descs.address };
   const tlas = device.build(topInputs);
-  const owned = [tlas, ...blases, instances, ...geometries.flatMap(({ buffers }) => buffers)];
-  return { tlas, blases, geometries, descs, topInputs, dispose: () => owned.forEach((item) => item.dispose()) };
+  const owned = [tlas, ...blases, descs, ...geometries.flatMap(({ buffers }) => buffers)];
+  return { tlas, blases, geometries, topInputs, dispose: () => owned.forEach((item) => item.dispose()) };
+}
+
+/** Puts another model's vertices in the buffers of `built`. */
+export function writeVertices(device, built, { geometries }) {
+  built.geometries.forEach(({ buffers }, i) => device.writeBuffer(buffers[0].address, geometries[i].positions));
 }

@@ -5,7 +5,8 @@ import { toThreeScene } from "./threeScene.js";
 
 Mesh.prototype.raycast = acceleratedRaycast;
 
-function traceWith(ray, cast) {
+/** Gives the distances of a workload's hits: for each ray, sets `ray` and calls `cast`. */
+export function traceWith(ray, cast) {
   return ({ rays, count }) => {
     const distances = new Float32Array(count);
     for (let i = 0; i < count; i++) {

@@ -25,7 +25,7 @@ async function createRenderer(gpu) {
 }
 
 /** The kernel for a workload. A closest hit writes as much as the plugin does; an any-hit writes one float. */
-function traceFunction({ fns }, rays, hits, { count, anyHit }) {
+function traceFunction({ fns }, rays, hits, { anyHit }) {
   const readRay = wgslTagFn`
     fn readRay(index: u32) -> ${rayStruct} {
       return ${rayStruct}(${rays}[2u * index].xyz, ${rays}[2u * index + 1u].xyz, 0.0);
@@ -33,13 +33,13 @@ function traceFunction({ fns }, rays, hits, { count, anyHit }) {
   if (anyHit) {
     return wgslTagFn`
       fn traceAny(index: u32) -> void {
-        if (index >= ${count}u) { return; }
+        if (2u * index >= arrayLength(&${rays})) { return; }
         ${hits}[index] = select(-1.0, 1.0, ${fns.raycastAnyHit}(${readRay}(index)));
       }`;
   }
   return wgslTagFn`
     fn traceClosest(index: u32) -> void {
-      if (index >= ${count}u) { return; }
+      if (2u * index >= arrayLength(&${rays})) { return; }
       var hit: ${rayIntersectionResultStruct};
       let found = ${fns.raycastFirstHit}(${readRay}(index), &hit);
       ${hits}[2u * index] = vec4f(select(-1.0, hit.dist, found), hit.barycoord.yz, f32(hit.indices.w));

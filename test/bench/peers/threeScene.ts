@@ -5,7 +5,7 @@ import { toMatrixElements, transformsByGeometry, triangleCount } from "../models
 const MAX_TRIANGLES = 2e6;
 const MIN_INSTANCED = 20;
 
-export const PEER_SKIPPED = "peer skipped: its build takes over 15 s";
+export const PEER_SKIPPED = "peer skipped: its build takes over 15 s; checked by a scan in doubles";
 
 export function peerCanBuild(model) {
   return triangleCount(model) <= MAX_TRIANGLES;

@@ -17,11 +17,12 @@ export function traceOnOneThread(device, tlas, { rays, count, flags }, hits = ne
   return new Hits(hits);
 }
 
-/** @param peer Gives a workload's distances, if there is a peer. */
-export async function cpuTraceRow(device, tlas, model, workload, peer, { rounds }) {
+/** `peer` and `scan` each give a workload's distances; the second checks the answers where there is no peer. */
+export async function cpuTraceRow(device, tlas, model, workload, peer, { rounds }, scan) {
   traceOnOneThread(device, tlas, sample(workload, WARM_UP_RAYS));
   peer?.(sample(workload, WARM_UP_RAYS));
-  let hits, theirs;
+  let hits;
+  let theirs = scan?.(workload);
   const [ms, peerMs] = await bestOf(
     rounds,
     () => elapsed(() => (hits = traceOnOneThread(device, tlas, workload))),

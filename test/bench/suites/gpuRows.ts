@@ -1,5 +1,5 @@
 // The rows that the GPU suites share.
-import { compareAnswers, distances } from "../harness/answers.js";
+import { compareAnswers } from "../harness/answers.js";
 import { gpuTime } from "../harness/gpu.js";
 import { finish, traceResident } from "../harness/resident.js";
 import { bestOf, elapsed, rate } from "../harness/timing.js";
@@ -39,14 +39,6 @@ export async function residentRow(device, tlas, model, workload, reference, opti
   const ours = await traceResident(device, tlas, workload, options.repeats);
   const answers = reference && compareAnswers(model, ours.distances, reference.distances, workload.anyHit);
   return { value: ours.rate, peer: reference?.rate, unit: "Mrays/s", answers };
-}
-
-/** Times `trace(rays, options)`, which gives `Hits`, upload and read-back included. */
-export async function arrayRow(trace, model, { rays, flags, anyHit }, reference, rounds) {
-  const hits = await trace(rays, { flags });
-  const [value] = await bestOf(rounds, () => elapsed(() => trace(rays, { flags })));
-  const answers = reference && compareAnswers(model, distances(hits), reference.distances, anyHit);
-  return { value, peer: reference?.ms, unit: "ms", answers };
 }
 
 /** The ms from arrays in CPU memory to a TLAS that the GPU has finished. */

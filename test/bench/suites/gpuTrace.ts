@@ -4,7 +4,8 @@ import { loadModel } from "../models/catalogue.js";
 import { makeWorkloads } from "../models/rays.js";
 import { buildModel } from "../models/structures.js";
 import { buildGpuPeer } from "../peers/threeGpu.js";
-import { arrayRow, callToTraceableRow, residentRow, tracePeerArray, tracePeerResident } from "./gpuRows.js";
+import { arrayRow } from "./batchRows.js";
+import { callToTraceableRow, residentRow, tracePeerArray, tracePeerResident } from "./gpuRows.js";
 
 /** The six workloads on the GPU-built tree, and what it costs to get there from arrays. */
 export async function gpuTrace(report, options) {
