@@ -27,3 +27,5 @@ export async function createDeviceAsync({ gpu }: DeviceOptions = {}): Promise<Ra
   return GpuDevice.createAsync(gpu);
 }
 export { RayQuery, type RayDesc } from "./cpu/rayQuery.js";
+export type { MemoryUsage } from "./gpu/gpuDevice.js";
+export type { RayQueryLibrary, RayQueryLibraryOptions } from "./gpu/trace/rayQueryLibrary.js";

@@ -3,7 +3,7 @@ import { deserializeStructure, serializedSize, serializeStructure } from "../bvh
 import { isTopLevel, maxStructureBytes, type StructureShape } from "../bvh/shape.js";
 import type { Address, BuildInputs, DecodedStructure, PostbuildInfo, PrebuildInfo } from "../dxr/descs.js";
 import { BuildFlags, StructureType } from "../dxr/enums.js";
-import { CapacityError, checkInteger, fail } from "../dxr/errors.js";
+import { CapacityError, checkAligned, checkInteger, fail } from "../dxr/errors.js";
 import { HIT_BYTES, Hits } from "../dxr/hits.js";
 import { countRays, RAY_BYTES, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure, Bytes, DeviceBuffer, RayTracingDevice } from "../dxr/rayTracingDevice.js";
@@ -74,7 +74,10 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
   writeBuffer(address: Address, data: Bytes): void {
     this.checkAlive();
     const bytes = toBytes("data", data);
-    this.writeRange(this.space.resolve("address", address, bytes.byteLength, 1), bytes);
+    const range = this.space.resolve("address", address, bytes.byteLength, 4);
+    // WebGPU writes whole words; past the end of a buffer there is nothing to disturb.
+    if (range.offset + range.byteLength < range.buffer.byteLength) checkAligned("data", bytes.byteLength, 4);
+    this.writeRange(range, bytes);
   }
 
   async readBufferAsync(address: Address, byteLength: number): Promise<ArrayBuffer> {

@@ -34,6 +34,7 @@ export interface RayTracingDevice {
   createBuffer(source: Bytes | number): DeviceBuffer;
   /** Gives an address to memory that stays yours, with no copy. A `GPUBuffer` needs `STORAGE` usage. */
   importBuffer(source: GPUBuffer | Bytes): DeviceBuffer;
+  /** `address` is a multiple of 4, and so is the length of `data` unless it reaches the end of the buffer. */
   writeBuffer(address: Address, data: Bytes): void;
   readBufferAsync(address: Address, byteLength: number): Promise<ArrayBuffer>;
 

@@ -1,0 +1,27 @@
+// Bounds the centres of each job's boxes. The counters start at zero, so the minimum is kept as a maximum of negatives.
+
+var<workgroup> bounds: array<atomic<u32>, BOUNDS_COUNTERS>;
+
+@compute @workgroup_size(CHUNK_SIZE)
+fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) thread: u32) {
+  if (!hasTask(workgroup)) {
+    return;
+  }
+  let task = taskOf(workgroup);
+  let job = loadJob(task.job);
+  let box = recordBox(job, min(task.index * CHUNK_SIZE + thread, job.primitiveCount - 1u));
+  if (!isEmpty(box)) {
+    let low = toOrdered(-centerOf(box));
+    let high = toOrdered(centerOf(box));
+    atomicMax(&bounds[0], low.x);
+    atomicMax(&bounds[1], low.y);
+    atomicMax(&bounds[2], low.z);
+    atomicMax(&bounds[3], high.x);
+    atomicMax(&bounds[4], high.y);
+    atomicMax(&bounds[5], high.z);
+  }
+  workgroupBarrier();
+  if (thread < BOUNDS_COUNTERS) {
+    atomicMax(&counters[job.counters + thread], atomicLoad(&bounds[thread]));
+  }
+}

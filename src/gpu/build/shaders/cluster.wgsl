@@ -1,0 +1,201 @@
+// One pass of PLOC (Meister and Bittner 2018) in workgroup memory: clusters that are each other's nearest neighbour
+// along the Morton order merge, round after round, until a count that the host chose is left. Each merge also works out
+// the cheapest way to collapse its subtree to four children a node (after Ylitie, Karras and Laine 2017).
+// The first argument is the pass.
+
+struct Cluster {
+  low: vec3f,
+  id: u32,
+  high: vec3f,
+  primitiveCount: u32,
+  // The SAH cost of the subtree as one, two or three children of a node.
+  costs: vec3f,
+  height: u32,
+}
+
+// Relative to testing one primitive.
+const NODE_COST = 1.6;
+// Ordinary geometry needs a third of these.
+const MAX_ROUNDS = 96u;
+const MASK_WORDS = CHUNK_SIZE / 32u;
+// The low bits of a distance hold the neighbour's offset.
+const OFFSET_BITS = 0x1ffu;
+
+var<workgroup> lows: array<vec4f, CHUNK_SIZE>;
+var<workgroup> highs: array<vec4f, CHUNK_SIZE>;
+var<workgroup> costs: array<vec4f, CHUNK_SIZE>;
+var<workgroup> ids: array<vec2u, CHUNK_SIZE>;
+var<workgroup> partners: array<u32, CHUNK_SIZE>;
+// A bit for the earlier cluster of each pair that wants to merge.
+var<workgroup> leaders: array<atomic<u32>, MASK_WORDS>;
+var<workgroup> tallest: atomic<u32>;
+var<workgroup> clustersLeft: u32;
+
+fn boxAt(index: u32) -> Box {
+  return Box(lows[index].xyz, highs[index].xyz);
+}
+
+fn clusterAt(index: u32) -> Cluster {
+  return Cluster(lows[index].xyz, ids[index].x, highs[index].xyz, ids[index].y, costs[index].xyz, u32(costs[index].w));
+}
+
+fn setCluster(index: u32, cluster: Cluster) {
+  lows[index] = vec4f(cluster.low, 0.0);
+  highs[index] = vec4f(cluster.high, 0.0);
+  costs[index] = vec4f(cluster.costs, f32(cluster.height));
+  ids[index] = vec2u(cluster.id, cluster.primitiveCount);
+  atomicMax(&tallest, cluster.height);
+}
+
+fn unitCluster(job: Job, unit: u32) -> Cluster {
+  let first = unit * job.unitSize;
+  let count = min(job.unitSize, job.primitiveCount - first);
+  let ordinal = keys[job.firstKey + first].y;
+  var box = recordBox(job, ordinal);
+  var id = PRIMITIVE_ID | ordinal;
+  if (count == 2u) {
+    let second = keys[job.firstKey + first + 1u].y;
+    box = unite(box, primitiveBox(job.records + second * RT_PRIMITIVE_QUADS));
+    links[job.firstKey + pairLink(job, unit)] = Link(id, PRIMITIVE_ID | second, 2u, LINK_IS_LEAF);
+    id = pairLink(job, unit);
+  }
+  return Cluster(box.low, id, box.high, count, vec3f(halfArea(box) * f32(count)), 0u);
+}
+
+fn distanceTo(box: Box, other: u32) -> u32 {
+  return bitcast<u32>(halfArea(unite(box, boxAt(other)))) & 0x7fffffffu & ~OFFSET_BITS;
+}
+
+// Ties go to the nearer in order, and between the two next to it by parity: otherwise identical boxes would all look
+// the same way and merge one pair a round.
+fn nearestNeighbor(own: u32, count: u32, radius: u32) -> u32 {
+  let box = boxAt(own);
+  let isEven = u32(own % 2u == 0u);
+  var best = NONE;
+  for (var offset = 1u; offset <= min(radius, count - 1u); offset++) {
+    let leftRank = 2u * offset + select(0u, isEven, offset == 1u);
+    if (offset <= own) {
+      best = min(best, distanceTo(box, own - offset) | leftRank);
+    }
+    if (own + offset < count) {
+      best = min(best, distanceTo(box, own + offset) | (leftRank ^ 1u));
+    }
+  }
+  let offset = (best & OFFSET_BITS) / 2u;
+  let isLeft = best % 2u == select(0u, isEven, offset == 1u);
+  return select(own + offset, own - offset, isLeft);
+}
+
+struct Choice {
+  cost: f32,
+  leftChildren: u32,
+}
+
+// Whether an option is possible decides before its cost does, so that overflow cannot break the tree.
+fn cheaper(best: Choice, isPossible: bool, cost: f32, leftChildren: u32) -> Choice {
+  if (isPossible && (best.leftChildren == 0u || cost < best.cost)) {
+    return Choice(cost, leftChildren);
+  }
+  return best;
+}
+
+fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32) -> Cluster {
+  let box = unite(Box(left.low, left.high), Box(right.low, right.high));
+  let primitiveCount = left.primitiveCount + right.primitiveCount;
+  let leftUnits = unitsIn(job, left.primitiveCount);
+  let rightUnits = unitsIn(job, right.primitiveCount);
+  let units = leftUnits + rightUnits;
+  let splitsEvenly = leftUnits >= 2u && rightUnits >= 2u;
+
+  let two = left.costs.x + right.costs.x;
+  var three = cheaper(Choice(two, 0u), rightUnits >= 2u, left.costs.x + right.costs.y, 1u);
+  three = cheaper(three, leftUnits >= 2u, left.costs.y + right.costs.x, 2u);
+  var four = cheaper(Choice(three.cost, 0u), splitsEvenly, left.costs.y + right.costs.y, 2u);
+  four = cheaper(four, rightUnits >= 3u, left.costs.x + right.costs.z, 1u);
+  four = cheaper(four, leftUnits >= 3u, left.costs.z + right.costs.x, 3u);
+
+  let asNode = halfArea(box) * NODE_COST + four.cost;
+  let asLeaf = halfArea(box) * f32(primitiveCount);
+  let isLeaf = job.kind != RT_KIND_INSTANCES && (units < 4u || (units <= MAX_LEAF_UNITS && asLeaf <= asNode));
+  let height = max(left.height, right.height) + 1u;
+  let choices = height | (three.leftChildren << LINK_LEFT_OF_THREE) | (four.leftChildren << LINK_LEFT_OF_FOUR) |
+    select(0u, LINK_IS_LEAF, isLeaf) | select(0u, LINK_SPLITS_EVENLY, splitsEvenly);
+  links[job.firstKey + link] = Link(left.id, right.id, primitiveCount, choices);
+  return Cluster(box.low, link, box.high, primitiveCount, vec3f(select(asNode, asLeaf, isLeaf), two, three.cost), height);
+}
+
+fn leadersBefore(index: u32) -> u32 {
+  var count = countOneBits(atomicLoad(&leaders[index / 32u]) & ((1u << (index % 32u)) - 1u));
+  for (var word = 0u; word < index / 32u; word++) {
+    count += countOneBits(atomicLoad(&leaders[word]));
+  }
+  return count;
+}
+
+// Pairing every cluster with the next halves their number, so it is the way out when height or rounds run short.
+fn mustPair(task: Merge, count: u32, round: u32) -> bool {
+  let halvings = 32u - countLeadingZeros((count - 1u) / task.remaining);
+  return round >= MAX_ROUNDS || atomicLoad(&tallest) + halvings >= task.maxHeight;
+}
+
+@compute @workgroup_size(CHUNK_SIZE)
+fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) own: u32) {
+  if (!hasTask(workgroup)) {
+    return;
+  }
+  let task = loadMerge(dispatch.firstTask + taskIndex(workgroup) * MERGE_WORDS);
+  let job = loadJob(task.job);
+  var count = task.count;
+  if (own < count && dispatch.arguments.x == 0u) {
+    setCluster(own, unitCluster(job, task.source + own));
+  } else if (own < count) {
+    setCluster(own, clusters[task.source + own]);
+  }
+  workgroupBarrier();
+
+  for (var round = 0u; count > task.remaining; round++) {
+    var partner = min(own ^ 1u, count - 1u);
+    if (own < count && !mustPair(task, count, round)) {
+      partner = nearestNeighbor(own, count, task.radius);
+    }
+    partners[own] = partner;
+    if (own < MASK_WORDS) {
+      atomicStore(&leaders[own], 0u);
+    }
+    workgroupBarrier();
+
+    let isPaired = own < count && partner != own && partners[partner] == own;
+    if (isPaired && own < partner) {
+      atomicOr(&leaders[own / 32u], 1u << (own % 32u));
+    }
+    workgroupBarrier();
+
+    // A merged cluster takes the place of the later of its two, so that one count both numbers the links and closes the gaps.
+    let allowed = count - task.remaining;
+    var cluster: Cluster;
+    var position = NONE;
+    if (own < count) {
+      cluster = clusterAt(own);
+      let removed = min(leadersBefore(own), allowed);
+      position = select(own - removed, NONE, isPaired && own < partner && removed < allowed);
+      if (isPaired && partner < own) {
+        let rank = leadersBefore(partner);
+        if (rank < allowed) {
+          cluster = mergeClusters(job, clusterAt(partner), cluster, task.firstLink + task.count - count + rank);
+        }
+      }
+      if (own == count - 1u) {
+        clustersLeft = position + 1u;
+      }
+    }
+    workgroupBarrier();
+    if (position != NONE) {
+      setCluster(position, cluster);
+    }
+    count = workgroupUniformLoad(&clustersLeft);
+  }
+
+  if (own < count) {
+    clusters[task.destination + own] = clusterAt(own);
+  }
+}

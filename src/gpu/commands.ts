@@ -1,0 +1,45 @@
+import { bindingLimit, roundUp, STORAGE_USAGE } from "./webgpu.js";
+
+/** The commands that a device has recorded and not yet submitted. */
+export class Commands {
+  readonly bindingLimit: number;
+  private open: GPUCommandEncoder | null = null;
+  private retired: GPUBuffer[] = [];
+
+  constructor(readonly gpu: GPUDevice) {
+    this.bindingLimit = bindingLimit(gpu);
+  }
+
+  get encoder(): GPUCommandEncoder {
+    return (this.open ??= this.gpu.createCommandEncoder({ label: "ray tracing" }));
+  }
+
+  createBuffer(label: string, byteLength: number, usage: number = STORAGE_USAGE): GPUBuffer {
+    return this.gpu.createBuffer({ label: `ray tracing ${label}`, size: Math.max(16, roundUp(byteLength, 4)), usage });
+  }
+
+  /** Takes effect before any command that is still unsubmitted. The last word is padded with zeros. */
+  write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
+    const whole = data.byteLength - (data.byteLength % 4);
+    if (whole > 0) this.gpu.queue.writeBuffer(buffer, offset, data.buffer, data.byteOffset, whole);
+    if (whole === data.byteLength) return;
+    const tail = new Uint8Array(4);
+    tail.set(new Uint8Array(data.buffer, data.byteOffset + whole, data.byteLength - whole));
+    this.gpu.queue.writeBuffer(buffer, offset + whole, tail);
+  }
+
+  submit(): void {
+    if (!this.open) return;
+    this.gpu.queue.submit([this.open.finish()]);
+    this.open = null;
+  }
+
+  /** Destroys a buffer in a later task: the user's own encoder may still name it, and submit at the end of the frame. */
+  retire(buffer: GPUBuffer): void {
+    if (this.retired.push(buffer) > 1) return;
+    setTimeout(() => {
+      this.submit();
+      for (const unused of this.retired.splice(0)) unused.destroy();
+    });
+  }
+}

@@ -1,0 +1,55 @@
+// Reading structures from the heap, for builders and traversal alike.
+
+const RT_LOW_24: u32 = 0xffffffu;
+
+// An entry of the table at the start of the heap. Offsets are in quads, and zero if there is no such structure.
+struct RtStructure {
+  records: u32,
+  nodes: u32,
+  kind: u32,
+  primitiveCount: u32,
+}
+
+// Anything but the address of a live structure gives zeros, so no stale or made-up address is ever followed.
+fn rtResolve(address: vec2u) -> RtStructure {
+  let slot = address.y - RT_STRUCTURE_BIT;
+  let stored = rtHeapLoad(min(slot, RT_MAX_STRUCTURES - 1u));
+  let entry = select(vec4u(), stored, slot < RT_MAX_STRUCTURES && stored.x == address.x);
+  return RtStructure(entry.y, entry.z, entry.w & 3u, entry.w >> 2u);
+}
+
+fn rtLoadFloats(index: u32) -> vec4f {
+  return bitcast<vec4f>(rtHeapLoad(index));
+}
+
+// Three quads as the columns of a matrix m, so that `point * m` applies them as rows.
+fn rtLoadRows(index: u32) -> mat3x4f {
+  return mat3x4f(rtLoadFloats(index), rtLoadFloats(index + 1u), rtLoadFloats(index + 2u));
+}
+
+// The last quad of an instance's desc: ID and mask, contribution and flags, BLAS address.
+fn rtLoadInstanceFields(instance: u32) -> vec4u {
+  return rtHeapLoad(instance + 3u);
+}
+
+fn rtLeafCount(leaf: u32) -> u32 {
+  return (leaf >> RT_LEAF_COUNT_SHIFT) & RT_MAX_LEAF_SIZE;
+}
+
+// WGSL may assume that floats are finite, so this looks at their bits.
+fn rtIsFinite(bits: vec3u) -> bool {
+  return all((bits & vec3u(0x7f800000u)) != vec3u(0x7f800000u));
+}
+
+fn rtMax3(v: vec3f) -> f32 {
+  return max(max(v.x, v.y), v.z);
+}
+
+// a * b - c * d with the right sign, and exactly the negative when the pairs are swapped. Comparing the rounded
+// products keeps a compiler from fusing one of them; where they tie, their rounding errors decide.
+fn rtExactDifference(a: vec3f, b: vec3f, c: vec3f, d: vec3f) -> vec3f {
+  let left = a * b;
+  let right = c * d;
+  let size = select(max(left, right) - min(left, right), vec3f(), left == right);
+  return select(select(-size, size, left > right), fma(a, b, -left) - fma(c, d, -right), left == right);
+}

@@ -1,0 +1,36 @@
+import type { Commands } from "../commands.js";
+import { getKernel, type Kernel } from "../kernels.js";
+import { Usage } from "../webgpu.js";
+import code from "./copyWords.wgsl";
+
+const MAX_WORKGROUPS = 4096;
+
+export function copyKernel(gpu: GPUDevice): Kernel {
+  return getKernel(gpu, "copy", () => ({
+    bindings: [
+      { name: "source", type: "array<u32>", access: "read" },
+      { name: "destination", type: "array<u32>", access: "read_write" },
+    ],
+    code,
+  }));
+}
+
+/** Records a copy between storage buffers. Both offsets and the size must suit a binding. */
+export function copyBuffer(
+  { gpu, encoder }: Commands,
+  source: GPUBuffer,
+  sourceOffset: number,
+  destination: GPUBuffer,
+  destinationOffset: number,
+  size: number,
+): void {
+  if (source.usage & Usage.CopySource) {
+    encoder.copyBufferToBuffer(source, sourceOffset, destination, destinationOffset, size);
+    return;
+  }
+  const resources = {
+    source: { buffer: source, offset: sourceOffset, size },
+    destination: { buffer: destination, offset: destinationOffset, size },
+  };
+  copyKernel(gpu).run(encoder, resources, Math.min(Math.ceil(size / 1024), MAX_WORKGROUPS));
+}

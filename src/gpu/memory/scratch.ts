@@ -1,0 +1,71 @@
+import type { Commands } from "../commands.js";
+import { MAP_READ, roundUp, STORAGE_USAGE, Usage } from "../webgpu.js";
+
+/** Working buffers, kept between uses so that per-frame work allocates nothing, until `release`. */
+export class Scratch {
+  private readonly buffers = new Map<string, GPUBuffer>();
+  private readonly idleReadBuffers: GPUBuffer[] = [];
+
+  /** @param onUse Called whenever there may be something new to release. */
+  constructor(
+    private readonly commands: Commands,
+    private readonly onUse: () => void,
+  ) {}
+
+  get byteLength(): number {
+    return [...this.buffers.values(), ...this.idleReadBuffers].reduce((sum, { size }) => sum + size, 0);
+  }
+
+  /** The buffer called `name`, of at least `byteLength`, holding anything. */
+  get(name: string, byteLength: number, usage: number = STORAGE_USAGE): GPUBuffer {
+    this.onUse();
+    let buffer = this.buffers.get(name);
+    if (buffer && buffer.size >= byteLength) return buffer;
+    if (buffer) this.commands.retire(buffer);
+    const size = Math.max(byteLength, Math.min(1.25 * (buffer?.size ?? 0), this.commands.bindingLimit));
+    this.buffers.set(name, (buffer = this.commands.createBuffer(name, roundUp(size, 16), usage)));
+    return buffer;
+  }
+
+  /**
+   * Reads `byteLength` bytes from the GPU, in pieces that a binding can hold. `copy` records the commands that put a
+   * piece at the start of a buffer; all of them are submitted before this returns.
+   */
+  async readAsync(
+    byteLength: number,
+    copy: (destination: GPUBuffer, done: number, size: number) => void,
+  ): Promise<ArrayBuffer> {
+    const result = new Uint8Array(byteLength);
+    const pieces: Promise<void>[] = [];
+    const step = this.commands.bindingLimit / 2;
+    for (let done = 0; done < byteLength; done += step) {
+      const piece = result.subarray(done, done + step);
+      const buffer = this.takeReadBuffer(piece.length);
+      copy(buffer, done, piece.length);
+      this.commands.submit();
+      pieces.push(this.mapIntoAsync(buffer, piece));
+    }
+    await Promise.all(pieces);
+    return result.buffer;
+  }
+
+  release(): void {
+    for (const buffer of [...this.buffers.values(), ...this.idleReadBuffers.splice(0)]) this.commands.retire(buffer);
+    this.buffers.clear();
+  }
+
+  private takeReadBuffer(byteLength: number): GPUBuffer {
+    const size = 2 ** Math.ceil(Math.log2(Math.max(byteLength, 256)));
+    const index = this.idleReadBuffers.findLastIndex((buffer) => buffer.size === size);
+    if (index >= 0) return this.idleReadBuffers.splice(index, 1)[0];
+    return this.commands.createBuffer("read-back", size, Usage.MapRead | Usage.CopyDestination);
+  }
+
+  private async mapIntoAsync(buffer: GPUBuffer, piece: Uint8Array): Promise<void> {
+    await buffer.mapAsync(MAP_READ, 0, piece.length);
+    piece.set(new Uint8Array(buffer.getMappedRange(0, piece.length)));
+    buffer.unmap();
+    this.idleReadBuffers.push(buffer);
+    this.onUse();
+  }
+}

@@ -1,0 +1,98 @@
+// A ray against four boxes, and against a triangle.
+
+// A ray in the space of one structure.
+struct RtRay {
+  origin: vec3f,
+  // Of the direction; never infinite.
+  inverse: vec3f,
+  // The axis along which the direction is longest, and the shear that turns the ray onto it.
+  mainAxis: u32,
+  shear: vec2f,
+}
+
+// Covers the rounding of a box's two distances (Ize 2013) and of the triangle test's shear (Woop, Benthin and Wald 2013).
+const RT_FAR_SCALE: f32 = 1.0 + 0x1p-20f;
+// Shorter components of a direction count as this share of the longest: far below rounding, far above overflow.
+const RT_MIN_SLOPE: f32 = 0x1p-60f;
+
+// Swaps the main axis with z.
+fn rtPermute(v: vec3f, mainAxis: u32) -> vec3f {
+  return select(select(v, v.xzy, mainAxis == 1u), v.zyx, mainAxis == 0u);
+}
+
+fn rtMakeRay(origin: vec3f, direction: vec3f) -> RtRay {
+  let size = abs(direction);
+  let longest = rtMax3(size);
+  let clamped = max(size, vec3f(max(longest * RT_MIN_SLOPE, 0x1p-120f)));
+  let mainAxis = select(select(0u, 1u, size.y == longest), 2u, size.z == longest);
+  let permuted = rtPermute(direction, mainAxis);
+  return RtRay(origin, 1.0 / select(clamped, -clamped, direction < vec3f()), mainAxis, -permuted.xy / permuted.z);
+}
+
+// Where the ray enters each box, and whether it does.
+struct RtBoxHits {
+  near: vec4f,
+  isHit: vec4<bool>,
+}
+
+fn rtIntersectNode(ray: RtRay, node: u32, tMin: f32, tMax: f32) -> RtBoxHits {
+  // Each axis has its minima, then its maxima; the direction's sign says which the ray meets first.
+  let first = bitcast<vec3u>(ray.inverse) >> vec3u(31u);
+  let nearX = (rtLoadFloats(node + RT_NODE_X + first.x) - ray.origin.x) * ray.inverse.x;
+  let farX = (rtLoadFloats(node + RT_NODE_X + 1u - first.x) - ray.origin.x) * ray.inverse.x;
+  let nearY = (rtLoadFloats(node + RT_NODE_Y + first.y) - ray.origin.y) * ray.inverse.y;
+  let farY = (rtLoadFloats(node + RT_NODE_Y + 1u - first.y) - ray.origin.y) * ray.inverse.y;
+  let nearZ = (rtLoadFloats(node + RT_NODE_Z + first.z) - ray.origin.z) * ray.inverse.z;
+  let farZ = (rtLoadFloats(node + RT_NODE_Z + 1u - first.z) - ray.origin.z) * ray.inverse.z;
+  let near = max(max(nearX, nearY), max(nearZ, vec4f(tMin)));
+  let far = min(min(farX, farY), min(farZ, vec4f(tMax)));
+  return RtBoxHits(near, near <= far * RT_FAR_SCALE);
+}
+
+fn rtIntersectsAabb(ray: RtRay, low: vec3f, high: vec3f, tMin: f32, tMax: f32) -> bool {
+  // Grown as in the nodes, so that a ray along a face is inside.
+  let padding = rtMax3(high - low) * RT_BOX_PADDING;
+  let toLow = (low - ray.origin - padding) * ray.inverse;
+  let toHigh = (high - ray.origin + padding) * ray.inverse;
+  return max(rtMax3(min(toLow, toHigh)), tMin) <= min(-rtMax3(-max(toLow, toHigh)), tMax) * RT_FAR_SCALE;
+}
+
+// A corner as the ray sees it: the ray runs through x = y = 0. Every triangle that shares the corner gets the same bits.
+fn rtProject(ray: RtRay, corner: vec3f) -> vec3f {
+  let v = rtPermute(corner - ray.origin, ray.mainAxis);
+  return vec3f(fma(ray.shear, v.zz, v.xy), v.z);
+}
+
+struct RtTriangleHit {
+  isHit: bool,
+  t: f32,
+  barycentrics: vec2f,
+  // Before the instance's flags.
+  isFront: bool,
+}
+
+// Watertight (Woop, Benthin and Wald 2013), and exactly one of two triangles owns the edge between them.
+fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> RtTriangleHit {
+  let a = rtProject(ray, v0);
+  let b = rtProject(ray, v1);
+  let c = rtProject(ray, v2);
+  // One lane for each edge, from p to q, opposite the corner whose weight it gives.
+  let px = vec3f(b.x, c.x, a.x);
+  let py = vec3f(b.y, c.y, a.y);
+  let qx = px.yzx;
+  let qy = py.yzx;
+  if (any(px * qy > py * qx) && any(px * qy < py * qx)) {
+    return RtTriangleHit();
+  }
+  let weights = rtExactDifference(px, qy, py, qx);
+  // On an edge, its direction decides.
+  let sides = select(weights, select(qy - py, px - qx, qy == py), weights == vec3f());
+  let total = weights.x + weights.y + weights.z;
+  let barycentrics = weights.yz / total;
+  let inverse = rtPermute(ray.inverse, ray.mainAxis).z;
+  let t = (a.z + dot(barycentrics, vec2f(b.z, c.z) - a.z)) * inverse;
+  // Swapping two axes mirrors the picture.
+  let isFront = ((total < 0.0) != (inverse < 0.0)) == (ray.mainAxis == 2u);
+  let isInside = all(sides > vec3f()) || all(sides < vec3f());
+  return RtTriangleHit(isInside && total != 0.0, t, barycentrics, isFront);
+}

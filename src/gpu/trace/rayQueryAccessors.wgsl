@@ -1,0 +1,60 @@
+// The accessors that a candidate and the committed hit share. The library has this file twice, with STAGE and FOUND
+// replaced for each. A 3x4 matrix holds the rows as its columns, for `vec4f(p, 1) * m`; a 4x3 is for `m * vec4f(p, 1)`.
+
+fn rayQuerySTAGEInstanceIndex(q: ptr<function, RayQuery>) -> u32 {
+  return rtDescribe(FOUND, (*q).search.tlas).instanceIndex;
+}
+
+fn rayQuerySTAGEInstanceID(q: ptr<function, RayQuery>) -> u32 {
+  return rtDescribe(FOUND, (*q).search.tlas).instanceID;
+}
+
+fn rayQuerySTAGEInstanceContributionToHitGroupIndex(q: ptr<function, RayQuery>) -> u32 {
+  return rtDescribe(FOUND, (*q).search.tlas).contributionAndKind & RT_LOW_24;
+}
+
+fn rayQuerySTAGEGeometryIndex(q: ptr<function, RayQuery>) -> u32 {
+  return rtDescribe(FOUND, (*q).search.tlas).geometryIndex;
+}
+
+fn rayQuerySTAGEPrimitiveIndex(q: ptr<function, RayQuery>) -> u32 {
+  return rtDescribe(FOUND, (*q).search.tlas).primitiveIndex;
+}
+
+fn rayQuerySTAGETriangleBarycentrics(q: ptr<function, RayQuery>) -> vec2f {
+  return FOUND.barycentrics;
+}
+
+fn rayQuerySTAGETriangleFrontFace(q: ptr<function, RayQuery>) -> bool {
+  return rayHitFrontFace(rtDescribe(FOUND, (*q).search.tlas));
+}
+
+// The triangle's three corners in object space, as columns.
+fn rayQuerySTAGETriangleObjectPositions(q: ptr<function, RayQuery>) -> mat3x3f {
+  let corners = rtLoadRows(FOUND.record);
+  return mat3x3f(corners[0].xyz, corners[1].xyz, corners[2].xyz);
+}
+
+fn rayQuerySTAGEObjectRayOrigin(q: ptr<function, RayQuery>) -> vec3f {
+  return rtObjectRay(FOUND.instance, (*q).search.origin, (*q).search.direction)[0];
+}
+
+fn rayQuerySTAGEObjectRayDirection(q: ptr<function, RayQuery>) -> vec3f {
+  return rtObjectRay(FOUND.instance, (*q).search.origin, (*q).search.direction)[1];
+}
+
+fn rayQuerySTAGEObjectToWorld3x4(q: ptr<function, RayQuery>) -> mat3x4f {
+  return rtLoadRows(FOUND.instance);
+}
+
+fn rayQuerySTAGEObjectToWorld4x3(q: ptr<function, RayQuery>) -> mat4x3f {
+  return transpose(rtLoadRows(FOUND.instance));
+}
+
+fn rayQuerySTAGEWorldToObject3x4(q: ptr<function, RayQuery>) -> mat3x4f {
+  return rtWorldToObject(FOUND.instance);
+}
+
+fn rayQuerySTAGEWorldToObject4x3(q: ptr<function, RayQuery>) -> mat4x3f {
+  return transpose(rtWorldToObject(FOUND.instance));
+}

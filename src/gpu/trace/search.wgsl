@@ -1,0 +1,260 @@
+// The one traversal, through both levels, behind traceRay and RayQuery. Constant flags fold away what a caller never needs.
+
+struct RayDesc {
+  origin: vec3f,
+  tMin: f32,
+  direction: vec3f,
+  tMax: f32,
+}
+
+// A hit or a candidate. Both offsets are in quads of the heap, and zero if there is none.
+struct RtFound {
+  t: f32,
+  barycentrics: vec2f,
+  record: u32,
+  instance: u32,
+  isFront: bool,
+}
+
+// A stack entry is a node's index above one byte that lists the children still to visit: two bits for each, the next
+// one lowest, under a leading 1. One entry for each level is therefore enough, and the stack cannot overflow.
+alias RtStack = array<u32, 2u * RT_MAX_DEPTH>;
+const RT_NO_CHILDREN: u32 = 1u;
+const RT_MISSED: u32 = 0xffffffffu;
+// In place of a child, when a tree has been searched to its end.
+const RT_TREE_END: u32 = 0xffffffffu;
+const RT_MAX_T: f32 = 0x1p126f;
+
+struct RtSearch {
+  origin: vec3f,
+  direction: vec3f,
+  tMin: f32,
+  mask: u32,
+  tlas: RtStructure,
+  // The structure being searched, and the ray in its space.
+  tree: RtStructure,
+  ray: RtRay,
+  instance: u32,
+  instanceFlags: u32,
+  // What to visit next: a node, what is left of a leaf, or RT_TREE_END.
+  child: u32,
+  // The top of the stack, the number of entries under it, and how many of those belong to the TLAS.
+  siblings: u32,
+  depth: u32,
+  tlasDepth: u32,
+  candidate: RtFound,
+  committed: RtFound,
+}
+
+// Floats that are not negative are in the same order as their bits, with NaN above infinity.
+fn rtIsValid(ray: RayDesc) -> bool {
+  let bits = bitcast<vec2u>(vec2f(ray.tMin, ray.tMax));
+  let range = select(bits, vec2u(), bits == vec2u(0x80000000u));
+  let direction = bitcast<vec3u>(ray.direction);
+  return range.x <= range.y && range.y <= 0x7f800000u && rtIsFinite(bitcast<vec3u>(ray.origin)) && rtIsFinite(direction) &&
+    any((direction << vec3u(1u)) != vec3u());
+}
+
+fn rtClampT(t: f32) -> f32 {
+  return bitcast<f32>(min(bitcast<u32>(t) & 0x7fffffffu, bitcast<u32>(RT_MAX_T)));
+}
+
+fn rtBeginSearch(tlas: RtStructure, mask: u32, ray: RayDesc) -> RtSearch {
+  var s: RtSearch;
+  s.origin = ray.origin;
+  s.direction = ray.direction;
+  s.tMin = rtClampT(ray.tMin);
+  s.committed.t = rtClampT(ray.tMax);
+  s.mask = mask << 24u;
+  s.tlas = tlas;
+  s.tree = tlas;
+  s.siblings = RT_NO_CHILDREN;
+  if (tlas.primitiveCount == 0u || !rtIsValid(ray)) {
+    s.child = RT_TREE_END;
+  } else if (tlas.primitiveCount == 1u) {
+    // The root of its BLAS has better boxes than the one around it.
+    s.child = RT_LEAF_BIT | (1u << RT_LEAF_COUNT_SHIFT);
+  } else {
+    s.ray = rtMakeRay(ray.origin, ray.direction);
+  }
+  return s;
+}
+
+fn rtEndSearch(s: ptr<function, RtSearch>) {
+  (*s).child = RT_TREE_END;
+  (*s).depth = 0u;
+}
+
+fn rtCommit(s: ptr<function, RtSearch>, flags: u32, found: RtFound) {
+  (*s).committed = found;
+  if ((flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u) {
+    rtEndSearch(s);
+  }
+}
+
+fn rtPickChild(children: vec4u, lane: u32) -> u32 {
+  let pair = select(children.xy, children.zw, (lane & 2u) != 0u);
+  return select(pair.x, pair.y, (lane & 1u) != 0u);
+}
+
+fn rtPush(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, entry: u32) {
+  if (((*s).siblings & 0xffu) != RT_NO_CHILDREN) {
+    (*stack)[(*s).depth] = (*s).siblings;
+    (*s).depth++;
+  }
+  (*s).siblings = entry;
+}
+
+fn rtPop(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) {
+  var entry = (*s).siblings;
+  if ((entry & 0xffu) == RT_NO_CHILDREN) {
+    if ((*s).depth == (*s).tlasDepth) {
+      (*s).child = RT_TREE_END;
+      return;
+    }
+    (*s).depth--;
+    entry = (*stack)[(*s).depth];
+  }
+  (*s).child = rtPickChild(rtHeapLoad((*s).tree.nodes + (entry >> 8u) * RT_NODE_QUADS + RT_NODE_CHILDREN), entry);
+  (*s).siblings = (entry & 0xffffff00u) | ((entry & 0xffu) >> 2u);
+}
+
+fn rtSort4(keys: vec4u) -> vec4u {
+  let low = min(keys.xy, keys.zw);
+  let high = max(keys.xy, keys.zw);
+  let middle = vec2u(max(low.x, low.y), min(high.x, high.y));
+  return vec4u(min(low.x, low.y), min(middle.x, middle.y), max(middle.x, middle.y), max(high.x, high.y));
+}
+
+fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) {
+  let node = (*s).tree.nodes + (*s).child * RT_NODE_QUADS;
+  let children = rtHeapLoad(node + RT_NODE_CHILDREN);
+  let hits = rtIntersectNode((*s).ray, node, (*s).tMin, (*s).committed.t);
+  // The lane rides in the lowest bits of the distance.
+  let keys = (bitcast<vec4u>(hits.near) & vec4u(0x7ffffffcu)) | vec4u(0u, 1u, 2u, 3u);
+  let order = rtSort4(select(vec4u(RT_MISSED), keys, hits.isHit));
+  if (order.x == RT_MISSED) {
+    rtPop(s, stack);
+    return;
+  }
+  if (order.y != RT_MISSED) {
+    var list = select(4u | (order.w & 3u), RT_NO_CHILDREN, order.w == RT_MISSED);
+    list = select((list << 2u) | (order.z & 3u), RT_NO_CHILDREN, order.z == RT_MISSED);
+    rtPush(s, stack, ((*s).child << 8u) | (list << 2u) | (order.y & 3u));
+  }
+  (*s).child = rtPickChild(children, order.x);
+}
+
+fn rtObjectRay(instance: u32, origin: vec3f, direction: vec3f) -> mat2x3f {
+  let rows = rtLoadRows(instance + RT_INSTANCE_INVERSE);
+  let inverse = mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz);
+  return mat2x3f((origin - vec3f(rows[0].w, rows[1].w, rows[2].w)) * inverse, direction * inverse);
+}
+
+fn rtEnterInstance(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> bool {
+  let instance = (*s).tlas.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_INSTANCE_QUADS;
+  let fields = rtLoadInstanceFields(instance);
+  let ray = rtObjectRay(instance, (*s).origin, (*s).direction);
+  let blas = rtResolve(fields.zw);
+  let skip = select(RAY_FLAG_SKIP_TRIANGLES, RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, blas.kind == RT_KIND_AABBS);
+  // A singular transform has zeros for its inverse.
+  if ((fields.x & (*s).mask) == 0u || blas.kind == RT_KIND_INSTANCES || (flags & skip) != 0u || all(ray[1] == vec3f()) ||
+      (*s).child == RT_EMPTY_CHILD) {
+    return false;
+  }
+  rtPush(s, stack, RT_NO_CHILDREN);
+  (*s).tlasDepth = (*s).depth;
+  (*s).tree = blas;
+  (*s).ray = rtMakeRay(ray[0], ray[1]);
+  (*s).instance = instance;
+  (*s).instanceFlags = fields.y >> 24u;
+  (*s).child = 0u;
+  return true;
+}
+
+fn rtLeaveInstance(s: ptr<function, RtSearch>) {
+  (*s).tlasDepth = 0u;
+  (*s).tree = (*s).tlas;
+  (*s).ray = rtMakeRay((*s).origin, (*s).direction);
+  (*s).instance = 0u;
+}
+
+// The ray's flags win over the instance's, and those over the geometry's.
+fn rtIsOpaque(flags: u32, instanceFlags: u32, primitiveFlags: u32) -> bool {
+  if ((flags & (RAY_FLAG_FORCE_OPAQUE | RAY_FLAG_FORCE_NON_OPAQUE)) != 0u) {
+    return (flags & RAY_FLAG_FORCE_OPAQUE) != 0u;
+  }
+  if ((instanceFlags & (RT_INSTANCE_FORCE_OPAQUE | RT_INSTANCE_FORCE_NON_OPAQUE)) != 0u) {
+    return (instanceFlags & RT_INSTANCE_FORCE_OPAQUE) != 0u;
+  }
+  return (primitiveFlags & RT_PRIMITIVE_OPAQUE) != 0u;
+}
+
+fn rtFrontFace(isFront: bool, instanceFlags: u32) -> bool {
+  return isFront != ((instanceFlags & RT_INSTANCE_TRIANGLE_FRONT_COUNTERCLOCKWISE) != 0u);
+}
+
+fn rtIsCulledByFacing(flags: u32, instanceFlags: u32, isFront: bool) -> bool {
+  let cull = select(RAY_FLAG_CULL_BACK_FACING_TRIANGLES, RAY_FLAG_CULL_FRONT_FACING_TRIANGLES, rtFrontFace(isFront, instanceFlags));
+  return (flags & (RAY_FLAG_CULL_BACK_FACING_TRIANGLES | RAY_FLAG_CULL_FRONT_FACING_TRIANGLES)) != 0u && (flags & cull) != 0u &&
+    (instanceFlags & RT_INSTANCE_TRIANGLE_CULL_DISABLE) == 0u;
+}
+
+// Tests the first primitive of the leaf and takes it off. Returns true if the caller must decide about it.
+fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bool) -> bool {
+  let record = (*s).tree.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_PRIMITIVE_QUADS;
+  (*s).child -= (1u << RT_LEAF_COUNT_SHIFT) - 1u;
+  let v0 = rtLoadFloats(record).xyz;
+  let second = rtHeapLoad(record + 1u);
+  let v1 = bitcast<vec3f>(second.xyz);
+  let v2 = rtLoadFloats(record + 2u).xyz;
+  let isOpaque = rtIsOpaque(flags, (*s).instanceFlags, second.w);
+  let isLive = (second.w & (RT_PRIMITIVE_DEGENERATE | RT_PRIMITIVE_INACTIVE)) == 0u &&
+    (flags & select(RAY_FLAG_CULL_NON_OPAQUE, RAY_FLAG_CULL_OPAQUE, isOpaque)) == 0u;
+
+  if ((flags & RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES) == 0u && (*s).tree.kind == RT_KIND_AABBS) {
+    (*s).candidate = RtFound(0.0, vec2f(), record, (*s).instance, false);
+    return isLive && rtIntersectsAabb((*s).ray, v0, v1, (*s).tMin, (*s).committed.t);
+  }
+  let hit = rtIntersectTriangle((*s).ray, v0, v1, v2);
+  if (!(hit.isHit && isLive && hit.t > (*s).tMin && hit.t < (*s).committed.t) || rtIsCulledByFacing(flags, (*s).instanceFlags, hit.isFront)) {
+    return false;
+  }
+  let found = RtFound(hit.t, hit.barycentrics, record, (*s).instance, hit.isFront);
+  if (offersCandidates && !isOpaque) {
+    (*s).candidate = found;
+    return true;
+  }
+  rtCommit(s, flags, found);
+  return false;
+}
+
+// Runs until there is a candidate (true) or the search is over (false).
+fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
+  loop {
+    while ((*s).child < RT_LEAF_BIT) {
+      rtVisitNode(s, stack, flags);
+    }
+    if ((*s).child == RT_TREE_END) {
+      if ((*s).depth == 0u) {
+        break;
+      }
+      rtLeaveInstance(s);
+    } else if ((*s).instance == 0u) {
+      if (rtEnterInstance(s, stack, flags)) {
+        continue;
+      }
+    } else {
+      while (rtLeafCount((*s).child) != 0u && (*s).child != RT_TREE_END) {
+        if (rtVisitPrimitive(s, flags, offersCandidates)) {
+          return true;
+        }
+      }
+      if ((*s).child == RT_TREE_END) {
+        break;
+      }
+    }
+    rtPop(s, stack);
+  }
+  return false;
+}

@@ -1,0 +1,46 @@
+// Tracing with no any-hit code: non-opaque triangles are hit, and procedural boxes are not.
+
+// The 32-byte hit record. A miss is all zeros, but for t, which is -1.
+struct RayHit {
+  t: f32,
+  u: f32,
+  v: f32,
+  primitiveIndex: u32,
+  geometryIndex: u32,
+  instanceIndex: u32,
+  instanceID: u32,
+  contributionAndKind: u32,
+}
+
+fn rayHitFound(hit: RayHit) -> bool {
+  return hit.contributionAndKind != 0u;
+}
+
+fn rayHitFrontFace(hit: RayHit) -> bool {
+  return (hit.contributionAndKind >> 24u) == HIT_KIND_FRONT_FACE;
+}
+
+fn rtDescribe(found: RtFound, tlas: RtStructure) -> RayHit {
+  let fields = rtLoadInstanceFields(found.instance);
+  let kind = select(HIT_KIND_BACK_FACE, HIT_KIND_FRONT_FACE, rtFrontFace(found.isFront, fields.y >> 24u));
+  return RayHit(
+    found.t,
+    found.barycentrics.x,
+    found.barycentrics.y,
+    rtHeapLoad(found.record).w,
+    rtHeapLoad(found.record + 1u).w & RT_LOW_24,
+    (found.instance - tlas.records) / RT_INSTANCE_QUADS,
+    fields.x & RT_LOW_24,
+    (fields.y & RT_LOW_24) | (kind << 24u),
+  );
+}
+
+fn traceRay(flags: u32, mask: u32, ray: RayDesc) -> RayHit {
+  var stack: RtStack;
+  var search = rtBeginSearch(rtTlas(), mask, ray);
+  rtContinueSearch(&search, &stack, flags | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);
+  if (search.committed.record == 0u) {
+    return RayHit(-1.0, 0.0, 0.0, 0u, 0u, 0u, 0u, 0u);
+  }
+  return rtDescribe(search.committed, search.tlas);
+}

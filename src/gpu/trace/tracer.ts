@@ -1,0 +1,86 @@
+import { HIT_BYTES } from "../../dxr/hits.js";
+import { RAY_BYTES, type TraceOptions } from "../../dxr/rays.js";
+import type { Commands } from "../commands.js";
+import { getKernel, pageBindings, type Kernel } from "../kernels.js";
+import { sectionsOf, type Allocation } from "../memory/heap.js";
+import type { PagedBuffer } from "../memory/pagedBuffer.js";
+import type { Scratch } from "../memory/scratch.js";
+import { BINDING_ALIGNMENT, QUAD_BYTES, UNIFORM_USAGE } from "../webgpu.js";
+import { declareConstants } from "../wgsl.js";
+import traceBatch from "./traceBatch.wgsl";
+import { traversalSource } from "./traversalSource.js";
+
+const WORKGROUP_SIZE = 64;
+/** In one submission: a 1080p frame, and short enough for a laptop's watchdog. */
+const MAX_RAYS = 2 ** 21;
+
+/** A place in a GPU buffer. */
+export interface Place {
+  buffer: GPUBuffer;
+  offset: number;
+}
+
+/** Traces batches of rays. */
+export class Tracer {
+  constructor(
+    private readonly commands: Commands,
+    private readonly heap: PagedBuffer,
+    private readonly scratch: Scratch,
+    private readonly describePass: () => GPUComputePassDescriptor,
+  ) {}
+
+  /** The kernel for some ray flags and the pages in use. */
+  kernel(flags: number): Kernel {
+    const { heap } = this;
+    return getKernel(this.commands.gpu, `trace ${flags} ${heap.pagesInUse}`, () => ({
+      bindings: [
+        { name: "batch", type: "Batch", access: "uniform" },
+        { name: "rays", type: "array<vec4f>", access: "read" },
+        { name: "hits", type: "array<vec4u>", access: "read_write" },
+        ...pageBindings(heap.name, "vec4u", heap.pagesInUse, "read"),
+      ],
+      code: declareConstants("", { flags, WORKGROUP_SIZE }) + traversalSource(heap, heap.pagesInUse) + traceBatch,
+    }));
+  }
+
+  trace(
+    tlas: Allocation | null,
+    rays: Place,
+    hits: Place,
+    count: number,
+    { mask, flags }: Required<TraceOptions>,
+  ): void {
+    const { commands } = this;
+    const { records, nodes } = tlas ? sectionsOf(tlas) : { records: 0, nodes: 0 };
+    const structure = [records, nodes, 0, tlas?.shape.primitiveCount ?? 0];
+    const step = Math.min(MAX_RAYS, commands.bindingLimit / 2 / RAY_BYTES);
+    for (let done = 0; done < count; done += step) {
+      const part = Math.min(step, count - done);
+      const [rayBinding, firstRay] = bindPart(rays, done * RAY_BYTES, part * RAY_BYTES);
+      const [hitBinding, firstHit] = bindPart(hits, done * HIT_BYTES, part * HIT_BYTES);
+      const values = Uint32Array.of(...structure, mask, part, firstRay, firstHit);
+      const batch = this.scratch.get("batch", values.byteLength, UNIFORM_USAGE);
+      commands.write(batch, 0, values);
+      const resources = { ...this.heap.resources, batch: { buffer: batch }, rays: rayBinding, hits: hitBinding };
+      this.kernel(flags).run(commands.encoder, resources, Math.ceil(part / WORKGROUP_SIZE), this.describePass());
+      commands.submit();
+    }
+  }
+
+  traceArrayAsync(tlas: Allocation | null, rays: Float32Array, options: Required<TraceOptions>): Promise<ArrayBuffer> {
+    const { commands, scratch } = this;
+    // A ray and a hit record are the same size.
+    return scratch.readAsync(rays.byteLength, (destination, done, size) => {
+      const [input, output] = ["rays", "hits"].map((name) => ({ buffer: scratch.get(name, size), offset: 0 }));
+      commands.write(input.buffer, 0, rays.subarray(done / 4, (done + size) / 4));
+      this.trace(tlas, input, output, size / RAY_BYTES, options);
+      commands.encoder.copyBufferToBuffer(output.buffer, 0, destination, 0, size);
+    });
+  }
+}
+
+/** A binding that covers the part, and the quad at which the part starts in it. */
+function bindPart({ buffer, offset }: Place, start: number, size: number): [GPUBufferBinding, number] {
+  const lead = (offset + start) % BINDING_ALIGNMENT;
+  return [{ buffer, offset: offset + start - lead, size: lead + size }, lead / QUAD_BYTES];
+}
