@@ -5,6 +5,7 @@ import { InstanceWord } from "../dxr/instanceDescs.js";
 import {
   EMPTY_CHILD,
   HEADER_WORDS,
+  HeaderWord,
   INSTANCE_WORDS,
   LAYOUT_VERSION,
   LEAF_FIRST_MASK,
@@ -128,7 +129,9 @@ export function deserializeStructure(data: Uint8Array): { shape: StructureShape;
 }
 
 function joinStructure(records: Uint32Array, tree: Uint32Array): Uint32Array<ArrayBuffer> {
-  if (tree.length < HEADER_WORDS) failDamaged("its tree is missing");
+  if (tree.length !== HEADER_WORDS + tree[HeaderWord.NodeCount] * NODE_WORDS) {
+    failDamaged("its node count contradicts its size");
+  }
   const words = new Uint32Array(records.length + tree.length);
   words.set(tree.subarray(0, HEADER_WORDS));
   words.set(records, HEADER_WORDS);

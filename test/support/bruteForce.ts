@@ -33,17 +33,24 @@ export function expandIndices(positions, indices) {
   return triangles;
 }
 
-/** The triangles whose extent along `axis`, which is square to the ray, includes the ray. */
-function straddling(triangles, origin, [x, y, z], slack) {
+/** Whether a triangle lies clearly to one side of the plane of points p with dot(p, normal) = offset. */
+function isAside(corners, at, normal, offset, slack) {
+  const a = corners[at] * normal[0] + corners[at + 1] * normal[1] + corners[at + 2] * normal[2] - offset;
+  const b = corners[at + 3] * normal[0] + corners[at + 4] * normal[1] + corners[at + 5] * normal[2] - offset;
+  const c = corners[at + 6] * normal[0] + corners[at + 7] * normal[1] + corners[at + 8] * normal[2] - offset;
+  const reach = slack + ROUNDING * (Math.abs(corners[at]) + Math.abs(corners[at + 1]) + Math.abs(corners[at + 2]));
+  return (a > reach && b > reach && c > reach) || (a < -reach && b < -reach && c < -reach);
+}
+
+/** The triangles that straddle two planes through the ray. It only spares the full test on the others. */
+function nearRay(corners, origin, direction) {
+  const side = normalize(cross(direction, Math.abs(direction[0]) > Math.abs(direction[1]) ? [0, 1, 0] : [1, 0, 0]));
+  const up = normalize(cross(direction, side));
+  const [sideOffset, upOffset, slack] = [dot(origin, side), dot(origin, up), ROUNDING * length(origin)];
   const found = [];
-  const offset = dot(origin, [x, y, z]);
-  for (let at = 0; at < triangles.length; at += 9) {
-    const a = triangles[at] * x + triangles[at + 1] * y + triangles[at + 2] * z - offset;
-    const b = triangles[at + 3] * x + triangles[at + 4] * y + triangles[at + 5] * z - offset;
-    const c = triangles[at + 6] * x + triangles[at + 7] * y + triangles[at + 8] * z - offset;
-    const reach =
-      slack + ROUNDING * (Math.abs(triangles[at]) + Math.abs(triangles[at + 1]) + Math.abs(triangles[at + 2]));
-    if (!((a > reach && b > reach && c > reach) || (a < -reach && b < -reach && c < -reach))) found.push(at / 9);
+  for (let at = 0; at < corners.length; at += 9) {
+    if (!isAside(corners, at, side, sideOffset, slack) && !isAside(corners, at, up, upOffset, slack))
+      found.push(at / 9);
   }
   return found;
 }
@@ -75,21 +82,7 @@ function intersect(triangles, index, origin, direction, tMin, tMax) {
  * doubles, edges included, and `isCertain` those that no rounding can lose.
  */
 export function possibleHits(instances, ray) {
-  const hits = [];
-  instances.forEach(({ triangles, geometries = [triangles], transform = IDENTITY }, instanceIndex) => {
-    const inverse = invertTransform(transform);
-    if (!inverse.every(Number.isFinite)) return;
-    const origin = transformPoint(inverse, [ray[0], ray[1], ray[2]]);
-    const direction = transformPoint(inverse, [ray[4], ray[5], ray[6]], 0);
-    const across = normalize(cross(direction, Math.abs(direction[0]) > Math.abs(direction[1]) ? [0, 1, 0] : [1, 0, 0]));
-    geometries.forEach((corners, geometryIndex) => {
-      for (const primitiveIndex of straddling(corners, origin, across, ROUNDING * length(origin))) {
-        const hit = intersect(corners, primitiveIndex, origin, direction, ray[3], ray[7]);
-        if (hit) hits.push({ ...hit, instanceIndex, geometryIndex, primitiveIndex });
-      }
-    });
-  });
-  return hits.sort((a, b) => a.t - b.t);
+  return bruteForce(instances, ray)[0];
 }
 
 /** The nearest hit in doubles, or null. */
@@ -99,7 +92,23 @@ export function closestHit(instances, ray) {
 
 /** `possibleHits` for each ray of a batch: the slow part, to be shared between back ends. */
 export function bruteForce(instances, rays) {
-  return Array.from({ length: rays.length / 8 }, (_, i) => possibleHits(instances, rays.subarray(8 * i, 8 * i + 8)));
+  const hits = Array.from({ length: rays.length / 8 }, () => []);
+  instances.forEach(({ triangles, geometries = [triangles], transform = IDENTITY }, instanceIndex) => {
+    const inverse = invertTransform(transform);
+    if (!inverse.every(Number.isFinite)) return;
+    const meshes = geometries.map((corners) => Float64Array.from(corners));
+    for (let ray = 0, at = 0; ray < hits.length; ray++, at += 8) {
+      const origin = transformPoint(inverse, [rays[at], rays[at + 1], rays[at + 2]]);
+      const direction = transformPoint(inverse, [rays[at + 4], rays[at + 5], rays[at + 6]], 0);
+      meshes.forEach((corners, geometryIndex) => {
+        for (const primitiveIndex of nearRay(corners, origin, direction)) {
+          const hit = intersect(corners, primitiveIndex, origin, direction, rays[at + 3], rays[at + 7]);
+          if (hit) hits[ray].push({ ...hit, instanceIndex, geometryIndex, primitiveIndex });
+        }
+      });
+    }
+  });
+  return hits.map((each) => each.sort((a, b) => a.t - b.t));
 }
 
 export function isSamePrimitive(a, b) {
