@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
 import { MODEL_NAMES } from "../models/catalogue.js";
+import { elapsed, processorTime } from "./timing.js";
 
 function usage(suites) {
   return `npm run bench -- [SUITE...] [OPTIONS]     runs the suites, all of them by default
@@ -11,6 +12,7 @@ Suites: ${suites.join(", ")}. "gpu" and "cpu" stand for all that start so.
   --models DIR    the folder of .glb files; default $RAYTRACING_MODELS
   --out DIR       where bench.md and bench.json go; default out
   --small         few rays, small scenes and few repeats: checks the benchmark itself, on any driver
+  --cpu-time      times work on one thread by processor time, which a busy machine disturbs less than the clock
   --no-peer       leaves out three-mesh-bvh, and with it the checks against it
   --peer-leaf N   three-mesh-bvh's targetLeafSize, in place of its default`;
 }
@@ -30,6 +32,7 @@ export function readOptions(suiteNames) {
       models: string,
       out: string,
       small: boolean,
+      "cpu-time": boolean,
       "no-peer": boolean,
       "peer-leaf": string,
       help: boolean,
@@ -55,6 +58,8 @@ export function readOptions(suiteNames) {
     repeats: small ? 1 : 20,
     /** Of work timed by the clock; the best counts. */
     rounds: small ? 1 : 3,
+    /** Gives the ms of work on one thread. */
+    time: values["cpu-time"] ? processorTime : elapsed,
     /** Those of the scenes that were asked for. */
     select: (...names) => names.filter((name) => !scenes || scenes.includes(name)),
   };

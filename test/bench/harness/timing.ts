@@ -13,6 +13,14 @@ export async function elapsed(work) {
   return performance.now() - start;
 }
 
+/** The processor time that the whole process spends during one call, in ms. */
+export async function processorTime(work) {
+  const start = process.cpuUsage();
+  await work();
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000;
+}
+
 /**
  * The least time of each contender, in ms. They take turns, so that a busy spell costs them alike.
  * @param contenders Functions that each run once and return their ms; a null one gives `undefined`.

@@ -10,12 +10,16 @@ function fromOutside({ centre, diagonal }) {
   return { eye: centre.map((c, axis) => c + diagonal * TOWARD_EYE[axis]), forward: TOWARD_EYE.map((d) => -d) };
 }
 
+function closeUp(bounds) {
+  return fromOutside({ ...bounds, diagonal: bounds.diagonal / 2 });
+}
+
 function alongAtrium({ centre, size }) {
   return { eye: [centre[0] - 0.3 * size[0], centre[1] - 0.3 * size[1], centre[2]], forward: [1, 0.1, 0.05] };
 }
 
 function acrossRoom({ centre, size }) {
-  return { eye: [centre[0] - 0.25 * size[0], centre[1], centre[2] + 0.2 * size[2]], forward: [1, -0.25, -0.8] };
+  return { eye: [centre[0] - 0.18 * size[0], centre[1], centre[2] - 0.18 * size[2]], forward: [1, -0.35, 0.7] };
 }
 
 function file(name, view) {
@@ -32,7 +36,7 @@ function generated(make, size, smallSize) {
 const makers = {
   sponza: file("sponza.glb", alongAtrium),
   dragon: file("dragon.glb"),
-  saw: file("reciprocating-saw.glb"),
+  saw: file("reciprocating-saw.glb", closeUp),
   hotel: file("hotel-room.glb", acrossRoom),
   foliage: generated(foliage, 500, 10),
   forest: generated(forest, 10_000, 100),

@@ -2,7 +2,7 @@ import { CENTER, MeshBVH, ObjectBVH, SAH } from "three-mesh-bvh";
 import { BuildFlags, createDeviceAsync, HIT_BYTES } from "../../../src/device.js";
 import { allocatedBytes } from "../harness/memory.js";
 import { format } from "../harness/report.js";
-import { bestOf, elapsed } from "../harness/timing.js";
+import { bestOf } from "../harness/timing.js";
 import { loadModel } from "../models/catalogue.js";
 import { deformed, moved, toMatrixElements } from "../models/model.js";
 import { primaryRays, workload } from "../models/rays.js";
@@ -15,20 +15,20 @@ import { spotCheck } from "./spotCheck.js";
 /** Short work gets this many times the rounds. */
 const SHORT_WORK = 7;
 
-const timed = (device, record) => () => elapsed(() => (record(), device.flush()));
+const timed = (time, device, record) => () => time(() => (record(), device.flush()));
 
-function peerBuild(model, options) {
+function peerBuild(time, model, options) {
   const geometry = toThreeGeometry(model.geometries[0]);
-  return elapsed(() => new MeshBVH(geometry, options));
+  return time(() => new MeshBVH(geometry, options));
 }
 
 /** @param strategy The peer's, or null for no peer. */
-async function buildRow(device, model, flags, strategy, { rounds, withPeer, peerOptions }) {
+async function buildRow(device, model, flags, strategy, { rounds, time, withPeer, peerOptions }) {
   const { tlas, blases, geometries, topInputs, dispose } = buildModel(device, model, flags);
   const [value, peer] = await bestOf(
     rounds,
-    timed(device, () => device.build(geometries[0].inputs(flags), blases[0])),
-    withPeer && strategy !== null && (() => peerBuild(model, { strategy, ...peerOptions })),
+    timed(time, device, () => device.build(geometries[0].inputs(flags), blases[0])),
+    withPeer && strategy !== null && (() => peerBuild(time, model, { strategy, ...peerOptions })),
   );
   const answers = await spotCheck(device, device.build(topInputs, tlas), model);
   const { byteLength } = blases[0];
@@ -36,7 +36,7 @@ async function buildRow(device, model, flags, strategy, { rounds, withPeer, peer
   return { value, peer, unit: "ms", answers, byteLength };
 }
 
-async function refitRow(device, model, { rounds, withPeer }) {
+async function refitRow(device, model, { rounds, time, withPeer }) {
   const changed = deformed(model);
   const built = buildModel(device, model, BuildFlags.AllowUpdate);
   writeVertices(device, built, changed);
@@ -44,8 +44,8 @@ async function refitRow(device, model, { rounds, withPeer }) {
   if (bvh) bvh.geometry.attributes.position.array = changed.geometries[0].positions;
   const [value, peer] = await bestOf(
     SHORT_WORK * rounds,
-    timed(device, () => device.update(built.blases[0], built.geometries[0].inputs(BuildFlags.AllowUpdate))),
-    bvh && (() => elapsed(() => bvh.refit())),
+    timed(time, device, () => device.update(built.blases[0], built.geometries[0].inputs(BuildFlags.AllowUpdate))),
+    bvh && (() => time(() => bvh.refit())),
   );
   const answers = await spotCheck(device, device.build(built.topInputs, built.tlas), changed);
   built.dispose();
@@ -53,7 +53,7 @@ async function refitRow(device, model, { rounds, withPeer }) {
 }
 
 /** From new transforms in each side's own format to a current top level, by refit or by rebuild. */
-async function movingRow(device, model, isRefit, { rounds, withPeer }) {
+async function movingRow(device, model, isRefit, { rounds, time, withPeer }) {
   const changed = moved(model);
   const { tlas, blases, topInputs, dispose } = buildModel(device, model);
   const inputs = { ...topInputs, flags: isRefit ? BuildFlags.AllowUpdate : BuildFlags.None };
@@ -64,8 +64,8 @@ async function movingRow(device, model, isRefit, { rounds, withPeer }) {
   root.children[0].instanceMatrix.array.set(changed.instances.flatMap(({ transform }) => toMatrixElements(transform)));
   const [value, peer] = await bestOf(
     SHORT_WORK * rounds,
-    timed(device, () => (isRefit ? device.update(tlas, inputs) : device.build(inputs, tlas))),
-    withPeer && (() => elapsed(() => (isRefit ? bvh.refit() : new ObjectBVH(root)))),
+    timed(time, device, () => (isRefit ? device.update(tlas, inputs) : device.build(inputs, tlas))),
+    withPeer && (() => time(() => (isRefit ? bvh.refit() : new ObjectBVH(root)))),
   );
   const answers = await spotCheck(device, tlas, changed);
   dispose();
@@ -111,7 +111,9 @@ export async function cpuBuild(report, options) {
   const figures = [];
   for (const name of ["100k", "1m", "10m"]) {
     const rounds = name === "10m" ? 1 : options.rounds;
-    const built = await row(name, "build", (model) => buildRow(device, model, BuildFlags.None, null, { rounds }));
+    const built = await row(name, "build", (model) =>
+      buildRow(device, model, BuildFlags.None, null, { ...options, rounds }),
+    );
     if (built?.failed === false) figures.push({ name, "time, ms": built.value, "size, MB": built.byteLength / 1e6 });
   }
   await scalingRows(report, figures, ["time, ms", "size, MB"]);

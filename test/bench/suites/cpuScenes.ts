@@ -33,9 +33,9 @@ async function throughDxr(report, model, options) {
   const device = await createDeviceAsync();
   try {
     let tlas, peer;
-    const ms = await elapsed(() => (({ tlas } = buildModel(device, model)), device.flush()));
+    const ms = await options.time(() => (({ tlas } = buildModel(device, model)), device.flush()));
     const hasPeer = options.withPeer && peerCanBuild(model);
-    const peerMs = hasPeer ? await elapsed(() => (peer = createCpuPeer(model, options.peerOptions))) : undefined;
+    const peerMs = hasPeer ? await options.time(() => (peer = createCpuPeer(model, options.peerOptions))) : undefined;
     const scan = hasPeer ? null : createScan(model);
     const note = peerCanBuild(model) ? "" : PEER_SKIPPED;
     await report.row("/dxr: build, one thread", () => ({ value: ms, peer: peerMs, unit: "ms", note }));

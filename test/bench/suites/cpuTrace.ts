@@ -1,6 +1,6 @@
 import { createDeviceAsync, HIT_BYTES, Hits } from "../../../src/device.js";
 import { compareAnswers, distances } from "../harness/answers.js";
-import { bestOf, elapsed, rate } from "../harness/timing.js";
+import { bestOf, rate } from "../harness/timing.js";
 import { loadModel } from "../models/catalogue.js";
 import { makeWorkloads, sample } from "../models/rays.js";
 import { buildModel } from "../models/structures.js";
@@ -18,15 +18,15 @@ export function traceOnOneThread(device, tlas, { rays, count, flags }, hits = ne
 }
 
 /** `peer` and `scan` each give a workload's distances; the second checks the answers where there is no peer. */
-export async function cpuTraceRow(device, tlas, model, workload, peer, { rounds }, scan) {
+export async function cpuTraceRow(device, tlas, model, workload, peer, { rounds, time }, scan) {
   traceOnOneThread(device, tlas, sample(workload, WARM_UP_RAYS));
   peer?.(sample(workload, WARM_UP_RAYS));
   let hits;
   let theirs = scan?.(workload);
   const [ms, peerMs] = await bestOf(
     rounds,
-    () => elapsed(() => (hits = traceOnOneThread(device, tlas, workload))),
-    peer && (() => elapsed(() => (theirs = peer(workload)))),
+    () => time(() => (hits = traceOnOneThread(device, tlas, workload))),
+    peer && (() => time(() => (theirs = peer(workload)))),
   );
   return {
     value: rate(workload.count, ms),
