@@ -6,7 +6,7 @@ import { writeInstanceRecords } from "./instanceRecords.js";
 import { MortonSplitter } from "./mortonSplitter.js";
 import { reorderRecords } from "./primitiveRecords.js";
 import { SahSplitter, type SahEffort } from "./sahSplitter.js";
-import { buildTopology, type Splitter, type TreeLimits } from "./topology.js";
+import { buildTopology, type Splitter } from "./topology.js";
 import type { StructureTable, Tree } from "./tree.js";
 
 const { HEADER_WORDS, MAX_DEPTH, PRIMITIVE_WORDS } = layout;
@@ -30,24 +30,24 @@ function allocateBoxes(count: number, scratchBytes: number): Float32Array {
   return new Float32Array(scratch, 0, count * BOX_FLOATS);
 }
 
-/** Builds over records that are in input order, and leaves them in leaf order. */
-export function buildBottomLevel(tree: Tree, flags: number, maxDepth: number = MAX_DEPTH): void {
+/**
+ * Builds over records that are in input order. A BLAS's end up in leaf order.
+ * @param instanceBoxes For a TLAS.
+ */
+export function buildTree(
+  tree: Tree,
+  instanceBoxes: Float32Array | null,
+  flags: number,
+  maxDepth: number = MAX_DEPTH,
+): void {
   const boxes = allocateBoxes(tree.primitiveCount, buildScratchBytes(tree.primitiveCount, flags));
-  boundRecords(tree, boxes);
+  if (instanceBoxes) boxes.set(instanceBoxes);
+  else boundRecords(tree, boxes);
   const splitter = createSplitter(boxes, flags);
-  buildTopology(tree, splitter, { ...leafSizes(flags), maxDepth });
-  reorderRecords(tree, splitter.order);
-  fitTree(tree, null);
-}
-
-export function buildTopLevel(tree: Tree, descs: Int32Array, table: StructureTable, flags: number): void {
-  const count = tree.primitiveCount;
-  const boxes = new Float32Array(count * BOX_FLOATS);
-  writeInstanceRecords(tree, descs, table, boxes);
-  const placed = allocateBoxes(count, buildScratchBytes(count, flags));
-  placed.set(boxes);
-  buildTopology(tree, createSplitter(placed, flags), { minLeafSize: 1, maxLeafSize: 1, maxDepth: MAX_DEPTH });
-  fitTree(tree, boxes);
+  const [minLeafSize, maxLeafSize] = instanceBoxes ? [1, 1] : leafSizes(flags);
+  buildTopology(tree, splitter, { minLeafSize, maxLeafSize, maxDepth });
+  if (!instanceBoxes) reorderRecords(tree, splitter.order);
+  fitTree(tree, instanceBoxes);
 }
 
 export function refitTopLevel(tree: Tree, descs: Int32Array, table: StructureTable): void {
@@ -56,9 +56,9 @@ export function refitTopLevel(tree: Tree, descs: Int32Array, table: StructureTab
   fitTree(tree, boxes);
 }
 
-function leafSizes(flags: number): Omit<TreeLimits, "maxDepth"> {
-  if (flags & BuildFlags.MinimizeMemory) return { minLeafSize: 2, maxLeafSize: 12 };
-  return { minLeafSize: 1, maxLeafSize: flags & BuildFlags.PreferFastBuild ? 8 : 5 };
+function leafSizes(flags: number): [min: number, max: number] {
+  if (flags & BuildFlags.MinimizeMemory) return [2, 12];
+  return [1, flags & BuildFlags.PreferFastBuild ? 8 : 5];
 }
 
 /** Its lists follow `boxes` in the same scratch memory. */

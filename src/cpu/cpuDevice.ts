@@ -3,16 +3,40 @@ import { BaseDevice } from "../base/baseDevice.js";
 import type { Structure } from "../base/baseStructure.js";
 import { resolveInstancePointer, type BuildJob } from "../base/resolveInputs.js";
 import { isTopLevel, maxStructureBytes, type StructureShape } from "../bvh/shape.js";
-import { fail } from "../dxr/errors.js";
-import { HIT_WORDS } from "../dxr/hits.js";
+import type { BuildInputs } from "../dxr/descs.js";
+import { StructureType } from "../dxr/enums.js";
+import { checkInteger, fail } from "../dxr/errors.js";
+import { HIT_WORDS, Hits } from "../dxr/hits.js";
 import { INSTANCE_DESC_WORDS } from "../dxr/instanceDescs.js";
-import { RAY_FLOATS, type TraceOptions } from "../dxr/rays.js";
+import { countRays, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
+import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import { BOX_FLOATS } from "./boxes.js";
-import { buildBottomLevel, buildScratchBytes, buildTopLevel, refitTopLevel } from "./build.js";
+import { buildScratchBytes, buildTree, refitTopLevel } from "./build.js";
 import { fitTree } from "./fit.js";
+import { writeInstanceRecords } from "./instanceRecords.js";
+import { listStructures, untilAborted, type PendingBatch, type WorkOptions } from "./pendingBatch.js";
 import { findSlots, writePrimitiveRecords } from "./primitiveRecords.js";
 import { traceBatch } from "./traceBatch.js";
 import { Tree, type StructureTable } from "./tree.js";
+import type { Workers } from "./workers/workers.js";
+
+/** Builds of one turn stay on the calling thread up to this many primitives in all: a few milliseconds. */
+const MAX_LOCAL_PRIMITIVES = 2 ** 13;
+const MIN_WORKER_RAYS = 2 ** 15;
+/** Copying this much of a tree to a worker takes about as long as tracing one ray. */
+const BYTES_PER_RAY = 512;
+
+/** How a CPU device works. */
+export interface CpuDeviceOptions {
+  /** The most workers to use. The default is one for each core, up to eight; 0 keeps all work on the calling thread. */
+  workers?: number;
+}
+
+/** Options of `buildAsync`. */
+export interface BuildOptions extends WorkOptions {
+  /** Keeps its contents until the build is done. If a later call has changed it by then, that call wins. */
+  destination?: AccelerationStructure;
+}
 
 class CpuBuffer extends BaseBuffer {
   get gpuBuffer(): GPUBuffer {
@@ -25,13 +49,73 @@ type Job = BuildJob<CpuBuffer, Tree>;
 /** Builds and traces in plain TypeScript. */
 export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   readonly backend = "cpu";
+  private readonly maxWorkers: number | undefined;
+  private workers: Promise<Workers | null> | null = null;
+  private localPrimitives: number = 0;
+  private asyncBuildCount: number = 0;
+  /** The latest `buildAsync` that filled each structure. */
+  private readonly asyncFills = new WeakMap<object, { call: number; changedAt: number }>();
+
+  constructor({ workers }: CpuDeviceOptions = {}) {
+    super();
+    this.maxWorkers = workers === undefined ? undefined : checkInteger("workers", workers);
+  }
 
   /** What resolves the BLAS addresses in this device's TLASes. */
   get structureTable(): StructureTable {
     return this.space.structures;
   }
 
+  /** As `build`, but large builds run in workers. The inputs are read before it returns. */
+  async buildAsync(inputs: BuildInputs, options: BuildOptions = {}): Promise<AccelerationStructure> {
+    const { signal, onProgress } = options;
+    const destination = options.destination as Structure<Tree> | undefined;
+    signal?.throwIfAborted();
+    const job = this.resolveBuild(inputs);
+    const { shape, references } = job;
+    if (destination) this.checkDestination(destination, shape);
+    const call = ++this.asyncBuildCount;
+    const changedAt = destination?.changedAt;
+    const referencesChangedAt = references.reduce((latest, blas) => Math.max(latest, blas.changedAt), 0);
+
+    const { tree, instanceBoxes } = this.writeRecords(job);
+    const finishHere = (): Tree => (buildTree(tree, instanceBoxes, shape.flags), tree);
+    const finishInWorkers = async (): Promise<Tree> =>
+      (await this.loadWorkers())?.buildAsync(tree, instanceBoxes, shape.flags, options) ?? finishHere();
+    const built = this.buildsHere(shape) ? finishHere() : await untilAborted(finishInWorkers(), signal);
+    this.checkAlive();
+    signal?.throwIfAborted();
+
+    let result = destination;
+    const last = result && this.asyncFills.get(result);
+    if (!result || result.changedAt === changedAt || (result.changedAt === last?.changedAt && last.call < call)) {
+      result = this.fill(result, shape, maxStructureBytes(shape), references, (to) => (to.contents = built));
+      // A BLAS that changed in the meantime makes the TLAS stale.
+      result.checkedAt = referencesChangedAt;
+      this.asyncFills.set(result, { call, changedAt: result.changedAt });
+    }
+    onProgress?.(1);
+    return result;
+  }
+
+  /** Large batches run in workers, on the rays and structures as they are at this call. */
+  override async traceRaysAsync(
+    tlas: AccelerationStructure | null,
+    rays: Float32Array,
+    options: TraceOptions & WorkOptions = {},
+  ): Promise<Hits> {
+    options.signal?.throwIfAborted();
+    const hits = await this.traceArrayAsync(this.traceable(tlas), rays, resolveTraceOptions(options), options);
+    options.onProgress?.(1);
+    return new Hits(hits);
+  }
+
   flush(): void {}
+
+  override dispose(): void {
+    super.dispose();
+    void this.workers?.then((workers) => workers?.dispose());
+  }
 
   protected newBuffer(source: Uint8Array | number): CpuBuffer {
     const bytes = typeof source === "number" ? new Uint8Array(source) : source;
@@ -58,19 +142,13 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   }
 
   protected buildInto(destination: Structure<Tree>, job: Job): void {
-    const { shape } = job;
-    const tree = new Tree(shape.kind, shape.primitiveCount, new Uint32Array(maxStructureBytes(shape) / 4));
-    if (isTopLevel(shape)) {
-      buildTopLevel(tree, this.readInstanceDescs(job), this.structureTable, shape.flags);
-    } else {
-      writePrimitiveRecords(tree, job.geometries);
-      buildBottomLevel(tree, shape.flags);
-    }
+    const { tree, instanceBoxes } = this.writeRecords(job);
+    buildTree(tree, instanceBoxes, job.shape.flags);
     destination.contents = tree;
   }
 
   protected updateInto(destination: Structure<Tree>, source: Structure<Tree>, job: Job): void {
-    const tree = destination === source ? source.contents! : source.contents!.copy();
+    const tree = destination === source ? source.contents!.edit() : source.contents!.copy();
     if (isTopLevel(job.shape)) {
       refitTopLevel(tree, this.readInstanceDescs(job), this.structureTable);
     } else {
@@ -105,7 +183,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     hits: BufferRange,
     options: Required<TraceOptions>,
   ): void {
-    const records = viewRange(hits, Int32Array).fill(0);
+    const records = viewRange(hits, Int32Array);
     traceBatch(tlas?.contents ?? null, this.structureTable, viewRange(rays, Float32Array), records, options);
     // Imported memory that is not aligned was viewed through a copy.
     if (records.buffer !== hits.buffer.bytes!.buffer) this.writeRange(hits, new Uint8Array(records.buffer));
@@ -115,10 +193,67 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     tlas: Structure<Tree> | null,
     rays: Float32Array,
     options: Required<TraceOptions>,
+    work: WorkOptions = {},
   ): Promise<ArrayBuffer> {
-    const hits = new Int32Array((rays.length / RAY_FLOATS) * HIT_WORDS);
+    const count = countRays(rays);
+    if (tlas && count >= MIN_WORKER_RAYS && this.maxWorkers !== 0) {
+      const structures = listStructures(tlas.address, tlas.contents!, this.structureTable);
+      if (structures.reduce((sum, { tree }) => sum + tree.words.byteLength, 0) <= count * BYTES_PER_RAY) {
+        const batch = { key: {}, rays: rays.slice(), structures };
+        await untilAborted(this.traceInWorkers(batch, options, work), work.signal);
+        return batch.rays.buffer;
+      }
+    }
+    const hits = new Int32Array(count * HIT_WORDS);
     traceBatch(tlas?.contents ?? null, this.structureTable, rays, hits, options);
     return hits.buffer;
+  }
+
+  private async traceInWorkers(batch: PendingBatch, options: Required<TraceOptions>, work: WorkOptions): Promise<void> {
+    const { rays, structures } = batch;
+    for (const { tree } of structures) tree.readers++;
+    try {
+      const workers = await this.loadWorkers();
+      if (workers) return await workers.traceAsync(batch, options, work);
+      const table: StructureTable[number][] = [];
+      for (const { slot, address, tree } of structures) table[slot] = { address, contents: tree };
+      traceBatch(structures[0].tree, table, rays, new Int32Array(rays.buffer), options);
+    } finally {
+      for (const { tree } of structures) tree.readers--;
+    }
+  }
+
+  /** Null if their code cannot be loaded. */
+  private loadWorkers(): Promise<Workers | null> {
+    return (this.workers ??= import("./workers/workers.js").then(
+      ({ Workers }) => new Workers(this.maxWorkers),
+      () => null,
+    ));
+  }
+
+  private buildsHere({ primitiveCount }: StructureShape): boolean {
+    if (this.maxWorkers === 0) return true;
+    if (this.localPrimitives + primitiveCount > MAX_LOCAL_PRIMITIVES) return false;
+    if (this.localPrimitives === 0) queueMicrotask(() => (this.localPrimitives = 0));
+    this.localPrimitives += primitiveCount;
+    return true;
+  }
+
+  private checkDestination(destination: Structure<Tree>, shape: StructureShape): void {
+    const type = isTopLevel(shape) ? StructureType.TopLevel : StructureType.BottomLevel;
+    if (destination.device !== this) fail("destination", "is not a structure of this device");
+    if (destination.isDisposed) fail("destination", "has been disposed");
+    if (destination.type !== type) fail("destination", `is not a ${StructureType[type]} structure`);
+  }
+
+  /** All that a build needs from its inputs. */
+  private writeRecords(job: Job): { tree: Tree; instanceBoxes: Float32Array | null } {
+    const { shape } = job;
+    const tree = new Tree(shape.kind, shape.primitiveCount, new Uint32Array(maxStructureBytes(shape) / 4));
+    const instanceBoxes = isTopLevel(shape) ? new Float32Array(shape.primitiveCount * BOX_FLOATS) : null;
+    if (instanceBoxes) writeInstanceRecords(tree, this.readInstanceDescs(job), this.structureTable, instanceBoxes);
+    else writePrimitiveRecords(tree, job.geometries);
+    return { tree, instanceBoxes };
   }
 
   /** The descs side by side, with zeros for a null pointer. */

@@ -10,7 +10,7 @@ const { T, U, V, PrimitiveIndex, GeometryIndex, InstanceIndex, InstanceId, Contr
 
 const traversal = new Traversal(false);
 
-/** Traces each ray into its hit record. `hits` must start out as zeros. */
+/** Traces each ray into its hit record. The two may share their memory. */
 export function traceBatch(
   tlas: Tree | null,
   table: StructureTable,
@@ -30,7 +30,10 @@ export function traceBatch(
       isHit = true;
     }
     floats[at + T] = isHit ? candidate.t : -1;
-    if (!isHit) continue;
+    if (!isHit) {
+      for (let word = U; word < HIT_WORDS; word++) hits[at + word] = 0;
+      continue;
+    }
     floats[at + U] = candidate.u;
     floats[at + V] = candidate.v;
     hits[at + PrimitiveIndex] = candidate.primitiveIndex;

@@ -58,7 +58,7 @@ export class Traversal {
   readonly candidate = new Candidate();
   /** Set the ray's origin, direction, tMin and tMax here before `start`. */
   readonly world = new TreeWalk();
-  private readonly object = new TreeWalk();
+  readonly object = new TreeWalk();
   private readonly triangles: TriangleTest;
   private table: StructureTable = noTable;
   private mask: number = 0;

@@ -3,6 +3,8 @@ import { HeaderWord, NODE_WORDS, nodesOffset, type PrimitiveKind } from "../bvh/
 import { fail } from "../dxr/errors.js";
 import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 
+let lastRevision = 0;
+
 /** A structure's words in CPU memory, seen as each type that they hold. */
 export class Tree {
   readonly floats: Float32Array;
@@ -12,6 +14,10 @@ export class Tree {
   readonly nodesAt: number;
   /** Where each input primitive's record is; kept from the first update on. */
   slots: Int32Array | null = null;
+  /** Names these exact words among all trees, so that workers can keep copies. */
+  revision: number = ++lastRevision;
+  /** Batches that still need the words as they are. */
+  readers: number = 0;
 
   constructor(
     readonly kind: PrimitiveKind,
@@ -30,6 +36,13 @@ export class Tree {
   /** The words up to the last node. */
   get usedWords(): number {
     return this.nodesAt + this.nodeCount * NODE_WORDS;
+  }
+
+  /** The tree to change in place of this one: itself, unless a batch is reading it. */
+  edit(): Tree {
+    if (this.readers > 0) return this.copy();
+    this.revision = ++lastRevision;
+    return this;
   }
 
   /** A copy of the first `length` words. */

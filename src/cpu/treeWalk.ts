@@ -32,6 +32,10 @@ export class TreeWalk {
   tMin: number = NaN;
   /** May be lowered between leaves. */
   tMax: number = NaN;
+  /** A primitive counts as met if the ray passes within this distance of it, roughly. */
+  tolerance: number = -0;
+  /** Nodes visited since this was last cleared. */
+  steps: number = 0;
   /** The current leaf's records that are still to be tested. */
   first: number = 0;
   end: number = 0;
@@ -53,7 +57,8 @@ export class TreeWalk {
     this.inverseX = invert(this.directionX);
     this.inverseY = invert(this.directionY);
     this.inverseZ = invert(this.directionZ);
-    this.margin = (Math.abs(this.originX) + Math.abs(this.originY) + Math.abs(this.originZ)) * SLACK + THICKNESS;
+    this.margin =
+      (Math.abs(this.originX) + Math.abs(this.originY) + Math.abs(this.originZ)) * SLACK + THICKNESS + this.tolerance;
     this.children[0] = 0;
     this.entries[0] = 0;
     this.size = 1;
@@ -109,6 +114,7 @@ export class TreeWalk {
 
       // Mispredicted branches cost more than arithmetic, so each child is pushed, and kept only if it is hit.
       const base = size;
+      this.steps = (this.steps + 1) & 0x3fffffff;
       const node = (nodesAt + Math.imul(child, NODE_WORDS)) | 0;
       for (let lane = node, end = (node + 4) | 0; lane < end; lane = (lane + 1) | 0) {
         const x = (floats[(lane + nearX) | 0] - nearOriginX) * inverseX;

@@ -59,13 +59,24 @@ export class TriangleTest {
       if (outside > 0 && !isInclusive) continue;
 
       let depthError = 0;
+      let u = b / area;
+      let v = c / area;
       if (isInclusive) {
         const reach = Math.abs(ax) + Math.abs(ay) + Math.abs(bx) + Math.abs(by) + Math.abs(cx) + Math.abs(cy);
         const distance = Math.abs(originX) + Math.abs(originY) + Math.abs(originZ) + Math.abs(az) + reach;
         depthError = (distance + Math.abs(bz) + Math.abs(cz)) * SLACK;
+        const tolerance = depthError + walk.tolerance;
         // The second test keeps out triangles seen edge-on, whose weights are nothing but rounding.
-        if (outside > depthError * reach || Math.abs(area) <= depthError * reach * 2 ** -4) continue;
-        if (outside > Math.abs(area) * 2 ** -10) continue;
+        if (outside > 4 * tolerance * reach || Math.abs(area) <= depthError * reach * 2 ** -4) continue;
+        if (outside > 0) {
+          // Moves onto the rim, which must not be far: beyond a sharp corner, weights stay small for a long way.
+          const sum = Math.max(u, 0) + Math.max(v, 0) + Math.max(a / area, 0);
+          u = Math.max(u, 0) / sum;
+          v = Math.max(v, 0) / sum;
+          const x = ax + u * (bx - ax) + v * (cx - ax);
+          const y = ay + u * (by - ay) + v * (cy - ay);
+          if (Math.abs(x) + Math.abs(y) > 64 * tolerance) continue;
+        }
       } else {
         // On an edge, the side is that of a point moved a little along x, and less along y.
         const isPositive = area > 0;
@@ -74,8 +85,6 @@ export class TriangleTest {
         if ((c || by - ay || ax - bx) > 0 !== isPositive) continue;
       }
 
-      const u = Math.abs(b / area);
-      const v = Math.abs(c / area);
       let t = (az + u * (bz - az) + v * (cz - az)) / this.directionZ;
       if (isInclusive) {
         const error = depthError / Math.abs(this.directionZ);
@@ -87,8 +96,8 @@ export class TriangleTest {
         if (!(t > walk.tMin && t < walk.tMax)) continue;
       }
       this.t = t;
-      this.u = u;
-      this.v = v;
+      this.u = u + 0;
+      this.v = v + 0;
       this.isClockwise = area > 0 !== this.directionZ > 0;
       walk.first = record + 1;
       return true;

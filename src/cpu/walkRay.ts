@@ -21,8 +21,9 @@ let depth = 0;
 /**
  * Shows `visit` what a ray meets in a CPU device's TLAS or BLAS, near boxes first, and allocates nothing. Edges,
  * corners, both ends of the ray and ties with an accepted hit all count, to within the rounding of doubles.
- * @param ray Origin, tMin, direction, tMax.
+ * @param ray Origin, tMin, direction, tMax. A ninth number widens edges by that distance, in the BLAS's space.
  * @param visit Its argument is reused.
+ * @returns The number of nodes visited.
  */
 export function walkRay(
   structure: AccelerationStructure,
@@ -30,14 +31,16 @@ export function walkRay(
   visit: (candidate: Candidate) => Verdict,
   mask: number = 0xff,
   flags: number = RayFlags.None,
-): void {
+): number {
   const tree = treeOf(structure);
   const device = structure.device as CpuDevice;
   if (structure.type === StructureType.TopLevel) device.traceable(structure);
   if (depth === traversals.length) traversals.push(new Traversal(true));
   const traversal = traversals[depth++];
   try {
-    const { candidate, world } = traversal;
+    const { candidate, world, object } = traversal;
+    object.tolerance = ray.length > 8 ? ray[8] : 0;
+    world.steps = object.steps = 0;
     world.setRay(ray, 0);
     traversal.start(tree, device.structureTable, flags, mask);
     while (traversal.next()) {
@@ -47,6 +50,7 @@ export function walkRay(
       if (!(candidate.t < world.tMax)) candidate.t = world.tMax;
       traversal.commit();
     }
+    return world.steps + object.steps;
   } finally {
     traversal.release();
     depth--;
