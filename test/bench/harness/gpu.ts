@@ -23,8 +23,15 @@ export function raisedLimits({ limits: { maxBufferSize, maxStorageBufferBindingS
   return { maxBufferSize, maxStorageBufferBindingSize };
 }
 
-/** A device with timestamps and no other feature, on default limits unless `raised`. */
-export async function requestGpu({ raised = false } = {}) {
+const devices = new Map();
+
+/** A device with timestamps and no other feature, on default limits unless `raised`. Suites share it and its pipelines. */
+export function requestGpu({ raised = false } = {}) {
+  if (!devices.has(raised)) devices.set(raised, createGpu(raised));
+  return devices.get(raised);
+}
+
+async function createGpu(raised) {
   const adapter = await requestAdapter();
   const requiredLimits = raised ? raisedLimits(adapter) : {};
   return watchErrors(await adapter.requestDevice({ requiredFeatures: ["timestamp-query"], requiredLimits }));

@@ -1,8 +1,8 @@
 import { GCProfiler, getHeapStatistics } from "node:v8";
 
-/** Counts the bytes of the buffers made on `gpu` from now on: `live` until they are destroyed, and their `peak`. */
+/** Counts the bytes of the buffers made on `gpu` until `stop`: `live` until they are destroyed, and their `peak`. */
 export function trackGpuMemory(gpu) {
-  const usage = { live: 0, peak: 0 };
+  const usage = { live: 0, peak: 0, stop: () => delete gpu.createBuffer };
   const createBuffer = gpu.createBuffer.bind(gpu);
   function createCountedBuffer(descriptor) {
     const buffer = createBuffer(descriptor);
@@ -12,7 +12,7 @@ export function trackGpuMemory(gpu) {
     usage.peak = Math.max(usage.peak, usage.live);
     return Object.defineProperty(buffer, "destroy", { value: () => ((usage.live -= size), (size = 0), destroy()) });
   }
-  Object.defineProperty(gpu, "createBuffer", { value: createCountedBuffer });
+  Object.defineProperty(gpu, "createBuffer", { value: createCountedBuffer, configurable: true });
   return usage;
 }
 

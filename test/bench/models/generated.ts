@@ -21,7 +21,7 @@ function landscape(random, geometries, count, spacing) {
     };
   });
   instances.push({ geometry: geometries.length, transform: placement() });
-  return { geometries: [...geometries, ground(width, 64)], instances, view: overLand };
+  return { geometries: [...geometries, ground(width, Math.ceil(width / 4))], instances, view: overLand };
 }
 
 /** One mesh: ground and 200 boulders of equal triangle count whose sizes differ tenfold. */

@@ -136,5 +136,4 @@ export async function gpuBuild(report, options) {
     await report.row(`${name}: ${label}`, async () => ({ ...(await measure(await loadModel(name, options))), atMost }));
   }
   device.dispose();
-  gpu.destroy();
 }

@@ -38,5 +38,4 @@ export async function gpuColdStart(report, options) {
     });
   }
   device?.dispose();
-  gpu.destroy();
 }

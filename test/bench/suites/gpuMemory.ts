@@ -14,7 +14,7 @@ const MEGABYTE = 1e6;
 const PATIENCE_MS = 3000;
 const POLL_MS = 100;
 
-/** Builds and compacts on a device of its own, counting every buffer that is made. */
+/** Builds and compacts with a heap of its own, counting every buffer that is made. */
 async function measure(report, model, { repeats }) {
   const gpu = await requestGpu({ raised: model.name === "10m" });
   const device = await createDeviceAsync({ gpu });
@@ -47,7 +47,7 @@ async function measure(report, model, { repeats }) {
     return { name: model.name, "GPU time, ms": ms, "peak, MB": peak / MEGABYTE, "size, MB": byteLength / MEGABYTE };
   } finally {
     device.dispose();
-    gpu.destroy();
+    usage.stop();
   }
 }
 

@@ -87,5 +87,4 @@ export async function gpuRayQuery(report, options) {
     });
   }
   device.dispose();
-  gpu.destroy();
 }

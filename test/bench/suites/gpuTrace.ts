@@ -56,5 +56,4 @@ export async function gpuTrace(report, options) {
     });
   }
   device.dispose();
-  gpu.destroy();
 }
