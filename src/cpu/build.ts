@@ -1,33 +1,34 @@
-import * as layout from "../bvh/layout.js";
+import { MAX_DEPTH, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
 import { BuildFlags } from "../dxr/enums.js";
-import * as boxMath from "./boxes.js";
+import { fastMax, fastMin, storeEmptyBox } from "./boxes.js";
+import { Box, Index, Layout } from "./constants.js";
 import { fitTree } from "./fit.js";
 import { writeInstanceRecords } from "./instanceRecords.js";
 import { MortonSplitter } from "./mortonSplitter.js";
-import { reorderRecords } from "./primitiveRecords.js";
+import { recordAt, reorderRecords } from "./primitiveRecords.js";
 import { SahSplitter, type SahEffort } from "./sahSplitter.js";
 import { buildTopology, type Splitter } from "./topology.js";
 import type { StructureTable, Tree } from "./tree.js";
 
-const { HEADER_WORDS, MAX_DEPTH, PRIMITIVE_WORDS } = layout;
-const { Geometry } = layout.PrimitiveWord;
-const { Inactive } = layout.PrimitiveFlags;
-const { BOX_FLOATS, fastMax, fastMin, storeEmptyBox } = boxMath;
-
 const defaultEffort: SahEffort = { sampleSize: 128, binCount: 16, axisShare: 0.5 };
 const highEffort: SahEffort = { sampleSize: 2 ** 16, binCount: 32, axisShare: 0 };
 
-/** Small builds share this, since allocating would cost them more than building. */
-const sharedScratch = new ArrayBuffer(2 ** 18);
+/** Fresh memory costs more than a fast build does with it, so builds share this until it is collected. */
+let lastScratch: WeakRef<ArrayBuffer> | undefined;
 
-/** The working memory of a build: a box and two list entries for each primitive, and two more for Morton codes. */
-export function buildScratchBytes(primitiveCount: number, flags: number): number {
-  return 4 * primitiveCount * (BOX_FLOATS + (flags & BuildFlags.PreferFastBuild ? 4 : 2));
+/** The working memory of a build: the order, and room for the records, which boxes and lists use first. */
+export function buildScratchBytes(primitiveCount: number): number {
+  return 4 * (Layout.HEADER_WORDS + primitiveCount * (1 + Layout.PRIMITIVE_WORDS));
 }
 
-function allocateBoxes(count: number, scratchBytes: number): Float32Array {
-  const scratch = scratchBytes <= sharedScratch.byteLength ? sharedScratch : new ArrayBuffer(scratchBytes);
-  return new Float32Array(scratch, 0, count * BOX_FLOATS);
+function allocateScratch(byteLength: number): ArrayBuffer {
+  let scratch = lastScratch?.deref();
+  if (!scratch || scratch.byteLength < byteLength) {
+    // Growing by powers of two bounds what a turn of ever larger builds keeps alive. Untouched pages cost nothing.
+    scratch = new ArrayBuffer(byteLength > 2 ** 26 ? byteLength : 2 ** Math.ceil(Math.log2(byteLength + 2 ** 12)));
+    lastScratch = new WeakRef(scratch);
+  }
+  return scratch;
 }
 
 /**
@@ -40,18 +41,21 @@ export function buildTree(
   flags: number,
   maxDepth: number = MAX_DEPTH,
 ): void {
-  const boxes = allocateBoxes(tree.primitiveCount, buildScratchBytes(tree.primitiveCount, flags));
+  const count = tree.primitiveCount;
+  const scratch = allocateScratch(buildScratchBytes(count));
+  const boxes = new Float32Array(scratch, 4 * count, count * Box.Floats);
   if (instanceBoxes) boxes.set(instanceBoxes);
   else boundRecords(tree, boxes);
   const splitter = createSplitter(boxes, flags);
   const [minLeafSize, maxLeafSize] = instanceBoxes ? [1, 1] : leafSizes(flags);
   buildTopology(tree, splitter, { minLeafSize, maxLeafSize, maxDepth });
-  if (!instanceBoxes) reorderRecords(tree, splitter.order);
+  if (!instanceBoxes) reorderRecords(tree, splitter.order, new Int32Array(scratch, 4 * count, tree.nodesAt));
   fitTree(tree, instanceBoxes);
 }
 
 export function refitTopLevel(tree: Tree, descs: Int32Array, table: StructureTable): void {
-  const boxes = allocateBoxes(tree.primitiveCount, 4 * BOX_FLOATS * tree.primitiveCount);
+  const length = tree.primitiveCount * Box.Floats;
+  const boxes = new Float32Array(allocateScratch(4 * length), 0, length);
   writeInstanceRecords(tree, descs, table, boxes);
   fitTree(tree, boxes);
 }
@@ -61,11 +65,11 @@ function leafSizes(flags: number): [min: number, max: number] {
   return [1, flags & BuildFlags.PreferFastBuild ? 8 : 5];
 }
 
-/** Its lists follow `boxes` in the same scratch memory. */
+/** Its order comes before `boxes` in the same scratch memory, and its other lists after. */
 function createSplitter(boxes: Float32Array, flags: number): Splitter {
-  const count = boxes.length / BOX_FLOATS;
-  const list = (index: number): Int32Array => new Int32Array(boxes.buffer, 4 * count * (BOX_FLOATS + index), count);
-  const order = list(0);
+  const count = boxes.length / Box.Floats;
+  const list = (index: number): Int32Array => new Int32Array(boxes.buffer, 4 * count * (Box.Floats + index), count);
+  const order = new Int32Array(boxes.buffer, 0, count);
   for (let i = 0; i < count; i++) order[i] = i;
   placeEmptyBoxes(boxes);
   if (flags & BuildFlags.PreferFastBuild) return new MortonSplitter(boxes, order, list(1), list(2), list(3));
@@ -74,26 +78,28 @@ function createSplitter(boxes: Float32Array, flags: number): Splitter {
 
 function boundRecords({ floats, ints, primitiveCount }: Tree, boxes: Float32Array): void {
   for (let i = 0; i < primitiveCount; i++) {
-    const at = (HEADER_WORDS + i * PRIMITIVE_WORDS) | 0;
-    const to = (i * BOX_FLOATS) | 0;
+    const at = recordAt(i);
+    const to = (i * Box.Floats) & Index.Mask;
     for (let axis = 0; axis < 3; axis++) {
-      const a = floats[(at + axis) | 0];
-      const b = floats[(at + axis + 4) | 0];
-      const c = floats[(at + axis + 8) | 0];
-      boxes[(to + 2 * axis) | 0] = fastMin(fastMin(a, b), c);
-      boxes[(to + 2 * axis + 1) | 0] = fastMax(fastMax(a, b), c);
+      const from = (at + axis) & Index.Mask;
+      const plane = (to + 2 * axis) & Index.Mask;
+      const a = floats[from];
+      const b = floats[from + 4];
+      const c = floats[from + 8];
+      boxes[plane] = fastMin(fastMin(a, b), c);
+      boxes[plane + 1] = fastMax(fastMax(a, b), c);
     }
-    if (ints[at + Geometry] & Inactive) storeEmptyBox(boxes, to, 1);
+    if (ints[at + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) storeEmptyBox(boxes, to, 1);
   }
 }
 
 /** Makes each empty box a point beside its neighbour in the input: it stretches nothing, and may well revive there. */
 function placeEmptyBoxes(boxes: Float32Array): void {
   let neighbour = 0;
-  while (neighbour < boxes.length && boxes[neighbour] > boxes[neighbour + 1]) neighbour += BOX_FLOATS;
+  while (neighbour < boxes.length && boxes[neighbour] > boxes[neighbour + 1]) neighbour += Box.Floats;
   if (neighbour === boxes.length) return;
-  for (let at = 0; at < boxes.length; at += BOX_FLOATS) {
+  for (let at = 0; at < boxes.length; at += Box.Floats) {
     if (boxes[at] <= boxes[at + 1]) neighbour = at;
-    else for (let plane = 0; plane < BOX_FLOATS; plane++) boxes[at + plane] = boxes[neighbour + (plane & ~1)];
+    else for (let plane = 0; plane < Box.Floats; plane++) boxes[at + plane] = boxes[neighbour + (plane & ~1)];
   }
 }

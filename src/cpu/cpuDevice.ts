@@ -10,8 +10,8 @@ import { HIT_WORDS, Hits } from "../dxr/hits.js";
 import { INSTANCE_DESC_WORDS } from "../dxr/instanceDescs.js";
 import { countRays, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
-import { BOX_FLOATS } from "./boxes.js";
 import { buildScratchBytes, buildTree, refitTopLevel } from "./build.js";
+import { Box } from "./constants.js";
 import { fitTree } from "./fit.js";
 import { writeInstanceRecords } from "./instanceRecords.js";
 import { listStructures, untilAborted, type PendingBatch, type WorkOptions } from "./pendingBatch.js";
@@ -136,13 +136,13 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   }
 
   protected scratchBytes(shape: StructureShape, isUpdate: boolean): number {
-    const { primitiveCount, flags } = shape;
-    const instanceBoxes = isTopLevel(shape) ? 4 * BOX_FLOATS * primitiveCount : 0;
-    return instanceBoxes + (isUpdate ? 4 * primitiveCount : buildScratchBytes(primitiveCount, flags));
+    const { primitiveCount } = shape;
+    const instanceBoxes = isTopLevel(shape) ? 4 * Box.Floats * primitiveCount : 0;
+    return instanceBoxes + (isUpdate ? 4 * primitiveCount : buildScratchBytes(primitiveCount));
   }
 
   protected buildInto(destination: Structure<Tree>, job: Job): void {
-    const { tree, instanceBoxes } = this.writeRecords(job);
+    const { tree, instanceBoxes } = this.writeRecords(job, destination.contents);
     buildTree(tree, instanceBoxes, job.shape.flags);
     destination.contents = tree;
   }
@@ -246,11 +246,14 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     if (destination.type !== type) fail("destination", `is not a ${StructureType[type]} structure`);
   }
 
-  /** All that a build needs from its inputs. */
-  private writeRecords(job: Job): { tree: Tree; instanceBoxes: Float32Array | null } {
+  /** All that a build needs from its inputs, in the memory of the tree that it replaces if that fits. */
+  private writeRecords(job: Job, replaced: Tree | null = null): { tree: Tree; instanceBoxes: Float32Array | null } {
     const { shape } = job;
-    const tree = new Tree(shape.kind, shape.primitiveCount, new Uint32Array(maxStructureBytes(shape) / 4));
-    const instanceBoxes = isTopLevel(shape) ? new Float32Array(shape.primitiveCount * BOX_FLOATS) : null;
+    const length = maxStructureBytes(shape) / 4;
+    const isReusable = replaced?.words.length === length && replaced.primitiveCount === shape.primitiveCount;
+    const words = isReusable && replaced.readers === 0 ? replaced.words : new Uint32Array(length);
+    const tree = new Tree(shape.kind, shape.primitiveCount, words);
+    const instanceBoxes = isTopLevel(shape) ? new Float32Array(shape.primitiveCount * Box.Floats) : null;
     if (instanceBoxes) writeInstanceRecords(tree, this.readInstanceDescs(job), this.structureTable, instanceBoxes);
     else writePrimitiveRecords(tree, job.geometries);
     return { tree, instanceBoxes };

@@ -1,27 +1,20 @@
-import * as layout from "../bvh/layout.js";
-import * as boxes from "./boxes.js";
+import { HeaderWord, NodeWord, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
+import { clampBox, storeEmptyBox } from "./boxes.js";
+import { Box, Index, Layout, Rounding } from "./constants.js";
 import type { Tree } from "./tree.js";
-
-const { BOX_PADDING, HEADER_WORDS, LEAF_COUNT_SHIFT, LEAF_FIRST_MASK, MAX_LEAF_SIZE, NODE_WORDS } = layout;
-const { PRIMITIVE_WORDS } = layout;
-const { BoundsMin, BoundsMax } = layout.HeaderWord;
-const { MinX, MinY, MinZ, Children } = layout.NodeWord;
-const { Geometry } = layout.PrimitiveWord;
-const { Inactive } = layout.PrimitiveFlags;
-const { BOX_FLOATS, fastMax, fastMin, storeEmptyBox, storePaddedAxis } = boxes;
 
 /**
  * Recomputes every box, from the leaves up.
  * @param instanceBoxes For a TLAS; a BLAS's leaves are bounded from its records.
  */
 export function fitTree(tree: Tree, instanceBoxes: Float32Array | null): void {
+  if (instanceBoxes === null) fitPrimitiveLeaves(tree);
   const { floats, ints, nodesAt } = tree;
-  for (let node = tree.usedWords - NODE_WORDS; node >= nodesAt; node -= NODE_WORDS) {
-    for (let lane = node + 3; lane >= node; lane--) {
-      const child = ints[lane + Children];
-      if (child >= 0) fitNode(floats, nodesAt + child * NODE_WORDS, lane);
-      else if (instanceBoxes === null) fitPrimitives(floats, ints, lane);
-      else fitInstance(floats, ints, lane, instanceBoxes);
+  for (let node = tree.usedWords - Layout.NODE_WORDS; node >= nodesAt; node -= Layout.NODE_WORDS) {
+    for (let lane = node; lane < node + 4; lane++) {
+      const child = ints[lane + NodeWord.Children];
+      if (child >= 0) fitNode(floats, nodesAt + child * Layout.NODE_WORDS, lane);
+      else if (instanceBoxes !== null) fitInstance(floats, child, lane & Index.Mask, instanceBoxes);
     }
   }
   fitHeader(tree);
@@ -30,65 +23,93 @@ export function fitTree(tree: Tree, instanceBoxes: Float32Array | null): void {
 /** Sets the header's bounds from the root. */
 export function fitHeader({ floats, nodesAt }: Tree): void {
   for (let axis = 0, at = nodesAt; axis < 3; axis++, at += 8) {
-    floats[BoundsMin + axis] = Math.min(floats[at], floats[at + 1], floats[at + 2], floats[at + 3]);
-    floats[BoundsMax + axis] = Math.max(floats[at + 4], floats[at + 5], floats[at + 6], floats[at + 7]);
+    floats[HeaderWord.BoundsMin + axis] = Math.min(floats[at], floats[at + 1], floats[at + 2], floats[at + 3]);
+    floats[HeaderWord.BoundsMax + axis] = Math.max(floats[at + 4], floats[at + 5], floats[at + 6], floats[at + 7]);
   }
 }
 
 /** Bounds the node at word `from` in the lane at word `to`. */
 export function fitNode(floats: Float32Array, from: number, to: number): void {
   // Comparisons pick an index, not a branch.
-  for (let end = (from + Children) | 0; from < end; from = (from + 8) | 0, to = (to + 8) | 0) {
-    const a = (from + +(floats[(from + 1) | 0] < floats[from])) | 0;
-    const b = (from + 2 + +(floats[(from + 3) | 0] < floats[(from + 2) | 0])) | 0;
-    floats[to] = floats[(a + ((b - a) & -+(floats[b] < floats[a]))) | 0];
-    const c = (from + 4 + +(floats[(from + 5) | 0] > floats[(from + 4) | 0])) | 0;
-    const d = (from + 6 + +(floats[(from + 7) | 0] > floats[(from + 6) | 0])) | 0;
-    floats[(to + 4) | 0] = floats[(c + ((d - c) & -+(floats[d] > floats[c]))) | 0];
+  for (let axis = 0; axis < NodeWord.Children; axis += 8) {
+    const at = (from + axis) & Index.Mask;
+    const plane = (to + axis) & Index.Mask;
+    const a = +(floats[at + 1] < floats[at]);
+    const b = 2 + +(floats[at + 3] < floats[at + 2]);
+    const c = 4 + +(floats[at + 5] > floats[at + 4]);
+    const d = 6 + +(floats[at + 7] > floats[at + 6]);
+    floats[plane] = floats[at + ((a ^ ((a ^ b) & -+(floats[at + b] < floats[at + a]))) & 7)];
+    floats[plane + 4] = floats[at + ((c ^ ((c ^ d) & -+(floats[at + d] > floats[at + c]))) & 7)];
   }
 }
 
-function fitInstance(floats: Float32Array, ints: Int32Array, lane: number, instanceBoxes: Float32Array): void {
-  const leaf = ints[lane + Children];
-  if (((leaf >> LEAF_COUNT_SHIFT) & MAX_LEAF_SIZE) === 0) return storeEmptyBox(floats, lane, 4);
-  const from = (leaf & LEAF_FIRST_MASK) * BOX_FLOATS;
-  for (let plane = 0; plane < BOX_FLOATS; plane++) floats[lane + plane * 4] = instanceBoxes[from + plane];
+function fitInstance(floats: Float32Array, leaf: number, lane: number, instanceBoxes: Float32Array): void {
+  if (((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) === 0) return storeEmptyBox(floats, lane, 4);
+  const from = (leaf & Layout.LEAF_FIRST_MASK) * Box.Floats;
+  floats[lane + NodeWord.MinX] = instanceBoxes[from];
+  floats[lane + NodeWord.MaxX] = instanceBoxes[from + 1];
+  floats[lane + NodeWord.MinY] = instanceBoxes[from + 2];
+  floats[lane + NodeWord.MaxY] = instanceBoxes[from + 3];
+  floats[lane + NodeWord.MinZ] = instanceBoxes[from + 4];
+  floats[lane + NodeWord.MaxZ] = instanceBoxes[from + 5];
 }
 
-function fitPrimitives(floats: Float32Array, ints: Int32Array, lane: number): void {
-  const leaf = ints[lane + Children];
-  let at = (HEADER_WORDS + (leaf & LEAF_FIRST_MASK) * PRIMITIVE_WORDS) | 0;
-  const end = (at + ((leaf >> LEAF_COUNT_SHIFT) & MAX_LEAF_SIZE) * PRIMITIVE_WORDS) | 0;
-  while (at < end && ints[(at + Geometry) | 0] & Inactive) at = (at + PRIMITIVE_WORDS) | 0;
-  if (at === end) return storeEmptyBox(floats, lane, 4);
+/** This is `fastMin` and `fastMax` written out, since a compiler inlines only so many calls. */
+function fitPrimitiveLeaves({ floats, ints, nodesAt, nodeCount }: Tree): void {
+  for (let i = 0; i < 4 * nodeCount; i++) {
+    const lane = (nodesAt + (i >> 2) * Layout.NODE_WORDS + (i & 3)) & Index.Mask;
+    const leaf = ints[lane + NodeWord.Children];
+    if (leaf >= 0) continue;
+    let next = Layout.HEADER_WORDS + (leaf & Layout.LEAF_FIRST_MASK) * Layout.PRIMITIVE_WORDS;
+    const end = next + ((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) * Layout.PRIMITIVE_WORDS;
+    while (next < end && ints[next + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) next += Layout.PRIMITIVE_WORDS;
+    if (next === end) {
+      storeEmptyBox(floats, lane, 4);
+      continue;
+    }
 
-  let minX = floats[at];
-  let minY = floats[(at + 1) | 0];
-  let minZ = floats[(at + 2) | 0];
-  let maxX = minX;
-  let maxY = minY;
-  let maxZ = minZ;
-  for (; at < end; at = (at + PRIMITIVE_WORDS) | 0) {
-    if (ints[(at + Geometry) | 0] & Inactive) continue;
-    const ax = floats[at];
-    const bx = floats[(at + 4) | 0];
-    const cx = floats[(at + 8) | 0];
-    minX = fastMin(minX, fastMin(fastMin(ax, bx), cx));
-    maxX = fastMax(maxX, fastMax(fastMax(ax, bx), cx));
-    const ay = floats[(at + 1) | 0];
-    const by = floats[(at + 5) | 0];
-    const cy = floats[(at + 9) | 0];
-    minY = fastMin(minY, fastMin(fastMin(ay, by), cy));
-    maxY = fastMax(maxY, fastMax(fastMax(ay, by), cy));
-    const az = floats[(at + 2) | 0];
-    const bz = floats[(at + 6) | 0];
-    const cz = floats[(at + 10) | 0];
-    minZ = fastMin(minZ, fastMin(fastMin(az, bz), cz));
-    maxZ = fastMax(maxZ, fastMax(fastMax(az, bz), cz));
+    let minX = floats[next];
+    let minY = floats[next + 1];
+    let minZ = floats[next + 2];
+    let maxX = minX;
+    let maxY = minY;
+    let maxZ = minZ;
+    for (; next < end; next += Layout.PRIMITIVE_WORDS) {
+      const at = next & Index.Mask;
+      if (ints[at + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) continue;
+      let a = floats[at];
+      let b = floats[at + 4];
+      let c = floats[at + 8];
+      let low = minX + c - Math.abs(minX - c);
+      let high = maxX + c + Math.abs(maxX - c);
+      minX = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
+      maxX = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
+      a = floats[at + 1];
+      b = floats[at + 5];
+      c = floats[at + 9];
+      low = minY + c - Math.abs(minY - c);
+      high = maxY + c + Math.abs(maxY - c);
+      minY = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
+      maxY = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
+      a = floats[at + 2];
+      b = floats[at + 6];
+      c = floats[at + 10];
+      low = minZ + c - Math.abs(minZ - c);
+      high = maxZ + c + Math.abs(maxZ - c);
+      minZ = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
+      maxZ = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
+    }
+    // The sum of the leaf's edges is no less than any primitive's longest. The rest of the growth rounds outward.
+    const padding = (maxX - minX + (maxY - minY) + (maxZ - minZ)) * Layout.BOX_PADDING + Rounding.TinyFloat;
+    const x = padding + (Math.abs(minX) + Math.abs(maxX)) * Rounding.Float;
+    const y = padding + (Math.abs(minY) + Math.abs(maxY)) * Rounding.Float;
+    const z = padding + (Math.abs(minZ) + Math.abs(maxZ)) * Rounding.Float;
+    floats[lane + NodeWord.MinX] = minX - x;
+    floats[lane + NodeWord.MaxX] = maxX + x;
+    floats[lane + NodeWord.MinY] = minY - y;
+    floats[lane + NodeWord.MaxY] = maxY + y;
+    floats[lane + NodeWord.MinZ] = minZ - z;
+    floats[lane + NodeWord.MaxZ] = maxZ + z;
+    if (x + y + z > Rounding.NearOverflow) clampBox(floats, lane, 4);
   }
-  // The sum of the leaf's edges is no less than any primitive's longest.
-  const padding = (maxX - minX + (maxY - minY) + (maxZ - minZ)) * BOX_PADDING;
-  storePaddedAxis(floats, lane + MinX, 4, minX, maxX, padding);
-  storePaddedAxis(floats, lane + MinY, 4, minY, maxY, padding);
-  storePaddedAxis(floats, lane + MinZ, 4, minZ, maxZ, padding);
 }

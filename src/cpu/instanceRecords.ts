@@ -1,21 +1,18 @@
 import { STRUCTURE_BIT, WORD_RANGE } from "../base/addresses.js";
-import * as layout from "../bvh/layout.js";
-import * as descs from "../dxr/instanceDescs.js";
-import { BOX_FLOATS, storeEmptyBox, storePaddedAxis } from "./boxes.js";
+import { HeaderWord, InstanceRecordWord, PrimitiveKind } from "../bvh/layout.js";
+import { INSTANCE_DESC_WORDS, InstanceWord } from "../dxr/instanceDescs.js";
+import { clampBox, storeEmptyBox } from "./boxes.js";
+import { Box, Index, Layout, Rounding } from "./constants.js";
+import { copyRecord } from "./primitiveRecords.js";
 import type { StructureTable, Tree } from "./tree.js";
-
-const { BOX_PADDING, HEADER_WORDS, INSTANCE_WORDS, PrimitiveKind } = layout;
-const { BoundsMin, BoundsMax } = layout.HeaderWord;
-const { Inverse } = layout.InstanceRecordWord;
-const { INSTANCE_DESC_WORDS } = descs;
-const { AddressLow, AddressHigh } = descs.InstanceWord;
 
 /** The BLAS that the desc at word `at` names; null if that is not a built BLAS of the table. */
 export function findBlas(table: StructureTable, words: Uint32Array, at: number): Tree | null {
-  const high = words[at + AddressHigh];
+  const high = words[at + InstanceWord.AddressHigh];
   const slot = high - STRUCTURE_BIT;
   const structure = slot >= 0 && slot < table.length ? table[slot] : undefined;
-  if (structure === undefined || structure.address !== high * WORD_RANGE + words[at + AddressLow]) return null;
+  if (structure === undefined || structure.address !== high * WORD_RANGE + words[at + InstanceWord.AddressLow])
+    return null;
   const { contents } = structure;
   return contents === null || contents.kind === PrimitiveKind.Instances ? null : contents;
 }
@@ -25,6 +22,7 @@ export function findBlas(table: StructureTable, words: Uint32Array, at: number):
  * The rows are not finite if it is singular.
  */
 export function invertLinear(m: Float32Array, at: number, rows: Float64Array): void {
+  at &= Index.Mask;
   const a = m[at];
   const b = m[at + 1];
   const c = m[at + 2];
@@ -51,54 +49,73 @@ const inverse = new Float64Array(12);
 /** Fills a TLAS's records from packed descs, and `boxes` with each instance's padded world box. */
 export function writeInstanceRecords(tree: Tree, source: Int32Array, table: StructureTable, boxes: Float32Array): void {
   const { ints, floats, words, primitiveCount } = tree;
+  let low = 0;
+  let high = 0;
   for (let index = 0; index < primitiveCount; index++) {
-    const at = HEADER_WORDS + index * INSTANCE_WORDS;
-    for (let i = 0, from = index * INSTANCE_DESC_WORDS; i < INSTANCE_DESC_WORDS; i += 4) {
-      ints[(at + i) | 0] = source[(from + i) | 0];
-      ints[(at + i + 1) | 0] = source[(from + i + 1) | 0];
-      ints[(at + i + 2) | 0] = source[(from + i + 2) | 0];
-      ints[(at + i + 3) | 0] = source[(from + i + 3) | 0];
-    }
-    if (writeInverse(floats, at) && ints[at + AddressHigh] !== 0) {
-      boundInstance(floats, at, findBlas(table, words, at), boxes, index * BOX_FLOATS);
-    } else {
-      storeEmptyBox(boxes, index * BOX_FLOATS, 1);
-    }
+    const at = (Layout.HEADER_WORDS + index * Layout.INSTANCE_WORDS) & Index.Mask;
+    const from = (index * INSTANCE_DESC_WORDS) & Index.Mask;
+    const to = (index * Box.Floats) & Index.Mask;
+    copyRecord(source, from, ints, at);
+    ints[at + InstanceWord.IdAndMask] = source[from + InstanceWord.IdAndMask];
+    ints[at + InstanceWord.ContributionAndFlags] = source[from + InstanceWord.ContributionAndFlags];
+    const nextLow = (ints[at + InstanceWord.AddressLow] = source[from + InstanceWord.AddressLow]);
+    const nextHigh = (ints[at + InstanceWord.AddressHigh] = source[from + InstanceWord.AddressHigh]);
+    if (nextLow !== low || nextHigh !== high) measureBlas(findBlas(table, words, at));
+    low = nextLow;
+    high = nextHigh;
+    if (writeInverse(floats, at) && high !== 0) boundInstance(floats, at, boxes, to);
+    else storeEmptyBox(boxes, to, 1);
   }
 }
 
 /** Returns whether the transform has an inverse that f32 can hold. */
 function writeInverse(floats: Float32Array, at: number): boolean {
-  invertLinear(floats, at, inverse);
+  const rows = inverse;
+  invertLinear(floats, at, rows);
   let sum = 0;
   for (let row = 0; row < 12; row += 4) {
-    const to = (at + Inverse + row) | 0;
+    const to = (at + InstanceRecordWord.Inverse + row) & Index.Mask;
     sum +=
-      (floats[to] = Math.fround(inverse[row])) +
-      (floats[(to + 1) | 0] = Math.fround(inverse[row + 1])) +
-      (floats[(to + 2) | 0] = Math.fround(inverse[row + 2])) +
-      (floats[(to + 3) | 0] = floats[(at + row + 3) | 0]);
+      (floats[to] = Math.fround(rows[row])) +
+      (floats[to + 1] = Math.fround(rows[row + 1])) +
+      (floats[to + 2] = Math.fround(rows[row + 2])) +
+      (floats[to + 3] = floats[(at + row + 3) & Index.Mask]);
   }
-  if (Number.isFinite(sum)) return true;
-  floats.fill(0, at + Inverse, at + INSTANCE_WORDS);
+  if (sum - sum === 0) return true;
+  floats.fill(0, at + InstanceRecordWord.Inverse, at + Layout.INSTANCE_WORDS);
   return false;
 }
 
-const pointAtOrigin = new Float32Array(8);
+/** The centre of the current BLAS's box, then half its size. */
+const blasBox = new Float64Array(6);
 
-function boundInstance(m: Float32Array, at: number, blas: Tree | null, boxes: Float32Array, to: number): void {
-  const bounds = blas !== null && blas.floats[BoundsMin] <= blas.floats[BoundsMax] ? blas.floats : pointAtOrigin;
-  const halfX = (bounds[BoundsMax] - bounds[BoundsMin]) / 2;
-  const halfY = (bounds[BoundsMax + 1] - bounds[BoundsMin + 1]) / 2;
-  const halfZ = (bounds[BoundsMax + 2] - bounds[BoundsMin + 2]) / 2;
-  const x = bounds[BoundsMin] + halfX;
-  const y = bounds[BoundsMin + 1] + halfY;
-  const z = bounds[BoundsMin + 2] + halfZ;
-  for (let axis = 0; axis < 3; axis++, at += 4, to += 2) {
-    const centre = m[at] * x + m[at + 1] * y + m[at + 2] * z + m[at + 3];
-    const half = Math.abs(m[at]) * halfX + Math.abs(m[at + 1]) * halfY + Math.abs(m[at + 2]) * halfZ;
-    // A tracer that moves the ray in f32 rounds in proportion to the terms, however much of them cancels.
-    const terms = Math.abs(m[at] * x) + Math.abs(m[at + 1] * y) + Math.abs(m[at + 2] * z) + 2 * half;
-    storePaddedAxis(boxes, to, 1, centre - half, centre + half, terms * BOX_PADDING);
+/** A BLAS with no active primitive is a point at the origin. */
+function measureBlas(blas: Tree | null): void {
+  for (let axis = 0; axis < 3; axis++) {
+    const min = blas === null ? 0 : blas.floats[HeaderWord.BoundsMin + axis];
+    const max = blas === null ? 0 : blas.floats[HeaderWord.BoundsMax + axis];
+    blasBox[axis] = min <= max ? (min + max) / 2 : 0;
+    blasBox[axis + 3] = min <= max ? (max - min) / 2 : 0;
   }
+}
+
+function boundInstance(m: Float32Array, at: number, boxes: Float32Array, to: number): void {
+  const box = blasBox;
+  let total = 0;
+  for (let axis = 0; axis < 3; axis++) {
+    const row = (at + 4 * axis) & Index.Mask;
+    const x = m[row] * box[0];
+    const y = m[row + 1] * box[1];
+    const z = m[row + 2] * box[2];
+    const centre = x + y + z + m[row + 3];
+    const half = Math.abs(m[row]) * box[3] + Math.abs(m[row + 1]) * box[4] + Math.abs(m[row + 2]) * box[5];
+    // A tracer that moves the ray in f32 rounds in proportion to the terms, however much of them cancels.
+    const padding = (Math.abs(x) + Math.abs(y) + Math.abs(z) + 3 * half) * Layout.BOX_PADDING;
+    const growth = padding + Math.abs(centre) * Rounding.Float + Rounding.TinyFloat;
+    const plane = (to + 2 * axis) & Index.Mask;
+    boxes[plane] = centre - half - growth;
+    boxes[plane + 1] = centre + half + growth;
+    total += growth;
+  }
+  if (total > Rounding.NearOverflow) clampBox(boxes, to, 1);
 }

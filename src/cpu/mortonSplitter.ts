@@ -1,7 +1,5 @@
-import * as boxMath from "./boxes.js";
+import { Box, Index } from "./constants.js";
 import type { Splitter } from "./topology.js";
-
-const { BOX_FLOATS } = boxMath;
 
 const MAX_AXIS_BITS = 10;
 /** A run of equal codes that is longer than this gets codes of its own. */
@@ -9,7 +7,7 @@ const MAX_UNSORTED_RUN = 8;
 /** Each index with two zeros after every bit. */
 const spread = Int32Array.from({ length: 1 << MAX_AXIS_BITS }, (_, index) => parseInt(index.toString(2), 8));
 const histograms = new Int32Array(3 << MAX_AXIS_BITS);
-const bounds = new Float64Array(BOX_FLOATS);
+const bounds = new Float64Array(Box.Floats);
 
 /** Sorts along a Morton curve and splits where the codes first differ (Lauterbach et al., 2009). */
 export class MortonSplitter implements Splitter {
@@ -63,12 +61,12 @@ export class MortonSplitter implements Splitter {
 
   private boundCentres(start: number, end: number): void {
     const { boxes, order } = this;
-    for (let axis = 0; axis < BOX_FLOATS; axis += 2) {
+    for (let axis = 0; axis < Box.Floats; axis += 2) {
       let min = Infinity;
       let max = -Infinity;
       for (let i = start; i < end; i++) {
-        const at = (Math.imul(order[i], BOX_FLOATS) + axis) | 0;
-        const centre = boxes[at] + boxes[(at + 1) | 0];
+        const at = (Math.imul(order[i], Box.Floats) + axis) & Index.Mask;
+        const centre = boxes[at] + boxes[at + 1];
         if (centre < min) min = centre;
         if (centre > max) max = centre;
       }
@@ -84,10 +82,10 @@ export class MortonSplitter implements Splitter {
     const scale = (mask + 0.999) / Math.max(bounds[1] - bounds[0], bounds[3] - bounds[2], bounds[5] - bounds[4], 1e-60);
     histograms.fill(0, 0, 3 << bits);
     for (let i = start; i < end; i++) {
-      const at = Math.imul((spareOrder[i] = order[i]), BOX_FLOATS);
-      const x = ((boxes[at] + boxes[(at + 1) | 0] - bounds[0]) * scale) & mask;
-      const y = ((boxes[(at + 2) | 0] + boxes[(at + 3) | 0] - bounds[2]) * scale) & mask;
-      const z = ((boxes[(at + 4) | 0] + boxes[(at + 5) | 0] - bounds[4]) * scale) & mask;
+      const at = Math.imul((spareOrder[i] = order[i]), Box.Floats) & Index.Mask;
+      const x = ((boxes[at] + boxes[at + 1] - bounds[0]) * scale) & mask;
+      const y = ((boxes[at + 2] + boxes[at + 3] - bounds[2]) * scale) & mask;
+      const z = ((boxes[at + 4] + boxes[at + 5] - bounds[4]) * scale) & mask;
       const code = (spareCodes[i] = (spread[x] << 2) | (spread[y] << 1) | spread[z]);
       histograms[code & mask]++;
       histograms[(1 << bits) | ((code >> bits) & mask)]++;

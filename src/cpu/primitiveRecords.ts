@@ -1,14 +1,15 @@
 import { viewRange, type BaseBuffer } from "../base/baseBuffer.js";
 import type { GeometrySource } from "../base/resolveInputs.js";
-import * as layout from "../bvh/layout.js";
+import { PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
 import { GeometryFlags } from "../dxr/enums.js";
+import { Index, Layout } from "./constants.js";
 import type { Tree } from "./tree.js";
 import { readVertices, type Vertices } from "./vertices.js";
 
-// Imports are live bindings, which engines do not fold into hot loops as they do a module's own constants.
-const { HEADER_WORDS, PRIMITIVE_WORDS, PrimitiveKind } = layout;
-const { PrimitiveIndex, Geometry, Ordinal } = layout.PrimitiveWord;
-const { Opaque, Degenerate, Inactive } = layout.PrimitiveFlags;
+/** The word at which a BLAS's record starts. */
+export function recordAt(slot: number): number {
+  return (Layout.HEADER_WORDS + slot * Layout.PRIMITIVE_WORDS) & Index.Mask;
+}
 
 /** Fills a BLAS's records from its inputs: at `tree.slots`, or in input order if there are none yet. */
 export function writePrimitiveRecords(tree: Tree, geometries: readonly GeometrySource<BaseBuffer>[]): void {
@@ -16,7 +17,7 @@ export function writePrimitiveRecords(tree: Tree, geometries: readonly GeometryS
   geometries.forEach((source, index) => {
     const { primitiveCount, flags } = source.shape;
     if (primitiveCount === 0) return;
-    const geometry = index | (flags & GeometryFlags.Opaque ? Opaque : 0);
+    const geometry = index | (flags & GeometryFlags.Opaque ? PrimitiveFlags.Opaque : 0);
     if (!tree.slots) writeIds(tree, first, primitiveCount);
     if (tree.kind === PrimitiveKind.Aabbs) writeBoxes(tree, source, geometry, first);
     else writeTriangles(tree, readVertices(source), geometry, first, primitiveCount);
@@ -25,9 +26,13 @@ export function writePrimitiveRecords(tree: Tree, geometries: readonly GeometryS
 }
 
 function writeIds({ ints }: Tree, first: number, count: number): void {
-  for (let i = 0, at = HEADER_WORDS + first * PRIMITIVE_WORDS; i < count; i++, at += PRIMITIVE_WORDS) {
-    ints[at + PrimitiveIndex] = i;
-    ints[at + Ordinal] = first + i;
+  for (
+    let i = 0, at = Layout.HEADER_WORDS + first * Layout.PRIMITIVE_WORDS;
+    i < count;
+    i++, at += Layout.PRIMITIVE_WORDS
+  ) {
+    ints[at + PrimitiveWord.PrimitiveIndex] = i;
+    ints[at + PrimitiveWord.Ordinal] = first + i;
   }
 }
 
@@ -35,26 +40,39 @@ function writeTriangles(tree: Tree, vertices: Vertices, geometry: number, first:
   const { floats, ints, slots } = tree;
   const { positions, stride, indices } = vertices;
   for (let i = 0; i < count; i++) {
-    const corner = (i * 3) | 0;
-    const a = Math.imul(indices === null ? corner : indices[corner], stride);
-    const b = Math.imul(indices === null ? corner + 1 : indices[(corner + 1) | 0], stride);
-    const c = Math.imul(indices === null ? corner + 2 : indices[(corner + 2) | 0], stride);
-    const at = (HEADER_WORDS + Math.imul(slots === null ? first + i : slots[(first + i) | 0], PRIMITIVE_WORDS)) | 0;
+    const corner = (i * 3) & Index.Mask;
+    let a = corner;
+    let b = corner + 1;
+    let c = corner + 2;
+    if (indices !== null) {
+      a = indices[a];
+      b = indices[b];
+      c = indices[c];
+    }
+    a = Math.imul(a, stride) & Index.Mask;
+    b = Math.imul(b, stride) & Index.Mask;
+    c = Math.imul(c, stride) & Index.Mask;
+    const ordinal = (first + i) & Index.Mask;
+    const at = recordAt(slots === null ? ordinal : slots[ordinal]);
     const ax = (floats[at] = positions[a]);
-    const ay = (floats[(at + 1) | 0] = positions[(a + 1) | 0]);
-    const az = (floats[(at + 2) | 0] = positions[(a + 2) | 0]);
-    const ux = (floats[(at + 4) | 0] = positions[b]) - ax;
-    const uy = (floats[(at + 5) | 0] = positions[(b + 1) | 0]) - ay;
-    const uz = (floats[(at + 6) | 0] = positions[(b + 2) | 0]) - az;
-    const vx = (floats[(at + 8) | 0] = positions[c]) - ax;
-    const vy = (floats[(at + 9) | 0] = positions[(c + 1) | 0]) - ay;
-    const vz = (floats[(at + 10) | 0] = positions[(c + 2) | 0]) - az;
+    const ay = (floats[at + 1] = positions[a + 1]);
+    const az = (floats[at + 2] = positions[a + 2]);
+    const ux = (floats[at + 4] = positions[b]) - ax;
+    const uy = (floats[at + 5] = positions[b + 1]) - ay;
+    const uz = (floats[at + 6] = positions[b + 2]) - az;
+    const vx = (floats[at + 8] = positions[c]) - ax;
+    const vy = (floats[at + 9] = positions[c + 1]) - ay;
+    const vz = (floats[at + 10] = positions[c + 2]) - az;
     // In doubles this cannot overflow, so it is finite exactly when all nine coordinates are.
     const area = Math.abs(uy * vz - uz * vy) + Math.abs(uz * vx - ux * vz) + Math.abs(ux * vy - uy * vx);
-    const flags = (+(area === 0) * Degenerate) | (+!(area < Infinity) * Inactive);
-    ints[(at + Geometry) | 0] = geometry | flags;
-    if (flags & Inactive) for (let axis = at; axis < at + 3; axis++) ints[axis] = ints[axis + 4] = ints[axis + 8] = 0;
+    ints[at + PrimitiveWord.Geometry] = geometry;
+    if (!(area > 0 && area < Infinity)) flagTriangle(ints, at, area === 0);
   }
+}
+
+function flagTriangle(ints: Int32Array, at: number, isFinite: boolean): void {
+  ints[at + PrimitiveWord.Geometry] |= isFinite ? PrimitiveFlags.Degenerate : PrimitiveFlags.Inactive;
+  if (!isFinite) for (let axis = at; axis < at + 3; axis++) ints[axis] = ints[axis + 4] = ints[axis + 8] = 0;
 }
 
 function writeBoxes(tree: Tree, source: GeometrySource<BaseBuffer>, geometry: number, first: number): void {
@@ -62,7 +80,7 @@ function writeBoxes(tree: Tree, source: GeometrySource<BaseBuffer>, geometry: nu
   const boxes = viewRange(source.elements!, Float32Array);
   const stride = source.stride / 4;
   for (let i = 0, from = 0; i < source.shape.primitiveCount; i++, from += stride) {
-    const at = HEADER_WORDS + (slots === null ? first + i : slots[first + i]) * PRIMITIVE_WORDS;
+    const at = Layout.HEADER_WORDS + (slots === null ? first + i : slots[first + i]) * Layout.PRIMITIVE_WORDS;
     const x = boxes[from + 3] - boxes[from];
     const y = boxes[from + 4] - boxes[from + 1];
     const z = boxes[from + 5] - boxes[from + 2];
@@ -75,39 +93,35 @@ function writeBoxes(tree: Tree, source: GeometrySource<BaseBuffer>, geometry: nu
       floats[at + axis] = floats[at + axis + 8] = min;
       floats[at + axis + 4] = max;
     }
-    ints[at + Geometry] = isActive ? geometry : geometry | Inactive;
+    ints[at + PrimitiveWord.Geometry] = isActive ? geometry : geometry | PrimitiveFlags.Inactive;
   }
 }
 
 /** The record of each input primitive. */
 export function findSlots({ ints, primitiveCount }: Tree): Int32Array {
   const slots = new Int32Array(primitiveCount);
-  for (let slot = 0; slot < primitiveCount; slot++) slots[ints[HEADER_WORDS + slot * PRIMITIVE_WORDS + Ordinal]] = slot;
+  for (let slot = 0; slot < primitiveCount; slot++)
+    slots[ints[Layout.HEADER_WORDS + slot * Layout.PRIMITIVE_WORDS + PrimitiveWord.Ordinal]] = slot;
   return slots;
 }
 
-const held = new Int32Array(PRIMITIVE_WORDS);
-
-/** Moves record `order[i]` to slot i, in place, cycle by cycle. Uses `order` up. */
-export function reorderRecords({ ints, primitiveCount }: Tree, order: Int32Array): void {
-  for (let start = 0; start < primitiveCount; start++) {
-    if (order[start] === start) continue;
-    copyRecord(ints, HEADER_WORDS + start * PRIMITIVE_WORDS, held, 0);
-    let slot = start;
-    for (let next = order[slot]; next !== start; slot = next, next = order[slot]) {
-      copyRecord(ints, HEADER_WORDS + next * PRIMITIVE_WORDS, ints, HEADER_WORDS + slot * PRIMITIVE_WORDS);
-      order[slot] = slot;
-    }
-    copyRecord(held, 0, ints, HEADER_WORDS + slot * PRIMITIVE_WORDS);
-    order[slot] = slot;
-  }
+/** Moves record `order[i]` to slot i, by way of `spare`, which has room for them all. */
+export function reorderRecords({ ints, primitiveCount, nodesAt }: Tree, order: Int32Array, spare: Int32Array): void {
+  spare.set(ints.subarray(0, nodesAt));
+  for (let slot = 0; slot < primitiveCount; slot++) copyRecord(spare, recordAt(order[slot]), ints, recordAt(slot));
 }
 
 export function copyRecord(source: Int32Array, from: number, target: Int32Array, to: number): void {
-  for (let i = 0; i < PRIMITIVE_WORDS; i += 4) {
-    target[(to + i) | 0] = source[(from + i) | 0];
-    target[(to + i + 1) | 0] = source[(from + i + 1) | 0];
-    target[(to + i + 2) | 0] = source[(from + i + 2) | 0];
-    target[(to + i + 3) | 0] = source[(from + i + 3) | 0];
-  }
+  target[to] = source[from];
+  target[to + 1] = source[from + 1];
+  target[to + 2] = source[from + 2];
+  target[to + 3] = source[from + 3];
+  target[to + 4] = source[from + 4];
+  target[to + 5] = source[from + 5];
+  target[to + 6] = source[from + 6];
+  target[to + 7] = source[from + 7];
+  target[to + 8] = source[from + 8];
+  target[to + 9] = source[from + 9];
+  target[to + 10] = source[from + 10];
+  target[to + 11] = source[from + 11];
 }

@@ -1,16 +1,19 @@
-import * as boxMath from "./boxes.js";
+import { fastMax, fastMin } from "./boxes.js";
+import { Box, Index } from "./constants.js";
 import type { Splitter } from "./topology.js";
 
-const { BOX_FLOATS, fastMax, fastMin } = boxMath;
-
-const MAX_BINS = 32;
 /** A box, a count, and the area of this bin with all to its right. */
-const BIN_FLOATS = 8;
-const COUNT = 6;
-const RIGHT_AREA = 7;
-const bins = new Float64Array(MAX_BINS * BIN_FLOATS);
+enum Bin {
+  Count = 6,
+  RightArea = 7,
+  Floats = 8,
+  /** How many there can be. */
+  Limit = 32,
+}
+
+const sharedBins = new Float64Array(Bin.Limit * Bin.Floats);
 /** Of the doubled centres of the run's sample. */
-const centreBounds = new Float64Array(BOX_FLOATS);
+const sharedBounds = new Float64Array(Box.Floats);
 
 /** How hard to look for a split. */
 export interface SahEffort {
@@ -49,11 +52,11 @@ export class SahSplitter implements Splitter {
 
   private splitBySample(start: number, end: number, step: number): number {
     this.boundCentres(start, end, step);
-    const b = centreBounds;
+    const b = sharedBounds;
     const threshold = fastMax(fastMax(b[1] - b[0], b[3] - b[2]), b[5] - b[4]) * this.effort.axisShare;
     const binCount = Math.min(this.effort.binCount, 2 + ((end - start) >> 1));
     this.cost = Infinity;
-    for (let axis = 0; axis < BOX_FLOATS; axis += 2) {
+    for (let axis = 0; axis < Box.Floats; axis += 2) {
       if (b[axis + 1] - b[axis] <= threshold) continue;
       this.fillBins(start, end, step, axis, binCount);
       this.sweepBins(axis, binCount);
@@ -63,7 +66,7 @@ export class SahSplitter implements Splitter {
 
   private boundCentres(start: number, end: number, step: number): void {
     const { boxes, order } = this;
-    const first = order[start] * BOX_FLOATS;
+    const first = order[start] * Box.Floats;
     let minX = boxes[first] + boxes[first + 1];
     let minY = boxes[first + 2] + boxes[first + 3];
     let minZ = boxes[first + 4] + boxes[first + 5];
@@ -71,10 +74,10 @@ export class SahSplitter implements Splitter {
     let maxY = minY;
     let maxZ = minZ;
     for (let i = start + step; i < end; i += step) {
-      const at = Math.imul(order[i], BOX_FLOATS);
-      const x = boxes[at] + boxes[(at + 1) | 0];
-      const y = boxes[(at + 2) | 0] + boxes[(at + 3) | 0];
-      const z = boxes[(at + 4) | 0] + boxes[(at + 5) | 0];
+      const at = Math.imul(order[i], Box.Floats) & Index.Mask;
+      const x = boxes[at] + boxes[at + 1];
+      const y = boxes[at + 2] + boxes[at + 3];
+      const z = boxes[at + 4] + boxes[at + 5];
       minX = fastMin(minX, x);
       maxX = fastMax(maxX, x);
       minY = fastMin(minY, y);
@@ -82,6 +85,7 @@ export class SahSplitter implements Splitter {
       minZ = fastMin(minZ, z);
       maxZ = fastMax(maxZ, z);
     }
+    const centreBounds = sharedBounds;
     centreBounds[0] = minX;
     centreBounds[1] = maxX;
     centreBounds[2] = minY;
@@ -91,39 +95,43 @@ export class SahSplitter implements Splitter {
   }
 
   private fillBins(start: number, end: number, step: number, axis: number, binCount: number): void {
+    const bins = sharedBins;
+    const centreBounds = sharedBounds;
     const { boxes, order } = this;
     // The centres' box, inside out, is empty enough: every primitive reaches into it. It also keeps fastMin precise.
-    for (let bin = 0; bin < binCount * BIN_FLOATS; bin += BIN_FLOATS) {
+    for (let bin = 0; bin < binCount * Bin.Floats; bin += Bin.Floats) {
       bins[bin] = centreBounds[1] * 0.5;
       bins[bin + 1] = centreBounds[0] * 0.5;
       bins[bin + 2] = centreBounds[3] * 0.5;
       bins[bin + 3] = centreBounds[2] * 0.5;
       bins[bin + 4] = centreBounds[5] * 0.5;
       bins[bin + 5] = centreBounds[4] * 0.5;
-      bins[bin + COUNT] = 0;
+      bins[bin + Bin.Count] = 0;
     }
     const origin = centreBounds[axis];
     const scale = (binCount * 0.99999) / (centreBounds[axis + 1] - origin);
     for (let i = start; i < end; i += step) {
-      const at = Math.imul(order[i], BOX_FLOATS);
-      const centre = boxes[(at + axis) | 0] + boxes[(at + axis + 1) | 0];
-      const bin = (((centre - origin) * scale) & (MAX_BINS - 1)) * BIN_FLOATS;
+      const at = Math.imul(order[i], Box.Floats) & Index.Mask;
+      const centre = boxes[at + (axis & 7)] + boxes[at + (axis & 7) + 1];
+      const bin = (((centre - origin) * scale) & (Bin.Limit - 1)) * Bin.Floats;
       bins[bin] = fastMin(bins[bin], boxes[at]);
-      bins[bin + 1] = fastMax(bins[bin + 1], boxes[(at + 1) | 0]);
-      bins[bin + 2] = fastMin(bins[bin + 2], boxes[(at + 2) | 0]);
-      bins[bin + 3] = fastMax(bins[bin + 3], boxes[(at + 3) | 0]);
-      bins[bin + 4] = fastMin(bins[bin + 4], boxes[(at + 4) | 0]);
-      bins[bin + 5] = fastMax(bins[bin + 5], boxes[(at + 5) | 0]);
-      bins[bin + COUNT]++;
+      bins[bin + 1] = fastMax(bins[bin + 1], boxes[at + 1]);
+      bins[bin + 2] = fastMin(bins[bin + 2], boxes[at + 2]);
+      bins[bin + 3] = fastMax(bins[bin + 3], boxes[at + 3]);
+      bins[bin + 4] = fastMin(bins[bin + 4], boxes[at + 4]);
+      bins[bin + 5] = fastMax(bins[bin + 5], boxes[at + 5]);
+      bins[bin + Bin.Count]++;
     }
   }
 
   /** Sweeps from the right to note areas, then from the left to price each plane. */
   private sweepBins(axis: number, binCount: number): void {
-    const last = (binCount - 1) * BIN_FLOATS;
-    let total = bins[COUNT];
+    const bins = sharedBins;
+    const centreBounds = sharedBounds;
+    const last = (binCount - 1) * Bin.Floats;
+    let total = bins[Bin.Count];
     for (let pass = 0; pass < 2; pass++) {
-      const step = pass === 0 ? -BIN_FLOATS : BIN_FLOATS;
+      const step = pass === 0 ? -Bin.Floats : Bin.Floats;
       let bin = pass === 0 ? last : 0;
       let minX = bins[bin];
       let maxX = bins[bin + 1];
@@ -131,13 +139,13 @@ export class SahSplitter implements Splitter {
       let maxY = bins[bin + 3];
       let minZ = bins[bin + 4];
       let maxZ = bins[bin + 5];
-      let count = bins[bin + COUNT];
+      let count = bins[bin + Bin.Count];
       for (let left = 1; ; left++) {
         const area = (maxX - minX) * (maxY - minY + (maxZ - minZ)) + (maxY - minY) * (maxZ - minZ);
         if (pass === 0) {
-          bins[bin + RIGHT_AREA] = area;
+          bins[bin + Bin.RightArea] = area;
         } else {
-          const rightArea = bins[bin + BIN_FLOATS + RIGHT_AREA];
+          const rightArea = bins[bin + Bin.Floats + Bin.RightArea];
           const cost = area * count + rightArea * (total - count);
           if (cost < this.cost) {
             this.cost = cost;
@@ -155,7 +163,7 @@ export class SahSplitter implements Splitter {
         maxY = fastMax(maxY, bins[bin + 3]);
         minZ = fastMin(minZ, bins[bin + 4]);
         maxZ = fastMax(maxZ, bins[bin + 5]);
-        count += bins[bin + COUNT];
+        count += bins[bin + Bin.Count];
       }
       total += count;
     }
@@ -168,13 +176,13 @@ export class SahSplitter implements Splitter {
     let right = 0;
     for (let i = start; i < end; i++) {
       const primitive = order[i];
-      const at = (Math.imul(primitive, BOX_FLOATS) + axis) | 0;
-      const isLeft = +(boxes[at] + boxes[(at + 1) | 0] < plane);
+      const at = (Math.imul(primitive, Box.Floats) + axis) & Index.Mask;
+      const isLeft = +(boxes[at] + boxes[at + 1] < plane);
       order[left] = spare[right] = primitive;
       left = (left + isLeft) | 0;
       right = (right + 1 - isLeft) | 0;
     }
-    for (let i = 0; i < right; i++) order[(left + i) | 0] = spare[i];
+    for (let i = 0; i < right; i++) order[left + i] = spare[i];
     return left;
   }
 }

@@ -1,8 +1,6 @@
-import * as layout from "../bvh/layout.js";
+import { EMPTY_CHILD, HeaderWord, LEAF_BIT, MAX_DEPTH, NodeWord, PrimitiveKind } from "../bvh/layout.js";
+import { Layout } from "./constants.js";
 import type { Tree } from "./tree.js";
-
-const { EMPTY_CHILD, LEAF_BIT, LEAF_COUNT_SHIFT, MAX_DEPTH, NODE_WORDS, HeaderWord, PrimitiveKind } = layout;
-const { Children } = layout.NodeWord;
 
 /** Decides how runs of a list of primitives divide. */
 export interface Splitter {
@@ -42,20 +40,21 @@ export function buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimits
     // A larger run must be quartered evenly, or the levels that are left could not hold it.
     const freeLimit = 1 << Math.min(30, 2 * Math.max(0, limits.maxDepth - level - 1));
     for (const levelEnd = nodeCount; node < levelEnd; node++) {
-      const at = nodesAt + node * NODE_WORDS;
+      const at = nodesAt + node * Layout.NODE_WORDS;
       const isEven = ints[at + 1] - ints[at] > freeLimit;
       const runs = divide(ints[at], ints[at + 1], isEven ? null : splitter, limits.minLeafSize);
       for (let lane = 0; lane < 4; lane++) {
         const start = edges[lane];
         const count = lane < runs ? edges[lane + 1] - start : 0;
         if (count === 0) {
-          ints[at + Children + lane] = EMPTY_CHILD;
+          ints[at + NodeWord.Children + lane] = EMPTY_CHILD;
         } else if (count <= limits.maxLeafSize) {
-          ints[at + Children + lane] = LEAF_BIT | (count << LEAF_COUNT_SHIFT) | (isTopLevel ? order[start] : start);
+          ints[at + NodeWord.Children + lane] =
+            LEAF_BIT | (count << Layout.LEAF_COUNT_SHIFT) | (isTopLevel ? order[start] : start);
         } else {
-          ints[nodesAt + nodeCount * NODE_WORDS] = start;
-          ints[nodesAt + nodeCount * NODE_WORDS + 1] = start + count;
-          ints[at + Children + lane] = nodeCount++;
+          ints[nodesAt + nodeCount * Layout.NODE_WORDS] = start;
+          ints[nodesAt + nodeCount * Layout.NODE_WORDS + 1] = start + count;
+          ints[at + NodeWord.Children + lane] = nodeCount++;
         }
       }
     }

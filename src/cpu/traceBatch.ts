@@ -1,12 +1,8 @@
 import { RayFlags } from "../dxr/enums.js";
-import * as hitLayout from "../dxr/hits.js";
+import { HIT_WORDS, HitKind, HitWord } from "../dxr/hits.js";
 import { RAY_FLOATS, type TraceOptions } from "../dxr/rays.js";
 import { Traversal } from "./traversal.js";
 import type { StructureTable, Tree } from "./tree.js";
-
-const { HIT_WORDS } = hitLayout;
-const { FrontFace, BackFace } = hitLayout.HitKind;
-const { T, U, V, PrimitiveIndex, GeometryIndex, InstanceIndex, InstanceId, ContributionAndKind } = hitLayout.HitWord;
 
 const traversal = new Traversal(false);
 
@@ -29,19 +25,19 @@ export function traceBatch(
       traversal.commit();
       isHit = true;
     }
-    floats[at + T] = isHit ? candidate.t : -1;
+    floats[at + HitWord.T] = isHit ? candidate.t : -1;
     if (!isHit) {
-      for (let word = U; word < HIT_WORDS; word++) hits[at + word] = 0;
+      for (let word = HitWord.U; word < HIT_WORDS; word++) hits[at + word] = 0;
       continue;
     }
-    floats[at + U] = candidate.u;
-    floats[at + V] = candidate.v;
-    hits[at + PrimitiveIndex] = candidate.primitiveIndex;
-    hits[at + GeometryIndex] = candidate.geometryIndex;
-    hits[at + InstanceIndex] = candidate.instanceIndex;
-    hits[at + InstanceId] = candidate.instanceID;
-    hits[at + ContributionAndKind] =
-      candidate.instanceContribution | ((candidate.frontFace ? FrontFace : BackFace) << 24);
+    floats[at + HitWord.U] = candidate.u;
+    floats[at + HitWord.V] = candidate.v;
+    hits[at + HitWord.PrimitiveIndex] = candidate.primitiveIndex;
+    hits[at + HitWord.GeometryIndex] = candidate.geometryIndex;
+    hits[at + HitWord.InstanceIndex] = candidate.instanceIndex;
+    hits[at + HitWord.InstanceId] = candidate.instanceID;
+    hits[at + HitWord.ContributionAndKind] =
+      candidate.instanceContribution | ((candidate.frontFace ? HitKind.FrontFace : HitKind.BackFace) << 24);
   }
   traversal.release();
 }

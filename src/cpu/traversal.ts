@@ -1,22 +1,14 @@
-import * as layout from "../bvh/layout.js";
+import { InstanceRecordWord, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
 import { InstanceFlags, RayFlags } from "../dxr/enums.js";
 import { InstanceWord } from "../dxr/instanceDescs.js";
+import { Layout } from "./constants.js";
 import { findBlas, invertLinear } from "./instanceRecords.js";
 import type { StructureTable, Tree } from "./tree.js";
 import { noTree, TreeWalk } from "./treeWalk.js";
 import { TriangleTest } from "./triangleTest.js";
 
-const { HEADER_WORDS, INSTANCE_WORDS, PRIMITIVE_WORDS } = layout;
-const { Instances, Triangles } = layout.PrimitiveKind;
-const { PrimitiveIndex, Geometry } = layout.PrimitiveWord;
-const { Opaque, Degenerate, Inactive } = layout.PrimitiveFlags;
-const { Inverse } = layout.InstanceRecordWord;
-const { IdAndMask, ContributionAndFlags } = InstanceWord;
-const { ForceOpaque, ForceNonOpaque, CullOpaque, CullNonOpaque, SkipTriangles, SkipProceduralPrimitives } = RayFlags;
-const { CullBackFacingTriangles, CullFrontFacingTriangles, AcceptFirstHitAndEndSearch } = RayFlags;
-const { TriangleCullDisable, TriangleFrontCounterclockwise } = InstanceFlags;
 /** Turns an instance's two `Force` flags into a ray's. */
-const FORCE_SHIFT = Math.log2(InstanceFlags.ForceOpaque / ForceOpaque);
+const FORCE_SHIFT = Math.log2(InstanceFlags.ForceOpaque / RayFlags.ForceOpaque);
 const LOW_24_BITS = 0xffffff;
 
 /** A primitive that a ray meets. */
@@ -85,7 +77,7 @@ export class Traversal {
     this.flags = this.rayFlags = flags;
     object.tMin = world.tMin;
     object.tMax = world.tMax;
-    if (tree.kind !== Instances) {
+    if (tree.kind !== PrimitiveKind.Instances) {
       this.enterAlone(tree);
     } else if (tree.primitiveCount === 1) {
       // The BLAS's root tests all that the TLAS's would.
@@ -101,7 +93,7 @@ export class Traversal {
     const { world, object } = this;
     for (;;) {
       if (object.first < object.end) {
-        const isMet = object.tree.kind === Triangles ? this.triangles.findNext() : this.findNextBox();
+        const isMet = object.tree.kind === PrimitiveKind.Triangles ? this.triangles.findNext() : this.findNextBox();
         if (isMet && this.offer()) return true;
       } else if (!object.nextLeaf()) {
         if (world.first < world.end) this.enterInstance(world.first++);
@@ -113,7 +105,7 @@ export class Traversal {
   /** Shortens the ray to `candidate.t`. */
   commit(): void {
     this.world.tMax = this.object.tMax = this.candidate.t;
-    if (this.rayFlags & AcceptFirstHitAndEndSearch) this.stop();
+    if (this.rayFlags & RayFlags.AcceptFirstHitAndEndSearch) this.stop();
   }
 
   stop(): void {
@@ -144,20 +136,25 @@ export class Traversal {
   private enterInstance(index: number): void {
     const { world, object } = this;
     const { ints, floats, words } = world.tree;
-    const at = HEADER_WORDS + index * INSTANCE_WORDS;
-    if (((ints[at + IdAndMask] >>> 24) & this.mask) === 0) return;
+    const at = Layout.HEADER_WORDS + index * Layout.INSTANCE_WORDS;
+    if (((ints[at + InstanceWord.IdAndMask] >>> 24) & this.mask) === 0) return;
     const blas = findBlas(this.table, words, at);
-    const isSingular = (ints[at + Inverse] | ints[at + Inverse + 1] | ints[at + Inverse + 2]) === 0;
+    const isSingular =
+      (ints[at + InstanceRecordWord.Inverse] |
+        ints[at + InstanceRecordWord.Inverse + 1] |
+        ints[at + InstanceRecordWord.Inverse + 2]) ===
+      0;
     if (blas === null || isSingular) return;
 
-    const instanceFlags = ints[at + ContributionAndFlags] >>> 24;
+    const instanceFlags = ints[at + InstanceWord.ContributionAndFlags] >>> 24;
     let flags = this.rayFlags;
-    if (!(flags & (ForceOpaque | ForceNonOpaque))) {
-      flags |= (instanceFlags >> FORCE_SHIFT) & (ForceOpaque | ForceNonOpaque);
+    if (!(flags & (RayFlags.ForceOpaque | RayFlags.ForceNonOpaque))) {
+      flags |= (instanceFlags >> FORCE_SHIFT) & (RayFlags.ForceOpaque | RayFlags.ForceNonOpaque);
     }
-    if (instanceFlags & TriangleCullDisable) flags &= ~(CullBackFacingTriangles | CullFrontFacingTriangles);
+    if (instanceFlags & InstanceFlags.TriangleCullDisable)
+      flags &= ~(RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles);
     this.flags = flags;
-    this.isMirrored = (instanceFlags & TriangleFrontCounterclockwise) !== 0;
+    this.isMirrored = (instanceFlags & InstanceFlags.TriangleFrontCounterclockwise) !== 0;
     this.instanceIndex = index;
 
     // The record's own inverse is f32, which would cost far-off hits their precision.
@@ -176,14 +173,18 @@ export class Traversal {
   }
 
   private enter(blas: Tree): void {
-    if (this.flags & (blas.kind === Triangles ? SkipTriangles : SkipProceduralPrimitives)) return;
+    if (
+      this.flags & (blas.kind === PrimitiveKind.Triangles ? RayFlags.SkipTriangles : RayFlags.SkipProceduralPrimitives)
+    )
+      return;
     this.object.start(blas);
     this.triangles.isAimed = false;
   }
 
   private findNextBox(): boolean {
     const { object } = this;
-    while (object.first < object.end) if (object.meetsBox(HEADER_WORDS + object.first++ * PRIMITIVE_WORDS)) return true;
+    while (object.first < object.end)
+      if (object.meetsBox(Layout.HEADER_WORDS + object.first++ * Layout.PRIMITIVE_WORDS)) return true;
     return false;
   }
 
@@ -191,13 +192,20 @@ export class Traversal {
   private offer(): boolean {
     const { candidate, object, triangles, flags, instanceIndex } = this;
     const { ints, kind } = object.tree;
-    const at = HEADER_WORDS + (object.first - 1) * PRIMITIVE_WORDS;
-    const geometry = ints[at + Geometry];
-    const isOpaque = flags & (ForceOpaque | ForceNonOpaque) ? (flags & ForceOpaque) !== 0 : (geometry & Opaque) !== 0;
-    if (geometry & (Degenerate | Inactive) || flags & (isOpaque ? CullOpaque : CullNonOpaque)) return false;
-    if (kind === Triangles) {
+    const at = Layout.HEADER_WORDS + (object.first - 1) * Layout.PRIMITIVE_WORDS;
+    const geometry = ints[at + PrimitiveWord.Geometry];
+    const isOpaque =
+      flags & (RayFlags.ForceOpaque | RayFlags.ForceNonOpaque)
+        ? (flags & RayFlags.ForceOpaque) !== 0
+        : (geometry & PrimitiveFlags.Opaque) !== 0;
+    if (
+      geometry & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive) ||
+      flags & (isOpaque ? RayFlags.CullOpaque : RayFlags.CullNonOpaque)
+    )
+      return false;
+    if (kind === PrimitiveKind.Triangles) {
       const frontFace = triangles.isClockwise !== this.isMirrored;
-      if (flags & (frontFace ? CullFrontFacingTriangles : CullBackFacingTriangles)) return false;
+      if (flags & (frontFace ? RayFlags.CullFrontFacingTriangles : RayFlags.CullBackFacingTriangles)) return false;
       candidate.t = triangles.t;
       candidate.u = triangles.u;
       candidate.v = triangles.v;
@@ -206,16 +214,16 @@ export class Traversal {
       candidate.t = object.entry;
     }
     candidate.isOpaque = isOpaque;
-    candidate.isProcedural = kind !== Triangles;
-    candidate.primitiveIndex = ints[at + PrimitiveIndex];
+    candidate.isProcedural = kind !== PrimitiveKind.Triangles;
+    candidate.primitiveIndex = ints[at + PrimitiveWord.PrimitiveIndex];
     candidate.geometryIndex = geometry & LOW_24_BITS;
     if (instanceIndex < 0) {
       candidate.instanceIndex = candidate.instanceID = candidate.instanceContribution = 0;
     } else {
-      const desc = HEADER_WORDS + instanceIndex * INSTANCE_WORDS;
+      const desc = Layout.HEADER_WORDS + instanceIndex * Layout.INSTANCE_WORDS;
       candidate.instanceIndex = instanceIndex;
-      candidate.instanceID = this.world.tree.ints[desc + IdAndMask] & LOW_24_BITS;
-      candidate.instanceContribution = this.world.tree.ints[desc + ContributionAndFlags] & LOW_24_BITS;
+      candidate.instanceID = this.world.tree.ints[desc + InstanceWord.IdAndMask] & LOW_24_BITS;
+      candidate.instanceContribution = this.world.tree.ints[desc + InstanceWord.ContributionAndFlags] & LOW_24_BITS;
     }
     return true;
   }

@@ -1,20 +1,22 @@
-import * as layout from "../bvh/layout.js";
+import { MAX_DEPTH, NodeWord, PrimitiveKind } from "../bvh/layout.js";
+import { Index, Layout, Rounding } from "./constants.js";
 import { Tree } from "./tree.js";
-
-const { LEAF_COUNT_SHIFT, LEAF_FIRST_MASK, MAX_DEPTH, MAX_LEAF_SIZE, NODE_WORDS } = layout;
-const { MinX, MinY, MinZ, Children } = layout.NodeWord;
 
 /** Each level leaves three children waiting, and the last pushes four. */
 const STACK_SIZE = 3 * MAX_DEPTH + 2;
-/** A generous bound on the relative rounding of a few double operations. */
-export const ROUNDING = 2 ** -44;
-const SLACK = ROUNDING;
-/** Stands for 1/0. Finite, so that no product is NaN. */
-const STEEP = 1e200;
-/** Gives a ray that lies in a box's face a side to be on. Far below the smallest f32. */
-const THICKNESS = 1e-60;
 
-export const noTree = new Tree(layout.PrimitiveKind.Triangles, 0, new Uint32Array(layout.HEADER_WORDS));
+enum Stack {
+  Bottom = 4,
+}
+
+enum Steep {
+  /** Added to a direction, so that 1/0 stays finite and no product is NaN. It changes no other value that matters. */
+  Tilt = 1e-200,
+  /** Gives a ray that lies in a box's face a side to be on. Far below the smallest f32. */
+  Thickness = 1e-60,
+}
+
+export const noTree = new Tree(PrimitiveKind.Triangles, 0, new Uint32Array(Layout.HEADER_WORDS));
 
 /**
  * Finds the leaves of one tree that a ray meets, near ones first. Doubles travel in fields, because as arguments and
@@ -42,26 +44,53 @@ export class TreeWalk {
   /** Where the ray enters the box that `meetsBox` last found. */
   entry: number = NaN;
 
+  // The box test's view of the ray: it starts at tMin, and for each axis has a near and a far plane. The origin is
+  // nudged both ways, so that boxes grow by its rounding.
+  private nearX: number = 0;
+  private nearY: number = 0;
+  private nearZ: number = 0;
+  private nearOriginX: number = NaN;
+  private nearOriginY: number = NaN;
+  private nearOriginZ: number = NaN;
+  private farOriginX: number = NaN;
+  private farOriginY: number = NaN;
+  private farOriginZ: number = NaN;
   private inverseX: number = NaN;
   private inverseY: number = NaN;
   private inverseZ: number = NaN;
-  /** Boxes grow by this, for the rounding of the origin. */
-  private margin: number = NaN;
   private size: number = 0;
-  private readonly children = new Int32Array(STACK_SIZE);
-  private readonly entries = new Float64Array(STACK_SIZE);
+  /** The entry distances of a node's four children, then a stack of pairs: a distance and a child word. */
+  private readonly stack = new Float64Array(Stack.Bottom + 2 * STACK_SIZE);
 
   /** Starts at the root, with the ray that the fields hold. */
   start(tree: Tree): void {
+    const { tMin, directionX, directionY, directionZ } = this;
+    const x = this.originX + tMin * directionX;
+    const y = this.originY + tMin * directionY;
+    const z = this.originZ + tMin * directionZ;
+    const reach =
+      Math.abs(x) +
+      Math.abs(y) +
+      Math.abs(z) +
+      Math.abs(this.originX) +
+      Math.abs(this.originY) +
+      Math.abs(this.originZ);
+    const margin = reach * Rounding.Double + Steep.Thickness + this.tolerance;
+    const flipX = +((this.inverseX = 1 / (directionX + Steep.Tilt)) < 0);
+    const flipY = +((this.inverseY = 1 / (directionY + Steep.Tilt)) < 0);
+    const flipZ = +((this.inverseZ = 1 / (directionZ + Steep.Tilt)) < 0);
+    this.nearX = NodeWord.MinX + 4 * flipX;
+    this.nearY = NodeWord.MinY + 4 * flipY;
+    this.nearZ = NodeWord.MinZ + 4 * flipZ;
+    this.nearOriginX = x + margin * (1 - 2 * flipX);
+    this.nearOriginY = y + margin * (1 - 2 * flipY);
+    this.nearOriginZ = z + margin * (1 - 2 * flipZ);
+    this.farOriginX = x - margin * (1 - 2 * flipX);
+    this.farOriginY = y - margin * (1 - 2 * flipY);
+    this.farOriginZ = z - margin * (1 - 2 * flipZ);
     this.tree = tree;
-    this.inverseX = invert(this.directionX);
-    this.inverseY = invert(this.directionY);
-    this.inverseZ = invert(this.directionZ);
-    this.margin =
-      (Math.abs(this.originX) + Math.abs(this.originY) + Math.abs(this.originZ)) * SLACK + THICKNESS + this.tolerance;
-    this.children[0] = 0;
-    this.entries[0] = 0;
-    this.size = 1;
+    this.stack[Stack.Bottom] = this.stack[Stack.Bottom + 1] = 0;
+    this.size = Stack.Bottom + 2;
     this.first = this.end = 0;
   }
 
@@ -84,92 +113,101 @@ export class TreeWalk {
   /** Moves `first` and `end` to the next leaf, or returns false if there is none. */
   nextLeaf(): boolean {
     let size = this.size;
-    if (size === 0) return false;
-    const { children, entries, inverseX, inverseY, inverseZ, tMin, margin } = this;
+    if (size <= Stack.Bottom) return false;
+    const { stack, nearX, nearY, nearZ, inverseX, inverseY, inverseZ } = this;
+    const { nearOriginX, nearOriginY, nearOriginZ, farOriginX, farOriginY, farOriginZ } = this;
     const { floats, ints, nodesAt } = this.tree;
-    const tMax = this.tMax * (1 + SLACK);
-    const flipX = +(inverseX < 0);
-    const flipY = +(inverseY < 0);
-    const flipZ = +(inverseZ < 0);
-    const nearX = MinX + 4 * flipX;
-    const nearY = MinY + 4 * flipY;
-    const nearZ = MinZ + 4 * flipZ;
-    const nearOriginX = this.originX + margin * (1 - 2 * flipX);
-    const nearOriginY = this.originY + margin * (1 - 2 * flipY);
-    const nearOriginZ = this.originZ + margin * (1 - 2 * flipZ);
-    const farOriginX = this.originX - margin * (1 - 2 * flipX);
-    const farOriginY = this.originY - margin * (1 - 2 * flipY);
-    const farOriginZ = this.originZ - margin * (1 - 2 * flipZ);
+    // Entry distances come out eight times too large.
+    const scale = 8 * (1 + Rounding.Double);
+    const limit = this.tMax * scale - this.tMin * 8;
+    const nearInverseZ = inverseZ * 2;
+    const farInverseX = inverseX * scale;
+    const farInverseY = inverseY * scale;
+    const farInverseZ = inverseZ * scale;
+    let steps = this.steps;
 
-    while (size > 0) {
-      size = (size - 1) | 0;
-      if (entries[size] > tMax) continue;
-      const child = children[size];
-      if (child < 0) {
-        this.size = size;
-        this.first = child & LEAF_FIRST_MASK;
-        this.end = this.first + ((child >> LEAF_COUNT_SHIFT) & MAX_LEAF_SIZE);
-        return true;
-      }
-
-      // Mispredicted branches cost more than arithmetic, so each child is pushed, and kept only if it is hit.
-      const base = size;
-      this.steps = (this.steps + 1) & 0x3fffffff;
-      const node = (nodesAt + Math.imul(child, NODE_WORDS)) | 0;
-      for (let lane = node, end = (node + 4) | 0; lane < end; lane = (lane + 1) | 0) {
-        const x = (floats[(lane + nearX) | 0] - nearOriginX) * inverseX;
-        const y = (floats[(lane + nearY) | 0] - nearOriginY) * inverseY;
-        const z = (floats[(lane + nearZ) | 0] - nearOriginZ) * inverseZ;
-        const entry = later(later(later(tMin, x), y), z) * (1 - SLACK);
-        children[size] = ints[(lane + Children) | 0];
-        entries[size] = entry;
-        const isHit =
-          +(entry <= (floats[(lane + (nearX ^ 4)) | 0] - farOriginX) * inverseX) &
-          +(entry <= (floats[(lane + (nearY ^ 4)) | 0] - farOriginY) * inverseY) &
-          +(entry <= (floats[(lane + (nearZ ^ 4)) | 0] - farOriginZ) * inverseZ) &
-          +(entry <= tMax);
-        size = (size + isHit) | 0;
-      }
-      for (let i = (base + 1) | 0; i < size; i++) {
-        const entry = entries[i];
-        const moved = children[i];
-        let to = i;
-        for (; to > base && entries[to - 1] < entry; to--) {
-          entries[to] = entries[to - 1];
-          children[to] = children[to - 1];
+    pop: while (size > Stack.Bottom) {
+      size = (size - 2) | 0;
+      if (stack[size] > limit) continue;
+      let child = stack[(size + 1) | 0] | 0;
+      while (child >= 0) {
+        steps = (steps + 1) | 0;
+        const node = (nodesAt + Math.imul(child, Layout.NODE_WORDS)) | 0;
+        const nx = (node + nearX) & Index.Mask;
+        const ny = (node + nearY) & Index.Mask;
+        const nz = (node + nearZ) & Index.Mask;
+        const fx = (node + (nearX ^ 4)) & Index.Mask;
+        const fy = (node + (nearY ^ 4)) & Index.Mask;
+        const fz = (node + (nearZ ^ 4)) & Index.Mask;
+        let hits = 0;
+        //BEGIN
+        for (let lane = 0; lane < 4; lane++) {
+          let x = (floats[nx + lane] - nearOriginX) * inverseX;
+          let y = (floats[ny + lane] - nearOriginY) * inverseY;
+          let z = (floats[nz + lane] - nearOriginZ) * nearInverseZ;
+          x += Math.abs(x);
+          y += Math.abs(y);
+          z += Math.abs(z);
+          const xy = x + y + Math.abs(x - y);
+          const entry = (stack[lane] = xy + z + Math.abs(xy - z));
+          const isHit =
+            +(entry <= (floats[fx + lane] - farOriginX) * farInverseX) &
+            +(entry <= (floats[fy + lane] - farOriginY) * farInverseY) &
+            +(entry <= (floats[fz + lane] - farOriginZ) * farInverseZ) &
+            +(entry <= limit);
+          hits |= isHit << lane;
         }
-        entries[to] = entry;
-        children[to] = moved;
+        //END
+        if (hits === 0) continue pop;
+
+        const children = (node + NodeWord.Children) & Index.Mask;
+        let nearest = 31 - Math.clz32(hits);
+        const base = size;
+        for (hits ^= 1 << nearest; hits !== 0;) {
+          const lane = 31 - Math.clz32(hits);
+          hits ^= 1 << lane;
+          const swap = (lane ^ nearest) & -+(stack[lane] < stack[nearest]);
+          const farther = lane ^ swap;
+          nearest ^= swap;
+          const entry = stack[farther];
+          let to = size;
+          for (; to > base && stack[(to - 2) | 0] < entry; to = (to - 2) | 0) {
+            stack[to] = stack[(to - 2) | 0];
+            stack[(to + 1) | 0] = stack[(to - 1) | 0];
+          }
+          stack[to] = entry;
+          stack[(to + 1) | 0] = ints[children + farther];
+          size = (size + 2) | 0;
+        }
+        child = ints[children + nearest];
       }
+      this.size = size;
+      this.steps = steps & 0x3fffffff;
+      this.first = child & Layout.LEAF_FIRST_MASK;
+      this.end = this.first + ((child >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE);
+      return true;
     }
     this.size = 0;
+    this.steps = steps & 0x3fffffff;
     return false;
   }
 
   /** Tests the box whose minimum is at word `at`, and whose maximum is a quad later. */
   meetsBox(at: number): boolean {
     const { floats } = this.tree;
-    let entry = this.tMin;
-    let exit = this.tMax;
-    for (let axis = 0; axis < 3; axis++) {
-      const origin = axis === 0 ? this.originX : axis === 1 ? this.originY : this.originZ;
-      const inverse = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;
-      const low = (floats[at + axis] - origin - this.margin) * inverse;
-      const high = (floats[at + axis + 4] - origin + this.margin) * inverse;
-      entry = Math.max(entry, Math.min(low, high));
-      exit = Math.min(exit, Math.max(low, high));
-    }
-    this.entry = entry;
-    return entry * (1 - 2 * SLACK) <= exit;
+    const { nearX, nearY, nearZ, inverseX, inverseY, inverseZ } = this;
+    const entry = Math.max(
+      0,
+      (floats[at + (nearX & 4)] - this.nearOriginX) * inverseX,
+      (floats[at + 1 + (nearY & 4)] - this.nearOriginY) * inverseY,
+      (floats[at + 2 + (nearZ & 4)] - this.nearOriginZ) * inverseZ,
+    );
+    const exit = Math.min(
+      (floats[at + (~nearX & 4)] - this.farOriginX) * inverseX,
+      (floats[at + 1 + (~nearY & 4)] - this.farOriginY) * inverseY,
+      (floats[at + 2 + (~nearZ & 4)] - this.farOriginZ) * inverseZ,
+    );
+    this.entry = this.tMin + entry;
+    return entry * (1 - Rounding.Double) <= exit && this.entry * (1 - Rounding.Double) <= this.tMax;
   }
-}
-
-function invert(direction: number): number {
-  return Math.abs(direction) > 1 / STEEP ? 1 / direction : STEEP;
-}
-
-/** The maximum with no branch. With `a` not negative, it errs only in proportion to the result. */
-function later(a: number, b: number): number {
-  const excess = b - a;
-  return a + (excess + Math.abs(excess)) * 0.5;
 }

@@ -1,8 +1,5 @@
-import * as layout from "../bvh/layout.js";
-import { ROUNDING, type TreeWalk } from "./treeWalk.js";
-
-const { HEADER_WORDS, PRIMITIVE_WORDS } = layout;
-const SLACK = ROUNDING;
+import { Index, Layout, Rounding } from "./constants.js";
+import { type TreeWalk } from "./treeWalk.js";
 
 /**
  * The watertight test of Woop, Benthin and Wald (2013), in doubles. Corners are sheared into the ray's frame, where
@@ -36,19 +33,22 @@ export class TriangleTest {
   /** Advances the walk's leaf to just past the next triangle that is hit. False if it runs out. */
   findNext(): boolean {
     if (!this.isAimed) this.aim();
-    const { walk, axisX, axisY, axisZ, originX, originY, originZ, shearX, shearY, isInclusive } = this;
+    const { walk, originX, originY, originZ, shearX, shearY, isInclusive } = this;
+    const axisX = this.axisX & 3;
+    const axisY = this.axisY & 3;
+    const axisZ = this.axisZ & 3;
     const { floats } = walk.tree;
     for (let record = walk.first, end = walk.end; record < end; record++) {
-      const at = (HEADER_WORDS + Math.imul(record, PRIMITIVE_WORDS)) | 0;
-      const az = floats[(at + axisZ) | 0] - originZ;
-      const bz = floats[(at + axisZ + 4) | 0] - originZ;
-      const cz = floats[(at + axisZ + 8) | 0] - originZ;
-      const ax = floats[(at + axisX) | 0] - originX - shearX * az;
-      const bx = floats[(at + axisX + 4) | 0] - originX - shearX * bz;
-      const cx = floats[(at + axisX + 8) | 0] - originX - shearX * cz;
-      const ay = floats[(at + axisY) | 0] - originY - shearY * az;
-      const by = floats[(at + axisY + 4) | 0] - originY - shearY * bz;
-      const cy = floats[(at + axisY + 8) | 0] - originY - shearY * cz;
+      const at = (Layout.HEADER_WORDS + Math.imul(record, Layout.PRIMITIVE_WORDS)) & Index.Mask;
+      const az = floats[at + axisZ] - originZ;
+      const bz = floats[at + axisZ + 4] - originZ;
+      const cz = floats[at + axisZ + 8] - originZ;
+      const ax = floats[at + axisX] - originX - shearX * az;
+      const bx = floats[at + axisX + 4] - originX - shearX * bz;
+      const cx = floats[at + axisX + 8] - originX - shearX * cz;
+      const ay = floats[at + axisY] - originY - shearY * az;
+      const by = floats[at + axisY + 4] - originY - shearY * bz;
+      const cy = floats[at + axisY + 8] - originY - shearY * cz;
       // Each corner's weight, from the edge across from it.
       const a = bx * cy - by * cx;
       const b = cx * ay - cy * ax;
@@ -64,7 +64,7 @@ export class TriangleTest {
       if (isInclusive) {
         const reach = Math.abs(ax) + Math.abs(ay) + Math.abs(bx) + Math.abs(by) + Math.abs(cx) + Math.abs(cy);
         const distance = Math.abs(originX) + Math.abs(originY) + Math.abs(originZ) + Math.abs(az) + reach;
-        depthError = (distance + Math.abs(bz) + Math.abs(cz)) * SLACK;
+        depthError = (distance + Math.abs(bz) + Math.abs(cz)) * Rounding.Double;
         const tolerance = depthError + walk.tolerance;
         // The second test keeps out triangles seen edge-on, whose weights are nothing but rounding.
         if (outside > 4 * tolerance * reach || Math.abs(area) <= depthError * reach * 2 ** -4) continue;

@@ -1,13 +1,5 @@
-import {
-  HEADER_WORDS,
-  HeaderWord,
-  MAX_DEPTH,
-  NODE_WORDS,
-  nodeCapacity,
-  NodeWord,
-  PRIMITIVE_WORDS,
-  structureWords,
-} from "../../bvh/layout.js";
+import { HeaderWord, MAX_DEPTH, nodeCapacity, NodeWord, structureWords } from "../../bvh/layout.js";
+import { Layout } from "../constants.js";
 import { fitHeader, fitNode } from "../fit.js";
 import { copyRecord } from "../primitiveRecords.js";
 import { Tree } from "../tree.js";
@@ -29,7 +21,7 @@ export function splitIntoParts(tree: Tree, isPaired: boolean): Tree[] | null {
   const { kind, primitiveCount, floats, ints } = tree;
   const sample = Array.from(
     { length: SAMPLE_SIZE },
-    (_, i) => HEADER_WORDS + Math.floor(((i + 0.5) * primitiveCount) / SAMPLE_SIZE) * PRIMITIVE_WORDS,
+    (_, i) => Layout.HEADER_WORDS + Math.floor(((i + 0.5) * primitiveCount) / SAMPLE_SIZE) * Layout.PRIMITIVE_WORDS,
   );
   const first = halve(floats, sample);
   const partOf = new Uint8Array(primitiveCount);
@@ -39,11 +31,11 @@ export function splitIntoParts(tree: Tree, isPaired: boolean): Tree[] | null {
   const parts = Array.from(counts, (count) => {
     return new Tree(kind, count, new Uint32Array(structureWords(kind, count, nodeCapacity(kind, count, isPaired))));
   });
-  const ends = new Int32Array(4).fill(HEADER_WORDS);
+  const ends = new Int32Array(4).fill(Layout.HEADER_WORDS);
   for (let i = 0; i < primitiveCount; i++) {
     const part = partOf[i];
-    copyRecord(ints, HEADER_WORDS + i * PRIMITIVE_WORDS, parts[part].ints, ends[part]);
-    ends[part] += PRIMITIVE_WORDS;
+    copyRecord(ints, Layout.HEADER_WORDS + i * Layout.PRIMITIVE_WORDS, parts[part].ints, ends[part]);
+    ends[part] += Layout.PRIMITIVE_WORDS;
   }
   return parts;
 }
@@ -74,7 +66,7 @@ function cost(floats: Float32Array, records: number[]): number {
 function classify(floats: Float32Array, cuts: Cut[], partOf: Uint8Array): Int32Array {
   const counts = new Int32Array(4);
   const { axis, plane } = cuts[0];
-  for (let i = 0, at = HEADER_WORDS; i < partOf.length; i++, at += PRIMITIVE_WORDS) {
+  for (let i = 0, at = Layout.HEADER_WORDS; i < partOf.length; i++, at += Layout.PRIMITIVE_WORDS) {
     const side = +(centre(floats, at + axis) >= plane);
     const cut = cuts[1 + side];
     counts[(partOf[i] = 2 * side + +(centre(floats, at + cut.axis) >= cut.plane))]++;
@@ -101,15 +93,21 @@ export function joinParts(tree: Tree, parts: Tree[]): void {
 
   let firstRecord = 0;
   parts.forEach((part, lane) => {
-    ints.set(part.ints.subarray(HEADER_WORDS, part.nodesAt), HEADER_WORDS + firstRecord * PRIMITIVE_WORDS);
+    ints.set(
+      part.ints.subarray(Layout.HEADER_WORDS, part.nodesAt),
+      Layout.HEADER_WORDS + firstRecord * Layout.PRIMITIVE_WORDS,
+    );
     for (let level = 0; levelStart(part, level) < part.nodeCount; level++) {
       const [start, end] = [levelStart(part, level), levelStart(part, level + 1)];
-      const at = nodesAt + (start + shifts[level][lane]) * NODE_WORDS;
-      ints.set(part.ints.subarray(part.nodesAt + start * NODE_WORDS, part.nodesAt + end * NODE_WORDS), at);
+      const at = nodesAt + (start + shifts[level][lane]) * Layout.NODE_WORDS;
+      ints.set(
+        part.ints.subarray(part.nodesAt + start * Layout.NODE_WORDS, part.nodesAt + end * Layout.NODE_WORDS),
+        at,
+      );
       relink(ints, at, end - start, shifts[level + 1]?.[lane] ?? 0, firstRecord);
     }
     ints[nodesAt + NodeWord.Children + lane] = 1 + lane;
-    fitNode(tree.floats, nodesAt + (1 + lane) * NODE_WORDS, nodesAt + lane);
+    fitNode(tree.floats, nodesAt + (1 + lane) * Layout.NODE_WORDS, nodesAt + lane);
     firstRecord += part.primitiveCount;
   });
   ints[HeaderWord.PrimitiveCount] = tree.primitiveCount;
@@ -119,7 +117,7 @@ export function joinParts(tree: Tree, parts: Tree[]): void {
 
 /** A large part has no unused child, so every leaf moves. */
 function relink(ints: Int32Array, first: number, count: number, nodeShift: number, recordShift: number): void {
-  for (let node = first + NodeWord.Children; count > 0; count--, node += NODE_WORDS) {
+  for (let node = first + NodeWord.Children; count > 0; count--, node += Layout.NODE_WORDS) {
     for (let at = node; at < node + 4; at++) ints[at] += ints[at] < 0 ? recordShift : nodeShift;
   }
 }
