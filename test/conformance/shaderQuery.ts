@@ -158,7 +158,8 @@ const programs = new WeakMap();
 
 export async function runShaderQueries(device, tlas, scripts) {
   if (!programs.has(device)) {
-    const library = device.createRayQueryLibrary({ group: 1 });
+    // With every accessor in use, more pages than one take SwiftShader minutes to compile.
+    const library = device.createRayQueryLibrary({ group: 1, pages: 1 });
     programs.set(device, { library, pipeline: await computePipeline(device.gpu, library.code + SHADER) });
   }
   const { library, pipeline } = programs.get(device);
