@@ -4,12 +4,15 @@ import { readOptions } from "./harness/options.js";
 import { Report } from "./harness/report.js";
 import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
+import { cpuPicking } from "./suites/cpuPicking.js";
+import { cpuScenes } from "./suites/cpuScenes.js";
 import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
+import { gpuScenes } from "./suites/gpuScenes.js";
 import { gpuTrace } from "./suites/gpuTrace.js";
 
 const suites = {
@@ -18,9 +21,12 @@ const suites = {
   "gpu-build": gpuBuild,
   "gpu-memory": gpuMemory,
   "gpu-ray-query": gpuRayQuery,
+  "gpu-scenes": gpuScenes,
   "cpu-trace": cpuTrace,
   "cpu-build": cpuBuild,
   "cpu-workers": cpuWorkers,
+  "cpu-scenes": cpuScenes,
+  "cpu-picking": cpuPicking,
 };
 
 async function describeGpu() {

@@ -14,6 +14,7 @@ Suites: ${suites.join(", ")}. "gpu" and "cpu" stand for all that start so.
   --small         few rays, small scenes and few repeats: checks the benchmark itself, on any driver
   --cpu-time      times work on one thread by processor time, which a busy machine disturbs less than the clock
   --no-peer       leaves out three-mesh-bvh, and with it the checks against it
+  --peer-max N    skips three-mesh-bvh on scenes of more triangles than this; default 2e6
   --peer-leaf N   three-mesh-bvh's targetLeafSize, in place of its default`;
 }
 
@@ -34,6 +35,7 @@ export function readOptions(suiteNames) {
       small: boolean,
       "cpu-time": boolean,
       "no-peer": boolean,
+      "peer-max": string,
       "peer-leaf": string,
       help: boolean,
     },
@@ -51,6 +53,7 @@ export function readOptions(suiteNames) {
     models,
     out,
     withPeer: !values["no-peer"],
+    peerTriangles: Number(values["peer-max"] ?? 2e6),
     peerOptions: values["peer-leaf"] ? { targetLeafSize: Number(values["peer-leaf"]) } : {},
     gpuImage: small ? [64, 36] : [1920, 1080],
     cpuImage: small ? [64, 36] : [640, 360],

@@ -1,7 +1,11 @@
 import { DoubleSide, Mesh, Ray, Raycaster } from "three";
 import { acceleratedRaycast, MeshBVH, ObjectBVH, SAH } from "three-mesh-bvh";
 import { RAY_FLOATS } from "../../../src/dxr/rays.js";
-import { toThreeScene } from "./threeScene.js";
+import { worldVertex } from "../models/model.js";
+import { merge } from "../models/shapes.js";
+import { toThreeGeometry, toThreeScene } from "./threeScene.js";
+
+const MAX_BAKED_TRIANGLES = 2e6;
 
 Mesh.prototype.raycast = acceleratedRaycast;
 
@@ -19,13 +23,13 @@ export function traceWith(ray, cast) {
 }
 
 /** Gives the distances of a workload's hits on one `MeshBVH`, which has no any-hit query. */
-export function meshTracer(bvh) {
+function meshTracer(bvh) {
   const ray = new Ray();
   return traceWith(ray, () => bvh.raycastFirst(ray, DoubleSide)?.distance ?? -1);
 }
 
 /** The same through an `ObjectBVH`. */
-export function objectTracer(bvh) {
+function objectTracer(bvh) {
   const raycaster = Object.assign(new Raycaster(), { firstHitOnly: true });
   return traceWith(raycaster.ray, () => bvh.raycast(raycaster)[0]?.distance ?? -1);
 }
@@ -36,10 +40,29 @@ export function withBoundsTrees(root, options) {
   return root;
 }
 
-/** three-mesh-bvh at its fastest: SAH trees, and a lone mesh baked into world space and queried directly. */
-export function createCpuPeer(model, options) {
-  const root = toThreeScene(model);
-  if (model.instances.length > 1) return objectTracer(new ObjectBVH(withBoundsTrees(root, options), { strategy: SAH }));
-  const [{ geometry, matrixWorld }] = root.children;
-  return meshTracer(new MeshBVH(geometry.clone().applyMatrix4(matrixWorld), { strategy: SAH, ...options }));
+function inWorldSpace({ positions, indices }, transform) {
+  const placed = new Float32Array(positions.length);
+  const point = new Float64Array(3);
+  for (let vertex = 0; vertex < positions.length / 3; vertex++) {
+    worldVertex(transform, positions, vertex, point);
+    placed.set(point, 3 * vertex);
+  }
+  return { positions: placed, indices };
+}
+
+/**
+ * three-mesh-bvh at its fastest: the scene baked into one mesh under an SAH tree, or an `ObjectBVH` if instancing makes
+ * that too large. Gives the function that builds the trees, which in turn gives the function that traces.
+ */
+export function prepareCpuPeer(model, options) {
+  const { geometries, instances } = model;
+  const triangles = instances.reduce((sum, { geometry }) => sum + geometries[geometry].indices.length / 3, 0);
+  if (instances.length > 1 && triangles > MAX_BAKED_TRIANGLES) {
+    const root = toThreeScene(model);
+    return () => objectTracer(new ObjectBVH(withBoundsTrees(root, options), { strategy: SAH }));
+  }
+  const baked = toThreeGeometry(
+    merge(instances.map(({ geometry, transform }) => inWorldSpace(geometries[geometry], transform))),
+  );
+  return () => meshTracer(new MeshBVH(baked, { strategy: SAH, ...options }));
 }

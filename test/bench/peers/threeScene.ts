@@ -1,14 +1,13 @@
 import { BufferAttribute, BufferGeometry, DoubleSide, Group, InstancedMesh, Mesh, MeshBasicMaterial } from "three";
 import { toMatrixElements, transformsByGeometry, triangleCount } from "../models/model.js";
 
-/** Above this, three-mesh-bvh's SAH build takes more than about 15 s. */
-const MAX_TRIANGLES = 2e6;
 const MIN_INSTANCED = 20;
 
-export const PEER_SKIPPED = "peer skipped: its build takes over 15 s; checked by a scan in doubles";
-
-export function peerCanBuild(model) {
-  return triangleCount(model) <= MAX_TRIANGLES;
+/** Why three-mesh-bvh sits a model out, if it does. Its SAH build takes 2 to 4 s for each million triangles. */
+export function peerAbsence(model, { withPeer, peerTriangles }) {
+  if (!withPeer) return "no peer; checked by a scan in doubles";
+  if (triangleCount(model) > peerTriangles) return "peer skipped for its long build; checked by a scan in doubles";
+  return undefined;
 }
 
 /** The indices are copied, because three-mesh-bvh reorders them. */

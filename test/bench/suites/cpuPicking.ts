@@ -33,6 +33,7 @@ async function withScene(name, options, use) {
   const engine = createNullEngine();
   try {
     const scene = toBabylonScene(engine, model, { thin: name === "instances-100k" });
+    await scene.whenReadyAsync();
     scene.render();
     return await use(scene, model, pickRays(model));
   } finally {

@@ -1,13 +1,13 @@
 import { createDeviceAsync } from "../../../src/device.js";
-import { elapsed } from "../harness/timing.js";
+import { bestOf, elapsed } from "../harness/timing.js";
 import { createNullEngine, toBabylonScene } from "../models/babylonScene.js";
 import { loadModel } from "../models/catalogue.js";
 import { triangleCount } from "../models/model.js";
 import { makeWorkloads, primaryRays, sample, workload } from "../models/rays.js";
 import { buildModel } from "../models/structures.js";
 import { createScan } from "../peers/scan.js";
-import { createCpuPeer } from "../peers/threeCpu.js";
-import { PEER_SKIPPED, peerCanBuild } from "../peers/threeScene.js";
+import { prepareCpuPeer } from "../peers/threeCpu.js";
+import { peerAbsence } from "../peers/threeScene.js";
 import { arrayRow, batchesOf } from "./batchRows.js";
 import { cpuTraceRow } from "./cpuTrace.js";
 import { ADDED_SCENES, posedBatchRow, timeEnabling } from "./sceneRows.js";
@@ -19,7 +19,8 @@ const MAX_PEER_BATCH = 1000;
 async function referenceFor(batch, peer, scan) {
   if (!peer) return { distances: scan(batch) };
   const distances = peer(sample(batch, MAX_PEER_BATCH));
-  return { distances, ms: batch.count <= MAX_PEER_BATCH ? await elapsed(() => peer(batch)) : undefined };
+  const [ms] = await bestOf(batch.count <= MAX_PEER_BATCH ? batch.rounds : 0, () => elapsed(() => peer(batch)));
+  return { distances, ms };
 }
 
 async function batchRows(report, label, trace, model, batches) {
@@ -34,10 +35,10 @@ async function throughDxr(report, model, options) {
   try {
     let tlas, peer;
     const ms = await options.time(() => (({ tlas } = buildModel(device, model)), device.flush()));
-    const hasPeer = options.withPeer && peerCanBuild(model);
-    const peerMs = hasPeer ? await options.time(() => (peer = createCpuPeer(model, options.peerOptions))) : undefined;
-    const scan = hasPeer ? null : createScan(model);
-    const note = peerCanBuild(model) ? "" : PEER_SKIPPED;
+    const note = peerAbsence(model, options);
+    const buildPeer = note ? null : prepareCpuPeer(model, options.peerOptions);
+    const peerMs = buildPeer ? await options.time(() => (peer = buildPeer())) : undefined;
+    const scan = peer ? null : createScan(model);
     await report.row("/dxr: build, one thread", () => ({ value: ms, peer: peerMs, unit: "ms", note }));
     const trace = (rays, traceOptions) => device.traceRaysAsync(tlas, rays, traceOptions);
     for (const work of await makeWorkloads(model, options.small ? options.cpuImage : IMAGE, trace)) {

@@ -4,7 +4,7 @@ import { bestOf, rate } from "../harness/timing.js";
 import { loadModel } from "../models/catalogue.js";
 import { makeWorkloads, sample } from "../models/rays.js";
 import { buildModel } from "../models/structures.js";
-import { createCpuPeer } from "../peers/threeCpu.js";
+import { prepareCpuPeer } from "../peers/threeCpu.js";
 
 const WARM_UP_RAYS = 5000;
 
@@ -46,7 +46,7 @@ export async function cpuTrace(report, options) {
     await report.guard(name, async () => {
       const model = await loadModel(name, options);
       const { tlas } = buildModel(device, model);
-      const peer = options.withPeer ? createCpuPeer(model, options.peerOptions) : undefined;
+      const peer = options.withPeer ? prepareCpuPeer(model, options.peerOptions)() : undefined;
       for (const workload of await makeWorkloads(model, options.cpuImage, (rays) =>
         device.traceRaysAsync(tlas, rays),
       )) {

@@ -10,7 +10,7 @@ import { makeWorkloads } from "../models/rays.js";
 import { buildModel } from "../models/structures.js";
 import { createScan } from "../peers/scan.js";
 import { buildGpuPeer } from "../peers/threeGpu.js";
-import { PEER_SKIPPED, peerCanBuild } from "../peers/threeScene.js";
+import { peerAbsence } from "../peers/threeScene.js";
 import { arrayRow, batchesOf } from "./batchRows.js";
 import { callToTraceableRow, residentRow, tracePeerArray, tracePeerResident } from "./gpuRows.js";
 import { ADDED_SCENES, posedBatchRow, timeEnabling } from "./sceneRows.js";
@@ -29,7 +29,7 @@ async function createHost(raised) {
 
 /** Measures the peer once for both interfaces: each workload and batch gains a `reference`. */
 async function addReferences(gpu, model, { workloads, batches }, options) {
-  const peer = options.withPeer && peerCanBuild(model) ? await buildGpuPeer(model, options.peerOptions) : undefined;
+  const peer = peerAbsence(model, options) ? undefined : await buildGpuPeer(model, options.peerOptions);
   const scan = peer ? null : createScan(model);
   for (const workload of workloads) {
     workload.reference = peer ? await tracePeerResident(gpu, peer, workload, options) : { distances: scan(workload) };
@@ -47,6 +47,7 @@ async function traceRows(report, label, target, model, { workloads, batches }, o
     await report.row(`${label}: ${workload.name}, resident`, async () => ({
       ...(await residentRow(target.device, target.tlas, model, workload, workload.reference, options)),
       minRatio: 2,
+      note: peerAbsence(model, options),
     }));
   }
   const trace = (rays, traceOptions) => target.traceRaysAsync(rays, traceOptions);
@@ -66,9 +67,9 @@ async function throughDxr(report, gpu, model, options) {
     await traceRows(report, "/dxr", { device, tlas, traceRaysAsync }, model, work, options);
     dispose();
     await report.row("/dxr: call to traceable", async () => ({
-      ...(await callToTraceableRow(device, model, peer, peerCanBuild(model) ? options : { rounds: 1 })),
+      ...(await callToTraceableRow(device, model, peer, peer ? options : { rounds: 1 })),
       minRatio: BUILD_TARGETS[model.name],
-      note: peerCanBuild(model) ? "" : PEER_SKIPPED,
+      note: peerAbsence(model, options),
     }));
     return { ...work, peerMs: peer?.ms };
   } finally {
