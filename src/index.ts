@@ -1,0 +1,5 @@
+import { RegisterRayTracing } from "./pure.js";
+
+export * from "./pure.js";
+
+RegisterRayTracing();

@@ -1,0 +1,116 @@
+import { Ray } from "@babylonjs/core/Culling/ray.core.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { determinant, type Numbers } from "../scene/bounds.js";
+
+/** Stands for 1/0. Finite, so that no product is NaN. */
+const STEEP = 1e200;
+/** Half a unit in the last place of an f32, twice over. */
+export const ROUNDING = 2 ** -23;
+
+/** A ray in some space, in doubles. Its direction is never normalised, so `t` means the same in every space. */
+export class LocalRay {
+  originX: number = NaN;
+  originY: number = NaN;
+  originZ: number = NaN;
+  directionX: number = NaN;
+  directionY: number = NaN;
+  directionZ: number = NaN;
+  inverseX: number = NaN;
+  inverseY: number = NaN;
+  inverseZ: number = NaN;
+  /** How far rounding translations to f32 may have moved this space, in its own units. */
+  uncertainty: number = NaN;
+
+  get speed(): number {
+    return Math.sqrt(this.directionX ** 2 + this.directionY ** 2 + this.directionZ ** 2);
+  }
+
+  /** Whether it is finite and has a direction. */
+  get isValid(): boolean {
+    const { speed } = this;
+    return speed > 0 && Math.abs(this.originX + this.originY + this.originZ) + speed < Infinity;
+  }
+
+  set(origin: Vector3, direction: Vector3): void {
+    this.originX = origin.x;
+    this.originY = origin.y;
+    this.originZ = origin.z;
+    this.directionX = direction.x;
+    this.directionY = direction.y;
+    this.directionZ = direction.z;
+    this.uncertainty = 0;
+  }
+
+  /** Needed before box tests. */
+  invertDirection(): void {
+    this.inverseX = Math.abs(this.directionX) > 1 / STEEP ? 1 / this.directionX : STEEP;
+    this.inverseY = Math.abs(this.directionY) > 1 / STEEP ? 1 / this.directionY : STEEP;
+    this.inverseZ = Math.abs(this.directionZ) > 1 / STEEP ? 1 / this.directionZ : STEEP;
+  }
+
+  /**
+   * Becomes `outer` as seen from the space that the matrix at `at` places. The translation goes first, which keeps
+   * precision far from the origin. Returns false if the matrix is singular.
+   */
+  enter(outer: LocalRay, m: Numbers, at: number): boolean {
+    const scale = 1 / determinant(m, at);
+    if (!(Math.abs(scale) < Infinity)) return false;
+    const xx = (m[at + 5] * m[at + 10] - m[at + 6] * m[at + 9]) * scale;
+    const xy = (m[at + 6] * m[at + 8] - m[at + 4] * m[at + 10]) * scale;
+    const xz = (m[at + 4] * m[at + 9] - m[at + 5] * m[at + 8]) * scale;
+    const yx = (m[at + 9] * m[at + 2] - m[at + 10] * m[at + 1]) * scale;
+    const yy = (m[at + 10] * m[at] - m[at + 8] * m[at + 2]) * scale;
+    const yz = (m[at + 8] * m[at + 1] - m[at + 9] * m[at]) * scale;
+    const zx = (m[at + 1] * m[at + 6] - m[at + 2] * m[at + 5]) * scale;
+    const zy = (m[at + 2] * m[at + 4] - m[at] * m[at + 6]) * scale;
+    const zz = (m[at] * m[at + 5] - m[at + 1] * m[at + 4]) * scale;
+    const x = outer.originX - m[at + 12];
+    const y = outer.originY - m[at + 13];
+    const z = outer.originZ - m[at + 14];
+    const { directionX, directionY, directionZ } = outer;
+    this.originX = xx * x + xy * y + xz * z;
+    this.originY = yx * x + yy * y + yz * z;
+    this.originZ = zx * x + zy * y + zz * z;
+    this.directionX = xx * directionX + xy * directionY + xz * directionZ;
+    this.directionY = yx * directionX + yy * directionY + yz * directionZ;
+    this.directionZ = zx * directionX + zy * directionY + zz * directionZ;
+    const rounding = m instanceof Float32Array ? ROUNDING : ROUNDING ** 2;
+    const reach = Math.max(Math.abs(m[at + 12]), Math.abs(m[at + 13]), Math.abs(m[at + 14]));
+    // The gentlest of the three scales, so that a flattened mesh does not grow a rim.
+    const gain = Math.min(xx * xx + xy * xy + xz * xz, yx * yx + yy * yy + yz * yz, zx * zx + zy * zy + zz * zz);
+    this.uncertainty = (outer.uncertainty + reach * rounding) * Math.sqrt(gain);
+    return true;
+  }
+
+  /** A generous test of a mesh's own box, which spares posing or scanning it for a ray that only passes by. */
+  meetsBounds(bounds: Float64Array, tMax: number): boolean {
+    this.invertDirection();
+    const margin = (bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2])) * 2 ** -8;
+    let entry = 0;
+    let exit = tMax;
+    for (let axis = 0; axis < 3; axis++) {
+      const origin = axis === 0 ? this.originX : axis === 1 ? this.originY : this.originZ;
+      const inverse = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;
+      const low = (bounds[axis] - margin - origin) * inverse;
+      const high = (bounds[axis + 3] + margin - origin) * inverse;
+      entry = Math.max(entry, inverse < 0 ? high : low);
+      exit = Math.min(exit, inverse < 0 ? low : high);
+    }
+    return entry * (1 - 2 ** -40) <= exit;
+  }
+
+  pointAt(t: number, result: Vector3): Vector3 {
+    return result.copyFromFloats(
+      this.originX + t * this.directionX,
+      this.originY + t * this.directionY,
+      this.originZ + t * this.directionZ,
+    );
+  }
+
+  /** From `start` to `end`, normalised, as Babylon hands rays to meshes and predicates. */
+  toRay(start: number, end: number, epsilon: number): Ray {
+    const { speed } = this;
+    const direction = new Vector3(this.directionX / speed, this.directionY / speed, this.directionZ / speed);
+    return new Ray(this.pointAt(start, new Vector3()), direction, (end - start) * speed, epsilon);
+  }
+}

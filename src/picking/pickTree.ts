@@ -1,0 +1,117 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.pure.js";
+import { hasOwnIntersects } from "../engine/sceneSignals.js";
+import { thinMatricesOf } from "../engine/thinInstances.js";
+import { BOX_SIZE, clearBox, emptyBoxes, transformBox } from "../scene/bounds.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import type { Changes, SceneModel } from "../scene/sceneModel.js";
+import { BoxTree } from "./boxTree.js";
+import { ThinTree } from "./thinTree.js";
+
+const noBounds = emptyBoxes(1);
+
+/** Whether picks of the mesh's triangles must go through its `intersects`. */
+export function needsStockCode({ mesh, source, options }: MeshEntry): boolean {
+  return options.stockPicking || source.isExpandedInShader || source.problem !== null || hasOwnIntersects(mesh);
+}
+
+function thresholdOf({ mesh }: MeshEntry): number {
+  return (mesh as LinesMesh).intersectionThreshold || 0;
+}
+
+/**
+ * The top level for picks: a box for every mesh, hidden and disabled ones too, since a predicate may ask for them.
+ * A device's TLAS would not do, because its transforms are f32 and it is refitted as a whole.
+ */
+export class PickTree {
+  readonly tree = new BoxTree();
+  /** By slot, for hosts of thin instances. */
+  readonly thinTrees = new Map<number, ThinTree>();
+  /** Slots of the meshes that stock code may hit anywhere, so that every ray visits them. */
+  readonly unbounded = new Set<number>();
+  private readonly localBounds: Float64Array[] = [];
+  /** Lines in the tree, and the thresholds that their boxes allow for. Setting one gives no signal. */
+  private readonly thresholds = new Map<number, number>();
+  private readonly changes: Changes;
+  private readonly onChanged = (slot: number): void => this.readBounds(slot);
+  private readonly onMoved = (slot: number): void => this.place(slot);
+
+  constructor(readonly model: SceneModel) {
+    this.changes = model.subscribe();
+    // A removed host's tree should not wait for the next query.
+    model.onEntryRemoved.add(({ slot }) => this.thinTrees.delete(slot));
+  }
+
+  get byteLength(): number {
+    return [...this.thinTrees.values()].reduce((sum, { tree }) => sum + tree.byteLength, this.tree.byteLength);
+  }
+
+  /** @param camera What billboards should face, or null for the active camera. */
+  refresh(camera: Camera | null): void {
+    const { model, changes, thresholds } = this;
+    model.refresh(camera);
+    if (thresholds.size > 0) {
+      for (const [slot, threshold] of thresholds) {
+        const entry = model.entries[slot];
+        if (entry && thresholdOf(entry) !== threshold) changes.changed.add(slot);
+      }
+    }
+    this.refreshBounds();
+    if (changes.moved.size > 0) changes.moved.drain(this.onMoved);
+    this.tree.maintain();
+  }
+
+  /** The part of `refresh` that queries in a mesh's own space need, after the model's `refreshGeometry`. */
+  refreshBounds(): void {
+    if (this.changes.changed.size === 0) return;
+    this.tree.grow(this.model.entries.length);
+    this.changes.changed.drain(this.onChanged);
+  }
+
+  /** Builds now what would otherwise be put off. */
+  optimize(): void {
+    this.tree.build();
+    for (const { tree } of this.thinTrees.values()) tree.build();
+  }
+
+  private readBounds(slot: number): void {
+    const entry = this.model.entries[slot];
+    const thinTree = this.thinTrees.get(slot);
+    this.thinTrees.delete(slot);
+    this.unbounded.delete(slot);
+    this.thresholds.delete(slot);
+    this.localBounds[slot] = entry && !entry.options.excluded ? this.classify(entry, thinTree) : noBounds;
+    this.changes.moved.add(slot);
+  }
+
+  private classify(entry: MeshEntry, thinTree: ThinTree | undefined): Float64Array {
+    const { source, slot } = entry;
+    const { data, hasLines } = source;
+    const matrices = thinMatricesOf(entry.mesh);
+    if (needsStockCode(entry) || (hasLines && (!source.hasLineList || matrices || !data!.isReadable))) {
+      this.unbounded.add(slot);
+      return noBounds;
+    }
+    if (!data?.vertexCount || !data.isReadable) return noBounds;
+    // Those of all vertices, drawn or not, since a submesh can grow with no signal.
+    const { bounds } = hasLines ? data : (source.shape ?? data);
+    if (hasLines) {
+      const threshold = thresholdOf(entry);
+      this.thresholds.set(slot, threshold);
+      return bounds.map((value, i) => (i < 3 ? value - threshold : value + threshold));
+    }
+    if (!matrices) return bounds;
+    thinTree ??= new ThinTree(entry);
+    thinTree.update(matrices, bounds);
+    this.thinTrees.set(slot, thinTree);
+    return thinTree.bounds;
+  }
+
+  private place(slot: number): void {
+    const { tree } = this;
+    const entry = this.model.entries[slot];
+    if (entry) transformBox(this.localBounds[slot], 0, entry.world, 0, tree.boxes, slot * BOX_SIZE);
+    else clearBox(tree.boxes, slot * BOX_SIZE);
+    tree.noteChange(slot);
+  }
+}

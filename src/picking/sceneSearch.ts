@@ -1,0 +1,150 @@
+import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import { RayFlags } from "../dxr/enums.js";
+import type { CpuBlases } from "../scene/cpuBlases.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import { BoxRay } from "./boxTree.js";
+import type { CutOuts } from "./cutOuts.js";
+import { LocalRay } from "./localRay.js";
+import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
+import { needsStockCode, type PickTree } from "./pickTree.js";
+import { QueryKind } from "./query.js";
+import { ShapeSearch } from "./shapeSearch.js";
+import { pickWithStockCode } from "./stockPick.js";
+import type { ThinTree } from "./thinTree.js";
+
+const CULL_OPACITY = RayFlags.CullOpaque | RayFlags.CullNonOpaque;
+
+/** One ray's way through a scene. A predicate that picks in turn gets a search of its own. */
+export class SceneSearch extends ShapeSearch {
+  readonly worldRay = new BoxRay(this, (slot) => this.visitMesh(slot));
+  /** In the space of the current mesh. */
+  readonly meshRay = new BoxRay(this, (index) => this.visitThinInstance(index));
+  /** The best hit, if stock code found it and `best.mesh` is null. */
+  private stockHit: PickingInfo | null = null;
+  private readonly thinRay = new LocalRay();
+  private thinTree: ThinTree | null = null;
+  private hits: { order: number; info: PickingInfo }[] = [];
+
+  /** @param isOutermost Only such a search may rearrange trees: no other is in them. */
+  constructor(
+    private readonly pickTree: PickTree,
+    blases: CpuBlases,
+    cutOuts: CutOuts,
+    private readonly isOutermost: boolean,
+  ) {
+    super(blases, cutOuts);
+  }
+
+  get isHit(): boolean {
+    return this.best.mesh !== null || this.stockHit !== null;
+  }
+
+  override restart(): void {
+    super.restart();
+    this.stockHit = null;
+  }
+
+  /** Searches along `worldRay`. */
+  run(): void {
+    const { pickTree, worldRay, query } = this;
+    this.restart();
+    this.steps = 0;
+    if (this.hits.length > 0) this.hits = [];
+    if (!worldRay.isValid || !(query.length >= 0) || query.flags & RayFlags.SkipTriangles) return;
+    pickTree.tree.trace(worldRay);
+    if (pickTree.unbounded.size === 0) return;
+    for (const slot of pickTree.unbounded) if (this.tMax >= 0) this.visitMesh(slot);
+  }
+
+  /** Searches one mesh's thin instances along `meshRay`. */
+  traceThinInstances(thinTree: ThinTree): void {
+    if (this.isOutermost) thinTree.tree.maintain();
+    this.thinTree = thinTree;
+    thinTree.tree.trace(this.meshRay);
+    this.thinTree = null;
+  }
+
+  /** The best hit, which must exist. A hit on triangles is written to `result`, and to `point`, if they are given. */
+  describeHit(result?: PickingInfo, point?: Vector3): PickingInfo {
+    const { best, worldRay } = this;
+    if (!best.mesh) return this.stockHit!;
+    result ??= new TracedPickingInfo();
+    describeSurface(best, result);
+    result.distance = best.t * worldRay.speed;
+    result.pickedPoint = worldRay.pointAt(best.t, point ?? new Vector3());
+    return result;
+  }
+
+  /** What a multi-pick found, in the scene's order. */
+  takeHits(): PickingInfo[] {
+    const hits = this.hits.splice(0);
+    hits.sort((a, b) => a.order - b.order || a.info.thinInstanceIndex - b.info.thinInstanceIndex);
+    return hits.map(({ info }) => info);
+  }
+
+  private isSeen(entry: MeshEntry): boolean {
+    const { query } = this;
+    const { mesh, options } = entry;
+    if ((options.mask & query.mask) === 0) return false;
+    if (!query.isPick) return entry.isShown;
+    return query.predicate ? !mesh.isBlocked && query.predicate(mesh, -1) : mesh.isPickable && entry.isShown;
+  }
+
+  private isCulledByOpacity({ source }: MeshEntry): boolean {
+    const { flags } = this.query;
+    return (flags & (source.isAlphaTested ? RayFlags.CullNonOpaque : RayFlags.CullOpaque)) !== 0;
+  }
+
+  private visitMesh(slot: number): void {
+    const { pickTree, query, meshRay, worldRay } = this;
+    const entry = pickTree.model.entries[slot];
+    if (!entry || !this.isSeen(entry)) return;
+    const { source } = entry;
+    if (!source.isCurrent && source.entries.size > 0) pickTree.model.readSource(source);
+    if (query.flags & CULL_OPACITY && this.isCulledByOpacity(entry)) return;
+    const hasLines = source.hasLines || source.isExpandedInShader;
+    if (needsStockCode(entry) ? query.isPick || !hasLines : query.isPick && hasLines) return this.askStockCode(entry);
+    if (!source.shape || source.problem !== null || !meshRay.enter(worldRay, entry.world, 0)) return;
+
+    const thinTree = pickTree.thinTrees.size > 0 ? pickTree.thinTrees.get(slot) : undefined;
+    if (thinTree && (!query.isPick || (entry.mesh as Mesh).thinInstanceEnablePicking)) {
+      this.traceThinInstances(thinTree);
+    } else if (!thinTree || thinTree.hasIdentity) {
+      this.traceShape(entry, -1, meshRay, worldRay);
+      this.collect(entry);
+    }
+  }
+
+  private visitThinInstance(index: number): void {
+    const { entry, matrices } = this.thinTree!;
+    const { query, thinRay } = this;
+    if (query.predicate && !query.predicate(entry.mesh, index)) return;
+    if (!thinRay.enter(this.meshRay, matrices, index * 16)) return;
+    this.traceShape(entry, index, thinRay, this.worldRay);
+    this.collect(entry);
+  }
+
+  private askStockCode(entry: MeshEntry): void {
+    const { query, worldRay } = this;
+    pickWithStockCode(entry, worldRay, query, (info) => {
+      const t = info.distance / worldRay.speed;
+      // Stock code lets lines be hit beyond the ray's end.
+      if (info.pickedPoint && t > query.length * (1 + 2 ** -20)) return true;
+      if (this.beats(t, entry.order)) {
+        this.stockHit = info;
+        this.best.mesh = null;
+        this.lead(t, entry.order);
+        this.collect(entry);
+      }
+      return this.tMax >= 0;
+    });
+  }
+
+  private collect({ order }: MeshEntry): void {
+    if (this.query.kind !== QueryKind.MultiPick || !this.isHit) return;
+    this.hits.push({ order, info: this.describeHit() });
+    this.restart();
+  }
+}

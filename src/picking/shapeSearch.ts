@@ -1,0 +1,147 @@
+import { Verdict, walkRay, type Candidate } from "../cpu/walkRay.js";
+import { RayFlags } from "../dxr/enums.js";
+import type { CpuBlases } from "../scene/cpuBlases.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import { materialOf } from "../scene/meshSource.js";
+import type { CutOuts } from "./cutOuts.js";
+import { isClipped, isNearMiss, passesTrianglePredicate, touchesAnEnd } from "./hitFilters.js";
+import { ROUNDING, type LocalRay } from "./localRay.js";
+import { SurfaceHit } from "./pickingInfo.js";
+import { Query, QueryKind } from "./query.js";
+import { ShapeScanner } from "./scanShape.js";
+
+/** Distances this close, as a share, are a tie: they differ by the rounding of doubles. */
+export const TIE = 2 ** -40;
+/** Of a mesh's size: the most that its edges are widened, however far from the origin it is. */
+const MAX_TOLERANCE = 2 ** -13;
+/** In tolerances: how far behind a near miss is put, so that it loses to a true hit next to it. */
+const NEAR_MISS_PENALTY = 256;
+const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles;
+
+/** The bottom half of a search: finds the best hit on the triangles of the meshes that it is shown. */
+export class ShapeSearch {
+  readonly query = new Query();
+  /** Its `mesh` is null until there is one. */
+  readonly best = new SurfaceHit();
+  /** Nothing beyond this can win. Negative once the search is over. */
+  tMax: number = NaN;
+  /** Boxes tested and nodes visited. */
+  steps: number = 0;
+  /** What a hit has to beat. */
+  protected bestRank: number = NaN;
+  protected bestOrder: number = 0;
+
+  private readonly offered = new SurfaceHit();
+  private readonly scanner = new ShapeScanner();
+  /** Origin, tMin, direction, tMax, tolerance. */
+  private readonly numbers = new Float64Array(9);
+  private readonly onCandidate = (candidate: Candidate): Verdict => this.judge(candidate);
+  private entry: MeshEntry | null = null;
+  private ray: LocalRay | null = null;
+  private world: LocalRay | null = null;
+  private uncertainty: number = NaN;
+
+  constructor(
+    private readonly blases: CpuBlases,
+    private readonly cutOuts: CutOuts,
+  ) {}
+
+  /** Forgets the best hit, and with it every reference into the scene. */
+  restart(): void {
+    this.best.mesh = this.best.shape = this.offered.mesh = this.offered.shape = this.entry = null;
+    this.bestRank = Infinity;
+    this.tMax = this.query.length;
+  }
+
+  /** @param ray In the space of the mesh, or of its thin instance. */
+  traceShape(entry: MeshEntry, thinIndex: number, ray: LocalRay, world: LocalRay): void {
+    const { numbers, offered } = this;
+    const { shape } = entry.source;
+    // A predicate may have disposed the mesh.
+    if (!shape) return;
+    const { bounds } = shape;
+    if (!ray.meetsBounds(bounds, this.tMax)) return;
+    const size = Math.max(bounds[3] - bounds[0], bounds[4] - bounds[1], bounds[5] - bounds[2]);
+    const reach = Math.max(-bounds[0], -bounds[1], -bounds[2], bounds[3], bounds[4], bounds[5]);
+    this.uncertainty = reach * ROUNDING + ray.uncertainty;
+    numbers[0] = ray.originX;
+    numbers[1] = ray.originY;
+    numbers[2] = ray.originZ;
+    numbers[4] = ray.directionX;
+    numbers[5] = ray.directionY;
+    numbers[6] = ray.directionZ;
+    numbers[7] = this.tMax;
+    numbers[8] = Math.min(this.uncertainty, size * MAX_TOLERANCE);
+    this.entry = entry;
+    this.ray = ray;
+    this.world = world;
+    offered.mesh = entry.mesh;
+    offered.shape = shape;
+    offered.thinIndex = thinIndex;
+    const blas = this.blases.forRay(shape);
+    if (blas) this.steps += walkRay(blas, numbers, this.onCandidate);
+    else this.scanner.scan(shape, numbers, this.onCandidate);
+  }
+
+  /** Whether something at `rank` on that mesh comes before the best hit; undefined for a tie within one mesh. */
+  protected beats(rank: number, order: number): boolean | undefined {
+    if (rank < this.bestRank * (1 - TIE)) return true;
+    if (rank > this.bestRank * (1 + TIE)) return false;
+    return order === this.bestOrder ? undefined : order < this.bestOrder;
+  }
+
+  protected lead(rank: number, order: number): void {
+    this.bestRank = rank;
+    this.bestOrder = order;
+    this.tMax = this.query.acceptsAnyHit ? -1 : Math.min(this.query.length, rank * (1 + TIE));
+  }
+
+  private judge(candidate: Candidate): Verdict {
+    const { offered, best, query } = this;
+    const ray = this.ray!;
+    const { order } = this.entry!;
+    offered.t = Math.min(candidate.t, query.length);
+    offered.u = candidate.u;
+    offered.v = candidate.v;
+    offered.partIndex = candidate.geometryIndex;
+    offered.triangle = candidate.primitiveIndex;
+    const tolerance = this.numbers[8];
+    const rank = offered.t + (isNearMiss(offered, ray, tolerance) ? (NEAR_MISS_PENALTY * tolerance) / ray.speed : 0);
+    // Ties go as in stock: to the first mesh, thin instance, submesh and face.
+    const isBetter =
+      this.beats(rank, order) ??
+      (offered.thinIndex - best.thinIndex || offered.partIndex - best.partIndex || offered.triangle - best.triangle) <
+        0;
+    if (!isBetter || !this.passesFilters(candidate.frontFace)) return Verdict.Reject;
+    best.copy(offered);
+    this.lead(rank, order);
+    candidate.t = this.tMax;
+    return this.tMax < 0 ? Verdict.Stop : Verdict.Accept;
+  }
+
+  private passesFilters(isClockwise: boolean): boolean {
+    const { offered, query } = this;
+    const ray = this.ray!;
+    const { source } = this.entry!;
+    if (query.flags & CULL_FACES) {
+      const isFront = isClockwise !== source.isCounterclockwise;
+      if (query.flags & (isFront ? RayFlags.CullFrontFacingTriangles : RayFlags.CullBackFacingTriangles)) return false;
+    }
+    // An end may come from a hit that was found in f32, along a ray of about this length.
+    if (
+      query.kind === QueryKind.Occlusion &&
+      touchesAnEnd(offered, ray, 16 * (this.uncertainty + ray.speed * ROUNDING))
+    ) {
+      return false;
+    }
+    if (query.clipPlanes || query.alphaTest) {
+      const { mesh } = source;
+      const material = materialOf(mesh, mesh.subMeshes[offered.shape!.parts[offered.partIndex].subMeshIndex]);
+      if (query.clipPlanes && isClipped(mesh.getScene(), material, this.world!, offered)) return false;
+      if (query.alphaTest && !(query.flags & RayFlags.ForceOpaque) && this.cutOuts.isCutOut(offered, material)) {
+        return false;
+      }
+    }
+    return !query.trianglePredicate || passesTrianglePredicate(offered, ray, query);
+  }
+}

@@ -1,0 +1,36 @@
+import { Scene } from "@babylonjs/core/scene.pure.js";
+import { findComponent } from "./engine/internals.js";
+import { COMPONENT_NAME, RayTracing, type RayTracingOptions } from "./picking/rayTracing.js";
+
+export { RayFlags } from "./dxr/enums.js";
+export { CapacityError } from "./dxr/errors.js";
+export { Hits } from "./dxr/hits.js";
+export type { BoxViewOptions } from "./picking/debug/boxView.js";
+export type { SceneDescs } from "./picking/debug/descs.js";
+export type { HeatMap, HeatMapOptions } from "./picking/debug/heatMap.js";
+export type { CastOptions } from "./picking/query.js";
+export { RayTracing, type BatchOptions, type DebugView, type RayTracingOptions } from "./picking/rayTracing.js";
+export type { ReadyOptions } from "./picking/readiness.js";
+export type { SceneHits } from "./picking/sceneHits.js";
+export type { RayTracingStatistics, UnsupportedMesh } from "./picking/statistics.js";
+export type { MeshOptions } from "./scene/meshEntry.js";
+export type { HitGroup } from "./scene/placement.js";
+
+declare module "@babylonjs/core/scene.pure.js" {
+  interface Scene {
+    /** Accelerates this scene's picks and opens it to ray queries. A second call returns the same object. */
+    enableRayTracing(options?: RayTracingOptions): RayTracing;
+  }
+}
+
+/** What `scene.enableRayTracing(options)` does. A second call returns the same object, whatever its options. */
+export function EnableRayTracing(scene: Scene, options?: RayTracingOptions): RayTracing {
+  return (findComponent(scene, COMPONENT_NAME) as RayTracing | null) ?? new RayTracing(scene, options);
+}
+
+/** Adds `enableRayTracing` to every scene. The package's main entry point calls this. */
+export function RegisterRayTracing(): void {
+  Scene.prototype.enableRayTracing = function (options) {
+    return EnableRayTracing(this, options);
+  };
+}

@@ -1,0 +1,109 @@
+// A box is six doubles, minimum then maximum. A matrix is Babylon's: sixteen numbers, translation at 12 to 14.
+
+export const BOX_SIZE = 6;
+
+export type Numbers = ArrayLike<number>;
+
+export function clearBox(boxes: Float64Array, at: number): void {
+  boxes[at] = boxes[at + 1] = boxes[at + 2] = Infinity;
+  boxes[at + 3] = boxes[at + 4] = boxes[at + 5] = -Infinity;
+}
+
+export function emptyBoxes(count: number): Float64Array {
+  const boxes = new Float64Array(count * BOX_SIZE);
+  for (let at = 0; at < boxes.length; at += BOX_SIZE) clearBox(boxes, at);
+  return boxes;
+}
+
+export function includeBox(boxes: Float64Array, at: number, other: Float64Array, from: number): void {
+  for (let axis = 0; axis < 3; axis++) {
+    if (other[from + axis] < boxes[at + axis]) boxes[at + axis] = other[from + axis];
+    if (other[from + axis + 3] > boxes[at + axis + 3]) boxes[at + axis + 3] = other[from + axis + 3];
+  }
+}
+
+/** Leaves out coordinates that are not finite, as the builders leave out their triangles. */
+export function includePoint(boxes: Float64Array, at: number, points: Float32Array, from: number): void {
+  for (let axis = 0; axis < 3; axis++) {
+    const value = points[from + axis];
+    if (value < boxes[at + axis] && value > -Infinity) boxes[at + axis] = value;
+    if (value > boxes[at + axis + 3] && value < Infinity) boxes[at + axis + 3] = value;
+  }
+}
+
+export function boundPoints(points: Float32Array): Float64Array {
+  const box = emptyBoxes(1);
+  for (let from = 0; from < points.length; from += 3) includePoint(box, 0, points, from);
+  return box;
+}
+
+/** The share of a coordinate by which storing it as f32, and one more such rounding, can move it. */
+export const F32_ROUNDING = 2 ** -22;
+
+/** Writes a box around the transformed box, with room for f32 rounding. It is empty if anything is not finite. */
+export function transformBox(
+  box: Float64Array,
+  from: number,
+  m: Numbers,
+  matrixAt: number,
+  result: Float64Array,
+  at: number,
+): void {
+  const x = (box[from] + box[from + 3]) / 2;
+  const y = (box[from + 1] + box[from + 4]) / 2;
+  const z = (box[from + 2] + box[from + 5]) / 2;
+  const size = box[from + 3] - x + (box[from + 4] - y) + (box[from + 5] - z);
+  const margin = (Math.abs(x) + Math.abs(y) + Math.abs(z) + size) * F32_ROUNDING;
+  const halfX = box[from + 3] - x + margin;
+  const halfY = box[from + 4] - y + margin;
+  const halfZ = box[from + 5] - z + margin;
+  let sum = 0;
+  for (let axis = 0; axis < 3; axis++) {
+    const a = m[matrixAt + axis];
+    const b = m[matrixAt + axis + 4];
+    const c = m[matrixAt + axis + 8];
+    const translation = m[matrixAt + axis + 12];
+    const center = a * x + b * y + c * z + translation;
+    const half = Math.abs(a) * halfX + Math.abs(b) * halfY + Math.abs(c) * halfZ;
+    const reach = half + Math.min(Math.abs(translation) * F32_ROUNDING, half * 2 ** -8);
+    result[at + axis] = center - reach;
+    result[at + axis + 3] = center + reach;
+    sum += center + reach;
+  }
+  if (sum - sum !== 0) clearBox(result, at);
+}
+
+export function determinant(m: Numbers, at: number = 0): number {
+  return (
+    m[at] * (m[at + 5] * m[at + 10] - m[at + 6] * m[at + 9]) -
+    m[at + 1] * (m[at + 4] * m[at + 10] - m[at + 6] * m[at + 8]) +
+    m[at + 2] * (m[at + 4] * m[at + 9] - m[at + 5] * m[at + 8])
+  );
+}
+
+/** The affine matrix that applies `first`, which starts at `at`, and then `second`. */
+export function concatenate(first: Numbers, at: number, second: Numbers, result: Float64Array): Float64Array {
+  for (let row = 0; row < 16; row += 4) {
+    const x = first[at + row];
+    const y = first[at + row + 1];
+    const z = first[at + row + 2];
+    for (let axis = 0; axis < 3; axis++) {
+      const translation = row === 12 ? second[12 + axis] : 0;
+      result[row + axis] = x * second[axis] + y * second[4 + axis] + z * second[8 + axis] + translation;
+    }
+  }
+  return result;
+}
+
+/** Writes DXR's three rows of four, for a space whose origin is at `origin`. Returns whether anything changed. */
+export function writeTransform3x4(m: Numbers, origin: Numbers, result: Float32Array, at: number): boolean {
+  let isChanged = false;
+  for (let row = 0; row < 3; row++) {
+    for (let column = 0; column < 4; column++) {
+      const value = Math.fround(m[column * 4 + row] - (column === 3 ? origin[row] : 0));
+      isChanged ||= result[at + row * 4 + column] !== value;
+      result[at + row * 4 + column] = value;
+    }
+  }
+  return isChanged;
+}

@@ -1,0 +1,117 @@
+import type { Buffer, VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.js";
+import type { DataBuffer } from "@babylonjs/core/Buffers/dataBuffer.js";
+import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
+import type { IndicesArray } from "@babylonjs/core/types.js";
+import { bufferOf, hasCpuData, readFloats } from "../engine/vertexData.js";
+import { boundPoints } from "./bounds.js";
+import type { MeshSource } from "./meshSource.js";
+import type { Shape } from "./shape.js";
+
+export type Indices = Uint16Array | Uint32Array;
+
+const WATCHED_KINDS = [
+  "position",
+  "matricesIndices",
+  "matricesWeights",
+  "matricesIndicesExtra",
+  "matricesWeightsExtra",
+];
+
+/** The vertices and indices of one Babylon geometry, decoded when first needed. */
+export class GeometryData {
+  readonly sources = new Set<MeshSource>();
+  /** Those that meshes can share, by their layout. */
+  readonly shapes = new Map<string, Shape>();
+  /** Counts changes to positions and skinning weights. */
+  version: number = 0;
+  /** Counts changes to the indices and to the number of vertices. */
+  topologyVersion: number = 0;
+  vertexCount: number = 0;
+  indexCount: number = 0;
+
+  private attributes: (VertexBuffer | undefined)[] = [];
+  private indexBuffer: DataBuffer | null = null;
+  private givenIndices: IndicesArray | null = null;
+  private cachedIndices: Indices | null = null;
+  private cachedPositions: Float32Array | null = null;
+  private cachedBounds: Float64Array | null = null;
+
+  /** @param readers Who reads each buffer: this keeps its own part of the table. */
+  constructor(
+    readonly geometry: Geometry,
+    private readonly readers: Map<Buffer, Set<GeometryData>>,
+  ) {}
+
+  get positionAttribute(): VertexBuffer | undefined {
+    return this.attributes[0];
+  }
+
+  /** False if only the GPU holds the vertices or the indices. */
+  get isReadable(): boolean {
+    const hasPositions = this.cachedPositions !== null || hasCpuData(this.attributes[0]!);
+    return hasPositions && (this.indexCount === 0 || this.givenIndices !== null);
+  }
+
+  /** Three floats for each vertex. Needs `isReadable`, as do `indices` and `bounds`. */
+  get positions(): Float32Array {
+    return (this.cachedPositions ??= readFloats(this.attributes[0]!, 3, this.vertexCount)!);
+  }
+
+  get indices(): Indices {
+    const given = this.givenIndices!;
+    return (this.cachedIndices ??=
+      given instanceof Uint16Array || given instanceof Uint32Array ? given : new Uint32Array(given));
+  }
+
+  /** From the vertices themselves: Babylon's own bounds go stale. */
+  get bounds(): Float64Array {
+    return (this.cachedBounds ??= boundPoints(this.positions));
+  }
+
+  /** Catches up with buffers that were replaced. */
+  read(): void {
+    const { geometry } = this;
+    const attributes = WATCHED_KINDS.map((kind) => geometry.getVertexBuffer(kind) ?? undefined);
+    const vertexCount = attributes[0] ? geometry.getTotalVertices() : 0;
+    if (vertexCount !== this.vertexCount || attributes.some((attribute, i) => attribute !== this.attributes[i])) {
+      this.watch(attributes);
+      this.invalidate();
+    }
+    const indices = geometry.getIndices();
+    const indexBuffer = geometry.getIndexBuffer();
+    const indexCount = indices?.length || geometry.getTotalIndices();
+    const isSameBuffer = indexBuffer === this.indexBuffer && indexCount === this.indexCount;
+    // After `clearCachedData` the indices read earlier still hold.
+    const givenIndices = indices?.length ? indices : isSameBuffer ? this.givenIndices : null;
+    if (isSameBuffer && givenIndices === this.givenIndices && vertexCount === this.vertexCount) return;
+    Object.assign(this, { vertexCount, indexCount, indexBuffer, givenIndices });
+    this.invalidateTopology();
+  }
+
+  invalidate(): void {
+    this.version++;
+    this.cachedBounds = null;
+    this.cachedPositions = null;
+  }
+
+  invalidateTopology(): void {
+    this.topologyVersion++;
+    this.cachedIndices = null;
+  }
+
+  dispose(): void {
+    this.watch([]);
+  }
+
+  private watch(attributes: (VertexBuffer | undefined)[]): void {
+    const { readers } = this;
+    for (const attribute of this.attributes) {
+      const others = attribute && readers.get(bufferOf(attribute));
+      if (others?.delete(this) && others.size === 0) readers.delete(bufferOf(attribute!));
+    }
+    this.attributes = attributes;
+    for (const attribute of attributes) {
+      if (attribute) readers.set(bufferOf(attribute), (readers.get(bufferOf(attribute)) ?? new Set()).add(this));
+    }
+  }
+}
