@@ -79,7 +79,9 @@ export async function cpuScenes(report, options) {
   for (const name of options.select("sponza", "dragon", ...ADDED_SCENES)) {
     await report.guard(name, async () => {
       const model = await loadModel(name, options);
-      report.table(`CPU: ${name} (${triangleCount(model)} triangles, ${model.instances.length} instances)`);
+      report.table(
+        `CPU: ${name} (${triangleCount(model)} triangles, ${model.instances.length} instances), beside three-mesh-bvh`,
+      );
       await throughScene(report, model, await throughDxr(report, model, options), options);
     });
   }

@@ -41,11 +41,25 @@ async function addReferences(gpu, model, { workloads, batches }, options) {
   return peer;
 }
 
-/** @param target `{ device, tlas, traceRaysAsync }`, as the scene's `RayTracing` has them. */
+/** Resident rays are in the space of the scene's TLAS, whose origin is `anchor`. */
+function around(anchor, workload) {
+  if (!anchor?.length()) return workload;
+  const shift = [...anchor.asArray(), 0, 0, 0, 0, 0];
+  return { ...workload, rays: workload.rays.map((value, i) => value - shift[i % 8]) };
+}
+
+/** @param target `{ device, tlas, traceRaysAsync, anchor? }`, as the scene's `RayTracing` has them. */
 async function traceRows(report, label, target, model, { workloads, batches }, options) {
   for (const workload of workloads) {
     await report.row(`${label}: ${workload.name}, resident`, async () => ({
-      ...(await residentRow(target.device, target.tlas, model, workload, workload.reference, options)),
+      ...(await residentRow(
+        target.device,
+        target.tlas,
+        model,
+        around(target.anchor, workload),
+        workload.reference,
+        options,
+      )),
       minRatio: 2,
       note: peerAbsence(model, options),
     }));
@@ -116,7 +130,7 @@ export async function gpuScenes(report, options) {
       const { engine, gpu } = name === "10m" ? await createHost(true) : ordinary;
       const limits = engine === ordinary.engine ? "default" : "raised";
       report.table(
-        `GPU: ${name} (${triangleCount(model)} triangles, ${model.instances.length} instances, ${limits} limits)`,
+        `GPU: ${name} (${triangleCount(model)} triangles, ${model.instances.length} instances, ${limits} limits), beside three-mesh-bvh`,
       );
       await throughScene(report, engine, model, await throughDxr(report, gpu, model, options), options);
     });
