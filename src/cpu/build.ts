@@ -6,12 +6,9 @@ import { fitTree } from "./fit.js";
 import { writeInstanceRecords } from "./instanceRecords.js";
 import { MortonSplitter } from "./mortonSplitter.js";
 import { recordAt, reorderRecords } from "./primitiveRecords.js";
-import { SahSplitter, type SahEffort } from "./sahSplitter.js";
+import { SahSplitter } from "./sahSplitter.js";
 import { buildTopology, type Splitter } from "./topology.js";
 import type { StructureTable, Tree } from "./tree.js";
-
-const defaultEffort: SahEffort = { sampleSize: 128, binCount: 16, axisShare: 0.5 };
-const highEffort: SahEffort = { sampleSize: 2 ** 16, binCount: 32, axisShare: 0 };
 
 /** Fresh memory costs more than a fast build does with it, so builds share this until it is collected. */
 let lastScratch: WeakRef<ArrayBuffer> | undefined;
@@ -61,8 +58,8 @@ export function refitTopLevel(tree: Tree, descs: Int32Array, table: StructureTab
 }
 
 function leafSizes(flags: number): [min: number, max: number] {
-  if (flags & BuildFlags.MinimizeMemory) return [2, 12];
-  return [1, flags & BuildFlags.PreferFastBuild ? 8 : 5];
+  if (flags & BuildFlags.MinimizeMemory) return [2, 15];
+  return [1, flags & BuildFlags.PreferFastBuild ? 10 : 7];
 }
 
 /** Its order comes before `boxes` in the same scratch memory, and its other lists after. */
@@ -73,7 +70,7 @@ function createSplitter(boxes: Float32Array, flags: number): Splitter {
   for (let i = 0; i < count; i++) order[i] = i;
   placeEmptyBoxes(boxes);
   if (flags & BuildFlags.PreferFastBuild) return new MortonSplitter(boxes, order, list(1), list(2), list(3));
-  return new SahSplitter(boxes, order, list(1), flags & BuildFlags.PreferFastTrace ? highEffort : defaultEffort);
+  return new SahSplitter(boxes, order, list(1), (flags & BuildFlags.PreferFastTrace) !== 0);
 }
 
 function boundRecords({ floats, ints, primitiveCount }: Tree, boxes: Float32Array): void {

@@ -55,7 +55,8 @@ export class RayQuery {
     this.status = CommittedStatus.Nothing;
     this.hasCandidate = false;
     this.traversal.world.setRay(this.ray, 0);
-    this.traversal.start(tree, device?.structureTable ?? [], allFlags, mask & 0xff);
+    this.traversal.bind(tree, device?.structureTable ?? [], allFlags, mask & 0xff);
+    this.traversal.start();
   }
 
   /** Searches until there is a candidate to decide on (true) or the search is over (false). */

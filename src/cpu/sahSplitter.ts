@@ -15,13 +15,12 @@ const sharedBins = new Float64Array(Bin.Limit * Bin.Floats);
 /** Of the doubled centres of the run's sample. */
 const sharedBounds = new Float64Array(Box.Floats);
 
-/** How hard to look for a split. */
-export interface SahEffort {
-  /** A longer run is judged by about this many of its primitives. */
-  sampleSize: number;
-  binCount: number;
-  /** An axis is tried if the centres spread along it by at least this share of the widest spread. */
-  axisShare: number;
+/** Short runs are many and matter little, so by default they get less care. */
+enum Run {
+  /** Up to this, a run is cut in the middle of its longest axis. */
+  Tiny = 6,
+  /** Up to this, only the longest axes are tried, with fewer bins. */
+  Short = 128,
 }
 
 /** Splits by the surface area heuristic over bins (Wald, "On fast construction of SAH-based BVHs", 2007). */
@@ -38,13 +37,14 @@ export class SahSplitter implements Splitter {
     private readonly boxes: Float32Array,
     readonly order: Int32Array,
     private readonly spare: Int32Array,
-    private readonly effort: SahEffort,
-  ) {}
+    private readonly isThorough: boolean,
+  ) {
+    if (!isThorough && order.length > Run.Short) sortBySize(boxes, order, spare);
+  }
 
   split(start: number, end: number): number {
-    const count = end - start;
-    // An odd step does not fall in with the pairs and quads that meshes are made of.
-    const step = (count / this.effort.sampleSize) | 0 | 1;
+    // About four times the root of the count is sampled. An odd step does not fall in with a mesh's pairs and quads.
+    const step = this.isThorough ? 1 : (Math.sqrt(end - start) >> 2) | 1;
     let middle = this.splitBySample(start, end, step);
     if (middle === start && step > 1) middle = this.splitBySample(start, end, 1);
     return middle;
@@ -53,8 +53,24 @@ export class SahSplitter implements Splitter {
   private splitBySample(start: number, end: number, step: number): number {
     this.boundCentres(start, end, step);
     const b = sharedBounds;
-    const threshold = fastMax(fastMax(b[1] - b[0], b[3] - b[2]), b[5] - b[4]) * this.effort.axisShare;
-    const binCount = Math.min(this.effort.binCount, 2 + ((end - start) >> 1));
+    const count = end - start;
+    const x = b[1] - b[0];
+    const y = b[3] - b[2];
+    const z = b[5] - b[4];
+    const isZ = +(z > x) & +(z > y);
+    const longest = (isZ << 2) | ((+(y > x) & (isZ ^ 1)) << 1);
+    if (count <= Run.Tiny && !this.isThorough) {
+      this.axis = longest;
+      this.plane = (b[longest] + b[longest + 1]) * 0.5;
+      const middle = this.partition(start, end);
+      const area = (x * (y + z) + y * z) / (4 * count);
+      this.leftSize = area * (middle - start);
+      this.rightSize = area * (end - middle);
+      return middle;
+    }
+    const isShort = count <= Run.Short && !this.isThorough;
+    const threshold = (b[longest + 1] - b[longest]) * (isShort ? 0.85 : 0.1);
+    const binCount = Math.min(isShort ? 8 : this.isThorough ? Bin.Limit : 16, 2 + (count >> 1));
     this.cost = Infinity;
     for (let axis = 0; axis < Box.Floats; axis += 2) {
       if (b[axis + 1] - b[axis] <= threshold) continue;
@@ -73,7 +89,7 @@ export class SahSplitter implements Splitter {
     let maxX = minX;
     let maxY = minY;
     let maxZ = minZ;
-    for (let i = start + step; i < end; i += step) {
+    for (let i = start + 1; i < end; i += Math.min(step, ((i - start) >> 3) | 1)) {
       const at = Math.imul(order[i], Box.Floats) & Index.Mask;
       const x = boxes[at] + boxes[at + 1];
       const y = boxes[at + 2] + boxes[at + 3];
@@ -110,7 +126,8 @@ export class SahSplitter implements Splitter {
     }
     const origin = centreBounds[axis];
     const scale = (binCount * 0.99999) / (centreBounds[axis + 1] - origin);
-    for (let i = start; i < end; i += step) {
+    for (let i = start, weight; i < end; i += weight) {
+      weight = Math.min(step, ((i - start) >> 3) | 1);
       const at = Math.imul(order[i], Box.Floats) & Index.Mask;
       const centre = boxes[at + (axis & 7)] + boxes[at + (axis & 7) + 1];
       const bin = (((centre - origin) * scale) & (Bin.Limit - 1)) * Bin.Floats;
@@ -120,7 +137,7 @@ export class SahSplitter implements Splitter {
       bins[bin + 3] = fastMax(bins[bin + 3], boxes[at + 3]);
       bins[bin + 4] = fastMin(bins[bin + 4], boxes[at + 4]);
       bins[bin + 5] = fastMax(bins[bin + 5], boxes[at + 5]);
-      bins[bin + Bin.Count]++;
+      bins[bin + Bin.Count] += weight;
     }
   }
 
@@ -185,4 +202,24 @@ export class SahSplitter implements Splitter {
     for (let i = 0; i < right; i++) order[left + i] = spare[i];
     return left;
   }
+}
+
+/**
+ * Puts large primitives first, by powers of two. Partitions keep it so, and a sample is densest at the start of its
+ * run: large primitives are few, yet decide how large the boxes come out.
+ */
+function sortBySize(boxes: Float32Array, order: Int32Array, classes: Int32Array): void {
+  const sizes = new Float32Array(classes.buffer, classes.byteOffset, classes.length);
+  const starts = new Int32Array(256);
+  for (let i = 0; i < order.length; i++) {
+    const at = (i * Box.Floats) & Index.Mask;
+    sizes[i] = boxes[at + 1] - boxes[at] + (boxes[at + 3] - boxes[at + 2]) + (boxes[at + 5] - boxes[at + 4]);
+    starts[(classes[i] >> 23) & 255]++;
+  }
+  for (let exponent = 255, sum = 0; exponent >= 0; exponent--) {
+    const count = starts[exponent];
+    starts[exponent] = sum;
+    sum += count;
+  }
+  for (let i = 0; i < order.length; i++) order[starts[(classes[i] >> 23) & 255]++] = i;
 }

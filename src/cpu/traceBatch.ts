@@ -16,10 +16,10 @@ export function traceBatch(
 ): void {
   const { candidate, world } = traversal;
   const floats = new Float32Array(hits.buffer, hits.byteOffset, hits.length);
-  const flags = options.flags | RayFlags.SkipProceduralPrimitives;
+  traversal.bind(tlas, table, options.flags | RayFlags.SkipProceduralPrimitives, options.mask);
   for (let ray = 0, at = 0; ray < rays.length; ray += RAY_FLOATS, at += HIT_WORDS) {
     world.setRay(rays, ray);
-    traversal.start(tlas, table, flags, options.mask);
+    traversal.start();
     let isHit = false;
     while (traversal.next()) {
       traversal.commit();

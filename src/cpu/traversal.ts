@@ -1,15 +1,11 @@
 import { InstanceRecordWord, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
 import { InstanceFlags, RayFlags } from "../dxr/enums.js";
 import { InstanceWord } from "../dxr/instanceDescs.js";
-import { Layout } from "./constants.js";
+import { Index, Layout } from "./constants.js";
 import { findBlas, invertLinear } from "./instanceRecords.js";
 import type { StructureTable, Tree } from "./tree.js";
 import { noTree, TreeWalk } from "./treeWalk.js";
 import { TriangleTest } from "./triangleTest.js";
-
-/** Turns an instance's two `Force` flags into a ray's. */
-const FORCE_SHIFT = Math.log2(InstanceFlags.ForceOpaque / RayFlags.ForceOpaque);
-const LOW_24_BITS = 0xffffff;
 
 /** A primitive that a ray meets. */
 export class Candidate {
@@ -43,7 +39,6 @@ export class Candidate {
 }
 
 const noTable: StructureTable = [];
-const inverse = new Float64Array(12);
 
 /** One ray's search through both levels, a candidate at a time. Batches, `RayQuery` and picks all drive this. */
 export class Traversal {
@@ -58,34 +53,43 @@ export class Traversal {
   /** The ray's flags as the current instance's change them. */
   private flags: number = 0;
   private isMirrored: boolean = false;
-  private instanceIndex: number = 0;
+  /** The instance that was last entered, or -1. */
+  private instanceIndex: number = -1;
+  private instanceID: number = 0;
+  private instanceContribution: number = 0;
+  /** As in its record, in doubles. */
+  private readonly inverse = new Float64Array(12);
 
   /** @param isInclusive Edges, corners and both ends of the ray count, where DXR hits once and leaves the ends out. */
   constructor(isInclusive: boolean) {
     this.triangles = new TriangleTest(this.object, isInclusive);
   }
 
-  /** Begins a search of a TLAS, or of one BLAS. An invalid ray finds nothing. */
-  start(tree: Tree | null, table: StructureTable, flags: number, mask: number): void {
-    const { world, object } = this;
-    this.stop();
-    const length = Math.abs(world.directionX) + Math.abs(world.directionY) + Math.abs(world.directionZ);
-    const isFinite = Math.abs(world.originX + world.originY + world.originZ + world.tMin) + length < Infinity;
-    if (tree === null || !(isFinite && length > 0 && world.tMin >= 0 && world.tMin <= world.tMax)) return;
+  /** Says what the searches that follow go through: a TLAS, or one BLAS. */
+  bind(tree: Tree | null, table: StructureTable, flags: number, mask: number): void {
+    this.world.tree = this.object.tree = tree ?? noTree;
     this.table = table;
     this.mask = mask;
     this.flags = this.rayFlags = flags;
+    this.isMirrored = false;
+    this.instanceIndex = -1;
+    this.instanceID = this.instanceContribution = 0;
+  }
+
+  /** Begins a search with the ray in `world`. An invalid ray finds nothing. */
+  start(): void {
+    const { world, object } = this;
+    const { tree } = world;
+    this.stop();
+    const length = Math.abs(world.directionX) + Math.abs(world.directionY) + Math.abs(world.directionZ);
+    const isFinite = Math.abs(world.originX + world.originY + world.originZ + world.tMin) + length < Infinity;
+    if (tree.primitiveCount === 0 || !(isFinite && length > 0 && world.tMin >= 0 && world.tMin <= world.tMax)) return;
     object.tMin = world.tMin;
     object.tMax = world.tMax;
-    if (tree.kind !== PrimitiveKind.Instances) {
-      this.enterAlone(tree);
-    } else if (tree.primitiveCount === 1) {
-      // The BLAS's root tests all that the TLAS's would.
-      world.tree = tree;
-      world.end = 1;
-    } else {
-      world.start(tree);
-    }
+    if (tree.kind !== PrimitiveKind.Instances) this.enterAlone();
+    // Above a single instance, the BLAS's root tests all that the TLAS's would.
+    else if (tree.primitiveCount === 1) world.end = 1;
+    else world.start();
   }
 
   /** Finds the next candidate that survives the mask and the flags. False once the search is over. */
@@ -116,52 +120,65 @@ export class Traversal {
   /** Lets go of the structures, so that an idle search keeps no memory alive. */
   release(): void {
     this.stop();
-    this.world.tree = this.object.tree = noTree;
-    this.table = noTable;
+    this.bind(null, noTable, 0, 0);
   }
 
-  private enterAlone(blas: Tree): void {
+  private enterAlone(): void {
     const { world, object } = this;
+    if (isSkipped(object.tree, this.flags)) return;
     object.originX = world.originX;
     object.originY = world.originY;
     object.originZ = world.originZ;
     object.directionX = world.directionX;
     object.directionY = world.directionY;
     object.directionZ = world.directionZ;
-    this.isMirrored = false;
-    this.instanceIndex = -1;
-    this.enter(blas);
+    object.start();
+    this.triangles.isAimed = false;
   }
 
-  private enterInstance(index: number): void {
-    const { world, object } = this;
-    const { ints, floats, words } = world.tree;
-    const at = Layout.HEADER_WORDS + index * Layout.INSTANCE_WORDS;
-    if (((ints[at + InstanceWord.IdAndMask] >>> 24) & this.mask) === 0) return;
+  /** Reads an instance's record, unless no ray of this search can hit it. */
+  private selectInstance(index: number): boolean {
+    const { ints, floats, words } = this.world.tree;
+    const at = (Layout.HEADER_WORDS + index * Layout.INSTANCE_WORDS) & Index.Mask;
+    const idAndMask = ints[at + InstanceWord.IdAndMask];
+    if (((idAndMask >>> 24) & this.mask) === 0) return false;
     const blas = findBlas(this.table, words, at);
-    const isSingular =
-      (ints[at + InstanceRecordWord.Inverse] |
-        ints[at + InstanceRecordWord.Inverse + 1] |
-        ints[at + InstanceRecordWord.Inverse + 2]) ===
-      0;
-    if (blas === null || isSingular) return;
+    const row = at + InstanceRecordWord.Inverse;
+    const isSingular = (ints[row] | ints[row + 1] | ints[row + 2]) === 0;
+    if (blas === null || isSingular || isSkipped(blas, this.rayFlags)) return false;
 
-    const instanceFlags = ints[at + InstanceWord.ContributionAndFlags] >>> 24;
+    const contributionAndFlags = ints[at + InstanceWord.ContributionAndFlags];
+    const instanceFlags = contributionAndFlags >>> 24;
     let flags = this.rayFlags;
     if (!(flags & (RayFlags.ForceOpaque | RayFlags.ForceNonOpaque))) {
-      flags |= (instanceFlags >> FORCE_SHIFT) & (RayFlags.ForceOpaque | RayFlags.ForceNonOpaque);
+      if (instanceFlags & InstanceFlags.ForceOpaque) flags |= RayFlags.ForceOpaque;
+      if (instanceFlags & InstanceFlags.ForceNonOpaque) flags |= RayFlags.ForceNonOpaque;
     }
-    if (instanceFlags & InstanceFlags.TriangleCullDisable)
+    if (instanceFlags & InstanceFlags.TriangleCullDisable) {
       flags &= ~(RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles);
+    }
     this.flags = flags;
     this.isMirrored = (instanceFlags & InstanceFlags.TriangleFrontCounterclockwise) !== 0;
     this.instanceIndex = index;
+    this.instanceID = idAndMask & 0xffffff;
+    this.instanceContribution = contributionAndFlags & 0xffffff;
+    this.object.tree = blas;
 
     // The record's own inverse is f32, which would cost far-off hits their precision.
+    const { inverse } = this;
     invertLinear(floats, at, inverse);
-    const x = world.originX - floats[at + 3];
-    const y = world.originY - floats[at + 7];
-    const z = world.originZ - floats[at + 11];
+    inverse[3] = floats[at + 3];
+    inverse[7] = floats[at + 7];
+    inverse[11] = floats[at + 11];
+    return true;
+  }
+
+  private enterInstance(index: number): void {
+    if (index !== this.instanceIndex && !this.selectInstance(index)) return;
+    const { world, object, inverse } = this;
+    const x = world.originX - inverse[3];
+    const y = world.originY - inverse[7];
+    const z = world.originZ - inverse[11];
     object.originX = inverse[0] * x + inverse[1] * y + inverse[2] * z;
     object.originY = inverse[4] * x + inverse[5] * y + inverse[6] * z;
     object.originZ = inverse[8] * x + inverse[9] * y + inverse[10] * z;
@@ -169,15 +186,7 @@ export class Traversal {
     object.directionX = inverse[0] * directionX + inverse[1] * directionY + inverse[2] * directionZ;
     object.directionY = inverse[4] * directionX + inverse[5] * directionY + inverse[6] * directionZ;
     object.directionZ = inverse[8] * directionX + inverse[9] * directionY + inverse[10] * directionZ;
-    this.enter(blas);
-  }
-
-  private enter(blas: Tree): void {
-    if (
-      this.flags & (blas.kind === PrimitiveKind.Triangles ? RayFlags.SkipTriangles : RayFlags.SkipProceduralPrimitives)
-    )
-      return;
-    this.object.start(blas);
+    object.start();
     this.triangles.isAimed = false;
   }
 
@@ -190,7 +199,7 @@ export class Traversal {
 
   /** Makes the record just tested the candidate, unless a flag drops it. */
   private offer(): boolean {
-    const { candidate, object, triangles, flags, instanceIndex } = this;
+    const { candidate, object, triangles, flags } = this;
     const { ints, kind } = object.tree;
     const at = Layout.HEADER_WORDS + (object.first - 1) * Layout.PRIMITIVE_WORDS;
     const geometry = ints[at + PrimitiveWord.Geometry];
@@ -216,15 +225,16 @@ export class Traversal {
     candidate.isOpaque = isOpaque;
     candidate.isProcedural = kind !== PrimitiveKind.Triangles;
     candidate.primitiveIndex = ints[at + PrimitiveWord.PrimitiveIndex];
-    candidate.geometryIndex = geometry & LOW_24_BITS;
-    if (instanceIndex < 0) {
-      candidate.instanceIndex = candidate.instanceID = candidate.instanceContribution = 0;
-    } else {
-      const desc = Layout.HEADER_WORDS + instanceIndex * Layout.INSTANCE_WORDS;
-      candidate.instanceIndex = instanceIndex;
-      candidate.instanceID = this.world.tree.ints[desc + InstanceWord.IdAndMask] & LOW_24_BITS;
-      candidate.instanceContribution = this.world.tree.ints[desc + InstanceWord.ContributionAndFlags] & LOW_24_BITS;
-    }
+    candidate.geometryIndex = geometry & 0xffffff;
+    candidate.instanceIndex = Math.max(0, this.instanceIndex);
+    candidate.instanceID = this.instanceID;
+    candidate.instanceContribution = this.instanceContribution;
     return true;
   }
+}
+
+function isSkipped({ kind }: Tree, flags: number): boolean {
+  return (
+    (flags & (kind === PrimitiveKind.Triangles ? RayFlags.SkipTriangles : RayFlags.SkipProceduralPrimitives)) !== 0
+  );
 }

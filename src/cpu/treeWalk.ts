@@ -9,6 +9,13 @@ enum Stack {
   Bottom = 4,
 }
 
+enum Entry {
+  /** Entry distances count from tMin, and come out this many times too large. */
+  Scale = 8,
+  /** What they are compared with is larger by `Rounding.Double`. */
+  FarScale = 8 + 2 ** -41,
+}
+
 enum Steep {
   /** Added to a direction, so that 1/0 stays finite and no product is NaN. It changes no other value that matters. */
   Tilt = 1e-200,
@@ -62,8 +69,8 @@ export class TreeWalk {
   /** The entry distances of a node's four children, then a stack of pairs: a distance and a child word. */
   private readonly stack = new Float64Array(Stack.Bottom + 2 * STACK_SIZE);
 
-  /** Starts at the root, with the ray that the fields hold. */
-  start(tree: Tree): void {
+  /** Starts at the root of `tree`, with the ray that the fields hold. */
+  start(): void {
     const { tMin, directionX, directionY, directionZ } = this;
     const x = this.originX + tMin * directionX;
     const y = this.originY + tMin * directionY;
@@ -88,7 +95,6 @@ export class TreeWalk {
     this.farOriginX = x - margin * (1 - 2 * flipX);
     this.farOriginY = y - margin * (1 - 2 * flipY);
     this.farOriginZ = z - margin * (1 - 2 * flipZ);
-    this.tree = tree;
     this.stack[Stack.Bottom] = this.stack[Stack.Bottom + 1] = 0;
     this.size = Stack.Bottom + 2;
     this.first = this.end = 0;
@@ -114,16 +120,18 @@ export class TreeWalk {
   nextLeaf(): boolean {
     let size = this.size;
     if (size <= Stack.Bottom) return false;
-    const { stack, nearX, nearY, nearZ, inverseX, inverseY, inverseZ } = this;
-    const { nearOriginX, nearOriginY, nearOriginZ, farOriginX, farOriginY, farOriginZ } = this;
-    const { floats, ints, nodesAt } = this.tree;
-    // Entry distances come out eight times too large.
-    const scale = 8 * (1 + Rounding.Double);
-    const limit = this.tMax * scale - this.tMin * 8;
-    const nearInverseZ = inverseZ * 2;
-    const farInverseX = inverseX * scale;
-    const farInverseY = inverseY * scale;
-    const farInverseZ = inverseZ * scale;
+    const { stack, inverseX, inverseY, nearOriginX, nearOriginY, nearOriginZ, farOriginX, farOriginY, farOriginZ } =
+      this;
+    const { floats, ints } = this.tree;
+    const nodesAt = this.tree.nodesAt & Index.Mask;
+    const nearX = this.nearX & 31;
+    const nearY = this.nearY & 31;
+    const nearZ = this.nearZ & 31;
+    const twiceInverseZ = this.inverseZ * 2;
+    const farInverseX = inverseX * Entry.FarScale;
+    const farInverseY = inverseY * Entry.FarScale;
+    const farInverseZ = this.inverseZ * Entry.FarScale;
+    const limit = this.tMax * Entry.FarScale - this.tMin * Entry.Scale;
     let steps = this.steps;
 
     pop: while (size > Stack.Bottom) {
@@ -132,35 +140,71 @@ export class TreeWalk {
       let child = stack[(size + 1) | 0] | 0;
       while (child >= 0) {
         steps = (steps + 1) | 0;
-        const node = (nodesAt + Math.imul(child, Layout.NODE_WORDS)) | 0;
-        const nx = (node + nearX) & Index.Mask;
-        const ny = (node + nearY) & Index.Mask;
-        const nz = (node + nearZ) & Index.Mask;
-        const fx = (node + (nearX ^ 4)) & Index.Mask;
-        const fy = (node + (nearY ^ 4)) & Index.Mask;
-        const fz = (node + (nearZ ^ 4)) & Index.Mask;
-        let hits = 0;
-        //BEGIN
-        for (let lane = 0; lane < 4; lane++) {
-          let x = (floats[nx + lane] - nearOriginX) * inverseX;
-          let y = (floats[ny + lane] - nearOriginY) * inverseY;
-          let z = (floats[nz + lane] - nearOriginZ) * nearInverseZ;
-          x += Math.abs(x);
-          y += Math.abs(y);
-          z += Math.abs(z);
-          const xy = x + y + Math.abs(x - y);
-          const entry = (stack[lane] = xy + z + Math.abs(xy - z));
-          const isHit =
-            +(entry <= (floats[fx + lane] - farOriginX) * farInverseX) &
-            +(entry <= (floats[fy + lane] - farOriginY) * farInverseY) &
-            +(entry <= (floats[fz + lane] - farOriginZ) * farInverseZ) &
-            +(entry <= limit);
-          hits |= isHit << lane;
-        }
-        //END
+        const node = (nodesAt + Math.imul(child, Layout.NODE_WORDS)) & Index.Mask;
+        const nx = node + nearX;
+        const ny = node + nearY;
+        const nz = node + nearZ;
+        const fx = node + (nearX ^ 4);
+        const fy = node + (nearY ^ 4);
+        const fz = node + (nearZ ^ 4);
+        // Mispredicted branches cost more than arithmetic, so maxima are taken as a + b + |a - b|: twice the larger, and
+        // precise when neither is negative. The four children are written out, since a loop is a tenth slower.
+        let x = (floats[nx] - nearOriginX) * inverseX;
+        let y = (floats[ny] - nearOriginY) * inverseY;
+        let z = (floats[nz] - nearOriginZ) * twiceInverseZ;
+        x = (x += Math.abs(x)) + (y += Math.abs(y)) + Math.abs(x - y);
+        let entry = (stack[0] = x + (z += Math.abs(z)) + Math.abs(x - z));
+        const hit0 =
+          +(entry <= (floats[fx] - farOriginX) * farInverseX) &
+          +(entry <= (floats[fy] - farOriginY) * farInverseY) &
+          +(entry <= (floats[fz] - farOriginZ) * farInverseZ) &
+          +(entry <= limit);
+
+        x = (floats[nx + 1] - nearOriginX) * inverseX;
+        y = (floats[ny + 1] - nearOriginY) * inverseY;
+        z = (floats[nz + 1] - nearOriginZ) * twiceInverseZ;
+        x = (x += Math.abs(x)) + (y += Math.abs(y)) + Math.abs(x - y);
+        entry = stack[1] = x + (z += Math.abs(z)) + Math.abs(x - z);
+        const hit1 =
+          +(entry <= (floats[fx + 1] - farOriginX) * farInverseX) &
+          +(entry <= (floats[fy + 1] - farOriginY) * farInverseY) &
+          +(entry <= (floats[fz + 1] - farOriginZ) * farInverseZ) &
+          +(entry <= limit);
+
+        x = (floats[nx + 2] - nearOriginX) * inverseX;
+        y = (floats[ny + 2] - nearOriginY) * inverseY;
+        z = (floats[nz + 2] - nearOriginZ) * twiceInverseZ;
+        x = (x += Math.abs(x)) + (y += Math.abs(y)) + Math.abs(x - y);
+        entry = stack[2] = x + (z += Math.abs(z)) + Math.abs(x - z);
+        const hit2 =
+          +(entry <= (floats[fx + 2] - farOriginX) * farInverseX) &
+          +(entry <= (floats[fy + 2] - farOriginY) * farInverseY) &
+          +(entry <= (floats[fz + 2] - farOriginZ) * farInverseZ) &
+          +(entry <= limit);
+
+        x = (floats[nx + 3] - nearOriginX) * inverseX;
+        y = (floats[ny + 3] - nearOriginY) * inverseY;
+        z = (floats[nz + 3] - nearOriginZ) * twiceInverseZ;
+        x = (x += Math.abs(x)) + (y += Math.abs(y)) + Math.abs(x - y);
+        entry = stack[3] = x + (z += Math.abs(z)) + Math.abs(x - z);
+        const hit3 =
+          +(entry <= (floats[fx + 3] - farOriginX) * farInverseX) &
+          +(entry <= (floats[fy + 3] - farOriginY) * farInverseY) &
+          +(entry <= (floats[fz + 3] - farOriginZ) * farInverseZ) &
+          +(entry <= limit);
+
+        let hits = hit0 | (hit1 << 1) | (hit2 << 2) | (hit3 << 3);
         if (hits === 0) continue pop;
 
-        const children = (node + NodeWord.Children) & Index.Mask;
+        const children = node + NodeWord.Children;
+        if ((hits & (hits - 1)) === 0) {
+          // Here branches pay: the processor guesses, and starts on the child before the tests are done.
+          if (hits & 3) child = hits === 1 ? ints[children] : ints[children + 1];
+          else child = hits === 4 ? ints[children + 2] : ints[children + 3];
+          continue;
+        }
+
+        // Goes on with the nearest child, and sorts the others into the stack.
         let nearest = 31 - Math.clz32(hits);
         const base = size;
         for (hits ^= 1 << nearest; hits !== 0;) {
@@ -169,7 +213,7 @@ export class TreeWalk {
           const swap = (lane ^ nearest) & -+(stack[lane] < stack[nearest]);
           const farther = lane ^ swap;
           nearest ^= swap;
-          const entry = stack[farther];
+          entry = stack[farther];
           let to = size;
           for (; to > base && stack[(to - 2) | 0] < entry; to = (to - 2) | 0) {
             stack[to] = stack[(to - 2) | 0];

@@ -42,7 +42,8 @@ export function walkRay(
     object.tolerance = ray.length > 8 ? ray[8] : 0;
     world.steps = object.steps = 0;
     world.setRay(ray, 0);
-    traversal.start(tree, device.structureTable, flags, mask);
+    traversal.bind(tree, device.structureTable, flags, mask);
+    traversal.start();
     while (traversal.next()) {
       const verdict = visit(candidate);
       if (verdict === Verdict.Stop) break;
