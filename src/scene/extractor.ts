@@ -58,9 +58,8 @@ export class Extractor {
     const { model, changes, store } = this;
     model.refresh(null);
     this.pollSources();
-    const follow = (slot: number): void => this.follow(slot);
-    changes.changed.drain(follow);
-    changes.moved.drain(follow);
+    changes.changed.drain((slot) => changes.moved.add(slot));
+    changes.moved.drain((slot) => this.follow(slot));
     const { scene } = model;
     if (scene.floatingOriginMode) this.moveAnchor(anchorNearEye(scene, this.anchor));
     else if (this.needsLayout || this.instances.changeCount > 0) {
