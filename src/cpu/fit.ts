@@ -8,16 +8,31 @@ import type { Tree } from "./tree.js";
  * @param instanceBoxes For a TLAS; a BLAS's leaves are bounded from its records.
  */
 export function fitTree(tree: Tree, instanceBoxes: Float32Array | null): void {
-  if (instanceBoxes === null) fitPrimitiveLeaves(tree);
-  const { floats, ints, nodesAt } = tree;
-  for (let node = tree.usedWords - Layout.NODE_WORDS; node >= nodesAt; node -= Layout.NODE_WORDS) {
-    for (let lane = node; lane < node + 4; lane++) {
-      const child = ints[lane + NodeWord.Children];
-      if (child >= 0) fitNode(floats, nodesAt + child * Layout.NODE_WORDS, lane);
-      else if (instanceBoxes !== null) fitInstance(floats, child, lane & Index.Mask, instanceBoxes);
+  fitChildren(tree.floats, tree.ints, tree.nodesAt, tree.nodesAt, instanceBoxes);
+  fitHeader(tree);
+}
+
+/** Depth first, which reads the records in the order they lie in. */
+function fitChildren(
+  floats: Float32Array,
+  ints: Int32Array,
+  nodesAt: number,
+  node: number,
+  instanceBoxes: Float32Array | null,
+): void {
+  for (let i = 0; i < 4; i++) {
+    const lane = (node + i) & Index.Mask;
+    const child = ints[lane + NodeWord.Children];
+    if (child >= 0) {
+      const at = (nodesAt + child * Layout.NODE_WORDS) & Index.Mask;
+      fitChildren(floats, ints, nodesAt, at, instanceBoxes);
+      fitNode(floats, at, lane);
+    } else if (instanceBoxes === null) {
+      fitPrimitives(floats, ints, lane);
+    } else {
+      fitInstance(floats, child, lane, instanceBoxes);
     }
   }
-  fitHeader(tree);
 }
 
 /** Sets the header's bounds from the root. */
@@ -45,6 +60,7 @@ export function fitNode(floats: Float32Array, from: number, to: number): void {
 
 function fitInstance(floats: Float32Array, leaf: number, lane: number, instanceBoxes: Float32Array): void {
   if (((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) === 0) return storeEmptyBox(floats, lane, 4);
+  lane &= Index.Mask;
   const from = (leaf & Layout.LEAF_FIRST_MASK) * Box.Floats;
   floats[lane + NodeWord.MinX] = instanceBoxes[from];
   floats[lane + NodeWord.MaxX] = instanceBoxes[from + 1];
@@ -55,61 +71,55 @@ function fitInstance(floats: Float32Array, leaf: number, lane: number, instanceB
 }
 
 /** This is `fastMin` and `fastMax` written out, since a compiler inlines only so many calls. */
-function fitPrimitiveLeaves({ floats, ints, nodesAt, nodeCount }: Tree): void {
-  for (let i = 0; i < 4 * nodeCount; i++) {
-    const lane = (nodesAt + (i >> 2) * Layout.NODE_WORDS + (i & 3)) & Index.Mask;
-    const leaf = ints[lane + NodeWord.Children];
-    if (leaf >= 0) continue;
-    let next = Layout.HEADER_WORDS + (leaf & Layout.LEAF_FIRST_MASK) * Layout.PRIMITIVE_WORDS;
-    const end = next + ((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) * Layout.PRIMITIVE_WORDS;
-    while (next < end && ints[next + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) next += Layout.PRIMITIVE_WORDS;
-    if (next === end) {
-      storeEmptyBox(floats, lane, 4);
-      continue;
-    }
+function fitPrimitives(floats: Float32Array, ints: Int32Array, lane: number): void {
+  lane &= Index.Mask;
+  const leaf = ints[lane + NodeWord.Children];
+  let next = Layout.HEADER_WORDS + (leaf & Layout.LEAF_FIRST_MASK) * Layout.PRIMITIVE_WORDS;
+  const end = next + ((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) * Layout.PRIMITIVE_WORDS;
+  while (next < end && ints[next + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) next += Layout.PRIMITIVE_WORDS;
+  if (next === end) return storeEmptyBox(floats, lane, 4);
 
-    let minX = floats[next];
-    let minY = floats[next + 1];
-    let minZ = floats[next + 2];
-    let maxX = minX;
-    let maxY = minY;
-    let maxZ = minZ;
-    for (; next < end; next += Layout.PRIMITIVE_WORDS) {
-      const at = next & Index.Mask;
-      if (ints[at + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) continue;
-      let a = floats[at];
-      let b = floats[at + 4];
-      let c = floats[at + 8];
-      let low = minX + c - Math.abs(minX - c);
-      let high = maxX + c + Math.abs(maxX - c);
-      minX = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-      maxX = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-      a = floats[at + 1];
-      b = floats[at + 5];
-      c = floats[at + 9];
-      low = minY + c - Math.abs(minY - c);
-      high = maxY + c + Math.abs(maxY - c);
-      minY = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-      maxY = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-      a = floats[at + 2];
-      b = floats[at + 6];
-      c = floats[at + 10];
-      low = minZ + c - Math.abs(minZ - c);
-      high = maxZ + c + Math.abs(maxZ - c);
-      minZ = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-      maxZ = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-    }
-    // The sum of the leaf's edges is no less than any primitive's longest. The rest of the growth rounds outward.
-    const padding = (maxX - minX + (maxY - minY) + (maxZ - minZ)) * Layout.BOX_PADDING + Rounding.TinyFloat;
-    const x = padding + (Math.abs(minX) + Math.abs(maxX)) * Rounding.Float;
-    const y = padding + (Math.abs(minY) + Math.abs(maxY)) * Rounding.Float;
-    const z = padding + (Math.abs(minZ) + Math.abs(maxZ)) * Rounding.Float;
-    floats[lane + NodeWord.MinX] = minX - x;
-    floats[lane + NodeWord.MaxX] = maxX + x;
-    floats[lane + NodeWord.MinY] = minY - y;
-    floats[lane + NodeWord.MaxY] = maxY + y;
-    floats[lane + NodeWord.MinZ] = minZ - z;
-    floats[lane + NodeWord.MaxZ] = maxZ + z;
-    if (x + y + z > Rounding.NearOverflow) clampBox(floats, lane, 4);
+  let minX = floats[next];
+  let minY = floats[next + 1];
+  let minZ = floats[next + 2];
+  let maxX = minX;
+  let maxY = minY;
+  let maxZ = minZ;
+  for (; next < end; next += Layout.PRIMITIVE_WORDS) {
+    const at = next & Index.Mask;
+    if (ints[at + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) continue;
+    let a = floats[at];
+    let b = floats[at + 4];
+    let c = floats[at + 8];
+    let low = minX + c - Math.abs(minX - c);
+    let high = maxX + c + Math.abs(maxX - c);
+    minX = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
+    maxX = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
+    a = floats[at + 1];
+    b = floats[at + 5];
+    c = floats[at + 9];
+    low = minY + c - Math.abs(minY - c);
+    high = maxY + c + Math.abs(maxY - c);
+    minY = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
+    maxY = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
+    a = floats[at + 2];
+    b = floats[at + 6];
+    c = floats[at + 10];
+    low = minZ + c - Math.abs(minZ - c);
+    high = maxZ + c + Math.abs(maxZ - c);
+    minZ = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
+    maxZ = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
   }
+  // The sum of the leaf's edges is no less than any primitive's longest. The rest of the growth rounds outward.
+  const padding = (maxX - minX + (maxY - minY) + (maxZ - minZ)) * Layout.BOX_PADDING + Rounding.TinyFloat;
+  const x = padding + (Math.abs(minX) + Math.abs(maxX)) * Rounding.Float;
+  const y = padding + (Math.abs(minY) + Math.abs(maxY)) * Rounding.Float;
+  const z = padding + (Math.abs(minZ) + Math.abs(maxZ)) * Rounding.Float;
+  floats[lane + NodeWord.MinX] = minX - x;
+  floats[lane + NodeWord.MaxX] = maxX + x;
+  floats[lane + NodeWord.MinY] = minY - y;
+  floats[lane + NodeWord.MaxY] = maxY + y;
+  floats[lane + NodeWord.MinZ] = minZ - z;
+  floats[lane + NodeWord.MaxZ] = maxZ + z;
+  if (x + y + z > Rounding.NearOverflow) clampBox(floats, lane, 4);
 }

@@ -71,16 +71,22 @@ export function writeInstanceRecords(tree: Tree, source: Int32Array, table: Stru
 /** Returns whether the transform has an inverse that f32 can hold. */
 function writeInverse(floats: Float32Array, at: number): boolean {
   const rows = inverse;
+  at &= Index.Mask;
   invertLinear(floats, at, rows);
-  let sum = 0;
-  for (let row = 0; row < 12; row += 4) {
-    const to = (at + InstanceRecordWord.Inverse + row) & Index.Mask;
-    sum +=
-      (floats[to] = Math.fround(rows[row])) +
-      (floats[to + 1] = Math.fround(rows[row + 1])) +
-      (floats[to + 2] = Math.fround(rows[row + 2])) +
-      (floats[to + 3] = floats[(at + row + 3) & Index.Mask]);
-  }
+  const to = (at + InstanceRecordWord.Inverse) & Index.Mask;
+  const sum =
+    (floats[to] = Math.fround(rows[0])) +
+    (floats[to + 1] = Math.fround(rows[1])) +
+    (floats[to + 2] = Math.fround(rows[2])) +
+    (floats[to + 3] = floats[at + 3]) +
+    (floats[to + 4] = Math.fround(rows[4])) +
+    (floats[to + 5] = Math.fround(rows[5])) +
+    (floats[to + 6] = Math.fround(rows[6])) +
+    (floats[to + 7] = floats[at + 7]) +
+    (floats[to + 8] = Math.fround(rows[8])) +
+    (floats[to + 9] = Math.fround(rows[9])) +
+    (floats[to + 10] = Math.fround(rows[10])) +
+    (floats[to + 11] = floats[at + 11]);
   if (sum - sum === 0) return true;
   floats.fill(0, at + InstanceRecordWord.Inverse, at + Layout.INSTANCE_WORDS);
   return false;

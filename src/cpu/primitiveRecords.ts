@@ -38,7 +38,9 @@ function writeIds({ ints }: Tree, first: number, count: number): void {
 
 function writeTriangles(tree: Tree, vertices: Vertices, geometry: number, first: number, count: number): void {
   const { floats, ints, slots } = tree;
-  const { positions, stride, indices } = vertices;
+  const { positions, indices } = vertices;
+  const stride = vertices.stride | 0;
+  const word = geometry | 0;
   for (let i = 0; i < count; i++) {
     const corner = (i * 3) & Index.Mask;
     let a = corner;
@@ -65,7 +67,7 @@ function writeTriangles(tree: Tree, vertices: Vertices, geometry: number, first:
     const vz = (floats[at + 10] = positions[c + 2]) - az;
     // In doubles this cannot overflow, so it is finite exactly when all nine coordinates are.
     const area = Math.abs(uy * vz - uz * vy) + Math.abs(uz * vx - ux * vz) + Math.abs(ux * vy - uy * vx);
-    ints[at + PrimitiveWord.Geometry] = geometry;
+    ints[at + PrimitiveWord.Geometry] = word;
     if (!(area > 0 && area < Infinity)) flagTriangle(ints, at, area === 0);
   }
 }

@@ -18,8 +18,10 @@ const sharedBounds = new Float64Array(Box.Floats);
 /** Short runs are many and matter little, so by default they get less care. */
 enum Run {
   /** Up to this, a run is cut in the middle of its longest axis. */
-  Tiny = 6,
-  /** Up to this, only the longest axes are tried, with fewer bins. */
+  Tiny = 8,
+  /** From this on, a run is judged by a sample. */
+  Sampled = 24,
+  /** Up to this, only the longest axis is tried, with fewer bins. */
   Short = 128,
 }
 
@@ -43,8 +45,9 @@ export class SahSplitter implements Splitter {
   }
 
   split(start: number, end: number): number {
-    // About four times the root of the count is sampled. An odd step does not fall in with a mesh's pairs and quads.
-    const step = this.isThorough ? 1 : (Math.sqrt(end - start) >> 2) | 1;
+    const count = end - start;
+    // About three times the root of the count is sampled. An odd step does not fall in with a mesh's pairs and quads.
+    const step = this.isThorough || count < Run.Sampled ? 1 : Math.max(3, (Math.sqrt(count) / 3) | 1);
     let middle = this.splitBySample(start, end, step);
     if (middle === start && step > 1) middle = this.splitBySample(start, end, 1);
     return middle;
@@ -69,8 +72,8 @@ export class SahSplitter implements Splitter {
       return middle;
     }
     const isShort = count <= Run.Short && !this.isThorough;
-    const threshold = (b[longest + 1] - b[longest]) * (isShort ? 0.85 : 0.1);
-    const binCount = Math.min(isShort ? 8 : this.isThorough ? Bin.Limit : 16, 2 + (count >> 1));
+    const threshold = (b[longest + 1] - b[longest]) * (isShort ? 0.97 : 0.1);
+    const binCount = Math.min(isShort ? 6 : this.isThorough ? Bin.Limit : 16, 2 + (count >> 1));
     this.cost = Infinity;
     for (let axis = 0; axis < Box.Floats; axis += 2) {
       if (b[axis + 1] - b[axis] <= threshold) continue;

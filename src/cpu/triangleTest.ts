@@ -96,8 +96,8 @@ export class TriangleTest {
         if (!(t > walk.tMin && t < walk.tMax)) continue;
       }
       this.t = t;
-      this.u = u + 0;
-      this.v = v + 0;
+      this.u = Math.abs(u);
+      this.v = Math.abs(v);
       this.isClockwise = area > 0 !== this.directionZ > 0;
       walk.first = record + 1;
       return true;
