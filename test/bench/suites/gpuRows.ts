@@ -1,5 +1,6 @@
 // The rows that the GPU suites share.
 import { compareAnswers } from "../harness/answers.js";
+import { raiseClocks } from "../harness/clocks.js";
 import { gpuTime } from "../harness/gpu.js";
 import { finish, traceResident } from "../harness/resident.js";
 import { bestOf, elapsed, rate } from "../harness/timing.js";
@@ -29,6 +30,7 @@ export function tracePeerArray(gpu, peer, workload, rounds) {
   return withPeerTrace(gpu, peer, workload, async (trace) => {
     const roundTrip = () => (trace.invalidateRays(), trace.submit(), trace.readAsync());
     await roundTrip();
+    await raiseClocks(gpu);
     const [ms] = await bestOf(rounds, () => elapsed(roundTrip));
     return { ms, distances: await trace.distancesAsync() };
   });
@@ -44,6 +46,7 @@ export async function residentRow(device, tlas, model, workload, reference, opti
 /** The ms from arrays in CPU memory to a TLAS that the GPU has finished. */
 export async function timeCallToTraceable(device, model) {
   let built;
+  await raiseClocks(device.gpu);
   const ms = await elapsed(() => ((built = buildModel(device, model)), finish(device)));
   built.dispose();
   return ms;

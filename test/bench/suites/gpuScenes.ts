@@ -1,5 +1,6 @@
 import { createDeviceAsync } from "../../../src/device.js";
 import { createWebGpuEngine } from "../../support/webgpuEngine.js";
+import { raiseClocks } from "../harness/clocks.js";
 import { dawn, raisedLimits, requestAdapter, watchErrors } from "../harness/gpu.js";
 import { finish } from "../harness/resident.js";
 import { bestOf, elapsed } from "../harness/timing.js";
@@ -66,6 +67,7 @@ async function traceRows(report, label, target, model, { workloads, batches }, o
   }
   const trace = (rays, traceOptions) => target.traceRaysAsync(rays, traceOptions);
   for (const batch of batches) {
+    await raiseClocks(target.device.gpu);
     await report.row(`${label}: ${batch.name}`, () => arrayRow(trace, model, batch, batch.reference, batch.rounds));
   }
 }
@@ -96,12 +98,15 @@ async function throughScene(report, engine, model, work, options) {
   try {
     engine.flushFramebuffer();
     const { failed } = await report.row("scene: enable to traceable", async () => {
-      const [value] = await bestOf(Math.min(2, options.rounds), () => timeEnabling(scene, "gpu"));
+      const [value] = await bestOf(Math.min(2, options.rounds), () =>
+        raiseClocks(engine._device).then(() => timeEnabling(scene, "gpu")),
+      );
       return { value, peer: work.peerMs, unit: "ms", minRatio: BUILD_TARGETS[model.name] };
     });
     if (failed) return;
     await traceRows(report, "scene", scene.enableRayTracing(), model, work, options);
     if (scene.skeletons.length === 0) return;
+    await raiseClocks(engine._device);
     await report.row("scene: a new pose", () => posedBatchRow(scene, model, work.workloads[0], options));
   } finally {
     scene.dispose();
@@ -114,6 +119,7 @@ async function transferRows(report, gpu, { gpuImage: [width, height], rounds }) 
   const rays = new Float32Array(8 * width * height).fill(1);
   const { address, gpuBuffer } = device.createBuffer(rays.byteLength);
   const time = async (work) => ({ value: (await bestOf(rounds + 1, () => elapsed(work)))[0], unit: "ms" });
+  await raiseClocks(gpu);
   report.table(`GPU: moving ${width * height} rays or hits`);
   await report.row("upload", () => time(() => (device.writeBuffer(address, rays), finish(device))));
   await report.row("read-back", () => time(() => device.readBufferAsync(address, gpuBuffer.size)));

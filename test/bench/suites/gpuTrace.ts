@@ -1,4 +1,5 @@
 import { createDeviceAsync } from "../../../src/device.js";
+import { raiseClocks } from "../harness/clocks.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { loadModel } from "../models/catalogue.js";
 import { makeWorkloads } from "../models/rays.js";
@@ -39,6 +40,7 @@ export async function gpuTrace(report, options) {
   for (const { name, model, built, trace, peer, primary } of scenes) {
     await report.row(`${name} primary, Float32Array to hits`, async () => {
       const reference = peer && (await tracePeerArray(gpu, peer, primary, options.rounds));
+      await raiseClocks(gpu);
       return { ...(await arrayRow(trace, model, primary, reference, options.rounds)), note: `${primary.count} rays` };
     });
     await report.row(`${name} call to traceable`, async () => ({
