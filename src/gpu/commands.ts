@@ -1,8 +1,9 @@
-import { bindingLimit, roundUp, STORAGE_USAGE } from "./webgpu.js";
+import { bindingLimit, roundUp, STORAGE_USAGE, TRANSFER_BYTES } from "./webgpu.js";
 
 /** The commands that a device has recorded and not yet submitted. */
 export class Commands {
   readonly bindingLimit: number;
+  readonly beforeChange = new Set<() => void>();
   private open: GPUCommandEncoder | null = null;
   private retired: GPUBuffer[] = [];
 
@@ -21,7 +22,11 @@ export class Commands {
   /** Takes effect before any command that is still unsubmitted. The last word is padded with zeros. */
   write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
     const whole = data.byteLength - (data.byteLength % 4);
-    if (whole > 0) this.gpu.queue.writeBuffer(buffer, offset, data.buffer, data.byteOffset, whole);
+    this.announce();
+    for (let done = 0; done < whole; done += TRANSFER_BYTES) {
+      const size = Math.min(TRANSFER_BYTES, whole - done);
+      this.gpu.queue.writeBuffer(buffer, offset + done, data.buffer, data.byteOffset + done, size);
+    }
     if (whole === data.byteLength) return;
     const tail = new Uint8Array(4);
     tail.set(new Uint8Array(data.buffer, data.byteOffset + whole, data.byteLength - whole));
@@ -30,6 +35,7 @@ export class Commands {
 
   submit(): void {
     if (!this.open) return;
+    this.announce();
     this.gpu.queue.submit([this.open.finish()]);
     this.open = null;
   }
@@ -41,5 +47,9 @@ export class Commands {
       this.submit();
       for (const unused of this.retired.splice(0)) unused.destroy();
     });
+  }
+
+  private announce(): void {
+    for (const listener of this.beforeChange) listener();
   }
 }

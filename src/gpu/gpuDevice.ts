@@ -72,6 +72,11 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     return device;
   }
 
+  /** Each is called before the device writes or submits, so that an engine can first submit what it has recorded. */
+  get beforeChange(): Set<() => void> {
+    return this.commands.beforeChange;
+  }
+
   get memoryUsage(): MemoryUsage {
     return {
       heapBytes: this.heap.memory.byteLength,

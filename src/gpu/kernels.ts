@@ -1,4 +1,5 @@
 import { COMPUTE_STAGE } from "./webgpu.js";
+import type { Pages } from "./wgsl.js";
 
 /** A buffer that a kernel uses. */
 export interface Binding {
@@ -29,7 +30,7 @@ export function layoutEntry(
 }
 
 /** The bindings `<name>0`, `<name>1`... of a paged buffer. */
-export function pageBindings(name: string, element: string, count: number, access: Binding["access"]): Binding[] {
+export function pageBindings({ name, element, count }: Pages, access: Binding["access"]): Binding[] {
   return Array.from({ length: count }, (_, page) => ({ name: name + page, type: `array<${element}>`, access }));
 }
 

@@ -15,6 +15,8 @@ export const COMPUTE_STAGE = 4;
 /** The strictest alignment that a device may ask of a binding's offset. */
 export const BINDING_ALIGNMENT = 256;
 export const QUAD_BYTES = 16;
+/** Transfers go in pieces of this size. Dawn reuses its staging memory for them, which more than doubles the rate. */
+export const TRANSFER_BYTES = 2 ** 21;
 
 export function roundUp(value: number, multiple: number): number {
   return Math.ceil(value / multiple) * multiple;

@@ -38,24 +38,49 @@ fn load${name}(at: u32) -> ${name} { return ${name}(${fields.map((_, i) => `plan
   }
 }
 
+/** Bindings `<name>0`, `<name>1`... that a shader treats as one array. */
+export interface Pages {
+  name: string;
+  element: string;
+  count: number;
+  elementsPerPage: number;
+}
+
+function forEachPage({ name, count, elementsPerPage }: Pages, line: (page: string, start: string) => string): string {
+  return Array.from({ length: count }, (_, page) => line(name + page, `${page * elementsPerPage}u`)).join("\n  ");
+}
+
 /**
- * Functions that treat the bindings `<name>0`, `<name>1`... as one array: `<name>Load`, and `<name>Store` if writable.
- * With one page they cost nothing.
+ * Declares `<name>Load(index)`. It reads every page and selects: with a branch at each of hundreds of inlined loads,
+ * some shader compilers never finish.
  */
-export function declarePagedAccess(
-  name: string,
-  element: string,
-  pageCount: number,
-  elementsPerPage: number,
-  writable: boolean,
-): string {
-  const choose = (first: number, count: number, access: (element: string) => string): string => {
-    if (count === 1) return access(`${name}${first}[index${first ? ` - ${first * elementsPerPage}u` : ""}]`);
-    const half = count >> 1;
-    const [low, high] = [choose(first, half, access), choose(first + half, count - half, access)];
-    return `if (index < ${(first + half) * elementsPerPage}u) { ${low} } else { ${high} }`;
+export function declareLoad(pages: Pages): string {
+  const { name, element, count, elementsPerPage } = pages;
+  const select = (page: string, start: string): string => {
+    const isHere = `index - ${start} < ${elementsPerPage}u`;
+    return `value = select(value, ${page}[select(0u, index - ${start}, ${isHere})], ${isHere});`;
   };
-  const load = `fn ${name}Load(index: u32) -> ${element} { ${choose(0, pageCount, (at) => `return ${at};`)} }\n`;
-  const store = `fn ${name}Store(index: u32, value: ${element}) { ${choose(0, pageCount, (at) => `${at} = value;`)} }\n`;
-  return writable ? load + store : load;
+  const body = count === 1 ? `let value = ${name}0[index];` : `var value: ${element};\n  ${forEachPage(pages, select)}`;
+  return `fn ${name}Load(index: u32) -> ${element} {\n  ${body}\n  return value;\n}\n`;
+}
+
+/** Declares `<name>Store(index, value)`. */
+export function declareStore(pages: Pages): string {
+  const { name, element, count, elementsPerPage } = pages;
+  const store = (page: string, start: string): string =>
+    `if (index - ${start} < ${elementsPerPage}u) { ${page}[index - ${start}] = value; }`;
+  const body = count === 1 ? `${name}0[index] = value;` : forEachPage(pages, store);
+  return `fn ${name}Store(index: u32, value: ${element}) {\n  ${body}\n}\n`;
+}
+
+/** Declares `<name>Gather<size>(base, offset...)` for inner loops: offsets are below `size`, and one branch finds the page. */
+export function declareGather(pages: Pages, size: number): string {
+  const { name, element, count, elementsPerPage } = pages;
+  const offsets = Array.from({ length: size }, (_, i) => `offset${i}`);
+  const result = (load: (offset: string) => string): string => `return array(${offsets.map(load).join(", ")});`;
+  const inPage = (page: string, start: string): string =>
+    `if (base - ${start} <= ${elementsPerPage - size}u) { ${result((offset) => `${page}[base - ${start} + ${offset}]`)} }`;
+  return `fn ${name}Gather${size}(base: u32, ${offsets.join(": u32, ")}: u32) -> array<${element}, ${size}> {
+  ${count === 1 ? "" : forEachPage(pages, inPage)}
+  ${result((offset) => `${name}Load(base + ${offset})`)}\n}\n`;
 }

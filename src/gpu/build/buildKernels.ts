@@ -2,8 +2,7 @@ import { Encoding } from "../../dxr/formats.js";
 import { getKernel, pageBindings, type Binding, type Kernel } from "../kernels.js";
 import { layoutSource } from "../layoutSource.js";
 import type { PagedBuffer } from "../memory/pagedBuffer.js";
-import { QUAD_BYTES } from "../webgpu.js";
-import { declareConstants, declarePagedAccess } from "../wgsl.js";
+import { declareConstants, declareLoad, declareStore } from "../wgsl.js";
 import * as records from "./records.js";
 import boxes from "./shaders/boxes.wgsl";
 import centroidBounds from "./shaders/centroidBounds.wgsl";
@@ -72,22 +71,19 @@ function commonCode(): string {
 export function buildKernel(gpu: GPUDevice, name: KernelName, heap: PagedBuffer, inputs: PagedBuffer): Kernel {
   const kernel: BuildKernel = kernels[name];
   const pagesOf = (memory: PagedBuffer): number => (memory.pagesInUse > 1 ? memory.pages.length : 1);
-  const heapPages = kernel.heap ? pagesOf(heap) : 0;
-  const inputPages = kernel.readsInputs ? pagesOf(inputs) : 0;
-  return getKernel(gpu, `${name} ${heapPages} ${inputPages}`, () => {
-    const { pageBytes } = heap;
+  const heapPages = heap.view("vec4u", kernel.heap ? pagesOf(heap) : 0);
+  const inputPages = inputs.view("u32", kernel.readsInputs ? pagesOf(inputs) : 0);
+  return getKernel(gpu, `${name} ${heapPages.count} ${inputPages.count}`, () => {
     let code = commonCode();
-    if (kernel.heap) {
-      code += declarePagedAccess(heap.name, "vec4u", heapPages, pageBytes / QUAD_BYTES, kernel.heap === "read_write");
-      code += layoutSource;
-    }
-    if (kernel.readsInputs) code += declarePagedAccess(inputs.name, "u32", inputPages, pageBytes / 4, false);
+    if (kernel.heap) code += declareLoad(heapPages) + layoutSource;
+    if (kernel.heap === "read_write") code += declareStore(heapPages);
+    if (kernel.readsInputs) code += declareLoad(inputPages);
     return {
       bindings: [
         { name: "dispatch", type: "Dispatch", access: "uniform", hasDynamicOffset: true },
         reads("plan", "u32"),
-        ...pageBindings(heap.name, "vec4u", heapPages, kernel.heap ?? "read"),
-        ...pageBindings(inputs.name, "u32", inputPages, "read"),
+        ...pageBindings(heapPages, kernel.heap ?? "read"),
+        ...pageBindings(inputPages, "read"),
         ...(kernel.scratch ?? []),
       ],
       code: code + kernel.code.join("\n"),

@@ -8,7 +8,7 @@ import { getKernel, pageBindings, type Kernel } from "../kernels.js";
 import type { GpuBuffer } from "../memory/gpuBuffer.js";
 import type { PagedBuffer } from "../memory/pagedBuffer.js";
 import { BINDING_ALIGNMENT, roundDown, UNIFORM_USAGE } from "../webgpu.js";
-import { declarePagedAccess } from "../wgsl.js";
+import { declareLoad, declareStore } from "../wgsl.js";
 import code from "./gatherInstances.wgsl";
 import type { InputArena } from "./inputArena.js";
 
@@ -62,13 +62,14 @@ export function gatherInstances<C>(
   return descsAt;
 }
 
-function gatherKernel(gpu: GPUDevice, { name, pages, pageBytes }: PagedBuffer): Kernel {
+function gatherKernel(gpu: GPUDevice, inputs: PagedBuffer): Kernel {
+  const pages = inputs.view("u32", inputs.pages.length);
   return getKernel(gpu, "gather instances", () => ({
     bindings: [
-      ...pageBindings(name, "u32", pages.length, "read_write"),
+      ...pageBindings(pages, "read_write"),
       { name: "source", type: "array<u32>", access: "read" },
       { name: "gather", type: "Gather", access: "uniform" },
     ],
-    code: declarePagedAccess(name, "u32", pages.length, pageBytes / 4, true) + code,
+    code: declareLoad(pages) + declareStore(pages) + code,
   }));
 }

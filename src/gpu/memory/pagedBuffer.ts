@@ -1,6 +1,7 @@
 import type { Commands } from "../commands.js";
 import type { Resources } from "../kernels.js";
-import { roundUp } from "../webgpu.js";
+import { QUAD_BYTES, roundUp } from "../webgpu.js";
+import type { Pages } from "../wgsl.js";
 
 const GROWTH_STEP = 2 ** 20;
 
@@ -32,6 +33,11 @@ export class PagedBuffer {
 
   get resources(): Resources {
     return Object.fromEntries(this.pages.map((buffer, page) => [this.name + page, { buffer }]));
+  }
+
+  /** The first `count` pages, as a shader sees them. */
+  view(element: "u32" | "vec4u", count: number): Pages {
+    return { name: this.name, element, count, elementsPerPage: this.pageBytes / (element === "u32" ? 4 : QUAD_BYTES) };
   }
 
   /** Grows to hold `byteLength`, with room to spare that never costs another page. */

@@ -1,5 +1,5 @@
 import type { Commands } from "../commands.js";
-import { MAP_READ, roundUp, STORAGE_USAGE, Usage } from "../webgpu.js";
+import { MAP_READ, roundUp, STORAGE_USAGE, TRANSFER_BYTES, Usage } from "../webgpu.js";
 
 /** Working buffers, kept between uses so that per-frame work allocates nothing, until `release`. */
 export class Scratch {
@@ -28,7 +28,7 @@ export class Scratch {
   }
 
   /**
-   * Reads `byteLength` bytes from the GPU, in pieces that a binding can hold. `copy` records the commands that put a
+   * Reads `byteLength` bytes from the GPU, in pieces, so that transfers and work overlap. `copy` records the commands that put a
    * piece at the start of a buffer; all of them are submitted before this returns.
    */
   async readAsync(
@@ -37,7 +37,7 @@ export class Scratch {
   ): Promise<ArrayBuffer> {
     const result = new Uint8Array(byteLength);
     const pieces: Promise<void>[] = [];
-    const step = this.commands.bindingLimit / 2;
+    const step = Math.min(TRANSFER_BYTES, this.commands.bindingLimit / 2);
     for (let done = 0; done < byteLength; done += step) {
       const piece = result.subarray(done, done + step);
       const buffer = this.takeReadBuffer(piece.length);

@@ -5,6 +5,9 @@ struct RtRay {
   origin: vec3f,
   // Of the direction; never infinite.
   inverse: vec3f,
+  // -origin * inverse, rounded down and up: a plane's distance is then one multiply-add.
+  nearBias: vec3f,
+  farBias: vec3f,
   // The axis along which the direction is longest, and the shear that turns the ray onto it.
   mainAxis: u32,
   shear: vec2f,
@@ -26,27 +29,38 @@ fn rtMakeRay(origin: vec3f, direction: vec3f) -> RtRay {
   let clamped = max(size, vec3f(max(longest * RT_MIN_SLOPE, 0x1p-120f)));
   let mainAxis = select(select(0u, 1u, size.y == longest), 2u, size.z == longest);
   let permuted = rtPermute(direction, mainAxis);
-  return RtRay(origin, 1.0 / select(clamped, -clamped, direction < vec3f()), mainAxis, -permuted.xy / permuted.z);
+  let inverse = 1.0 / select(clamped, -clamped, direction < vec3f());
+  let bias = -origin * inverse;
+  let rounding = abs(bias) * 0x1p-22f;
+  return RtRay(origin, inverse, bias - rounding, bias + rounding, mainAxis, -permuted.xy / permuted.z);
 }
 
 // Where the ray enters each box, and whether it does.
 struct RtBoxHits {
   near: vec4f,
   isHit: vec4<bool>,
+  children: vec4u,
+}
+
+fn rtPlaneDistances(planes: vec4u, inverse: f32, bias: f32) -> vec4f {
+  return fma(bitcast<vec4f>(planes), vec4f(inverse), vec4f(bias));
 }
 
 fn rtIntersectNode(ray: RtRay, node: u32, tMin: f32, tMax: f32) -> RtBoxHits {
   // Each axis has its minima, then its maxima; the direction's sign says which the ray meets first.
-  let first = bitcast<vec3u>(ray.inverse) >> vec3u(31u);
-  let nearX = (rtLoadFloats(node + RT_NODE_X + first.x) - ray.origin.x) * ray.inverse.x;
-  let farX = (rtLoadFloats(node + RT_NODE_X + 1u - first.x) - ray.origin.x) * ray.inverse.x;
-  let nearY = (rtLoadFloats(node + RT_NODE_Y + first.y) - ray.origin.y) * ray.inverse.y;
-  let farY = (rtLoadFloats(node + RT_NODE_Y + 1u - first.y) - ray.origin.y) * ray.inverse.y;
-  let nearZ = (rtLoadFloats(node + RT_NODE_Z + first.z) - ray.origin.z) * ray.inverse.z;
-  let farZ = (rtLoadFloats(node + RT_NODE_Z + 1u - first.z) - ray.origin.z) * ray.inverse.z;
+  let isBackward = bitcast<vec3u>(ray.inverse) >> vec3u(31u);
+  let first = vec3u(RT_NODE_X, RT_NODE_Y, RT_NODE_Z) + isBackward;
+  let last = vec3u(RT_NODE_X, RT_NODE_Y, RT_NODE_Z) + 1u - isBackward;
+  let quads = rtHeapGather7(node, first.x, last.x, first.y, last.y, first.z, last.z, RT_NODE_CHILDREN);
+  let nearX = rtPlaneDistances(quads[0], ray.inverse.x, ray.nearBias.x);
+  let farX = rtPlaneDistances(quads[1], ray.inverse.x, ray.farBias.x);
+  let nearY = rtPlaneDistances(quads[2], ray.inverse.y, ray.nearBias.y);
+  let farY = rtPlaneDistances(quads[3], ray.inverse.y, ray.farBias.y);
+  let nearZ = rtPlaneDistances(quads[4], ray.inverse.z, ray.nearBias.z);
+  let farZ = rtPlaneDistances(quads[5], ray.inverse.z, ray.farBias.z);
   let near = max(max(nearX, nearY), max(nearZ, vec4f(tMin)));
   let far = min(min(farX, farY), min(farZ, vec4f(tMax)));
-  return RtBoxHits(near, near <= far * RT_FAR_SCALE);
+  return RtBoxHits(near, near <= far * RT_FAR_SCALE, quads[6]);
 }
 
 fn rtIntersectsAabb(ray: RtRay, low: vec3f, high: vec3f, tMin: f32, tMax: f32) -> bool {

@@ -2,23 +2,23 @@
 // replaced for each. A 3x4 matrix holds the rows as its columns, for `vec4f(p, 1) * m`; a 4x3 is for `m * vec4f(p, 1)`.
 
 fn rayQuerySTAGEInstanceIndex(q: ptr<function, RayQuery>) -> u32 {
-  return rtDescribe(FOUND, (*q).search.tlas).instanceIndex;
+  return rtInstanceIndex(FOUND, (*q).search.tlas);
 }
 
 fn rayQuerySTAGEInstanceID(q: ptr<function, RayQuery>) -> u32 {
-  return rtDescribe(FOUND, (*q).search.tlas).instanceID;
+  return rtLoadInstanceFields(FOUND.instance).x & RT_LOW_24;
 }
 
 fn rayQuerySTAGEInstanceContributionToHitGroupIndex(q: ptr<function, RayQuery>) -> u32 {
-  return rtDescribe(FOUND, (*q).search.tlas).contributionAndKind & RT_LOW_24;
+  return rtLoadInstanceFields(FOUND.instance).y & RT_LOW_24;
 }
 
 fn rayQuerySTAGEGeometryIndex(q: ptr<function, RayQuery>) -> u32 {
-  return rtDescribe(FOUND, (*q).search.tlas).geometryIndex;
+  return rtHeapLoad(FOUND.record + 1u).w & RT_LOW_24;
 }
 
 fn rayQuerySTAGEPrimitiveIndex(q: ptr<function, RayQuery>) -> u32 {
-  return rtDescribe(FOUND, (*q).search.tlas).primitiveIndex;
+  return rtHeapLoad(FOUND.record).w;
 }
 
 fn rayQuerySTAGETriangleBarycentrics(q: ptr<function, RayQuery>) -> vec2f {
@@ -26,7 +26,7 @@ fn rayQuerySTAGETriangleBarycentrics(q: ptr<function, RayQuery>) -> vec2f {
 }
 
 fn rayQuerySTAGETriangleFrontFace(q: ptr<function, RayQuery>) -> bool {
-  return rayHitFrontFace(rtDescribe(FOUND, (*q).search.tlas));
+  return rtFrontFace(FOUND.isFront, rtLoadInstanceFields(FOUND.instance).y >> 24u);
 }
 
 // The triangle's three corners in object space, as columns.

@@ -38,17 +38,14 @@ export class RayQueryLibrary {
   ) {
     if (checkInteger("pages", pages) === 0) fail("pages", "must be at least 1");
     if (group !== undefined) checkInteger("group", group);
-    const pageCount = Math.min(pages, heap.pages.length);
+    const view = heap.view("vec4u", Math.min(pages, heap.pages.length));
     this.firstBinding = checkInteger("firstBinding", firstBinding);
-    this.bindings = [
-      { name: "rtScene", type: "RtScene", access: "uniform" },
-      ...pageBindings(heap.name, "vec4u", pageCount, "read"),
-    ];
+    this.bindings = [{ name: "rtScene", type: "RtScene", access: "uniform" }, ...pageBindings(view, "read")];
     this.bindingNames = this.bindings.map(({ name }) => name);
     this.code = [
       declareConstants("COMMITTED_", CommittedStatus),
       declareConstants("CANDIDATE_", CandidateType),
-      traversalSource(heap, pageCount),
+      traversalSource(view),
       rayQuery,
       ...["Candidate", "Committed"].map((stage) =>
         accessors.replaceAll("STAGE", stage).replaceAll("FOUND", `(*q).search.${stage.toLowerCase()}`),

@@ -16,10 +16,12 @@ struct RtFound {
   isFront: bool,
 }
 
-// A stack entry is a node's index above one byte that lists the children still to visit: two bits for each, the next
-// one lowest, under a leading 1. One entry for each level is therefore enough, and the stack cannot overflow.
-alias RtStack = array<u32, 2u * RT_MAX_DEPTH>;
-const RT_NO_CHILDREN: u32 = 1u;
+// Near the bottom of the stack each waiting child has an entry, which is fastest. Above that, the children of a node
+// share one: RT_LIST_BIT, the node's index, and three lanes of two bits, padded by repeating the last. Any two trees of
+// RT_MAX_DEPTH therefore fit, in a stack that is cheap to clear, as WGSL does for every ray.
+const RT_DIRECT_ENTRIES: u32 = 18u;
+alias RtStack = array<u32, RT_DIRECT_ENTRIES + 2u * RT_MAX_DEPTH - RT_DIRECT_ENTRIES / 3u + 2u>;
+const RT_LIST_BIT: u32 = 0x40000000u;
 const RT_MISSED: u32 = 0xffffffffu;
 // In place of a child, when a tree has been searched to its end.
 const RT_TREE_END: u32 = 0xffffffffu;
@@ -38,8 +40,7 @@ struct RtSearch {
   instanceFlags: u32,
   // What to visit next: a node, what is left of a leaf, or RT_TREE_END.
   child: u32,
-  // The top of the stack, the number of entries under it, and how many of those belong to the TLAS.
-  siblings: u32,
+  // Entries on the stack, and how many of them belong to the TLAS.
   depth: u32,
   tlasDepth: u32,
   candidate: RtFound,
@@ -68,7 +69,6 @@ fn rtBeginSearch(tlas: RtStructure, mask: u32, ray: RayDesc) -> RtSearch {
   s.mask = mask << 24u;
   s.tlas = tlas;
   s.tree = tlas;
-  s.siblings = RT_NO_CHILDREN;
   if (tlas.primitiveCount == 0u || !rtIsValid(ray)) {
     s.child = RT_TREE_END;
   } else if (tlas.primitiveCount == 1u) {
@@ -98,25 +98,24 @@ fn rtPickChild(children: vec4u, lane: u32) -> u32 {
 }
 
 fn rtPush(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, entry: u32) {
-  if (((*s).siblings & 0xffu) != RT_NO_CHILDREN) {
-    (*stack)[(*s).depth] = (*s).siblings;
-    (*s).depth++;
-  }
-  (*s).siblings = entry;
+  (*stack)[(*s).depth] = entry;
+  (*s).depth++;
 }
 
-fn rtPop(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) {
-  var entry = (*s).siblings;
-  if ((entry & 0xffu) == RT_NO_CHILDREN) {
-    if ((*s).depth == (*s).tlasDepth) {
-      (*s).child = RT_TREE_END;
-      return;
-    }
-    (*s).depth--;
-    entry = (*stack)[(*s).depth];
+fn rtPop(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) -> u32 {
+  if ((*s).depth == (*s).tlasDepth) {
+    return RT_TREE_END;
   }
-  (*s).child = rtPickChild(rtHeapLoad((*s).tree.nodes + (entry >> 8u) * RT_NODE_QUADS + RT_NODE_CHILDREN), entry);
-  (*s).siblings = (entry & 0xffffff00u) | ((entry & 0xffu) >> 2u);
+  (*s).depth--;
+  let entry = (*stack)[(*s).depth];
+  if ((entry & (RT_LEAF_BIT | RT_LIST_BIT)) != RT_LIST_BIT) {
+    return entry;
+  }
+  if (((entry ^ (entry >> 2u)) & 3u) != 0u) {
+    rtPush(s, stack, (entry & ~0xfu) | ((entry >> 2u) & 0xfu));
+  }
+  let node = (*s).tree.nodes + ((entry >> 6u) & RT_LOW_24) * RT_NODE_QUADS;
+  return rtPickChild(rtHeapLoad(node + RT_NODE_CHILDREN), entry);
 }
 
 fn rtSort4(keys: vec4u) -> vec4u {
@@ -126,23 +125,30 @@ fn rtSort4(keys: vec4u) -> vec4u {
   return vec4u(min(low.x, low.y), min(middle.x, middle.y), max(middle.x, middle.y), max(high.x, high.y));
 }
 
-fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) {
-  let node = (*s).tree.nodes + (*s).child * RT_NODE_QUADS;
-  let children = rtHeapLoad(node + RT_NODE_CHILDREN);
-  let hits = rtIntersectNode((*s).ray, node, (*s).tMin, (*s).committed.t);
+// Returns the child to visit first, and leaves the others on the stack.
+fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> u32 {
+  let hits = rtIntersectNode((*s).ray, (*s).tree.nodes + (*s).child * RT_NODE_QUADS, (*s).tMin, (*s).committed.t);
+  // Any hit will do for a shadow ray, and near boxes mostly hold the surface that it leaves, so it starts far.
+  let flip = select(0u, RT_MISSED, (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
   // The lane rides in the lowest bits of the distance.
-  let keys = (bitcast<vec4u>(hits.near) & vec4u(0x7ffffffcu)) | vec4u(0u, 1u, 2u, 3u);
+  let keys = ((bitcast<vec4u>(hits.near) ^ vec4u(flip)) & vec4u(0x7ffffffcu)) | vec4u(0u, 1u, 2u, 3u);
   let order = rtSort4(select(vec4u(RT_MISSED), keys, hits.isHit));
-  if (order.x == RT_MISSED) {
-    rtPop(s, stack);
-    return;
-  }
   if (order.y != RT_MISSED) {
-    var list = select(4u | (order.w & 3u), RT_NO_CHILDREN, order.w == RT_MISSED);
-    list = select((list << 2u) | (order.z & 3u), RT_NO_CHILDREN, order.z == RT_MISSED);
-    rtPush(s, stack, ((*s).child << 8u) | (list << 2u) | (order.y & 3u));
+    var entry = rtPickChild(hits.children, order.y);
+    if (order.z != RT_MISSED) {
+      if ((*s).depth < RT_DIRECT_ENTRIES) {
+        if (order.w != RT_MISSED) {
+          rtPush(s, stack, rtPickChild(hits.children, order.w));
+        }
+        rtPush(s, stack, rtPickChild(hits.children, order.z));
+      } else {
+        let lanes = vec3u(order.yz, select(order.w, order.z, order.w == RT_MISSED)) & vec3u(3u);
+        entry = RT_LIST_BIT | ((*s).child << 6u) | (lanes.z << 4u) | (lanes.y << 2u) | lanes.x;
+      }
+    }
+    rtPush(s, stack, entry);
   }
-  (*s).child = rtPickChild(children, order.x);
+  return select(rtPickChild(hits.children, order.x), RT_EMPTY_CHILD, order.x == RT_MISSED);
 }
 
 fn rtObjectRay(instance: u32, origin: vec3f, direction: vec3f) -> mat2x3f {
@@ -151,25 +157,23 @@ fn rtObjectRay(instance: u32, origin: vec3f, direction: vec3f) -> mat2x3f {
   return mat2x3f((origin - vec3f(rows[0].w, rows[1].w, rows[2].w)) * inverse, direction * inverse);
 }
 
-fn rtEnterInstance(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> bool {
+fn rtEnterInstance(s: ptr<function, RtSearch>, flags: u32) {
   let instance = (*s).tlas.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_INSTANCE_QUADS;
   let fields = rtLoadInstanceFields(instance);
   let ray = rtObjectRay(instance, (*s).origin, (*s).direction);
   let blas = rtResolve(fields.zw);
   let skip = select(RAY_FLAG_SKIP_TRIANGLES, RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, blas.kind == RT_KIND_AABBS);
   // A singular transform has zeros for its inverse.
-  if ((fields.x & (*s).mask) == 0u || blas.kind == RT_KIND_INSTANCES || (flags & skip) != 0u || all(ray[1] == vec3f()) ||
-      (*s).child == RT_EMPTY_CHILD) {
-    return false;
+  if ((fields.x & (*s).mask) == 0u || blas.kind == RT_KIND_INSTANCES || (flags & skip) != 0u || all(ray[1] == vec3f())) {
+    (*s).child = RT_EMPTY_CHILD;
+    return;
   }
-  rtPush(s, stack, RT_NO_CHILDREN);
   (*s).tlasDepth = (*s).depth;
   (*s).tree = blas;
   (*s).ray = rtMakeRay(ray[0], ray[1]);
   (*s).instance = instance;
   (*s).instanceFlags = fields.y >> 24u;
   (*s).child = 0u;
-  return true;
 }
 
 fn rtLeaveInstance(s: ptr<function, RtSearch>) {
@@ -177,6 +181,7 @@ fn rtLeaveInstance(s: ptr<function, RtSearch>) {
   (*s).tree = (*s).tlas;
   (*s).ray = rtMakeRay((*s).origin, (*s).direction);
   (*s).instance = 0u;
+  (*s).child = RT_EMPTY_CHILD;
 }
 
 // The ray's flags win over the instance's, and those over the geometry's.
@@ -204,12 +209,12 @@ fn rtIsCulledByFacing(flags: u32, instanceFlags: u32, isFront: bool) -> bool {
 fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bool) -> bool {
   let record = (*s).tree.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_PRIMITIVE_QUADS;
   (*s).child -= (1u << RT_LEAF_COUNT_SHIFT) - 1u;
-  let v0 = rtLoadFloats(record).xyz;
-  let second = rtHeapLoad(record + 1u);
-  let v1 = bitcast<vec3f>(second.xyz);
-  let v2 = rtLoadFloats(record + 2u).xyz;
-  let isOpaque = rtIsOpaque(flags, (*s).instanceFlags, second.w);
-  let isLive = (second.w & (RT_PRIMITIVE_DEGENERATE | RT_PRIMITIVE_INACTIVE)) == 0u &&
+  let corners = rtHeapGather3(record, 0u, 1u, 2u);
+  let v0 = bitcast<vec3f>(corners[0].xyz);
+  let v1 = bitcast<vec3f>(corners[1].xyz);
+  let v2 = bitcast<vec3f>(corners[2].xyz);
+  let isOpaque = rtIsOpaque(flags, (*s).instanceFlags, corners[1].w);
+  let isLive = (corners[1].w & (RT_PRIMITIVE_DEGENERATE | RT_PRIMITIVE_INACTIVE)) == 0u &&
     (flags & select(RAY_FLAG_CULL_NON_OPAQUE, RAY_FLAG_CULL_OPAQUE, isOpaque)) == 0u;
 
   if ((flags & RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES) == 0u && (*s).tree.kind == RT_KIND_AABBS) {
@@ -229,32 +234,29 @@ fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bo
   return false;
 }
 
-// Runs until there is a candidate (true) or the search is over (false).
+// Runs until there is a candidate (true) or the search is over (false). A turn of the loop takes at most one node and
+// then one primitive: inner loops would keep the rest of a subgroup waiting.
 fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
   loop {
-    while ((*s).child < RT_LEAF_BIT) {
-      rtVisitNode(s, stack, flags);
+    let isEmptyLeaf = ((*s).child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD;
+    if (isEmptyLeaf) {
+      (*s).child = rtPop(s, stack);
     }
-    if ((*s).child == RT_TREE_END) {
-      if ((*s).depth == 0u) {
-        break;
-      }
-      rtLeaveInstance(s);
-    } else if ((*s).instance == 0u) {
-      if (rtEnterInstance(s, stack, flags)) {
-        continue;
-      }
-    } else {
-      while (rtLeafCount((*s).child) != 0u && (*s).child != RT_TREE_END) {
-        if (rtVisitPrimitive(s, flags, offersCandidates)) {
-          return true;
-        }
-      }
+    if ((*s).child < RT_LEAF_BIT) {
+      (*s).child = rtVisitNode(s, stack, flags);
+    }
+    if ((*s).child > RT_EMPTY_CHILD) {
       if ((*s).child == RT_TREE_END) {
-        break;
+        if ((*s).depth == 0u) {
+          break;
+        }
+        rtLeaveInstance(s);
+      } else if ((*s).instance == 0u) {
+        rtEnterInstance(s, flags);
+      } else if (rtVisitPrimitive(s, flags, offersCandidates)) {
+        return true;
       }
     }
-    rtPop(s, stack);
   }
   return false;
 }

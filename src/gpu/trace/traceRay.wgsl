@@ -20,6 +20,10 @@ fn rayHitFrontFace(hit: RayHit) -> bool {
   return (hit.contributionAndKind >> 24u) == HIT_KIND_FRONT_FACE;
 }
 
+fn rtInstanceIndex(found: RtFound, tlas: RtStructure) -> u32 {
+  return (found.instance - tlas.records) / RT_INSTANCE_QUADS;
+}
+
 fn rtDescribe(found: RtFound, tlas: RtStructure) -> RayHit {
   let fields = rtLoadInstanceFields(found.instance);
   let kind = select(HIT_KIND_BACK_FACE, HIT_KIND_FRONT_FACE, rtFrontFace(found.isFront, fields.y >> 24u));
@@ -29,7 +33,7 @@ fn rtDescribe(found: RtFound, tlas: RtStructure) -> RayHit {
     found.barycentrics.y,
     rtHeapLoad(found.record).w,
     rtHeapLoad(found.record + 1u).w & RT_LOW_24,
-    (found.instance - tlas.records) / RT_INSTANCE_QUADS,
+    rtInstanceIndex(found, tlas),
     fields.x & RT_LOW_24,
     (fields.y & RT_LOW_24) | (kind << 24u),
   );

@@ -31,15 +31,15 @@ export class Tracer {
 
   /** The kernel for some ray flags and the pages in use. */
   kernel(flags: number): Kernel {
-    const { heap } = this;
-    return getKernel(this.commands.gpu, `trace ${flags} ${heap.pagesInUse}`, () => ({
+    const heap = this.heap.view("vec4u", this.heap.pagesInUse);
+    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count}`, () => ({
       bindings: [
         { name: "batch", type: "Batch", access: "uniform" },
         { name: "rays", type: "array<vec4f>", access: "read" },
         { name: "hits", type: "array<vec4u>", access: "read_write" },
-        ...pageBindings(heap.name, "vec4u", heap.pagesInUse, "read"),
+        ...pageBindings(heap, "read"),
       ],
-      code: declareConstants("", { flags, WORKGROUP_SIZE }) + traversalSource(heap, heap.pagesInUse) + traceBatch,
+      code: declareConstants("", { flags, WORKGROUP_SIZE }) + traversalSource(heap) + traceBatch,
     }));
   }
 

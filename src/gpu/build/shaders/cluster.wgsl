@@ -14,7 +14,7 @@ struct Cluster {
 }
 
 // Relative to testing one primitive.
-const NODE_COST = 1.6;
+const NODE_COST = 2.5;
 // Ordinary geometry needs a third of these.
 const MAX_ROUNDS = 96u;
 const MASK_WORDS = CHUNK_SIZE / 32u;

@@ -18,7 +18,7 @@ const LINK_IS_LEAF = 0x1000u;
 // Each side can fill two children.
 const LINK_SPLITS_EVENLY = 0x2000u;
 
-const MAX_LEAF_UNITS = 4u;
+const MAX_LEAF_UNITS = 7u;
 
 // Only the last unit of a job can be short.
 fn unitsIn(job: Job, primitiveCount: u32) -> u32 {
