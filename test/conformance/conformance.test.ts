@@ -12,6 +12,8 @@ import { toRayDesc } from "./queryScript.js";
 import { rayQueryTests } from "./rayQuery.js";
 import { useRig } from "./rig.js";
 import { BACK_RAY, layers, R } from "./shapes.js";
+import { damageTests } from "./storedData.js";
+import { storedSceneTests } from "./storedScene.js";
 import { LEGAL_FLAGS, traversalTests } from "./traversal.js";
 import { updateTests } from "./updates.js";
 import { watertightTests } from "./watertight.js";
@@ -26,6 +28,8 @@ describe.each(["cpu", "gpu"])("%s", (backend) => {
   describe("builds", () => buildTests(rig));
   describe("updates", () => updateTests(rig));
   describe("copies", () => copyTests(rig));
+  describe("stored scenes", () => storedSceneTests(rig));
+  describe("damage", () => damageTests(rig));
   describe("traversal", () => traversalTests(rig));
   describe("RayQuery", () => rayQueryTests(rig));
   describe("errors", () => errorTests(rig));

@@ -116,6 +116,18 @@ export function errorTests(rig) {
     }
   });
 
+  it("a write changes its own bytes alone, and must be whole words unless it ends the buffer", async () => {
+    const { device } = rig;
+    for (const { address } of [device.createBuffer(11), device.createBuffer(new Uint8Array(11))]) {
+      device.writeBuffer(address + 4, Uint8Array.of(1, 2, 3, 4));
+      device.writeBuffer(address + 8, Uint8Array.of(5, 6, 7));
+      expect(() => device.writeBuffer(address + 2, new Uint8Array(4))).toThrow(/address.*multiple of 4/);
+      expect(() => device.writeBuffer(address + 4, new Uint8Array(3))).toThrow(/data.*multiple of 4/);
+      expect(() => device.writeBuffer(address + 8, new Uint8Array(4))).toThrow(/address.*needs 4 bytes/);
+      expect([...new Uint8Array(await device.readBufferAsync(address + 3, 8))]).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
+    }
+  });
+
   it("B42: counts past the limits are a CapacityError that gives both numbers", () => {
     expect(() => rig.device.build({ numDescs: 2 ** 24 + 1, instanceDescs: spare() })).toThrow(CapacityError);
     expect(() => rig.device.build({ ...triangles(), numDescs: 2 ** 24 + 1 })).toThrow(/16777217.*16777216/);

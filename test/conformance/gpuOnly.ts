@@ -33,8 +33,11 @@ const DRAW = /* wgsl */ `
   }
   if (rayQueryCommittedStatus(&outer) == COMMITTED_NOTHING) { return vec4f(0); }
   let side = select(-1.0, 1.0, rayQueryCommittedTriangleFrontFace(&outer));
+  // The depth comes from the corners, which tests them as well.
+  let uv = rayQueryCommittedTriangleBarycentrics(&outer);
+  let t = (rayQueryCommittedTriangleObjectPositions(&outer) * vec3f(1 - uv.x - uv.y, uv)).z - ray.origin.z;
   let primitive = f32(rayQueryCommittedPrimitiveIndex(&outer));
-  return vec4f(side * rayQueryCommittedRayT(&outer), rayQueryCommittedTriangleBarycentrics(&outer), primitive);
+  return vec4f(side * t, uv, primitive);
 }`;
 
 export function gpuOnlyTests(rig) {

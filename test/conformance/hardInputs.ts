@@ -36,14 +36,18 @@ export function hardInputTests(rig) {
     const rays = range(count + 1).map((x) => R.with(0, x + 0.25));
     const expected = [...range(count), null];
     const one = rig.blas(rig.triangles(A));
-    for (const flags of BUILDERS) {
+    const built = BUILDERS.map((flags) => {
       const blas = rig.blas(rig.triangles(range(count).flatMap((x) => moved(A, x, 0, 0))), flags);
       const tlas = rig.tlas(
         range(count).map((x) => ({ blas: one, transform: translation(x, 0, 0) })),
         flags,
       );
+      return { blas, tlas };
+    });
+    const scenes = built.map(({ blas }) => rig.tlas([{ blas }]));
+    for (const [i, { blas, tlas }] of built.entries()) {
       await Promise.all([rig.validate(blas), rig.validate(tlas)]);
-      expect(await everyHit(rig.tlas([{ blas }]), rays, "primitiveIndex")).toEqual(expected);
+      expect(await everyHit(scenes[i], rays, "primitiveIndex")).toEqual(expected);
       expect(await everyHit(tlas, rays, "instanceIndex")).toEqual(expected);
     }
   });
