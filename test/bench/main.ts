@@ -4,6 +4,7 @@ import { readOptions } from "./harness/options.js";
 import { Report } from "./harness/report.js";
 import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
+import { cpuFrames } from "./suites/cpuFrames.js";
 import { cpuPicking } from "./suites/cpuPicking.js";
 import { cpuScenes } from "./suites/cpuScenes.js";
 import { cpuTrace } from "./suites/cpuTrace.js";
@@ -27,6 +28,7 @@ const suites = {
   "cpu-workers": cpuWorkers,
   "cpu-scenes": cpuScenes,
   "cpu-picking": cpuPicking,
+  "cpu-frames": cpuFrames,
 };
 
 async function describeGpu() {

@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { MODEL_NAMES } from "../models/catalogue.js";
-import { elapsed, processorTime } from "./timing.js";
+import { elapsed, processorClock, wallClock } from "./timing.js";
 
 function usage(suites) {
   return `npm run bench -- [SUITE...] [OPTIONS]     runs the suites, all of them by default
@@ -47,6 +47,7 @@ export function readOptions(suiteNames) {
     positionals.find((word) => expand(word).length === 0) ?? scenes?.find((name) => !MODEL_NAMES.includes(name));
   if (unknown) exitWith(`Unknown suite or scene "${unknown}"\n\n${usage(suiteNames)}`, 2);
   const { small = false, models, out = "out" } = values;
+  const clock = values["cpu-time"] ? processorClock : wallClock;
   return {
     suites: positionals.length > 0 ? positionals.flatMap(expand) : suiteNames,
     small,
@@ -61,8 +62,9 @@ export function readOptions(suiteNames) {
     repeats: small ? 1 : 20,
     /** Of work timed by the clock; the best counts. */
     rounds: small ? 1 : 3,
-    /** Gives the ms of work on one thread. */
-    time: values["cpu-time"] ? processorTime : elapsed,
+    /** These two time work on one thread. */
+    clock,
+    time: (work) => elapsed(work, clock),
     /** Those of the scenes that were asked for. */
     select: (...names) => names.filter((name) => !scenes || scenes.includes(name)),
   };

@@ -6,19 +6,19 @@ export function geometricMean(values) {
   return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 }
 
-/** The wall time of one call, in ms. */
-export async function elapsed(work) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
+export const wallClock = () => performance.now();
+
+/** The processor time that the whole process has spent, in ms. */
+export function processorClock() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
 }
 
-/** The processor time that the whole process spends during one call, in ms. */
-export async function processorTime(work) {
-  const start = process.cpuUsage();
+/** The ms that one call takes. */
+export async function elapsed(work, clock = wallClock) {
+  const start = clock();
   await work();
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1000;
+  return clock() - start;
 }
 
 /**
