@@ -5,6 +5,7 @@ import { COMPONENT_NAME, RayTracing, type RayTracingOptions } from "./picking/ra
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";
+export { BindRayQuery, type RayQuerySource } from "./engine/rayQueryBinding.js";
 export type { BoxViewOptions } from "./picking/debug/boxView.js";
 export type { SceneDescs } from "./picking/debug/descs.js";
 export type { HeatMap, HeatMapOptions } from "./picking/debug/heatMap.js";
