@@ -49,6 +49,11 @@ export function currentBoneMatrices(skeleton: Skeleton, mesh: AbstractMesh): Flo
   return skeleton.getTransformMatrices(mesh);
 }
 
+/** A `NullEngine` never calls a raw texture ready, but keeps its array. */
+export function hasTexels(texture: BaseTexture): boolean {
+  return texture.isReady() || !!texture.getInternalTexture()?._bufferView;
+}
+
 /** The texels in upload order, if they can be had at once: the array of a raw texture, or a read on WebGL. */
 export function readTexelsNow(
   texture: BaseTexture,

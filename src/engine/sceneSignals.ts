@@ -27,7 +27,6 @@ export interface SceneListener {
 export type MeshIntersector = (
   mesh: AbstractMesh,
   ray: Ray,
-  fastCheck: boolean | undefined,
   trianglePredicate: TrianglePickingPredicate | undefined,
   world: Matrix | undefined,
   skipBoundingInfo: boolean | undefined,
@@ -141,7 +140,7 @@ function interceptIntersects(): void {
     const intersects: AbstractMesh["intersects"] = function (this: AbstractMesh, ray, fast, filter, boxOnly, ...rest) {
       const listener = boxOnly ? undefined : listeners.get(this.getScene());
       return (
-        listener?.intersects?.(this, ray, fast, filter, rest[0], rest[1]) ??
+        listener?.intersects?.(this, ray, filter, rest[0], rest[1]) ??
         original.call(this, ray, fast, filter, boxOnly, ...rest)
       );
     };

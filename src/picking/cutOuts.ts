@@ -3,7 +3,7 @@ import type { StandardMaterial } from "@babylonjs/core/Materials/standardMateria
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
-import { readTexelsNow } from "../engine/internals.js";
+import { hasTexels, readTexelsNow } from "../engine/internals.js";
 import { materialOf, sourceMeshOf, type MeshSource } from "../scene/meshSource.js";
 import { describeSurface, TracedPickingInfo, type SurfaceHit } from "./pickingInfo.js";
 
@@ -29,7 +29,7 @@ function alphaTexturesOf(material: Material | null, mesh: Mesh): BaseTexture[] {
   // With no mode set, a standard material tests the diffuse texture before it looks at opacity.
   const testsOpacity = transparencyMode !== null || material.getClassName() !== "StandardMaterial";
   return [color?.hasAlpha || transparencyMode !== null ? color : null, testsOpacity ? opacityTexture : null].filter(
-    (texture): texture is BaseTexture => !!texture && texture.isReady(),
+    (texture): texture is BaseTexture => !!texture && hasTexels(texture),
   );
 }
 

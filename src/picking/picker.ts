@@ -41,7 +41,7 @@ export class Picker {
   ): PickingInfo {
     const search = this.begin(QueryKind.Pick, options, ray);
     try {
-      if (fastCheck) search.query.flags |= RayFlags.AcceptFirstHitAndEndSearch;
+      search.query.fastCheck = fastCheck === true;
       this.runPick(search, predicate, trianglePredicate);
       return search.isHit ? search.describeHit() : new PickingInfo();
     } finally {
@@ -100,7 +100,6 @@ export class Picker {
   intersects(
     mesh: AbstractMesh,
     ray: Ray,
-    fastCheck: boolean | undefined,
     trianglePredicate: TrianglePickingPredicate | undefined,
     world: Matrix | undefined,
     skipBoundingInfo: boolean | undefined,
@@ -123,7 +122,6 @@ export class Picker {
       const hasInstances = mesh.hasThinInstances && !skipBoundingInfo;
       if (hasInstances && this.depth === 1) pickTree.refreshBounds();
       const thinTree = hasInstances ? pickTree.thinTrees.get(entry.slot) : undefined;
-      if (fastCheck) query.flags = RayFlags.AcceptFirstHitAndEndSearch;
       query.trianglePredicate = trianglePredicate ?? null;
       search.restart();
       meshRay.enter(worldRay, Matrix.IdentityReadOnly.m, 0);

@@ -29,6 +29,8 @@ export class Query {
   length: number = NaN;
   /** Passed on to stock code. */
   epsilon: number = NaN;
+  /** Only stock code heeds it. The nearest hit costs little more, and lens flares go by its distance. */
+  fastCheck: boolean = false;
   mask: number = 0xff;
   flags: number = RayFlags.None;
   alphaTest: boolean = false;
@@ -46,6 +48,7 @@ export class Query {
 
   reset(kind: QueryKind, options: CastOptions | undefined): void {
     this.kind = kind;
+    this.fastCheck = false;
     this.mask = options?.mask === undefined ? 0xff : checkInteger("mask", options.mask, 0xffffffff) & 0xff;
     this.flags = options?.flags === undefined ? RayFlags.None : checkRayFlags(options.flags);
     this.alphaTest = options?.alphaTest === true;

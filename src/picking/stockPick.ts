@@ -17,7 +17,8 @@ export function pickWithStockCode(
   query: Query,
   accept: (info: PickingInfo) => boolean,
 ): void {
-  const { predicate, acceptsAnyHit, epsilon } = query;
+  const { predicate, epsilon } = query;
+  const fastCheck = query.fastCheck || query.acceptsAnyHit;
   const trianglePredicate = query.trianglePredicate ?? undefined;
   const start = query.kind === QueryKind.Occlusion ? END_MARGIN : 0;
   const end = query.length - start;
@@ -25,13 +26,7 @@ export function pickWithStockCode(
   const matrices = query.isPick && !(mesh as Mesh).thinInstanceEnablePicking ? null : thinMatricesOf(mesh);
   if (!matrices) {
     if (!local.enter(world, watch.matrix.m, 0)) return;
-    const info = mesh.intersects(
-      local.toRay(start, end, epsilon),
-      acceptsAnyHit,
-      trianglePredicate,
-      false,
-      watch.matrix,
-    );
+    const info = mesh.intersects(local.toRay(start, end, epsilon), fastCheck, trianglePredicate, false, watch.matrix);
     if (info?.hit) accept(info);
     return;
   }
@@ -44,7 +39,7 @@ export function pickWithStockCode(
     if (!local.enter(world, matrix.m, 0)) continue;
     const ray = local.toRay(start, end, epsilon);
     if (box && !ray.intersectsBox(box, threshold)) continue;
-    const info = mesh.intersects(ray, acceptsAnyHit, trianglePredicate, false, matrix, true);
+    const info = mesh.intersects(ray, fastCheck, trianglePredicate, false, matrix, true);
     if (!info?.hit) continue;
     info.thinInstanceIndex = index;
     if (!accept(info)) return;

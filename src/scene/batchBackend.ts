@@ -80,7 +80,9 @@ export class BatchBackend {
 
   dispose(): void {
     this.isDisposed = true;
-    for (const observer of this.observers) observer.remove();
+    const engine = this.model.scene.getEngine();
+    engine.onContextLostObservable.remove(this.observers[0]);
+    engine.onContextRestoredObservable.remove(this.observers[1]);
     this.dropGpu();
     this.cpu?.dispose();
     this.cpu = null;

@@ -164,7 +164,7 @@ export class SceneModel implements SceneListener {
 
   dispose(): void {
     for (const mesh of this.entriesByMesh.keys()) this.remove(mesh);
-    this.removalObserver.remove();
+    this.scene.onMeshRemovedObservable.remove(this.removalObserver);
     this.stopListening();
   }
 

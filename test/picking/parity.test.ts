@@ -99,7 +99,7 @@ describe("random scenes under random edits", () => {
         for (const ray of rays) {
           for (const [name, route] of Object.entries(rayRoutes)) compare(name, route, ray);
           const first = scene.pickWithRay(ray, undefined, true);
-          expect(first.hit, context("fastCheck")).toBe(scene.pickWithRay(ray).hit);
+          expect(first.distance, context("fastCheck")).toBe(scene.pickWithRay(ray).distance);
           expect(first.ray).toBe(ray);
         }
         const [x, y] = [40 + 120 * random(), 40 + 120 * random()];

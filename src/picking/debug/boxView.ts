@@ -57,7 +57,7 @@ export class BoxView {
 
   dispose(): void {
     if (!this.rt.dependents.delete(this)) return;
-    this.observer.remove();
+    this.rt.scene.onBeforeRenderObservable.remove(this.observer);
     this.rt.model.unsubscribe(this.changes);
     this.lines.dispose();
   }

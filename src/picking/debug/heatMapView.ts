@@ -34,7 +34,7 @@ export class HeatMapView {
 
   dispose(): void {
     if (!this.rt.dependents.delete(this)) return;
-    this.observer.remove();
+    this.rt.scene.onBeforeRenderObservable.remove(this.observer);
     this.layer.dispose();
   }
 }

@@ -40,7 +40,7 @@ export class GpuBlases implements BlasStore {
   private readonly observer: Observer<Shape>;
 
   constructor(
-    model: SceneModel,
+    private readonly model: SceneModel,
     readonly device: RayTracingDevice,
     readonly poser: GpuPoser,
   ) {
@@ -72,7 +72,7 @@ export class GpuBlases implements BlasStore {
   }
 
   dispose(): void {
-    this.observer.remove();
+    this.model.onShapeReleased.remove(this.observer);
     this.keepOnly(new Set());
   }
 

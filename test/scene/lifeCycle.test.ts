@@ -1,0 +1,153 @@
+import { Buffer } from "@babylonjs/core/Buffers/buffer.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.js";
+import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
+import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
+import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { createScene, packRays, rayAt, translations } from "../support/scenes.js";
+
+let scene;
+beforeEach(() => (scene = createScene()));
+afterEach(() => scene.getEngine().dispose());
+
+describe("enabling and disposing", () => {
+  it("gives one object, and refuses a back end that is not there", () => {
+    expect(() => scene.enableRayTracing({ backend: "gpu" })).toThrow(/needs a WebGPUEngine/);
+    expect(() => scene.enableRayTracing({ backend: "GPU" })).toThrow(/^backend:/);
+    const rt = scene.enableRayTracing();
+    expect([rt.backend, scene.enableRayTracing()]).toEqual(["cpu", rt]);
+  });
+
+  it("leaves Babylon and the scene as they were", async () => {
+    const box = CreateBox("box", {}, scene);
+    const classes = [Matrix, Vector3, TransformNode, AbstractMesh, Mesh, Buffer];
+    const state = () => ({
+      prototypes: classes.map(({ prototype }) => Object.getOwnPropertyDescriptors(prototype)),
+      keys: [scene, box].map((object) => Reflect.ownKeys(object)),
+      components: scene._components.length,
+      flag: typeof box.getWorldMatrix()._isIdentity3x2Dirty,
+      observed: [scene.onMeshRemovedObservable, scene.getEngine().onContextLostObservable].map((o) => o.hasObservers()),
+    });
+    scene.render();
+    const before = state();
+    for (let round = 0; round < 3; round++) {
+      const rt = scene.enableRayTracing();
+      box.position = new Vector3(round, 0, 0);
+      expect(scene.pickWithRay(rayAt(round, 0)).hit).toBe(true);
+      await rt.whenReadyAsync({ batches: true });
+      rt.dispose();
+      expect(state()).toEqual(before);
+      expect(() => rt.castRay(rayAt(0, 0))).toThrow(/disposed/);
+    }
+  });
+
+  it("keeps scenes on one engine apart", () => {
+    const other = createScene(scene.getEngine());
+    const [rt, otherRt] = [scene.enableRayTracing(), other.enableRayTracing()];
+    const box = CreateBox("box", {}, scene);
+    CreateBox("other", {}, other);
+    expect([rt, otherRt].map((one) => one.castRay(rayAt(0, 0)).pickedMesh.name)).toEqual(["box", "other"]);
+    other.dispose();
+    box.position.x = 3;
+    expect([otherRt.isDisposed, rt.castRay(rayAt(3, 0)).hit]).toEqual([true, true]);
+  });
+
+  it("frees a mesh's tree with the mesh, while old hits still name it", async () => {
+    const rt = scene.enableRayTracing();
+    const box = CreateBox("box", {}, scene);
+    const rays = packRays([rayAt(0.1, 0.2)]);
+    const hits = await rt.traceRaysAsync(rays);
+    box.dispose();
+    expect(rt.cpuBlases.blases.size).toBe(0);
+    CreateBox("next", {}, scene);
+    await rt.traceRaysAsync(rays.fill(1));
+    expect(rt.toPickingInfo(hits, 0)).toMatchObject({ pickedMesh: box, distance: 4.5 });
+  });
+});
+
+describe("building", () => {
+  it("shares one BLAS among clones, instances and thin instances", async () => {
+    const box = CreateBox("box", {}, scene);
+    box.createInstance("instance");
+    box.clone("host").thinInstanceSetBuffer("matrix", translations([2, 0, 0], [4, 0, 0]));
+    const rt = scene.enableRayTracing();
+    const { blases, instances } = await rt.getDescsAsync();
+    expect(blases).toMatchObject([{ geometryDescs: [{ triangles: { indexCount: 36, vertexCount: 24 } }] }]);
+    expect(instances.map(({ transform, meshes }) => [meshes[0].name, transform[3]])).toEqual([
+      ["box", 0],
+      ["instance", 0],
+      ["host", 2],
+      ["host", 4],
+    ]);
+    expect(rt.getStatistics()).toMatchObject({
+      meshCount: 3,
+      instanceCount: 4,
+      triangleCount: 48,
+      uniqueTriangleCount: 12,
+      blasCount: 1,
+    });
+  });
+
+  it("builds nothing for a first pick, and only what rays reach for many", () => {
+    for (const x of [0, 5]) CreateSphere("ball", { segments: 40 }, scene).position.x = x;
+    const rt = scene.enableRayTracing();
+    const { faceId } = scene.pickWithRay(rayAt(0.1, 0.2));
+    expect(rt.getStatistics().blasCount).toBe(0);
+    for (let i = 0; i < 40; i++) expect(scene.pickWithRay(rayAt(0.1, 0.2)).faceId).toBe(faceId);
+    expect(rt.getStatistics().blasCount).toBe(1);
+  });
+
+  it("reports progress, and stays right while a worker builds", async () => {
+    const [ball, gone] = [0, 1].map(() => CreateSphere("ball", { segments: 130, updatable: true }, scene));
+    const rt = scene.enableRayTracing();
+    const onProgress = vi.fn();
+    const ready = rt.whenReadyAsync({ onProgress });
+    gone.dispose();
+    ball.updateVerticesData(
+      "position",
+      ball.getVerticesData("position").map((value) => 2 * value),
+    );
+    expect(scene.pickWithRay(rayAt(0, 0)).distance).toBeCloseTo(4);
+    await ready;
+    for (let i = 0; i < 10; i++) expect(scene.pickWithRay(rayAt(0, 0)).distance).toBeCloseTo(4);
+    const total = (2 * ball.getTotalIndices()) / 3;
+    expect(onProgress).toHaveBeenLastCalledWith(total, total);
+    expect(rt.getStatistics().buildTimeMs).toBeGreaterThan(0);
+  });
+
+  it("refits a small deformation and rebuilds after a large one", async () => {
+    const ball = CreateSphere("ball", { segments: 12, updatable: true }, scene);
+    const rt = scene.enableRayTracing();
+    const build = vi.spyOn(rt.device, "build");
+    const deform = (move) => {
+      ball.updateVerticesData("position", ball.getVerticesData("position").map(move));
+      rt.device.flush();
+      return build.mock.calls.filter(([inputs]) => inputs.geometryDescs).length;
+    };
+    expect(deform((value) => 1.1 * value)).toBe(0);
+    expect(deform((_, i) => Math.sin(i * i))).toBe(1);
+  });
+});
+
+describe("debug views", () => {
+  it("draw boxes that follow the scene and that no ray sees", async () => {
+    const box = CreateBox("box", {}, scene);
+    const rt = scene.enableRayTracing();
+    await rt.showBoxesAsync({ depth: 0 });
+    box.position.x = 3;
+    scene.render();
+    expect(scene.meshes[1].getBoundingInfo().maximum.asArray()).toEqual([3.5, 0.5, 0.5]);
+    expect(scene.multiPickWithRay(rayAt(3.5, 0), () => true)).toHaveLength(1);
+    rt.dispose();
+    expect(scene.meshes).toEqual([box]);
+  });
+
+  it("measure more steps on a mesh than beside it", async () => {
+    CreateSphere("ball", { diameter: 3 }, scene).position.y = 2;
+    const { steps, pixels } = await scene.enableRayTracing().renderHeatMapAsync({ width: 8 });
+    expect(steps[2 * 8 + 4]).toBeGreaterThan(steps[6 * 8 + 4] + 3);
+    expect(pixels).toHaveLength(256);
+  });
+});
