@@ -5,7 +5,7 @@ import { Box, Index, Layout } from "./constants.js";
 import { fitTree } from "./fit.js";
 import { writeInstanceRecords } from "./instanceRecords.js";
 import { MortonSplitter } from "./mortonSplitter.js";
-import { recordAt, reorderRecords } from "./primitiveRecords.js";
+import { gatherRecords, recordAt } from "./primitiveRecords.js";
 import { SahSplitter } from "./sahSplitter.js";
 import { buildTopology, type Splitter } from "./topology.js";
 import type { StructureTable, Tree } from "./tree.js";
@@ -18,7 +18,7 @@ export function buildScratchBytes(primitiveCount: number): number {
   return 4 * (Layout.HEADER_WORDS + primitiveCount * (1 + Layout.PRIMITIVE_WORDS));
 }
 
-function allocateScratch(byteLength: number): ArrayBuffer {
+export function allocateScratch(byteLength: number): ArrayBuffer {
   let scratch = lastScratch?.deref();
   if (!scratch || scratch.byteLength < byteLength) {
     // Growing by powers of two bounds what a turn of ever larger builds keeps alive. Untouched pages cost nothing.
@@ -38,15 +38,15 @@ export function buildTree(
   flags: number,
   maxDepth: number = MAX_DEPTH,
 ): void {
-  const count = tree.primitiveCount;
-  const scratch = allocateScratch(buildScratchBytes(count));
-  const boxes = new Float32Array(scratch, 4 * count, count * Box.Floats);
-  if (instanceBoxes) boxes.set(instanceBoxes);
-  else boundRecords(tree, boxes);
-  const splitter = createSplitter(boxes, flags);
+  const splitter = createSplitter(tree, instanceBoxes, flags);
   const [minLeafSize, maxLeafSize] = instanceBoxes ? [1, 1] : leafSizes(flags);
   buildTopology(tree, splitter, { minLeafSize, maxLeafSize, maxDepth });
-  if (!instanceBoxes) reorderRecords(tree, splitter.order, new Int32Array(scratch, 4 * count, tree.nodesAt));
+  if (!instanceBoxes) {
+    const { order } = splitter;
+    const records = new Int32Array(order.buffer, order.byteLength, tree.nodesAt);
+    records.set(tree.ints.subarray(0, tree.nodesAt));
+    gatherRecords(records, order, tree.ints);
+  }
   fitTree(tree, instanceBoxes);
 }
 
@@ -62,11 +62,15 @@ function leafSizes(flags: number): [min: number, max: number] {
   return [1, flags & BuildFlags.PreferFastBuild ? 10 : 7];
 }
 
-/** Its order comes before `boxes` in the same scratch memory, and its other lists after. */
-function createSplitter(boxes: Float32Array, flags: number): Splitter {
-  const count = boxes.length / Box.Floats;
-  const list = (index: number): Int32Array => new Int32Array(boxes.buffer, 4 * count * (Box.Floats + index), count);
-  const order = new Int32Array(boxes.buffer, 0, count);
+/** It lives in the scratch memory, until the next build: its order first, then the boxes, then its other lists. */
+export function createSplitter(tree: Tree, instanceBoxes: Float32Array | null, flags: number): Splitter {
+  const count = tree.primitiveCount;
+  const scratch = allocateScratch(buildScratchBytes(count));
+  const order = new Int32Array(scratch, 0, count);
+  const boxes = new Float32Array(scratch, 4 * count, count * Box.Floats);
+  const list = (index: number): Int32Array => new Int32Array(scratch, 4 * count * (Box.Floats + index), count);
+  if (instanceBoxes) boxes.set(instanceBoxes);
+  else boundRecords(tree, boxes);
   for (let i = 0; i < count; i++) order[i] = i;
   placeEmptyBoxes(boxes);
   if (flags & BuildFlags.PreferFastBuild) return new MortonSplitter(boxes, order, list(1), list(2), list(3));

@@ -6,6 +6,7 @@ export enum Layout {
   HEADER_WORDS = 40,
   NODE_WORDS = 28,
   PRIMITIVE_WORDS = 12,
+  // eslint-disable-next-line @typescript-eslint/no-duplicate-enum-values -- equal by chance
   INSTANCE_WORDS = 28,
   LEAF_COUNT_SHIFT = 27,
   LEAF_FIRST_MASK = 2 ** 27 - 1,

@@ -10,7 +10,7 @@ import { HIT_WORDS, Hits } from "../dxr/hits.js";
 import { INSTANCE_DESC_WORDS } from "../dxr/instanceDescs.js";
 import { countRays, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
-import { buildScratchBytes, buildTree, refitTopLevel } from "./build.js";
+import { allocateScratch, buildScratchBytes, buildTree, refitTopLevel } from "./build.js";
 import { Box } from "./constants.js";
 import { fitTree } from "./fit.js";
 import { writeInstanceRecords } from "./instanceRecords.js";
@@ -142,6 +142,8 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   }
 
   protected buildInto(destination: Structure<Tree>, job: Job): void {
+    // If memory runs out, it must be before the old tree is overwritten.
+    allocateScratch(buildScratchBytes(job.shape.primitiveCount));
     const { tree, instanceBoxes } = this.writeRecords(job, destination.contents);
     buildTree(tree, instanceBoxes, job.shape.flags);
     destination.contents = tree;

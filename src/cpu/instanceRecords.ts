@@ -74,20 +74,19 @@ function writeInverse(floats: Float32Array, at: number): boolean {
   at &= Index.Mask;
   invertLinear(floats, at, rows);
   const to = (at + InstanceRecordWord.Inverse) & Index.Mask;
-  const sum =
-    (floats[to] = Math.fround(rows[0])) +
-    (floats[to + 1] = Math.fround(rows[1])) +
-    (floats[to + 2] = Math.fround(rows[2])) +
-    (floats[to + 3] = floats[at + 3]) +
-    (floats[to + 4] = Math.fround(rows[4])) +
-    (floats[to + 5] = Math.fround(rows[5])) +
-    (floats[to + 6] = Math.fround(rows[6])) +
-    (floats[to + 7] = floats[at + 7]) +
-    (floats[to + 8] = Math.fround(rows[8])) +
-    (floats[to + 9] = Math.fround(rows[9])) +
-    (floats[to + 10] = Math.fround(rows[10])) +
-    (floats[to + 11] = floats[at + 11]);
-  if (sum - sum === 0) return true;
+  const size =
+    Math.abs((floats[to] = rows[0])) +
+    Math.abs((floats[to + 1] = rows[1])) +
+    Math.abs((floats[to + 2] = rows[2])) +
+    Math.abs((floats[to + 4] = rows[4])) +
+    Math.abs((floats[to + 5] = rows[5])) +
+    Math.abs((floats[to + 6] = rows[6])) +
+    Math.abs((floats[to + 8] = rows[8])) +
+    Math.abs((floats[to + 9] = rows[9])) +
+    Math.abs((floats[to + 10] = rows[10]));
+  const shift =
+    (floats[to + 3] = floats[at + 3]) + (floats[to + 7] = floats[at + 7]) + (floats[to + 11] = floats[at + 11]);
+  if (size < 2 ** 127 && Math.abs(shift) < Infinity) return true;
   floats.fill(0, at + InstanceRecordWord.Inverse, at + Layout.INSTANCE_WORDS);
   return false;
 }
@@ -108,13 +107,19 @@ function measureBlas(blas: Tree | null): void {
 function boundInstance(m: Float32Array, at: number, boxes: Float32Array, to: number): void {
   const box = blasBox;
   let total = 0;
+  const centreX = box[0];
+  const centreY = box[1];
+  const centreZ = box[2];
+  const halfX = box[3];
+  const halfY = box[4];
+  const halfZ = box[5];
   for (let axis = 0; axis < 3; axis++) {
     const row = (at + 4 * axis) & Index.Mask;
-    const x = m[row] * box[0];
-    const y = m[row + 1] * box[1];
-    const z = m[row + 2] * box[2];
+    const x = m[row] * centreX;
+    const y = m[row + 1] * centreY;
+    const z = m[row + 2] * centreZ;
     const centre = x + y + z + m[row + 3];
-    const half = Math.abs(m[row]) * box[3] + Math.abs(m[row + 1]) * box[4] + Math.abs(m[row + 2]) * box[5];
+    const half = Math.abs(m[row]) * halfX + Math.abs(m[row + 1]) * halfY + Math.abs(m[row + 2]) * halfZ;
     // A tracer that moves the ray in f32 rounds in proportion to the terms, however much of them cancels.
     const padding = (Math.abs(x) + Math.abs(y) + Math.abs(z) + 3 * half) * Layout.BOX_PADDING;
     const growth = padding + Math.abs(centre) * Rounding.Float + Rounding.TinyFloat;

@@ -107,12 +107,12 @@ export function findSlots({ ints, primitiveCount }: Tree): Int32Array {
   return slots;
 }
 
-/** Moves record `order[i]` to slot i, by way of `spare`, which has room for them all. */
-export function reorderRecords({ ints, primitiveCount, nodesAt }: Tree, order: Int32Array, spare: Int32Array): void {
-  spare.set(ints.subarray(0, nodesAt));
-  for (let slot = 0; slot < primitiveCount; slot++) copyRecord(spare, recordAt(order[slot]), ints, recordAt(slot));
+/** Copies record `order[i]` of `source` to slot i of `target`. */
+export function gatherRecords(source: Int32Array, order: Int32Array, target: Int32Array): void {
+  for (let slot = 0; slot < order.length; slot++) copyRecord(source, recordAt(order[slot]), target, recordAt(slot));
 }
 
+/** Copies twelve words. */
 export function copyRecord(source: Int32Array, from: number, target: Int32Array, to: number): void {
   target[to] = source[from];
   target[to + 1] = source[from + 1];

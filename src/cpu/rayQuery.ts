@@ -1,10 +1,9 @@
-import { HEADER_WORDS, INSTANCE_WORDS } from "../bvh/layout.js";
 import { CandidateType, CommittedStatus, RayFlags } from "../dxr/enums.js";
 import { checkInteger, fail } from "../dxr/errors.js";
 import { checkRayFlags, RAY_FLOATS } from "../dxr/rays.js";
 import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import type { CpuDevice } from "./cpuDevice.js";
-import { invertLinear } from "./instanceRecords.js";
+import { objectToWorld, transform, transpose, worldToObject } from "./instanceMatrices.js";
 import { Candidate, Traversal } from "./traversal.js";
 
 /** HLSL's `RayDesc`. */
@@ -16,8 +15,6 @@ export interface RayDesc {
   /** Default infinity. */
   tMax?: number;
 }
-
-const inverse = new Float64Array(12);
 
 /**
  * HLSL's `RayQuery`, for structures of a CPU device. Matrices are twelve numbers, row by row. A call that DXR leaves
@@ -175,32 +172,32 @@ export class RayQuery {
 
   /** In the instance's space. */
   candidateObjectRayOrigin(): number[] {
-    return transform(this.worldToObject(this.candidate()), this.worldRayOrigin(), 1);
+    return transform(worldToObject(this.traversal.world.tree, this.candidate()), this.worldRayOrigin(), 1);
   }
 
   /** In the instance's space, not normalised. */
   candidateObjectRayDirection(): number[] {
-    return transform(this.worldToObject(this.candidate()), this.worldRayDirection(), 0);
+    return transform(worldToObject(this.traversal.world.tree, this.candidate()), this.worldRayDirection(), 0);
   }
 
   /** The instance's transform. */
   candidateObjectToWorld3x4(): number[] {
-    return this.objectToWorld(this.candidate());
+    return objectToWorld(this.traversal.world.tree, this.candidate());
   }
 
   /** Its transpose. */
   candidateObjectToWorld4x3(): number[] {
-    return transpose(this.objectToWorld(this.candidate()));
+    return transpose(objectToWorld(this.traversal.world.tree, this.candidate()));
   }
 
   /** The inverse of the instance's transform. */
   candidateWorldToObject3x4(): number[] {
-    return this.worldToObject(this.candidate());
+    return worldToObject(this.traversal.world.tree, this.candidate());
   }
 
   /** Its transpose. */
   candidateWorldToObject4x3(): number[] {
-    return transpose(this.worldToObject(this.candidate()));
+    return transpose(worldToObject(this.traversal.world.tree, this.candidate()));
   }
 
   /** The weights of the second and third vertices. */
@@ -240,32 +237,32 @@ export class RayQuery {
 
   /** In the instance's space. */
   committedObjectRayOrigin(): number[] {
-    return transform(this.worldToObject(this.committed()), this.worldRayOrigin(), 1);
+    return transform(worldToObject(this.traversal.world.tree, this.committed()), this.worldRayOrigin(), 1);
   }
 
   /** In the instance's space, not normalised. */
   committedObjectRayDirection(): number[] {
-    return transform(this.worldToObject(this.committed()), this.worldRayDirection(), 0);
+    return transform(worldToObject(this.traversal.world.tree, this.committed()), this.worldRayDirection(), 0);
   }
 
   /** The instance's transform. */
   committedObjectToWorld3x4(): number[] {
-    return this.objectToWorld(this.committed());
+    return objectToWorld(this.traversal.world.tree, this.committed());
   }
 
   /** Its transpose. */
   committedObjectToWorld4x3(): number[] {
-    return transpose(this.objectToWorld(this.committed()));
+    return transpose(objectToWorld(this.traversal.world.tree, this.committed()));
   }
 
   /** The inverse of the instance's transform. */
   committedWorldToObject3x4(): number[] {
-    return this.worldToObject(this.committed());
+    return worldToObject(this.traversal.world.tree, this.committed());
   }
 
   /** Its transpose. */
   committedWorldToObject4x3(): number[] {
-    return transpose(this.worldToObject(this.committed()));
+    return transpose(worldToObject(this.traversal.world.tree, this.committed()));
   }
 
   private commit(status: CommittedStatus): void {
@@ -293,26 +290,6 @@ export class RayQuery {
       fail("RayQuery", `the committed hit is not a ${CommittedStatus[status]}`);
     return this.hit;
   }
-
-  private objectToWorld({ instanceIndex }: Candidate): number[] {
-    const at = HEADER_WORDS + instanceIndex * INSTANCE_WORDS;
-    return Array.from(this.traversal.world.tree.floats.subarray(at, at + 12));
-  }
-
-  private worldToObject({ instanceIndex }: Candidate): number[] {
-    const { floats } = this.traversal.world.tree;
-    const at = HEADER_WORDS + instanceIndex * INSTANCE_WORDS;
-    invertLinear(floats, at, inverse);
-    const matrix: number[] = [];
-    for (let row = 0; row < 12; row += 4) {
-      // Adding zero turns -0 into 0.
-      const x = inverse[row] + 0;
-      const y = inverse[row + 1] + 0;
-      const z = inverse[row + 2] + 0;
-      matrix.push(x, y, z, 0 - (x * floats[at + 3] + y * floats[at + 7] + z * floats[at + 11]));
-    }
-    return matrix;
-  }
 }
 
 function checkQueryFlags(flags: number): number {
@@ -337,12 +314,4 @@ function readRay(ray: RayDesc | ArrayLike<number>, floats: Float32Array): void {
 
 function barycentrics({ u, v }: Candidate): number[] {
   return [Math.fround(u), Math.fround(v)];
-}
-
-function transform(m: number[], [x, y, z]: number[], w: number): number[] {
-  return [0, 4, 8].map((row) => m[row] * x + m[row + 1] * y + m[row + 2] * z + m[row + 3] * w);
-}
-
-function transpose(m: number[]): number[] {
-  return m.map((_, i) => m[(i % 3) * 4 + Math.floor(i / 3)]);
 }

@@ -6,6 +6,7 @@ import { Tree } from "./tree.js";
 const STACK_SIZE = 3 * MAX_DEPTH + 2;
 
 enum Stack {
+  /** Below this lie the entry distances of the current node. */
   Bottom = 4,
 }
 
@@ -147,8 +148,8 @@ export class TreeWalk {
         const fx = node + (nearX ^ 4);
         const fy = node + (nearY ^ 4);
         const fz = node + (nearZ ^ 4);
-        // Mispredicted branches cost more than arithmetic, so maxima are taken as a + b + |a - b|: twice the larger, and
-        // precise when neither is negative. The four children are written out, since a loop is a tenth slower.
+        // Mispredicted branches cost more than arithmetic, so maxima are taken as a + b + |a - b|: twice the larger,
+        // and precise when neither is negative. The four children are written out, since a loop is slower.
         let x = (floats[nx] - nearOriginX) * inverseX;
         let y = (floats[ny] - nearOriginY) * inverseY;
         let z = (floats[nz] - nearOriginZ) * twiceInverseZ;

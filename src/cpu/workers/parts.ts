@@ -1,77 +1,39 @@
-import { HeaderWord, MAX_DEPTH, nodeCapacity, NodeWord, structureWords } from "../../bvh/layout.js";
+import { HeaderWord, MAX_DEPTH, NodeWord } from "../../bvh/layout.js";
+import { maxStructureBytes } from "../../bvh/shape.js";
+import { BuildFlags } from "../../dxr/enums.js";
+import { createSplitter } from "../build.js";
 import { Layout } from "../constants.js";
 import { fitHeader, fitNode } from "../fit.js";
-import { copyRecord } from "../primitiveRecords.js";
+import { gatherRecords } from "../primitiveRecords.js";
 import { Tree } from "../tree.js";
 
 // One large BLAS is built by several workers as four parts, which become the children of its root.
 
-const SAMPLE_SIZE = 1024;
+/** Enough to fill a node under any flags, so that the whole keeps to its node capacity. */
+const MIN_PART = 16;
 
-interface Cut {
-  axis: number;
-  /** In sums of three corners. */
-  plane: number;
-  sides: number[][];
-  cost: number;
-}
-
-/** Deals the records into four trees of about equal size, each from one region. Null if they do not divide so. */
-export function splitIntoParts(tree: Tree, isPaired: boolean): Tree[] | null {
-  const { kind, primitiveCount, floats, ints } = tree;
-  const sample = Array.from(
-    { length: SAMPLE_SIZE },
-    (_, i) => Layout.HEADER_WORDS + Math.floor(((i + 0.5) * primitiveCount) / SAMPLE_SIZE) * Layout.PRIMITIVE_WORDS,
-  );
-  const first = halve(floats, sample);
-  const partOf = new Uint8Array(primitiveCount);
-  const counts = classify(floats, [first, ...first.sides.map((side) => halve(floats, side))], partOf);
-  if (counts.some((count) => count < primitiveCount / 16)) return null;
-
-  const parts = Array.from(counts, (count) => {
-    return new Tree(kind, count, new Uint32Array(structureWords(kind, count, nodeCapacity(kind, count, isPaired))));
-  });
-  const ends = new Int32Array(4).fill(Layout.HEADER_WORDS);
-  for (let i = 0; i < primitiveCount; i++) {
-    const part = partOf[i];
-    copyRecord(ints, Layout.HEADER_WORDS + i * Layout.PRIMITIVE_WORDS, parts[part].ints, ends[part]);
-    ends[part] += Layout.PRIMITIVE_WORDS;
+/** Deals the records into four lists, by splitting the longest run as a build would. */
+export function splitIntoParts(tree: Tree): Int32Array[] {
+  const splitter = createSplitter(tree, null, BuildFlags.None);
+  const runs = [[0, tree.primitiveCount]];
+  while (runs.length < 4) {
+    const [start, end] = runs.shift()!;
+    const found = splitter.split(start, end);
+    const isSplit = found > start && found < end;
+    const middle = isSplit ? Math.min(Math.max(found, start + MIN_PART), end - MIN_PART) : (start + end) >> 1;
+    runs.push([start, middle], [middle, end]);
+    // Longest first is also the order in which workers share them best.
+    runs.sort((a, b) => b[1] - b[0] - (a[1] - a[0]));
   }
-  return parts;
+  return runs.map(([start, end]) => splitter.order.slice(start, end));
 }
 
-function centre(floats: Float32Array, at: number): number {
-  return floats[at] + floats[at + 4] + floats[at + 8];
-}
-
-/** The median cut of these records whose two sides have the least area. */
-function halve(floats: Float32Array, records: number[]): Cut {
-  const cuts = [0, 1, 2].map((axis): Cut => {
-    const plane = Float64Array.from(records, (at) => centre(floats, at + axis)).sort()[records.length >> 1];
-    const sides: number[][] = [[], []];
-    for (const at of records) sides[+(centre(floats, at + axis) >= plane)].push(at);
-    return { axis, plane, sides, cost: cost(floats, sides[0]) + cost(floats, sides[1]) };
-  });
-  return cuts.reduce((best, cut) => (cut.cost < best.cost ? cut : best));
-}
-
-function cost(floats: Float32Array, records: number[]): number {
-  const [x, y, z] = [0, 1, 2].map((axis) => {
-    const centres = records.map((at) => centre(floats, at + axis));
-    return Math.max(...centres) - Math.min(...centres);
-  });
-  return records.length && (x * y + y * z + z * x) * records.length;
-}
-
-function classify(floats: Float32Array, cuts: Cut[], partOf: Uint8Array): Int32Array {
-  const counts = new Int32Array(4);
-  const { axis, plane } = cuts[0];
-  for (let i = 0, at = Layout.HEADER_WORDS; i < partOf.length; i++, at += Layout.PRIMITIVE_WORDS) {
-    const side = +(centre(floats, at + axis) >= plane);
-    const cut = cuts[1 + side];
-    counts[(partOf[i] = 2 * side + +(centre(floats, at + cut.axis) >= cut.plane))]++;
-  }
-  return counts;
+/** An unbuilt tree of some of `tree`'s records. */
+export function makePart({ kind, ints }: Tree, records: Int32Array, flags: number): Tree {
+  const words = new Uint32Array(maxStructureBytes({ kind, flags, primitiveCount: records.length, geometries: [] }) / 4);
+  const part = new Tree(kind, records.length, words);
+  gatherRecords(ints, records, part.ints);
+  return part;
 }
 
 /** Overwrites `tree` with the four built parts under a new root, their levels interleaved. */

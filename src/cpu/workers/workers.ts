@@ -1,11 +1,10 @@
 import { MAX_DEPTH } from "../../bvh/layout.js";
-import { BuildFlags } from "../../dxr/enums.js";
 import { RAY_FLOATS, type TraceOptions } from "../../dxr/rays.js";
 import type { PendingBatch, WorkOptions } from "../pendingBatch.js";
 import { Tree } from "../tree.js";
-import { joinParts, splitIntoParts } from "./parts.js";
+import { joinParts, makePart, splitIntoParts } from "./parts.js";
 import { WorkerPool, type RunnerState } from "./pool.js";
-import type { SceneEntry } from "./tasks.js";
+import type { BuildTask, SceneEntry } from "./tasks.js";
 
 /** A BLAS from this size on is shared between workers. It never depends on their number, so neither does the tree. */
 const MIN_SHARED_BUILD = 2 ** 16;
@@ -16,24 +15,26 @@ export class Workers extends WorkerPool {
   /** Finishes a tree whose records are written, and uses it up. */
   async buildAsync(tree: Tree, instanceBoxes: Float32Array | null, flags: number, options: WorkOptions): Promise<Tree> {
     const isShared = !instanceBoxes && tree.primitiveCount >= MIN_SHARED_BUILD;
-    const parts = isShared ? splitIntoParts(tree, (flags & BuildFlags.MinimizeMemory) !== 0) : null;
-    const maxDepth = parts ? MAX_DEPTH - 1 : MAX_DEPTH;
+    const maxDepth = isShared ? MAX_DEPTH - 1 : MAX_DEPTH;
     const advance = trackProgress(tree.primitiveCount, options);
+    const { kind } = tree;
     const built = await Promise.all(
-      (parts ?? [tree]).map(async ({ kind, primitiveCount, words }) => {
+      (isShared ? splitIntoParts(tree) : [null]).map(async (records) => {
+        const primitiveCount = records?.length ?? tree.primitiveCount;
         const buffer = await this.run({
           cost: primitiveCount,
           signal: options.signal,
-          prepare: () => ({
-            task: { type: "build", kind, primitiveCount, words, instanceBoxes, flags, maxDepth },
-            transfer: [words.buffer],
-          }),
+          prepare: () => {
+            const { words } = records ? makePart(tree, records, flags) : tree;
+            const task: BuildTask = { type: "build", kind, primitiveCount, words, instanceBoxes, flags, maxDepth };
+            return { task, transfer: [words.buffer] };
+          },
         });
         advance(primitiveCount);
         return new Tree(kind, primitiveCount, new Uint32Array(buffer));
       }),
     );
-    if (!parts) return built[0];
+    if (!isShared) return built[0];
     joinParts(tree, built);
     return tree;
   }
