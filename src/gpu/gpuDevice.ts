@@ -60,7 +60,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.heap = new Heap(this.commands, () => this.flush());
     this.scratch = new Scratch(this.commands, () => this.trimWhenIdle());
     this.builder = new Builder(this.commands, this.heap, this.scratch, this.space, pass("build"));
-    this.tracer = new Tracer(this.commands, this.heap.memory, this.scratch, pass("trace"));
+    this.tracer = new Tracer(this.commands, this.heap, this.scratch, pass("trace"));
   }
 
   /** Compiles what every build and a default batch need; other kernels are compiled when first used. */

@@ -10,8 +10,10 @@ import cluster from "./shaders/cluster.wgsl";
 import collapse from "./shaders/collapse.wgsl";
 import decodeInstances from "./shaders/decodeInstances.wgsl";
 import decodePrimitives from "./shaders/decodePrimitives.wgsl";
+import fitLeaves from "./shaders/fitLeaves.wgsl";
 import links from "./shaders/links.wgsl";
 import mortonKeys from "./shaders/mortonKeys.wgsl";
+import nodes from "./shaders/nodes.wgsl";
 import refit from "./shaders/refit.wgsl";
 import sortCount from "./shaders/sortCount.wgsl";
 import sortScatter from "./shaders/sortScatter.wgsl";
@@ -51,7 +53,8 @@ const kernels = {
     heap: "read_write",
     scratch: [reads("links", "Link"), writes("counters", "atomic<u32>")],
   },
-  refit: { code: [boxes, refit], heap: "read_write" },
+  fitLeaves: { code: [boxes, nodes, fitLeaves], heap: "read_write" },
+  refit: { code: [boxes, nodes, refit], heap: "read_write" },
 } satisfies Record<string, BuildKernel>;
 
 export type KernelName = keyof typeof kernels;

@@ -113,6 +113,7 @@ export class Plan {
       this.byLevel(builds).forEach((list, level) => this.add("collapse", list, level));
       // From here on, a build is an update of the tree that it has just laid out.
       this.add(decode, this.split(top ? ofType.filter((job) => job.isUpdate) : ofType, CHUNK_SIZE), 1);
+      this.add("fitLeaves", this.split(ofType, CHUNK_SIZE, 1));
       const levels = this.byLevel(ofType);
       for (let level = levels.length - 1; level >= 0; level--) this.add("refit", levels[level], level);
     }
@@ -165,10 +166,10 @@ export class Plan {
     for (let index = 0; index < count; index++) taskRecord.append(this.words, { job: job.at, index, count });
   }
 
-  /** One task for every `size` primitives. */
-  private split(jobs: readonly PlacedJob[], size: number): TaskList {
+  /** One task for every `size` primitives, and `least` for a job with none. */
+  private split(jobs: readonly PlacedJob[], size: number, least: number = 0): TaskList {
     const first = this.words.length;
-    for (const job of jobs) this.addTasks(job, Math.ceil(job.shape.primitiveCount / size));
+    for (const job of jobs) this.addTasks(job, Math.max(least, Math.ceil(job.shape.primitiveCount / size)));
     return { first, count: (this.words.length - first) / taskRecord.words };
   }
 

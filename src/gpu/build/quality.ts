@@ -23,9 +23,9 @@ export function qualityOf({ flags }: StructureShape): Quality {
   return flags & BuildFlags.PreferFastTrace ? fastTrace : balanced;
 }
 
-/** Pairing neighbours in Morton order before clustering halves both the work and the nodes. */
+/** Pairing neighbours in Morton order before clustering halves the most nodes that a tree can have. */
 export function unitSizeOf({ kind, flags }: StructureShape): number {
-  return kind !== PrimitiveKind.Instances && flags & (BuildFlags.PreferFastBuild | BuildFlags.MinimizeMemory) ? 2 : 1;
+  return kind !== PrimitiveKind.Instances && flags & BuildFlags.MinimizeMemory ? 2 : 1;
 }
 
 /** The depth that a build keeps to. Each level costs two dispatches, and ordinary trees stay well short of this. */

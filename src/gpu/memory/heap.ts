@@ -1,6 +1,6 @@
 import { lowWord, MAX_STRUCTURES, structureSlot } from "../../base/addresses.js";
 import { HEADER_WORDS, nodesOffset } from "../../bvh/layout.js";
-import type { StructureShape } from "../../bvh/shape.js";
+import { isTopLevel, type StructureShape } from "../../bvh/shape.js";
 import type { Address } from "../../dxr/descs.js";
 import { CapacityError } from "../../dxr/errors.js";
 import type { Commands } from "../commands.js";
@@ -33,6 +33,8 @@ export function sectionsOf({ offset, shape }: Allocation): { records: number; no
 /** All structures of a device, after a table that resolves their addresses; `rtResolve` reads it. */
 export class Heap {
   readonly memory: PagedBuffer;
+  /** The most levels that any BLAS has had. */
+  blasLevels: number = 0;
   private allocator: RangeAllocator;
   private readonly allocations = new Set<Allocation>();
   private table: Uint32Array = new Uint32Array(1024);
@@ -78,6 +80,7 @@ export class Heap {
     }
     const allocation = { ...structure, offset, byteLength };
     this.allocations.add(allocation);
+    if (!isTopLevel(structure.shape)) this.blasLevels = Math.max(this.blasLevels, structure.levels);
     this.publish(allocation);
     return allocation;
   }

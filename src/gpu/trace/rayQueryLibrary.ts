@@ -1,3 +1,4 @@
+import { MAX_DEPTH } from "../../bvh/layout.js";
 import { CandidateType, CommittedStatus } from "../../dxr/enums.js";
 import { CapacityError, checkInteger, fail } from "../../dxr/errors.js";
 import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
@@ -45,7 +46,7 @@ export class RayQueryLibrary {
     this.code = [
       declareConstants("COMMITTED_", CommittedStatus),
       declareConstants("CANDIDATE_", CandidateType),
-      traversalSource(view),
+      traversalSource(view, 2 * MAX_DEPTH),
       rayQuery,
       ...["Candidate", "Committed"].map((stage) =>
         accessors.replaceAll("STAGE", stage).replaceAll("FOUND", `(*q).search.${stage.toLowerCase()}`),

@@ -16,11 +16,10 @@ struct RtFound {
   isFront: bool,
 }
 
-// Near the bottom of the stack each waiting child has an entry, which is fastest. Above that, the children of a node
-// share one: RT_LIST_BIT, the node's index, and three lanes of two bits, padded by repeating the last. Any two trees of
-// RT_MAX_DEPTH therefore fit, in a stack that is cheap to clear, as WGSL does for every ray.
-const RT_DIRECT_ENTRIES: u32 = 18u;
-alias RtStack = array<u32, RT_DIRECT_ENTRIES + 2u * RT_MAX_DEPTH - RT_DIRECT_ENTRIES / 3u + 2u>;
+// A node leaves at most one entry, so the stack needs only as many as the two trees have levels, and cannot overflow.
+// One waiting child is its own entry. More share one: RT_LIST_BIT, the node's index, and three lanes of two bits,
+// padded by repeating the last.
+alias RtStack = array<u32, RT_STACK_SIZE>;
 const RT_LIST_BIT: u32 = 0x40000000u;
 const RT_MISSED: u32 = 0xffffffffu;
 // In place of a child, when a tree has been searched to its end.
@@ -128,23 +127,15 @@ fn rtSort4(keys: vec4u) -> vec4u {
 // Returns the child to visit first, and leaves the others on the stack.
 fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> u32 {
   let hits = rtIntersectNode((*s).ray, (*s).tree.nodes + (*s).child * RT_NODE_QUADS, (*s).tMin, (*s).committed.t);
-  // Any hit will do for a shadow ray, and near boxes mostly hold the surface that it leaves, so it starts far.
-  let flip = select(0u, RT_MISSED, (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
-  // The lane rides in the lowest bits of the distance.
-  let keys = ((bitcast<vec4u>(hits.near) ^ vec4u(flip)) & vec4u(0x7ffffffcu)) | vec4u(0u, 1u, 2u, 3u);
+  // The lane rides in the lowest bits of the distance. When any hit will do, distance is no guide.
+  let distanceBits = select(0x7ffffffcu, 0u, (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
+  let keys = (bitcast<vec4u>(hits.near) & vec4u(distanceBits)) | vec4u(0u, 1u, 2u, 3u);
   let order = rtSort4(select(vec4u(RT_MISSED), keys, hits.isHit));
   if (order.y != RT_MISSED) {
     var entry = rtPickChild(hits.children, order.y);
     if (order.z != RT_MISSED) {
-      if ((*s).depth < RT_DIRECT_ENTRIES) {
-        if (order.w != RT_MISSED) {
-          rtPush(s, stack, rtPickChild(hits.children, order.w));
-        }
-        rtPush(s, stack, rtPickChild(hits.children, order.z));
-      } else {
-        let lanes = vec3u(order.yz, select(order.w, order.z, order.w == RT_MISSED)) & vec3u(3u);
-        entry = RT_LIST_BIT | ((*s).child << 6u) | (lanes.z << 4u) | (lanes.y << 2u) | lanes.x;
-      }
+      let lanes = vec3u(order.yz, select(order.w, order.z, order.w == RT_MISSED)) & vec3u(3u);
+      entry = RT_LIST_BIT | ((*s).child << 6u) | (lanes.z << 4u) | (lanes.y << 2u) | lanes.x;
     }
     rtPush(s, stack, entry);
   }

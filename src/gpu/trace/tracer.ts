@@ -1,9 +1,9 @@
+import { MAX_DEPTH } from "../../bvh/layout.js";
 import { HIT_BYTES } from "../../dxr/hits.js";
 import { RAY_BYTES, type TraceOptions } from "../../dxr/rays.js";
 import type { Commands } from "../commands.js";
 import { getKernel, pageBindings, type Kernel } from "../kernels.js";
-import { sectionsOf, type Allocation } from "../memory/heap.js";
-import type { PagedBuffer } from "../memory/pagedBuffer.js";
+import { sectionsOf, type Allocation, type Heap } from "../memory/heap.js";
 import type { Scratch } from "../memory/scratch.js";
 import { BINDING_ALIGNMENT, QUAD_BYTES, UNIFORM_USAGE } from "../webgpu.js";
 import { declareConstants } from "../wgsl.js";
@@ -24,22 +24,25 @@ export interface Place {
 export class Tracer {
   constructor(
     private readonly commands: Commands,
-    private readonly heap: PagedBuffer,
+    private readonly heap: Heap,
     private readonly scratch: Scratch,
     private readonly describePass: () => GPUComputePassDescriptor,
   ) {}
 
-  /** The kernel for some ray flags and the pages in use. */
-  kernel(flags: number): Kernel {
-    const heap = this.heap.view("vec4u", this.heap.pagesInUse);
-    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count}`, () => ({
+  /** The kernel for some ray flags, the pages in use and the depth of the trees. */
+  kernel(flags: number, tlasLevels: number = 0): Kernel {
+    const { memory, blasLevels } = this.heap;
+    const heap = memory.view("vec4u", memory.pagesInUse);
+    // WGSL clears the stack for every ray, which is a tenth of the time of a short one. Two sizes keep compiles rare.
+    const stackSize = tlasLevels + blasLevels <= MAX_DEPTH ? MAX_DEPTH : 2 * MAX_DEPTH;
+    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${stackSize}`, () => ({
       bindings: [
         { name: "batch", type: "Batch", access: "uniform" },
         { name: "rays", type: "array<vec4f>", access: "read" },
         { name: "hits", type: "array<vec4u>", access: "read_write" },
         ...pageBindings(heap, "read"),
       ],
-      code: declareConstants("", { flags, WORKGROUP_SIZE }) + traversalSource(heap) + traceBatch,
+      code: declareConstants("", { flags, WORKGROUP_SIZE }) + traversalSource(heap, stackSize) + traceBatch,
     }));
   }
 
@@ -53,6 +56,7 @@ export class Tracer {
     const { commands } = this;
     const { records, nodes } = tlas ? sectionsOf(tlas) : { records: 0, nodes: 0 };
     const structure = [records, nodes, 0, tlas?.shape.primitiveCount ?? 0];
+    const kernel = this.kernel(flags, tlas?.levels);
     const step = Math.min(MAX_RAYS, commands.bindingLimit / 2 / RAY_BYTES);
     for (let done = 0; done < count; done += step) {
       const part = Math.min(step, count - done);
@@ -61,8 +65,8 @@ export class Tracer {
       const values = Uint32Array.of(...structure, mask, part, firstRay, firstHit);
       const batch = this.scratch.get("batch", values.byteLength, UNIFORM_USAGE);
       commands.write(batch, 0, values);
-      const resources = { ...this.heap.resources, batch: { buffer: batch }, rays: rayBinding, hits: hitBinding };
-      this.kernel(flags).run(commands.encoder, resources, Math.ceil(part / WORKGROUP_SIZE), this.describePass());
+      const resources = { ...this.heap.memory.resources, batch: { buffer: batch }, rays: rayBinding, hits: hitBinding };
+      kernel.run(commands.encoder, resources, Math.ceil(part / WORKGROUP_SIZE), this.describePass());
       commands.submit();
     }
   }

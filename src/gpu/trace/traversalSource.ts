@@ -8,10 +8,11 @@ import search from "./search.wgsl";
 import traceRay from "./traceRay.wgsl";
 
 /** `traceRay` and all below it. The shader adds the heap's bindings and `rtTlas()`. */
-export function traversalSource(heap: Pages): string {
+export function traversalSource(heap: Pages, stackSize: number): string {
   return [
     declareConstants("RAY_FLAG_", RayFlags),
     declareConstants("HIT_KIND_", HitKind),
+    declareConstants("RT_", { stackSize }),
     declareLoad(heap),
     declareGather(heap, PRIMITIVE_WORDS / 4),
     declareGather(heap, NODE_WORDS / 4),

@@ -15,12 +15,14 @@ struct Cluster {
 
 // Relative to testing one primitive.
 const NODE_COST = 2.5;
+const OWN_AREA_WEIGHT = 0.5;
 // Ordinary geometry needs a third of these.
 const MAX_ROUNDS = 96u;
 const MASK_WORDS = CHUNK_SIZE / 32u;
 // The low bits of a distance hold the neighbour's offset.
 const OFFSET_BITS = 0x1ffu;
 
+// With the box's area in w.
 var<workgroup> lows: array<vec4f, CHUNK_SIZE>;
 var<workgroup> highs: array<vec4f, CHUNK_SIZE>;
 var<workgroup> costs: array<vec4f, CHUNK_SIZE>;
@@ -40,7 +42,7 @@ fn clusterAt(index: u32) -> Cluster {
 }
 
 fn setCluster(index: u32, cluster: Cluster) {
-  lows[index] = vec4f(cluster.low, 0.0);
+  lows[index] = vec4f(cluster.low, halfArea(Box(cluster.low, cluster.high)));
   highs[index] = vec4f(cluster.high, 0.0);
   costs[index] = vec4f(cluster.costs, f32(cluster.height));
   ids[index] = vec2u(cluster.id, cluster.primitiveCount);
@@ -62,23 +64,24 @@ fn unitCluster(job: Job, unit: u32) -> Cluster {
   return Cluster(box.low, id, box.high, count, vec3f(halfArea(box) * f32(count)), 0u);
 }
 
-fn distanceTo(box: Box, other: u32) -> u32 {
-  return bitcast<u32>(halfArea(unite(box, boxAt(other)))) & 0x7fffffffu & ~OFFSET_BITS;
+// The area of the union, less part of what the two have anyway. PLOC's plain area leaves more overlap, and traces slower.
+fn distanceTo(own: u32, other: u32) -> u32 {
+  let distance = halfArea(unite(boxAt(own), boxAt(other))) - OWN_AREA_WEIGHT * (lows[own].w + lows[other].w);
+  return bitcast<u32>(max(distance, 0.0)) & 0x7fffffffu & ~OFFSET_BITS;
 }
 
 // Ties go to the nearer in order, and between the two next to it by parity: otherwise identical boxes would all look
 // the same way and merge one pair a round.
 fn nearestNeighbor(own: u32, count: u32, radius: u32) -> u32 {
-  let box = boxAt(own);
   let isEven = u32(own % 2u == 0u);
   var best = NONE;
   for (var offset = 1u; offset <= min(radius, count - 1u); offset++) {
     let leftRank = 2u * offset + select(0u, isEven, offset == 1u);
     if (offset <= own) {
-      best = min(best, distanceTo(box, own - offset) | leftRank);
+      best = min(best, distanceTo(own, own - offset) | leftRank);
     }
     if (own + offset < count) {
-      best = min(best, distanceTo(box, own + offset) | (leftRank ^ 1u));
+      best = min(best, distanceTo(own, own + offset) | (leftRank ^ 1u));
     }
   }
   let offset = (best & OFFSET_BITS) / 2u;

@@ -1,49 +1,29 @@
-// Computes the boxes of one level of nodes from the levels below; the first argument is the level.
+// Computes the boxes of one level's inner children from the level below; the first argument is the level.
 
-fn levelEnd(header: u32, level: u32) -> u32 {
-  return rtHeapLoad(header + RT_HEADER_LEVEL_ENDS + level / 4u)[level % 4u];
+fn boundsOf(boxes: NodeBoxes) -> Box {
+  let low = transpose(boxes.low);
+  let high = transpose(boxes.high);
+  return Box(min(min(low[0], low[1]), min(low[2], low[3])), max(max(high[0], high[1]), max(high[2], high[3])));
 }
 
-fn lowest(plane: u32) -> f32 {
-  let v = rtLoadFloats(plane);
-  return min(min(v.x, v.y), min(v.z, v.w));
-}
-
-fn highest(plane: u32) -> f32 {
-  let v = rtLoadFloats(plane + 1u);
-  return max(max(v.x, v.y), max(v.z, v.w));
-}
-
-fn childBox(job: Job, child: u32) -> Box {
-  if (child < RT_LEAF_BIT) {
-    let planes = job.nodes + child * RT_NODE_QUADS + vec3u(RT_NODE_X, RT_NODE_Y, RT_NODE_Z);
-    return Box(vec3f(lowest(planes.x), lowest(planes.y), lowest(planes.z)), vec3f(highest(planes.x), highest(planes.y), highest(planes.z)));
-  }
-  var box = EMPTY_BOX;
-  for (var i = 0u; i < rtLeafCount(child); i++) {
-    box = unite(box, recordBox(job, (child & RT_LEAF_FIRST_MASK) + i));
-  }
-  return box;
-}
-
-fn storePlanes(at: u32, low: vec4f, high: vec4f) {
-  rtHeapStore(at, bitcast<vec4u>(low));
-  rtHeapStore(at + 1u, bitcast<vec4u>(high));
+// A leaf keeps the box that it has. Loading some node for it too lets all loads be in flight together.
+fn childBox(job: Job, node: u32, child: u32, stored: Box) -> Box {
+  let isLeaf = child >= RT_LEAF_BIT;
+  let below = boundsOf(loadBoxes(nodeAt(job, select(child, node, isLeaf))));
+  return Box(select(below.low, stored.low, isLeaf), select(below.high, stored.high, isLeaf));
 }
 
 // Returns the box around all four children.
 fn refitNode(job: Job, node: u32) -> Box {
-  let at = job.nodes + node * RT_NODE_QUADS;
-  let children = rtHeapLoad(at + RT_NODE_CHILDREN);
-  let a = childBox(job, children.x);
-  let b = childBox(job, children.y);
-  let c = childBox(job, children.z);
-  let d = childBox(job, children.w);
-  let low = transpose(mat4x3f(a.low, b.low, c.low, d.low));
-  let high = transpose(mat4x3f(a.high, b.high, c.high, d.high));
-  storePlanes(at + RT_NODE_X, low[0], high[0]);
-  storePlanes(at + RT_NODE_Y, low[1], high[1]);
-  storePlanes(at + RT_NODE_Z, low[2], high[2]);
+  let children = rtHeapLoad(nodeAt(job, node) + RT_NODE_CHILDREN);
+  let stored = loadBoxes(nodeAt(job, node));
+  let low = transpose(stored.low);
+  let high = transpose(stored.high);
+  let a = childBox(job, node, children.x, Box(low[0], high[0]));
+  let b = childBox(job, node, children.y, Box(low[1], high[1]));
+  let c = childBox(job, node, children.z, Box(low[2], high[2]));
+  let d = childBox(job, node, children.w, Box(low[3], high[3]));
+  storeBoxes(nodeAt(job, node), a, b, c, d);
   return unite(unite(a, b), unite(c, d));
 }
 
@@ -55,14 +35,14 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   let task = taskOf(workgroup);
   let job = loadJob(task.job);
   let level = dispatch.arguments.x;
-  let header = job.records - RT_HEADER_QUADS;
-  let start = select(levelEnd(header, max(level, 1u) - 1u), 0u, level == 0u);
-  let end = levelEnd(header, level);
+  let start = select(levelEnd(job, max(level, 1u) - 1u), 0u, level == 0u);
+  let end = levelEnd(job, level);
   for (var node = start + task.index * LEVEL_THREADS + thread; node < end; node += task.count * LEVEL_THREADS) {
     let box = refitNode(job, node);
     if (node == 0u) {
+      let header = job.records - RT_HEADER_QUADS;
       rtHeapStore(header + RT_HEADER_MIN, vec4u(bitcast<vec3u>(box.low), job.primitiveCount));
-      rtHeapStore(header + RT_HEADER_MAX, vec4u(bitcast<vec3u>(box.high), levelEnd(header, RT_MAX_DEPTH - 1u)));
+      rtHeapStore(header + RT_HEADER_MAX, vec4u(bitcast<vec3u>(box.high), levelEnd(job, RT_MAX_DEPTH - 1u)));
     }
   }
 }
