@@ -80,7 +80,7 @@ export async function cpuScenes(report, options) {
     await report.guard(name, async () => {
       const model = await loadModel(name, options);
       report.table(
-        `CPU: ${name} (${triangleCount(model)} triangles, ${model.instances.length} instances), beside three-mesh-bvh`,
+        `CPU: ${name} (${triangleCount(model)} triangles, ${model.instances.length} instances), beside three-mesh-bvh, which merges the meshes unless instancing forbids it`,
       );
       await throughScene(report, model, await throughDxr(report, model, options), options);
     });
