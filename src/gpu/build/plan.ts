@@ -227,6 +227,7 @@ export class Plan {
             firstLink: units - total + start - start / REDUCTION,
             maxHeight: isLast ? height : Math.log2(REDUCTION) * (pass + 1) + share,
             radius: pass === 0 ? quality.radius : quality.upperRadius,
+            nodeCost: quality.nodeCost,
           });
           this.clusterCount += remaining;
         }

@@ -12,11 +12,13 @@ export interface Quality {
   /** How far along the Morton order a cluster looks for its partner: in the first pass, and in the smaller later ones. */
   radius: number;
   upperRadius: number;
+  /** Of visiting a node, in tenths of testing a primitive. Lower makes smaller leaves, which trace faster and take more memory. */
+  nodeCost: number;
 }
 
-const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 8 };
-const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16 };
-const fastTrace: Quality = { keyBytes: [4, 4], radius: 32, upperRadius: 64 };
+const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 4, nodeCost: 25 };
+const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16, nodeCost: 25 };
+const fastTrace: Quality = { keyBytes: [4, 4], radius: 16, upperRadius: 8, nodeCost: 13 };
 
 export function qualityOf({ flags }: StructureShape): Quality {
   if (flags & BuildFlags.PreferFastBuild) return fastBuild;

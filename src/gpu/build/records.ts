@@ -69,4 +69,5 @@ export const mergeRecord = new PlanRecord("Merge", [
   "firstLink",
   "maxHeight",
   "radius",
+  "nodeCost",
 ]);

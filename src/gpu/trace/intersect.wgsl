@@ -28,11 +28,11 @@ fn rtMakeRay(origin: vec3f, direction: vec3f) -> RtRay {
   let longest = rtMax3(size);
   let clamped = max(size, vec3f(max(longest * RT_MIN_SLOPE, 0x1p-120f)));
   let mainAxis = select(select(0u, 1u, size.y == longest), 2u, size.z == longest);
-  let permuted = rtPermute(direction, mainAxis);
   let inverse = 1.0 / select(clamped, -clamped, direction < vec3f());
+  let shear = -rtPermute(direction, mainAxis).xy * rtPermute(inverse, mainAxis).z;
   let bias = -origin * inverse;
   let rounding = abs(bias) * 0x1p-22f;
-  return RtRay(origin, inverse, bias - rounding, bias + rounding, mainAxis, -permuted.xy / permuted.z);
+  return RtRay(origin, inverse, bias - rounding, bias + rounding, mainAxis, shear);
 }
 
 // Where the ray enters each box, and whether it does.

@@ -170,7 +170,9 @@ fn rtEnterInstance(s: ptr<function, RtSearch>, flags: u32) {
 fn rtLeaveInstance(s: ptr<function, RtSearch>) {
   (*s).tlasDepth = 0u;
   (*s).tree = (*s).tlas;
-  (*s).ray = rtMakeRay((*s).origin, (*s).direction);
+  // The TLAS has only boxes, so the shear can stay as it is.
+  let ray = rtMakeRay((*s).origin, (*s).direction);
+  (*s).ray = RtRay(ray.origin, ray.inverse, ray.nearBias, ray.farBias, (*s).ray.mainAxis, (*s).ray.shear);
   (*s).instance = 0u;
   (*s).child = RT_EMPTY_CHILD;
 }
@@ -226,7 +228,7 @@ fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bo
 }
 
 // Runs until there is a candidate (true) or the search is over (false). A turn of the loop takes at most one node and
-// then one primitive: inner loops would keep the rest of a subgroup waiting.
+// then two primitives: inner loops would keep the rest of a subgroup waiting.
 fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
   loop {
     let isEmptyLeaf = ((*s).child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD;
@@ -246,6 +248,10 @@ fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, f
         rtEnterInstance(s, flags);
       } else if (rtVisitPrimitive(s, flags, offersCandidates)) {
         return true;
+      } else if ((*s).child != RT_TREE_END && rtLeafCount((*s).child) != 0u) {
+        if (rtVisitPrimitive(s, flags, offersCandidates)) {
+          return true;
+        }
       }
     }
   }

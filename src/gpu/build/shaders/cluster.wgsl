@@ -13,8 +13,6 @@ struct Cluster {
   height: u32,
 }
 
-// Relative to testing one primitive.
-const NODE_COST = 2.5;
 const OWN_AREA_WEIGHT = 0.5;
 // Ordinary geometry needs a third of these.
 const MAX_ROUNDS = 96u;
@@ -102,7 +100,7 @@ fn cheaper(best: Choice, isPossible: bool, cost: f32, leftChildren: u32) -> Choi
   return best;
 }
 
-fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32) -> Cluster {
+fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32, nodeCost: f32) -> Cluster {
   let box = unite(Box(left.low, left.high), Box(right.low, right.high));
   let primitiveCount = left.primitiveCount + right.primitiveCount;
   let leftUnits = unitsIn(job, left.primitiveCount);
@@ -117,7 +115,7 @@ fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32) -> Cluster 
   four = cheaper(four, rightUnits >= 3u, left.costs.x + right.costs.z, 1u);
   four = cheaper(four, leftUnits >= 3u, left.costs.z + right.costs.x, 3u);
 
-  let asNode = halfArea(box) * NODE_COST + four.cost;
+  let asNode = halfArea(box) * nodeCost + four.cost;
   let asLeaf = halfArea(box) * f32(primitiveCount);
   let isLeaf = job.kind != RT_KIND_INSTANCES && (units < 4u || (units <= MAX_LEAF_UNITS && asLeaf <= asNode));
   let height = max(left.height, right.height) + 1u;
@@ -184,7 +182,8 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
       if (isPaired && partner < own) {
         let rank = leadersBefore(partner);
         if (rank < allowed) {
-          cluster = mergeClusters(job, clusterAt(partner), cluster, task.firstLink + task.count - count + rank);
+          let link = task.firstLink + task.count - count + rank;
+          cluster = mergeClusters(job, clusterAt(partner), cluster, link, 0.1 * f32(task.nodeCost));
         }
       }
       if (own == count - 1u) {
