@@ -2,8 +2,8 @@ import { MAX_DEPTH, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
 import { BuildFlags } from "../dxr/enums.js";
 import { fastMax, fastMin, storeEmptyBox } from "./boxes.js";
 import { Box, Index, Layout } from "./constants.js";
-import { fitTree } from "./fit.js";
-import { writeInstanceRecords } from "./instanceRecords.js";
+import { fitInnerNodes, fitTree } from "./fit.js";
+import { findLanes, writeInstanceRecords } from "./instanceRecords.js";
 import { MortonSplitter } from "./mortonSplitter.js";
 import { gatherRecords, recordAt } from "./primitiveRecords.js";
 import { SahSplitter } from "./sahSplitter.js";
@@ -51,10 +51,9 @@ export function buildTree(
 }
 
 export function refitTopLevel(tree: Tree, descs: Int32Array, table: StructureTable): void {
-  const length = tree.primitiveCount * Box.Floats;
-  const boxes = new Float32Array(allocateScratch(4 * length), 0, length);
-  writeInstanceRecords(tree, descs, table, boxes);
-  fitTree(tree, boxes);
+  tree.slots ??= findLanes(tree);
+  writeInstanceRecords(tree, descs, table, null);
+  fitInnerNodes(tree);
 }
 
 function leafSizes(flags: number): [min: number, max: number] {

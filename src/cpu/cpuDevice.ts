@@ -13,7 +13,7 @@ import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import { allocateScratch, buildScratchBytes, buildTree, refitTopLevel } from "./build.js";
 import { Box } from "./constants.js";
 import { fitTree } from "./fit.js";
-import { writeInstanceRecords } from "./instanceRecords.js";
+import { writeInstanceRecords, writeInverses } from "./instanceRecords.js";
 import { listStructures, untilAborted, type PendingBatch, type WorkOptions } from "./pendingBatch.js";
 import { findSlots, writePrimitiveRecords } from "./primitiveRecords.js";
 import { traceBatch } from "./traceBatch.js";
@@ -138,7 +138,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   protected scratchBytes(shape: StructureShape, isUpdate: boolean): number {
     const { primitiveCount } = shape;
     const instanceBoxes = isTopLevel(shape) ? 4 * Box.Floats * primitiveCount : 0;
-    return instanceBoxes + (isUpdate ? 4 * primitiveCount : buildScratchBytes(primitiveCount));
+    return isUpdate ? 4 * primitiveCount : instanceBoxes + buildScratchBytes(primitiveCount);
   }
 
   protected buildInto(destination: Structure<Tree>, job: Job): void {
@@ -167,6 +167,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
 
   protected loadInto(destination: Structure<Tree>, shape: StructureShape, words: Uint32Array<ArrayBuffer>): void {
     destination.contents = new Tree(shape.kind, shape.primitiveCount, words);
+    destination.contents.hasInverses = true;
   }
 
   protected releaseContents(): void {}
@@ -175,8 +176,10 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     return 4 * contents!.usedWords;
   }
 
-  protected async readWordsAsync({ contents }: Structure<Tree>): Promise<Uint32Array<ArrayBuffer>> {
-    return contents!.words.slice(0, contents!.usedWords);
+  protected async readWordsAsync({ contents, shape }: Structure<Tree>): Promise<Uint32Array<ArrayBuffer>> {
+    const copy = contents!.copy(contents!.usedWords);
+    if (isTopLevel(shape) && !copy.hasInverses) writeInverses(copy);
+    return copy.words;
   }
 
   protected traceRange(

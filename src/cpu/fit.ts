@@ -12,6 +12,22 @@ export function fitTree(tree: Tree, instanceBoxes: Float32Array | null): void {
   fitHeader(tree);
 }
 
+/** As `fitTree`, where the leaves' boxes are right already. Children come after their parents. */
+export function fitInnerNodes(tree: Tree): void {
+  const { floats, ints, nodesAt } = tree;
+  for (let node = tree.usedWords - Layout.NODE_WORDS; node >= nodesAt; node -= Layout.NODE_WORDS) {
+    const at = node & Index.Mask;
+    // Most nodes hold only leaves.
+    const children = at + NodeWord.Children;
+    if ((ints[children] & ints[children + 1] & ints[children + 2] & ints[children + 3]) < 0) continue;
+    for (let i = 0; i < 4; i++) {
+      const child = ints[children + i];
+      if (child >= 0) fitNode(floats, nodesAt + child * Layout.NODE_WORDS, at + i);
+    }
+  }
+  fitHeader(tree);
+}
+
 /** Depth first, which reads the records in the order they lie in. */
 function fitChildren(
   floats: Float32Array,

@@ -1,5 +1,5 @@
 import { STRUCTURE_BIT, WORD_RANGE } from "../base/addresses.js";
-import { HeaderWord, InstanceRecordWord, PrimitiveKind } from "../bvh/layout.js";
+import { EMPTY_CHILD, HeaderWord, InstanceRecordWord, NodeWord, PrimitiveKind } from "../bvh/layout.js";
 import { INSTANCE_DESC_WORDS, InstanceWord } from "../dxr/instanceDescs.js";
 import { clampBox, storeEmptyBox } from "./boxes.js";
 import { Box, Index, Layout, Rounding } from "./constants.js";
@@ -46,15 +46,27 @@ export function invertLinear(m: Float32Array, at: number, rows: Float64Array): v
 
 const inverse = new Float64Array(12);
 
-/** Fills a TLAS's records from packed descs, and `boxes` with each instance's padded world box. */
-export function writeInstanceRecords(tree: Tree, source: Int32Array, table: StructureTable, boxes: Float32Array): void {
+/**
+ * Fills a TLAS's records from packed descs, all but the inverses, and bounds each instance.
+ * @param looseBoxes Takes the boxes for a build. Without it they go to the leaves, whose lanes `tree.slots` lists.
+ */
+export function writeInstanceRecords(
+  tree: Tree,
+  source: Int32Array,
+  table: StructureTable,
+  looseBoxes: Float32Array | null,
+): void {
+  const boxes = looseBoxes ?? tree.floats;
+  const lanes = looseBoxes ? null : tree.slots;
+  const step = lanes ? 4 : 1;
+  tree.hasInverses = false;
   const { ints, floats, words, primitiveCount } = tree;
   let low = 0;
   let high = 0;
   for (let index = 0; index < primitiveCount; index++) {
     const at = (Layout.HEADER_WORDS + index * Layout.INSTANCE_WORDS) & Index.Mask;
     const from = (index * INSTANCE_DESC_WORDS) & Index.Mask;
-    const to = (index * Box.Floats) & Index.Mask;
+    const to = (lanes === null ? index * Box.Floats : lanes[index]) & Index.Mask;
     copyRecord(source, from, ints, at);
     ints[at + InstanceWord.IdAndMask] = source[from + InstanceWord.IdAndMask];
     ints[at + InstanceWord.ContributionAndFlags] = source[from + InstanceWord.ContributionAndFlags];
@@ -63,32 +75,57 @@ export function writeInstanceRecords(tree: Tree, source: Int32Array, table: Stru
     if (nextLow !== low || nextHigh !== high) measureBlas(findBlas(table, words, at));
     low = nextLow;
     high = nextHigh;
-    if (writeInverse(floats, at) && high !== 0) boundInstance(floats, at, boxes, to);
-    else storeEmptyBox(boxes, to, 1);
+    if (high !== 0 && isInvertible(floats, at)) boundInstance(floats, at, boxes, to, step);
+    else storeEmptyBox(boxes, to, step);
   }
 }
 
-/** Returns whether the transform has an inverse that f32 can hold. */
-function writeInverse(floats: Float32Array, at: number): boolean {
-  const rows = inverse;
+/** Whether the transform is finite and has an inverse that f32 can hold. */
+function isInvertible(m: Float32Array, at: number): boolean {
   at &= Index.Mask;
-  invertLinear(floats, at, rows);
-  const to = (at + InstanceRecordWord.Inverse) & Index.Mask;
-  const size =
-    Math.abs((floats[to] = rows[0])) +
-    Math.abs((floats[to + 1] = rows[1])) +
-    Math.abs((floats[to + 2] = rows[2])) +
-    Math.abs((floats[to + 4] = rows[4])) +
-    Math.abs((floats[to + 5] = rows[5])) +
-    Math.abs((floats[to + 6] = rows[6])) +
-    Math.abs((floats[to + 8] = rows[8])) +
-    Math.abs((floats[to + 9] = rows[9])) +
-    Math.abs((floats[to + 10] = rows[10]));
-  const shift =
-    (floats[to + 3] = floats[at + 3]) + (floats[to + 7] = floats[at + 7]) + (floats[to + 11] = floats[at + 11]);
-  if (size < 2 ** 127 && Math.abs(shift) < Infinity) return true;
-  floats.fill(0, at + InstanceRecordWord.Inverse, at + Layout.INSTANCE_WORDS);
-  return false;
+  const a = m[at];
+  const b = m[at + 1];
+  const c = m[at + 2];
+  const d = m[at + 4];
+  const e = m[at + 5];
+  const f = m[at + 6];
+  const g = m[at + 8];
+  const h = m[at + 9];
+  const i = m[at + 10];
+  if (!(Math.abs(m[at + 3] + m[at + 7] + m[at + 11]) < Infinity)) return false;
+  // No cofactor exceeds the sum of squares, which settles all but extreme cases.
+  const determinant = a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g);
+  const squares = a * a + b * b + c * c + (d * d + e * e + f * f) + (g * g + h * h + i * i);
+  if (squares < Math.abs(determinant) * 2 ** 127) return true;
+  invertLinear(m, at, inverse);
+  return inverse.every((entry) => Math.abs(entry) < 2 ** 127);
+}
+
+/** The CPU traces with inverses of its own, in doubles, so a tree gets the f32 ones only when it leaves the device. */
+export function writeInverses({ floats, primitiveCount }: Tree): void {
+  for (let i = 0, at = Layout.HEADER_WORDS; i < primitiveCount; i++, at += Layout.INSTANCE_WORDS) {
+    const isValid = isInvertible(floats, at);
+    invertLinear(floats, at, inverse);
+    for (let word = 0; word < 12; word++) {
+      floats[at + InstanceRecordWord.Inverse + word] = !isValid
+        ? 0
+        : word % 4 === 3
+          ? floats[at + word]
+          : inverse[word];
+    }
+  }
+}
+
+/** The word of each instance's lane in its node. */
+export function findLanes({ ints, nodesAt, usedWords, primitiveCount }: Tree): Int32Array {
+  const lanes = new Int32Array(primitiveCount);
+  for (let node = nodesAt; node < usedWords; node += Layout.NODE_WORDS) {
+    for (let lane = node; lane < node + 4; lane++) {
+      const child = ints[lane + NodeWord.Children];
+      if (child < 0 && child !== (EMPTY_CHILD | 0)) lanes[child & Layout.LEAF_FIRST_MASK] = lane;
+    }
+  }
+  return lanes;
 }
 
 /** The centre of the current BLAS's box, then half its size. */
@@ -104,7 +141,7 @@ function measureBlas(blas: Tree | null): void {
   }
 }
 
-function boundInstance(m: Float32Array, at: number, boxes: Float32Array, to: number): void {
+function boundInstance(m: Float32Array, at: number, boxes: Float32Array, to: number, step: number): void {
   const box = blasBox;
   let total = 0;
   const centreX = box[0];
@@ -123,10 +160,10 @@ function boundInstance(m: Float32Array, at: number, boxes: Float32Array, to: num
     // A tracer that moves the ray in f32 rounds in proportion to the terms, however much of them cancels.
     const padding = (Math.abs(x) + Math.abs(y) + Math.abs(z) + 3 * half) * Layout.BOX_PADDING;
     const growth = padding + Math.abs(centre) * Rounding.Float + Rounding.TinyFloat;
-    const plane = (to + 2 * axis) & Index.Mask;
+    const plane = (to + 2 * axis * (step & 7)) & Index.Mask;
     boxes[plane] = centre - half - growth;
-    boxes[plane + 1] = centre + half + growth;
+    boxes[plane + (step & 7)] = centre + half + growth;
     total += growth;
   }
-  if (total > Rounding.NearOverflow) clampBox(boxes, to, 1);
+  if (total > Rounding.NearOverflow) clampBox(boxes, to, step);
 }

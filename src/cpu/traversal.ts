@@ -1,4 +1,4 @@
-import { InstanceRecordWord, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
+import { HeaderWord, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
 import { InstanceFlags, RayFlags } from "../dxr/enums.js";
 import { InstanceWord } from "../dxr/instanceDescs.js";
 import { Index, Layout } from "./constants.js";
@@ -87,8 +87,9 @@ export class Traversal {
     object.tMin = world.tMin;
     object.tMax = world.tMax;
     if (tree.kind !== PrimitiveKind.Instances) this.enterAlone();
-    // Above a single instance, the BLAS's root tests all that the TLAS's would.
-    else if (tree.primitiveCount === 1) world.end = 1;
+    // Above a single instance that has a box at all, the BLAS's root tests all that the TLAS's would.
+    else if (tree.primitiveCount === 1)
+      world.end = +(tree.floats[HeaderWord.BoundsMin] <= tree.floats[HeaderWord.BoundsMax]);
     else world.start();
   }
 
@@ -143,9 +144,7 @@ export class Traversal {
     const idAndMask = ints[at + InstanceWord.IdAndMask];
     if (((idAndMask >>> 24) & this.mask) === 0) return false;
     const blas = findBlas(this.table, words, at);
-    const row = at + InstanceRecordWord.Inverse;
-    const isSingular = (ints[row] | ints[row + 1] | ints[row + 2]) === 0;
-    if (blas === null || isSingular || isSkipped(blas, this.rayFlags)) return false;
+    if (blas === null || isSkipped(blas, this.rayFlags)) return false;
 
     const contributionAndFlags = ints[at + InstanceWord.ContributionAndFlags];
     const instanceFlags = contributionAndFlags >>> 24;

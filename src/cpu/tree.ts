@@ -12,8 +12,10 @@ export class Tree {
   readonly ints: Int32Array;
   /** The word at which node 0 starts. */
   readonly nodesAt: number;
-  /** Where each input primitive's record is; kept from the first update on. */
+  /** Where each input primitive's record, or each instance's box, is; kept from the first update on. */
   slots: Int32Array | null = null;
+  /** Whether a TLAS's records hold their inverse transforms. */
+  hasInverses: boolean = false;
   /** Names these exact words among all trees, so that workers can keep copies. */
   revision: number = ++lastRevision;
   /** Batches that still need the words as they are. */
@@ -49,7 +51,7 @@ export class Tree {
   copy(length: number = this.words.length): Tree {
     const words = new Uint32Array(length);
     words.set(this.words.subarray(0, this.usedWords));
-    return new Tree(this.kind, this.primitiveCount, words);
+    return Object.assign(new Tree(this.kind, this.primitiveCount, words), { hasInverses: this.hasInverses });
   }
 }
 

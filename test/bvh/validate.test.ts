@@ -15,7 +15,7 @@ import { treeStatistics } from "../../src/bvh/statistics.js";
 import { validateTree } from "../../src/bvh/validate.js";
 import { CpuDevice } from "../../src/cpu/cpuDevice.js";
 import { BuildFlags } from "../../src/device.js";
-import { instanceInputs, raysAtCube, soup, translation, triangleInputs, wordsOf } from "../cpu/support.js";
+import { instanceInputs, raysAtCube, sameBytes, soup, translation, triangleInputs, wordsOf } from "../cpu/support.js";
 import { seededRandom } from "../support/random.js";
 
 const device = new CpuDevice({ workers: 0 });
@@ -72,6 +72,11 @@ it.each([
 ])("passes a damaged %s only if it can be traced and refitted", async (_, structure, inputs) => {
   const random = seededRandom(9);
   const rays = raysAtCube(10);
+  const trace = async (tree) => {
+    const top = tree.type === tlas.type ? tree : device.build(instanceInputs(device, [{ blas: tree }]));
+    return (await device.traceRaysAsync(top, rays)).buffer;
+  };
+  const sound = await trace(structure);
   let passed = 0;
   for (let i = 0; i < 1000; i++) {
     const copy = device.clone(structure);
@@ -84,12 +89,10 @@ it.each([
       continue;
     }
     passed++;
-    await device.traceRaysAsync(
-      copy.type === tlas.type ? copy : device.build(instanceInputs(device, [{ blas: copy }])),
-      rays,
-    );
+    await trace(copy);
     device.update(copy, inputs);
-    expect(wordsOf(copy).every((word, at) => word === structure.contents.words[at])).toBe(true);
+    validateTree(copy.shape, words);
+    expect(sameBytes(await trace(copy), sound)).toBe(true);
   }
   expect(passed).toBeGreaterThan(50);
   expect(passed).toBeLessThan(950);

@@ -115,3 +115,24 @@ it("pads every box by the layout's share of its primitive", () => {
   expect(floats[layout.HeaderWord.BoundsMin + 2]).toBeLessThanOrEqual(-8 * layout.BOX_PADDING);
   expect(floats[layout.HeaderWord.BoundsMax]).toBeGreaterThanOrEqual(8 + 8 * layout.BOX_PADDING);
 });
+
+it("stores each instance's inverse, and zeros where there is none", async () => {
+  const blas = build(soup(1), None);
+  const transforms = [
+    [0, 2, 0, 5, 4, 0, 0, 6, 0, 0, 1, 7],
+    [1, 0, 0, 5, 1, 0, 0, 6, 0, 0, 1, 7],
+  ];
+  const tlas = device.build(
+    instanceInputs(
+      device,
+      transforms.map((transform) => ({ blas, transform })),
+    ),
+  );
+  const { floats } = device.deserialize(await device.serializeAsync(tlas)).contents;
+  const inverseOf = (index) => {
+    const at = layout.HEADER_WORDS + index * layout.INSTANCE_WORDS + layout.InstanceRecordWord.Inverse;
+    return Array.from(floats.subarray(at, at + 12), (value) => value + 0);
+  };
+  expect(inverseOf(0)).toEqual([0, 0.25, 0, 5, 0.5, 0, 0, 6, 0, 0, 1, 7]);
+  expect(inverseOf(1)).toEqual(Array(12).fill(0));
+});
