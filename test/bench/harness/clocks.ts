@@ -1,45 +1,40 @@
-// A GPU lowers its clocks after a moment of rest, and then does everything up to three times more slowly.
+// At rest, or under light work, a GPU lowers its clocks and runs up to three times more slowly. An H200 needs 500 ms of
+// full load to raise them, and then holds them for about 600 ms.
 import code from "./spin.wgsl";
-import { timePasses } from "./timestamps.js";
 
-const WORKGROUPS = 1024;
-const SPIN_MS = 4;
-/** Long enough for any GPU to reach its full speed. */
-const RAMP_MS = 500;
-const NEARLY_FULL_SPEED = 1.08;
+const SPIN_MS = 600;
+/** Leaves the timing that follows a part of the hold. */
+const FRESH_MS = 400;
+const WORKGROUPS = 4096;
+const STEPS = 100_000;
+const DISPATCHES_PER_WAIT = 4;
 
-/** `spin()` gives the ms of some fixed work, and `fastest` is what that takes at full speed. */
+const spinners = new WeakMap();
+let lastSpin = -Infinity;
+
+/** Gives a function that loads the GPU for some milliseconds. */
 async function createSpinner(gpu) {
-  const compute = { module: gpu.createShaderModule({ code }) };
+  const compute = { module: gpu.createShaderModule({ code }), constants: { steps: STEPS } };
   const pipeline = await gpu.createComputePipelineAsync({ layout: "auto", compute });
-  const results = gpu.createBuffer({ size: 4 * 64 * WORKGROUPS, usage: GPUBufferUsage.STORAGE });
-  const steps = gpu.createBuffer({ size: 4, usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST });
-  const entries = [results, steps].map((buffer, binding) => ({ binding, resource: { buffer } }));
+  const buffer = gpu.createBuffer({ size: 4, usage: GPUBufferUsage.STORAGE });
+  const entries = [{ binding: 0, resource: { buffer } }];
   const group = gpu.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
-  const submit = () => {
+  return () => {
     const encoder = gpu.createCommandEncoder();
     const pass = encoder.beginComputePass();
     pass.setPipeline(pipeline);
     pass.setBindGroup(0, group);
-    pass.dispatchWorkgroups(WORKGROUPS);
+    for (let i = 0; i < DISPATCHES_PER_WAIT; i++) pass.dispatchWorkgroups(WORKGROUPS);
     pass.end();
     gpu.queue.submit([encoder.finish()]);
+    return gpu.queue.onSubmittedWorkDone();
   };
-  const spin = async () => (await timePasses(gpu, submit))[0];
-  for (let count = 1; count < 2 ** 20 && Math.min(await spin(), await spin()) < SPIN_MS; count *= 2) {
-    gpu.queue.writeBuffer(steps, 0, Uint32Array.of(count));
-  }
-  let fastest = Infinity;
-  for (const end = performance.now() + RAMP_MS; performance.now() < end;) fastest = Math.min(fastest, await spin());
-  return { spin, fastest };
 }
 
-const spinners = new WeakMap();
-
-/** Keeps the GPU busy until it is back at full speed. Call it just before timing either side. */
+/** Brings the GPU to full speed. Call it just before timing either side. A software driver has no clocks to raise. */
 export async function raiseClocks(gpu) {
+  if (gpu.adapterInfo.isFallbackAdapter || performance.now() - lastSpin < FRESH_MS) return;
   if (!spinners.has(gpu)) spinners.set(gpu, await createSpinner(gpu));
-  const { spin, fastest } = spinners.get(gpu);
-  const end = performance.now() + RAMP_MS;
-  while ((await spin()) > NEARLY_FULL_SPEED * fastest && performance.now() < end);
+  for (const end = performance.now() + SPIN_MS; performance.now() < end;) await spinners.get(gpu)();
+  lastSpin = performance.now();
 }

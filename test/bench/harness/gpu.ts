@@ -3,8 +3,6 @@ import { raiseClocks } from "./clocks.js";
 import { timePasses } from "./timestamps.js";
 import { median } from "./timing.js";
 
-const WARM_UP_MS = 150;
-
 Object.assign(globalThis, globals);
 
 /** Dawn rounds timestamps to about 0.1 ms unless told not to. */
@@ -45,12 +43,8 @@ export function watchErrors(gpu) {
 
 /** The median GPU time, in ms, of the compute passes that one call of `submit` makes, after a warm-up. */
 export async function gpuTime(gpu, submit, repeats = 20) {
-  // The first call may compile and upload.
-  await submit();
-  for (const end = performance.now() + WARM_UP_MS; repeats > 1 && performance.now() < end;) {
-    for (let i = 0; i < repeats / 4; i++) await submit();
-    await gpu.queue.onSubmittedWorkDone();
-  }
+  for (let i = 0; i < repeats / 10; i++) await submit();
+  await gpu.queue.onSubmittedWorkDone();
   await raiseClocks(gpu);
   const ends = [0];
   const passes = await timePasses(gpu, async (passCount) => {

@@ -1,11 +1,13 @@
-// A fixed amount of arithmetic, whose duration shows how fast the GPU is clocked.
+// Arithmetic that loads the whole GPU.
 
-@group(0) @binding(0) var<storage, read_write> results: array<f32>;
-@group(0) @binding(1) var<uniform> steps: u32;
+override steps: u32;
 
-@compute @workgroup_size(64)
+@group(0) @binding(0) var<storage, read_write> result: f32;
+
+@compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-  var x = results[id.x];
-  for (var i = 0u; i < steps; i++) { x = fract(x * 1.618 + 0.3); }
-  results[id.x] = x;
+  var x = f32(id.x);
+  for (var i = 0u; i < steps; i++) { x = fma(x, 0.999, 0.5); }
+  // Never true, but the compiler must keep the loop.
+  if (x < 0.0) { result = x; }
 }

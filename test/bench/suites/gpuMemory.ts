@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { BuildFlags, createDeviceAsync } from "../../../src/device.js";
-import { raiseClocks } from "../harness/clocks.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { trackGpuMemory } from "../harness/memory.js";
 import { format } from "../harness/report.js";
@@ -19,8 +18,6 @@ const POLL_MS = 100;
 async function measure(report, model, { repeats }) {
   const gpu = await requestGpu({ raised: model.name === "10m" });
   const device = await createDeviceAsync({ gpu });
-  // Its buffers are made on first use, and must not be counted.
-  await raiseClocks(gpu);
   const usage = trackGpuMemory(gpu);
   try {
     const flags = BuildFlags.AllowCompaction;
