@@ -45,6 +45,11 @@ fn rtMax3(v: vec3f) -> f32 {
   return max(max(v.x, v.y), v.z);
 }
 
+// A power of two that brings a vector near 1 without rounding, so that products of it neither overflow nor vanish.
+fn rtUnitScale(v: vec3f) -> f32 {
+  return bitcast<f32>((254u - clamp(bitcast<u32>(rtMax3(abs(v))) >> 23u, 1u, 253u)) << 23u);
+}
+
 // a * b - c * d with the right sign, and exactly the negative when the pairs are swapped. Comparing the rounded
 // products keeps a compiler from fusing one of them; where they tie, their rounding errors decide.
 fn rtExactDifference(a: vec3f, b: vec3f, c: vec3f, d: vec3f) -> vec3f {

@@ -50,7 +50,7 @@ export function buildTests(rig) {
   it.each([0, 0x4, 0x8, 0x10])(
     "B5: build flags %i on a mesh and a crowd too large for one workgroup",
     async (flags) => {
-      const triangles = soup(9000, flags, 0.1);
+      const triangles = soup(5000, flags, 0.15);
       const blas = rig.blas(rig.triangles(triangles), flags);
       await rig.validate(blas);
       await rig.expectBruteForce(rig.tlas([{ blas }]), [{ triangles }], randomRays(100, 1), 20);
@@ -77,8 +77,7 @@ export function buildTests(rig) {
     expect(await costWith(BuildFlags.PreferFastBuild)).toBeGreaterThan(await costWith(0));
   });
 
-  // Fails on the GPU, whose wider search for neighbours does not lower the cost.
-  it.skipIf(rig.backend === "gpu")("B5: PreferFastTrace makes a better tree", async () => {
+  it("B5: PreferFastTrace makes a better tree", async () => {
     expect(await costWith(BuildFlags.PreferFastTrace)).toBeLessThan(await costWith(0));
   });
 

@@ -195,6 +195,20 @@ export function hardInputTests(rig) {
     expect(await rig.hit(tlas, ray([0.2, 0.3, -1]))).toMatchObject({ u: 0.2, v: 0.3 });
   });
 
+  it.each([1e3, 1e5, 1e7])("a floor %d wide is hit at its height, and not by rays that leave it", async (size) => {
+    const random = seededRandom(size);
+    const corners = [-1, 0, -1, -1, 0, 1, 1, 0, -1, 1, 0, -1, -1, 0, 1, 1, 0, 1];
+    const tlas = rig.scene(rig.triangles(corners.map((x) => x * size)));
+    const down = range(100).map(() =>
+      ray([10 * random(), 0.01, 10 * random()], [random() - 0.5, -0.05 - 0.5 * random(), random() - 0.5]),
+    );
+    const hits = await rig.trace(tlas, [...down, ...down.map((r) => r.with(5, -r[5]))]);
+    down.forEach((r, i) => {
+      expect(-r[5] * hits.t(i)).toBeCloseTo(0.01, 7);
+      expect(hits.isHit(100 + i)).toBe(false);
+    });
+  });
+
   it("cut-outs: an opaque triangle just behind a rejected one is hit", async () => {
     const tlas = rig.scene([rig.triangles(A, { flags: 0 }), rig.triangles(layers(2 ** -20))]);
     expect((await rig.query(tlas)).committed.geometryIndex).toBe(1);

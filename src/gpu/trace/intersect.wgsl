@@ -77,6 +77,14 @@ fn rtProject(ray: RtRay, corner: vec3f) -> vec3f {
   return vec3f(fma(ray.shear, v.zz, v.xy), v.z);
 }
 
+// How far along the main axis the ray meets a triangle's plane. Interpolating the corners' depths would be cheaper, but
+// its error grows with the triangle, and a ray that leaves a wide floor would hit it again.
+fn rtPlaneDepth(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> f32 {
+  let product = cross(v1 - v0, v2 - v0);
+  let normal = product * rtUnitScale(product);
+  return dot(normal, v0 - ray.origin) / dot(rtPermute(normal, ray.mainAxis), vec3f(-ray.shear, 1.0));
+}
+
 struct RtTriangleHit {
   isHit: bool,
   t: f32,
@@ -104,7 +112,8 @@ fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> RtTriangl
   let total = weights.x + weights.y + weights.z;
   let barycentrics = weights.yz / total;
   let inverse = rtPermute(ray.inverse, ray.mainAxis).z;
-  let t = (a.z + dot(barycentrics, vec2f(b.z, c.z) - a.z)) * inverse;
+  // The clamp is for slivers, whose plane is uncertain.
+  let t = clamp(rtPlaneDepth(ray, v0, v1, v2), min(min(a.z, b.z), c.z), max(max(a.z, b.z), c.z)) * inverse;
   // Swapping two axes mirrors the picture.
   let isFront = ((total < 0.0) != (inverse < 0.0)) == (ray.mainAxis == 2u);
   let isInside = all(sides > vec3f()) || all(sides < vec3f());

@@ -20,6 +20,8 @@ export interface RayQueryLibraryOptions {
    * bindings free, but only work while `device.heapPages` is no higher.
    */
   pages?: number;
+  /** @internal WGSL that defines `rtAnyHit`. */
+  anyHit?: string;
 }
 
 /** `RayQuery` and `traceRay` in WGSL, for your own compute, vertex and fragment shaders. */
@@ -35,7 +37,7 @@ export class RayQueryLibrary {
   constructor(
     private readonly heap: PagedBuffer,
     private readonly sceneBuffer: (tlas: AccelerationStructure | null) => GPUBuffer,
-    { group, firstBinding = 0, pages = heap.pages.length }: RayQueryLibraryOptions,
+    { group, firstBinding = 0, pages = heap.pages.length, anyHit }: RayQueryLibraryOptions,
   ) {
     if (checkInteger("pages", pages) === 0) fail("pages", "must be at least 1");
     if (group !== undefined) checkInteger("group", group);
@@ -46,7 +48,7 @@ export class RayQueryLibrary {
     this.code = [
       declareConstants("COMMITTED_", CommittedStatus),
       declareConstants("CANDIDATE_", CandidateType),
-      traversalSource(view, 2 * MAX_DEPTH),
+      traversalSource(view, 2 * MAX_DEPTH, anyHit),
       rayQuery,
       ...["Candidate", "Committed"].map((stage) =>
         accessors.replaceAll("STAGE", stage).replaceAll("FOUND", `(*q).search.${stage.toLowerCase()}`),

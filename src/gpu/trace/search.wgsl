@@ -223,7 +223,9 @@ fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bo
     (*s).candidate = found;
     return true;
   }
-  rtCommit(s, flags, found);
+  if (rtAnyHit(found)) {
+    rtCommit(s, flags, found);
+  }
   return false;
 }
 

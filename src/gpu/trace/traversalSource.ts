@@ -7,8 +7,13 @@ import intersect from "./intersect.wgsl";
 import search from "./search.wgsl";
 import traceRay from "./traceRay.wgsl";
 
-/** `traceRay` and all below it. The shader adds the heap's bindings and `rtTlas()`. */
-export function traversalSource(heap: Pages, stackSize: number): string {
+const ACCEPT_ALL = "fn rtAnyHit(found: RtFound) -> bool { return true; }";
+
+/**
+ * `traceRay` and all below it. The shader adds the heap's bindings and `rtTlas()`.
+ * @param anyHit Defines `rtAnyHit`, which may refuse a triangle without leaving the traversal's loop.
+ */
+export function traversalSource(heap: Pages, stackSize: number, anyHit: string = ACCEPT_ALL): string {
   return [
     declareConstants("RAY_FLAG_", RayFlags),
     declareConstants("HIT_KIND_", HitKind),
@@ -18,6 +23,7 @@ export function traversalSource(heap: Pages, stackSize: number): string {
     declareGather(heap, NODE_WORDS / 4),
     layoutSource,
     intersect,
+    anyHit,
     search,
     traceRay,
   ].join("\n");

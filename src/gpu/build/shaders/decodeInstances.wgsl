@@ -4,11 +4,6 @@ fn readQuad(word: u32) -> vec4u {
   return vec4u(inputsLoad(word), inputsLoad(word + 1u), inputsLoad(word + 2u), inputsLoad(word + 3u));
 }
 
-// A power of two that brings a row near 1 without rounding, so that the determinant cannot overflow or vanish.
-fn rowScale(row: vec3f) -> f32 {
-  return bitcast<f32>((254u - clamp(bitcast<u32>(rtMax3(abs(row))) >> 23u, 1u, 253u)) << 23u);
-}
-
 // Rows of the inverse with the translation in w, or zeros if there is no inverse.
 fn invert(bits: array<vec4u, 3>) -> mat3x4f {
   let translation = vec3u(bits[0].w, bits[1].w, bits[2].w);
@@ -16,7 +11,7 @@ fn invert(bits: array<vec4u, 3>) -> mat3x4f {
     return mat3x4f();
   }
   let rows = mat3x3f(bitcast<vec3f>(bits[0].xyz), bitcast<vec3f>(bits[1].xyz), bitcast<vec3f>(bits[2].xyz));
-  let scale = vec3f(rowScale(rows[0]), rowScale(rows[1]), rowScale(rows[2]));
+  let scale = vec3f(rtUnitScale(rows[0]), rtUnitScale(rows[1]), rtUnitScale(rows[2]));
   let a = rows[0] * scale.x;
   let b = rows[1] * scale.y;
   let c = rows[2] * scale.z;
