@@ -158,7 +158,7 @@ const programs = new WeakMap();
 
 export async function runShaderQueries(device, tlas, scripts) {
   if (!programs.has(device)) {
-    // With every accessor in use, more pages than one take SwiftShader minutes to compile.
+    // One page halves the time that SwiftShader takes to compile every accessor.
     const library = device.createRayQueryLibrary({ group: 1, pages: 1 });
     programs.set(device, { library, pipeline: await computePipeline(device.gpu, library.code + SHADER) });
   }

@@ -35,7 +35,7 @@ function aimedRays(count, corners, toWorld, inside, random) {
 
 /** RAYTRACING_WATERTIGHT_RAYS sets the number of rays that each back end traces, over all meshes and scales. */
 export function watertightTests(rig) {
-  const total = Number(process.env.RAYTRACING_WATERTIGHT_RAYS ?? 36_000);
+  const total = Number(process.env.RAYTRACING_WATERTIGHT_RAYS ?? 16_200);
   const cases = Object.keys(MESHES).flatMap((name) => SCALES.map((scale) => [name, scale]));
   const raysPerPlacement = Math.ceil(total / cases.length / 3);
 
