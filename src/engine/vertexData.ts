@@ -25,6 +25,7 @@ const normalizedMaximums: Partial<Record<number, number>> = {
 
 /** Babylon drops its copy of a buffer on a partial update. These keep what is drawn. */
 const keptCopies = new WeakMap<Buffer, Uint8Array>();
+const writeCounts = new WeakMap<Buffer, number>();
 
 function bytesOf(data: DataArray): Uint8Array {
   return toBytes("data", Array.isArray(data) ? new Float32Array(data) : (data as ArrayBufferView));
@@ -42,6 +43,7 @@ export function noteBufferWrite(
   byteLength: number | undefined,
   isNeeded: (buffer: Buffer) => boolean,
 ): void {
+  writeCounts.set(buffer, (writeCounts.get(buffer) ?? 0) + 1);
   let kept = keptCopies.get(buffer);
   const previous = kept ?? buffer.getData();
   if (!previous || !buffer.isUpdatable()) return;
@@ -60,6 +62,11 @@ export function noteBufferWrite(
 /** The buffer that Babylon's updates go to, not the aligned copy that WebGPU may draw from. */
 export function bufferOf(attribute: VertexBuffer): Buffer {
   return attribute._buffer;
+}
+
+/** Changes whenever the attribute's buffer is written. */
+export function writeCountOf(attribute: VertexBuffer): number {
+  return writeCounts.get(attribute._buffer) ?? 0;
 }
 
 export function hasCpuData(attribute: VertexBuffer): boolean {

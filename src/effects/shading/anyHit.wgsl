@@ -1,0 +1,89 @@
+// The effects' rays, and what the traversal asks about each triangle that they meet.
+
+const RT_FAR: f32 = 1e30;
+// Darker than this, a shadow ray is done.
+const RT_MIN_TRANSMITTANCE: f32 = 0x1p-9f;
+
+struct RtFilter {
+  ray: RayDesc,
+  casters: u32,
+  isShadow: bool,
+  // As a camera does, for materials that cull.
+  skipsBacks: bool,
+  // Decides which blended surfaces stop a ray that is not a shadow ray.
+  seed: u32,
+  transmittance: f32,
+  dimmedAt: f32,
+  group: u32,
+}
+
+var<private> rtFilter: RtFilter;
+
+fn rtAnyHit(found: RtFound) -> bool {
+  let group = rtGroupOf(found);
+  let state = rtGroupQuad(group, RT_GROUP_QUAD_STATE);
+  if ((state.x & rtFilter.casters) == 0u) {
+    return false;
+  }
+  if (rtFilter.skipsBacks && (state.y & RT_GROUP_ONE_SIDED) != 0u && !rtIsFront(found)) {
+    return false;
+  }
+  if (RT_HAS_ALPHA && rtIsClipped(state, rtFilter.ray.origin + found.t * rtFilter.ray.direction)) {
+    return false;
+  }
+  var isStopped = true;
+  if (RT_HAS_ALPHA && (state.y & (RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED)) != 0u) {
+    let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
+    let opacity = rtOpacity(state, point, rtThinColor(group, found.instance).a);
+    isStopped = rtUnit(rtHash(rtFilter.seed + rtHash(found.record + rtHash(found.instance)))) < opacity;
+    if (rtFilter.isShadow) {
+      rtFilter.transmittance *= 1.0 - opacity;
+      isStopped = rtFilter.transmittance < RT_MIN_TRANSMITTANCE;
+      if (opacity > 0.0) {
+        rtFilter.dimmedAt = found.t;
+        rtFilter.group = group;
+      }
+    }
+  }
+  rtFilter.group = select(rtFilter.group, group, isStopped);
+  return isStopped;
+}
+
+fn rtIsFront(found: RtFound) -> bool {
+  return rtFrontFace(found.isFront, rtLoadInstanceFields(found.instance).y >> 24u);
+}
+
+fn rtSearch(ray: RayDesc, flags: u32) -> RtFound {
+  var stack: RtStack;
+  var search = rtBeginSearch(rtTlas(), 0xffu, ray);
+  rtContinueSearch(&search, &stack, flags | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);
+  return search.committed;
+}
+
+struct RtShadow {
+  transmittance: f32,
+  // Of some blocker, not the nearest; negative if there is none.
+  distance: f32,
+  group: u32,
+}
+
+fn rtTraceShadow(ray: RayDesc, casters: u32) -> RtShadow {
+  rtFilter = RtFilter(ray, casters, true, false, 0u, 1.0, -1.0, 0u);
+  let found = rtSearch(ray, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);
+  let isStopped = found.record != 0u;
+  return RtShadow(select(rtFilter.transmittance, 0.0, isStopped), select(rtFilter.dimmedAt, found.t, isStopped), rtFilter.group);
+}
+
+// The record of a miss is 0. A blended surface stops its share of the rays.
+fn rtTraceNearest(ray: RayDesc, seed: u32, skipsBacks: bool) -> RtFound {
+  rtFilter = RtFilter(ray, RT_ALL_CASTERS, false, skipsBacks, seed, 1.0, -1.0, 0u);
+  return rtSearch(ray, RAY_FLAG_NONE);
+}
+
+// Eight roundings: those of interpolating a point, of its transform and of the transform back (Pharr et al., 6.8).
+const RT_ROUNDING: f32 = 0x1p-20f;
+
+// Lifts a point just clear of the rounding of its coordinates, and of a further `error`.
+fn rtOffsetOrigin(position: vec3f, geometricNormal: vec3f, error: f32) -> vec3f {
+  return position + geometricNormal * (dot(abs(position), abs(geometricNormal)) * RT_ROUNDING + error);
+}

@@ -1,0 +1,137 @@
+// Choosing one shadow ray among lights, emissive meshes and the sky.
+
+const RT_FROM_LIGHTS: u32 = 1u;
+const RT_FROM_EMITTERS: u32 = 2u;
+const RT_FROM_SKY: u32 = 4u;
+// With more lights than this, each point weighs a random selection.
+const RT_MAX_CANDIDATES: u32 = 16u;
+
+struct RtIncoming {
+  direction: vec3f,
+  distance: f32,
+  // Radiance over density.
+  light: vec3f,
+  // Per solid angle; 0 for a light that no ray can hit.
+  density: f32,
+}
+
+fn rtPowerHeuristic(density: f32, other: f32) -> f32 {
+  let ratio = min(other / max(density, 1e-30), 1e15);
+  return 1.0 / (1.0 + ratio * ratio);
+}
+
+// The density per solid angle with which rtSampleEmitters would have found a hit.
+fn rtEmitterHitDensity(hit: RtHit, direction: vec3f, distance: f32) -> f32 {
+  return hit.emitterDensity * distance * distance / max(-dot(hit.geometricNormal, direction), 1e-9);
+}
+
+fn rtEmitterShare(index: u32) -> f32 {
+  return rtTableFloats(rtTables.emitters + index * RT_EMITTER_QUADS).w;
+}
+
+fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
+  var index = 0u;
+  var below = 0.0;
+  for (var last = rtTables.emitterCount - 1u; index < last;) {
+    let middle = (index + last) / 2u;
+    if (rtEmitterShare(middle) <= u.x) {
+      index = middle + 1u;
+      below = rtEmitterShare(middle);
+    } else {
+      last = middle;
+    }
+  }
+  let at = rtTables.emitters + index * RT_EMITTER_QUADS;
+  let edges = mat2x3f(rtTableFloats(at + 1u).xyz, rtTableFloats(at + 2u).xyz);
+  let root = sqrt(saturate((u.x - below) / max(rtEmitterShare(index) - below, 1e-12)));
+  let barycentrics = root * vec2f(u.y, 1.0 - u.y);
+  let onSurface = rtTableFloats(at).xyz + edges * barycentrics;
+  let normal = rtNormalizeOr(cross(edges[0], edges[1]), vec3f());
+  let isBehind = dot(normal, position - onSurface) < 0.0;
+  let groupAndMirror = rtTable[at + 1u].w;
+  let group = groupAndMirror & 0x7fffffffu;
+  let state = rtGroupQuad(group, RT_GROUP_QUAD_STATE);
+  let error = 4.0 * (rtMax3(abs(onSurface)) + rtMax3(max(abs(edges[0]), abs(edges[1])))) * RT_ROUNDING;
+  let offset = rtOffsetOrigin(onSurface, select(normal, -normal, isBehind), error) - position;
+  let distance = max(length(offset), 1e-15);
+  let cosine = abs(dot(normal, offset)) / distance;
+  if (cosine < 1e-6 || ((state.y & RT_GROUP_ONE_SIDED) != 0u && isBehind != (group != groupAndMirror))) {
+    return RtIncoming();
+  }
+  if (RT_HAS_ALPHA && rtIsClipped(state, onSurface)) {
+    return RtIncoming();
+  }
+  let material = rtMaterialOf(state);
+  let point = rtPointOf(group, rtTable[at + 2u].w, barycentrics, rtTable[material].y != 0u);
+  var radiance = rtEmission(material, point, rtSampleMap(material, RT_MAP_BASE, point.uv).rgb * rtVertexColor(point, state.y).rgb);
+  if (RT_HAS_ALPHA && (state.y & (RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED)) != 0u) {
+    radiance *= rtOpacity(state, point, 1.0);
+  }
+  let density = max(rtEmitterDensity(material) * distance * distance / cosine, 1e-30);
+  return RtIncoming(offset / distance, distance, radiance / density, density);
+}
+
+fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
+  let light = rtLight(index);
+  let sample = rtSampleLightShape(light, hit.position, u);
+  let state = rtTable[hit.material];
+  let isLeftOut = index < 32u && ((rtGroupQuad(hit.group, RT_GROUP_QUAD_EXTRA).y >> index) & 1u) != 0u;
+  let scale = select(bitcast<f32>(state.w), 1.0, light.kind == RT_LIGHT_RECTANGLE) * f32(!isLeftOut);
+  return RtIncoming(sample.direction, sample.distance, light.color * (scale * sample.weight * rtAttenuation(light, hit.position, state.z)), 0.0);
+}
+
+// A shadow ray, and the light that the surface reflects if nothing stops it.
+struct RtDirect {
+  ray: RayDesc,
+  light: vec3f,
+}
+
+// Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky are weighed against rtSampleBsdf,
+// whose hits on them the caller must weigh likewise.
+fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) -> RtDirect {
+  let lightCount = select(0u, rtTables.lightCount, (sources & RT_FROM_LIGHTS) != 0u);
+  let lights = min(lightCount, RT_MAX_CANDIDATES);
+  let withEmitters = lights + u32((sources & RT_FROM_EMITTERS) != 0u && rtTables.emitterCount > 0u);
+  let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasSky != 0u);
+  let stride = f32(lightCount) / f32(max(lights, 1u));
+  let shift = select(0.0, rtUnit(rtHash(bitcast<u32>(choice))), lightCount > lights);
+  var chosen = RtDirect(RayDesc(hit.position, 0.0, vec3f(), 0.0), vec3f());
+  var total = 0.0;
+  var left = choice;
+  for (var i = 0u; i < count; i++) {
+    var incoming: RtIncoming;
+    if (i < lights) {
+      incoming = rtSampleLight(min(u32((f32(i) + shift) * stride + select(0.5, 0.0, lightCount > lights)), lightCount - 1u), hit, u);
+      incoming.light *= stride;
+    } else if ((sources & RT_FROM_EMITTERS) != 0u && i < withEmitters) {
+      incoming = rtSampleEmitters(hit.position, u);
+    } else if ((sources & RT_FROM_SKY) != 0u) {
+      let sample = rtSampleSky(u);
+      incoming = RtIncoming(sample.xyz, RT_FAR, rtSky(sample.xyz, 0.0) / sample.w, sample.w);
+    }
+    let response = rtEvaluateBsdf(bsdf, incoming.direction);
+    let light = incoming.light * response.rgb * select(1.0, rtPowerHeuristic(incoming.density, response.a), incoming.density > 0.0);
+    let weight = rtLuminance(abs(light));
+    if (weight > 0.0 && dot(incoming.direction, hit.geometricNormal) > 0.0) {
+      total += weight;
+      let share = weight / total;
+      // One number serves every choice, stretched back over its range each time.
+      if (left < share || weight == total) {
+        chosen = RtDirect(RayDesc(hit.position, 0.0, incoming.direction, incoming.distance), light / weight);
+        left /= share;
+      } else {
+        left = (left - share) / (1.0 - share);
+      }
+    }
+  }
+  chosen.light *= total;
+  return chosen;
+}
+
+fn rtDirectLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) -> vec3f {
+  let direct = rtChooseLight(hit, bsdf, sources, u, choice);
+  if (all(direct.light == vec3f())) {
+    return vec3f();
+  }
+  return direct.light * rtTraceShadow(direct.ray, RT_ALL_CASTERS).transmittance;
+}

@@ -1,0 +1,38 @@
+import { ALBEDO_STEPS } from "./tableLayout.js";
+
+const SAMPLES = 512;
+let table: Float32Array | null = null;
+
+/** Draws visible normals (Dupuy and Benyoub 2023), as the shader does, on a golden-ratio lattice. */
+function integrate(cosine: number, alpha: number): [number, number] {
+  const sine = Math.sqrt(1 - cosine ** 2);
+  const stretch = (z: number): number => Math.sqrt(alpha ** 2 * (1 - z * z) + z * z);
+  const [viewX, viewZ] = [(alpha * sine) / stretch(cosine), cosine / stretch(cosine)];
+  let headOn = 0;
+  let grazing = 0;
+  for (let i = 0; i < SAMPLES; i++) {
+    const z = (1 - (i + 0.5) / SAMPLES) * (1 + viewZ) - viewZ;
+    const radius = Math.sqrt(1 - z * z);
+    const angle = 2 * Math.PI * i * 0.6180339887;
+    const [x, y] = [alpha * (radius * Math.cos(angle) + viewX), alpha * radius * Math.sin(angle)];
+    const length = Math.sqrt(x * x + y * y + (z + viewZ) ** 2);
+    const along = (sine * x + cosine * (z + viewZ)) / length;
+    const out = (2 * along * (z + viewZ)) / length - cosine;
+    if (out <= 0) continue;
+    const weight = (out * (cosine + stretch(cosine))) / (out * stretch(cosine) + cosine * stretch(out)) / SAMPLES;
+    headOn += weight * (1 - (1 - along) ** 5);
+    grazing += weight * (1 - along) ** 5;
+  }
+  return [headOn, grazing];
+}
+
+/** How much of the head-on and of the grazing reflectance one GGX bounce returns, by roughness and root of the cosine. */
+export function ggxAlbedoTable(): Float32Array {
+  const last = ALBEDO_STEPS - 1;
+  const entry = (_: unknown, i: number): number[] =>
+    integrate(
+      Math.max(((i % ALBEDO_STEPS) / last) ** 2, 1e-3),
+      Math.max((Math.floor(i / ALBEDO_STEPS) / last) ** 2, 1e-3),
+    );
+  return (table ??= Float32Array.from(Array.from({ length: ALBEDO_STEPS ** 2 }, entry).flat()));
+}

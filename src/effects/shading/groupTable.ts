@@ -1,0 +1,177 @@
+import type { Color4 } from "@babylonjs/core/Maths/math.color.pure.js";
+import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { Extractor } from "../../scene/extractor.js";
+import { materialOf, sourceMeshOf } from "../../scene/meshSource.js";
+import type { HitGroup } from "../../scene/placement.js";
+import type { Shape } from "../../scene/shape.js";
+import { ALL_CASTERS, type CasterSets } from "./casterSets.js";
+import type { LightTable } from "./lightTable.js";
+import type { MaterialEntry, MaterialTable } from "./materialTable.js";
+import { GroupFlags, GroupQuad } from "./tableLayout.js";
+import { Section, type TableMemory } from "./tableMemory.js";
+import type { VertexTable } from "./vertexTable.js";
+
+const WORDS = 4 * GroupQuad.Count;
+const WHITE = { r: 1, g: 1, b: 1, a: 1 };
+/** `Texture.SKYBOX_MODE`. */
+const SKYBOX_MODE = 5;
+/** The alpha modes that only add light. */
+const ADDITIVE_MODES = [1, 6];
+const NOT_SOLID = GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Clipped;
+const inverse = new Matrix();
+
+/** Whether the mesh is scenery that stands for the distance, and so never blocks or bounces light. */
+export function isBackdrop(mesh: AbstractMesh): boolean {
+  const { material } = mesh;
+  if (mesh.infiniteDistance) return true;
+  if (!material) return false;
+  const { reflectionTexture } = material as { reflectionTexture?: { coordinatesMode: number } | null };
+  return (
+    reflectionTexture?.coordinatesMode === SKYBOX_MODE || /^(Background|Sky)Material$/.test(material.getClassName())
+  );
+}
+
+/** One submesh of one mesh, which its instances share. */
+export class Part {
+  /** Indices of hit groups. */
+  readonly groups: number[] = [];
+  material!: MaterialEntry;
+  /** `GroupFlags`, but for `SampledEmitter`. */
+  flags: number = 0;
+  blocksLight: boolean = true;
+  /** Set by the list of emitters. */
+  isSampled: boolean = false;
+  /** What its groups were last written with. */
+  readonly written: number[] = [];
+
+  constructor(
+    readonly mesh: Mesh,
+    readonly shape: Shape,
+    readonly index: number,
+  ) {}
+}
+
+/** What rays must know of each hit group: who casts shadows, and where its material and vertices are. */
+export class GroupTable {
+  readonly section: Section;
+  parts: Part[] = [];
+  hitGroups: readonly (HitGroup | undefined)[] = [];
+  /** Whether any mesh is cut out, blended or clipped. */
+  hasAlpha: boolean = false;
+  private groupsOfMesh = new Map<AbstractMesh, number[]>();
+  private castersVersion: number = -1;
+
+  constructor(
+    memory: TableMemory,
+    private readonly materials: MaterialTable,
+    private readonly vertices: VertexTable,
+    private readonly lights: LightTable,
+    private readonly casters: CasterSets,
+  ) {
+    this.section = new Section(memory);
+  }
+
+  /** Follows the TLAS's numbering. Returns whether that has changed. */
+  arrange({ hitGroups, merger }: Extractor): boolean {
+    if (hitGroups === this.hitGroups) return false;
+    this.hitGroups = hitGroups;
+    this.section.reserve(hitGroups.length * WORDS);
+    this.groupsOfMesh = new Map();
+    const merged = new Set([...(merger?.clusters ?? [])].flatMap((cluster) => cluster.hitGroups));
+    const partsOfMesh = new Map<Mesh, Part[]>();
+    hitGroups.forEach((group, index) => {
+      if (!group) return;
+      const source = sourceMeshOf(group.mesh);
+      if (!partsOfMesh.has(source)) partsOfMesh.set(source, []);
+      (partsOfMesh.get(source)![group.partIndex] ??= new Part(source, group.shape, group.partIndex)).groups.push(index);
+      if (!this.groupsOfMesh.has(group.mesh)) this.groupsOfMesh.set(group.mesh, []);
+      this.groupsOfMesh.get(group.mesh)!.push(index);
+      // A merged mesh's transform is baked into its corners, but not into its normals.
+      const { m } = merged.has(group) ? group.mesh.getWorldMatrix().invertToRef(inverse) : Matrix.IdentityReadOnly;
+      for (let i = 0; i < 9; i++) {
+        const [column, row] = [Math.floor(i / 3), i % 3];
+        this.section.setFloat(index * WORDS + 4 * (GroupQuad.NormalMatrix + column) + row, m[4 * row + column]);
+      }
+    });
+    this.parts = [...partsOfMesh.values()].flat();
+    return true;
+  }
+
+  /** Reads each part's material. Returns whether rays would now be stopped by something else. */
+  read(): boolean {
+    let isChanged = false;
+    this.hasAlpha = false;
+    for (const part of this.parts) {
+      const { mesh } = part;
+      const material = materialOf(mesh, mesh.subMeshes[part.shape.parts[part.index].subMeshIndex]);
+      const entry = (part.material = this.materials.use(material));
+      const isBlended = material ? material.needAlphaBlendingForMesh(mesh) : mesh.visibility < 1;
+      const flags =
+        (material?.needAlphaTestingForMesh(mesh) ? GroupFlags.AlphaTested : 0) |
+        (isBlended || entry.look.solidity < 1 ? GroupFlags.Blended : 0) |
+        (material?.backFaceCulling === false ? 0 : GroupFlags.OneSided) |
+        (entry.clipPlanes.length > 0 ? GroupFlags.Clipped : 0) |
+        (mesh.hasVertexAlpha ? GroupFlags.VertexAlpha : 0) |
+        (mesh.useVertexColors ? GroupFlags.VertexColors : 0);
+      const isGlow = isBlended && material !== null && ADDITIVE_MODES.includes(material.alphaMode);
+      const blocksLight = !isBackdrop(mesh) && !isGlow && (mesh.visibility > 0 || mesh.hasInstances);
+      isChanged ||= flags !== part.flags || blocksLight !== part.blocksLight;
+      part.flags = flags;
+      part.blocksLight = blocksLight;
+      if (blocksLight && flags & NOT_SOLID) this.hasAlpha = entry.hasAlpha = true;
+    }
+    return isChanged;
+  }
+
+  /** Writes the groups whose part has changed, and the colours of instances. Returns whether any differ. */
+  write(isShaded: boolean): boolean {
+    const areCastersNew = this.castersVersion !== this.casters.version;
+    this.castersVersion = this.casters.version;
+    for (const part of this.parts) {
+      const { mesh, shape, written } = part;
+      const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
+      const vertices = isNeeded ? this.vertices.use(shape) : null;
+      const state = [
+        part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0),
+        part.material.index,
+        vertices?.indices[part.index]?.start ?? 0,
+        vertices?.firstVertexWord(shape, part.index) ?? 0,
+        (mesh.hasThinInstances && vertices?.thinColors?.start) || 0,
+        vertices?.format ?? 0,
+        this.lights.exclusionsOf(mesh),
+        +part.blocksLight,
+        mesh.visibility,
+      ];
+      const hasColors = isNeeded && mesh.instancedBuffers !== undefined;
+      if (!areCastersNew && !hasColors && state.every((value, i) => value === written[i])) continue;
+      written.splice(0, Infinity, ...state);
+      for (const index of part.groups) this.writeGroup(index, part);
+    }
+    return this.section.upload();
+  }
+
+  /** Takes effect with the next upload. */
+  noteMove(mesh: AbstractMesh, frame: number): void {
+    for (const index of this.groupsOfMesh.get(mesh) ?? [])
+      this.section.setWord(index * WORDS + 4 * GroupQuad.Extra, frame);
+  }
+
+  private writeGroup(index: number, { written, blocksLight, mesh: source }: Part): void {
+    const { section } = this;
+    const mesh = this.hitGroups[index]!.mesh;
+    const at = index * WORDS;
+    const color: Pick<Color4, "r" | "g" | "b" | "a"> =
+      mesh.instancedBuffers?.color ?? mesh.instancedBuffers?.instanceColor ?? WHITE;
+    section.setWord(at, blocksLight ? ALL_CASTERS | this.casters.bitsOf(mesh) : 0);
+    section.setWord(at + 1, written[0]);
+    section.setWord(at + 2, written[1]);
+    section.setFloat(at + 3, source.visibility * (color.a ?? 1));
+    for (let i = 0; i < 4; i++) section.setWord(at + 4 * GroupQuad.Vertices + i, written[2 + i]);
+    section.setWord(at + 4 * GroupQuad.Extra + 1, written[6]);
+    section.setFloat(at + 4 * GroupQuad.NormalMatrix + 3, color.r);
+    section.setFloat(at + 4 * GroupQuad.NormalMatrix + 7, color.g);
+    section.setFloat(at + 4 * GroupQuad.NormalMatrix + 11, color.b);
+  }
+}

@@ -1,0 +1,134 @@
+// From a hit to the surface that is there.
+
+struct RtHit {
+  // Already lifted off the surface: rays may start here.
+  position: vec3f,
+  // Both on the side that the ray came from.
+  geometricNormal: vec3f,
+  normal: vec3f,
+  base: vec3f,
+  metallic: f32,
+  roughness: f32,
+  // Head-on and grazing, of what is not metal.
+  reflectance: vec4f,
+  emission: vec3f,
+  // With which sampling the emitters finds this point, per area.
+  emitterDensity: f32,
+  isFront: bool,
+  isOneSided: bool,
+  group: u32,
+  material: u32,
+}
+
+fn rtUnpackNormal(word: u32) -> vec3f {
+  let p = unpack2x16snorm(rtTableWord(word));
+  let z = 1.0 - abs(p.x) - abs(p.y);
+  return normalize(vec3f(p + select(vec2f(min(z, 0.0)), vec2f(max(-z, 0.0)), p < vec2f()), z));
+}
+
+fn rtNormalizeOr(v: vec3f, fallback: vec3f) -> vec3f {
+  let scaled = v / max(rtMax3(abs(v)), 1e-37);
+  return select(fallback, normalize(scaled), dot(scaled, scaled) > 0.5);
+}
+
+fn rtTriangleFrame(corners: mat3x3f) -> mat3x3f {
+  let tangent = rtNormalizeOr(corners[1] - corners[0], vec3f());
+  let normal = rtNormalizeOr(cross(tangent, corners[2] - corners[0]), vec3f());
+  return mat3x3f(tangent, cross(normal, tangent), normal);
+}
+
+fn rtRestPosition(word: u32) -> vec3f {
+  return vec3f(rtTablePair(word), bitcast<f32>(rtTableWord(word + 2u)));
+}
+
+// In the space of the mesh. A posed triangle turns its normals as it has itself been turned.
+fn rtVertexNormal(point: RtPoint, corners: mat3x3f) -> vec3f {
+  let at = point.vertices;
+  let normal = mat3x3f(rtUnpackNormal(at.x), rtUnpackNormal(at.y), rtUnpackNormal(at.z)) * point.weights;
+  if ((point.format & RT_VERTEX_REST_POSITION) == 0u) {
+    return normal;
+  }
+  let rest = rtAttributeAt(point, RT_VERTEX_REST_POSITION);
+  return rtTriangleFrame(corners) * (normal * rtTriangleFrame(mat3x3f(rtRestPosition(rest.x), rtRestPosition(rest.y), rtRestPosition(rest.z))));
+}
+
+// Babylon's cotangent frame, from the triangle's edges in place of the screen's derivatives.
+fn rtMappedNormal(material: u32, point: RtPoint, edges: mat2x3f, normal: vec3f) -> vec3f {
+  let isSecond = ((rtMapFlags(material, RT_MAP_NORMAL) >> RT_MAP_FIELD_IS_SECOND_UV) & 1u) != 0u;
+  let uvs = rtCornerUvs(point, select(RT_VERTEX_UV, RT_VERTEX_SECOND_UV, isSecond));
+  let duals = mat2x3f(cross(edges[1], normal), cross(normal, edges[0])) * sign(dot(cross(edges[0], edges[1]), normal));
+  let frame = duals * transpose(mat2x2f(uvs[1] - uvs[0], uvs[2] - uvs[0]));
+  let size = max(max(length(frame[0]), length(frame[1])), 1e-30);
+  let texel = 2.0 * rtSampleMap(material, RT_MAP_NORMAL, point.uv).xyz - 1.0;
+  return rtNormalizeOr(frame * (texel.xy * rtTableFloats(material + RT_MATERIAL_QUAD_NORMAL_SCALE).xy) / size + normal * texel.z, normal);
+}
+
+fn rtEmission(material: u32, point: RtPoint, tint: vec3f) -> vec3f {
+  let emission = rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).rgb * rtSampleMap(material, RT_MAP_EMISSION, point.uv).rgb;
+  return max(emission, vec3f()) * select(vec3f(1.0), tint, (rtTable[material].x & RT_MATERIAL_EMISSION_TINTED) != 0u);
+}
+
+fn rtEmitterDensity(material: u32) -> f32 {
+  return rtLuminance(rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).rgb) / rtTables.emitterPower;
+}
+
+// Without `isDetailed`, normals are flat and roughness is not textured, which a diffuse bounce does not miss.
+fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
+  var hit: RtHit;
+  hit.group = rtGroupOf(found);
+  let state = rtGroupQuad(hit.group, RT_GROUP_QUAD_STATE);
+  let material = rtMaterialOf(state);
+  let maps = rtTable[material].y;
+  let point = rtPointOf(hit.group, rtHeapLoad(found.record).w, found.barycentrics, maps != 0u);
+  let stored = rtLoadRows(found.record);
+  let corners = mat3x3f(stored[0].xyz, stored[1].xyz, stored[2].xyz);
+  let toWorld = transpose(rtLoadRows(found.instance));
+  let linear = mat3x3f(toWorld[0], toWorld[1], toWorld[2]);
+  let localEdges = mat2x3f(corners[1] - corners[0], corners[2] - corners[0]);
+  let edges = linear * localEdges;
+  let flat = rtNormalizeOr(cross(rtNormalizeOr(edges[0], vec3f()), edges[1]), -direction);
+  hit.geometricNormal = select(flat, -flat, dot(flat, direction) > 0.0);
+  hit.normal = hit.geometricNormal;
+  let reach = mat3x3f(abs(linear[0]), abs(linear[1]), abs(linear[2])) * abs(corners[0]);
+  let error = (dot(reach, abs(flat)) + rtMax3(max(abs(edges[0]), abs(edges[1])))) * RT_ROUNDING;
+  hit.position = rtOffsetOrigin(toWorld * vec4f(corners[0] + localEdges * found.barycentrics, 1.0), hit.geometricNormal, error);
+
+  let own = rtTables.groups + hit.group * RT_GROUP_QUAD_COUNT + RT_GROUP_QUAD_NORMAL_MATRIX;
+  let extras = mat3x4f(rtTableFloats(own), rtTableFloats(own + 1u), rtTableFloats(own + 2u));
+  if (isDetailed) {
+    if ((point.format & RT_VERTEX_NORMAL) != 0u) {
+      let inverse = rtLoadRows(found.instance + RT_INSTANCE_INVERSE);
+      let normal = rtNormalizeOr((inverse * (extras * rtVertexNormal(point, corners)).xyz).xyz, flat);
+      hit.normal = select(normal, -normal, dot(normal, hit.geometricNormal) < 0.0);
+    }
+    if ((maps & (1u << RT_MAP_NORMAL)) != 0u) {
+      hit.normal = rtMappedNormal(material, point, edges, hit.normal);
+    }
+    // A normal that faces away from the ray has no lobe to reflect into.
+    hit.normal = normalize(hit.normal - direction * max(dot(hit.normal, direction) + 0.01, 0.0));
+  }
+
+  let tint = rtSampleMap(material, RT_MAP_BASE, point.uv).rgb * rtVertexColor(point, state.y).rgb;
+  let instanceColor = vec3f(extras[0].w, extras[1].w, extras[2].w) * rtThinColor(hit.group, found.instance).rgb;
+  let base = rtTableFloats(material + RT_MATERIAL_QUAD_BASE);
+  hit.base = saturate(base.rgb * tint * instanceColor);
+  hit.metallic = saturate(base.a);
+  hit.roughness = saturate(rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).a);
+  if (isDetailed) {
+    let texel = rtSampleChannel(material, RT_MAP_ROUGHNESS, point.uv);
+    let isGloss = (rtTable[material].x & RT_MATERIAL_GLOSS_MAP) != 0u;
+    hit.roughness = select(hit.roughness * texel, 1.0 - (1.0 - hit.roughness) * texel, isGloss);
+    hit.metallic *= rtSampleChannel(material, RT_MAP_METALLIC, point.uv);
+  }
+  hit.reflectance = saturate(rtTableFloats(material + RT_MATERIAL_QUAD_REFLECTANCE));
+  hit.isFront = rtIsFront(found);
+  hit.isOneSided = (state.y & RT_GROUP_ONE_SIDED) != 0u;
+  if (hit.isFront || !hit.isOneSided) {
+    hit.emission = rtEmission(material, point, tint);
+  }
+  if ((state.y & RT_GROUP_SAMPLED_EMITTER) != 0u && rtTables.emitterCount > 0u) {
+    hit.emitterDensity = rtEmitterDensity(material);
+  }
+  hit.material = material;
+  return hit;
+}

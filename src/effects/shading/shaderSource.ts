@@ -1,0 +1,41 @@
+import { Channel, Falloff, MapSlot } from "../../engine/materialLook.js";
+import { declareConstants } from "../../gpu/wgsl.js";
+import anyHit from "./anyHit.wgsl";
+import bsdf from "./bsdf.wgsl";
+import { ALL_CASTERS } from "./casterSets.js";
+import directLight from "./directLight.wgsl";
+import equalArea from "./equalArea.wgsl";
+import hit from "./hit.wgsl";
+import lights from "./lights.wgsl";
+import random from "./random.wgsl";
+import sky from "./sky.wgsl";
+import * as layout from "./tableLayout.js";
+import tables from "./tables.wgsl";
+
+const { LIGHT_QUADS, EMITTER_QUADS, ALBEDO_STEPS, VERTEX_SIZE_SHIFT } = layout;
+
+/** What shadow rays need, beside the traversal and the bindings. It defines the traversal's `rtAnyHit`. */
+export function tracingSource(hasAlpha: boolean): string {
+  return [
+    `const RT_HAS_ALPHA = ${hasAlpha};`,
+    declareConstants("RT_", { ALL_CASTERS, LIGHT_QUADS, EMITTER_QUADS, ALBEDO_STEPS, VERTEX_SIZE_SHIFT }),
+    declareConstants("RT_GROUP_QUAD_", layout.GroupQuad),
+    declareConstants("RT_GROUP_", layout.GroupFlags),
+    declareConstants("RT_VERTEX_", layout.VertexFlags),
+    declareConstants("RT_VERTEX_WORDS_", layout.VERTEX_WORDS),
+    declareConstants("RT_MATERIAL_QUAD_", layout.MaterialQuad),
+    declareConstants("RT_MATERIAL_", layout.MaterialFlags),
+    declareConstants("RT_MAP_FIELD_", layout.MapField),
+    declareConstants("RT_MAP_", MapSlot),
+    declareConstants("RT_CHANNEL_", Channel),
+    declareConstants("RT_LIGHT_", layout.LightKind),
+    declareConstants("RT_FALLOFF_", Falloff),
+    random,
+    tables,
+    anyHit,
+    lights,
+  ].join("\n");
+}
+
+/** What shading a hit needs on top of that. */
+export const shadingSource: string = [equalArea, sky, hit, bsdf, directLight].join("\n");

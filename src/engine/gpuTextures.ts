@@ -1,0 +1,42 @@
+import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
+import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { patches } from "./patches.js";
+
+const uploads = new WeakMap<object, number>();
+const UPLOADERS = ["updateDynamicTexture", "updateRawTexture", "updateVideoTexture", "updateRawCubeTexture"];
+
+/** Starts to count the engine's uploads to textures, of which Babylon gives no notice. */
+export function listenToTextures(scene: Scene): void {
+  const engine = scene.getEngine();
+  for (const name of UPLOADERS.filter((one) => one in engine)) {
+    patches.wrap<object, [InternalTexture | null, ...unknown[]]>(
+      engine,
+      name,
+      (original) =>
+        function (texture, ...rest) {
+          if (texture) uploads.set(texture, uploadCountOf(texture) + 1);
+          return original.call(this, texture, ...rest);
+        },
+    );
+  }
+}
+
+export function uploadCountOf(texture: InternalTexture): number {
+  return uploads.get(texture) ?? 0;
+}
+
+/** Null until the texture can be sampled. */
+export function readyInternalOf(texture: BaseTexture | null | undefined): InternalTexture | null {
+  return texture?.isReady() ? texture.getInternalTexture() : null;
+}
+
+export function gpuTextureOf(texture: InternalTexture): GPUTexture | null {
+  return (texture._hardwareTexture?.underlyingResource as GPUTexture | null) ?? null;
+}
+
+/** Submits what Babylon has recorded, such as a texture's mipmaps, so that commands submitted next come after it. */
+export function submitPending(scene: Scene): void {
+  (scene.getEngine() as WebGPUEngine).flushFramebuffer();
+}

@@ -1,0 +1,148 @@
+import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
+import { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.js";
+import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
+import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
+import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
+import { Plane } from "@babylonjs/core/Maths/math.plane.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
+import "@babylonjs/core/Meshes/instancedMesh.js";
+import { Scene } from "@babylonjs/core/scene.js";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { createWebGpuEngine } from "../support/webgpuEngine.js";
+import { createShadingRig } from "./shadingRig.js";
+
+let engine;
+beforeAll(async () => (engine = await createWebGpuEngine({ width: 8, height: 8 })));
+afterAll(() => engine.dispose());
+
+const down = (x, z = 0, extra = 1) => [x, 10, z, extra, 0, -1, 0, 0];
+const near = (values, digits = 2) => values.map((value) => expect.closeTo(value, digits));
+
+function addTile(scene, x, material, y = 0) {
+  const tile = CreateGround("tile", { width: 1, height: 1 }, scene);
+  tile.position.set(x, y, 0);
+  tile.material = material;
+  return tile;
+}
+
+function pbr(scene, values) {
+  return Object.assign(new PBRMaterial("material", scene), { metallic: 0, roughness: 1 }, values);
+}
+
+function rowTexture(scene, texels) {
+  return RawTexture.CreateRGBATexture(Uint8Array.from(texels), texels.length / 4, 1, scene, false, false, 1);
+}
+
+describe("shadow rays", () => {
+  it("see cut-outs, blending, caster sets and edits, and never a backdrop", async () => {
+    const scene = new Scene(engine);
+    const solid = addTile(scene, 0, null);
+    const albedoTexture = Object.assign(rowTexture(scene, [9, 9, 9, 0, 9, 9, 9, 255]), { hasAlpha: true });
+    addTile(scene, 2, pbr(scene, { albedoTexture }));
+    const glass = pbr(scene, { alpha: 0.25 });
+    addTile(scene, 4, glass);
+    addTile(scene, 4, glass, 1);
+    addTile(scene, 6, new BackgroundMaterial("background", scene));
+    const copy = solid.createInstance("copy");
+    copy.position.x = 8;
+    const body = `let shadow = rtTraceShadow(RayDesc(a.xyz, 0.0, b.xyz, RT_FAR), u32(a.w));
+      return mat4x4f(vec4f(shadow.transmittance, shadow.distance, 0.0, 0.0), vec4f(), vec4f(), vec4f());`;
+    const { binding, run } = await createShadingRig(scene, body, { isShaded: false });
+    const trace = async (...rays) => (await run(rays)).map(([[transmittance]]) => transmittance);
+    expect(await trace(...[0, 1, 1.75, 2.25, 4, 6, 8].map((x) => down(x)))).toEqual(near([0, 1, 1, 0, 0.5625, 1, 0]));
+
+    const { bits } = binding.createCasterSet((mesh) => mesh === copy);
+    expect(await trace(down(0, 0, bits), down(8, 0, bits))).toEqual([1, 0]);
+
+    const { version } = binding.tables;
+    await trace(down(0));
+    expect(binding.tables.version).toBe(version);
+    glass.alpha = 0.5;
+    albedoTexture.update(Uint8Array.of(9, 9, 9, 255, 9, 9, 9, 0));
+    solid.position.x = -2;
+    expect(await trace(...[-2, 0, 1.75, 2.25, 4].map((x) => down(x)))).toEqual(near([0, 1, 0, 1, 0.25]));
+    expect(binding.tables.version).toBeGreaterThan(version);
+
+    scene.clipPlane = new Plane(1, 0, 0, -8);
+    glass.clipPlane = new Plane(0, 1, 0, -0.5);
+    expect(await trace(...[7.75, 8.25, 4].map((x) => down(x)))).toEqual(near([0, 1, 0.5]));
+    scene.dispose();
+  });
+});
+
+describe("hit shading", () => {
+  const body = `let found = rtTraceNearest(RayDesc(a.xyz, 0.0, b.xyz, RT_FAR), 0u, false);
+    let hit = rtDescribeHit(found, b.xyz, true);
+    let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, vec2f(0.5), 0.5);
+    return mat4x4f(vec4f(hit.base, hit.metallic), vec4f(hit.emission, hit.roughness), vec4f(hit.normal, 0.0), vec4f(direct.light, 0.0));`;
+
+  it("finds colours, textures and normals, among hundreds of materials", async () => {
+    const scene = new Scene(engine);
+    const count = 200;
+    for (let i = 0; i < count; i++) {
+      const albedoTexture = Object.assign(rowTexture(scene, [i, 0, 0, 255, 0, 255 - i, 0, 255]), {
+        uScale: 2,
+        wrapU: 1,
+      });
+      addTile(scene, 2 * i, pbr(scene, { albedoTexture, albedoColor: new Color3(1, 0.5, 1) }));
+    }
+    const metallicTexture = rowTexture(scene, [0, 128, 64, 255]);
+    const packed = { useRoughnessFromMetallicTextureAlpha: false, useRoughnessFromMetallicTextureGreen: true };
+    addTile(
+      scene,
+      -2,
+      pbr(scene, { metallic: 1, metallicTexture, useMetallnessFromMetallicTextureBlue: true, ...packed }),
+    );
+    const glowing = Object.assign(new StandardMaterial("glowing", scene), { emissiveColor: new Color3(0.5, 0, 1) });
+    const painted = addTile(scene, -4, glowing);
+    painted.setVerticesData("color", Array(4).fill([1, 1, 0.5, 1]).flat(), true);
+    const source = addTile(scene, -6, pbr(scene));
+    source.registerInstancedBuffer("color", 4);
+    source.instancedBuffers.color = new Color4(1, 0, 0, 1);
+    const copy = source.createInstance("copy");
+    copy.position.x = -8;
+    copy.instancedBuffers.color = new Color4(0, 1, 0, 1);
+    const thin = addTile(scene, -10, pbr(scene));
+    thin.thinInstanceAdd([Matrix.Identity(), Matrix.Translation(-2, 0, 0)]);
+    thin.thinInstanceSetBuffer("color", Float32Array.of(0, 0, 1, 1, 0.25, 0.25, 0, 1), 4);
+    const egg = CreateSphere("egg", { diameter: 2, segments: 16 }, scene);
+    egg.position.x = -20;
+    egg.scaling.set(1, -2, 1);
+    egg.rotation.y = 1;
+    new DirectionalLight("sun", new Vector3(0, -1, 1), scene).intensity = 3;
+    scene.whenReadyAsync = async () => {};
+    const { run } = await createShadingRig(scene, body, { backend: "auto" });
+
+    const bases = async (...places) => (await run(places.map((x) => down(x)))).map(([base]) => base.slice(0, 3));
+    for (const i of [0, 77, count - 1]) {
+      const linear = (byte) => (byte / 255) ** 2.2;
+      expect(await bases(2 * i + 0.1, 2 * i + 0.4)).toEqual([
+        near([linear(i), 0, 0]),
+        near([0, linear(255 - i) / 2, 0]),
+      ]);
+    }
+    const expected = [
+      [1, 1, 0.5],
+      [1, 0, 0],
+      [0, 1, 0],
+      [0, 0, 1],
+      [0.25, 0.25, 0],
+    ];
+    expect(await bases(-4, -6, -8, -10, -12)).toEqual(expected.map((color) => near(color)));
+    const [metal, glow, slope] = await run([down(-2), down(-4), down(-19.4)]);
+    expect([metal[0][3], metal[1][3]]).toEqual(near([0.25, 0.5]));
+    expect(glow[1].slice(0, 3)).toEqual(near([0.5 ** 2.2, 0, 0.5]));
+    expect(slope[2].slice(0, 3)).toEqual(near(new Vector3(0.6, 0.4, 0).normalize().asArray(), 1.5));
+    // A standard material's diffuse term is not divided by pi.
+    expect([metal[3][0], glow[3][0]]).toEqual(near([(3 * Math.SQRT1_2) / Math.PI, 3 * Math.SQRT1_2]));
+
+    painted.updateVerticesData("color", Array(4).fill([0.5, 0, 0, 1]).flat());
+    copy.instancedBuffers.color.b = 1;
+    source.material.albedoColor.r = 0.5;
+    expect(await bases(-4, -6, -8)).toEqual([near([0.5, 0, 0]), near([0.5, 0, 0]), near([0, 1, 1])]);
+    scene.dispose();
+  });
+});
