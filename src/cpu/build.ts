@@ -70,10 +70,14 @@ export function createSplitter(tree: Tree, instanceBoxes: Float32Array | null, f
   const list = (index: number): Int32Array => new Int32Array(scratch, 4 * count * (Box.Floats + index), count);
   if (instanceBoxes) boxes.set(instanceBoxes);
   else boundRecords(tree, boxes);
-  for (let i = 0; i < count; i++) order[i] = i;
+  fillAscending(order);
   placeEmptyBoxes(boxes);
   if (flags & BuildFlags.PreferFastBuild) return new MortonSplitter(boxes, order, list(1), list(2), list(3));
   return new SahSplitter(boxes, order, list(1), (flags & BuildFlags.PreferFastTrace) !== 0);
+}
+
+function fillAscending(order: Int32Array): void {
+  for (let i = 0; i < order.length; i++) order[i] = i;
 }
 
 function boundRecords({ floats, ints, primitiveCount }: Tree, boxes: Float32Array): void {

@@ -191,6 +191,17 @@ export class SahSplitter implements Splitter {
 
   /** Stable, so that later passes still read the boxes in ascending order, and free of branches. */
   private partition(start: number, end: number): number {
+    const { order, spare } = this;
+    const middle = this.deal(start, end);
+    for (let i = middle; i < end; i++) order[i] = spare[i - middle];
+    return middle;
+  }
+
+  /**
+   * Packs the left side in place and the right side into `spare`. It stands alone because a loop that is compiled
+   * during its first run falls back to the interpreter at whatever follows it.
+   */
+  private deal(start: number, end: number): number {
     const { boxes, order, spare, axis, plane } = this;
     let left = start;
     let right = 0;
@@ -202,7 +213,6 @@ export class SahSplitter implements Splitter {
       left = (left + isLeft) | 0;
       right = (right + 1 - isLeft) | 0;
     }
-    for (let i = 0; i < right; i++) order[left + i] = spare[i];
     return left;
   }
 }
