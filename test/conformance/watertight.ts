@@ -63,6 +63,22 @@ export function watertightTests(rig) {
     }
   });
 
+  it.each([-84, -50, 66, 100])(
+    "T21: scaling by 2^%d, where products leave f32's range, changes no hit",
+    async (power) => {
+      const distancesAt = async (scale) => {
+        const random = seededRandom(7);
+        const corners = Float32Array.from(Object.values(MESHES)[0](), (x) => x * scale);
+        const inside = () => [0, 0, 0].map(() => (random() - 0.5) * 0.8 * scale);
+        const rays = aimedRays(raysPerPlacement, corners, (point) => [...point], inside, random);
+        const hits = await rig.trace(rig.scene(rig.triangles(corners)), rays);
+        return Array.from({ length: hits.count }, (_, i) => hits.t(i));
+      };
+      const [plain, scaled] = [await distancesAt(1), await distancesAt(2 ** power)];
+      expect(scaled.filter((t, i) => !(t > 0 && Math.abs(t - plain[i]) < 1e-4))).toEqual([]);
+    },
+  );
+
   it.each(SCALES)("T22: rays at the edges and vertices of a box scaled by %s cross it exactly once", async (scale) => {
     const random = seededRandom(scale);
     const corners = Float32Array.from(latticeCube(3), (x) => (x * scale) / 3);

@@ -20,6 +20,8 @@ import {
 
 /** A chunk's clusters are merged into this many times fewer in each pass. */
 const REDUCTION = 4;
+/** Up to this many primitives are not sorted: each simply looks at all the others. */
+const MAX_UNSORTED = 16;
 const TILES_PER_GROUP_SHIFT = 5;
 const MAX_LEVEL_WORKGROUPS = 1024;
 
@@ -188,7 +190,9 @@ export class Plan {
 
   /** A stable radix sort of each job's primitives by Morton code, least significant word first. */
   private sort(jobs: readonly PlacedJob[], chunks: TaskList, { keyBytes }: Quality): void {
-    const tiles = this.split(jobs, TILE_SIZE);
+    const sorted = jobs.filter(({ shape }) => shape.primitiveCount > MAX_UNSORTED);
+    if (sorted.length === 0) return this.add("mortonKeys", chunks);
+    const tiles = this.split(sorted, TILE_SIZE);
     this.add("centroidBounds", chunks);
     let pass = 0;
     keyBytes.forEach((bytes, word) => {
@@ -226,7 +230,7 @@ export class Plan {
             remaining,
             firstLink: units - total + start - start / REDUCTION,
             maxHeight: isLast ? height : Math.log2(REDUCTION) * (pass + 1) + share,
-            radius: pass === 0 ? quality.radius : quality.upperRadius,
+            radius: total <= MAX_UNSORTED ? total : pass === 0 ? quality.radius : quality.upperRadius,
             nodeCost: quality.nodeCost,
           });
           this.clusterCount += remaining;

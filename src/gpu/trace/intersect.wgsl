@@ -80,8 +80,7 @@ fn rtProject(ray: RtRay, corner: vec3f) -> vec3f {
 // How far along the main axis the ray meets a triangle's plane. Interpolating the corners' depths would be cheaper, but
 // its error grows with the triangle, and a ray that leaves a wide floor would hit it again.
 fn rtPlaneDepth(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> f32 {
-  let product = cross(v1 - v0, v2 - v0);
-  let normal = product * rtUnitScale(product);
+  let normal = cross((v1 - v0) * rtUnitScale(v1 - v0), (v2 - v0) * rtUnitScale(v2 - v0));
   return dot(normal, v0 - ray.origin) / dot(rtPermute(normal, ray.mainAxis), vec3f(-ray.shear, 1.0));
 }
 
@@ -106,7 +105,9 @@ fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> RtTriangl
   if (any(px * qy > py * qx) && any(px * qy < py * qx)) {
     return RtTriangleHit();
   }
-  let weights = rtExactDifference(px, qy, py, qx);
+  // Products that overflow or vanish only tie above, but from here on they must be exact.
+  let scale = rtUnitScale(max(abs(px), abs(py)));
+  let weights = rtExactDifference(px * scale, qy * scale, py * scale, qx * scale);
   // On an edge, its direction decides.
   let sides = select(weights, select(qy - py, px - qx, qy == py), weights == vec3f());
   let total = weights.x + weights.y + weights.z;

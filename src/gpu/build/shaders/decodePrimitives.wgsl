@@ -68,8 +68,8 @@ fn readTriangle(geometry: Geometry, index: u32) -> Corners {
     return INACTIVE;
   }
   var corners = Corners(bitcast<vec3f>(a), bitcast<vec3f>(b), bitcast<vec3f>(c), 0u);
-  let e1 = corners.b - corners.a;
-  let e2 = corners.c - corners.a;
+  let e1 = (corners.b - corners.a) * rtUnitScale(corners.b - corners.a);
+  let e2 = (corners.c - corners.a) * rtUnitScale(corners.c - corners.a);
   if (all(rtExactDifference(e1.yzx, e2.zxy, e1.zxy, e2.yzx) == vec3f())) {
     corners.flags = RT_PRIMITIVE_DEGENERATE;
   }
