@@ -1,0 +1,31 @@
+import type { Scene } from "@babylonjs/core/scene.js";
+
+/** One page of the playground. */
+export interface Demo {
+  title: string;
+  about: string;
+  needsWebGpu?: boolean;
+  /** `start` fills an empty scene. The shell renders it. */
+  load(): Promise<{ start(scene: Scene): Promise<void> }>;
+}
+
+/** By the value of `?demo=`. The first is the default. */
+export const demos: Record<string, Demo> = {
+  picking: {
+    title: "Pick and trace",
+    about: "Hover to pick. Drag to orbit, or to move the divider.",
+    load: () => import("./demos/picking.js"),
+  },
+  spheres: {
+    title: "Procedural spheres",
+    about: "Boxes in a BLAS, and a RayQuery in a ShaderMaterial that finds the sphere in each.",
+    needsWebGpu: true,
+    load: () => import("./demos/spheres.js"),
+  },
+  instances: {
+    title: "Moving instances",
+    about: "A compute shader writes every instance desc, and the TLAS is rebuilt each frame on the GPU.",
+    needsWebGpu: true,
+    load: () => import("./demos/instances.js"),
+  },
+};
