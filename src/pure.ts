@@ -5,6 +5,15 @@ import { COMPONENT_NAME, RayTracing, type RayTracingOptions } from "./picking/ra
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";
+export { RayTracedEffect } from "./effects/frame/effect.js";
+export { FrameGraphRayTracingTask } from "./effects/frame/frameGraphTask.js";
+export { BindRayTracedShadows } from "./effects/materials/customMaterials.js";
+export {
+  RayTracedAmbientOcclusion,
+  type RayTracedAmbientOcclusionOptions,
+} from "./effects/occlusion/ambientOcclusion.js";
+export { RayTracedShadowBlock } from "./effects/shadows/shadowBlock.js";
+export { RayTracedShadowGenerator, type RayTracedShadowOptions } from "./effects/shadows/shadowGenerator.js";
 export { BindRayQuery, type RayQuerySource } from "./engine/rayQueryBinding.js";
 export type { BoxViewOptions } from "./picking/debug/boxView.js";
 export type { SceneDescs } from "./picking/debug/descs.js";

@@ -42,7 +42,7 @@ function includeVariant(code: string): string {
 const lastUses = new WeakMap<GpuDevice, number>();
 
 /** Babylon holds its commands until the frame ends, so they are submitted before a later build can overtake them. */
-function keepInOrder(engine: WebGPUEngine, device: GpuDevice): void {
+export function keepInOrder(engine: WebGPUEngine, device: GpuDevice): void {
   const flush = (): void => {
     const isPending = lastUses.get(device) === engine.frameId && !engine.isDisposed;
     device.beforeChange.delete(flush);

@@ -1,0 +1,75 @@
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { fail } from "../../dxr/errors.js";
+import { findComponent } from "../../engine/internals.js";
+import { COMPONENT_NAME, RayTracing } from "../../picking/rayTracing.js";
+import { EffectList } from "./effectList.js";
+import type { TechniqueLoader } from "./technique.js";
+
+/** Returns `value` if it is a number from `min` to `max`. */
+export function checkRange(field: string, value: number, min: number, max: number = Infinity): number {
+  if (typeof value !== "number" || !(value >= min && value <= max)) {
+    fail(field, `must be a number ${max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`}, not ${value}`);
+  }
+  return value;
+}
+
+/** What all ray-traced effects have in common. Their shaders load when the first is made. */
+export abstract class RayTracedEffect {
+  /** What `scene.enableRayTracing()` returns. The effect calls that if nothing else has. */
+  readonly rayTracing: RayTracing;
+  private readonly list: EffectList;
+  private enabled: boolean = true;
+  private budget: number;
+
+  /** @param loadTechnique Effects with the same loader share what it loads. */
+  protected constructor(
+    readonly scene: Scene,
+    /** @internal */ readonly loadTechnique: TechniqueLoader,
+    rayBudget: number,
+  ) {
+    if (!scene?.getEngine) fail("scene", "must be a Scene");
+    this.budget = checkRange("rayBudget", rayBudget, 1);
+    this.rayTracing = (findComponent(scene, COMPONENT_NAME) as RayTracing | null) ?? new RayTracing(scene);
+    this.list = EffectList.of(this.rayTracing);
+    this.list.add(this);
+  }
+
+  /** While false the effect costs nothing, and materials are as they were without it. */
+  get isEnabled(): boolean {
+    return this.enabled && !this.isDisposed;
+  }
+
+  set isEnabled(value: boolean) {
+    if (this.enabled === !!value) return;
+    this.enabled = !!value;
+    this.reconfigure();
+  }
+
+  get isDisposed(): boolean {
+    return !this.list.effects.has(this);
+  }
+
+  /** The most rays for one camera in one frame. A picture that needs more is traced at a lower resolution. */
+  get rayBudget(): number {
+    return this.budget;
+  }
+
+  set rayBudget(value: number) {
+    this.budget = checkRange("rayBudget", value, 1);
+  }
+
+  /** Resolves once the next frame will show the effect, and rejects if it cannot run. Needs no render loop. */
+  whenReadyAsync(): Promise<void> {
+    return this.list.whenReadyAsync(this);
+  }
+
+  /** Removes the effect. Ray tracing stays enabled on the scene. */
+  dispose(): void {
+    this.list.remove(this);
+  }
+
+  /** For a change that needs other layers, or other code in materials. */
+  protected reconfigure(): void {
+    this.list.changed();
+  }
+}

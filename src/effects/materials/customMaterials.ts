@@ -1,0 +1,53 @@
+// What NodeMaterials and ShaderMaterials need before any effect's code has loaded.
+import { ShaderStore } from "@babylonjs/core/Engines/shaderStore.js";
+import type { Light } from "@babylonjs/core/Lights/light.js";
+import type { Material } from "@babylonjs/core/Materials/material.pure.js";
+import type { ShaderMaterial } from "@babylonjs/core/Materials/shaderMaterial.pure.js";
+import { fail } from "../../dxr/errors.js";
+import { refreshShaders } from "../../engine/materialShaders.js";
+import type { Language } from "./materialCode.js";
+
+/** Where an effect's code replaces the functions below. */
+export const CUSTOM_ANCHOR = "#define RAY_TRACED_FUNCTIONS";
+/** Defined, as a number that stands for the added code, in every shader that has some. */
+export const VARIANT_DEFINE = "RT_VARIANT";
+
+export const CUSTOM_SIGNATURES = {
+  wgsl: {
+    shadow: "fn rayTracedShadow(light: i32, position: vec3f, normal: vec3f) -> f32",
+    occlusion: "fn rayTracedOcclusion(position: vec3f, normal: vec3f) -> f32",
+  },
+  glsl: {
+    shadow: "float rayTracedShadow(int light, vec3 position, vec3 normal)",
+    occlusion: "float rayTracedOcclusion(vec3 position, vec3 normal)",
+  },
+};
+
+/** For each material that calls those functions, the lights that it numbers. */
+export const customLights = new WeakMap<Material, readonly Light[]>();
+
+/** The functions as they are where no effect applies. */
+export function customInclude(language: Language): string {
+  const functions = Object.values(CUSTOM_SIGNATURES[language]).map((signature) => `${signature} { return 1.0; }\n`);
+  return `${CUSTOM_ANCHOR}\n#ifndef ${VARIANT_DEFINE}\n${functions.join("")}#endif\n`;
+}
+
+export function setCustomLights(material: Material, lights: readonly Light[]): void {
+  customLights.set(material, lights);
+  for (const mesh of material.getScene().meshes) {
+    for (const subMesh of mesh.subMeshes ?? []) if (subMesh.getMaterial(false) === material) refreshShaders(subMesh);
+  }
+}
+
+/**
+ * Gives `rayTracedShadow(light, position, normal)` and `rayTracedOcclusion(position, normal)` to a fragment shader that
+ * has `#include<rayTracedShadows>`. `light` is an index into `lights`.
+ */
+export function BindRayTracedShadows(material: ShaderMaterial, lights: readonly Light[]): void {
+  if (!material?.setTexture || !material.options) fail("material", "must be a ShaderMaterial");
+  if (!Array.isArray(lights) || !lights.every((light) => light?.getTypeID))
+    fail("lights", "must be an array of lights");
+  ShaderStore.IncludesShadersStoreWGSL.rayTracedShadows = customInclude("wgsl");
+  ShaderStore.IncludesShadersStore.rayTracedShadows = customInclude("glsl");
+  setCustomLights(material, [...lights]);
+}

@@ -1,0 +1,54 @@
+import fragmentWgsl from "./fragment.wgsl";
+import { fragmentGlsl, signalsGlsl } from "./glslFunctions.js";
+import type { Language } from "./materialCode.js";
+import signalsWgsl from "./signals.wgsl";
+
+type ValueType = "float" | "vec3" | "vec4" | "mat4";
+
+/** The few things that the added statements spell differently in WGSL and GLSL. */
+export interface Dialect {
+  readonly fragmentFunctions: string;
+  readonly signalFunctions: string;
+  /** What comes before the name of a varying in each stage, of a material's uniform, and of the scene's. */
+  readonly output: string;
+  readonly input: string;
+  readonly uniforms: string;
+  readonly scene: string;
+  readonly color: string;
+  readonly glossiness: string;
+  local(type: ValueType, name: string, value: string): string;
+  declare(kind: "uniform" | "varying", type: ValueType, name: string): string;
+  /** The head of a function of `position` and `normal`. */
+  procedure(name: string): string;
+}
+
+const WGSL_TYPES = { float: "f32", vec3: "vec3f", vec4: "vec4f", mat4: "mat4x4f" };
+
+export const DIALECTS: Record<Language, Dialect> = {
+  wgsl: {
+    fragmentFunctions: fragmentWgsl,
+    signalFunctions: signalsWgsl,
+    output: "vertexOutputs.",
+    input: "fragmentInputs.",
+    uniforms: "uniforms.",
+    scene: "scene.",
+    color: "fragmentOutputs.color",
+    glossiness: "uniforms.vSpecularColor.a",
+    local: (type, name, value) => `let ${name}: ${WGSL_TYPES[type]} = ${value};\n`,
+    declare: (kind, type, name) => `${kind} ${name}: ${WGSL_TYPES[type]};\n`,
+    procedure: (name) => `fn ${name}(position: vec3f, normal: vec3f)`,
+  },
+  glsl: {
+    fragmentFunctions: fragmentGlsl,
+    signalFunctions: signalsGlsl,
+    output: "",
+    input: "",
+    uniforms: "",
+    scene: "",
+    color: "gl_FragColor",
+    glossiness: "vSpecularColor.a",
+    local: (type, name, value) => `${type} ${name} = ${value};\n`,
+    declare: (kind, type, name) => `${kind} ${type} ${name};\n`,
+    procedure: (name) => `void ${name}(vec3 position, vec3 normal)`,
+  },
+};

@@ -1,0 +1,39 @@
+// What effects know about the fragment being shaded.
+
+var<private> rtPosition: vec3f;
+var<private> rtNormal: vec3f;
+var<private> rtFaceNormal: vec3f;
+var<private> rtHeight: f32;
+var<private> rtFromEye: vec3f;
+
+// The triangle's normal is on the viewer's side, unless the surface is shaded as its other side.
+fn rtReadFace(facing: f32) {
+  let face = normalize(cross(normalize(dpdx(rtFromEye)), normalize(dpdy(rtFromEye)))) * facing;
+  rtFaceNormal = select(face, -face, dot(face, rtNormal) < -0.5);
+}
+
+// The height of the smooth surface without the vertices' help: the distance to where both normals agree, times a slope.
+fn rtGuessHeight() -> f32 {
+  let step = length(dpdx(rtFromEye)) + length(dpdy(rtFromEye));
+  let turn = length(dpdx(rtNormal)) + length(dpdy(rtNormal));
+  return 0.5 * step * min(length(rtNormal - rtFaceNormal) / max(turn, 1e-9), 64.0);
+}
+
+// Twelve bits for each octahedral coordinate, as a whole number that a float holds exactly.
+fn rtPackNormal(normal: vec3f) -> f32 {
+  let n = normal / (abs(normal.x) + abs(normal.y) + abs(normal.z));
+  let folded = select(n.xy, (1.0 - abs(n.yx)) * select(vec2f(-1.0), vec2f(1.0), n.xy >= vec2f(0.0)), n.z < 0.0);
+  return dot(round(folded * 2047.0) + 2047.0, vec2f(1.0, 4096.0));
+}
+
+// The last number has four flags, eight bits of roughness, and twelve of the height's logarithm.
+fn rtPackSurface(depth: f32, roughness: f32, flags: f32) -> vec4f {
+  let height = clamp(round((log2(max(rtHeight, 1e-12)) + 32.0) * 64.0), 0.0, 4095.0);
+  let rest = flags + 16.0 * round(clamp(roughness, 0.0, 1.0) * 255.0) + 4096.0 * height;
+  return vec4f(depth, rtPackNormal(rtFaceNormal), rtPackNormal(rtNormal), rest);
+}
+
+// A narrow lobe that looks straight out escapes what blocks the hemisphere (Lagarde and de Rousiers, 2014).
+fn rtSpecularOcclusion(occlusion: f32, cosine: f32, roughness: f32) -> f32 {
+  return clamp(pow(max(cosine + occlusion, 1e-6), exp2(-16.0 * roughness * roughness - 1.0)) - 1.0 + occlusion, 0.0, 1.0);
+}

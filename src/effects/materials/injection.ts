@@ -1,0 +1,132 @@
+// Where effects' code goes in a shader, whatever the material. What it then does to the light is in lightTerms.ts.
+import { CUSTOM_ANCHOR, CUSTOM_SIGNATURES } from "./customMaterials.js";
+import { DIALECTS, type Dialect } from "./dialects.js";
+import { applyLightTerms } from "./lightTerms.js";
+import type { Family, Language, MaterialCode } from "./materialCode.js";
+import { ShaderText } from "./shaderText.js";
+
+/** All that decides what is added to a shader. */
+export interface Variant {
+  readonly family: Family;
+  readonly language: Language;
+  readonly code: MaterialCode;
+  /** Present if it draws a surface buffer. A level of detail is approximate: rays see its master. */
+  readonly surface?: { readonly isApproximate: boolean };
+}
+
+/** As in surface.wgsl. */
+const enum SurfaceFlag {
+  Present = 1,
+  Translucent = 2,
+  Approximate = 4,
+}
+
+/** The lights' loop starts after this in BackgroundMaterial, which has no named point there. */
+const BACKGROUND_LIGHTS = { wgsl: "var shadow: f32=1.;", glsl: "float shadow=1.;" };
+
+function declarations({ code }: Variant, dialect: Dialect): string {
+  return [dialect.fragmentFunctions, code.readsSignals ? dialect.signalFunctions : "", code.declarations].join("\n");
+}
+
+/** Runs once `rtFromEye` is set. */
+function begin({ code }: Variant, view: string, projection: string): string {
+  const inView = `(${view} * vec4(rtFromEye, 0.0))`;
+  const findTexel = `rtFindTexel(${projection} * vec4(${inView}.xyz, 1.0), ${inView}.z);`;
+  return `${code.readsSignals ? findTexel : ""}\n${code.begin ?? ""}\n`;
+}
+
+function writeSurface({ family, surface }: Variant, dialect: Dialect, view: string): string {
+  const flags = SurfaceFlag.Present | (surface!.isApproximate ? SurfaceFlag.Approximate : 0);
+  const write = (roughness: string, more: number = 0): string =>
+    `${dialect.color} = rtPackSurface((${view} * vec4(rtFromEye, 0.0)).z, ${roughness}, ${flags | more}.0);`;
+  const either = (condition: string, roughness: string): string =>
+    `#if ${condition}\n${write(roughness, SurfaceFlag.Translucent)}\n#else\n${write(roughness)}\n#endif`;
+  switch (family) {
+    case "standard":
+      return write(`pow(2.0 / (${dialect.glossiness} + 2.0), 0.25)`);
+    case "pbr":
+      return `#ifdef UNLIT\n${write("1.0")}\n#else\n${either("defined(SS_TRANSLUCENCY)", "roughness")}\n#endif`;
+    case "openPbr":
+      return either("defined(REFRACTED_LIGHTS)", "specular_roughness");
+    default:
+      return write("1.0");
+  }
+}
+
+/**
+ * The last lane carries Phong tessellation: interpolated, less the same product at the fragment, it is the smooth
+ * surface's height above the triangle. Positions are taken from the eye so that their derivatives stay precise.
+ */
+function injectVertex(shader: ShaderText, { output, scene, declare, local }: Dialect): void {
+  shader.insertBefore("#define CUSTOM_VERTEX_DEFINITIONS", declare("varying", "vec4", "rtShape"));
+  shader.insertBefore(
+    "#define CUSTOM_VERTEX_MAIN_END",
+    `${local("vec3", "rtCorner", `${output}vPositionW - ${scene}vEyePosition.xyz`)}
+#ifdef NORMAL
+${output}rtShape = vec4(rtCorner, dot(rtCorner, ${output}vNormalW));
+#else
+${output}rtShape = vec4(rtCorner, 0.0);
+#endif`,
+  );
+}
+
+function injectBuiltIn(shader: ShaderText, variant: Variant, dialect: Dialect): void {
+  const { input, scene } = dialect;
+  const { family, language, code, surface } = variant;
+  const readShape = `rtFromEye = ${input}rtShape.xyz;
+rtReadFace(${scene}vEyePosition.w);
+#ifdef NORMAL
+rtHeight = max(0.0, (${input}rtShape.w - dot(rtFromEye, ${input}vNormalW)) * sign(dot(rtNormal, ${input}vNormalW)));
+#endif`;
+  const enter = `rtPosition = ${input}vPositionW;
+rtNormal = normalW;
+${code.readsShape ? readShape : `rtFromEye = rtPosition - ${scene}vEyePosition.xyz;`}
+${begin(variant, `${scene}view`, `${scene}projection`)}`;
+  const start = family === "background" ? BACKGROUND_LIGHTS[language] : "#define CUSTOM_FRAGMENT_BEFORE_LIGHTS";
+  if (shader.find(start) < 0 || shader.find("#define CUSTOM_FRAGMENT_DEFINITIONS") < 0) return;
+  if (surface) {
+    // The compiler would drop the lights too, but only after reading them.
+    const at = shader.find(start);
+    shader.text = shader.text.slice(0, at) + shader.text.slice(at).replace(/#ifdef LIGHT\d+\b/g, "#ifdef RT_NEVER");
+    shader.insertAtPoint("MAIN_END", writeSurface(variant, dialect, `${scene}view`));
+  }
+  shader.insertBefore(start, enter + (surface ? "" : applyLightTerms(shader, variant, dialect)));
+  const varying = code.readsShape ? dialect.declare("varying", "vec4", "rtShape") : "";
+  shader.insertAtPoint("DEFINITIONS", varying + declarations(variant, dialect));
+}
+
+function injectCustom(shader: ShaderText, variant: Variant, dialect: Dialect): void {
+  const { uniforms, declare } = dialect;
+  const { lightVisibility = [], occlusion = "1.0", readsShape } = variant.code;
+  const signatures = CUSTOM_SIGNATURES[variant.language];
+  const cases = lightVisibility.map((factor, slot) => (factor ? `if (light == ${slot}) { return ${factor}; }\n` : ""));
+  const view = `${uniforms}rtViewMatrix`;
+  if (shader.find(CUSTOM_ANCHOR) < 0) return;
+  if (variant.surface) shader.insertAt(shader.text.lastIndexOf("}"), writeSurface(variant, dialect, view));
+  shader.insertBefore(
+    CUSTOM_ANCHOR,
+    `#define DISABLE_UNIFORMITY_ANALYSIS
+${declare("uniform", "vec4", "rtEye")}${declare("uniform", "mat4", "rtViewMatrix")}
+${declare("uniform", "mat4", "rtProjectionMatrix")}${declarations(variant, dialect)}
+${dialect.procedure("rtEnter")} {
+  if (dot(rtNormal, rtNormal) > 0.0) { return; }
+  rtPosition = position;
+  rtNormal = normalize(normal);
+  rtFromEye = position - ${uniforms}rtEye.xyz;
+  ${readsShape ? `rtReadFace(${uniforms}rtEye.w); rtHeight = rtGuessHeight();` : ""}
+  ${begin(variant, view, `${uniforms}rtProjectionMatrix`)}
+}
+${signatures.shadow} {\nrtEnter(position, normal);\n${cases.join("")}return 1.0;\n}
+${signatures.occlusion} {\nrtEnter(position, normal);\nreturn ${occlusion};\n}`,
+  );
+}
+
+/** Edits one stage of a shader, whose includes have been expanded. */
+export function inject(stage: string, source: string, variant: Variant, onMissing: (anchor: string) => void): string {
+  const shader = new ShaderText(source, onMissing);
+  const dialect = DIALECTS[variant.language];
+  const isCustom = variant.family === "custom";
+  if (stage === "fragment") (isCustom ? injectCustom : injectBuiltIn)(shader, variant, dialect);
+  else if (variant.code.readsShape && !isCustom) injectVertex(shader, dialect);
+  return shader.text;
+}

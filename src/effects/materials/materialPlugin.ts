@@ -1,0 +1,211 @@
+import type { Effect, IEffectCreationOptions } from "@babylonjs/core/Materials/effect.pure.js";
+import { Material } from "@babylonjs/core/Materials/material.pure.js";
+import { MaterialPluginEvent } from "@babylonjs/core/Materials/materialPluginEvent.js";
+import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
+import { ThinTexture } from "@babylonjs/core/Materials/Textures/thinTexture.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import {
+  hookMaterial,
+  isDrawFrozen,
+  refreshShaders,
+  resetSnapshot,
+  type ShaderHooks,
+} from "../../engine/materialShaders.js";
+import type { EffectRunner } from "../frame/runner.js";
+import type { Technique } from "../frame/technique.js";
+import { customLights, VARIANT_DEFINE } from "./customMaterials.js";
+import { inject, type Variant } from "./injection.js";
+import { mergeCode, type Family, type MaterialCode, type MaterialTarget } from "./materialCode.js";
+
+const FAMILIES: Record<string, Family> = {
+  StandardMaterial: "standard",
+  PBRBaseMaterial: "pbr",
+  OpenPBRMaterial: "openPbr",
+  BackgroundMaterial: "background",
+  NodeMaterial: "custom",
+  ShaderMaterial: "custom",
+};
+const CUSTOM_UNIFORMS = ["rtEye", "rtViewMatrix", "rtProjectionMatrix"];
+
+/** Engines share shaders by their defines, so equal code must have an equal number in every scene. */
+const variantNumbers = new Map<string, number>();
+
+function familyOf(material: Material): Family | null {
+  for (let type = Object.getPrototypeOf(material); type?.getClassName; type = Object.getPrototypeOf(type)) {
+    const family = FAMILIES[type.getClassName()];
+    if (family) return family;
+  }
+  return null;
+}
+
+/** The ground of `createDefaultEnvironment` fades out at its rim, but nothing is seen through it. */
+function hidesWhatIsBehind(material: Material, family: Family, mesh: AbstractMesh): boolean {
+  return family === "background" || !material.needAlphaBlendingForMesh(mesh);
+}
+
+interface Binding {
+  readonly variant: Variant;
+  readonly target: MaterialTarget;
+  readonly techniques: readonly Technique[];
+}
+
+/** Puts all effects' code into a scene's materials, and binds what that code reads. */
+export class MaterialPlugin implements ShaderHooks {
+  private readonly scene: Scene;
+  private readonly hooked = new Map<Material, { family: Family; undo(): void }>();
+  private readonly bindings = new WeakMap<Effect, Binding>();
+  /** Frozen materials and ShaderMaterials would not notice a change of `receiveShadows`. */
+  private readonly receivers = new WeakSet<SubMesh>();
+  private readonly observers: { remove(): void }[];
+  private readonly noSurfaces = new ThinTexture(null);
+  private readonly noSignals = new ThinTexture(null);
+  private readonly reported = new Set<string>();
+
+  constructor(private readonly runner: EffectRunner) {
+    const scene = (this.scene = runner.scene);
+    Object.defineProperty(this.noSignals, "is2DArray", { value: true });
+    for (const material of scene.materials) this.attach(material);
+    this.observers = [
+      Material.OnEventObservable.add((material) => this.attach(material), MaterialPluginEvent.Created),
+      scene.onNewMaterialAddedObservable.add((material) => this.attach(material) && this.invalidate()),
+    ];
+  }
+
+  /** Has every mesh ask for its shaders again. */
+  invalidate(): void {
+    const { scene } = this;
+    for (const { subMeshes } of scene.meshes) subMeshes?.forEach(refreshShaders);
+    const engine = scene.getEngine();
+    const { currentRenderPassId } = engine;
+    const frozen = scene.meshes.filter(isDrawFrozen);
+    for (const camera of frozen.length > 0 && !scene.isDisposed ? scene.cameras : []) {
+      engine.currentRenderPassId = camera.outputRenderTarget?.renderPassId ?? camera.renderPassId;
+      for (const mesh of frozen) mesh.isReady(true);
+    }
+    engine.currentRenderPassId = currentRenderPassId;
+    resetSnapshot(scene);
+  }
+
+  /** Whether the submesh belongs in a surface buffer, and its material can draw one. */
+  drawsSurface(subMesh: SubMesh): boolean {
+    const material = subMesh.getMaterial();
+    if (!material) return false;
+    if (this.attach(material)) this.invalidate();
+    const family = this.activeFamily(material);
+    if (!family || !hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
+    return family !== "background" || subMesh.getRenderingMesh().receiveShadows;
+  }
+
+  beforeCheck({ receiveShadows }: AbstractMesh, subMesh: SubMesh): void {
+    if (receiveShadows === this.receivers.has(subMesh)) return;
+    this.receivers[receiveShadows ? "add" : "delete"](subMesh);
+    refreshShaders(subMesh);
+  }
+
+  createEffect(
+    material: Material,
+    mesh: AbstractMesh,
+    options: IEffectCreationOptions,
+    create: (options: IEffectCreationOptions) => Effect,
+  ): Effect {
+    const binding = this.describe(material, mesh, options);
+    if (!binding) return create(options);
+    const { variant } = binding;
+    const { samplers = [], uniforms = [], readsSignals } = variant.code;
+    const key = JSON.stringify(variant);
+    if (!variantNumbers.has(key)) variantNumbers.set(key, variantNumbers.size + 1);
+    const effect = create({
+      ...options,
+      defines: `${options.defines}\n#define ${VARIANT_DEFINE} ${variantNumbers.get(key)}\n`,
+      samplers: [...options.samplers, ...samplers, ...(readsSignals ? ["rtSurfaces", "rtSignals"] : [])],
+      uniformsNames: [...options.uniformsNames, ...uniforms, ...(variant.family === "custom" ? CUSTOM_UNIFORMS : [])],
+      processCodeAfterIncludes: (stage, source) =>
+        inject(stage, options.processCodeAfterIncludes?.(stage, source) ?? source, variant, (anchor) =>
+          this.reportMissing(anchor, material),
+        ),
+    });
+    this.bindings.set(effect, binding);
+    return effect;
+  }
+
+  afterBind(effect: Effect): void {
+    const binding = this.bindings.get(effect);
+    if (!binding) return;
+    const { scene, runner } = this;
+    const { code, family } = binding.variant;
+    if (code.readsSignals) {
+      const view = runner.views.current;
+      effect.setTexture("rtSurfaces", view?.surfaces.texture ?? this.noSurfaces);
+      effect.setTexture("rtSignals", view?.signals ?? this.noSignals);
+    }
+    if (family === "custom") {
+      scene.bindEyePosition(effect, "rtEye");
+      effect.setMatrix("rtViewMatrix", scene.getViewMatrix());
+      effect.setMatrix("rtProjectionMatrix", scene.getProjectionMatrix());
+    }
+    if (code.tracesRays) runner.backend.bindInline(effect);
+    for (const technique of binding.techniques) technique.bindMaterial(effect, binding.target);
+  }
+
+  dispose(): void {
+    for (const observer of this.observers) observer.remove();
+    for (const { undo } of this.hooked.values()) undo();
+    this.hooked.clear();
+  }
+
+  /** Returns whether the material is new here. */
+  private attach(material: Material): boolean {
+    if (this.hooked.has(material) || material.getScene() !== this.scene) return false;
+    const family = familyOf(material);
+    if (!family) return false;
+    const unhook = hookMaterial(material, this);
+    const observer = material.onDisposeObservable.add(() => this.hooked.delete(material));
+    this.hooked.set(material, { family, undo: () => (unhook(), observer.remove()) });
+    return true;
+  }
+
+  private activeFamily(material: Material): Family | null {
+    const family = this.hooked.get(material)?.family ?? null;
+    return family === "custom" && !customLights.has(material) ? null : family;
+  }
+
+  private describe(material: Material, mesh: AbstractMesh, options: IEffectCreationOptions): Binding | null {
+    const { runner } = this;
+    const family = this.activeFamily(material);
+    if (!family || runner.active.length === 0 || mesh.infiniteDistance) return null;
+    const language = options.shaderLanguage === ShaderLanguage.WGSL ? "wgsl" : "glsl";
+    const pass = runner.views.passKind(this.scene.getEngine().currentRenderPassId);
+    const target: MaterialTarget = {
+      mesh,
+      material,
+      family,
+      language,
+      lights: customLights.get(material) ?? mesh.lightSources.slice(0, options.indexParameters.maxSimultaneousLights),
+      isOnScreen: pass === "screen" && hidesWhatIsBehind(material, family, mesh),
+    };
+    if (pass === "surface") {
+      const surface = { isApproximate: mesh.isBlocked };
+      return { variant: { family, language, code: { readsShape: true }, surface }, target, techniques: [] };
+    }
+    const codes: MaterialCode[] = [];
+    const techniques = runner.active.filter((technique) => {
+      const code = technique.materialCode(target);
+      return code && codes.push(code);
+    });
+    if (codes.length === 0) return null;
+    if (codes.some(({ tracesRays }) => tracesRays)) codes.unshift(runner.backend.inlineCode);
+    return { variant: { family, language, code: mergeCode(codes) }, target, techniques };
+  }
+
+  private reportMissing(anchor: string, material: Material): void {
+    if (this.reported.has(anchor)) return;
+    this.reported.add(anchor);
+    Logger.Error(
+      `Ray-traced effects are missing from the material "${material.name}": its shader has no "${anchor}". ` +
+        "This version of Babylon.js, or a plugin that rewrites shaders, is not supported.",
+    );
+  }
+}

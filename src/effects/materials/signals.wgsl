@@ -1,0 +1,34 @@
+// Finds the fragment in the view's surface buffer, and reads what effects traced from there.
+
+var rtSurfaces: texture_2d<f32>;
+var rtSignals: texture_2d_array<f32>;
+// Negative if there is none.
+var<private> rtTexel: vec2i;
+
+fn rtDepthError(texel: vec2i, depth: f32) -> f32 {
+  let surface = textureLoad(rtSurfaces, texel, 0);
+  return select(1e30, abs(surface.x - depth), surface.w > 0.0);
+}
+
+// At a multisampled edge the pixel's centre may be on another surface. Then the neighbour nearest in depth stands in.
+fn rtFindTexel(clip: vec4f, depth: f32) {
+  let last = vec2i(textureDimensions(rtSurfaces)) - 1;
+  let center = clamp(vec2i((clip.xy / clip.w * 0.5 + 0.5) * vec2f(last + 1)), vec2i(0), last);
+  var best = rtDepthError(center, depth);
+  rtTexel = select(vec2i(-1), center, best < 1e30);
+  if (best <= 0.002 * abs(depth)) {
+    return;
+  }
+  for (var i = 0; i < 9; i++) {
+    let texel = clamp(center + vec2i(i % 3, i / 3) - 1, vec2i(0), last);
+    let error = rtDepthError(texel, depth);
+    if (error < best) {
+      best = error;
+      rtTexel = texel;
+    }
+  }
+}
+
+fn rtSignal(layer: i32, fallback: vec4f) -> vec4f {
+  return select(textureLoad(rtSignals, max(rtTexel, vec2i(0)), layer, 0), fallback, rtTexel.x < 0);
+}

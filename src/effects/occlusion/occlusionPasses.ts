@@ -1,0 +1,40 @@
+import { planGrid } from "../frame/grid.js";
+import type { EffectRunner } from "../frame/runner.js";
+import type { View } from "../frame/view.js";
+import { Denoiser } from "../webgpu/denoiser.js";
+import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
+import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
+import type { RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
+import type { OcclusionTracer } from "./occlusionTechnique.js";
+import traceOcclusion from "./traceOcclusion.wgsl";
+
+/** Ambient occlusion on WebGPU. */
+export class OcclusionPasses implements OcclusionTracer {
+  private readonly backend: WebGpuBackend;
+  private readonly kernel: ScreenKernel;
+
+  constructor({ backend }: EffectRunner) {
+    this.backend = backend as WebGpuBackend;
+    const source = (): string => this.backend.binding.code + surfaceCode + traceOcclusion;
+    this.kernel = new ScreenKernel(this.backend, "occlusion", source);
+  }
+
+  prepareAsync(): Promise<unknown> {
+    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.backend)]);
+  }
+
+  render(view: View, effect: RayTracedAmbientOcclusion, radius: number, layer: number, hasChanged: boolean): void {
+    const { samples, strength, rayBudget } = effect;
+    const grid = planGrid(view, rayBudget / samples);
+    const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
+    const resources = { occlusion: Float32Array.of(radius, samples, grid.stride), output: denoiser.input(grid) };
+    this.kernel.dispatch(view, resources, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
+    denoiser.resolve(grid, layer, {
+      kind: "visibility",
+      hasChanged,
+      iterations: 3,
+      noise: 1 / samples,
+      darkest: [1 - strength, 0, 0, 0],
+    });
+  }
+}

@@ -1,0 +1,157 @@
+import type { Light } from "@babylonjs/core/Lights/light.js";
+import { LightConstants } from "@babylonjs/core/Lights/lightConstants.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { fail } from "../../dxr/errors.js";
+import { checkRange, RayTracedEffect } from "../frame/effect.js";
+import type { TechniqueLoader } from "../frame/technique.js";
+
+/** Options of `RayTracedShadowGenerator`. Each is also a property. */
+export interface RayTracedShadowOptions {
+  /** The share of the light that is left in full shadow, as in `ShadowGenerator`. Default 0. */
+  darkness?: number;
+  /**
+   * The light's size for shadows: an angle in radians for a directional light, a sphere's radius for a point or spot
+   * light. 0 makes any light's shadows hard. By default it is `light.radius`, or an area light's rectangle.
+   */
+  radius?: number | null;
+  /** Rays for each pixel and frame of a soft shadow, up to 64. Default 1. */
+  samples?: number;
+  /** Default 4,200,000: one for each pixel up to 2560 by 1600. */
+  rayBudget?: number;
+}
+
+const DEFAULT_BUDGET = 4_200_000;
+const MAX_SAMPLES = 64;
+/** What `light.radius` is until it is set. */
+const POINT_RADIUS = 1e-5;
+
+const generators = new WeakMap<Light, RayTracedShadowGenerator>();
+const loadTechnique: TechniqueLoader = async (runner) => {
+  const [{ ShadowTechnique }, { ShadowPasses }] = await Promise.all([
+    import("./shadowTechnique.js"),
+    import("./shadowPasses.js"),
+  ]);
+  return new ShadowTechnique(runner, new ShadowPasses(runner));
+};
+
+function checkLight(light: Light, { darkness = 0, radius = null, samples = 1 }: RayTracedShadowOptions): Scene {
+  const kinds: number[] = [
+    LightConstants.LIGHTTYPEID_DIRECTIONALLIGHT,
+    LightConstants.LIGHTTYPEID_POINTLIGHT,
+    LightConstants.LIGHTTYPEID_SPOTLIGHT,
+    LightConstants.LIGHTTYPEID_RECT_AREALIGHT,
+  ];
+  if (!kinds.includes(light?.getTypeID?.()))
+    fail("light", "must be a directional, point, spot or rectangular area light");
+  if (light.isDisposed()) fail("light", "has been disposed");
+  if (RayTracedShadowGenerator.Of(light)) fail("light", `"${light.name}" already has a RayTracedShadowGenerator`);
+  checkRange("darkness", darkness, 0, 1);
+  checkRange("radius", radius ?? 0, 0);
+  checkRange("samples", samples, 1, MAX_SAMPLES);
+  return light.getScene();
+}
+
+/** Shadows of one light on every mesh that has `receiveShadows`. There is no bias and no map size to set. */
+export class RayTracedShadowGenerator extends RayTracedEffect {
+  /** @internal Counts edits of the casters. While it is 0, every mesh casts. */
+  casterVersion: number = 0;
+  private readonly listed = new WeakMap<AbstractMesh, boolean>();
+  private doOthersCast: boolean = true;
+  private readonly values = { darkness: 0, radius: null as number | null, samples: 1 };
+  private readonly lightObserver: { remove(): void };
+
+  constructor(
+    readonly light: Light,
+    options: RayTracedShadowOptions = {},
+  ) {
+    super(checkLight(light, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    ({ darkness: this.darkness = 0, radius: this.radius = null, samples: this.samples = 1 } = options);
+    generators.set(light, this);
+    this.lightObserver = light.onDisposeObservable.add(() => this.dispose());
+  }
+
+  /** A light's generator, if it has one. */
+  static Of(light: Light): RayTracedShadowGenerator | null {
+    return generators.get(light) ?? null;
+  }
+
+  /** The share of the light that is left in full shadow. Values beyond 0 and 1 are clamped, as in `ShadowGenerator`. */
+  get darkness(): number {
+    return this.values.darkness;
+  }
+
+  set darkness(value: number) {
+    this.values.darkness = checkRange("darkness", Math.min(Math.max(value, 0), 1), 0, 1);
+  }
+
+  /** The light's size for shadows, or null for its own. */
+  get radius(): number | null {
+    return this.values.radius;
+  }
+
+  set radius(value: number | null) {
+    this.values.radius = value === null ? null : checkRange("radius", value, 0);
+  }
+
+  /** Rays for each pixel and frame of a soft shadow. */
+  get samples(): number {
+    return this.values.samples;
+  }
+
+  set samples(value: number) {
+    this.values.samples = Math.round(checkRange("samples", value, 1, MAX_SAMPLES));
+  }
+
+  /** Whether the light has a size. */
+  get isSoft(): boolean {
+    const isArea = this.light.getTypeID() === LightConstants.LIGHTTYPEID_RECT_AREALIGHT;
+    return this.radius === null ? isArea || this.light.radius > POINT_RADIUS : this.radius > 0;
+  }
+
+  getLight(): Light {
+    return this.light;
+  }
+
+  getDarkness(): number {
+    return this.darkness;
+  }
+
+  setDarkness(darkness: number): this {
+    this.darkness = darkness;
+    return this;
+  }
+
+  /** Every mesh casts until this is first called. From then on, only those that were added do. */
+  addShadowCaster(mesh: TransformNode, includeDescendants: boolean = true): this {
+    this.setCasts(mesh, includeDescendants, true);
+    this.doOthersCast = false;
+    return this;
+  }
+
+  /** Before any `addShadowCaster`, it leaves every other mesh casting. */
+  removeShadowCaster(mesh: TransformNode, includeDescendants: boolean = true): this {
+    this.setCasts(mesh, includeDescendants, false);
+    return this;
+  }
+
+  /** Whether the calls above let a mesh cast. An instance is a mesh of its own. */
+  isShadowCaster(mesh: AbstractMesh): boolean {
+    return this.listed.get(mesh) ?? this.doOthersCast;
+  }
+
+  override dispose(): void {
+    if (this.isDisposed) return;
+    super.dispose();
+    generators.delete(this.light);
+    this.lightObserver.remove();
+  }
+
+  private setCasts(node: TransformNode, includeDescendants: boolean, casts: boolean): void {
+    if (node?.getScene?.() !== this.scene) fail("mesh", "is not a mesh of the light's scene");
+    this.listed.set(node as AbstractMesh, casts);
+    if (includeDescendants) for (const child of node.getChildMeshes()) this.listed.set(child, casts);
+    this.casterVersion++;
+  }
+}

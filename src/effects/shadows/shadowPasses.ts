@@ -1,0 +1,123 @@
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { planGrid } from "../frame/grid.js";
+import type { EffectRunner } from "../frame/runner.js";
+import type { View } from "../frame/view.js";
+import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
+import { Denoiser } from "../webgpu/denoiser.js";
+import receiver from "../webgpu/receiver.wgsl";
+import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
+import { ViewResources } from "../webgpu/viewResources.js";
+import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
+import inlineShadows from "./inlineShadows.wgsl";
+import shadowRay from "./shadowRay.wgsl";
+import type { Shadow, ShadowTracer } from "./shadowTechnique.js";
+import traceShadows from "./traceShadows.wgsl";
+
+const CHANNELS = [0, 1, 2, 3];
+/** A material's own four uniform buffers and the two of inline rays. Each light takes one more. */
+const FIXED_UNIFORM_BUFFERS = 6;
+
+function raysOf(shadow: Shadow | undefined): number {
+  return !shadow || shadow.lightIndex < 0 ? 0 : shadow.radius > 0 ? shadow.generator.samples : 1;
+}
+
+class Denoisers {
+  readonly byLayer: Denoiser[] = [];
+
+  dispose(): void {
+    this.byLayer.forEach((denoiser) => denoiser.dispose());
+  }
+}
+
+/** Shadows on WebGPU. */
+export class ShadowPasses implements ShadowTracer {
+  private readonly scene: Scene;
+  private readonly backend: WebGpuBackend;
+  private readonly kernel: ScreenKernel;
+
+  constructor({ scene, backend }: EffectRunner) {
+    this.scene = scene;
+    this.backend = backend as WebGpuBackend;
+    const source = (): string => this.backend.binding.code + surfaceCode + shadowRay + traceShadows;
+    this.kernel = new ScreenKernel(this.backend, "shadows", source);
+  }
+
+  prepareAsync(): Promise<unknown> {
+    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.backend)]);
+  }
+
+  render(view: View, shadows: readonly Shadow[], firstLayer: number, hasChanged: boolean): void {
+    const { byLayer } = view.keep(this, () => new Denoisers());
+    for (let layer = 0; layer * 4 < shadows.length; layer++) {
+      const denoiser = (byLayer[layer] ??= new Denoiser(this.backend, view));
+      this.renderLayer(view, shadows.slice(layer * 4, layer * 4 + 4), firstLayer + layer, denoiser, hasChanged);
+    }
+  }
+
+  inlineCode({ language, lights, material }: MaterialTarget, channels: readonly number[]): MaterialCode | null {
+    const maxLights = this.backend.gpu.limits.maxUniformBuffersPerShaderStage - FIXED_UNIFORM_BUFFERS;
+    if (language !== "wgsl" || lights.length > maxLights) {
+      const need = language === "wgsl" ? `at most ${maxLights} lights` : "to be in WGSL";
+      Logger.Warn(`The material "${material.name}" needs ${need} to get shadows when blended or in a mirror`, 1);
+      return null;
+    }
+    const used = channels.filter((channel) => channel >= 0);
+    const uniforms = ["rtShadowOrigin", ...used.map((channel) => `rtShadow${channel}`)];
+    const trace = (isTranslucent: boolean): string =>
+      `rtShadowFragment(uniforms.rtShadowOrigin.xyz, vec2u(fragmentInputs.position.xy), ${isTranslucent});`;
+    return {
+      tracesRays: true,
+      readsShape: true,
+      uniforms,
+      declarations: [
+        `const RT_INLINE_COUNT = ${used.length}u;`,
+        ...uniforms.map((name) => `uniform ${name}: vec4f;`),
+        receiver,
+        shadowRay,
+        inlineShadows,
+      ].join("\n"),
+      begin: [
+        ...used.map((channel, i) => `rtShadowLights[${i}] = uniforms.rtShadow${channel};`),
+        `#if defined(SS_TRANSLUCENCY) || defined(REFRACTED_LIGHTS)\n${trace(true)}\n#else\n${trace(false)}\n#endif`,
+      ].join("\n"),
+      lightVisibility: channels.map((channel) =>
+        channel < 0 ? undefined : `rtShadowValues[${used.indexOf(channel)}]`,
+      ),
+    };
+  }
+
+  bindInline(effect: Effect, shadows: readonly Shadow[]): void {
+    const { x, y, z } = this.scene.floatingOriginOffset;
+    const { anchor } = this.backend.binding;
+    effect.setFloat4("rtShadowOrigin", x - anchor[0], y - anchor[1], z - anchor[2], 0);
+    shadows.forEach(({ lightIndex, radius, casterBits, generator }, channel) => {
+      effect.setFloat4(`rtShadow${channel}`, lightIndex, radius, casterBits, generator.darkness);
+    });
+  }
+
+  private renderLayer(
+    view: View,
+    shadows: readonly Shadow[],
+    layer: number,
+    denoiser: Denoiser,
+    hasChanged: boolean,
+  ): void {
+    const grid = planGrid(view, Math.min(...shadows.map((shadow) => shadow.generator.rayBudget / raysOf(shadow))));
+    const darkest = CHANNELS.map((i) => shadows[i]?.generator.darkness ?? 0);
+    const isExact = CHANNELS.map((i) => +(raysOf(shadows[i]) === 0 || shadows[i].radius === 0));
+    const isFinal = grid.stride === 1 && isExact.every(Boolean);
+    const values = new Float32Array(24);
+    shadows.forEach((shadow, i) =>
+      values.set([shadow.lightIndex, shadow.radius, shadow.casterBits, raysOf(shadow)], 4 * i),
+    );
+    if (isFinal) values.set(darkest, 16);
+    values[20] = grid.stride;
+    const output = isFinal ? ViewResources.of(this.backend, view).signalLayer(layer) : denoiser.input(grid);
+    this.kernel.dispatch(view, { shadows: values, output }, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
+    if (isFinal) return denoiser.dispose();
+    const noise = 1 / Math.min(...shadows.filter((_, i) => !isExact[i]).map(raysOf));
+    denoiser.resolve(grid, layer, { kind: "visibility", hasChanged, isExact, darkest, noise });
+  }
+}

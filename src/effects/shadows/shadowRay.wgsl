@@ -1,0 +1,37 @@
+// One light's visibility from one point, for compute passes and for materials that trace by themselves.
+
+// Where the cosine to the light is below this, the ray starts to rise to the smooth surface.
+const RT_TERMINATOR_BAND: f32 = 0.08;
+
+// Picks between a point of the light and the one opposite in proportion to what they add. The material's own term
+// already has the cosine, so an even pick would count the horizon twice.
+fn rtShadowSample(surface: RtSurface, light: RtLight, u: vec2f, choice: f32) -> RtLightSample {
+  let opposite = select(vec2f(u.x, u.y + 0.5), 1.0 - u, light.kind == RT_LIGHT_RECTANGLE);
+  let first = rtSampleLightShape(light, surface.position, u);
+  let second = rtSampleLightShape(light, surface.position, opposite);
+  let cosines = surface.normal * mat2x3f(first.direction, second.direction);
+  let shares = select(max(cosines, vec2f()), abs(cosines), surface.isTranslucent) * vec2f(first.weight, second.weight);
+  if (choice * (shares.x + shares.y) < shares.y - shares.x) {
+    return second;
+  }
+  return first;
+}
+
+// `shadow` has the light's index, its radius for shadows, and the bit of its casters.
+fn rtShadowVisibility(surface: RtSurface, shadow: vec3f, u: vec2f, choice: f32) -> f32 {
+  var light = rtLight(u32(shadow.x));
+  light.radius = shadow.y;
+  let toLight = rtShadowSample(surface, light, select(vec2f(0.5), u, shadow.y > 0.0), choice);
+  let facing = dot(surface.faceNormal, toLight.direction);
+  let isFromBehind = surface.isTranslucent && facing < 0.0;
+  if (!isFromBehind && facing <= 0.0 && dot(surface.normal, toLight.direction) < -RT_TERMINATOR_BAND) {
+    return 0.0;
+  }
+  // A facet that has turned from the light would shadow what its normals still show as lit (Hanika 2021).
+  let lift = select(surface.height * saturate(1.0 - facing / RT_TERMINATOR_BAND), 0.0, isFromBehind);
+  let side = select(surface.faceNormal, -surface.faceNormal, isFromBehind);
+  let origin = rtOffsetOrigin(surface.position, side, surface.error + lift);
+  // The ray keeps its end, so that it does not pass through a lamp's mount.
+  let reach = toLight.distance - select(0.0, 2.0 * (surface.error + lift), toLight.distance < RT_FAR);
+  return rtTraceShadow(RayDesc(origin, 0.0, toLight.direction, max(reach, 0.0)), u32(shadow.z)).transmittance;
+}

@@ -1,0 +1,119 @@
+// Adds this frame to the history. One cell cannot tell noise from a change, but 5 by 5 can: where their mean has left
+// the history's by more than noise explains, the history is replaced by that mean. So nothing trails.
+
+@group(1) @binding(3) var noisy: texture_2d<f32>;
+@group(1) @binding(4) var warped: texture_2d<f32>;
+@group(1) @binding(5) var guides: texture_2d<u32>;
+@group(1) @binding(6) var history: texture_storage_2d<rgba16float, write>;
+@group(1) @binding(7) var historyGuides: texture_storage_2d<rg32uint, write>;
+
+const GROUP = vec2u(16u, 8u);
+const RADIUS: u32 = 2u;
+const TILE = GROUP + 2u * RADIUS;
+// The neighbourhood's mean has little noise but is blurred, so it counts as only a few frames.
+const MEAN_WORTH: f32 = 3.0;
+
+struct Cell {
+  noisy: vec4f,
+  warped: vec4f,
+  fromEye: vec3f,
+  guide: u32,
+}
+
+var<workgroup> tile: array<Cell, TILE.x * TILE.y>;
+// Most tiles of a shadow are wholly lit or wholly dark, as they were before, and need no more work.
+var<workgroup> isUnsettled: atomic<u32>;
+
+fn loadCell(place: vec2i) -> Cell {
+  let stride = u32(settings.stride);
+  if (any(vec2u(place) >= rtGridSize(stride))) {
+    return Cell();
+  }
+  let texel = textureLoad(guides, place, 0);
+  let guide = unpackGuide(texel);
+  if (guide.count == 0.0) {
+    return Cell();
+  }
+  let fromEye = rtUnproject(rtPixelOf(vec2u(place), stride), guide.depth);
+  let cell = Cell(textureLoad(noisy, place, 0), textureLoad(warped, place, 0), fromEye, texel.y);
+  if (guide.count == 1.0 || any(cell.noisy != cell.warped)) {
+    atomicStore(&isUnsettled, 1u);
+  }
+  return cell;
+}
+
+struct Neighbourhood {
+  mean: vec4f,
+  low: vec4f,
+  high: vec4f,
+  // From 0 to 1: how sure it is that the history is out of date.
+  change: vec4f,
+}
+
+fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
+  let tolerance = 2.0 * settings.stride * rtFootprint(guide.depth);
+  var result = Neighbourhood(vec4f(), center.noisy, center.noisy, vec4f());
+  var weights = vec2f(1e-6);
+  var drift = vec4f();
+  var spread = vec4f();
+  var expected = vec4f();
+  for (var y = 0u; y <= 2u * RADIUS; y++) {
+    for (var x = 0u; x <= 2u * RADIUS; x++) {
+      let cell = tile[corner + y * TILE.x + x];
+      let other = unpack4x8snorm(cell.guide);
+      let weight = sameSurface(guide.normal, other.xyz, cell.fromEye - center.fromEye, tolerance);
+      let oldWeight = select(0.0, weight, other.w > 1.5 / 127.0);
+      let seen = select(center.noisy, cell.noisy, weight > 0.0);
+      let difference = cell.noisy - cell.warped;
+      result.mean += weight * cell.noisy;
+      result.low = min(result.low, seen);
+      result.high = max(result.high, seen);
+      drift += oldWeight * difference;
+      spread += oldWeight * difference * difference;
+      expected += oldWeight * variance(cell.warped);
+      weights += vec2f(weight, oldWeight);
+    }
+  }
+  result.mean /= weights.x;
+  // Light comes in rare, bright samples, whose own spread must be allowed for.
+  let allowed = select(expected + 0.01 * weights.y, max(expected, spread - drift * drift / weights.y) * 2.0, settings.isColor > 0.0);
+  result.change = smoothstep(vec4f(1.0), vec4f(2.5), abs(drift) * inverseSqrt(allowed + 1e-20));
+  return result;
+}
+
+@compute @workgroup_size(GROUP.x, GROUP.y)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) local: vec3u) {
+  for (var i = local.y * GROUP.x + local.x; i < TILE.x * TILE.y; i += GROUP.x * GROUP.y) {
+    tile[i] = loadCell(vec2i(id.xy - local.xy + vec2u(i % TILE.x, i / TILE.x)) - i32(RADIUS));
+  }
+  workgroupBarrier();
+  if (any(id.xy >= rtGridSize(u32(settings.stride)))) {
+    return;
+  }
+  let corner = local.y * TILE.x + local.x;
+  let center = tile[corner + RADIUS * TILE.x + RADIUS];
+  var guide = unpackGuide(textureLoad(guides, id.xy, 0));
+  var value = center.warped;
+  var worth = guide.count - 1.0;
+  let isChanging = settings.isChanging > 0.0;
+  if (guide.count > 0.0 && atomicLoad(&isUnsettled) != 0u && (isChanging || worth == 0.0)) {
+    let around = survey(corner, center, guide);
+    let free = freedom(center.noisy);
+    var change = select(around.change, vec4f(1.0), worth == 0.0);
+    let most = change * ceil(free);
+    let largest = max(max(most.x, most.y), max(most.z, most.w));
+    if (settings.isColor > 0.0) {
+      change = vec4f(largest);
+    } else {
+      value = clamp(value, around.low, around.high);
+    }
+    value = mix(value, around.mean, change);
+    worth = mix(worth, MEAN_WORTH, select(largest, 1.0, worth == 0.0));
+  }
+  if (guide.count > 0.0) {
+    guide.count = clamp(round(worth) + 1.0, 1.0, max(settings.maxHistory, 1.0));
+    value = mix(value, center.noisy, max(vec4f(1.0 / guide.count), 1.0 - freedom(center.noisy)));
+  }
+  textureStore(history, id.xy, roundToHalf(value));
+  textureStore(historyGuides, id.xy, packGuide(guide));
+}

@@ -1,0 +1,60 @@
+// What the denoiser's passes share.
+
+struct Settings {
+  // 1 in each channel that has no noise, and is passed through.
+  isExact: vec4f,
+  // What 0 becomes in the output, where 1 stays 1.
+  darkest: vec4f,
+  stride: f32,
+  isColor: f32,
+  // The variance of one frame's value, as a multiple of what `variance` assumes.
+  noise: f32,
+  maxHistory: f32,
+  isChanging: f32,
+  isCameraStill: f32,
+  // Between the taps of a smoothing pass, in cells.
+  step: f32,
+}
+
+@group(1) @binding(2) var<uniform> settings: Settings;
+
+// What tells whether two cells are on one surface.
+struct Guide {
+  depth: f32,
+  normal: vec3f,
+  // How many frames its value is worth. 0 where there is no surface.
+  count: f32,
+}
+
+fn packGuide(guide: Guide) -> vec4u {
+  return vec4u(bitcast<u32>(guide.depth), pack4x8snorm(vec4f(guide.normal, guide.count / 127.0)), 0u, 0u);
+}
+
+fn unpackGuide(texel: vec4u) -> Guide {
+  let rest = unpack4x8snorm(texel.y);
+  return Guide(bitcast<f32>(texel.x), rest.xyz, round(rest.w * 127.0));
+}
+
+// `tolerance` is how far off the centre's plane a point may be.
+fn sameSurface(normal: vec3f, otherNormal: vec3f, offset: vec3f, tolerance: f32) -> f32 {
+  return saturate(2.0 - 2.0 * abs(dot(normal, offset)) / tolerance) * saturate(4.0 * dot(normal, otherNormal) - 2.4);
+}
+
+// Of one frame's value, given its mean: a ray is blocked or not, and light varies in proportion to its amount.
+fn variance(mean: vec4f) -> vec4f {
+  return settings.noise * select(mean * saturate(1.0 - mean), mean * mean, settings.isColor > 0.0);
+}
+
+// How much of a value may come from other cells and frames. A colour brings that along in its alpha.
+fn freedom(value: vec4f) -> vec4f {
+  return select(1.0 - settings.isExact, vec4f(vec3f(saturate(value.a)), 0.0), settings.isColor > 0.0);
+}
+
+fn finish(value: vec4f) -> vec4f {
+  return value + settings.darkest * (1.0 - value);
+}
+
+// Some GPUs cut a float short to store it as a half, which a long history would add up to a visible loss.
+fn roundToHalf(value: vec4f) -> vec4f {
+  return bitcast<vec4f>((bitcast<vec4u>(value) + 0x1000u) & vec4u(0xffffe000u));
+}

@@ -1,0 +1,85 @@
+import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
+import { submitPending } from "../../engine/gpuTextures.js";
+import { keepInOrder } from "../../engine/rayQueryBinding.js";
+import { ForeignResources } from "../../engine/webGpuFrame.js";
+import { BINDING_ALIGNMENT, roundUp, UNIFORM_USAGE } from "../../gpu/webgpu.js";
+import type { RayTracing } from "../../picking/rayTracing.js";
+import type { Backend } from "../frame/backend.js";
+import type { MaterialCode } from "../materials/materialCode.js";
+import { SceneBinding } from "../shading/sceneBinding.js";
+import type { SceneTables } from "../shading/sceneTables.js";
+
+/** Writes take effect before the frame's passes run, so each pass gets bytes of its own. This holds 4,096 of them. */
+const UNIFORM_RING_BYTES = 2 ** 20;
+
+/** Effects on a WebGPU engine. */
+export class WebGpuBackend implements Backend {
+  readonly binding: SceneBinding;
+  readonly engine: WebGPUEngine;
+  readonly gpu: GPUDevice;
+  private readonly ring: GPUBuffer;
+  private ringOffset: number = 0;
+  private inline: { source: string; code: MaterialCode } | null = null;
+  private foreign: { source: object; resources: ForeignResources } | null = null;
+
+  constructor(private readonly rt: RayTracing) {
+    this.engine = rt.scene.getEngine() as WebGPUEngine;
+    this.binding = SceneBinding.acquire(rt);
+    this.gpu = this.binding.gpu;
+    this.ring = this.gpu.createBuffer({
+      label: "ray tracing uniforms",
+      size: UNIFORM_RING_BYTES,
+      usage: UNIFORM_USAGE,
+    });
+  }
+
+  get tables(): SceneTables {
+    return this.binding.tables;
+  }
+
+  get inlineCode(): MaterialCode {
+    const source = this.binding.declarations;
+    if (source !== this.inline?.source) {
+      // A material has few texture bindings to spare.
+      const declarations = source.replace(/^var rtSkyMap:.*$/m, "");
+      this.inline = { source, code: { declarations, samplers: ["rtAtlas"] } };
+    }
+    return this.inline.code;
+  }
+
+  prepareAsync(): Promise<void> {
+    return this.binding.prepareAsync();
+  }
+
+  update(): boolean {
+    if (!this.binding.update()) return false;
+    const device = this.rt.batches.gpu?.device;
+    if (device) keepInOrder(this.engine, device);
+    return true;
+  }
+
+  bindInline(effect: Effect): void {
+    const source = this.binding.resources;
+    if (source !== this.foreign?.source) {
+      const { rtSkyMap, rtAtlasSampler, ...used } = source;
+      this.foreign = { source, resources: new ForeignResources(this.engine, used as Record<string, GPUBuffer>) };
+    }
+    this.foreign.resources.bind(effect);
+  }
+
+  /** A uniform buffer that holds `data` for the passes of this frame. */
+  upload(data: ArrayBufferView<ArrayBuffer>): GPUBufferBinding {
+    const size = roundUp(data.byteLength, BINDING_ALIGNMENT);
+    const offset = this.ringOffset + size > UNIFORM_RING_BYTES ? 0 : this.ringOffset;
+    this.ringOffset = offset + size;
+    this.gpu.queue.writeBuffer(this.ring, offset, data);
+    return { buffer: this.ring, offset, size };
+  }
+
+  dispose(): void {
+    submitPending(this.rt.scene);
+    this.ring.destroy();
+    this.binding.release();
+  }
+}

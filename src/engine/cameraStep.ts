@@ -1,0 +1,19 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
+
+/** Returns whether it bound another target than the camera's. */
+export type CameraStep = (camera: Camera) => boolean;
+
+const LAST_STEP = 1000;
+const cameraSteps = new WeakMap<Scene, CameraStep | null>();
+
+/** Sets or clears what runs for each camera, after its render targets and before its colour pass. */
+export function setCameraStep(scene: Scene, step: CameraStep | null): void {
+  // A stage never lets go of a step, so it gets one that looks up the current one.
+  if (!cameraSteps.has(scene)) {
+    const run: CameraStep = (camera) => cameraSteps.get(scene)?.(camera) ?? false;
+    scene._cameraDrawRenderTargetStage.registerStep(LAST_STEP, { scene } as ISceneComponent, run);
+  }
+  cameraSteps.set(scene, step);
+}

@@ -1,0 +1,104 @@
+// Lets effects edit the shaders of any material. Babylon's own plugins reach neither BackgroundMaterial, NodeMaterial nor
+// ShaderMaterial, cannot be removed, and cannot tell when an injection point is missing.
+import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.pure.js";
+import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import type { Effect, IEffectCreationOptions } from "@babylonjs/core/Materials/effect.pure.js";
+import type { Material } from "@babylonjs/core/Materials/material.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+
+/** What a hooked material calls. */
+export interface ShaderHooks {
+  /** Before the material decides whether its shader is current. */
+  beforeCheck(mesh: AbstractMesh, subMesh: SubMesh): void;
+  /** Makes the shader that the material asks for, by calling `create` with these options or others. */
+  createEffect(
+    material: Material,
+    mesh: AbstractMesh,
+    options: IEffectCreationOptions,
+    create: (options: IEffectCreationOptions) => Effect,
+  ): Effect;
+  /** After the material has bound its own values for a draw. */
+  afterBind(effect: Effect): void;
+}
+
+// The check that is running now.
+let checkingHooks: ShaderHooks | null = null;
+let checkedMaterial: Material | null = null;
+let checkedMesh: AbstractMesh | null = null;
+const hookedEngines = new WeakSet<AbstractEngine>();
+
+/** A check can also start the shaders of procedural textures and the like, which have neither lights nor morphs. */
+function isMeshShader({ indexParameters }: IEffectCreationOptions): boolean {
+  return (indexParameters?.maxSimultaneousLights ?? indexParameters?.maxSimultaneousMorphTargets) !== undefined;
+}
+
+function hookEngine(engine: AbstractEngine): void {
+  if (hookedEngines.has(engine)) return;
+  hookedEngines.add(engine);
+  const { createEffect } = engine;
+  engine.createEffect = (name, stockOptions, ...rest) => {
+    if (!checkingHooks || Array.isArray(stockOptions) || !isMeshShader(stockOptions)) {
+      return createEffect.call(engine, name, stockOptions, ...rest);
+    }
+    return checkingHooks.createEffect(checkedMaterial!, checkedMesh!, stockOptions, (options) =>
+      createEffect.call(engine, name, options, ...rest),
+    );
+  };
+}
+
+/** Returns what undoes it. */
+export function hookMaterial(material: Material, hooks: ShaderHooks): () => void {
+  hookEngine(material.getScene().getEngine());
+  const { isReadyForSubMesh, bindForSubMesh } = material;
+  material.isReadyForSubMesh = (mesh, subMesh, useInstances) => {
+    hooks.beforeCheck(mesh, subMesh);
+    const outerHooks = checkingHooks;
+    const outerMaterial = checkedMaterial;
+    const outerMesh = checkedMesh;
+    checkingHooks = hooks;
+    checkedMaterial = material;
+    checkedMesh = mesh;
+    try {
+      return isReadyForSubMesh.call(material, mesh, subMesh, useInstances);
+    } finally {
+      checkingHooks = outerHooks;
+      checkedMaterial = outerMaterial;
+      checkedMesh = outerMesh;
+    }
+  };
+  material.bindForSubMesh = (world, mesh, subMesh) => {
+    bindForSubMesh.call(material, world, mesh, subMesh);
+    if (subMesh.effect) hooks.afterBind(subMesh.effect);
+  };
+  return () => Object.assign(material, { isReadyForSubMesh, bindForSubMesh });
+}
+
+/** Has the submesh ask for its shaders again in every pass, even if it or its material is frozen. */
+export function refreshShaders(subMesh: SubMesh): void {
+  for (const drawWrapper of subMesh._drawWrappers) {
+    if (!drawWrapper) continue;
+    drawWrapper._wasPreviouslyReady = false;
+    drawWrapper._forceRebindOnNextCall = true;
+    const { defines } = drawWrapper;
+    if (typeof defines === "string") drawWrapper.defines = null;
+    else if (defines) {
+      // As for a light that was disposed: the old shader must not go on drawing, because its textures may be gone.
+      defines.markAsLightDirty(true);
+      defines._renderId = -1;
+    }
+  }
+}
+
+/** Such a mesh draws without asking whether its shader is ready, and so never gets a new one by itself. */
+export function isDrawFrozen(mesh: AbstractMesh): boolean {
+  return !!(mesh as Mesh)._instanceDataStorage?.isFrozen;
+}
+
+/** A snapshot would replay its draws with the old shaders and textures. */
+export function resetSnapshot(scene: Scene): void {
+  const engine = scene.getEngine();
+  if (engine.snapshotRendering) (engine as WebGPUEngine).snapshotRenderingReset();
+}
