@@ -58,8 +58,8 @@ export class RayTracing implements ISceneComponent {
   readonly picker: Picker;
   /** @internal */
   readonly batches: BatchBackend;
-  /** @internal What must go when ray tracing does. */
-  readonly dependents = new Set<DebugView>();
+  /** @internal What must go when ray tracing does, and what `whenReadyAsync` also waits for. */
+  readonly dependents = new Set<DebugView & { whenReadyAsync?(): Promise<void> }>();
   private readonly restorePicks: () => void;
   private buildTimeMs: number = 0;
   private disposed: boolean = false;
@@ -128,6 +128,7 @@ export class RayTracing implements ISceneComponent {
     this.checkAlive();
     const start = performance.now();
     if (await prepareAsync(this, options)) this.buildTimeMs = performance.now() - start;
+    await Promise.all([...this.dependents].map((dependent) => dependent.whenReadyAsync?.()));
   }
 
   /** The nearest hit among enabled, visible meshes and their thin instances, whatever `isPickable` says. */
