@@ -5,13 +5,14 @@ import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Geometry } from "@babylonjs/core/Meshes/geometry.js";
+import { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { DataArray } from "@babylonjs/core/types.js";
-import { before, patch, removePatches, wrap } from "./patches.js";
+import { patches } from "./patches.js";
 import { listenToThinInstances } from "./thinInstances.js";
-import { listenToTransforms, vectorEdits } from "./transformSignals.js";
+import { listenToTransforms } from "./transformSignals.js";
 import { bufferOf, noteBufferWrite } from "./vertexData.js";
 
 /** What a scene is told. Calls may come before the change has been made, so they only take note. */
@@ -51,8 +52,7 @@ export function listenToScene(scene: Scene, listener: SceneListener): () => void
   listeners.set(scene, listener);
   return () => {
     listeners.delete(scene);
-    vectorEdits.latest.fill({ _isDirty: true });
-    if (listeners.size === 0) removePatches();
+    if (listeners.size === 0) patches.remove();
   };
 }
 
@@ -64,13 +64,13 @@ export function hasOwnIntersects(mesh: AbstractMesh): boolean {
 // Skeletons and morph targets are reached through the scene's own, so that other apps need not bundle their classes.
 
 export function listenToSkeleton(skeleton: Skeleton): void {
-  before(skeleton, ["_markAsDirty"], notePoseEdit);
+  patches.before(skeleton, ["_markAsDirty"], notePoseEdit);
 }
 
 export function listenToMorphs(manager: MorphTargetManager): void {
-  before(manager, ["addTarget", "removeTarget"], notePoseEdit);
-  before(manager, ["synchronize"], noteMorphData);
-  if (manager.numTargets > 0) before(manager.getTarget(0), ["influence", "setPositions"], notePoseEdit);
+  patches.before(manager, ["addTarget", "removeTarget"], notePoseEdit);
+  patches.before(manager, ["synchronize"], noteMorphData);
+  if (manager.numTargets > 0) patches.before(manager.getTarget(0), ["influence", "setPositions"], notePoseEdit);
 }
 
 /** Changes when the manager uploads its targets again, which is how edits in place take effect. */
@@ -92,10 +92,17 @@ function noteMeshChange(mesh: AbstractMesh): void {
 }
 
 function listenToMeshes(): void {
-  before(AbstractMesh.prototype, ["_markSubMeshesAsAttributesDirty", "_setMaterial"], noteMeshChange);
+  patches.before(
+    AbstractMesh.prototype,
+    ["_markSubMeshesAsAttributesDirty", "_setMaterial", "visibility"],
+    noteMeshChange,
+  );
+  patches.before(Mesh.prototype, ["sideOrientation"], noteMeshChange);
   // The constructor and `dispose` both call this.
-  before(SubMesh.prototype, ["resetDrawCache"], (subMesh) => noteMeshChange(subMesh.getMesh()));
-  before(Geometry.prototype, ["updateIndices"], (geometry) => geometry.meshes.forEach(noteMeshChange));
+  patches.before(SubMesh.prototype, ["resetDrawCache"], (subMesh) => noteMeshChange(subMesh.getMesh()));
+  patches.before(Geometry.prototype, ["updateIndices", "removeVerticesData"], (geometry) =>
+    geometry.meshes.forEach(noteMeshChange),
+  );
 }
 
 function holdsPositions(buffer: Buffer): boolean {
@@ -113,7 +120,7 @@ function noteWrite(buffer: Buffer, data: DataArray, byteOffset: number, byteLeng
 }
 
 function listenToBuffers(): void {
-  wrap<Buffer, [DataArray?]>(
+  patches.wrap<Buffer, [DataArray?]>(
     Buffer.prototype,
     "update",
     (original) =>
@@ -122,7 +129,7 @@ function listenToBuffers(): void {
         return original.call(this, data);
       },
   );
-  wrap<Buffer, [DataArray, number, number?, boolean?]>(
+  patches.wrap<Buffer, [DataArray, number, number?, boolean?]>(
     Buffer.prototype,
     "updateDirectly",
     (original) =>
@@ -135,7 +142,7 @@ function listenToBuffers(): void {
 }
 
 function interceptIntersects(): void {
-  patch(AbstractMesh.prototype, "intersects", (old) => {
+  patches.replace(AbstractMesh.prototype, "intersects", (old) => {
     const original: AbstractMesh["intersects"] = old.value ?? old.get!();
     const intersects: AbstractMesh["intersects"] = function (this: AbstractMesh, ray, fast, filter, boxOnly, ...rest) {
       const listener = boxOnly ? undefined : listeners.get(this.getScene());

@@ -2,7 +2,7 @@ import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { RegisterThinInstanceMesh } from "@babylonjs/core/Meshes/thinInstanceMesh.pure.js";
-import { wrap } from "./patches.js";
+import { patches } from "./patches.js";
 
 /** The matrices as drawn, where a partial update has gone to the GPU and past Babylon's own array. */
 const overlays = new WeakMap<Float32Array, Float32Array>();
@@ -25,7 +25,7 @@ export function thinMatricesOf(mesh: AbstractMesh): Float32Array | null {
 /** `onChange` gets the range of instances whose matrices were written; it is empty if only the count changed. */
 export function listenToThinInstances(onChange: (mesh: Mesh, first: number, end: number) => void): void {
   RegisterThinInstanceMesh();
-  wrap<Mesh, [number, Matrix, boolean?]>(
+  patches.wrap<Mesh, [number, Matrix, boolean?]>(
     Mesh.prototype,
     "thinInstanceSetMatrixAt",
     (original) =>
@@ -37,7 +37,7 @@ export function listenToThinInstances(onChange: (mesh: Mesh, first: number, end:
       },
   );
   for (const name of ["thinInstanceSetBuffer", "thinInstanceBufferUpdated"]) {
-    wrap<Mesh, [string, ...unknown[]]>(
+    patches.wrap<Mesh, [string, ...unknown[]]>(
       Mesh.prototype,
       name,
       (original) =>
@@ -50,7 +50,7 @@ export function listenToThinInstances(onChange: (mesh: Mesh, first: number, end:
         },
     );
   }
-  wrap<Mesh, [string, Float32Array | number, number]>(
+  patches.wrap<Mesh, [string, Float32Array | number, number]>(
     Mesh.prototype,
     "thinInstancePartialBufferUpdate",
     (original) =>
@@ -72,7 +72,7 @@ export function listenToThinInstances(onChange: (mesh: Mesh, first: number, end:
       },
   );
   for (const name of ["thinInstanceCount", "forcedInstanceCount"]) {
-    wrap<Mesh, [number]>(
+    patches.wrap<Mesh, [number]>(
       Mesh.prototype,
       name,
       (original) =>

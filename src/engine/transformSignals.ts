@@ -1,11 +1,11 @@
-import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
 import { Node } from "@babylonjs/core/node.js";
-import { before, wrap } from "./patches.js";
+import { patches } from "./patches.js";
 
-// A world matrix is "armed" by a number in one of its private flags, where Babylon only ever tests for truth and
-// which every write resets. So a matrix reports once, at the price of one type check, gains no property that would
-// slow Babylon down, and stays silent until a query arms it again.
+// A world matrix is "armed" by a number in one of its private flags, which Babylon only ever tests for truth. So a
+// matrix reports once, at the price of one type check, gains no property that would slow Babylon down, and stays
+// silent until a query arms it again.
 
 /** Told once when its matrix, or the node that owns it, changes. */
 export interface Alarm {
@@ -16,21 +16,16 @@ export interface Alarm {
   ring(): void;
 }
 
-export interface DirtyFlag {
-  _isDirty: boolean;
-}
-
 interface TaggedMatrix {
   _isIdentity3x2Dirty: boolean | number;
 }
 
+/** The tag of a matrix that has been written since it was armed, while nothing else happened to its node. */
+const WRITTEN = -1;
+
 /** Tag 0 would be false. */
 const alarms: (Alarm | undefined)[] = [undefined];
 const freeTags: number[] = [];
-
-const MAX_EDITED_VECTORS = 16;
-/** The latest in-place edits of positions, rotations and scalings: a ring, and how many there have been. */
-export const vectorEdits = { latest: new Array<DirtyFlag | null>(MAX_EDITED_VECTORS).fill(null), count: 0 };
 
 export function registerAlarm(alarm: Alarm): number {
   const tag = freeTags.pop() ?? alarms.length;
@@ -47,66 +42,64 @@ export function unregisterAlarm({ tag }: Alarm): void {
 export function arm(matrix: Matrix, alarm: Alarm): void {
   const tagged = matrix as unknown as TaggedMatrix;
   const tag = tagged._isIdentity3x2Dirty;
-  alarm.nextAlarm = typeof tag === "number" ? alarms[tag]! : null;
+  alarm.nextAlarm = typeof tag === "number" && tag > 0 ? alarms[tag]! : null;
   tagged._isIdentity3x2Dirty = alarm.tag;
 }
 
-/** Rings and disarms whatever waits on the matrix. */
+/** Whether the matrix has new values and that is all: then its node need not be looked at. */
+export function wasOnlyWritten(matrix: Matrix): boolean {
+  return (matrix as unknown as TaggedMatrix)._isIdentity3x2Dirty === WRITTEN;
+}
+
+function ring(tag: number): void {
+  for (let alarm = alarms[tag] ?? null; alarm; alarm = alarm.nextAlarm) alarm.ring();
+}
+
+/** Rings and disarms whatever waits on the matrix, because its node has changed. */
 export function touch(matrix: Matrix): void {
   const tagged = matrix as unknown as TaggedMatrix;
   const tag = tagged._isIdentity3x2Dirty;
   if (typeof tag !== "number") return;
   tagged._isIdentity3x2Dirty = true;
-  for (let alarm = alarms[tag] ?? null; alarm; alarm = alarm.nextAlarm) alarm.ring();
+  if (tag > 0) ring(tag);
 }
 
 export function touchNode(node: Node): void {
   touch(node._worldMatrix);
 }
 
-/** Only the vectors of a node are ever clean, so the test passes over all others. */
-function noteEdit(vector: DirtyFlag): void {
-  if (vector._isDirty === false) vectorEdits.latest[vectorEdits.count++ % MAX_EDITED_VECTORS] = vector;
+function noteWrite(matrix: TaggedMatrix, tag: number): void {
+  matrix._isIdentity3x2Dirty = WRITTEN;
+  if (tag > 0) ring(tag);
 }
 
 export function listenToTransforms(): void {
-  // The hottest methods have wrappers of their own, which the compiler can inline.
-  wrap(
-    Matrix.prototype,
+  // Every write to a matrix ends in one of these two, so they have wrappers of their own that can be inlined.
+  const matrices = Matrix.prototype as unknown as TaggedMatrix;
+  patches.wrap(
+    matrices,
     "markAsUpdated",
     (original) =>
       function () {
-        touch(this);
-        return original.call(this);
+        const tag = this._isIdentity3x2Dirty;
+        original.call(this);
+        if (typeof tag === "number") noteWrite(this, tag);
       },
   );
-  wrap<Matrix, [boolean, boolean?, boolean?, (boolean | number)?]>(
-    Matrix.prototype,
+  patches.wrap<TaggedMatrix, [boolean, boolean?, boolean?, (boolean | number)?]>(
+    matrices,
     "_updateIdentityStatus",
     (original) =>
-      function (isIdentity, isDirty, is3x2, is3x2Dirty = true) {
-        touch(this);
-        // A copy must not inherit the tag.
-        return original.call(this, isIdentity, isDirty, is3x2, is3x2Dirty !== false);
+      function (isIdentity, isDirty, is3x2, is3x2Dirty) {
+        const tag = this._isIdentity3x2Dirty;
+        // A copy must not inherit its source's tag.
+        original.call(this, isIdentity, isDirty, is3x2, is3x2Dirty !== false);
+        if (typeof tag === "number") noteWrite(this, tag);
       },
   );
-  wrap<Vector3, [number, number, number]>(
-    Vector3.prototype,
-    "copyFromFloats",
-    (original) =>
-      function (x, y, z) {
-        noteEdit(this);
-        return original.call(this, x, y, z);
-      },
-  );
-  before(Matrix.prototype, ["isIdentityAs3x2"], touch);
-  const inPlace = ["x", "y", "z", "addInPlace", "addInPlaceFromFloats", "subtractInPlace", "scaleInPlace"];
-  before(Vector3.prototype, [...inPlace, "setAll", "multiplyInPlace", "negateInPlace"], noteEdit);
-  before(Quaternion.prototype, ["x", "y", "z", "w", "copyFrom", "copyFromFloats"], noteEdit);
-  before(Node.prototype, ["markAsDirty", "_syncParentEnabledState", "isVisible", "inheritVisibility"], touchNode);
-  before(
-    TransformNode.prototype,
-    ["_markAsDirtyInternal", "setPivotMatrix", "billboardMode", "infiniteDistance", "freezeWorldMatrix"],
-    touchNode,
-  );
+  patches.before(Matrix.prototype, ["isIdentityAs3x2"], touch);
+  const ofNodes = ["markAsDirty", "_syncParentEnabledState", "isVisible", "inheritVisibility"];
+  patches.before(Node.prototype, ofNodes, touchNode);
+  const ofTransforms = ["_markAsDirtyInternal", "setPivotMatrix", "billboardMode", "infiniteDistance"];
+  patches.before(TransformNode.prototype, [...ofTransforms, "freezeWorldMatrix", "unfreezeWorldMatrix"], touchNode);
 }

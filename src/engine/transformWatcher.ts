@@ -9,10 +9,10 @@ import {
   touch,
   touchNode,
   unregisterAlarm,
-  vectorEdits,
+  wasOnlyWritten,
   type Alarm,
-  type DirtyFlag,
 } from "./transformSignals.js";
+import { VectorPoller } from "./vectorPoller.js";
 
 interface NodeInternals {
   _children: Node[] | null;
@@ -20,8 +20,6 @@ interface NodeInternals {
   _isDirty: boolean;
 }
 
-/** Position, scaling, rotation, quaternion. */
-const VECTORS_PER_NODE = 4;
 /** Observers that move other nodes could keep an update going for ever. */
 const MAX_ROUNDS = 8;
 
@@ -34,6 +32,8 @@ export class NodeWatch implements Alarm {
   users: number = 0;
   parent: NodeWatch | null = null;
   isQueued: boolean = false;
+  /** False until the node has been looked at. */
+  isKnown: boolean = false;
   pollIndex: number = -1;
   isVolatile: boolean = false;
   /** The node's world matrix as of the last update. */
@@ -55,27 +55,30 @@ export class NodeWatch implements Alarm {
 
 /** Keeps world matrices current and says which have changed, at a cost that follows the changes. */
 export class TransformWatcher {
+  /** The values of each slot's world matrix. A freed slot keeps its last. */
+  readonly worlds: ArrayLike<number>[] = [];
   private readonly watches = new Map<Node, NodeWatch>();
   private readonly queue: NodeWatch[] = [];
   private removedCount: number = 0;
-  /** Unfrozen nodes and their vectors: `a.addToRef(b, mesh.position)` leaves no other trace than a flag. */
-  private readonly polled: NodeWatch[] = [];
-  private readonly vectors: DirtyFlag[] = [];
+  /** Holds the unfrozen nodes. */
+  private readonly poller: VectorPoller<NodeWatch>;
   /** Nodes that follow a camera, a bone or a light. */
   private readonly volatile = new Set<NodeWatch>();
   private renderId: number = -1;
-  private editCount: number = 0;
   private camera: Camera | null = null;
 
   /** @param onMoved Also called when a mesh is enabled, disabled, shown or hidden. */
   constructor(
     private readonly scene: Scene,
     private readonly onMoved: (slot: number) => void,
-  ) {}
+  ) {
+    this.poller = new VectorPoller(scene, ({ matrix }) => touch(matrix));
+  }
 
   add(node: TransformNode, slot: number): NodeWatch {
     const watch = this.retain(node);
     watch.slot = slot;
+    this.worlds[slot] = watch.matrix.m;
     return watch;
   }
 
@@ -94,17 +97,20 @@ export class TransformWatcher {
   /** @param camera What billboards face, if they have not been computed for this frame yet. */
   update(camera: Camera | null): void {
     const renderId = this.scene.getRenderId();
-    if (renderId !== this.renderId) {
-      this.renderId = renderId;
-      this.pollVectors();
+    const isNewFrame = renderId !== this.renderId;
+    this.renderId = renderId;
+    this.poller.poll(isNewFrame);
+    if (isNewFrame && this.volatile.size > 0) {
       for (const { node } of this.volatile) if (node._currentRenderId !== renderId) touchNode(node);
-    } else if (vectorEdits.count !== this.editCount) {
-      this.findEditedVectors();
     }
     this.camera = camera;
     for (let round = 0; round < MAX_ROUNDS && this.queue.length > 0; round++) this.drain();
     this.camera = null;
-    this.editCount = vectorEdits.count;
+  }
+
+  /** To be called before the nodes are removed. */
+  stopListening(): void {
+    this.poller.stopListening();
   }
 
   /** Turns billboards to a camera other than the last one drawn, as stock picking does. */
@@ -114,41 +120,28 @@ export class TransformWatcher {
     }
   }
 
-  private pollVectors(): void {
-    const { vectors, polled } = this;
-    for (let i = 0; i < polled.length; i++) {
-      const at = i * VECTORS_PER_NODE;
-      if (vectors[at]._isDirty || vectors[at + 1]._isDirty || vectors[at + 2]._isDirty || vectors[at + 3]._isDirty) {
-        touch(polled[i].matrix);
-      }
-    }
-  }
-
-  private findEditedVectors(): void {
-    const { latest, count } = vectorEdits;
-    if (count - this.editCount > latest.length) return this.pollVectors();
-    for (let edit = this.editCount; edit < count; edit++) {
-      const vector = latest[edit % latest.length]!;
-      for (let at = this.vectors.indexOf(vector); at >= 0; at = this.vectors.indexOf(vector, at + 1)) {
-        touch(this.polled[Math.floor(at / VECTORS_PER_NODE)].matrix);
-      }
-    }
-  }
-
   private drain(): void {
     const { queue } = this;
     for (let i = 0; i < queue.length; i++) {
-      const children = (queue[i].node as unknown as NodeInternals)._children;
+      const { users, slot, node } = queue[i];
+      const children = users > +(slot >= 0) ? (node as unknown as NodeInternals)._children : null;
       if (children) for (const child of children) touchNode(child);
     }
     for (const watch of queue.splice(0)) this.settle(watch);
   }
 
-  /** Computes the matrix, after those of its ancestors, and listens again. */
+  /** Listens again. Most often Babylon has just computed the matrix, and the node's memory need not be touched. */
   private settle(watch: NodeWatch): void {
     if (!watch.isQueued) return;
     watch.isQueued = false;
     if (watch.users === 0) return;
+    if (wasOnlyWritten(watch.matrix) && watch.isKnown) arm(watch.matrix, watch);
+    else this.compute(watch);
+    if (watch.slot >= 0) this.onMoved(watch.slot);
+  }
+
+  /** After the node's ancestors. */
+  private compute(watch: NodeWatch): void {
     const { node } = watch;
     const { parent } = node;
     if ((watch.parent?.node ?? null) !== parent) {
@@ -165,10 +158,12 @@ export class TransformWatcher {
     // An observer of the matrix may have disposed the node.
     if (watch.users === 0) return;
     arm(watch.matrix, watch);
-    this.setPolled(watch, !isFrozen);
+    if (isFrozen) this.poller.remove(watch);
+    else this.poller.add(watch);
     if (isVolatile !== watch.isVolatile) this.volatile[isVolatile ? "add" : "delete"](watch);
     watch.isVolatile = isVolatile;
-    if (watch.slot >= 0) this.onMoved(watch.slot);
+    watch.isKnown = true;
+    if (watch.slot >= 0) this.worlds[watch.slot] = watch.matrix.m;
   }
 
   /** Babylon would not look again until the next frame. */
@@ -177,26 +172,6 @@ export class TransformWatcher {
     if (position._isDirty || scaling._isDirty || rotation._isDirty || rotationQuaternion?._isDirty) return true;
     if (parent && (node as unknown as NodeInternals)._parentUpdateId !== parent._childUpdateId) return true;
     return isVolatile ? node._currentRenderId !== this.renderId : node._cache.pivotMatrixUpdated === true;
-  }
-
-  private setPolled(watch: NodeWatch, isPolled: boolean): void {
-    const { polled, vectors } = this;
-    if (isPolled) {
-      if (watch.pollIndex < 0) watch.pollIndex = polled.push(watch) - 1;
-      const { node } = watch;
-      const at = watch.pollIndex * VECTORS_PER_NODE;
-      vectors[at] = node.position;
-      vectors[at + 1] = node.scaling;
-      vectors[at + 2] = node.rotation;
-      vectors[at + 3] = node.rotationQuaternion ?? node.rotation;
-    } else if (watch.pollIndex >= 0) {
-      const last = polled.pop()!;
-      last.pollIndex = watch.pollIndex;
-      if (last !== watch) polled[last.pollIndex] = last;
-      vectors.copyWithin(watch.pollIndex * VECTORS_PER_NODE, polled.length * VECTORS_PER_NODE);
-      vectors.length -= VECTORS_PER_NODE;
-      watch.pollIndex = -1;
-    }
   }
 
   private retain(node: TransformNode): NodeWatch {
@@ -208,11 +183,11 @@ export class TransformWatcher {
 
   private release(watch: NodeWatch): void {
     if (--watch.users > 0) return;
-    if (!watch.isQueued) touch(watch.matrix);
+    touch(watch.matrix);
     unregisterAlarm(watch);
     this.watches.delete(watch.node);
     this.volatile.delete(watch);
-    this.setPolled(watch, false);
+    this.poller.remove(watch);
     if (watch.parent) this.release(watch.parent);
   }
 }

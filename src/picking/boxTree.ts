@@ -37,6 +37,9 @@ export class BoxRay extends LocalRay {
   }
 }
 
+/** What a `BoxTree` needs of a ray. Other queries give their own test, and a rank of their own for `entry`. */
+export type BoxProbe = Pick<BoxRay, "search" | "visit" | "meets" | "entry" | "invertDirection">;
+
 // In box tests for each box. Work is put off until the tests it would have saved have cost as much as it does.
 const REFIT_COST = 2;
 const BUILD_COST = 16;
@@ -123,7 +126,7 @@ export class BoxTree {
   }
 
   /** Shows `ray.visit` each box that the ray meets, near ones first where there is a tree. */
-  trace(ray: BoxRay): void {
+  trace(ray: BoxProbe): void {
     const { search } = ray;
     const covered = this.needsRefit ? 0 : this.leafCount;
     ray.invertDirection();
@@ -136,7 +139,7 @@ export class BoxTree {
   }
 
   /** Returns the number of boxes tested. */
-  private descend(ray: BoxRay, child: number): number {
+  private descend(ray: BoxProbe, child: number): number {
     const { children, boxes, nodeBoxes } = this;
     let tests = 0;
     while (child >= 0) {

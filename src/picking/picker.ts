@@ -22,8 +22,9 @@ export class Picker {
   readonly cutOuts = new CutOuts();
   /** The steps that the last search took. */
   lastSteps: number = 0;
+  /** Searches in progress, spatial queries included. */
+  depth: number = 0;
   private readonly searches: SceneSearch[] = [];
-  private depth: number = 0;
 
   constructor(
     private readonly model: SceneModel,

@@ -6,7 +6,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
 import { checkInteger, fail } from "../dxr/errors.js";
 import type { Hits } from "../dxr/hits.js";
-import { countRays, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
+import { countRays, RAY_FLOATS, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure, RayTracingDevice } from "../dxr/rayTracingDevice.js";
 import { addComponent, gpuDeviceOf, removeComponent } from "../engine/internals.js";
 import { BatchBackend, type BackendChoice } from "../scene/batchBackend.js";
@@ -22,11 +22,13 @@ import { Picker } from "./picker.js";
 import { TracedPickingInfo } from "./pickingInfo.js";
 import type { CastOptions } from "./query.js";
 import { prepareAsync, type ReadyOptions } from "./readiness.js";
-import { anchorRays, SceneHits } from "./sceneHits.js";
+import { anchorRays, KeptRays, SceneHits } from "./sceneHits.js";
 import { takeOverPicks } from "./scenePicks.js";
+import { findClosestPoint, type ClosestPointOptions } from "./spatial/closestPoint.js";
 import { countScene, type RayTracingStatistics } from "./statistics.js";
 
 export const COMPONENT_NAME = "RayTracing";
+const MAX_COPIED_RAYS = 2 ** 16;
 
 /** Options of `scene.enableRayTracing`. */
 export interface RayTracingOptions {
@@ -151,6 +153,11 @@ export class RayTracing implements ISceneComponent {
     return this.picker.isOccluded(from, to, options);
   }
 
+  /** The nearest point on the meshes that `castRay` sees. The result's `distance` is from `point`. */
+  closestPoint(point: Vector3, options?: ClosestPointOptions): PickingInfo {
+    return findClosestPoint(this, point, options);
+  }
+
   /** Traces 8 floats per ray, in world space: origin, tMin, direction, tMax. */
   async traceRaysAsync(rays: Float32Array, options: BatchOptions = {}): Promise<SceneHits> {
     this.checkAlive();
@@ -158,19 +165,22 @@ export class RayTracing implements ISceneComponent {
     const { alphaTest, clipPlanes } = options as CastOptions;
     if (alphaTest || clipPlanes) fail("options", "a batch cannot honour alphaTest or clipPlanes; castRay can");
     const traceOptions = { ...resolveTraceOptions(options), onProgress: options.onProgress };
-    const ownRays = rays.slice();
-    for (let waiting = this.batches.prepare(); waiting; waiting = this.batches.prepare()) {
+    let waiting = this.batches.prepare();
+    // Copying millions of rays would take longer than tracing them.
+    let traced = waiting || rays.length <= MAX_COPIED_RAYS * RAY_FLOATS ? rays.slice() : rays;
+    for (; waiting; waiting = this.batches.prepare()) {
       await waiting;
       this.checkAlive();
     }
-    const { device, tlas, hitGroups, anchor } = this.update();
-    anchorRays(ownRays, anchor);
-    const { buffer } = await device.traceRaysAsync(tlas, ownRays, traceOptions);
+    const { device, tlas, hitGroups, anchor } = this.batches.prepared;
+    if (anchor.some((x) => x !== 0)) traced = anchorRays(traced === rays ? rays.slice() : traced, anchor);
+    const kept = new KeptRays(traced, anchor);
+    const { buffer } = await device.traceRaysAsync(tlas, traced, traceOptions);
     if (device.backend === "gpu") options.onProgress?.(1);
-    return new SceneHits(buffer, hitGroups, ownRays, anchor);
+    return new SceneHits(buffer, hitGroups, kept);
   }
 
-  /** One result of `traceRaysAsync` as Babylon describes a pick. */
+  /** One result of `traceRaysAsync` as a pick. Above 65,536 rays, their array must still be unchanged. */
   toPickingInfo(hits: Hits, index: number): PickingInfo {
     if (!(hits instanceof SceneHits)) fail("hits", "must come from rt.traceRaysAsync");
     return hits.toPickingInfo(index);

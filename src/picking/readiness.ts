@@ -60,7 +60,7 @@ function rehearse({ picker, model }: RayTracing): void {
   const center = Vector3.FromArray(bounds).addInPlace(Vector3.FromArray(bounds, 3)).scaleInPlace(0.5);
   // An app's own `intersects` should see no ray that the app did not ask for.
   const skipped = new Set([...picker.pickTree.unbounded].map((slot) => model.entries[slot]?.mesh));
-  for (let i = 0; i < 8; i++) {
+  for (let i = 0; i < 4; i++) {
     const direction = new Vector3(Math.sin(i), Math.cos(2 * i), Math.cos(i));
     picker.pick(new Ray(center, direction), {}, (mesh) => !skipped.has(mesh));
   }

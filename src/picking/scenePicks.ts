@@ -2,12 +2,15 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { CreatePickingRay, PickingCustomization, Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { RegisterRay } from "@babylonjs/core/Culling/ray.pure.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { Scene } from "@babylonjs/core/scene.pure.js";
+import { patches } from "../engine/patches.js";
 import { LocalRay } from "./localRay.js";
 import type { Picker } from "./picker.js";
 import type { CastOptions } from "./query.js";
 
 type PickMethods = Pick<Scene, "pick" | "pickWithRay" | "multiPick" | "multiPickWithRay">;
+
+const tracedScenes = new Map<Scene, PickMethods>();
 
 /**
  * The ray through a point on screen. It is made in view space and taken to the world in doubles, because the inverse
@@ -26,12 +29,9 @@ export function screenRay(scene: Scene, x: number, y: number, givenCamera?: Came
 
 /** Sends the scene's pick methods, and so its pointer events, through `picker`. Returns the function that undoes it. */
 export function takeOverPicks(scene: Scene, picker: Picker, getOptions: () => CastOptions): () => void {
-  RegisterRay();
   const traced: PickMethods = {
-    pick(x, y, predicate, fastCheck, camera, trianglePredicate) {
-      const ray = screenRay(scene, x, y, camera);
-      return traced.pickWithRay(ray, predicate, fastCheck, trianglePredicate)!;
-    },
+    pick: (x, y, predicate, fastCheck, camera, trianglePredicate) =>
+      traced.pickWithRay(screenRay(scene, x, y, camera), predicate, fastCheck, trianglePredicate)!,
     pickWithRay(ray, predicate, fastCheck, trianglePredicate) {
       const info = picker.pick(ray, getOptions(), predicate, fastCheck, trianglePredicate);
       info.ray = ray;
@@ -42,24 +42,20 @@ export function takeOverPicks(scene: Scene, picker: Picker, getOptions: () => Ca
     multiPickWithRay: (ray, predicate, trianglePredicate) =>
       picker.multiPick(ray, getOptions(), predicate, trianglePredicate),
   };
-  const methods = scene as unknown as Record<string, (...args: unknown[]) => unknown>;
-  let isActive = true;
-  const undos = Object.entries(traced as unknown as typeof methods).map(([name, ours]) => {
-    const wasOwn = Object.hasOwn(scene, name);
-    const stock = methods[name];
-    // An app's own per-mesh picker has to be asked about every mesh.
-    const method = (methods[name] = (a, b, c, d, e, f) =>
-      isActive && !PickingCustomization.internalPickerForMesh
-        ? ours(a, b, c, d, e, f)
-        : stock.call(scene, a, b, c, d, e, f));
-    return (): void => {
-      if (methods[name] !== method) return;
-      if (wasOwn) methods[name] = stock;
-      else delete methods[name];
-    };
-  });
-  return () => {
-    isActive = false;
-    for (const undo of undos) undo();
-  };
+  tracedScenes.set(scene, traced);
+  RegisterRay();
+  // On the prototype: a scene that gains or loses properties slows every frame down.
+  for (const name of Object.keys(traced) as (keyof PickMethods)[]) {
+    patches.wrap<Scene, unknown[]>(
+      Scene.prototype,
+      name,
+      (stock) =>
+        function (...args) {
+          // An app's own per-mesh picker has to be asked about every mesh.
+          const ours = PickingCustomization.internalPickerForMesh ? undefined : tracedScenes.get(this)?.[name];
+          return ((ours as typeof stock) ?? stock).apply(this, args);
+        },
+    );
+  }
+  return () => void tracedScenes.delete(scene);
 }

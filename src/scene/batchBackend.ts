@@ -20,6 +20,8 @@ export class BatchBackend {
   private loading: Promise<void> | null = null;
   /** Counts losses, so that a load that straddles one is thrown away. */
   private generation: number = 0;
+  /** The model's `sourceRevision` when no shape needed a worker. */
+  private checkedRevision: number = -1;
   private isWanted: boolean = false;
   private isDisposed: boolean = false;
   private readonly observers: Observer<AbstractEngine>[];
@@ -62,6 +64,11 @@ export class BatchBackend {
     throw new Error("The GPU back end is not loaded yet: await rt.whenReadyAsync({ batches: true }) first");
   }
 
+  /** As `current`, right after `prepare` has returned null, which on the GPU has done the update already. */
+  get prepared(): Extractor {
+    return this.kind === "gpu" ? this.gpu! : this.current;
+  }
+
   /** What must be awaited before `current` is quick, or null if nothing. */
   prepare(onProgress?: (done: number, total: number) => void): Promise<void> | null {
     if (this.kind === "gpu") {
@@ -70,11 +77,13 @@ export class BatchBackend {
     }
     const { model, cpuBlases } = this;
     model.refreshGeometry();
+    if (this.checkedRevision === model.sourceRevision) return null;
     const shapes = new Set<Shape>();
     for (const { shape, entries } of model.sources.values()) {
       if (!shape || !cpuBlases.needsWorker(shape) || !cpuBlases.canBuild(shape)) continue;
       if ([...entries].some((entry) => entry.isShown && !entry.options.excluded)) shapes.add(shape);
     }
+    if (shapes.size === 0) this.checkedRevision = model.sourceRevision;
     return shapes.size > 0 ? cpuBlases.prepareAsync([...shapes], onProgress) : null;
   }
 

@@ -38,7 +38,10 @@ export function boundPoints(points: Float32Array): Float64Array {
 }
 
 /** The share of a coordinate by which storing it as f32, and one more such rounding, can move it. */
-export const F32_ROUNDING = 2 ** -22;
+const F32_ROUNDING = 2 ** -22;
+
+/** Of a box's size: more than picks ever widen an edge. */
+const EDGE_ROOM = 2 ** -10;
 
 /** Writes a box around the transformed box, with room for f32 rounding. It is empty if anything is not finite. */
 export function transformBox(
@@ -53,7 +56,7 @@ export function transformBox(
   const y = (box[from + 1] + box[from + 4]) / 2;
   const z = (box[from + 2] + box[from + 5]) / 2;
   const size = box[from + 3] - x + (box[from + 4] - y) + (box[from + 5] - z);
-  const margin = (Math.abs(x) + Math.abs(y) + Math.abs(z) + size) * F32_ROUNDING;
+  const margin = size * EDGE_ROOM + (Math.abs(x) + Math.abs(y) + Math.abs(z)) * F32_ROUNDING;
   const halfX = box[from + 3] - x + margin;
   const halfY = box[from + 4] - y + margin;
   const halfZ = box[from + 5] - z + margin;
@@ -64,8 +67,7 @@ export function transformBox(
     const c = m[matrixAt + axis + 8];
     const translation = m[matrixAt + axis + 12];
     const center = a * x + b * y + c * z + translation;
-    const half = Math.abs(a) * halfX + Math.abs(b) * halfY + Math.abs(c) * halfZ;
-    const reach = half + Math.min(Math.abs(translation) * F32_ROUNDING, half * 2 ** -8);
+    const reach = Math.abs(a) * halfX + Math.abs(b) * halfY + Math.abs(c) * halfZ;
     result[at + axis] = center - reach;
     result[at + axis + 3] = center + reach;
     sum += center + reach;

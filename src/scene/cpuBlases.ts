@@ -13,7 +13,7 @@ import type { Shape } from "./shape.js";
 // A ray can also be answered by scanning every triangle. A tree is made once the scans have cost about as much as
 // making it would, so neither a single pick nor a million pays more than twice the best possible.
 const SCANS_PER_REFIT = 4;
-const SCANS_PER_BUILD = 16;
+const SCANS_PER_BUILD = 32;
 /** A good build of this many takes about a millisecond. */
 const SMALL_SHAPE = 2048;
 /** How much slower than when it was built a refitted tree may get. */
@@ -64,6 +64,16 @@ export class CpuBlases implements BlasStore {
     const isSmall = shape.triangleCount <= SMALL_SHAPE;
     if (++blas.scans === 2 && !isBuilt && !isSmall) this.improveLater(shape, blas);
     if (blas.scans <= (isBuilt ? SCANS_PER_REFIT : SCANS_PER_BUILD)) return null;
+    this.makeCurrent(shape, blas, isSmall ? GOOD : QUICK);
+    return blas.structure;
+  }
+
+  /** The tree at once, for queries that cannot scan. */
+  forQuery(shape: Shape): AccelerationStructure {
+    const blas = this.blasOf(shape);
+    if (blas.version === shape.version) return blas.structure;
+    const isSmall = shape.triangleCount <= SMALL_SHAPE;
+    if (blas.version < 0 && !isSmall) this.improveLater(shape, blas);
     this.makeCurrent(shape, blas, isSmall ? GOOD : QUICK);
     return blas.structure;
   }

@@ -9,6 +9,7 @@ import type { MeshEntry } from "./meshEntry.js";
 import { Placement, type HitGroup, type Merger } from "./placement.js";
 import type { Changes, SceneModel } from "./sceneModel.js";
 import type { Shape } from "./shape.js";
+import { SourcePoller } from "./sourcePoller.js";
 
 /** The TLAS is built anew after this many moves of the average instance, or after this many refits. */
 const MOVES_PER_BUILD = 4;
@@ -30,6 +31,7 @@ export class Extractor {
   /** By slot. A hidden mesh gets one when it is first shown. */
   private readonly placements: (Placement | undefined)[] = [];
   private readonly changes: Changes;
+  private readonly poller: SourcePoller;
   private readonly staleShapes = new Set<Shape>();
   private mergeKeyOf: ((mesh: AbstractMesh) => unknown) | null = null;
   private needsLayout: boolean = true;
@@ -45,6 +47,7 @@ export class Extractor {
     this.device = store.device;
     this.tlas = this.device.createStructure(StructureType.TopLevel);
     this.changes = model.subscribe();
+    this.poller = new SourcePoller(model);
   }
 
   /** Meshes share a BLAS only if their keys are the same. Call this again whenever the keys change. */
@@ -57,7 +60,7 @@ export class Extractor {
   update(): void {
     const { model, changes, store } = this;
     model.refresh(null);
-    this.pollSources();
+    this.poller.poll();
     changes.changed.drain((slot) => changes.moved.add(slot));
     changes.moved.drain((slot) => this.follow(slot));
     const { scene } = model;
@@ -78,18 +81,8 @@ export class Extractor {
 
   dispose(): void {
     this.model.unsubscribe(this.changes);
+    this.poller.dispose();
     this.tlas.dispose();
-  }
-
-  /** Babylon has no signal for submesh ranges, fill modes, facing, alpha modes or levels of detail. */
-  private pollSources(): void {
-    const { model } = this;
-    for (const source of model.sources.values()) {
-      if (!source.isCurrent) model.readSource(source);
-      const flags = source.instanceFlags | (source.mesh.isBlocked ? 0x100 : 0);
-      if (flags !== source.polledFlags) model.markEntries(source);
-      source.polledFlags = flags;
-    }
   }
 
   private moveAnchor(anchor: number[] | null): void {
@@ -123,7 +116,7 @@ export class Extractor {
     }
 
     const count = matrices ? matrices.length / 16 : 1;
-    const flags = entry.source.polledFlags & 0xff;
+    const flags = entry.source.flags & 0xff;
     const mergeKey = this.mergeKeyOf?.(entry.mesh);
     const isRestyled = mask !== placement.mask || flags !== placement.flags;
     const { cluster } = placement;

@@ -45,8 +45,10 @@ export class MeshSource {
   /** Its vertex buffer holds quads or ribbons that only a shader gives their place. */
   readonly isExpandedInShader: boolean;
   isBaked: boolean = false;
-  /** What the TLAS last saw: `InstanceFlags`, and -1 for a level of detail. */
-  polledFlags: number = 0;
+  /** As of the last `read`: see `readFlags`. */
+  flags: number = 0;
+  /** As of the last `read`. */
+  material: Material | null = null;
 
   private layout: number[] = [];
   private isUnIndexed: boolean = false;
@@ -79,12 +81,13 @@ export class MeshSource {
     return false;
   }
 
-  /** Kept out of the BLAS, so that a change of material needs no build. */
-  get instanceFlags(): number {
+  /** `InstanceFlags`, which a change of material can alter with no build, and above them a bit for a level of detail. */
+  readFlags(): number {
     if (!this.shape) return InstanceFlags.None;
     return (
       (this.isCounterclockwise ? InstanceFlags.TriangleFrontCounterclockwise : 0) |
-      (this.isAlphaTested ? InstanceFlags.ForceNonOpaque : 0)
+      (this.isAlphaTested ? InstanceFlags.ForceNonOpaque : 0) |
+      (+this.mesh.isBlocked << 8)
     );
   }
 
@@ -99,7 +102,7 @@ export class MeshSource {
 
   /** Catches up with the mesh. Returns whether anything changed. */
   read(data: GeometryData | null): boolean {
-    const { mesh, shape: previous, problem } = this;
+    const { mesh, shape: previous, problem, flags } = this;
     this.data = data;
     data?.read();
     this.isUnIndexed = mesh.isUnIndexed;
@@ -113,8 +116,10 @@ export class MeshSource {
     if (shape) shape.users++;
     this.release();
     this.shape = shape;
+    this.flags = this.readFlags();
+    this.material = mesh.material;
     const hasMoved = this.readPose();
-    return hasMoved || shape !== previous || isRearranged || problem !== this.problem;
+    return hasMoved || flags !== this.flags || shape !== previous || isRearranged || problem !== this.problem;
   }
 
   /** Returns whether the vertices have moved since the last call. */

@@ -30,6 +30,8 @@ export class SceneModel implements SceneListener {
   readonly transforms: TransformWatcher;
   readonly onShapeReleased = new Observable<Shape>();
   readonly onEntryRemoved = new Observable<MeshEntry>();
+  /** Changes when a source is added or gets another shape, material or flags. */
+  sourceRevision: number = 0;
   intersects: MeshIntersector | null = null;
 
   private readonly entriesByMesh = new Map<AbstractMesh, MeshEntry>();
@@ -121,13 +123,14 @@ export class SceneModel implements SceneListener {
 
   readSource(source: MeshSource): void {
     this.staleSources.delete(source);
-    const { mesh, data: previous } = source;
+    const { mesh, data: previous, shape, flags, material } = source;
     const { geometry } = mesh;
     let data = geometry ? this.geometries.get(geometry) : undefined;
     if (geometry && !data) this.geometries.set(geometry, (data = new GeometryData(geometry, this.bufferReaders)));
     data?.sources.add(source);
     const versions = data ? data.version + data.topologyVersion : 0;
     if (source.read(data ?? null)) this.markEntries(source);
+    if (source.shape !== shape || source.flags !== flags || source.material !== material) this.sourceRevision++;
     if (data && data.version + data.topologyVersion !== versions) {
       for (const other of data.sources) if (other !== source) this.staleSources.add(other);
     }
@@ -163,6 +166,7 @@ export class SceneModel implements SceneListener {
   }
 
   dispose(): void {
+    this.transforms.stopListening();
     for (const mesh of this.entriesByMesh.keys()) this.remove(mesh);
     this.scene.onMeshRemovedObservable.remove(this.removalObserver);
     this.stopListening();
@@ -198,6 +202,7 @@ export class SceneModel implements SceneListener {
     if (!source) {
       source = new MeshSource(sourceMesh, (shape) => this.onShapeReleased.notifyObservers(shape));
       this.sources.set(sourceMesh, source);
+      this.sourceRevision++;
       this.staleSources.add(source);
     }
     const slot = this.freeSlots.pop() ?? this.entries.length;

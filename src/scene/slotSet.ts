@@ -1,6 +1,7 @@
 /** A set of small whole numbers that is cheap to fill and to empty. */
 export class SlotSet {
-  private readonly slots: number[] = [];
+  /** The first `size` of these. */
+  readonly slots: number[] = [];
   private count: number = 0;
   private members = new Uint8Array(64);
 

@@ -35,7 +35,7 @@ describe("between two queries in one frame", () => {
     "position.set": () => mesh.position.set(4, 0, 0),
     setAbsolutePosition: () => mesh.setAbsolutePosition(new Vector3(4, 0, 0)),
     translate: () => mesh.translate(Vector3.Right(), 4),
-    "many edits at once": () => Array.from({ length: 40 }, () => (mesh.position.x += 0.1)),
+    "a write that leaves only a flag": () => new Vector3(2, 0, 0).scaleToRef(2, mesh.position),
     "a new parent": () =>
       (mesh.parent = Object.assign(new TransformNode("", scene), { position: new Vector3(4, 0, 0) })),
     "a frozen matrix": () => mesh.freezeWorldMatrix(Matrix.Translation(4, 0, 0)),
@@ -64,6 +64,25 @@ describe("between two queries in one frame", () => {
     expect(await occupied()).toEqual([0]);
     moves[name]();
     expect(await occupied()).toEqual([4]);
+  });
+
+  it("edits are seen among many nodes and many queries, and listening stops when those do", () => {
+    const others = Array.from({ length: 100 }, () => mesh.createInstance(""));
+    for (const other of others) other.position.y = 9;
+    const edits = [
+      (x) => (mesh.position.x = x),
+      (x) => mesh.position.set(x, 0, 0),
+      (x) => mesh.position.addInPlace(new Vector3(x - mesh.position.x, 0, 0)),
+      (x) => (mesh.position = new Vector3(x, 0, 0)),
+      (x) => [...others, mesh].forEach((one) => (one.position.x = x)),
+    ];
+    for (let step = 1; step < 30; step++) {
+      edits[step % edits.length](2 * step);
+      expect(rt.castRay(rayAt(2 * step, 0)).pickedMesh).toBe(mesh);
+    }
+    expect(Object.getPrototypeOf(mesh.position)).not.toBe(Vector3.prototype);
+    for (let frame = 0; frame < 62; frame++) scene.render();
+    expect(Object.getPrototypeOf(mesh.position)).toBe(Vector3.prototype);
   });
 
   it("frozen meshes may share a matrix", async () => {
@@ -124,13 +143,6 @@ describe("between two queries in one frame", () => {
 });
 
 describe("from one frame to the next", () => {
-  it("a write that only leaves a flag is seen", async () => {
-    expect(await occupied()).toEqual([0]);
-    new Vector3(2, 0, 0).scaleToRef(2, mesh.position);
-    scene.incrementRenderId();
-    expect(await occupied()).toEqual([4]);
-  });
-
   it("meshes follow cameras and bones", async () => {
     const body = createMesh(scene, [0, 9, 0, 1, 9, 0, 0, 10, 0], [0, 1, 2]);
     const limb = addSkeleton(body);

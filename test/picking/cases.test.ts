@@ -334,6 +334,23 @@ describe("options", () => {
     expect(rt.getMeshOptions(near)).toEqual({ mask: 1, excluded: true, stockPicking: false });
   });
 
+  it("settings that give no signal reach batches", async () => {
+    const mesh = box("box");
+    mesh.material = material({});
+    const trace = async (flags) => (await rt.traceRaysAsync(packRays([rayAt(0.1, 0.2)]), { flags })).t(0);
+    expect(await trace(RayFlags.CullBackFacingTriangles)).toBe(4.5);
+    mesh.material.sideOrientation = 0;
+    expect(await trace(RayFlags.CullBackFacingTriangles)).toBe(5.5);
+    mesh.material.transparencyMode = 1;
+    expect(await trace(RayFlags.CullNonOpaque)).toBe(-1);
+    mesh.material.fillMode = 3;
+    expect(await trace(0)).toBe(-1);
+    mesh.material = null;
+    expect(await trace(0)).toBe(4.5);
+    mesh.subMeshes = [];
+    expect(await trace(0)).toBe(-1);
+  });
+
   it("clip planes open a box, if asked", () => {
     box("box").material = material({ clipPlane2: new Plane(1, 0, 0, -0.25) });
     scene.clipPlane = new Plane(0, 0, -1, 0);

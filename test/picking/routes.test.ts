@@ -34,6 +34,7 @@ describe("Babylon's own callers", () => {
     vi.spyOn(engine, "getInputElementClientRect").mockReturnValue({ left: 0, top: 0, width: 200, height: 200 });
     vi.stubGlobal("document", { ...canvas, createElement: () => canvas });
     vi.stubGlobal("window", canvas);
+    vi.stubGlobal("navigator", { userAgent: "Node" });
     scene.attachControl();
     const log = [];
     mesh.actionManager = new ActionManager(scene);

@@ -22,7 +22,7 @@ describe("enabling and disposing", () => {
 
   it("leaves Babylon and the scene as they were", async () => {
     const box = CreateBox("box", {}, scene);
-    const classes = [Matrix, Vector3, TransformNode, AbstractMesh, Mesh, Buffer];
+    const classes = [Matrix, Vector3, TransformNode, AbstractMesh, Mesh, Buffer, scene.constructor];
     const state = () => ({
       prototypes: classes.map(({ prototype }) => Object.getOwnPropertyDescriptors(prototype)),
       keys: [scene, box].map((object) => Reflect.ownKeys(object)),
@@ -64,6 +64,19 @@ describe("enabling and disposing", () => {
     CreateBox("next", {}, scene);
     await rt.traceRaysAsync(rays.fill(1));
     expect(rt.toPickingInfo(hits, 0)).toMatchObject({ pickedMesh: box, distance: 4.5 });
+  });
+});
+
+describe("large batches", () => {
+  it("say so if their rays were overwritten before toPickingInfo", async () => {
+    CreateBox("box", {}, scene);
+    const rt = scene.enableRayTracing();
+    const rays = new Float32Array(8 * 70_000);
+    rays.set(packRays([rayAt(0.1, 0.2)]));
+    const hits = await rt.traceRaysAsync(rays);
+    expect(rt.toPickingInfo(hits, 0).distance).toBe(4.5);
+    rays.fill(1);
+    expect(() => rt.toPickingInfo(hits, 0)).toThrow(/overwritten/);
   });
 });
 

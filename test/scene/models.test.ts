@@ -23,7 +23,7 @@ describe("glTF models", () => {
     const instances = drawnInstances(scene);
     const rays = aimedRays(instances, isSmall ? 60 : 24, seededRandom(1), max.subtract(min).length() / 2);
     // The devices' own tests build the large models on the GPU, which is slow in software.
-    for (const backend of isSmall || name.includes("saw") ? ["gpu", "cpu"] : ["cpu"]) {
+    for (const backend of isSmall ? ["gpu", "cpu"] : ["cpu"]) {
       const rt = scene.enableRayTracing({ backend });
       const { faults, hitCount } = await checkAgainstBruteForce(rt, instances, rays, { casts: backend === "cpu" });
       expect(faults, backend).toEqual([]);

@@ -1,0 +1,133 @@
+import type { Material } from "@babylonjs/core/Materials/material.pure.js";
+import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.pure.js";
+import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
+import type { MeshEntry } from "./meshEntry.js";
+import type { SceneModel } from "./sceneModel.js";
+
+interface MaterialState {
+  /** One material, or those of a multi-material, and what mattered about each. */
+  parts: readonly (Material | null)[];
+  codes: number[];
+  users: Mesh[];
+}
+
+const noSubMeshes: SubMesh[] = [];
+
+function partsOf(material: Material): readonly (Material | null)[] {
+  return (material as MultiMaterial).subMaterials ?? [material];
+}
+
+function codeOf(material: Material | null): number {
+  if (!material) return -1;
+  const alphaMode = +material.needAlphaTesting() | (+material.needAlphaBlending() << 1);
+  return alphaMode | ((material.sideOrientation ?? 2) << 2) | (material.fillMode << 4);
+}
+
+/**
+ * Finds what Babylon changes with no signal: submesh ranges, levels of detail and material settings. Picks check
+ * these on the meshes that a ray reaches; a TLAS has to check them all, so they are kept in flat arrays.
+ */
+export class SourcePoller {
+  private revision: number = -1;
+  private isRightHanded: boolean | null = null;
+  private meshes: Mesh[] = [];
+  private geometries: (Geometry | null)[] = [];
+  /** For each mesh: twice the number of its submeshes, plus 1 if it is a level of detail. */
+  private counts: number[] = [];
+  private subMeshes: SubMesh[] = [];
+  /** Five for each submesh. */
+  private ranges: number[] = [];
+  private materials = new Map<Material, MaterialState>();
+  private readonly observer: Observer<MeshEntry>;
+
+  constructor(private readonly model: SceneModel) {
+    // Disposed meshes should not wait for the next query.
+    this.observer = model.onEntryRemoved.add(({ source }) => {
+      if (source.entries.size === 1 && this.revision >= 0) this.clear();
+    });
+  }
+
+  /** Has the model read again every mesh that has changed. */
+  poll(): void {
+    const { model } = this;
+    const { useRightHandedSystem } = model.scene;
+    if (this.revision !== model.sourceRevision || useRightHandedSystem !== this.isRightHanded) {
+      for (const source of model.sources.values()) {
+        if (!source.isCurrent || source.readFlags() !== source.flags) model.readSource(source);
+      }
+    } else {
+      const changed = [...this.findChangedMeshes(), ...this.findChangedMaterials()];
+      if (changed.length === 0) return;
+      for (const mesh of changed) model.readSource(model.sources.get(mesh)!);
+    }
+    this.isRightHanded = useRightHandedSystem;
+    this.record();
+  }
+
+  dispose(): void {
+    this.model.onEntryRemoved.remove(this.observer);
+  }
+
+  private clear(): void {
+    Object.assign(this, { revision: -1, meshes: [], geometries: [], counts: [], subMeshes: [], ranges: [] });
+    this.materials.clear();
+  }
+
+  private record(): void {
+    this.clear();
+    this.revision = this.model.sourceRevision;
+    for (const { mesh } of this.model.sources.values()) {
+      const { subMeshes = noSubMeshes, material } = mesh;
+      this.meshes.push(mesh);
+      this.geometries.push(mesh.geometry);
+      this.counts.push(2 * subMeshes.length + +mesh.isBlocked);
+      for (const one of subMeshes) {
+        this.subMeshes.push(one);
+        this.ranges.push(one.indexStart, one.indexCount, one.verticesStart, one.verticesCount, one.materialIndex);
+      }
+      if (!material) continue;
+      if (!this.materials.has(material)) {
+        const parts = [...partsOf(material)];
+        this.materials.set(material, { parts, codes: parts.map(codeOf), users: [] });
+      }
+      this.materials.get(material)!.users.push(mesh);
+    }
+  }
+
+  private findChangedMeshes(): Mesh[] {
+    const { meshes, geometries, counts, subMeshes, ranges } = this;
+    const changed: Mesh[] = [];
+    for (let i = 0, first = 0; i < meshes.length; first += counts[i++] >> 1) {
+      const mesh = meshes[i];
+      const current = mesh.subMeshes ?? noSubMeshes;
+      let isSame = mesh.geometry === geometries[i] && 2 * current.length + +mesh.isBlocked === counts[i];
+      for (let k = 0, at = 5 * first; isSame && k < current.length; k++, at += 5) {
+        const one = subMeshes[first + k];
+        isSame =
+          one === current[k] &&
+          one.indexStart === ranges[at] &&
+          one.indexCount === ranges[at + 1] &&
+          one.verticesStart === ranges[at + 2] &&
+          one.verticesCount === ranges[at + 3] &&
+          one.materialIndex === ranges[at + 4];
+      }
+      if (!isSame) changed.push(mesh);
+    }
+    return changed;
+  }
+
+  private findChangedMaterials(): Mesh[] {
+    const changed: Mesh[][] = [];
+    this.materials.forEach(({ parts, codes, users }, material) => {
+      const current = (material as MultiMaterial).subMaterials ?? parts;
+      let isSame = current.length === parts.length;
+      for (let i = 0; isSame && i < parts.length; i++)
+        isSame = current[i] === parts[i] && codeOf(parts[i]) === codes[i];
+      if (!isSame) changed.push(users);
+    });
+    return changed.flat();
+  }
+}
