@@ -6,7 +6,7 @@ import typescript from "typescript-eslint";
 /** From the top down. A layer imports only from those below it; `cpu` and `gpu` do not import each other. */
 const LAYERS = [
   ["index.ts", "pure.ts"],
-  ["effects"],
+  ["effects", "queries"],
   ["picking"],
   ["scene"],
   ["engine"],

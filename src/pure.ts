@@ -7,11 +7,19 @@ export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";
 export { RayTracedEffect } from "./effects/frame/effect.js";
 export { FrameGraphRayTracingTask } from "./effects/frame/frameGraphTask.js";
+export {
+  RayTracedGlobalIllumination,
+  type IlluminationQuality,
+  type ProbeBounds,
+  type RayTracedGlobalIlluminationOptions,
+} from "./effects/illumination/globalIllumination.js";
 export { BindRayTracedShadows } from "./effects/materials/customMaterials.js";
 export {
   RayTracedAmbientOcclusion,
   type RayTracedAmbientOcclusionOptions,
 } from "./effects/occlusion/ambientOcclusion.js";
+export { PathTracer, type PathTracerOptions, type RadianceImage } from "./effects/pathTracer/pathTracer.js";
+export { RayTracedReflections, type RayTracedReflectionsOptions } from "./effects/reflections/reflections.js";
 export { RayTracedShadowBlock } from "./effects/shadows/shadowBlock.js";
 export { RayTracedShadowGenerator, type RayTracedShadowOptions } from "./effects/shadows/shadowGenerator.js";
 export { BindRayQuery, type RayQuerySource } from "./engine/rayQueryBinding.js";
@@ -22,7 +30,21 @@ export type { CastOptions } from "./picking/query.js";
 export { RayTracing, type BatchOptions, type DebugView, type RayTracingOptions } from "./picking/rayTracing.js";
 export type { ReadyOptions } from "./picking/readiness.js";
 export type { SceneHits } from "./picking/sceneHits.js";
+export type { ClosestPointOptions } from "./picking/spatial/closestPoint.js";
+export type { SpatialOptions } from "./picking/spatial/sceneWalk.js";
 export type { RayTracingStatistics, UnsupportedMesh } from "./picking/statistics.js";
+export { FindEnclosingMeshes, IsInsideMesh, type EnclosingMesh } from "./queries/inside.js";
+export { MeshesOverlap, OverlapsMesh, type MeshOverlapOptions, type MeshPairOptions } from "./queries/meshOverlaps.js";
+export {
+  OverlapsBox,
+  OverlapsCapsule,
+  OverlapsSphere,
+  type BoxOverlapOptions,
+  type OverlapOptions,
+} from "./queries/overlaps.js";
+export type { SceneTriangle } from "./queries/sceneTriangle.js";
+export { DeepestContact, SweepCapsule, SweepSphere, type ContactInfo } from "./queries/sweeps.js";
+export { TraverseScene, type TraversalCallbacks } from "./queries/traverse.js";
 export type { MeshOptions } from "./scene/meshEntry.js";
 export type { HitGroup } from "./scene/placement.js";
 

@@ -5,6 +5,7 @@ import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
 import { declareBinding, layoutEntry, pageBindings, type Binding } from "../kernels.js";
 import type { PagedBuffer } from "../memory/pagedBuffer.js";
 import { declareConstants } from "../wgsl.js";
+import closestPoint from "./closestPoint.wgsl";
 import rayQuery from "./rayQuery.wgsl";
 import accessors from "./rayQueryAccessors.wgsl";
 import { traversalSource } from "./traversalSource.js";
@@ -24,7 +25,7 @@ export interface RayQueryLibraryOptions {
   anyHit?: string;
 }
 
-/** `RayQuery` and `traceRay` in WGSL, for your own compute, vertex and fragment shaders. */
+/** `RayQuery`, `traceRay` and `traceClosestPoint` in WGSL, for your own compute, vertex and fragment shaders. */
 export class RayQueryLibrary {
   /** Put it before your own code. */
   readonly code: string;
@@ -50,6 +51,7 @@ export class RayQueryLibrary {
       declareConstants("CANDIDATE_", CandidateType),
       traversalSource(view, 2 * MAX_DEPTH, anyHit),
       rayQuery,
+      closestPoint,
       ...["Candidate", "Committed"].map((stage) =>
         accessors.replaceAll("STAGE", stage).replaceAll("FOUND", `(*q).search.${stage.toLowerCase()}`),
       ),

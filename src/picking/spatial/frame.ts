@@ -1,0 +1,84 @@
+import { concatenate, type Numbers } from "../../scene/bounds.js";
+
+/**
+ * Where a mesh is, as a query sees it. Queries work in the world's axes and units around an origin of their own, so
+ * being far from the world's origin costs no precision. Matrices are Babylon's, in doubles.
+ */
+export class Frame {
+  /** From the mesh's space to the query's. */
+  readonly matrix = Float64Array.of(1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1);
+  /** Its translation is the query's origin, in the mesh's space. */
+  readonly inverse = this.matrix.slice();
+  /** For each of the mesh's axes. No vector's squared length in the world is below its squares weighted by these. */
+  readonly weights = Float64Array.of(1, 1, 1);
+  determinant: number = 1;
+
+  /** For a frame that only ever stands for the world. */
+  setOrigin(x: number, y: number, z: number): void {
+    const { matrix, inverse } = this;
+    matrix[12] = -(inverse[12] = x);
+    matrix[13] = -(inverse[13] = y);
+    matrix[14] = -(inverse[14] = z);
+  }
+
+  /** Becomes the space that the matrix at `at` places in `outer`. Returns false if it is singular. */
+  place(m: Numbers, at: number, outer: Frame): boolean {
+    concatenate(m, at, outer.matrix, this.matrix);
+    return this.invert();
+  }
+
+  /** The same in the world's frame, which is only a translation. */
+  placeInWorld(m: Numbers, world: Frame): boolean {
+    const { matrix } = this;
+    for (let i = 0; i < 11; i++) matrix[i] = m[i];
+    for (let i = 12; i < 15; i++) matrix[i] = m[i] + world.matrix[i];
+    return this.invert();
+  }
+
+  private invert(): boolean {
+    const { matrix: m, inverse, weights } = this;
+    const ax = m[0], ay = m[1], az = m[2], bx = m[4], by = m[5], bz = m[6], cx = m[8], cy = m[9], cz = m[10]; // prettier-ignore
+    const determinant = ax * (by * cz - bz * cy) + ay * (bz * cx - bx * cz) + az * (bx * cy - by * cx);
+    const scale = 1 / determinant;
+    inverse[0] = (by * cz - bz * cy) * scale;
+    inverse[1] = (cy * az - cz * ay) * scale;
+    inverse[2] = (ay * bz - az * by) * scale;
+    inverse[4] = (bz * cx - bx * cz) * scale;
+    inverse[5] = (cz * ax - cx * az) * scale;
+    inverse[6] = (az * bx - ax * bz) * scale;
+    inverse[8] = (bx * cy - by * cx) * scale;
+    inverse[9] = (cx * ay - cy * ax) * scale;
+    inverse[10] = (ax * by - ay * bx) * scale;
+    for (let i = 0; i < 3; i++)
+      inverse[12 + i] = -(m[12] * inverse[i] + m[13] * inverse[4 + i] + m[14] * inverse[8 + i]);
+    this.determinant = determinant;
+
+    // Without shear the weights are the squared scales. With it they shrink by the least eigenvalue of the matrix of
+    // cosines between the axes, which has one good lower bound near 1 and another near 0.
+    const aa = ax * ax + ay * ay + az * az;
+    const bb = bx * bx + by * by + bz * bz;
+    const cc = cx * cx + cy * cy + cz * cz;
+    const ab = ax * bx + ay * by + az * bz;
+    const bc = bx * cx + by * cy + bz * cz;
+    const ca = cx * ax + cy * ay + cz * az;
+    const perVolume = 1 / (aa * bb * cc);
+    const cosines = (ab * ab * cc + bc * bc * aa + ca * ca * bb) * perVolume;
+    const share = Math.max(1 - 2 ** -30 - Math.sqrt((4 / 3) * cosines), 0.44 * determinant * determinant * perVolume);
+    weights[0] = aa * share;
+    weights[1] = bb * share;
+    weights[2] = cc * share;
+    return Math.abs(inverse[12] + inverse[13] + inverse[14] + share) < Infinity;
+  }
+}
+
+/** Transforms the corners of the record at `at` into nine numbers. */
+export function transformTriangle(floats: Float32Array, at: number, m: Float64Array, result: Float64Array): void {
+  for (let from = at, to = 0; to < 9; from += 4, to += 3) {
+    const x = floats[from];
+    const y = floats[from + 1];
+    const z = floats[from + 2];
+    result[to] = x * m[0] + y * m[4] + z * m[8] + m[12];
+    result[to + 1] = x * m[1] + y * m[5] + z * m[9] + m[13];
+    result[to + 2] = x * m[2] + y * m[6] + z * m[10] + m[14];
+  }
+}

@@ -1,0 +1,182 @@
+import type { MeshPredicate } from "@babylonjs/core/Culling/ray.core.js";
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { treeOf } from "../../cpu/tree.js";
+import { checkInteger, fail } from "../../dxr/errors.js";
+import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
+import { thinMatricesOf } from "../../engine/thinInstances.js";
+import type { MeshEntry } from "../../scene/meshEntry.js";
+import type { BoxProbe } from "../boxTree.js";
+import { SurfaceHit } from "../pickingInfo.js";
+import type { RayTracing } from "../rayTracing.js";
+import { Frame } from "./frame.js";
+import { BallRegion, type Region } from "./region.js";
+import { ShapeWalk } from "./shapeWalk.js";
+
+/** Which of the enabled, visible meshes a spatial query sees. */
+export interface SpatialOptions {
+  /** A mesh is seen if its own mask shares a bit with this. Default 0xff. */
+  mask?: number;
+  /** As for `scene.pick`: asked with -1 for a mesh, and then with the index of each of its thin instances. */
+  predicate?: MeshPredicate;
+}
+
+/** Of a mesh's size: more than posing rounds its vertices by. */
+const BOUNDS_MARGIN = 2 ** -10;
+
+/** Takes a walk's region through a `BoxTree`. */
+class RegionProbe implements BoxProbe {
+  entry: number = NaN;
+
+  constructor(
+    readonly search: SceneWalk,
+    readonly visit: (index: number) => void,
+  ) {}
+
+  invertDirection(): void {}
+
+  meets(boxes: Float64Array, at: number): boolean {
+    const { region, tMax } = this.search;
+    this.entry = region.rate(boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3], boxes[at + 4], boxes[at + 5]);
+    return this.entry <= tMax;
+  }
+}
+
+/** One for each query in progress, since a callback may start another. */
+const walks: SceneWalk[] = [];
+let depth = 0;
+
+/** The general traversal, on which every spatial query is built. Each `begin` needs an `end`. */
+export class SceneWalk extends ShapeWalk {
+  readonly ball = new BallRegion();
+  /** For queries that keep one triangle. Its `mesh` is null until there is one. */
+  readonly best = new SurfaceHit();
+  /** From the query's origin to a point on `best`. */
+  readonly offset = new Float64Array(3);
+  readonly world = new Frame();
+  /** Of the mesh that is being visited. */
+  entry: MeshEntry | null = null;
+  blas: AccelerationStructure | null = null;
+  private rt: RayTracing | null = null;
+  /** Only then may it rearrange trees of thin instances, but for that of `busyEntry`: no other search is in them. */
+  private isOutermost: boolean = false;
+  private busyEntry: MeshEntry | null = null;
+  private mask: number = 0xff;
+  private predicate: MeshPredicate | undefined;
+  private visitShape: ((walk: SceneWalk) => void) | null = null;
+  private thinMatrices: Float32Array | null = null;
+  private readonly meshFrame = new Frame();
+  private readonly thinFrame = new Frame();
+  private readonly meshProbe = new RegionProbe(this, (slot) => this.visitSlot(slot));
+  private readonly thinProbe = new RegionProbe(this, (index) => this.visitThinInstance(index));
+
+  /** A walk of the scene as it is now. */
+  static begin(rt: RayTracing, options: SpatialOptions | undefined): SceneWalk {
+    if (!rt?.picker) fail("rt", "must come from scene.enableRayTracing()");
+    rt.checkAlive();
+    const mask = options?.mask === undefined ? 0xff : checkInteger("mask", options.mask, 0xffffffff);
+    // Trees must not be rearranged under a search that is in them.
+    if (rt.picker.depth === 0) rt.picker.pickTree.refresh(null);
+    const walk = (walks[depth++] ??= new SceneWalk());
+    walk.isOutermost = rt.picker.depth++ === 0;
+    walk.rt = rt;
+    walk.mask = mask;
+    walk.predicate = options?.predicate;
+    return walk;
+  }
+
+  /** Says that this walk runs inside `outer`, which searches `entry` alone. */
+  follow(outer: SceneWalk, entry: MeshEntry): void {
+    this.isOutermost = outer.isOutermost;
+    this.busyEntry = entry;
+  }
+
+  /** Forgets every reference into the scene. */
+  end(): void {
+    const { surface, best } = this;
+    this.rt!.picker.depth--;
+    depth--;
+    surface.mesh = surface.shape = best.mesh = best.shape = null;
+    this.rt = this.entry = this.busyEntry = this.blas = this.tree = this.thinMatrices = this.visitShape = null;
+    this.predicate = undefined;
+    this.region = this.ball;
+  }
+
+  /**
+   * Shows `visitShape` each mesh and thin instance whose box is rated within the limit.
+   * @param only Searches this mesh alone, shown or not.
+   */
+  run(origin: Vector3, region: Region, limit: number, visitShape: (walk: SceneWalk) => void, only?: MeshEntry): void {
+    const { pickTree } = this.rt!.picker;
+    this.world.setOrigin(origin.x, origin.y, origin.z);
+    this.region = region;
+    // Empty boxes are rated infinite.
+    this.tMax = Math.min(limit, Number.MAX_VALUE);
+    this.steps = 0;
+    this.visitShape = visitShape;
+    if (only) return this.visitMesh(only);
+    // Many runs may follow one `begin`.
+    if (this.isOutermost && this.busyEntry) pickTree.tree.maintain();
+    region.enter(this.world);
+    pickTree.tree.trace(this.meshProbe);
+    if (pickTree.unbounded.size > 0) for (const slot of pickTree.unbounded) if (this.tMax >= 0) this.visitSlot(slot);
+  }
+
+  private visitSlot(slot: number): void {
+    const entry = this.rt!.model.entries[slot];
+    if (!entry || !(entry.options.mask & this.mask) || !entry.isShown) return;
+    if (this.predicate && !this.predicate(entry.mesh, -1)) return;
+    this.visitMesh(entry);
+    this.region.enter(this.world);
+  }
+
+  private visitMesh(entry: MeshEntry): void {
+    const { model, picker } = this.rt!;
+    const { source } = entry;
+    if (!source.isCurrent && source.entries.size > 0) model.readSource(source);
+    const { shape } = source;
+    if (!shape?.data.isReadable || entry.options.excluded) return;
+    if (!this.meshFrame.placeInWorld(entry.world, this.world)) return;
+    this.entry = entry;
+    const matrices = (this.thinMatrices = thinMatricesOf(entry.mesh));
+    if (!matrices) return this.visitPlacement(this.meshFrame, -1);
+    const thinTree = picker.pickTree.thinTrees.get(entry.slot);
+    if (thinTree) {
+      if (this.isOutermost && entry !== this.busyEntry) thinTree.tree.maintain();
+      this.region.enter(this.meshFrame);
+      thinTree.tree.trace(this.thinProbe);
+    } else {
+      for (let i = 0; 16 * i < matrices.length && this.tMax >= 0; i++) this.visitThinInstance(i);
+    }
+  }
+
+  private visitThinInstance(index: number): void {
+    if (this.predicate && !this.predicate(this.entry!.mesh, index)) return;
+    if (!this.thinFrame.place(this.thinMatrices!, 16 * index, this.meshFrame)) return;
+    this.visitPlacement(this.thinFrame, index);
+    this.region.enter(this.meshFrame);
+  }
+
+  private visitPlacement(frame: Frame, thinIndex: number): void {
+    const { region, surface } = this;
+    const { mesh, source } = this.entry!;
+    const { shape } = source;
+    // A callback may have disposed the mesh.
+    if (!shape) return;
+    region.enter(frame);
+    // This spares posing the mesh, or building its tree, for a query that only comes near.
+    const box = shape.bounds;
+    const pad = (box[3] - box[0] + (box[4] - box[1]) + (box[5] - box[2])) * BOUNDS_MARGIN;
+    const rating = region.rate(box[0] - pad, box[1] - pad, box[2] - pad, box[3] + pad, box[4] + pad, box[5] + pad);
+    if (!(rating <= this.tMax)) return;
+    this.tree = treeOf((this.blas = this.rt!.cpuBlases.forQuery(shape)));
+    this.frame = frame;
+    surface.mesh = mesh;
+    surface.shape = shape;
+    surface.thinIndex = thinIndex;
+    this.visitShape!(this);
+  }
+}
+
+export function checkPoint(field: string, point: Vector3): void {
+  if (!Number.isFinite(point?.x + point?.y + point?.z)) fail(field, "must be a Vector3 of finite numbers");
+}

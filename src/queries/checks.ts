@@ -1,0 +1,13 @@
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { fail } from "../dxr/errors.js";
+import type { RayTracing } from "../picking/rayTracing.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+
+export function checkRadius(radius: number): void {
+  if (!(Number.isFinite(radius) && radius >= 0)) fail("radius", `must be finite, and zero or more, not ${radius}`);
+}
+
+/** Call it during a walk, when the list of meshes is current. */
+export function entryOf(rt: RayTracing, field: string, mesh: AbstractMesh): MeshEntry {
+  return rt.model.entryOf(mesh) ?? fail(field, "is not a mesh of this scene");
+}

@@ -1,0 +1,84 @@
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { Verdict, walkRay, type Candidate } from "../cpu/walkRay.js";
+import type { RayTracing } from "../picking/rayTracing.js";
+import { checkPoint, SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
+import { entryOf } from "./checks.js";
+
+/** A mesh, or one of its thin instances. */
+export interface EnclosingMesh {
+  mesh: AbstractMesh;
+  /** -1 if the mesh has no thin instances. */
+  thinInstanceIndex: number;
+}
+
+/** Rays go both ways along each. They follow no axis or diagonal, where modelled edges lie. */
+const DIRECTIONS = [
+  [0.8713, 0.3319, -0.3617],
+  [-0.2141, 0.9199, 0.3283],
+  [0.4417, -0.2087, 0.8726],
+];
+/** Crossings this close, as a share of their distance, are at one place. */
+const SAME_PLACE = 2 ** -30;
+
+/** Origin, tMin, direction, tMax. */
+const ray = /* @__PURE__ */ new Float64Array(8);
+const crossings: number[] = [];
+let winding = 0;
+
+function noteCrossing({ t, frontFace }: Candidate): Verdict {
+  crossings.push(t);
+  winding += frontFace ? -1 : 1;
+  return Verdict.Reject;
+}
+
+/** Babylon makes a mesh double-sided by listing each triangle both ways round, which cancels the winding. */
+function leavesDoubleSidedMesh(): boolean {
+  if (crossings.length % 4 !== 2) return false;
+  crossings.sort((a, b) => a - b);
+  return crossings.every((t, i) => i % 2 === 0 || t - crossings[i - 1] <= t * SAME_PLACE);
+}
+
+/**
+ * By the winding number along six rays, of which four must agree. One ray would do for a closed mesh; the vote covers
+ * holes and rays through edges, and leaves an open sheet with no inside.
+ */
+function isInsideShape({ blas, frame }: SceneWalk): boolean {
+  for (let axis = 0; axis < 3; axis++) ray[axis] = frame.inverse[12 + axis];
+  ray[7] = Infinity;
+  let votes = 0;
+  for (let i = 0; votes < 4 && i - votes < 3; i++) {
+    for (let axis = 0; axis < 3; axis++) ray[4 + axis] = DIRECTIONS[i >> 1][axis] * (i & 1 ? -1 : 1);
+    crossings.length = winding = 0;
+    walkRay(blas!, ray, noteCrossing);
+    if (winding !== 0 || leavesDoubleSidedMesh()) votes++;
+  }
+  return votes === 4;
+}
+
+/** Whether a point is inside a mesh, or inside any of its thin instances. The mesh need not be enabled or visible. */
+export function IsInsideMesh(rt: RayTracing, point: Vector3, mesh: AbstractMesh): boolean {
+  checkPoint("point", point);
+  const walk = SceneWalk.begin(rt, undefined);
+  try {
+    walk.run(point, walk.ball, 0, () => isInsideShape(walk) && walk.stop(), entryOf(rt, "mesh", mesh));
+    return walk.tMax < 0;
+  } finally {
+    walk.end();
+  }
+}
+
+/** The enabled, visible meshes and thin instances that a point is inside, in no particular order. */
+export function FindEnclosingMeshes(rt: RayTracing, point: Vector3, options?: SpatialOptions): EnclosingMesh[] {
+  checkPoint("point", point);
+  const found: EnclosingMesh[] = [];
+  const walk = SceneWalk.begin(rt, options);
+  try {
+    walk.run(point, walk.ball, 0, ({ surface }) => {
+      if (isInsideShape(walk)) found.push({ mesh: surface.mesh!, thinInstanceIndex: surface.thinIndex });
+    });
+    return found;
+  } finally {
+    walk.end();
+  }
+}

@@ -1,0 +1,90 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { HeaderWord } from "../bvh/layout.js";
+import type { RayTracing } from "../picking/rayTracing.js";
+import { SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
+import { entryOf } from "./checks.js";
+import { PairWalk } from "./pairWalk.js";
+import { SceneTriangle } from "./sceneTriangle.js";
+import { SweptRegion } from "./sweptRegion.js";
+
+/** Options of `MeshesOverlap`. */
+export interface MeshPairOptions {
+  /** Called for every two triangles that meet, until it returns true. Without it the first two end the query. */
+  onTriangles?: (own: SceneTriangle, other: SceneTriangle) => boolean | void;
+}
+
+/** Options of `OverlapsMesh`. */
+export interface MeshOverlapOptions extends MeshPairOptions, SpatialOptions {}
+
+/** Those that no query is using. */
+const idlePairWalks: PairWalk[] = [];
+
+/** Whether a mesh's triangles cross or touch those of any other that is enabled and visible. It need not be so itself. */
+export function OverlapsMesh(rt: RayTracing, mesh: AbstractMesh, options?: MeshOverlapOptions): boolean {
+  return findPairs(rt, mesh, null, options);
+}
+
+/** Whether the triangles of two meshes cross or touch. Neither need be enabled or visible. */
+export function MeshesOverlap(
+  rt: RayTracing,
+  mesh: AbstractMesh,
+  other: AbstractMesh,
+  options?: MeshPairOptions,
+): boolean {
+  return findPairs(rt, mesh, [other], { onTriangles: options?.onTriangles });
+}
+
+function findPairs(
+  rt: RayTracing,
+  mesh: AbstractMesh,
+  others: [AbstractMesh] | null,
+  options: MeshOverlapOptions | undefined,
+): boolean {
+  const onTriangles = options?.onTriangles;
+  const triangles = onTriangles && [new SceneTriangle(), new SceneTriangle()];
+  const own = SceneWalk.begin(rt, undefined);
+  const pairs = idlePairWalks.pop() ?? new PairWalk();
+  let other: SceneWalk | undefined;
+  try {
+    const walk = (other = SceneWalk.begin(rt, options));
+    const entry = entryOf(rt, "mesh", mesh);
+    const only = others ? entryOf(rt, "other", others[0]) : undefined;
+    walk.follow(own, entry);
+    let isFound = false;
+    const visitPair = (): boolean => {
+      isFound = true;
+      return !triangles || onTriangles(triangles[0].read(own), triangles[1].read(walk)) === true;
+    };
+    const visitOther = (): void => {
+      const isSame = walk.entry === entry && walk.surface.thinIndex === own.surface.thinIndex;
+      if (isSame || !pairs.run(own, walk, visitPair)) return;
+      own.stop();
+      walk.stop();
+    };
+    const [region, center] = [new SweptRegion(), new Vector3()];
+    const visitOwn = (): void => {
+      enclose(own, region, center);
+      walk.run(center, region, 0, visitOther, only);
+    };
+    const { world } = entry;
+    own.run(center.copyFromFloats(world[12], world[13], world[14]), own.ball, Infinity, visitOwn, entry);
+    return isFound;
+  } finally {
+    other?.end();
+    own.end();
+    idlePairWalks.push(pairs);
+  }
+}
+
+/** Fits a region around the shape that a walk is at, and writes where its centre is in the world. */
+function enclose({ tree, frame, world }: SceneWalk, region: SweptRegion, center: Vector3): void {
+  const { floats } = tree!;
+  const { matrix: m } = frame;
+  const middle = (i: number): number => (floats[HeaderWord.BoundsMin + i] + floats[HeaderWord.BoundsMax + i]) / 2;
+  const [x, y, z] = [middle(0), middle(1), middle(2)];
+  const high = HeaderWord.BoundsMax;
+  region.setBox([floats[high] - x, floats[high + 1] - y, floats[high + 2] - z], m);
+  const along = (i: number): number => x * m[i] + y * m[4 + i] + z * m[8 + i] + m[12 + i] + world.inverse[12 + i];
+  center.copyFromFloats(along(0), along(1), along(2));
+}

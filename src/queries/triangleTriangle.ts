@@ -1,0 +1,77 @@
+import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
+
+enum Sides {
+  /** All three corners are clearly on one side of the plane. */
+  Apart,
+  /** Each is clearly on one side, and not all on the same. */
+  Across,
+  /** A corner is in the plane, or there is no plane. */
+  Unclear,
+}
+
+/** A normal, then the heights of the other triangle's corners along it. */
+const planeA = /* @__PURE__ */ new Float64Array(6);
+const planeB = /* @__PURE__ */ new Float64Array(6);
+/** A direction along the line where the planes meet, then the ends of a triangle's stretch of it. */
+const line = /* @__PURE__ */ new Float64Array(5);
+const nearest = /* @__PURE__ */ new SegmentPoint();
+
+/** Whether two triangles cross or touch (Möller 1997). They may lie in one plane, or have no area. */
+export function trianglesMeet(a: Float64Array, b: Float64Array): boolean {
+  const sidesOfB = findSides(a, b, planeA);
+  if (sidesOfB === Sides.Apart) return false;
+  const sidesOfA = findSides(b, a, planeB);
+  if (sidesOfA === Sides.Apart) return false;
+  if (sidesOfA === Sides.Unclear || sidesOfB === Sides.Unclear) return anEdgeTouches(a, b) || anEdgeTouches(b, a);
+  line[0] = planeA[1] * planeB[2] - planeA[2] * planeB[1];
+  line[1] = planeA[2] * planeB[0] - planeA[0] * planeB[2];
+  line[2] = planeA[0] * planeB[1] - planeA[1] * planeB[0];
+  findStretch(a, planeB);
+  const low = Math.min(line[3], line[4]);
+  const high = Math.max(line[3], line[4]);
+  findStretch(b, planeA);
+  const slack = (Math.abs(low) + Math.abs(high)) * 2 ** -44;
+  return Math.min(line[3], line[4]) <= high + slack && Math.max(line[3], line[4]) >= low - slack;
+}
+
+function findSides(own: Float64Array, other: Float64Array, plane: Float64Array): Sides {
+  const x = own[0], y = own[1], z = own[2]; // prettier-ignore
+  const ux = own[3] - x, uy = own[4] - y, uz = own[5] - z; // prettier-ignore
+  const vx = own[6] - x, vy = own[7] - y, vz = own[8] - z; // prettier-ignore
+  const nx = (plane[0] = uy * vz - uz * vy);
+  const ny = (plane[1] = uz * vx - ux * vz);
+  const nz = (plane[2] = ux * vy - uy * vx);
+  const a = (plane[3] = nx * (other[0] - x) + ny * (other[1] - y) + nz * (other[2] - z));
+  const b = (plane[4] = nx * (other[3] - x) + ny * (other[4] - y) + nz * (other[5] - z));
+  const c = (plane[5] = nx * (other[6] - x) + ny * (other[7] - y) + nz * (other[8] - z));
+  const u = Math.abs(ux) + Math.abs(uy) + Math.abs(uz);
+  const v = Math.abs(vx) + Math.abs(vy) + Math.abs(vz);
+  // Far above the rounding of the normal and of the corners; all that it catches gets the slower, exact test.
+  const margin = u * v * (u + v + Math.abs(x) + Math.abs(y) + Math.abs(z)) * 2 ** -32;
+  const above = +(a > margin) + +(b > margin) + +(c > margin);
+  const below = +(a < -margin) + +(b < -margin) + +(c < -margin);
+  return above === 3 || below === 3 ? Sides.Apart : above + below === 3 ? Sides.Across : Sides.Unclear;
+}
+
+/** Where the two edges that pass through the plane do so, along the line. */
+function findStretch(corners: Float64Array, plane: Float64Array): void {
+  for (let from = 2, to = 0, end = 3; to < 3; from = to++) {
+    if (plane[3 + from] > 0 === plane[3 + to] > 0) continue;
+    const start = line[0] * corners[3 * from] + line[1] * corners[3 * from + 1] + line[2] * corners[3 * from + 2];
+    const stop = line[0] * corners[3 * to] + line[1] * corners[3 * to + 1] + line[2] * corners[3 * to + 2];
+    line[end++] = start + ((stop - start) * plane[3 + from]) / (plane[3 + from] - plane[3 + to]);
+  }
+}
+
+function anEdgeTouches(own: Float64Array, other: Float64Array): boolean {
+  const rounding = roundingOf(own) + roundingOf(other);
+  for (let from = 6, to = 0; to < 9; from = to, to += 3) {
+    for (let axis = 0; axis < 3; axis++) {
+      nearest.segment[axis] = own[from + axis];
+      nearest.segment[3 + axis] = own[to + axis] - own[from + axis];
+    }
+    nearest.findForSegment(other);
+    if (nearest.distance <= rounding * rounding) return true;
+  }
+  return false;
+}
