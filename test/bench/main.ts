@@ -6,6 +6,7 @@ import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
 import { cpuFrames } from "./suites/cpuFrames.js";
 import { cpuPicking } from "./suites/cpuPicking.js";
+import { cpuQueries } from "./suites/cpuQueries.js";
 import { cpuScenes } from "./suites/cpuScenes.js";
 import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
@@ -28,6 +29,7 @@ const suites = {
   "cpu-workers": cpuWorkers,
   "cpu-scenes": cpuScenes,
   "cpu-picking": cpuPicking,
+  "cpu-queries": cpuQueries,
   "cpu-frames": cpuFrames,
 };
 

@@ -50,6 +50,13 @@ function inWorldSpace({ positions, indices }, transform) {
   return { positions: placed, indices };
 }
 
+/** All instances as one geometry, in world space. */
+export function bakeModel({ geometries, instances }) {
+  return toThreeGeometry(
+    merge(instances.map(({ geometry, transform }) => inWorldSpace(geometries[geometry], transform))),
+  );
+}
+
 /**
  * three-mesh-bvh at its fastest: the scene baked into one mesh under an SAH tree, or an `ObjectBVH` if instancing makes
  * that too large. Gives the function that builds the trees, which in turn gives the function that traces.
@@ -61,8 +68,6 @@ export function prepareCpuPeer(model, options) {
     const root = toThreeScene(model);
     return () => objectTracer(new ObjectBVH(withBoundsTrees(root, options), { strategy: SAH }));
   }
-  const baked = toThreeGeometry(
-    merge(instances.map(({ geometry, transform }) => inWorldSpace(geometries[geometry], transform))),
-  );
+  const baked = bakeModel(model);
   return () => meshTracer(new MeshBVH(baked, { strategy: SAH, ...options }));
 }
