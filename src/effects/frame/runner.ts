@@ -38,7 +38,7 @@ export class EffectRunner {
 
   constructor(
     readonly rt: RayTracing,
-    private readonly effects: ReadonlySet<RayTracedEffect>,
+    readonly effects: ReadonlySet<RayTracedEffect>,
   ) {
     const scene = (this.scene = rt.scene);
     const engine = scene.getEngine();

@@ -7,6 +7,7 @@ import directLight from "./directLight.wgsl";
 import equalArea from "./equalArea.wgsl";
 import hit from "./hit.wgsl";
 import lights from "./lights.wgsl";
+import path from "./path.wgsl";
 import random from "./random.wgsl";
 import sky from "./sky.wgsl";
 import * as layout from "./tableLayout.js";
@@ -38,4 +39,4 @@ export function tracingSource(hasAlpha: boolean): string {
 }
 
 /** What shading a hit needs on top of that. */
-export const shadingSource: string = [equalArea, sky, hit, bsdf, directLight].join("\n");
+export const shadingSource: string = [equalArea, sky, hit, bsdf, directLight, path].join("\n");

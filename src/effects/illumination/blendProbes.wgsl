@@ -1,0 +1,185 @@
+// One workgroup blends a probe's rays into its maps. They are kept in full floats, and copied to the texture.
+
+const LIGHT_TEXELS = RT_PROBE_LIGHT_SIDE * RT_PROBE_LIGHT_SIDE;
+const DEPTH_TEXELS = RT_PROBE_DEPTH_SIDE * RT_PROBE_DEPTH_SIDE;
+
+struct Maps {
+  light: array<vec4f, LIGHT_TEXELS>,
+  // The sums of the weights, of the distances and of their squares.
+  depth: array<array<f32, 3>, DEPTH_TEXELS>,
+}
+
+@group(1) @binding(6) var<storage, read_write> probes: array<Probe>;
+@group(1) @binding(7) var<storage, read> rays: array<ProbeRay>;
+@group(1) @binding(8) var<storage, read_write> maps: array<Maps>;
+@group(1) @binding(9) var output: texture_storage_2d<rgba16float, write>;
+
+const THREADS: u32 = 64u;
+// A probe that sees this share of backs is inside something.
+const INSIDE_SHARE: f32 = 0.3;
+// In spacings.
+const MAX_OFFSET: f32 = 0.45;
+const CLEARANCE: f32 = 0.15;
+const MAX_MOVES: f32 = 3.0;
+// The change from frame to frame that noise may cause, as a share of the light.
+const FLICKER: f32 = 0.004;
+const MAX_RATE: f32 = 0.8;
+// The share of an error that one full update removes; the rest comes back with the next bounce.
+const CURE: f32 = 0.4;
+const RECENT_RATE: f32 = 0.25;
+const RESHAPED_DEPTH_RATE: f32 = 0.1;
+// Distances have settled after this many updates.
+const DEPTH_UPDATES: u32 = 64u;
+
+var<workgroup> ownRays: array<ProbeRay, RT_PROBE_MAX_RAYS>;
+// The shares that this update gets in the light and in the distances.
+var<workgroup> rates: vec2f;
+
+fn texelDirection(texel: u32, side: u32) -> vec3f {
+  let p = 2.0 * vec2f(vec2u(texel % side, texel / side)) / f32(side - 1u) - 1.0;
+  let y = 1.0 - abs(p.x) - abs(p.y);
+  let around = select(p, (1.0 - abs(p.yx)) * select(vec2f(1.0), vec2f(-1.0), p < vec2f()), y < 0.0);
+  return normalize(vec3f(around.x, y, around.y));
+}
+
+struct Survey {
+  backShare: f32,
+  // A direction and a distance each.
+  nearestBack: vec4f,
+  nearestFront: vec4f,
+  // The mean luminance that each half of the rays gives.
+  halves: vec2f,
+}
+
+fn survey() -> Survey {
+  let evenCount = evenRayCount();
+  let count = u32(batch.raysPerProbe);
+  var result = Survey(0.0, vec4f(MISSED), vec4f(MISSED), vec2f());
+  for (var i = 0u; i < count; i++) {
+    let ray = ownRays[i];
+    let isEven = i < evenCount;
+    let isFirstHalf = select(2u * i < count + evenCount, 2u * i < evenCount, isEven);
+    result.halves += rtLuminance(ray.radiance) * select(0.5, 2.0 / f32(evenCount), isEven) * vec2f(vec2(isFirstHalf, !isFirstHalf));
+    let isBack = ray.distance < 0.0;
+    result.backShare += f32(isEven && isBack) / f32(evenCount);
+    result.nearestBack = select(result.nearestBack, vec4f(ray.direction, -ray.distance), isBack && -ray.distance < result.nearestBack.w);
+    result.nearestFront = select(result.nearestFront, vec4f(ray.direction, ray.distance), !isBack && ray.distance < result.nearestFront.w);
+  }
+  return result;
+}
+
+// Takes a noisy probe's light in slowly, and a stale one's quickly.
+fn lightRate(probe: ptr<function, Probe>, halves: vec2f) -> f32 {
+  let mean = 0.5 * (halves.x + halves.y);
+  let error = 0.5 * (halves.x - halves.y);
+  let first = 1.0 / f32((*probe).updates + 1u);
+  let drift = (batch.drift - (*probe).drift + f32(RT_PROBE_DRIFT_RANGE)) % f32(RT_PROBE_DRIFT_RANGE);
+  var staleness = min((*probe).staleness + drift + f32((*probe).updates == 0u), 1.0);
+  (*probe).variance = mix((*probe).variance, error * error, max(max(first, 0.05), staleness));
+  (*probe).recentMean = mix((*probe).recentMean, mean, max(max(first, RECENT_RATE), staleness));
+  let size = max(max((*probe).mean, (*probe).recentMean), 1e-20);
+  let noise = sqrt((*probe).variance) / size;
+  if (batch.isWatchful > 0.0) {
+    staleness = max(staleness, abs((*probe).recentMean - (*probe).mean) / size - noise);
+  }
+  let rate = max(first, min(max(staleness, FLICKER / max(noise, 1e-6)), MAX_RATE));
+  (*probe).mean = mix((*probe).mean, mean, rate);
+  (*probe).staleness = staleness * (1.0 - CURE * min(rate, staleness));
+  (*probe).drift = batch.drift;
+  return rate;
+}
+
+// Out of a solid by the nearest way, or back from a surface that hides half of its view.
+fn relocate(probe: ptr<function, Probe>, seen: Survey) {
+  let isInside = seen.backShare > INSIDE_SHARE;
+  let step = select(seen.nearestFront.xyz * (seen.nearestFront.w - CLEARANCE), seen.nearestBack.xyz * (seen.nearestBack.w + CLEARANCE), isInside);
+  let offset = (*probe).offset + step;
+  (*probe).moves = max((*probe).moves - 0.05 * batch.isReshaped, 0.0);
+  if ((isInside || seen.nearestFront.w < 0.5 * CLEARANCE) && (*probe).moves < MAX_MOVES && rtMax3(abs(offset)) < MAX_OFFSET) {
+    (*probe).offset = offset;
+    (*probe).moves += 1.0;
+    (*probe).updates = 0u;
+  }
+}
+
+fn updateProbe(at: Visit) {
+  var probe = at.probe;
+  probe.turns++;
+  if (at.isTraced) {
+    let seen = survey();
+    let isSettled = probe.updates >= DEPTH_UPDATES && batch.isReshaped == 0.0;
+    let depthRate = max(1.0 / f32(probe.updates + 1u), RESHAPED_DEPTH_RATE * batch.isReshaped);
+    // Near the threshold, noise must not flip it to and fro.
+    let slack = select(select(0.1, -0.1, probe.isInside != 0u), 0.0, probe.updates == 0u);
+    let isInside = seen.backShare > INSIDE_SHARE + slack;
+    if (isInside != (probe.isInside != 0u)) {
+      probe.staleness = 1.0;
+    }
+    rates = vec2f(lightRate(&probe, seen.halves), select(depthRate, 0.0, isSettled));
+    probe.isInside = u32(isInside);
+    probe.isIdle = u32(isInside || min(seen.nearestBack.w, seen.nearestFront.w) > MAX_DISTANCE);
+    probe.updates++;
+    textureStore(output, rtStateTexel(at.index), vec4f(probe.offset, select(probe.tag, -probe.tag, isInside)));
+    if (isInside || seen.backShare <= INSIDE_SHARE) {
+      relocate(&probe, seen);
+    }
+  }
+  probes[at.index] = probe;
+}
+
+fn blendLight(probe: u32, texel: u32) {
+  let normal = texelDirection(texel, RT_PROBE_LIGHT_SIDE);
+  let evenCount = evenRayCount();
+  var light = vec4f();
+  var total = 1e-9;
+  for (var i = 0u; i < evenCount; i++) {
+    let cosine = max(dot(normal, ownRays[i].direction), 0.0);
+    light += cosine * vec4f(ownRays[i].radiance, f32(ownRays[i].distance == MISSED));
+    total += cosine;
+  }
+  light /= total;
+  for (var i = evenCount; i < u32(batch.raysPerProbe); i++) {
+    light += max(dot(normal, ownRays[i].direction), 0.0) * vec4f(ownRays[i].radiance, 0.0);
+  }
+  light = mix(maps[probe].light[texel], min(light, vec4f(RT_MAX_HALF)), rates.x);
+  maps[probe].light[texel] = light;
+  textureStore(output, rtLightTile(probe) + vec2u(texel % RT_PROBE_LIGHT_SIDE, texel / RT_PROBE_LIGHT_SIDE), light);
+}
+
+fn blendDepth(probe: u32, texel: u32) {
+  let axis = texelDirection(texel, RT_PROBE_DEPTH_SIDE);
+  var sums = vec3f();
+  for (var i = 0u; i < evenRayCount(); i++) {
+    var weight = max(dot(axis, ownRays[i].direction), 0.0);
+    for (var k = 0; k < 6; k++) {
+      weight *= weight;
+    }
+    let distance = min(abs(ownRays[i].distance), MAX_DISTANCE);
+    sums += weight * vec3f(1.0, distance, distance * distance);
+  }
+  let old = maps[probe].depth[texel];
+  sums = mix(vec3f(old[0], old[1], old[2]), sums, rates.y);
+  maps[probe].depth[texel] = array(sums.x, sums.y, sums.z);
+  textureStore(output, rtDepthTile(probe) + vec2u(texel % RT_PROBE_DEPTH_SIDE, texel / RT_PROBE_DEPTH_SIDE), vec4f(sums.yz / max(sums.x, 1e-30), 0.0, 0.0));
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let at = visit(group.x);
+  let count = u32(batch.raysPerProbe);
+  for (var i = thread; i < count; i += THREADS) {
+    ownRays[i] = rays[group.x * count + i];
+  }
+  storageBarrier();
+  workgroupBarrier();
+  if (thread == 0u) {
+    updateProbe(at);
+  }
+  workgroupBarrier();
+  if (rates.x > 0.0 && thread < LIGHT_TEXELS) {
+    blendLight(at.index, thread);
+  }
+  for (var texel = thread; rates.y > 0.0 && texel < DEPTH_TEXELS; texel += THREADS) {
+    blendDepth(at.index, texel);
+  }
+}

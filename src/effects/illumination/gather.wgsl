@@ -1,0 +1,90 @@
+// The light that arrives at each cell's surface through one lobe: the diffuse one, or with IS_SPECULAR the specular.
+// It is a short path, which ends in rtAmbient. The lights' direct term is left to the material.
+
+struct Gather {
+  stride: f32,
+  intensity: f32,
+}
+
+@group(1) @binding(5) var<uniform> gather: Gather;
+@group(1) @binding(6) var output: texture_storage_2d<rgba16float, write>;
+
+// A reflection goes on from a surface that is this smooth and mostly specular.
+const MIRROR_ROUGHNESS: f32 = 0.35;
+const MAX_HITS: u32 = select(1u, 3u, IS_SPECULAR);
+
+// A white lobe that loses nothing, since the material applies its own colour and Fresnel term.
+fn lobeOf(surface: RtSurface, normal: vec3f) -> RtBsdf {
+  if (!IS_SPECULAR) {
+    return rtLambert(normal, vec3f(1.0));
+  }
+  var white = RtHit();
+  white.normal = normalize(normal + surface.toEye * max(0.01 - dot(normal, surface.toEye), 0.0));
+  white.base = vec3f(1.0);
+  white.metallic = 1.0;
+  white.roughness = surface.roughness;
+  return rtBsdfOf(white, surface.toEye);
+}
+
+fn traceLobe(surface: RtSurface, cell: vec2u) -> vec3f {
+  let side = select(1.0, -1.0, dot(surface.faceNormal, surface.toEye) < -0.1);
+  var hit = RtHit();
+  hit.geometricNormal = side * surface.faceNormal;
+  hit.position = rtOffsetOrigin(surface.position, hit.geometricNormal, surface.error);
+  var bsdf = lobeOf(surface, side * surface.normal);
+  var path = RtPath(RayDesc(), vec3f(1.0), 0.0);
+  var state = rtSeed(cell, rtView.frame);
+  var u = rtPattern(cell, 0u, 1u);
+  var light = vec3f();
+  var goesOn = true;
+  // A mirror finds emitters and the sky by its own ray.
+  var sources = select(RT_FROM_EMITTERS | RT_FROM_SKY, 0u, IS_SPECULAR && surface.roughness < 0.15);
+  for (var hits = 0u;; hits++) {
+    let place = select(rtRandom2(&state), rtBlueNoise2(cell, rtView.frame, 0u), hits == 0u);
+    light += path.throughput * rtDirectLight(hit, bsdf, sources, place, rtRandom(&state));
+    if (!goesOn) {
+      break;
+    }
+    if (hits > 0u) {
+      bsdf.diffuse = vec3f();
+      bsdf.specularChance = 1.0;
+      u = rtRandom2(&state);
+    }
+    path = rtScatter(path, hit, bsdf, u);
+    if (rtMax3(path.throughput) <= 0.0) {
+      break;
+    }
+    path.density *= f32((sources & RT_FROM_SKY) != 0u);
+    let found = rtTraceNearest(path.ray, state, false);
+    if (found.record == 0u) {
+      light += rtEscaped(path);
+      break;
+    }
+    hit = rtDescribeHit(found, path.ray.direction, IS_SPECULAR);
+    bsdf = rtLambert(hit.normal, rtMatteAlbedo(hit));
+    if (IS_SPECULAR) {
+      bsdf = rtBsdfOf(hit, -path.ray.direction);
+      // A sharper highlight would flash through the filter.
+      bsdf.alpha = max(bsdf.alpha, 0.5 * surface.roughness);
+    }
+    goesOn = hits + 1u < MAX_HITS && max(hit.roughness, surface.roughness) < MIRROR_ROUGHNESS && bsdf.specularChance > 0.5;
+    let albedo = bsdf.diffuse + select(bsdf.specular, vec3f(), goesOn);
+    light += rtEmitted(path, hit, found.t) + path.throughput * albedo * rtAmbient(hit, -path.ray.direction);
+    sources = RT_FROM_LIGHTS;
+  }
+  return light;
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let stride = u32(gather.stride);
+  if (any(id.xy >= rtGridSize(stride))) {
+    return;
+  }
+  let surface = rtLoadSurface(rtPixelOf(id.xy, stride));
+  var light = vec3f();
+  if (surface.isPresent) {
+    light = clamp(rtFinite(traceLobe(surface, id.xy)) * gather.intensity, vec3f(), vec3f(RT_MAX_HALF));
+  }
+  textureStore(output, id.xy, vec4f(light, select(1.0, smoothstep(0.02, 0.2, surface.roughness), IS_SPECULAR)));
+}

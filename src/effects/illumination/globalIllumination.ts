@@ -1,0 +1,115 @@
+import type { IVector3Like } from "@babylonjs/core/Maths/math.like.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { fail } from "../../dxr/errors.js";
+import { checkRange, RayTracedEffect } from "../frame/effect.js";
+import type { TechniqueLoader } from "../frame/technique.js";
+
+/** "probes" lights materials from a grid of probes. "perPixel" adds rays from the pixels, for contact detail. */
+export type IlluminationQuality = "probes" | "perPixel";
+
+/** A box in the world, such as `mesh.getHierarchyBoundingVectors()` gives. */
+export interface ProbeBounds {
+  min: IVector3Like;
+  max: IVector3Like;
+}
+
+/** Options of `RayTracedGlobalIllumination`. Each is also a property. */
+export interface RayTracedGlobalIlluminationOptions {
+  /** Default "probes". */
+  quality?: IlluminationQuality;
+  /** Scales the light that materials get. Default 1. */
+  intensity?: number;
+  /** The distance between the probes near the camera, in world units. By default it follows the scene. */
+  probeSpacing?: number | null;
+  /** What the probes cover. By default, all that blocks light. */
+  bounds?: ProbeBounds | null;
+  /** Default 1,100,000 for the probes; "perPixel" may spend one and a half times as many again for each camera. */
+  rayBudget?: number;
+}
+
+const DEFAULT_BUDGET = 1_100_000;
+
+const illuminations = new WeakMap<Scene, RayTracedGlobalIllumination>();
+const loadTechnique: TechniqueLoader = async (runner) => {
+  const [{ IlluminationTechnique }, { IlluminationPasses }] = await Promise.all([
+    import("./illuminationTechnique.js"),
+    import("./illuminationPasses.js"),
+  ]);
+  return new IlluminationTechnique(runner, new IlluminationPasses(runner));
+};
+
+function checkQuality(value: IlluminationQuality): IlluminationQuality {
+  if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
+  return value;
+}
+
+function checkSpacing(value: number | null): number | null {
+  return value === null ? null : checkRange("probeSpacing", value, 1e-6, 1e9);
+}
+
+function checkBounds(bounds: ProbeBounds | null): ProbeBounds | null {
+  const sides = (["x", "y", "z"] as const).map((axis) => bounds && bounds.max?.[axis] - bounds.min?.[axis]);
+  if (bounds !== null && !sides.every((side) => side! >= 0 && side! < Infinity)) {
+    fail("bounds", "must have a finite min and max, with max no lower than min");
+  }
+  return bounds;
+}
+
+function checkScene(scene: Scene, options: RayTracedGlobalIlluminationOptions): Scene {
+  if (illuminations.get(scene)?.isDisposed === false) fail("scene", "already has a RayTracedGlobalIllumination");
+  checkQuality(options.quality ?? "probes");
+  checkRange("intensity", options.intensity ?? 1, 0, 1e6);
+  checkSpacing(options.probeSpacing ?? null);
+  checkBounds(options.bounds ?? null);
+  return scene;
+}
+
+/** Bounced light that respects walls, live. It takes the place of hemispheric and environment light in materials. */
+export class RayTracedGlobalIllumination extends RayTracedEffect {
+  private readonly values: Required<Omit<RayTracedGlobalIlluminationOptions, "rayBudget">>;
+
+  constructor(scene: Scene, options: RayTracedGlobalIlluminationOptions = {}) {
+    super(checkScene(scene, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    const { quality, intensity, probeSpacing = null, bounds = null } = options;
+    this.values = { quality: quality ?? "probes", intensity: intensity ?? 1, probeSpacing, bounds };
+    illuminations.set(scene, this);
+  }
+
+  /** "probes" or "perPixel". */
+  get quality(): IlluminationQuality {
+    return this.values.quality;
+  }
+
+  set quality(value: IlluminationQuality) {
+    if (checkQuality(value) === this.values.quality) return;
+    this.values.quality = value;
+    this.reconfigure();
+  }
+
+  /** Scales the light that materials get. */
+  get intensity(): number {
+    return this.values.intensity;
+  }
+
+  set intensity(value: number) {
+    this.values.intensity = checkRange("intensity", value, 0, 1e6);
+  }
+
+  /** The distance between the probes near the camera, or null to follow the scene. */
+  get probeSpacing(): number | null {
+    return this.values.probeSpacing;
+  }
+
+  set probeSpacing(value: number | null) {
+    this.values.probeSpacing = checkSpacing(value);
+  }
+
+  /** What the probes cover, or null for all that blocks light. */
+  get bounds(): ProbeBounds | null {
+    return this.values.bounds;
+  }
+
+  set bounds(value: ProbeBounds | null) {
+    this.values.bounds = checkBounds(value);
+  }
+}

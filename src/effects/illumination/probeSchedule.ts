@@ -1,0 +1,119 @@
+// Which probes get rays in a frame, and how much of what they know is out of date.
+import { luminance } from "../shading/materialTable.js";
+import type { SceneTables } from "../shading/sceneTables.js";
+import { LIGHT_QUADS } from "../shading/tableLayout.js";
+
+/** A workgroup of rays, and the most that one probe gets at a time. */
+export const MIN_RAYS = 64;
+export const MAX_RAYS = 256;
+/** After this many updates of every probe with no change, the probes rest. */
+const ROUNDS_TO_REST = 256;
+/** For so many rounds after a change, probes look for its effect and keep their distances fresh. */
+const WATCHFUL_ROUNDS = 32;
+/** The share of the light that an edit of unknown size is taken to change. Probes that see more say so themselves. */
+const SMALL_CHANGE = 0.002;
+/** `drift` wraps here, so that an f32 holds it exactly enough. */
+export const DRIFT_RANGE = 1024;
+
+/** One frame's work: `count` probes from `first` on, wrapping around. */
+export interface ProbeBatch {
+  first: number;
+  count: number;
+  raysPerProbe: number;
+  /** The sum of all changes of the light so far, each as a share of it. */
+  drift: number;
+  isWatchful: boolean;
+  isReshaped: boolean;
+}
+
+function relativeChange(a: number, b: number): number {
+  return Math.abs(a - b) / Math.max(Math.abs(a), Math.abs(b), 1e-30);
+}
+
+/** The largest relative change among the lights' records. */
+function lightChange(before: Float32Array, after: Float32Array, spacing: number): number {
+  if (before.length !== after.length) return 1;
+  let change = 0;
+  for (let at = 0; at < after.length; at += 4 * LIGHT_QUADS) {
+    const apart = (quad: number): number =>
+      Math.hypot(...[0, 1, 2].map((k) => after[at + 4 * quad + k] - before[at + 4 * quad + k]));
+    const brightness = (floats: Float32Array): number =>
+      Math.abs(luminance(floats[at + 8], floats[at + 9], floats[at + 10]));
+    const color = apart(2) / Math.max(brightness(before), brightness(after), 1e-30);
+    change = Math.max(change, apart(0) / (8 * spacing) + 2 * apart(1) + color + apart(5) / 2);
+  }
+  return change;
+}
+
+/** Takes the probes in turn, within a budget. */
+export class ProbeSchedule {
+  private next: number = 0;
+  private drift: number = 0;
+  private roundsSinceChange: number = 0;
+  private roundsSinceReshape: number = 0;
+  private roundsSinceSlide: number = 0;
+  private seen = {
+    version: -1,
+    geometryVersion: -1,
+    skyVersion: -1,
+    place: "",
+    sky: 0,
+    power: 0,
+    lights: new Float32Array(),
+  };
+
+  constructor(
+    private readonly probeCount: number,
+    private readonly spacing: number,
+  ) {}
+
+  /** Rounds since the scene last changed. The probes' light may still be moving for a few dozen. */
+  get age(): number {
+    return this.roundsSinceChange;
+  }
+
+  /** Null while the probes rest. `place` changes when a cascade slides. */
+  plan(tables: SceneTables, place: string, rayBudget: number): ProbeBatch | null {
+    const { probeCount, next: first } = this;
+    this.observe(tables, place);
+    if (Math.min(this.roundsSinceChange, this.roundsSinceSlide) >= ROUNDS_TO_REST) return null;
+    // Each ray that hits sends a shadow ray.
+    const rays = rayBudget / 2;
+    const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, 2 ** Math.floor(Math.log2(rays / probeCount))));
+    const count = Math.min(probeCount, Math.ceil(rays / raysPerProbe));
+    const isWatchful = this.roundsSinceChange < WATCHFUL_ROUNDS;
+    const isReshaped = this.roundsSinceReshape < WATCHFUL_ROUNDS;
+    this.next = (first + count) % probeCount;
+    this.roundsSinceChange += count / probeCount;
+    this.roundsSinceReshape += count / probeCount;
+    this.roundsSinceSlide += count / probeCount;
+    return { first, count, raysPerProbe, drift: this.drift, isWatchful, isReshaped };
+  }
+
+  private observe({ version, geometryVersion, lights, sky, emitters }: SceneTables, place: string): void {
+    const { seen } = this;
+    if (place !== seen.place) this.roundsSinceSlide = 0;
+    seen.place = place;
+    if (version === seen.version) return;
+    const now = {
+      version,
+      geometryVersion,
+      skyVersion: sky.version,
+      place,
+      sky: sky.brightness,
+      power: emitters.power,
+      lights: lights.section.floats.slice(0, 4 * LIGHT_QUADS * lights.list.length),
+    };
+    const change = Math.max(
+      SMALL_CHANGE * (now.skyVersion === seen.skyVersion ? 1 : 10),
+      lightChange(seen.lights, now.lights, this.spacing),
+      relativeChange(seen.sky, now.sky),
+      relativeChange(seen.power, now.power),
+    );
+    this.drift = (this.drift + Math.min(change, 1)) % DRIFT_RANGE;
+    this.roundsSinceChange = 0;
+    if (geometryVersion !== seen.geometryVersion && seen.version >= 0) this.roundsSinceReshape = 0;
+    if (seen.version < 0) this.roundsSinceReshape = Infinity;
+    this.seen = now;
+  }
+}

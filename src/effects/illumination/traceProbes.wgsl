@@ -1,0 +1,48 @@
+// One ray of one probe. A hit is lit by the lights and by the probes' last light, which adds a bounce each time.
+
+@group(1) @binding(6) var<storage, read> probes: array<Probe>;
+@group(1) @binding(7) var<storage, read_write> rays: array<ProbeRay>;
+
+// In a closed room of pure white the bounces would add up without end.
+const MAX_ALBEDO: f32 = 0.9;
+
+@compute @workgroup_size(RT_PROBE_MIN_RAYS)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let at = visit(id.y);
+  if (!at.isTraced) {
+    return;
+  }
+  let origin = at.position + at.probe.offset * at.spacing;
+  let evenCount = evenRayCount();
+  let aimedCount = u32(batch.raysPerProbe) - evenCount;
+  let isAimed = id.x >= evenCount;
+  // Each probe runs along one sequence, so that its updates together are stratified as well.
+  let sample = select(at.probe.updates * evenCount + id.x, at.probe.updates * aimedCount + id.x - evenCount, isAimed);
+  let seed = rtHash(2u * at.index + u32(isAimed));
+  let u = rtSobol2(sample, seed);
+  var aim = RtIncoming(rtSquareToSphere(u), 0.0, vec3f(), 0.0);
+  if (isAimed) {
+    aim = rtSampleEmitters(origin, u);
+  }
+  var state = seed + rtHash(sample);
+  let found = rtTraceNearest(RayDesc(origin, 0.0, aim.direction, RT_FAR), state, false);
+  let evenDensity = f32(evenCount) / (4.0 * RT_PI);
+  var ray = ProbeRay(aim.direction, MISSED, vec3f());
+  if (found.record != 0u) {
+    let hit = rtDescribeHit(found, aim.direction, false);
+    ray.distance = min(found.t / at.spacing, 0.5 * MISSED) * select(1.0, -1.0, hit.isOneSided && !hit.isFront);
+    // Both kinds of ray can find an emitter, and share it by the balance heuristic.
+    let emitted = hit.emission / (evenDensity + f32(aimedCount) * rtEmitterHitDensity(hit, aim.direction, found.t));
+    if (isAimed) {
+      ray.radiance = select(vec3f(), emitted / RT_PI, abs(found.t - aim.distance) < 0.01 * aim.distance);
+    } else {
+      let albedo = min(rtMatteAlbedo(hit), vec3f(MAX_ALBEDO));
+      let direct = rtDirectLight(hit, rtLambert(hit.normal, albedo), RT_FROM_LIGHTS, rtRandom2(&state), rtRandom(&state));
+      ray.radiance = emitted * evenDensity + direct + albedo * rtAmbient(hit, -aim.direction);
+    }
+  } else if (!isAimed && rtTables.hasSky != 0u) {
+    ray.radiance = rtSky(aim.direction, 0.5 / evenDensity);
+  }
+  ray.radiance = max(rtFinite(ray.radiance), vec3f());
+  rays[id.y * u32(batch.raysPerProbe) + id.x] = ray;
+}

@@ -1,0 +1,66 @@
+import { Constants } from "@babylonjs/core/Engines/constants.js";
+import { EffectRenderer, EffectWrapper } from "@babylonjs/core/Materials/effectRenderer.pure.js";
+import { ImageProcessingConfigurationDefines } from "@babylonjs/core/Materials/imageProcessingConfiguration.defines.js";
+import {
+  PrepareSamplersForImageProcessing,
+  PrepareUniformsForImageProcessing,
+} from "@babylonjs/core/Materials/imageProcessingConfiguration.functions.js";
+import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import "@babylonjs/core/ShadersWGSL/imageProcessing.fragment.js";
+import "@babylonjs/core/ShadersWGSL/postprocess.vertex.js";
+import fragmentShader from "./overlay.wgsl";
+
+/** Blends a linear picture over what the camera has drawn, toned as a material's colour would be. */
+export class Overlay {
+  private readonly renderer: EffectRenderer;
+  private readonly defines = new ImageProcessingConfigurationDefines();
+  private current: { defines: string; wrapper: EffectWrapper } | null = null;
+
+  constructor(private readonly scene: Scene) {
+    this.renderer = new EffectRenderer(scene.getEngine());
+  }
+
+  async prepareAsync(): Promise<void> {
+    await this.wrapper.effect.whenCompiledAsync();
+  }
+
+  draw(picture: BaseTexture): void {
+    const { renderer, wrapper, scene } = this;
+    const engine = scene.getEngine();
+    if (!wrapper.isReady() || !scene.imageProcessingConfiguration.isReady()) return;
+    const alphaMode = engine.getAlphaMode();
+    renderer.saveStates();
+    renderer.applyEffectWrapper(wrapper);
+    engine.setState(false);
+    engine.setAlphaMode(Constants.ALPHA_PREMULTIPLIED_PORTERDUFF);
+    wrapper.effect.setTexture("picture", picture);
+    scene.imageProcessingConfiguration.bind(wrapper.effect);
+    renderer.draw();
+    engine.setAlphaMode(Math.max(alphaMode, Constants.ALPHA_DISABLE));
+    renderer.restoreStates();
+  }
+
+  dispose(): void {
+    this.current?.wrapper.dispose();
+    this.renderer.dispose();
+  }
+
+  private get wrapper(): EffectWrapper {
+    const { scene, defines: values } = this;
+    scene.imageProcessingConfiguration.prepareDefines(values);
+    const defines = values.toString();
+    if (defines !== this.current?.defines) {
+      this.current?.wrapper.dispose();
+      const uniforms: string[] = [];
+      const samplers = ["picture"];
+      PrepareUniformsForImageProcessing(uniforms, values);
+      PrepareSamplersForImageProcessing(samplers, values);
+      const options = { name: "path tracer", fragmentShader, defines, uniforms, samplers };
+      const wrapper = new EffectWrapper({ ...options, engine: scene.getEngine(), shaderLanguage: ShaderLanguage.WGSL });
+      this.current = { defines, wrapper };
+    }
+    return this.current.wrapper;
+  }
+}

@@ -1,0 +1,110 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { EffectRunner } from "../frame/runner.js";
+import { Technique } from "../frame/technique.js";
+import { ScreenKernel } from "../webgpu/screenKernel.js";
+import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
+import { Accumulator } from "./accumulator.js";
+import { Overlay } from "./overlay.js";
+import type { PathTracer, Progress, RadianceImage } from "./pathTracer.js";
+import tracePaths from "./tracePaths.wgsl";
+
+/** Four surfaces with a shadow ray each. */
+const RAYS_PER_PATH = 8;
+const toWorld = new Matrix();
+
+/** Traces the active camera's paths, and draws them over its picture. */
+export class PathTechnique extends Technique<PathTracer> implements Progress {
+  readonly layerCount = 0;
+  private readonly backend: WebGpuBackend;
+  private readonly kernel: ScreenKernel;
+  private readonly overlay: Overlay;
+  private readonly releaseShading: () => void;
+  private readonly observer: { remove(): void };
+  private accumulator: Accumulator | null = null;
+  private camera: Camera | null = null;
+  /** All that the samples so far depend on. */
+  private inputs: number[] = [];
+
+  constructor(runner: EffectRunner) {
+    super(runner);
+    const { scene } = runner;
+    const backend = (this.backend = runner.backend as WebGpuBackend);
+    this.releaseShading = backend.binding.retainShading();
+    this.kernel = new ScreenKernel(backend, "paths", () => backend.binding.shadingCode + tracePaths);
+    this.overlay = new Overlay(scene);
+    this.observer = scene.onAfterDrawPhaseObservable.add(() => {
+      if (this.accumulator && scene.activeCamera === this.camera) this.overlay.draw(this.accumulator.picture);
+    });
+  }
+
+  get sampleCount(): number {
+    return this.accumulator?.sampleCount ?? 0;
+  }
+
+  prepareAsync(): Promise<unknown> {
+    return Promise.all([this.kernel.prepareAsync(), this.overlay.prepareAsync()]);
+  }
+
+  materialCode(): null {
+    return null;
+  }
+
+  restart(): void {
+    this.accumulator?.restart();
+  }
+
+  readAsync(): Promise<RadianceImage> {
+    return this.accumulator!.readAsync();
+  }
+
+  override beginFrame(): void {
+    const { scene } = this.runner;
+    const [effect] = this.effects;
+    const camera = (this.camera = scene.activeCameras?.[0] ?? scene.activeCamera);
+    effect.progress = this;
+    if (!camera) return;
+    const accumulator = this.accumulatorFor(camera, Math.ceil(effect.rayBudget / RAYS_PER_PATH));
+    const { width, height, grid } = accumulator;
+    const lens = this.describe(camera);
+    const inputs = [...lens, camera.minZ, effect.maxBounces, this.backend.tables.version];
+    if (inputs.some((value, i) => !Object.is(value, this.inputs[i]))) accumulator.restart();
+    this.inputs = inputs;
+    const next = accumulator.takeTurn(effect.maxSamples);
+    if (!next) return;
+    const { pixelInCell, firstSample, sampleCount, sums } = next;
+    const forward = scene.useRightHandedSystem ? -1 : 1;
+    const rest = [camera.minZ, forward, grid.stride, effect.maxBounces, firstSample, sampleCount];
+    const turn = Float32Array.of(...lens, width, height, ...pixelInCell, ...rest);
+    const resources = { turn, sums, picture: accumulator.pictureView };
+    this.kernel.dispatch(null, resources, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
+  }
+
+  override dispose(): void {
+    for (const effect of this.effects) if (effect.progress === this) effect.progress = null;
+    this.observer.remove();
+    this.accumulator?.dispose();
+    this.overlay.dispose();
+    this.releaseShading();
+  }
+
+  private accumulatorFor({ outputRenderTarget, viewport }: Camera, pathsPerFrame: number): Accumulator {
+    const { engine, gpu } = this.backend;
+    const target = outputRenderTarget?.getSize();
+    const width = Math.max(1, Math.round((target?.width ?? engine.getRenderWidth(true)) * viewport.width));
+    const height = Math.max(1, Math.round((target?.height ?? engine.getRenderHeight(true)) * viewport.height));
+    const old = this.accumulator;
+    if (old?.width === width && old.height === height && old.pathsPerFrame === pathsPerFrame) return old;
+    old?.dispose();
+    return (this.accumulator = new Accumulator(this.runner.scene, gpu, width, height, pathsPerFrame));
+  }
+
+  /** The shader's `toWorld`, `lens` and `shift`. */
+  private describe(camera: Camera): number[] {
+    const { anchor } = this.backend.binding;
+    const { m } = camera.getViewMatrix().invertToRef(toWorld);
+    const p = camera.getProjectionMatrix().m;
+    const eye = camera.globalPosition.asArray().map((x, axis) => x - anchor[axis]);
+    return [...Array.from(m).slice(0, 12), ...eye, 1, p[0], p[5], p[8], p[9], p[12], p[13], p[11], p[15]];
+  }
+}

@@ -1,0 +1,93 @@
+// Adds samples to one pixel of each cell of a grid. Passes take turns over the pixels of a cell.
+
+struct Pass {
+  toWorld: mat4x4f,
+  // Of the projection: the scales of x and y, and their shear with depth.
+  lens: vec4f,
+  // The shifts of x and y, then clip w as a line in depth.
+  shift: vec4f,
+  size: vec2f,
+  pixelInCell: vec2f,
+  near: f32,
+  forward: f32,
+  stride: f32,
+  maxBounces: f32,
+  firstSample: f32,
+  sampleCount: f32,
+}
+
+@group(1) @binding(0) var<uniform> turn: Pass;
+@group(1) @binding(1) var<storage, read_write> sums: array<vec4f>;
+@group(1) @binding(2) var picture: texture_storage_2d<rgba16float, write>;
+
+// Russian roulette starts after this many surfaces.
+const SURE_BOUNCES: u32 = 3u;
+
+fn viewPoint(ndc: vec2f, depth: f32) -> vec3f {
+  return vec3f((ndc * (turn.shift.z * depth + turn.shift.w) - turn.lens.zw * depth - turn.shift.xy) / turn.lens.xy, depth);
+}
+
+fn cameraPath(place: vec2f) -> RtPath {
+  let ndc = 2.0 * place / turn.size - 1.0;
+  let start = viewPoint(ndc, turn.near * turn.forward);
+  let along = vec3f((ndc * turn.shift.z - turn.lens.zw) / turn.lens.xy, 1.0) * turn.forward;
+  let ray = RayDesc((turn.toWorld * vec4f(start, 1.0)).xyz, 0.0, normalize((turn.toWorld * vec4f(along, 0.0)).xyz), RT_FAR);
+  return RtPath(ray, vec3f(1.0), 0.0);
+}
+
+// One loop runs through all samples, so that a thread whose path has ended does not wait for its neighbours' paths.
+fn tracePixel(pixel: vec2u) -> vec4f {
+  let pixelSeed = rtSeed(pixel, 0u);
+  var sum = vec4f();
+  var path: RtPath;
+  var bounce = 0u;
+  for (var sample = u32(turn.firstSample); sample < u32(turn.firstSample + turn.sampleCount);) {
+    let seed = rtHash(pixelSeed + bounce);
+    if (bounce == 0u) {
+      path = cameraPath(vec2f(pixel) + rtSobol2(sample, pixelSeed));
+    }
+    let found = rtTraceNearest(path.ray, rtHash(seed + sample), bounce == 0u);
+    var light = vec3f();
+    var goesOn = false;
+    if (found.record != 0u) {
+      let hit = rtDescribeHit(found, path.ray.direction, true);
+      light = rtEmitted(path, hit, found.t);
+      sum.a += f32(bounce == 0u);
+      if (bounce < u32(turn.maxBounces)) {
+        let bsdf = rtBsdfOf(hit, -path.ray.direction);
+        let choices = rtSobol2(sample, seed + 8u);
+        let sources = RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY;
+        light += path.throughput * rtDirectLight(hit, bsdf, sources, rtSobol2(sample, seed + 16u), choices.x);
+        path = rtScatter(path, hit, bsdf, rtSobol2(sample, seed + 24u));
+        let survival = select(1.0, min(rtMax3(path.throughput), 1.0), bounce + 1u >= SURE_BOUNCES);
+        goesOn = choices.y < survival && rtMax3(path.throughput) > 0.0;
+        path.throughput /= max(survival, 1e-30);
+      }
+    } else if (bounce > 0u) {
+      light = rtEscaped(path);
+    }
+    sum += vec4f(rtFinite(light), 0.0);
+    bounce = select(0u, bounce + 1u, goesOn);
+    sample += u32(!goesOn);
+  }
+  return sum;
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let stride = u32(turn.stride);
+  let size = vec2u(turn.size);
+  let pixel = id.xy * stride + vec2u(turn.pixelInCell);
+  if (any(pixel >= size)) {
+    return;
+  }
+  let index = id.y * ((size.x + stride - 1u) / stride) + id.x;
+  let sum = tracePixel(pixel) + select(sums[index], vec4f(), turn.firstSample == 0.0);
+  sums[index] = sum;
+  let mean = min(sum / (turn.firstSample + turn.sampleCount), vec4f(RT_MAX_HALF));
+  // The very first pass stands in for the whole cell.
+  let side = select(1u, stride, turn.firstSample + turn.pixelInCell.x + turn.pixelInCell.y == 0.0);
+  for (var i = 0u; i < side * side; i++) {
+    textureStore(picture, min(pixel + vec2u(i % side, i / side), size - 1u), mean);
+  }
+}

@@ -1,0 +1,94 @@
+import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
+import { planGrid } from "../frame/grid.js";
+import type { EffectRunner } from "../frame/runner.js";
+import { Technique } from "../frame/technique.js";
+import type { View } from "../frame/view.js";
+import gather from "../illumination/gather.wgsl";
+import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
+import type { IlluminationPasses } from "../illumination/illuminationPasses.js";
+import { IlluminationTechnique } from "../illumination/illuminationTechnique.js";
+import { probesInCompute } from "../illumination/probeSource.js";
+import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
+import { Denoiser } from "../webgpu/denoiser.js";
+import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
+import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
+import type { RayTracedReflections } from "./reflections.js";
+import skyAmbient from "./skyAmbient.wgsl";
+
+const RAYS_PER_PIXEL = 2;
+
+/** A scene's reflections. What they show is lit by the probes, if it has global illumination. */
+export class ReflectionTechnique extends Technique<RayTracedReflections> {
+  readonly layerCount = 1;
+  /** Tells global illumination to leave reflections to this. */
+  readonly reflects = true;
+  private readonly backend: WebGpuBackend;
+  private readonly kernels: Record<"sky" | "probes", ScreenKernel>;
+  private readonly releaseShading: () => void;
+  private version: number = -1;
+  private hasChanged: boolean = true;
+
+  constructor(runner: EffectRunner) {
+    super(runner);
+    const backend = (this.backend = runner.backend as WebGpuBackend);
+    const kernel = (ambient: string): ScreenKernel =>
+      new ScreenKernel(
+        backend,
+        "reflections",
+        () => `const IS_SPECULAR = true;${backend.binding.shadingCode}${ambient}${surfaceCode}${gather}`,
+      );
+    this.kernels = { sky: kernel(skyAmbient), probes: kernel(probesInCompute) };
+    this.releaseShading = backend.binding.retainShading();
+  }
+
+  prepareAsync(): Promise<unknown> {
+    const hasProbes = [...this.runner.effects].some(
+      (effect) => effect.isEnabled && effect instanceof RayTracedGlobalIllumination,
+    );
+    return Promise.all([
+      this.kernels[hasProbes ? "probes" : "sky"].prepareAsync(),
+      Denoiser.prepareAsync(this.backend),
+    ]);
+  }
+
+  materialCode({ isOnScreen, family, material }: MaterialTarget): MaterialCode | null {
+    if (!isOnScreen || family === "background" || family === "custom") return null;
+    const { reflectionTexture } = material as StandardMaterial;
+    // A MirrorTexture is already a true reflection. A standard material reflects only if it has something to reflect.
+    if (reflectionTexture ? reflectionTexture.isRenderTarget && !reflectionTexture.isCube : family === "standard")
+      return null;
+    return { readsSignals: true, radiance: `vec4f(rtSignal(${this.firstLayer}, vec4f()).rgb, f32(rtTexel.x >= 0))` };
+  }
+
+  override beginFrame(): void {
+    const { version } = this.backend.tables;
+    this.hasChanged = version !== this.version;
+    this.version = version;
+  }
+
+  override render(view: View): void {
+    const { rayBudget, intensity } = this.effects[0];
+    const illumination = this.runner.active.find((other) => other instanceof IlluminationTechnique);
+    const grid = planGrid(view, rayBudget / RAYS_PER_PIXEL);
+    const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
+    const resources = {
+      ...(illumination?.tracer as IlluminationPasses | undefined)?.resources,
+      gather: Float32Array.of(grid.stride, intensity),
+      output: denoiser.input(grid),
+    };
+    this.kernels[illumination ? "probes" : "sky"].dispatch(
+      view,
+      resources,
+      Math.ceil(grid.width / 8),
+      Math.ceil(grid.height / 8),
+    );
+    // History follows the surface, while a reflection slides over it as the camera moves.
+    const isMoving = !view.pose.equals(view.previousPose);
+    const hasChanged = this.hasChanged || isMoving || illumination?.isSettling === true;
+    denoiser.resolve(grid, this.firstLayer, { kind: "color", hasChanged, iterations: 3, noise: 2 });
+  }
+
+  override dispose(): void {
+    this.releaseShading();
+  }
+}

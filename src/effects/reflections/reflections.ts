@@ -1,0 +1,45 @@
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { fail } from "../../dxr/errors.js";
+import { checkRange, RayTracedEffect } from "../frame/effect.js";
+import type { TechniqueLoader } from "../frame/technique.js";
+
+/** Options of `RayTracedReflections`. Each is also a property. */
+export interface RayTracedReflectionsOptions {
+  /** Scales the reflected light. Default 1. */
+  intensity?: number;
+  /** Default 4,200,000. A pixel counts as two rays, so that is every pixel at 1920 by 1080. */
+  rayBudget?: number;
+}
+
+const DEFAULT_BUDGET = 4_200_000;
+
+const reflections = new WeakMap<Scene, RayTracedReflections>();
+const loadTechnique: TechniqueLoader = async (runner) =>
+  new (await import("./reflectionTechnique.js")).ReflectionTechnique(runner);
+
+function checkScene(scene: Scene, { intensity = 1 }: RayTracedReflectionsOptions): Scene {
+  if (reflections.get(scene)?.isDisposed === false) fail("scene", "already has a RayTracedReflections");
+  if (scene?.getEngine?.().isWebGPU === false) fail("scene", "must be on a WebGPUEngine for ray-traced reflections");
+  checkRange("intensity", intensity, 0, 1e6);
+  return scene;
+}
+
+/** Reflections of the scene itself, from mirror to rough, in place of the environment's. */
+export class RayTracedReflections extends RayTracedEffect {
+  private scale: number;
+
+  constructor(scene: Scene, options: RayTracedReflectionsOptions = {}) {
+    super(checkScene(scene, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    this.scale = options.intensity ?? 1;
+    reflections.set(scene, this);
+  }
+
+  /** Scales the reflected light. */
+  get intensity(): number {
+    return this.scale;
+  }
+
+  set intensity(value: number) {
+    this.scale = checkRange("intensity", value, 0, 1e6);
+  }
+}
