@@ -26,6 +26,7 @@ export function createPickMarker(scene: Scene): (pick: PickingInfo) => void {
     if (!pick.pickedPoint) return;
     ring.position.copyFrom(pick.pickedPoint);
     ring.scaling.setAll(pick.distance * 0.025);
-    Quaternion.FromUnitVectorsToRef(Vector3.UpReadOnly, pick.getNormal(true) ?? Vector3.UpReadOnly, rotation);
+    const normal = pick.getNormal(true) ?? pick.getNormal(true, false) ?? Vector3.UpReadOnly;
+    Quaternion.FromUnitVectorsToRef(Vector3.UpReadOnly, normal, rotation);
   };
 }

@@ -44,7 +44,8 @@ export async function shadeAsync(
 
   const lightRays = new Float32Array(directions.length * 16);
   const samples = picks.map((pick, i) => {
-    const normal = pick.getNormal(true);
+    // A mesh need not have vertex normals.
+    const normal = pick.getNormal(true) ?? pick.getNormal(true, false);
     if (!normal || !pick.pickedPoint) return null;
     if (normal.dot(directions[i]) > 0) normal.negateInPlace();
     const origin = normal.scale(LIFT).addInPlace(pick.pickedPoint);

@@ -1,0 +1,168 @@
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import config from "../../webpack.config.js";
+import { hasModel, readModel } from "../support/models.js";
+import { decodePicture, pixelAt, savePng } from "../support/pictures.js";
+import { startSite } from "./browser.js";
+import { createSquareGlb } from "./glb.js";
+
+vi.setConfig({ testTimeout: 400_000 });
+
+const viewport = { width: 160, height: 100 };
+/** Places in the courtyard's first view. */
+const CORAL_BALL = [109, 77];
+const PLINTH = [93, 64];
+const ABOVE_PLINTH = [84, 44];
+const HILLS = [10, 45];
+
+let site;
+beforeAll(async () => {
+  site = await startSite({ ...config, mode: "development" });
+});
+afterAll(() => site.stop());
+
+async function openDemo(query, beforeLoad) {
+  const { page, problems } = await site.open(`/?${query}`, { viewport, beforeLoad });
+  // The panels would cover so small a canvas.
+  await page.addStyleTag({ content: ".panel, #divider::before, #divider::after { visibility: hidden }" });
+  await page.waitForSelector("body:not([data-state=loading])", { state: "attached" });
+  const figure = (label) => page.locator(`[data-figure="${label}"]`).textContent();
+  const until = (read) => expect.poll(read, { timeout: 100_000, interval: 250 });
+  return {
+    page,
+    problems,
+    figure,
+    until,
+    message: () => page.locator("#message").textContent(),
+    /** Waits for the traced view. */
+    async picture(name) {
+      await until(() => figure("Samples")).toBe("1");
+      return this.screenshot(name);
+    },
+    /** Also kept in out/screenshots, to look at. */
+    async screenshot(name) {
+      await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+      const picture = decodePicture(await page.screenshot());
+      savePng(`out/screenshots/${name}.png`, picture);
+      return picture;
+    },
+    async hover([x, y]) {
+      await page.mouse.move(x, y);
+      return figure("Picked");
+    },
+    async dragDivider(x) {
+      await page.locator("#divider").hover({ force: true });
+      await page.mouse.down();
+      await page.mouse.move(x, 50);
+      await page.mouse.up();
+    },
+    async drop(name, bytes) {
+      const send = ([name, bytes]) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+        document.querySelector("canvas").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+      };
+      await page.evaluate(send, [name, [...bytes]]);
+      await until(this.message).not.toMatch(/^Loading/);
+    },
+  };
+}
+
+/** The mean colour of a square, which evens out the noise of one sample. */
+function colorAround(picture, [x, y], reach = 2) {
+  const side = 2 * reach + 1;
+  const pixels = Array.from({ length: side ** 2 }, (_, i) =>
+    pixelAt(picture, x - reach + (i % side), y - reach + i / side),
+  );
+  return [0, 1, 2].map((channel) => pixels.reduce((sum, pixel) => sum + pixel[channel], 0) / pixels.length);
+}
+
+function countPixels({ data }, test) {
+  let count = 0;
+  for (let at = 0; at < data.length; at += 4) count += test(data.subarray(at, at + 3), at) ? 1 : 0;
+  return count;
+}
+
+const difference = (a, b) => Math.max(...a.map((value, channel) => Math.abs(value - b[channel])));
+const countChanges = (a, b) => countPixels(a, (color, at) => difference([...color], b.data.subarray(at, at + 3)) > 12);
+const isRed = ([r, g, b]) => r > 1.6 * g && r > 1.6 * b;
+const isGreen = ([r, g, b]) => g > 1.6 * r && g > 1.6 * b;
+const isTeal = ([r, g, b]) => g > 1.6 * r && b > 1.6 * r && g > 0.7 * b;
+
+it("builds with no error or warning", () => expect(site.buildProblems).toBe(""));
+
+describe.each([
+  ["WebGPU", "GPU"],
+  ["WebGL2", "CPU"],
+])("the picking demo on %s", (engine, backend) => {
+  it("traces what the rasteriser draws, picks, and takes a dropped model", async () => {
+    const demo = await openDemo(`engine=${engine}&samples=1`);
+    expect(await demo.message()).toBe("");
+    expect(await demo.figure("Back end")).toBe(backend);
+    expect(parseFloat(await demo.figure("Build time"))).toBeGreaterThan(0);
+
+    const traced = await demo.picture(`${engine}-traced`);
+    await demo.until(async () => parseFloat(await demo.figure("Ray rate"))).toBeGreaterThan(0);
+    await demo.dragDivider(viewport.width);
+    const rasterised = await demo.picture(`${engine}-rasterised`);
+    expect(colorAround(traced, CORAL_BALL)).toSatisfy(isRed);
+    expect(colorAround(traced, PLINTH, 1)).toSatisfy(isTeal);
+    // Two pictures that differ in their noise, and agree once it is blurred.
+    expect(countChanges(traced, rasterised)).toBeGreaterThan(2000);
+    const differences = [];
+    for (let y = 6; y < 95; y += 11) {
+      for (let x = 72; x < 153; x += 11) {
+        differences.push(difference(colorAround(traced, [x, y], 5), colorAround(rasterised, [x, y], 5)));
+      }
+    }
+    expect(differences.reduce((a, b) => a + b) / differences.length).toBeLessThan(30);
+
+    await demo.until(() => demo.hover(CORAL_BALL)).toBe("Coral ball");
+    await demo.until(() => demo.hover(HILLS)).toMatch(/^Pillar \d+$/);
+
+    const glb = createSquareGlb("<b>Square</b>");
+    await demo.drop("notes.glb", Buffer.from("These are only some notes."));
+    expect(await demo.message()).toBe("Could not open notes.glb: it is not a binary glTF (.glb) file.");
+    await demo.drop("half.glb", glb.subarray(0, 200));
+    expect(await demo.message()).toBe("Could not open half.glb: the file is cut short.");
+    await demo.drop("damaged.glb", Buffer.from(glb.toString("latin1").replace('"mesh":0', '"mesh":7'), "latin1"));
+    expect(await demo.message()).toMatch(/^Could not open damaged.glb: .*nodes\/0\/mesh/);
+
+    await demo.drop("square.glb", glb);
+    expect(await demo.message()).toBe("");
+    await demo.dragDivider(64);
+    expect(colorAround(await demo.picture(`${engine}-dropped`), ABOVE_PLINTH)).toSatisfy(isGreen);
+    await demo.until(() => demo.hover(ABOVE_PLINTH)).toBe("<b>Square</b>");
+    expect(demo.problems).toEqual([]);
+  });
+});
+
+const COMPRESSED = ["compressed/BoxDraco.glb", "compressed/BoxMeshopt.glb"];
+it.runIf(COMPRESSED.every(hasModel))("opens compressed models with no download (needs RAYTRACING_MODELS)", async () => {
+  const demo = await openDemo("engine=WebGL2&samples=1");
+  const triangles = async () => Number((await demo.figure("Triangles")).replaceAll(",", ""));
+  await demo.drop("square.glb", createSquareGlb("Square"));
+  const withoutExhibit = (await triangles()) - 2;
+  for (const name of COMPRESSED) {
+    await demo.drop(name, readModel(name));
+    expect([await demo.message(), await triangles()]).toEqual(["", withoutExhibit + 12]);
+  }
+  expect(demo.problems).toEqual([]);
+});
+
+it.each([
+  ["spheres", 60],
+  ["instances", 500],
+])("draws the %s demo in its colours, and in motion", async (name, count) => {
+  const demo = await openDemo(`demo=${name}&count=${count}`);
+  expect(await demo.message()).toBe("");
+  const first = await demo.screenshot(name);
+  expect(countPixels(first, isRed)).toBeGreaterThan(60);
+  expect(countPixels(first, isTeal)).toBeGreaterThan(60);
+  await demo.until(async () => countChanges(first, await demo.screenshot(`${name}-later`))).toBeGreaterThan(300);
+  expect(demo.problems).toEqual([]);
+});
+
+it("says so when a demo needs WebGPU and the browser has none", async () => {
+  const demo = await openDemo("demo=spheres", () => delete Navigator.prototype.gpu);
+  expect(await demo.message()).toBe("This browser offers no WebGPU.");
+});
