@@ -83,11 +83,11 @@ export class LocalRay {
   }
 
   /** A generous test of a mesh's own box, which spares posing or scanning it for a ray that only passes by. */
-  meetsBounds(bounds: Float64Array, tMax: number): boolean {
+  meetsBounds(bounds: Float64Array, search: { tMax: number }): boolean {
     this.invertDirection();
     const margin = (bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2])) * 2 ** -8;
     let entry = 0;
-    let exit = tMax;
+    let exit = search.tMax;
     for (let axis = 0; axis < 3; axis++) {
       const origin = axis === 0 ? this.originX : axis === 1 ? this.originY : this.originZ;
       const inverse = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;

@@ -12,6 +12,11 @@ import { QueryKind, type CastOptions } from "./query.js";
 import { SceneSearch } from "./sceneSearch.js";
 
 const miss = new PickingInfo();
+/** For a caller's plain result. Changing its prototype instead would make the engine box its numbers. */
+const tracedMethods = {
+  getNormal: Object.getOwnPropertyDescriptor(TracedPickingInfo.prototype, "getNormal")!,
+  getTextureCoordinates: Object.getOwnPropertyDescriptor(TracedPickingInfo.prototype, "getTextureCoordinates")!,
+};
 const direction = new Vector3();
 /** The points of reused results, which a miss must set to null. */
 const keptPoints = new WeakMap<PickingInfo, Vector3>();
@@ -70,9 +75,7 @@ export class Picker {
     try {
       this.runCast(search);
       if (search.best.mesh) {
-        if (Object.getPrototypeOf(result) === PickingInfo.prototype) {
-          Object.setPrototypeOf(result, TracedPickingInfo.prototype);
-        }
+        if (result.getNormal === miss.getNormal) Object.defineProperties(result, tracedMethods);
         search.describeHit(result, result.pickedPoint ?? keptPoints.get(result));
       } else {
         if (result.pickedPoint) keptPoints.set(result, result.pickedPoint);

@@ -60,7 +60,7 @@ export class ShapeSearch {
     // A predicate may have disposed the mesh.
     if (!shape) return;
     const { bounds } = shape;
-    if (!ray.meetsBounds(bounds, this.tMax)) return;
+    if (!ray.meetsBounds(bounds, this)) return;
     const size = Math.max(bounds[3] - bounds[0], bounds[4] - bounds[1], bounds[5] - bounds[2]);
     const reach = Math.max(-bounds[0], -bounds[1], -bounds[2], bounds[3], bounds[4], bounds[5]);
     this.uncertainty = reach * ROUNDING + ray.uncertainty;

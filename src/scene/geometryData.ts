@@ -17,6 +17,9 @@ const WATCHED_KINDS = [
   "matricesWeightsExtra",
 ];
 
+/** Those given to `markDirty`, whose GPU buffers may hold more than the CPU knows. */
+export const markedGeometries = new WeakSet<Geometry>();
+
 /** The vertices and indices of one Babylon geometry, decoded when first needed. */
 export class GeometryData {
   readonly sources = new Set<MeshSource>();

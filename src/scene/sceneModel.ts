@@ -8,7 +8,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { listenToScene, poseEdits, type MeshIntersector, type SceneListener } from "../engine/sceneSignals.js";
 import { touchNode } from "../engine/transformSignals.js";
 import { TransformWatcher } from "../engine/transformWatcher.js";
-import { GeometryData } from "./geometryData.js";
+import { GeometryData, markedGeometries } from "./geometryData.js";
 import { defaultMeshOptions, MeshEntry, type MeshOptions } from "./meshEntry.js";
 import { MeshSource, sourceMeshOf } from "./meshSource.js";
 import type { Shape } from "./shape.js";
@@ -91,6 +91,8 @@ export class SceneModel implements SceneListener {
   /** Reads everything about the mesh again. */
   markDirty(mesh: AbstractMesh): void {
     touchNode(mesh);
+    const { geometry } = sourceMeshOf(mesh);
+    if (geometry) markedGeometries.add(geometry);
     this.thinInstancesChanged(mesh, 0, Infinity);
     const data = this.sources.get(sourceMeshOf(mesh))?.data;
     data?.invalidateTopology();

@@ -1,15 +1,21 @@
 import { Buffer, VertexBuffer } from "@babylonjs/core/Buffers/buffer.js";
 import { StorageBuffer } from "@babylonjs/core/Buffers/storageBuffer.js";
+import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { CapacityError } from "../../src/index.js";
+import { markedGeometries } from "../../src/scene/geometryData.js";
+import { pixelAt } from "../support/pictures.js";
 import { seededRandom } from "../support/random.js";
 import { RandomScene, refreshForStock } from "../support/randomScene.js";
 import { aimedRays, checkAgainstBruteForce } from "../support/sceneChecks.js";
 import { addMorph, addSkeleton, createMesh, createScene, drawnInstances, packRays, rayAt } from "../support/scenes.js";
-import { createWebGpuEngine } from "../support/webgpuEngine.js";
+import { createWebGpuEngine, renderPicture } from "../support/webgpuEngine.js";
 
 let engine;
 beforeAll(async () => (engine = await createWebGpuEngine()));
@@ -40,6 +46,8 @@ describe("the GPU back end", () => {
     for (let round = 0; round < 25; round++) {
       const edits = [0, 1, 2].map(() => editors.map((editor) => editor.edit())[0]);
       refreshForStock(twin);
+      // Has new meshes read from Babylon's GPU buffers, however small they are.
+      if (seed > 1) for (const { geometry } of scene.meshes) if (geometry) markedGeometries.add(geometry);
       const instances = drawnInstances(twin);
       const result = await checkAgainstBruteForce(rt, instances, aimedRays(instances, 24, random, 5), { casts: false });
       expect(result.faults, edits.join()).toEqual([]);
@@ -138,6 +146,38 @@ describe("the GPU back end", () => {
     rt.markDirty(mesh);
     expect(await namesAt(rt, [0.2, 5.2])).toEqual([null, "computed"]);
     expect(rt.getStatistics().unsupported).toMatchObject([{ name: "computed", reason: /not on the CPU/ }]);
+  });
+
+  it("reads a cut-out texture back for casts", async () => {
+    const scene = createScene(engine);
+    // Only the top left texel is transparent.
+    const data = new Uint8Array([9, 9, 9, 0, ...Array(12).fill(255)]);
+    const texture = RawTexture.CreateRGBATexture(data, 2, 2, scene, false, true, 1);
+    const leaf = CreatePlane("leaf", { size: 6 }, scene);
+    leaf.material = Object.assign(new StandardMaterial("", scene), {
+      diffuseTexture: texture,
+      emissiveColor: Color3.White(),
+    });
+    texture.hasAlpha = true;
+    const picture = await renderPicture(scene);
+    const points = [
+      [-1, 1],
+      [1, 1],
+      [-1, -1],
+      [1, -1],
+    ];
+    const drawn = points.map(([x, y]) => pixelAt(picture, 32 + 10 * x, 32 - 10 * y)[0] > 200);
+    expect(drawn).toEqual([false, true, true, true]);
+    for (const source of ["array", "GPU"]) {
+      if (source === "GPU") texture.getInternalTexture()._bufferView = null;
+      const rt = scene.enableRayTracing();
+      await rt.whenReadyAsync({ alphaTest: true });
+      expect(
+        points.map(([x, y]) => rt.castRay(rayAt(x, y), { alphaTest: true }).hit),
+        source,
+      ).toEqual(drawn);
+      rt.dispose();
+    }
   });
 
   it("runs on the CPU when asked to, or when the scene does not fit", async () => {

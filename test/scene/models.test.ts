@@ -25,6 +25,8 @@ describe("glTF models", () => {
     // The devices' own tests build the large models on the GPU, which is slow in software.
     for (const backend of isSmall ? ["gpu", "cpu"] : ["cpu"]) {
       const rt = scene.enableRayTracing({ backend });
+      // Has even small meshes read from Babylon's GPU buffers.
+      for (const mesh of scene.meshes) rt.markDirty(mesh);
       const { faults, hitCount } = await checkAgainstBruteForce(rt, instances, rays, { casts: backend === "cpu" });
       expect(faults, backend).toEqual([]);
       expect(hitCount).toBeGreaterThan(rays.length / 3);

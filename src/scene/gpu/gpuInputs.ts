@@ -3,7 +3,7 @@ import type { RayTracingDevice } from "../../dxr/rayTracingDevice.js";
 import { hasUpdatableIndices } from "../../engine/internals.js";
 import { bufferOf, ComponentType, storageBufferOf } from "../../engine/vertexData.js";
 import { InputDescriber, type IndexInput, type VertexInput } from "../buildInputs.js";
-import type { GeometryData } from "../geometryData.js";
+import { markedGeometries, type GeometryData } from "../geometryData.js";
 import type { Shape } from "../shape.js";
 import { countTriangles, isPlainList } from "../topology.js";
 
@@ -18,6 +18,13 @@ const normalizedFormats: Partial<Record<number, Format>> = {
   [ComponentType.Short]: Format.R16G16B16A16_SNORM,
   [ComponentType.UnsignedShort]: Format.R16G16B16A16_UNORM,
 };
+
+/** Up to this many vertices, one upload for all meshes is quicker than two copy commands for each. */
+const MAX_UPLOADED_VERTICES = 2048;
+
+function isBetterUploaded(data: GeometryData): boolean {
+  return data.vertexCount <= MAX_UPLOADED_VERTICES && data.isReadable && !markedGeometries.has(data.geometry);
+}
 
 /** The buffer that Babylon draws from, if DXR has a format for it. */
 function drawnVertices({ positionAttribute }: GeometryData): { buffer: GPUBuffer; format: Format } | null {
@@ -39,7 +46,7 @@ export function isOnGpu({ data, parts }: Shape): boolean {
   );
 }
 
-/** Describes shapes by Babylon's own GPU buffers, and uploads only what DXR could not read there. */
+/** Describes shapes by Babylon's own GPU buffers, and uploads small ones and what DXR could not read there. */
 export class GpuInputDescriber extends InputDescriber {
   /** @param posed Where compute has put the vertices of posed shapes. */
   constructor(
@@ -52,7 +59,7 @@ export class GpuInputDescriber extends InputDescriber {
   protected override vertices(shape: Shape): VertexInput {
     const posed = this.posed.get(shape);
     if (posed) return { format: Format.R32G32B32_FLOAT, address: this.addressOf(posed), stride: 12 };
-    const drawn = shape.pose ? null : drawnVertices(shape.data);
+    const drawn = shape.pose || isBetterUploaded(shape.data) ? null : drawnVertices(shape.data);
     if (!drawn) return super.vertices(shape);
     const { byteOffset, byteStride } = shape.data.positionAttribute!;
     return { format: drawn.format, address: this.addressOf(drawn.buffer) + byteOffset, stride: byteStride };
@@ -61,7 +68,7 @@ export class GpuInputDescriber extends InputDescriber {
   protected override indices(shape: Shape, partIndex: number): IndexInput | null {
     const part = shape.parts[partIndex];
     if (isPlainList(part) && !part.isIndexed) return null;
-    const buffer = isPlainList(part) ? drawnIndices(shape.data) : null;
+    const buffer = isPlainList(part) && !isBetterUploaded(shape.data) ? drawnIndices(shape.data) : null;
     if (!buffer) return super.indices(shape, partIndex);
     const { is32Bits } = shape.data.geometry.getIndexBuffer()!;
     return {
