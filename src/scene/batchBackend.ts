@@ -35,8 +35,11 @@ export class BatchBackend {
     this.observers = [
       engine.onContextLostObservable.add(() => this.dropGpu()),
       engine.onContextRestoredObservable.add(() => {
+        if (!this.isWanted || this.kind !== "gpu") return;
+        this.cpu?.dispose();
+        this.cpu = null;
         // Whoever needs the device next meets the error again.
-        if (this.isWanted && this.kind === "gpu") this.loadGpuAsync().catch(() => {});
+        this.loadGpuAsync().catch(() => {});
       }),
     ];
   }

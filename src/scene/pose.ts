@@ -12,6 +12,11 @@ const scratchBox = new Float64Array(BOX_SIZE);
 /** Of a box's size: covers the f32 rounding of posed vertices. */
 const POSE_MARGIN = 2 ** -16;
 
+function areEqual(a: Float32Array, b: Float32Array): boolean {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
+
 /** The bones and morph weights of one mesh, and what they do to its vertices. */
 export class Pose {
   /** Counts changes to the bones and morphs. */
@@ -113,7 +118,7 @@ export class Pose {
     if (matrices.length !== this.boneMatrices.length) {
       this.boneMatrices = new Float32Array(matrices.length);
       this.boneBoxes = null;
-    } else if (matrices.every((value, i) => value === this.boneMatrices[i])) {
+    } else if (areEqual(matrices, this.boneMatrices)) {
       return false;
     }
     this.boneMatrices.set(matrices);
