@@ -17,3 +17,15 @@ export function setCameraStep(scene: Scene, step: CameraStep | null): void {
   }
   cameraSteps.set(scene, step);
 }
+
+/** Materials write to the pre-pass's attachments whenever it is on, even in a target that has opted out of it. */
+export function withoutPrePass<T>(scene: Scene, work: () => T): T {
+  const renderer = scene.prePassRenderer as unknown as { _enabled: boolean } | null | undefined;
+  if (!renderer?._enabled) return work();
+  renderer._enabled = false;
+  try {
+    return work();
+  } finally {
+    renderer._enabled = true;
+  }
+}

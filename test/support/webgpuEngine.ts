@@ -32,12 +32,16 @@ function copyExternalImageToTexture({ source: { width, height, data }, flipY }, 
 Object.defineProperty(GPUQueue.prototype, "copyExternalImageToTexture", { value: copyExternalImageToTexture });
 
 function createCanvas(width, height) {
-  let texture;
+  let texture, configuration;
   const context = {
     configure({ device, format, usage }) {
+      configuration = { device, format, usage };
       texture = device.createTexture({ size: [canvas.width, canvas.height], format, usage });
     },
-    getCurrentTexture: () => texture,
+    getCurrentTexture() {
+      if (texture.width !== canvas.width || texture.height !== canvas.height) context.configure(configuration);
+      return texture;
+    },
   };
   const canvas = {
     width,

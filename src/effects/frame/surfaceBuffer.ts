@@ -6,6 +6,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { SmartArray } from "@babylonjs/core/Misc/smartArray.js";
 import { ObjectRenderer } from "@babylonjs/core/Rendering/objectRenderer.js";
+import { withoutPrePass } from "../../engine/cameraStep.js";
 import { isDrawFrozen } from "../../engine/materialShaders.js";
 import type { CameraPose } from "./cameraPose.js";
 import type { EffectRunner } from "./runner.js";
@@ -67,7 +68,9 @@ export class SurfaceBuffer {
     const engine = scene.getEngine();
     const { currentRenderPassId } = engine;
     engine.currentRenderPassId = this.passId;
-    const waiting = scene.meshes.filter((mesh) => this.isReceiver(mesh) && !mesh.isReady(true));
+    const waiting = withoutPrePass(scene, () =>
+      scene.meshes.filter((mesh) => this.isReceiver(mesh) && !mesh.isReady(true)),
+    );
     engine.currentRenderPassId = currentRenderPassId;
     return waiting.length === 0;
   }
@@ -79,7 +82,7 @@ export class SurfaceBuffer {
   render({ data, length }: MeshList, pose: CameraPose): void {
     this.pose = pose;
     for (let i = 0; i < length; i++) if (this.isReceiver(data[i])) this.receivers.push(data[i]);
-    this.texture.render();
+    withoutPrePass(this.runner.scene, () => this.texture.render());
     this.receivers.length = 0;
     this.runner.scene.incrementRenderId();
   }

@@ -72,9 +72,9 @@ export class View {
   render(meshes: MeshList): void {
     [this.pose, this.previousPose] = [this.previousPose, this.pose];
     this.pose.read(this.camera);
-    this.surfaces.render(meshes, this.pose);
     this.frame++;
     this.frameId = this.camera.getScene().getFrameId();
+    this.surfaces.render(meshes, this.pose);
   }
 
   dispose(): void {

@@ -24,6 +24,16 @@ float rtPackNormal(vec3 normal) {
   return dot(round(folded * 2047.0) + 2047.0, vec2(1.0, 4096.0));
 }
 
+float rtCenterDepth(mat4 toView, mat4 toClip, vec2 size) {
+  vec3 point = (toView * vec4(rtFromEye, 0.0)).xyz;
+  vec3 normal = (toView * vec4(rtFaceNormal, 0.0)).xyz;
+  vec4 clip = toClip * vec4(point, 1.0);
+  vec2 zoom = vec2(toClip[0].x, toClip[1].y);
+  vec2 aside = (1.0 - 2.0 * fract((clip.xy / clip.w * 0.5 + 0.5) * size)) / size * clip.w / zoom;
+  float slope = dot(normal, vec3((clip.xy / clip.w * toClip[2].w - toClip[2].xy) / zoom, 1.0));
+  return point.z - dot(normal.xy, aside) * slope / (slope * slope + 1e-6);
+}
+
 vec4 rtPackSurface(float depth, float roughness, float flags) {
   float height = clamp(round((log2(max(rtHeight, 1e-12)) + 32.0) * 64.0), 0.0, 4095.0);
   float rest = flags + 16.0 * round(clamp(roughness, 0.0, 1.0) * 255.0) + 4096.0 * height;

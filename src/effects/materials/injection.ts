@@ -24,8 +24,11 @@ const enum SurfaceFlag {
 /** The lights' loop starts after this in BackgroundMaterial, which has no named point there. */
 const BACKGROUND_LIGHTS = { wgsl: "var shadow: f32=1.;", glsl: "float shadow=1.;" };
 
-function declarations({ code }: Variant, dialect: Dialect): string {
-  return [dialect.fragmentFunctions, code.readsSignals ? dialect.signalFunctions : "", code.declarations].join("\n");
+function declarations({ code, surface }: Variant, dialect: Dialect): string {
+  const size = surface && dialect.declare("uniform", "vec4", "rtSurfaceSize");
+  return [size, dialect.fragmentFunctions, code.readsSignals ? dialect.signalFunctions : "", code.declarations].join(
+    "\n",
+  );
 }
 
 /** Runs once `rtFromEye` is set. */
@@ -35,10 +38,11 @@ function begin({ code }: Variant, view: string, projection: string): string {
   return `${code.readsSignals ? findTexel : ""}\n${code.begin ?? ""}\n`;
 }
 
-function writeSurface({ family, surface }: Variant, dialect: Dialect, view: string): string {
+function writeSurface({ family, surface }: Variant, dialect: Dialect, view: string, projection: string): string {
+  const depth = `rtCenterDepth(${view}, ${projection}, ${dialect.uniforms}rtSurfaceSize.xy)`;
   const flags = SurfaceFlag.Present | (surface!.isApproximate ? SurfaceFlag.Approximate : 0);
   const write = (roughness: string, more: number = 0): string =>
-    `${dialect.color} = rtPackSurface((${view} * vec4(rtFromEye, 0.0)).z, ${roughness}, ${flags | more}.0);`;
+    `${dialect.color} = rtPackSurface(${depth}, ${roughness}, ${flags | more}.0);`;
   const either = (condition: string, roughness: string): string =>
     `#if ${condition}\n${write(roughness, SurfaceFlag.Translucent)}\n#else\n${write(roughness)}\n#endif`;
   switch (family) {
@@ -88,7 +92,7 @@ ${begin(variant, `${scene}view`, `${scene}projection`)}`;
     // The compiler would drop the lights too, but only after reading them.
     const at = shader.find(start);
     shader.text = shader.text.slice(0, at) + shader.text.slice(at).replace(/#ifdef LIGHT\d+\b/g, "#ifdef RT_NEVER");
-    shader.insertAtPoint("MAIN_END", writeSurface(variant, dialect, `${scene}view`));
+    shader.insertAtPoint("MAIN_END", writeSurface(variant, dialect, `${scene}view`, `${scene}projection`));
   }
   shader.insertBefore(start, enter + (surface ? "" : applyLightTerms(shader, variant, dialect)));
   const varying = code.readsShape ? dialect.declare("varying", "vec4", "rtShape") : "";
@@ -101,8 +105,9 @@ function injectCustom(shader: ShaderText, variant: Variant, dialect: Dialect): v
   const signatures = CUSTOM_SIGNATURES[variant.language];
   const cases = lightVisibility.map((factor, slot) => (factor ? `if (light == ${slot}) { return ${factor}; }\n` : ""));
   const view = `${uniforms}rtViewMatrix`;
+  const projection = `${uniforms}rtProjectionMatrix`;
   if (shader.find(CUSTOM_ANCHOR) < 0) return;
-  if (variant.surface) shader.insertAt(shader.text.lastIndexOf("}"), writeSurface(variant, dialect, view));
+  if (variant.surface) shader.insertAt(shader.text.lastIndexOf("}"), writeSurface(variant, dialect, view, projection));
   shader.insertBefore(
     CUSTOM_ANCHOR,
     `#define DISABLE_UNIFORMITY_ANALYSIS
@@ -114,7 +119,7 @@ ${dialect.procedure("rtEnter")} {
   rtNormal = normalize(normal);
   rtFromEye = position - ${uniforms}rtEye.xyz;
   ${readsShape ? `rtReadFace(${uniforms}rtEye.w); rtHeight = rtGuessHeight();` : ""}
-  ${begin(variant, view, `${uniforms}rtProjectionMatrix`)}
+  ${begin(variant, view, projection)}
 }
 ${signatures.shadow} {\nrtEnter(position, normal);\n${cases.join("")}return 1.0;\n}
 ${signatures.occlusion} {\nrtEnter(position, normal);\nreturn ${occlusion};\n}`,
@@ -123,7 +128,8 @@ ${signatures.occlusion} {\nrtEnter(position, normal);\nreturn ${occlusion};\n}`,
 
 /** Edits one stage of a shader, whose includes have been expanded. */
 export function inject(stage: string, source: string, variant: Variant, onMissing: (anchor: string) => void): string {
-  const shader = new ShaderText(source, onMissing);
+  // Babylon hides WGSL's own `saturate` behind one that takes no vectors.
+  const shader = new ShaderText(source.replace("fn saturate(", "fn rtUnusedSaturate("), onMissing);
   const dialect = DIALECTS[variant.language];
   const isCustom = variant.family === "custom";
   if (stage === "fragment") (isCustom ? injectCustom : injectBuiltIn)(shader, variant, dialect);

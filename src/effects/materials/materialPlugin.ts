@@ -135,7 +135,8 @@ export class MaterialPlugin implements ShaderHooks {
     const binding = this.bindings.get(effect);
     if (!binding) return;
     const { scene, runner } = this;
-    const { code, family } = binding.variant;
+    const { code, family, surface } = binding.variant;
+    if (surface) effect.setFloat4("rtSurfaceSize", runner.views.current!.width, runner.views.current!.height, 0, 0);
     if (code.readsSignals) {
       const view = runner.views.current;
       effect.setTexture("rtSurfaces", view?.surfaces.texture ?? this.noSurfaces);
@@ -188,7 +189,11 @@ export class MaterialPlugin implements ShaderHooks {
     };
     if (pass === "surface") {
       const surface = { isApproximate: mesh.isBlocked };
-      return { variant: { family, language, code: { readsShape: true }, surface }, target, techniques: [] };
+      return {
+        variant: { family, language, code: { readsShape: true, uniforms: ["rtSurfaceSize"] }, surface },
+        target,
+        techniques: [],
+      };
     }
     const codes: MaterialCode[] = [];
     const techniques = runner.active.filter((technique) => {

@@ -24,8 +24,8 @@ struct RtView {
 const RT_SURFACE_PRESENT: u32 = 1u;
 const RT_SURFACE_TRANSLUCENT: u32 = 2u;
 const RT_SURFACE_APPROXIMATE: u32 = 4u;
-// In pixels. Rasterisers snap corners to a sixteenth of a pixel or finer, so by at most half that along each axis.
-const RT_SNAP_ERROR: f32 = 0.045;
+// In pixels: what is left of the rasteriser's snapping, since the plane that undoes it comes from rounded differences.
+const RT_SNAP_ERROR: f32 = 0.004;
 // In pixels: how far a level of detail is taken to be from its master.
 const RT_DETAIL_ERROR: f32 = 4.0;
 // Four roundings of a corner on its way to the screen.

@@ -76,8 +76,8 @@ fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
   }
   result.mean /= weights.x;
   // Light comes in rare, bright samples, whose own spread must be allowed for.
-  let allowed = select(expected + 0.01 * weights.y, max(expected, spread - drift * drift / weights.y) * 2.0, settings.isColor > 0.0);
-  result.change = smoothstep(vec4f(1.0), vec4f(2.5), abs(drift) * inverseSqrt(allowed + 1e-20));
+  let allowed = select(expected + 0.01 * weights.y, max(expected, spread - drift * drift / weights.y) * 4.0, settings.isColor > 0.0);
+  result.change = smoothstep(vec4f(0.7), vec4f(2.0), abs(drift) * inverseSqrt(allowed + 1e-20));
   return result;
 }
 

@@ -8,11 +8,30 @@
 // In variances of the difference between two cells.
 const REACH: f32 = 4.0;
 
+// The share of one frame's variance that is left after `count`. Visibility's evenly spread rays soon beat random ones.
+fn residue(count: f32) -> f32 {
+  return select(min(1.0, 12.0 / count), 1.0, settings.isColor > 0.0) / count;
+}
+
+struct Tap {
+  value: vec4f,
+  weight: f32,
+  residue: f32,
+}
+
+fn loadTap(place: vec2i, center: Guide, fromEye: vec3f, tolerance: f32) -> Tap {
+  let stride = u32(settings.stride);
+  let cell = min(vec2u(place), rtGridSize(stride) - 1u);
+  let guide = unpackGuide(textureLoad(guides, cell, 0));
+  let apart = rtUnproject(rtPixelOf(cell, stride), guide.depth) - fromEye;
+  let weight = select(0.0, sameSurface(center.normal, guide.normal, apart, tolerance), all(cell == vec2u(place)));
+  return Tap(textureLoad(input, cell, 0), weight, residue(max(guide.count, 1.0)));
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
   let stride = u32(settings.stride);
-  let size = rtGridSize(stride);
-  if (any(id.xy >= size)) {
+  if (any(id.xy >= rtGridSize(stride))) {
     return;
   }
   let guide = unpackGuide(textureLoad(guides, id.xy, 0));
@@ -26,21 +45,19 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   let tolerance = (1.0 + 0.5 * settings.step) * settings.stride * rtFootprint(guide.depth);
   var sum = center;
   var total = vec4f(1.0);
-  for (var i = 0; i < 9; i++) {
-    let offset = vec2i(i % 3, i / 3) - 1;
-    let cell = vec2u(vec2i(id.xy) + offset * i32(settings.step));
-    if (i == 4 || any(cell >= size)) {
-      continue;
-    }
-    let other = unpackGuide(textureLoad(guides, cell, 0));
-    let value = textureLoad(input, cell, 0);
-    let apart = rtUnproject(rtPixelOf(cell, stride), other.depth) - fromEye;
-    let nearness = select(0.5, 0.75, offset.x * offset.y == 0) * sameSurface(guide.normal, other.normal, apart, tolerance);
-    let noise = variance(0.5 * (center + value)) * (1.0 / guide.count + 1.0 / max(other.count, 1.0));
+  for (var i = 0; i < 4; i++) {
+    let offset = (vec2i(i % 3, i / 3) - 1) * i32(settings.step);
+    // Opposite cells count as one, so that an even slope is no difference, and is not flattened.
+    let a = loadTap(vec2i(id.xy) + offset, guide, fromEye, tolerance);
+    let b = loadTap(vec2i(id.xy) - offset, guide, fromEye, tolerance);
+    let share = a.weight / max(a.weight + b.weight, 1e-6);
+    let value = mix(b.value, a.value, share);
+    let noise = variance(0.5 * (center + value)) * (residue(guide.count) + mix(b.residue, a.residue, share));
     var distance = (value - center) * (value - center) / (REACH * noise + 1e-12);
     if (settings.isColor > 0.0) {
       distance = vec4f(max(distance.r, max(distance.g, distance.b)));
     }
+    let nearness = mix(min(a.weight, b.weight), max(a.weight, b.weight), 0.2) * select(1.0, 1.5, i % 2 == 1);
     let weight = nearness * free * exp(-distance);
     sum += weight * value;
     total += weight;
