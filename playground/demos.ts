@@ -28,4 +28,14 @@ export const demos: Record<string, Demo> = {
     needsWebGpu: true,
     load: () => import("./demos/instances.js"),
   },
+  character: {
+    title: "Character",
+    about: "A capsule walks the level by sweeps. W, A, S and D take over; Space jumps.",
+    load: () => import("./demos/character.js"),
+  },
+  lidar: {
+    title: "Lidar",
+    about: "Each turn of the sensor is one batch of rays. Its points are coloured by range.",
+    load: () => import("./demos/lidar.js"),
+  },
 };

@@ -98,18 +98,19 @@ export function OverlapsBox(rt: RayTracing, min: Vector3, max: Vector3, options?
   checkPoint("min", min);
   checkPoint("max", max);
   const half = [(max.x - min.x) / 2, (max.y - min.y) / 2, (max.z - min.z) / 2];
-  if (Math.min(...half) < 0) fail("min", "must not be above max on any axis");
+  if (half[0] < 0 || half[1] < 0 || half[2] < 0) fail("min", "must not be above max on any axis");
   const transform = options?.transform ?? Matrix.IdentityReadOnly;
   if (!transform.m || !boxFrame.placeInWorld(transform.m, identity)) fail("transform", "must be an invertible Matrix");
   const center = Vector3.Center(min, max);
   Vector3.TransformCoordinatesToRef(center, transform, center);
   const region = new SweptRegion();
   region.setBox(half, transform.m);
-  const toBox = Array.from(boxFrame.inverse);
+  const m = boxFrame.inverse;
+  const toBox = [m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]];
   const touches = ({ corners }: SceneWalk): boolean => {
     for (let at = 0; at < 9; at += 3) {
       for (let i = 0; i < 3; i++) {
-        local[at + i] = corners[at] * toBox[i] + corners[at + 1] * toBox[4 + i] + corners[at + 2] * toBox[8 + i];
+        local[at + i] = corners[at] * toBox[i] + corners[at + 1] * toBox[3 + i] + corners[at + 2] * toBox[6 + i];
       }
     }
     return triangleMeetsBox(local, half);

@@ -51,6 +51,7 @@ class CallbackRegion implements Region {
 
   private ask(): number {
     const answer = this.callbacks.bounds(this.min.fromArray(this.box, 0), this.max.fromArray(this.box, 3));
+    if (Number.isNaN(answer)) fail("bounds", "returned NaN");
     return typeof answer === "number" ? Math.max(answer, 0) : answer ? 0 : Infinity;
   }
 }

@@ -162,6 +162,33 @@ it.each([
   expect(demo.problems).toEqual([]);
 });
 
+it("walks the character up the stairs, and stops it at a wall", async () => {
+  const demo = await openDemo("demo=character&engine=WebGL2");
+  const feet = async () => (await demo.figure("Feet")).split(", ").map(Number);
+  await demo.until(() => demo.figure("Standing on")).toBe("Gallery");
+  await demo.page.keyboard.down("KeyW");
+  // The wall's face is at z = 7, and the capsule's radius is 0.35.
+  await demo.until(async () => (await feet()).slice(1)).toEqual([2, 6.65]);
+  await demo.page.keyboard.up("KeyW");
+  await demo.page.setViewportSize({ width: 480, height: 300 });
+  expect(countPixels(await demo.screenshot("character"), isRed)).toBeGreaterThan(60);
+  expect(demo.problems).toEqual([]);
+});
+
+it.each(["WebGPU", "WebGL2"])("draws the lidar's points on %s", async (engine) => {
+  const demo = await openDemo(`demo=lidar&engine=${engine}&count=200`);
+  expect(await demo.message()).toBe("");
+  const [points, rays] = (await demo.figure("Points")).split(" of ").map(Number);
+  // Every beam below the horizon ends on the level, or passes over its low wall; those above mostly leave.
+  expect(points / rays).toSatisfy((share) => share > 0.6 && share < 0.95);
+  expect(await demo.figure("Nearest")).toMatch(/^(Mound|Turnstile|Pillar|Ramp|Stairs), \d\.\d\d m$/);
+  await demo.page.setViewportSize({ width: 480, height: 300 });
+  const picture = await demo.screenshot(`lidar-${engine}`);
+  expect(countPixels(picture, (color) => isRed(color) && color[0] > 128)).toBeGreaterThan(100);
+  expect(countPixels(picture, (color) => isGreen(color) && color[1] > 128)).toBeGreaterThan(100);
+  expect(demo.problems).toEqual([]);
+});
+
 it("says so when a demo needs WebGPU and the browser has none", async () => {
   const demo = await openDemo("demo=spheres", () => delete Navigator.prototype.gpu);
   expect(await demo.message()).toBe("This browser offers no WebGPU.");

@@ -1,6 +1,6 @@
 // The nearest point on any triangle. It keeps its place as a ray's search does, with distances in place of t.
 
-struct ClosestPoint {
+struct RtClosestPoint {
   position: vec3f,
   // As from traceRay, with the distance for t. It is a front face if the query's point is in front of the triangle.
   hit: RayHit,
@@ -86,7 +86,7 @@ fn rtNearestOnTriangle(a: vec3f, u: vec3f, v: vec3f) -> vec2f {
 
 // The nearest point within maxDistance on the triangles of the instances that the mask lets through. Triangles with no
 // area count as segments or points; procedural boxes do not count.
-fn traceClosestPoint(mask: u32, point: vec3f, maxDistance: f32) -> ClosestPoint {
+fn traceClosestPoint(mask: u32, point: vec3f, maxDistance: f32) -> RtClosestPoint {
   var stack: RtStack;
   var s = rtBeginSearch(rtTlas(), mask, RayDesc(point, 0.0, vec3f(1.0), maxDistance));
   s.committed.t = min(s.committed.t, RT_MAX_DISTANCE);
@@ -135,8 +135,8 @@ fn traceClosestPoint(mask: u32, point: vec3f, maxDistance: f32) -> ClosestPoint 
     }
   }
   if (s.committed.record == 0u) {
-    return ClosestPoint(point, RayHit(-1.0, 0.0, 0.0, 0u, 0u, 0u, 0u, 0u));
+    return RtClosestPoint(point, RayHit(-1.0, 0.0, 0.0, 0u, 0u, 0u, 0u, 0u));
   }
   s.committed.t = sqrt(s.committed.t);
-  return ClosestPoint(point + offset, rtDescribe(s.committed, s.tlas));
+  return RtClosestPoint(point + offset, rtDescribe(s.committed, s.tlas));
 }

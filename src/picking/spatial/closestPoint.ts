@@ -3,6 +3,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { describeSurface, TracedPickingInfo } from "../pickingInfo.js";
 import type { RayTracing } from "../rayTracing.js";
+import { transformTriangle } from "./frame.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 
@@ -14,18 +15,28 @@ export interface ClosestPointOptions extends SpatialOptions {
 
 const nearest = new TrianglePoint();
 
+/** Of the nearest triangle so far in the shape that is being searched. No callback runs meanwhile. */
+let nearestRecord = -1;
+
 function keepIfNearer(walk: SceneWalk): void {
-  const { best, corners, offset } = walk;
-  if (!nearest.find(corners, walk.tMax)) return;
-  best.copy(walk.identify());
-  best.u = nearest.u;
-  best.v = nearest.v;
-  walk.tMax = Math.min(walk.tMax, nearest.distance);
-  for (let axis = 0; axis < 3; axis++) offset[axis] = nearest.coordinate(corners, axis);
+  if (!nearest.find(walk.corners, walk.tMax)) return;
+  nearestRecord = walk.record;
+  walk.surface.u = nearest.u;
+  walk.surface.v = nearest.v;
+  if (nearest.distance < walk.tMax) walk.tMax = nearest.distance;
 }
 
 function searchShape(walk: SceneWalk): void {
+  nearestRecord = -1;
   walk.visitTriangles(keepIfNearer);
+  if (nearestRecord < 0) return;
+  const { best, corners, offset } = walk;
+  walk.record = nearestRecord;
+  best.copy(walk.identify());
+  nearest.u = best.u;
+  nearest.v = best.v;
+  transformTriangle(walk.tree!.floats, nearestRecord, walk.frame.matrix, corners);
+  for (let axis = 0; axis < 3; axis++) offset[axis] = nearest.coordinate(corners, axis);
 }
 
 export function findClosestPoint(rt: RayTracing, point: Vector3, options?: ClosestPointOptions): PickingInfo {

@@ -1,3 +1,4 @@
+import { Index } from "../../cpu/constants.js";
 import { concatenate, type Numbers } from "../../scene/bounds.js";
 
 /**
@@ -73,12 +74,13 @@ export class Frame {
 
 /** Transforms the corners of the record at `at` into nine numbers. */
 export function transformTriangle(floats: Float32Array, at: number, m: Float64Array, result: Float64Array): void {
-  for (let from = at, to = 0; to < 9; from += 4, to += 3) {
-    const x = floats[from];
-    const y = floats[from + 1];
-    const z = floats[from + 2];
-    result[to] = x * m[0] + y * m[4] + z * m[8] + m[12];
-    result[to + 1] = x * m[1] + y * m[5] + z * m[9] + m[13];
-    result[to + 2] = x * m[2] + y * m[6] + z * m[10] + m[14];
+  // Or each write to the result would make the compiler read the matrix again.
+  const xx = m[0], xy = m[1], xz = m[2], yx = m[4], yy = m[5], yz = m[6]; // prettier-ignore
+  const zx = m[8], zy = m[9], zz = m[10], x = m[12], y = m[13], z = m[14]; // prettier-ignore
+  for (let from = at & Index.Mask, to = 0; to < 9; from += 4, to += 3) {
+    const a = floats[from], b = floats[from + 1], c = floats[from + 2]; // prettier-ignore
+    result[to] = a * xx + b * yx + c * zx + x;
+    result[to + 1] = a * xy + b * yy + c * zy + y;
+    result[to + 2] = a * xz + b * yz + c * zz + z;
   }
 }

@@ -4,7 +4,7 @@ import type { Frame } from "./frame.js";
 export interface Region {
   /** Boxes are in this frame from now on. */
   enter(frame: Frame): void;
-  /** Zero or more. Boxes are visited from the lowest rating up, and not at all above the walk's limit. */
+  /** Zero or more, never NaN. Boxes are visited from the lowest rating up, and not at all above the walk's limit. */
   rate(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number;
 }
 

@@ -26,6 +26,7 @@ export class ShapeWalk {
   record: number = 0;
   private readonly children = new Int32Array(STACK_SIZE);
   private readonly ratings = new Float64Array(STACK_SIZE);
+  private readonly lanes = new Float64Array(4);
 
   stop(): void {
     this.tMax = -1;
@@ -33,34 +34,16 @@ export class ShapeWalk {
 
   /** Shows `visit` each triangle of each leaf that is rated within the limit, low ratings first. */
   visitTriangles(visit: (walk: this) => void): void {
-    const { children, ratings, region, corners } = this;
+    const { children, ratings, corners } = this;
     const { floats, ints, nodesAt } = this.tree!;
     const { matrix } = this.frame;
+    const shape = this.surface.shape!;
     for (let child = 0, top = 0; ; child = children[top]) {
       if (child >= 0) {
-        const node = (nodesAt + Math.imul(child, Layout.NODE_WORDS)) & Index.Mask;
-        const bottom = top;
-        for (let at = node; at < node + 4; at++) {
-          const rating = region.rate(
-            floats[at + NodeWord.MinX],
-            floats[at + NodeWord.MinY],
-            floats[at + NodeWord.MinZ],
-            floats[at + NodeWord.MaxX],
-            floats[at + NodeWord.MaxY],
-            floats[at + NodeWord.MaxZ],
-          );
-          if (!(rating <= this.tMax)) continue;
-          let place = top++;
-          for (; place > bottom && ratings[place - 1] < rating; place--) {
-            ratings[place] = ratings[place - 1];
-            children[place] = children[place - 1];
-          }
-          ratings[place] = rating;
-          children[place] = ints[at + NodeWord.Children];
-        }
+        top = this.stackChildren(floats, ints, (nodesAt + Math.imul(child, Layout.NODE_WORDS)) & Index.Mask, top);
       } else {
         for (let at = firstRecord(child), end = at + leafWords(child); at < end; at += Layout.PRIMITIVE_WORDS) {
-          if (!isPresent(ints, at, this.surface.shape!)) continue;
+          if (!isPresent(ints, at, shape)) continue;
           transformTriangle(floats, at, matrix, corners);
           this.record = at;
           visit(this);
@@ -79,6 +62,39 @@ export class ShapeWalk {
     surface.partIndex = ints[record + PrimitiveWord.Geometry] & 0xffffff;
     surface.triangle = ints[record + PrimitiveWord.PrimitiveIndex];
     return surface;
+  }
+
+  /** Stacks those of a node's children that are within the limit, the lowest rating on top. Returns the new top. */
+  private stackChildren(floats: Float32Array, ints: Int32Array, node: number, top: number): number {
+    const { children, ratings, region, lanes } = this;
+    for (let lane = 0, at = node; lane < 4; lane++, at++) {
+      lanes[lane] = region.rate(
+        floats[at + NodeWord.MinX],
+        floats[at + NodeWord.MinY],
+        floats[at + NodeWord.MinZ],
+        floats[at + NodeWord.MaxX],
+        floats[at + NodeWord.MaxY],
+        floats[at + NodeWord.MaxZ],
+      );
+    }
+    // Sorted by counting, with no branch to mispredict. The others land above the top.
+    const { tMax } = this;
+    const a = lanes[0], b = lanes[1], c = lanes[2], d = lanes[3]; // prettier-ignore
+    const ab = +(a <= b), ac = +(a <= c), ad = +(a <= d), bc = +(b <= c), bd = +(b <= d), cd = +(c <= d); // prettier-ignore
+    const count = +(a <= tMax) + +(b <= tMax) + +(c <= tMax) + +(d <= tMax);
+    const placeA = top + ((count + ab + ac + ad) & 3);
+    const placeB = top + ((count + 1 - ab + bc + bd) & 3);
+    const placeC = top + ((count + 2 - ac - bc + cd) & 3);
+    const placeD = top + ((count + 3 - ad - bd - cd) & 3);
+    ratings[placeA] = a;
+    ratings[placeB] = b;
+    ratings[placeC] = c;
+    ratings[placeD] = d;
+    children[placeA] = ints[node + NodeWord.Children];
+    children[placeB] = ints[node + NodeWord.Children + 1];
+    children[placeC] = ints[node + NodeWord.Children + 2];
+    children[placeD] = ints[node + NodeWord.Children + 3];
+    return top + count;
   }
 }
 

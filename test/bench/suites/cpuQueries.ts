@@ -11,7 +11,7 @@ import { withPlugin, withScene } from "./pickingScene.js";
 
 /** Too many for the processor to learn their branches by heart. */
 const POINTS = 4096;
-const POSES = 256;
+const POSES = 64;
 /** Each side asks for this long in each round, or once through. */
 const ROUND_MS = 200;
 const MICROSECONDS_PER_MS = 1000;
