@@ -2,8 +2,8 @@ import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { determinant, type Numbers } from "../scene/bounds.js";
 
-/** Stands for 1/0. Finite, so that no product is NaN. */
-const STEEP = 1e200;
+/** Stands for 0 in a direction. Its inverse is finite, so that no product is NaN. */
+const TINY = 1e-200;
 /** Half a unit in the last place of an f32, twice over. */
 export const ROUNDING = 2 ** -23;
 
@@ -43,9 +43,9 @@ export class LocalRay {
 
   /** Needed before box tests. */
   invertDirection(): void {
-    this.inverseX = Math.abs(this.directionX) > 1 / STEEP ? 1 / this.directionX : STEEP;
-    this.inverseY = Math.abs(this.directionY) > 1 / STEEP ? 1 / this.directionY : STEEP;
-    this.inverseZ = Math.abs(this.directionZ) > 1 / STEEP ? 1 / this.directionZ : STEEP;
+    this.inverseX = 1 / (this.directionX + 2 * TINY * +(Math.abs(this.directionX) < TINY));
+    this.inverseY = 1 / (this.directionY + 2 * TINY * +(Math.abs(this.directionY) < TINY));
+    this.inverseZ = 1 / (this.directionZ + 2 * TINY * +(Math.abs(this.directionZ) < TINY));
   }
 
   /**
