@@ -1,5 +1,5 @@
 import type { Frame } from "../picking/spatial/frame.js";
-import type { Region } from "../picking/spatial/region.js";
+import { Region } from "../picking/spatial/region.js";
 
 /** Stands for 1/0. Finite, so that no product is NaN. */
 const STEEP = 1e200;
@@ -10,7 +10,7 @@ const ROUNDING = 2 ** -40;
  * A rounded box that starts at the query's origin and moves. It rates a box by the share of the motion at which
  * they first meet, and as infinite if they never do.
  */
-export class SweptRegion implements Region {
+export class SweptRegion extends Region {
   /** Three vectors from the centre, whose sums and differences are the corners. */
   readonly halfAxes = [0, 0, 0, 0, 0, 0, 0, 0, 0];
   readonly motion = [0, 0, 0];

@@ -2,7 +2,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../dxr/errors.js";
 import type { RayTracing } from "../picking/rayTracing.js";
 import type { Frame } from "../picking/spatial/frame.js";
-import type { Region } from "../picking/spatial/region.js";
+import { Region } from "../picking/spatial/region.js";
 import { SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 
@@ -18,7 +18,7 @@ export interface TraversalCallbacks {
 }
 
 /** Shows the user a world box around each box. */
-class CallbackRegion implements Region {
+class CallbackRegion extends Region {
   private matrix!: Float64Array;
   private readonly box = new Float64Array(6);
   private readonly min = new Vector3();
@@ -27,7 +27,9 @@ class CallbackRegion implements Region {
   constructor(
     private readonly callbacks: TraversalCallbacks,
     private readonly walk: SceneWalk,
-  ) {}
+  ) {
+    super();
+  }
 
   enter(frame: Frame): void {
     this.matrix = frame.matrix;

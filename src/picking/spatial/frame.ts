@@ -25,18 +25,34 @@ export class Frame {
   /** Becomes the space that the matrix at `at` places in `outer`. Returns false if it is singular. */
   place(m: Numbers, at: number, outer: Frame): boolean {
     concatenate(m, at, outer.matrix, this.matrix);
-    return this.invert();
+    this.invert();
+    return this.findOrigin();
   }
 
   /** The same in the world's frame, which is only a translation. */
   placeInWorld(m: Numbers, world: Frame): boolean {
     const { matrix } = this;
-    for (let i = 0; i < 11; i++) matrix[i] = m[i];
+    // The parts of a model often differ by no more than a translation.
+    let isSame = true;
+    for (let i = 0; i < 11; i++) {
+      if (matrix[i] === m[i]) continue;
+      matrix[i] = m[i];
+      isSame = false;
+    }
     for (let i = 12; i < 15; i++) matrix[i] = m[i] + world.matrix[i];
-    return this.invert();
+    if (!isSame) this.invert();
+    return this.findOrigin();
   }
 
-  private invert(): boolean {
+  private findOrigin(): boolean {
+    const { matrix: m, inverse } = this;
+    for (let i = 0; i < 3; i++) {
+      inverse[12 + i] = -(m[12] * inverse[i] + m[13] * inverse[4 + i] + m[14] * inverse[8 + i]);
+    }
+    return Math.abs(inverse[12] + inverse[13] + inverse[14] + this.weights[0]) < Infinity;
+  }
+
+  private invert(): void {
     const { matrix: m, inverse, weights } = this;
     const ax = m[0], ay = m[1], az = m[2], bx = m[4], by = m[5], bz = m[6], cx = m[8], cy = m[9], cz = m[10]; // prettier-ignore
     const determinant = ax * (by * cz - bz * cy) + ay * (bz * cx - bx * cz) + az * (bx * cy - by * cx);
@@ -50,8 +66,6 @@ export class Frame {
     inverse[8] = (bx * cy - by * cx) * scale;
     inverse[9] = (cx * ay - cy * ax) * scale;
     inverse[10] = (ax * by - ay * bx) * scale;
-    for (let i = 0; i < 3; i++)
-      inverse[12 + i] = -(m[12] * inverse[i] + m[13] * inverse[4 + i] + m[14] * inverse[8 + i]);
     this.determinant = determinant;
 
     // Without shear the weights are the squared scales. With it they shrink by the least eigenvalue of the matrix of
@@ -68,7 +82,6 @@ export class Frame {
     weights[0] = aa * share;
     weights[1] = bb * share;
     weights[2] = cc * share;
-    return Math.abs(inverse[12] + inverse[13] + inverse[14] + share) < Infinity;
   }
 }
 

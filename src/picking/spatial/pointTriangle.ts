@@ -14,19 +14,6 @@ export class TrianglePoint {
    * if its squared distance is above `limit`.
    */
   find(corners: Float64Array, limit: number): boolean {
-    // Most triangles lie wholly beyond the limit in the direction of their centre.
-    const x = corners[0] + corners[3] + corners[6];
-    const y = corners[1] + corners[4] + corners[7];
-    const z = corners[2] + corners[5] + corners[8];
-    const reach = Math.sqrt(limit * (x * x + y * y + z * z)) * (1 + 2 ** -40);
-    const isBeyond =
-      +(x * corners[0] + y * corners[1] + z * corners[2] > reach) &
-      +(x * corners[3] + y * corners[4] + z * corners[5] > reach) &
-      +(x * corners[6] + y * corners[7] + z * corners[8] > reach);
-    return isBeyond === 0 && this.measure(corners, limit);
-  }
-
-  private measure(corners: Float64Array, limit: number): boolean {
     const ax = corners[0], ay = corners[1], az = corners[2]; // prettier-ignore
     const ux = corners[3] - ax, uy = corners[4] - ay, uz = corners[5] - az; // prettier-ignore
     const vx = corners[6] - ax, vy = corners[7] - ay, vz = corners[8] - az; // prettier-ignore

@@ -34,7 +34,7 @@ export class ShapeWalk {
 
   /** Shows `visit` each triangle of each leaf that is rated within the limit, low ratings first. */
   visitTriangles(visit: (walk: this) => void): void {
-    const { children, ratings, corners } = this;
+    const { children, ratings, region, corners } = this;
     const { floats, ints, nodesAt } = this.tree!;
     const { matrix } = this.frame;
     const shape = this.surface.shape!;
@@ -43,7 +43,7 @@ export class ShapeWalk {
         top = this.stackChildren(floats, ints, (nodesAt + Math.imul(child, Layout.NODE_WORDS)) & Index.Mask, top);
       } else {
         for (let at = firstRecord(child), end = at + leafWords(child); at < end; at += Layout.PRIMITIVE_WORDS) {
-          if (!isPresent(ints, at, shape)) continue;
+          if (region.excludes(floats, at, this) || !isPresent(ints, at, shape)) continue;
           transformTriangle(floats, at, matrix, corners);
           this.record = at;
           visit(this);
@@ -67,16 +67,7 @@ export class ShapeWalk {
   /** Stacks those of a node's children that are within the limit, the lowest rating on top. Returns the new top. */
   private stackChildren(floats: Float32Array, ints: Int32Array, node: number, top: number): number {
     const { children, ratings, region, lanes } = this;
-    for (let lane = 0, at = node; lane < 4; lane++, at++) {
-      lanes[lane] = region.rate(
-        floats[at + NodeWord.MinX],
-        floats[at + NodeWord.MinY],
-        floats[at + NodeWord.MinZ],
-        floats[at + NodeWord.MaxX],
-        floats[at + NodeWord.MaxY],
-        floats[at + NodeWord.MaxZ],
-      );
-    }
+    region.rateNode(floats, node, lanes);
     // Sorted by counting, with no branch to mispredict. The others land above the top.
     const { tMax } = this;
     const a = lanes[0], b = lanes[1], c = lanes[2], d = lanes[3]; // prettier-ignore
