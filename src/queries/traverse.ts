@@ -20,7 +20,7 @@ export interface TraversalCallbacks {
 /** Shows the user a world box around each box. */
 class CallbackRegion extends Region {
   private matrix!: Float64Array;
-  private readonly box = new Float64Array(6);
+  private readonly box = [NaN, NaN, NaN, NaN, NaN, NaN];
   private readonly min = new Vector3();
   private readonly max = new Vector3();
 

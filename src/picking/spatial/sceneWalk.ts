@@ -36,8 +36,11 @@ class RegionProbe implements BoxProbe {
 
   meets(boxes: Float64Array, at: number): boolean {
     const { region, tMax } = this.search;
-    this.entry = region.rate(boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3], boxes[at + 4], boxes[at + 5]);
-    return this.entry <= tMax;
+    const rating = region.rate(boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3], boxes[at + 4], boxes[at + 5]);
+    // Of two boxes around the origin, the smaller is likelier to hold something near. At -1 a walk is over.
+    const size = boxes[at + 3] - boxes[at] + (boxes[at + 4] - boxes[at + 1]) + (boxes[at + 5] - boxes[at + 2]);
+    this.entry = rating > 0 ? rating : -1 / (2 + size);
+    return rating <= tMax;
   }
 }
 
