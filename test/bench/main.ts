@@ -15,6 +15,7 @@ import { gpuColdStart } from "./suites/gpuColdStart.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuScenes } from "./suites/gpuScenes.js";
+import { gpuShadows } from "./suites/gpuShadows.js";
 import { gpuTrace } from "./suites/gpuTrace.js";
 
 const suites = {
@@ -24,6 +25,7 @@ const suites = {
   "gpu-memory": gpuMemory,
   "gpu-ray-query": gpuRayQuery,
   "gpu-scenes": gpuScenes,
+  "gpu-shadows": gpuShadows,
   "cpu-trace": cpuTrace,
   "cpu-build": cpuBuild,
   "cpu-workers": cpuWorkers,

@@ -162,6 +162,19 @@ it.each([
   expect(demo.problems).toEqual([]);
 });
 
+it.each([
+  ["shadows", "Shadows", "Shadow map"],
+  ["occlusion", "Occlusion", "SSAO"],
+])("draws the %s demo, and switches to Babylon's own", async (name, label, stock) => {
+  const demo = await openDemo(`demo=${name}`);
+  expect(await demo.message()).toBe("");
+  const traced = await demo.screenshot(name);
+  expect(countPixels(traced, isTeal)).toBeGreaterThan(20);
+  await demo.page.locator(`select[aria-label=${label}]`).selectOption(stock, { force: true });
+  await demo.until(async () => countChanges(traced, await demo.screenshot(`${name}-stock`))).toBeGreaterThan(300);
+  expect(demo.problems).toEqual([]);
+});
+
 it("walks the character up the stairs, and stops it at a wall", async () => {
   const demo = await openDemo("demo=character&engine=WebGL2");
   const feet = async () => (await demo.figure("Feet")).split(", ").map(Number);

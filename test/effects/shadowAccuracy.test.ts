@@ -1,3 +1,4 @@
+import { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
@@ -103,6 +104,8 @@ it("leaves no facets at a coarse sphere's terminator", async () => {
 function topView() {
   const stage = createStage(shared.engine, { eye: [0, 2.5, 0], target: [0, 0, 1e-4] });
   stage.sun.direction.set(0, -1, 0);
+  stage.camera.fovMode = Camera.FOVMODE_HORIZONTAL_FIXED;
+  shared.engine.setSize(SIZE, SIZE / 4);
   return stage;
 }
 
@@ -136,7 +139,7 @@ function halfPlaneStage(radius) {
 describe("soft shadows", () => {
   it.each([0.8, 0.15])("match a disc light's penumbra of half width %s", async (radius) => {
     const { scene, camera } = halfPlaneStage(radius);
-    const picture = keep(`penumbra ${radius}`, await renderPicture(scene, { frames: 64 }));
+    const picture = keep(`penumbra ${radius}`, await renderPicture(scene, { frames: 120 }));
     const errors = errorsOnGround(picture, camera, (x) => openShare(x / radius));
     if (process.env.RAYTRACING_PICTURES) console.log("penumbra", radius, largest(errors), rms(errors));
     expect(largest(errors)).toBeLessThan(0.03);
@@ -154,7 +157,8 @@ describe("soft shadows", () => {
       const outside = errorsOnGround(picture, camera, (x) => (Math.abs(x - edge) > margin ? +(x > edge) : NaN));
       if (process.env.RAYTRACING_PICTURES) console.log("trail", step, largest(errors), rms(errors));
       expect(largest(outside.filter(Number.isFinite))).toBeLessThan(0.01);
-      expect(rms(errors)).toBeLessThan(0.04);
+      // Inside the penumbra, no more than a lag of two pixels would give.
+      expect(rms(errors)).toBeLessThan(0.05);
     }
   });
 });
@@ -162,7 +166,7 @@ describe("soft shadows", () => {
 describe("ambient occlusion", () => {
   it.each([
     ["every pixel", Infinity],
-    ["one pixel in four", (SIZE * SIZE) / 4],
+    ["one pixel in four", (SIZE * SIZE) / 16],
   ])("matches the form factor of a wall, tracing %s", async (name, rayBudget) => {
     const { scene, camera, sun } = topView();
     sun.dispose();
@@ -170,7 +174,7 @@ describe("ambient occlusion", () => {
     CreateBox("wall", { width: 2, height: 20, depth: 20 }, scene).position.x = -2.1;
     scene.getMeshByName("box").dispose();
     new RayTracedAmbientOcclusion(scene, { radius: 1.5, rayBudget });
-    const picture = keep(`occlusion ${name}`, await renderPicture(scene, { frames: 48 }));
+    const picture = keep(`occlusion ${name}`, await renderPicture(scene, { frames: 120 }));
     // Seen from above, the directions that reach the wall in time are a segment of the unit disc.
     const errors = errorsOnGround(picture, camera, (x) => openShare((x + 1.1) / 1.5));
     if (process.env.RAYTRACING_PICTURES) console.log("occlusion", name, largest(errors), rms(errors));

@@ -4,12 +4,11 @@ import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { ShadowGenerator } from "@babylonjs/core/Lights/Shadows/shadowGenerator.js";
 import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
-import { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.js";
+import { EnvironmentHelper } from "@babylonjs/core/Helpers/environmentHelper.js";
 import { Material } from "@babylonjs/core/Materials/material.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
@@ -18,6 +17,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../src/pure.js";
 import { addMorph, addSkeleton, createScene, translations } from "../support/scenes.js";
 import { renderPicture } from "../support/webgpuEngine.js";
+import { addEnvironment } from "./lightingRig.js";
 import { createAreaLight, MATERIALS } from "./shadowMaterials.js";
 import { brightnessAt, createStage, drawNow, keep, LIT, matte, SHADOWED, useEngine } from "./shadowRig.js";
 
@@ -76,6 +76,23 @@ describe("materials", () => {
     expect(await look(stage, points)).toEqual(withOcclusion);
   });
 
+  it.each(["pbr", "openPbr"])("%s has its environment's light occluded", async (name) => {
+    const stage = createStage(shared.engine);
+    stage.sun.dispose();
+    addEnvironment(stage.scene, () => [0.5, 0.5, 0.5]);
+    stage.ground.material = await MATERIALS[name](stage.scene);
+    stage.box.position.set(0, 0.8, 0);
+    const points = [
+      [0.7, 0, 0],
+      [3, 0, -2],
+    ];
+    const before = await look(stage, points);
+    new RayTracedAmbientOcclusion(stage.scene, { radius: 2, samples: 4 });
+    const [near, far] = await look(stage, points);
+    expect(near).toBeLessThan(before[0] - 0.02);
+    expect(far).toBe(before[1]);
+  });
+
   it("follows a frozen material, frozen meshes, and a material made later", async () => {
     const stage = createStage(shared.engine);
     await look(stage);
@@ -91,18 +108,30 @@ describe("materials", () => {
     expect(await isDark(stage)).toEqual([true, false]);
   });
 
-  it("darkens a BackgroundMaterial's ground, whose skybox casts nothing", async () => {
+  it("darkens the default environment's ground, whose skybox casts nothing", async () => {
     const stage = createStage(shared.engine);
-    const material = new BackgroundMaterial("background", stage.scene);
-    Object.assign(material, {
-      shadowLevel: 0.5,
-      opacityFresnel: false,
-      useRGBColor: false,
-      primaryColor: Color3.White(),
-    });
-    stage.ground.material = CreateBox("skybox", { size: 50, sideOrientation: 1 }, stage.scene).material = material;
+    const { scene } = stage;
+    stage.ground.dispose();
+    const groundTexture = RawTexture.CreateRGBATexture(Uint8Array.of(255, 255, 255, 255), 1, 1, scene);
+    const sky = addEnvironment(scene, () => [0.5, 0.5, 0.5]);
+    const options = { groundTexture, skyboxTexture: sky, environmentTexture: sky, groundColor: Color3.White() };
+    new EnvironmentHelper({ ...options, sizeAuto: false, skyboxSize: 40 }, scene);
+    const before = await look(stage);
     new RayTracedShadowGenerator(stage.sun);
-    expect(await look(stage)).toEqual([expect.closeTo(0.5 ** (1 / 2.2), 1), 1]);
+    new RayTracedAmbientOcclusion(scene);
+    const [shadowed, lit] = await look(stage);
+    expect(shadowed).toBeLessThan(0.9 * before[0]);
+    expect(lit).toBe(before[1]);
+  });
+
+  it("shadows what is seen through a receiver's cut-outs", async () => {
+    const stage = createStage(shared.engine);
+    const sheet = CreateGround("sheet", { width: 12, height: 12 }, stage.scene);
+    Object.assign(sheet, { material: matte(stage.scene), receiveShadows: true }).position.y = 1.2;
+    sheet.material.diffuseTexture = RawTexture.CreateRGBATexture(new Uint8Array(4), 1, 1, stage.scene);
+    sheet.material.diffuseTexture.hasAlpha = true;
+    new RayTracedShadowGenerator(stage.sun);
+    expect(await isDark(stage)).toEqual([true, false]);
   });
 
   it("says so when a shader lacks an injection point", async () => {

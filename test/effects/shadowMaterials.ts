@@ -70,10 +70,11 @@ async function node(scene, light) {
   position.connectTo(block.worldPosition);
   transform(attribute("normal"), "World", 0).connectTo(block.worldNormal);
   block.shadow.connectTo(fragment.rgb);
-  const material = new NodeMaterial("node", scene, { shaderLanguage: ShaderLanguage.WGSL });
+  const shaderLanguage = scene.getEngine().isWebGPU ? ShaderLanguage.WGSL : ShaderLanguage.GLSL;
+  const material = new NodeMaterial("node", scene, { shaderLanguage });
   material.addOutputNode(vertex).addOutputNode(fragment);
   // Through a save and a load, which the block must survive.
-  const copy = NodeMaterial.Parse(material.serialize(), scene, "", ShaderLanguage.WGSL);
+  const copy = NodeMaterial.Parse(material.serialize(), scene, "", shaderLanguage);
   await new Promise((built) => (copy.buildIsInProgress ? copy.onBuildObservable.addOnce(built) : built()));
   return copy;
 }

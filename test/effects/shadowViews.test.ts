@@ -99,6 +99,16 @@ it("works on trees that the CPU built", async () => {
   expectShadow(await drawNow(scene), camera, [2.5, 0, 0]);
 });
 
+it.each([0, 1])("follows the light under snapshot rendering in mode %i", async (mode) => {
+  const { scene, camera, sun } = offCenterStage();
+  await renderPicture(scene);
+  setForTest(shared.engine, "snapshotRenderingMode", mode);
+  setForTest(shared.engine, "snapshotRendering", true);
+  await drawNow(scene, 3);
+  sun.direction.x *= 1.5;
+  expect(brightnessAt(await drawNow(scene), camera, [2.2, 0, 0])).toBe(0);
+});
+
 it("follows a resize in the same frame", async () => {
   const { scene, camera, generator } = offCenterStage();
   generator.radius = 0.02;
@@ -109,7 +119,7 @@ it("follows a resize in the same frame", async () => {
 
 it("gives each camera its own shadows", async () => {
   const { scene, camera } = offCenterStage();
-  const other = new FreeCamera("other", new Vector3(3, 11, 4), scene);
+  const other = new FreeCamera("other", new Vector3(6, 11, 1), scene);
   other.setTarget(Vector3.Zero());
   shared.engine.setSize(2 * SIZE, SIZE);
   camera.viewport = new Viewport(0, 0, 0.5, 1);

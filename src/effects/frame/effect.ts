@@ -2,6 +2,9 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { findComponent } from "../../engine/internals.js";
 import { COMPONENT_NAME, RayTracing } from "../../picking/rayTracing.js";
+import type { EffectName } from "../settings/catalogue.js";
+import { showInInspector } from "../settings/inspector.js";
+import { saveWithScene } from "../settings/save.js";
 import { EffectList } from "./effectList.js";
 import type { TechniqueLoader } from "./technique.js";
 
@@ -17,22 +20,33 @@ export function checkRange(field: string, value: number, min: number, max: numbe
 export abstract class RayTracedEffect {
   /** What `scene.enableRayTracing()` returns. The effect calls that if nothing else has. */
   readonly rayTracing: RayTracing;
+  /** Keeps the effect out of what `SceneSerializer` writes. */
+  doNotSerialize: boolean = false;
   private readonly list: EffectList;
+  private readonly cleanUps: (() => void)[];
   private enabled: boolean = true;
   private budget: number;
 
-  /** @param loadTechnique Effects with the same loader share what it loads. */
+  /**
+   * @param loadTechnique Effects with the same loader share what it loads.
+   * @param owner What the Inspector shows the settings under.
+   */
   protected constructor(
     readonly scene: Scene,
     /** @internal */ readonly loadTechnique: TechniqueLoader,
     rayBudget: number,
+    owner: object = scene,
   ) {
     if (!scene?.getEngine) fail("scene", "must be a Scene");
     this.budget = checkRange("rayBudget", rayBudget, 1);
     this.rayTracing = (findComponent(scene, COMPONENT_NAME) as RayTracing | null) ?? new RayTracing(scene);
     this.list = EffectList.of(this.rayTracing);
     this.list.add(this);
+    this.cleanUps = [saveWithScene(this), showInInspector(this, owner)];
   }
+
+  /** The name of the effect's class, which minifiers leave alone. */
+  abstract getClassName(): EffectName;
 
   /** While false the effect costs nothing, and materials are as they were without it. */
   get isEnabled(): boolean {
@@ -65,6 +79,7 @@ export abstract class RayTracedEffect {
 
   /** Removes the effect. Ray tracing stays enabled on the scene. */
   dispose(): void {
+    for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
     this.list.remove(this);
   }
 
@@ -72,4 +87,10 @@ export abstract class RayTracedEffect {
   protected reconfigure(): void {
     this.list.changed();
   }
+}
+
+/** A scene's effects, oldest first. This is how to reach those that a loaded file brought. */
+export function GetRayTracedEffects(scene: Scene): RayTracedEffect[] {
+  const rt = findComponent(scene, COMPONENT_NAME) as RayTracing | null;
+  return rt ? [...EffectList.of(rt).effects] : [];
 }

@@ -12,9 +12,6 @@ import type { Technique, TechniqueLoader } from "./technique.js";
 import type { MeshList } from "./surfaceBuffer.js";
 import { Views } from "./views.js";
 
-/** After a failure, such as a scene too large for the device, effects try again at this interval. */
-const RETRY_FRAMES = 120;
-
 /** Draws one scene's effects, and loads and frees what they need. */
 export class EffectRunner {
   readonly scene: Scene;
@@ -26,6 +23,7 @@ export class EffectRunner {
   private readonly techniques = new Map<TechniqueLoader, Technique>();
   /** By technique, or under null for the back end. */
   private readonly failures = new Map<TechniqueLoader | null, Error>();
+  private meshCountAtFailure: number = 0;
   private lastMessage: string = "";
   private loading: Promise<void> | null = null;
   /** Counts resets, so that a load that straddles one is thrown away. */
@@ -70,6 +68,7 @@ export class EffectRunner {
 
   /** Effects have come, gone or changed their needs. The work waits for the next frame. */
   reconfigure(): void {
+    this.retry();
     this.isStale = true;
   }
 
@@ -110,7 +109,8 @@ export class EffectRunner {
     const frameId = this.scene.getFrameId();
     if (frameId === this.frameId) return;
     this.frameId = frameId;
-    if (frameId % RETRY_FRAMES === 0) this.retry();
+    // A scene that was too large for the device may fit now.
+    if (this.scene.meshes.length < this.meshCountAtFailure) this.retry();
     this.settle();
     this.views.dropUnused();
     if (this.active.length === 0) return;
@@ -136,6 +136,7 @@ export class EffectRunner {
 
   private fail(loader: TechniqueLoader | null, error: Error): void {
     this.failures.set(loader, error);
+    this.meshCountAtFailure = this.scene.meshes.length;
     if (error.message !== this.lastMessage) {
       Logger.Error(`${loader ? "A ray-traced effect is" : "Ray-traced effects are"} off. ${error.message}`);
     }

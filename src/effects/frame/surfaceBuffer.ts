@@ -21,7 +21,7 @@ const NAME = "ray tracing surfaces";
 
 /**
  * The nearest receiver at each pixel: depth, normals and roughness in one float texture. The meshes' own materials draw
- * it, with another output, so that it has their skinning, cut-outs, clip planes and normal maps.
+ * it, with another output, so that it has their cut-outs, clip planes and normal maps, unless a stand-in will do.
  */
 export class SurfaceBuffer {
   readonly texture: RenderTargetTexture;
@@ -68,9 +68,8 @@ export class SurfaceBuffer {
     const engine = scene.getEngine();
     const { currentRenderPassId } = engine;
     engine.currentRenderPassId = this.passId;
-    const waiting = withoutPrePass(scene, () =>
-      scene.meshes.filter((mesh) => this.isReceiver(mesh) && !mesh.isReady(true)),
-    );
+    this.listReceivers({ data: scene.meshes, length: scene.meshes.length });
+    const waiting = withoutPrePass(scene, () => this.receivers.splice(0).filter((mesh) => !mesh.isReady(true)));
     engine.currentRenderPassId = currentRenderPassId;
     return waiting.length === 0;
   }
@@ -79,9 +78,9 @@ export class SurfaceBuffer {
     this.texture.resize({ width, height });
   }
 
-  render({ data, length }: MeshList, pose: CameraPose): void {
+  render(meshes: MeshList, pose: CameraPose): void {
     this.pose = pose;
-    for (let i = 0; i < length; i++) if (this.isReceiver(data[i])) this.receivers.push(data[i]);
+    this.listReceivers(meshes);
     withoutPrePass(this.runner.scene, () => this.texture.render());
     this.receivers.length = 0;
     this.runner.scene.incrementRenderId();
@@ -92,8 +91,15 @@ export class SurfaceBuffer {
     this.renderer.dispose();
   }
 
-  private isReceiver(mesh: AbstractMesh): boolean {
-    return !mesh.infiniteDistance && !!mesh.subMeshes?.length && this.runner.receives(mesh);
+  private listReceivers({ data, length }: MeshList): void {
+    const { runner, passId } = this;
+    const needsOwn = runner.active.some(({ layerCount, readsMaterials }) => layerCount > 0 && readsMaterials);
+    for (let i = 0; i < length; i++) {
+      const mesh = data[i];
+      if (mesh.infiniteDistance || !mesh.subMeshes?.length || !runner.receives(mesh)) continue;
+      runner.plugin.chooseSurfaceMaterial(mesh, passId, needsOwn);
+      this.receivers.push(mesh);
+    }
   }
 
   private draw({ data, length }: SmartArray<SubMesh>): void {

@@ -15,6 +15,9 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> {
   /** Where its layers start in each view's signals. */
   firstLayer: number = 0;
 
+  /** False if it can do without normal maps and roughness in the surface buffer, which is then much quicker to draw. */
+  readonly readsMaterials: boolean = true;
+
   constructor(protected readonly runner: EffectRunner) {}
 
   /** Layers of four channels. With none it needs no surface buffer. */
@@ -40,7 +43,7 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> {
   /** Fills its layers, once the view's surface buffer is drawn. */
   render(_view: View): void {}
 
-  /** Sets what `materialCode` declared for the same target. It runs for every draw. */
+  /** Sets what `materialCode` declared for `target`, which stands for all that got the same code. It runs for every draw. */
   bindMaterial(_effect: Effect, _target: MaterialTarget): void {}
 
   dispose(): void {}

@@ -49,6 +49,28 @@ function standard(shader: ShaderText, code: MaterialCode, dialect: Dialect): voi
   shader.insertAt(at, `#ifndef REFLECTIONMAP_SKYBOX\nreflectionColor = vec4(${reflected}, reflectionColor.a);\n#endif`);
 }
 
+/** Traced light, weighed as the material weighs the environment's. A clear coat shares the base's reflection. */
+function pbrTracedLight({ local }: Dialect): string {
+  return lines(
+    "#if defined(ENVIRONMENTBRDF) && defined(MS_BRDF_ENERGY_CONSERVATION)",
+    local("vec3", "rtSpecular", "colorSpecularEnvironmentReflectance * coloredEnergyConservationFactor"),
+    local("vec3", "rtReflected", "baseSpecularEnvironmentReflectance * baseSpecularEnergyConservationFactor"),
+    "#else",
+    local("vec3", "rtSpecular", "colorSpecularEnvironmentReflectance"),
+    local("vec3", "rtReflected", "baseSpecularEnvironmentReflectance"),
+    "#endif",
+    "finalDiffuse += rtRadiance.rgb * rtRadiance.a * rtSpecular;",
+    "finalDiffuse += rtIrradiance.rgb * rtIrradiance.a * rtOcclusion * surfaceAlbedo * aoOut.ambientOcclusionColor",
+    ifDefined("!defined(LEGACY_SPECULAR_ENERGY_CONSERVATION)", "* max(vec3(1.0) - rtReflected, vec3(0.0))"),
+    ifDefined("defined(CLEARCOAT)", "* clearcoatOut.conservationFactor"),
+    "* vec3(1.0);",
+    ifDefined(
+      "defined(CLEARCOAT)",
+      "finalDiffuse += rtRadiance.rgb * rtRadiance.a * (1.0 - clearcoatOut.conservationFactor);",
+    ),
+  );
+}
+
 function pbr(shader: ShaderText, code: MaterialCode, dialect: Dialect): void {
   scaleLights(shader, code, dialect);
   if (!code.occlusion && !code.irradiance && !code.radiance) return;
@@ -57,16 +79,14 @@ function pbr(shader: ShaderText, code: MaterialCode, dialect: Dialect): void {
     "finalRadianceScaled *= rtSpecularOcclusion(rtOcclusion, NdotV, roughness) * (1.0 - rtRadiance.a);",
     ifDefined(
       "defined(CLEARCOAT)",
-      "clearcoatOut.finalClearCoatRadianceScaled *= rtSpecularOcclusion(rtOcclusion, NdotV, clearcoatOut.clearCoatRoughness);",
+      "clearcoatOut.finalClearCoatRadianceScaled *= rtSpecularOcclusion(rtOcclusion, NdotV, clearcoatOut.clearCoatRoughness) * (1.0 - rtRadiance.a);",
     ),
-    ifDefined("defined(SHEEN) && defined(ENVIRONMENTBRDF)", "sheenOut.finalSheenRadianceScaled *= rtOcclusion;"),
+    ifDefined("defined(SHEEN) && defined(ENVIRONMENTBRDF)", `sheenOut.finalSheenRadianceScaled *= ${AMBIENT};`),
   );
   const lit = lines(
     ifDefined("defined(REFLECTION) && !defined(REFLECTIONMAP_SKYBOX)", environment),
     `finalAmbient *= ${AMBIENT};`,
-    code.irradiance &&
-      "finalDiffuse += rtIrradiance.rgb * rtIrradiance.a * rtOcclusion * surfaceAlbedo * aoOut.ambientOcclusionColor;",
-    code.radiance && "finalDiffuse += rtRadiance.rgb * rtRadiance.a * colorSpecularEnvironmentReflectance;",
+    (code.irradiance || code.radiance) && pbrTracedLight(dialect),
   );
   shader.insertAtPoint("BEFORE_FINALCOLORCOMPOSITION", ifDefined("!defined(UNLIT)", lit));
 }

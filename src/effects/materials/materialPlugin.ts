@@ -4,6 +4,7 @@ import { MaterialPluginEvent } from "@babylonjs/core/Materials/materialPluginEve
 import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
 import { ThinTexture } from "@babylonjs/core/Materials/Textures/thinTexture.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
@@ -19,6 +20,7 @@ import type { Technique } from "../frame/technique.js";
 import { customLights, VARIANT_DEFINE } from "./customMaterials.js";
 import { inject, type Variant } from "./injection.js";
 import { mergeCode, type Family, type MaterialCode, type MaterialTarget } from "./materialCode.js";
+import { StandIns } from "./standIns.js";
 
 const FAMILIES: Record<string, Family> = {
   StandardMaterial: "standard",
@@ -28,6 +30,9 @@ const FAMILIES: Record<string, Family> = {
   NodeMaterial: "custom",
   ShaderMaterial: "custom",
 };
+const TRIANGLE_MODES = [Material.TriangleFillMode, Material.TriangleStripDrawMode];
+/** These fill modes draw no surface that rays could start from. */
+const LINES_AND_POINTS = [3, 4, 5, 6];
 const CUSTOM_UNIFORMS = ["rtEye", "rtViewMatrix", "rtProjectionMatrix"];
 
 /** Engines share shaders by their defines, so equal code must have an equal number in every scene. */
@@ -43,6 +48,7 @@ function familyOf(material: Material): Family | null {
 
 /** The ground of `createDefaultEnvironment` fades out at its rim, but nothing is seen through it. */
 function hidesWhatIsBehind(material: Material, family: Family, mesh: AbstractMesh): boolean {
+  if (LINES_AND_POINTS.includes(material.fillMode)) return false;
   return family === "background" || !material.needAlphaBlendingForMesh(mesh);
 }
 
@@ -62,10 +68,12 @@ export class MaterialPlugin implements ShaderHooks {
   private readonly observers: { remove(): void }[];
   private readonly noSurfaces = new ThinTexture(null);
   private readonly noSignals = new ThinTexture(null);
+  private readonly standIns: StandIns;
   private readonly reported = new Set<string>();
 
   constructor(private readonly runner: EffectRunner) {
     const scene = (this.scene = runner.scene);
+    this.standIns = new StandIns(scene);
     Object.defineProperty(this.noSignals, "is2DArray", { value: true });
     for (const material of scene.materials) this.attach(material);
     this.observers = [
@@ -89,10 +97,21 @@ export class MaterialPlugin implements ShaderHooks {
     resetSnapshot(scene);
   }
 
+  /** Decides which material draws a mesh in a surface buffer's pass. */
+  chooseSurfaceMaterial(receiver: AbstractMesh, passId: number, needsOwn: boolean): void {
+    const mesh = (receiver as InstancedMesh).sourceMesh ?? receiver;
+    const { material } = mesh;
+    const family = material && this.activeFamily(material);
+    const isBuiltIn = family && family !== "custom" && family !== "background";
+    const standIn = isBuiltIn && !needsOwn ? this.standIns.find(material, mesh) : undefined;
+    if (mesh.getMaterialForRenderPass(passId) !== standIn) mesh.setMaterialForRenderPass(passId, standIn);
+  }
+
   /** Whether the submesh belongs in a surface buffer, and its material can draw one. */
   drawsSurface(subMesh: SubMesh): boolean {
     const material = subMesh.getMaterial();
-    if (!material) return false;
+    // Lines and points have no plane. They take the values of the surface behind them.
+    if (!material || !TRIANGLE_MODES.includes(material.fillMode)) return false;
     if (this.attach(material)) this.invalidate();
     const family = this.activeFamily(material);
     if (!family || !hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
@@ -155,6 +174,7 @@ export class MaterialPlugin implements ShaderHooks {
     for (const observer of this.observers) observer.remove();
     for (const { undo } of this.hooked.values()) undo();
     this.hooked.clear();
+    this.standIns.dispose();
   }
 
   /** Returns whether the material is new here. */

@@ -48,6 +48,10 @@ export class RayTracedAmbientOcclusion extends RayTracedEffect {
     occlusions.set(scene, this);
   }
 
+  getClassName(): "RayTracedAmbientOcclusion" {
+    return "RayTracedAmbientOcclusion";
+  }
+
   /** How far away a surface still occludes, or null to follow the size of the scene. */
   get radius(): number | null {
     return this.values.radius;

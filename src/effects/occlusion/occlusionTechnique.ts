@@ -17,6 +17,7 @@ export interface OcclusionTracer {
 /** A scene's ambient occlusion: its radius, and what materials read. */
 export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   readonly layerCount = 1;
+  override readonly readsMaterials = false;
   private radius: number = 0;
   private version: number = -1;
   private hasChanged: boolean = true;

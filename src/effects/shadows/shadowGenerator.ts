@@ -57,8 +57,9 @@ function checkLight(light: Light, { darkness = 0, radius = null, samples = 1 }: 
 export class RayTracedShadowGenerator extends RayTracedEffect {
   /** @internal Counts edits of the casters. While it is 0, every mesh casts. */
   casterVersion: number = 0;
+  /** @internal Whether a mesh that was neither added nor removed casts. */
+  doOthersCast: boolean = true;
   private readonly listed = new WeakMap<AbstractMesh, boolean>();
-  private doOthersCast: boolean = true;
   private readonly values = { darkness: 0, radius: null as number | null, samples: 1 };
   private readonly lightObserver: { remove(): void };
 
@@ -66,10 +67,14 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
     readonly light: Light,
     options: RayTracedShadowOptions = {},
   ) {
-    super(checkLight(light, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    super(checkLight(light, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET, light);
     ({ darkness: this.darkness = 0, radius: this.radius = null, samples: this.samples = 1 } = options);
     generators.set(light, this);
     this.lightObserver = light.onDisposeObservable.add(() => this.dispose());
+  }
+
+  getClassName(): "RayTracedShadowGenerator" {
+    return "RayTracedShadowGenerator";
   }
 
   /** A light's generator, if it has one. */

@@ -29,6 +29,7 @@ export interface ShadowTracer {
 
 /** All shadow generators of a scene: which channel each has, what it casts from, and what materials read. */
 export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
+  override readonly readsMaterials = false;
   private shadows: Shadow[] = [];
   private readonly casterSets = new Map<RayTracedShadowGenerator, { set: CasterSet; version: number }>();
   private state: string = "";

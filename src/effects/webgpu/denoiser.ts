@@ -20,7 +20,7 @@ export interface DenoiseOptions {
   hasChanged: boolean;
   /** Smoothing passes, each reaching twice as far as the one before. At least 1; default 2. */
   iterations?: number;
-  /** The most frames that are averaged, up to 127. Default: 64 when all is still, and fewer otherwise. */
+  /** The most frames that are averaged, up to 127. Default: that when all is still, and fewer otherwise. */
   maxHistory?: number;
   /** The variance of a cell, relative to one ray's for visibility and to the mean's square for a colour. Default 1. */
   noise?: number;
@@ -35,7 +35,7 @@ type Kernels = Record<keyof typeof SOURCES, ScreenKernel>;
 
 const NONE: readonly number[] = [0, 0, 0, 0];
 /** Frames of history. Each reprojection blurs a little, and a change too slow to be noticed still lags. */
-const HISTORY = { still: 64, cameraMoving: 24, changing: 12 };
+const HISTORY = { still: 127, cameraMoving: 24, changing: 12 };
 /** A change is looked for this long after the last one, since each frame finds only part of it. */
 const SETTLING_FRAMES = 8;
 

@@ -19,6 +19,7 @@ export class WebGpuBackend implements Backend {
   readonly engine: WebGPUEngine;
   readonly gpu: GPUDevice;
   private readonly ring: GPUBuffer;
+  private isOnCpu: boolean = false;
   private ringOffset: number = 0;
   private inline: { source: string; code: MaterialCode } | null = null;
   private foreign: { source: object; resources: ForeignResources } | null = null;
@@ -53,7 +54,9 @@ export class WebGpuBackend implements Backend {
   }
 
   update(): boolean {
-    if (!this.binding.update()) return false;
+    // While workers build a new mesh's tree, those that were uploaded before still serve.
+    if (!this.binding.update()) return this.isOnCpu;
+    this.isOnCpu = this.rt.backend === "cpu";
     const device = this.rt.batches.gpu?.device;
     if (device) keepInOrder(this.engine, device);
     return true;

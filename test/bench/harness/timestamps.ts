@@ -1,20 +1,20 @@
 const MAX_QUERIES = 4096;
 const NANOSECONDS_PER_MS = 1e6;
 
-/** Puts timestamps around every compute pass that `work` records, whoever records it. Gives each pass's ms. */
-export async function timePasses(gpu, work) {
+/** Puts timestamps around every compute pass that `work` records, whoever records it. Gives each pass's ms. `method` can name render passes instead. */
+export async function timePasses(gpu, work, method = "beginComputePass") {
   const querySet = gpu.createQuerySet({ type: "timestamp", count: MAX_QUERIES });
-  const { beginComputePass } = GPUCommandEncoder.prototype;
+  const beginPass = GPUCommandEncoder.prototype[method];
   let queries = 0;
-  GPUCommandEncoder.prototype.beginComputePass = function (descriptor) {
+  GPUCommandEncoder.prototype[method] = function (descriptor) {
     if (queries === MAX_QUERIES) throw new Error("too many compute passes to time");
     const timestampWrites = { querySet, beginningOfPassWriteIndex: queries++, endOfPassWriteIndex: queries++ };
-    return beginComputePass.call(this, { ...descriptor, timestampWrites });
+    return beginPass.call(this, { ...descriptor, timestampWrites });
   };
   try {
     await work(() => queries / 2);
   } finally {
-    GPUCommandEncoder.prototype.beginComputePass = beginComputePass;
+    GPUCommandEncoder.prototype[method] = beginPass;
   }
   if (queries === 0) throw new Error("no compute pass was recorded");
   const size = 8 * queries;

@@ -12,6 +12,11 @@ const RADIUS: u32 = 2u;
 const TILE = GROUP + 2u * RADIUS;
 // The neighbourhood's mean has little noise but is blurred, so it counts as only a few frames.
 const MEAN_WORTH: f32 = 3.0;
+const WINDOW_CELLS = f32((2u * RADIUS + 1u) * (2u * RADIUS + 1u));
+// On a sliver of a surface, cells that are merely near make the mean up to this many. It would be a speck otherwise.
+const MIN_CELLS: f32 = 5.0;
+// In tolerances.
+const NEARNESS: f32 = 8.0;
 
 struct Cell {
   noisy: vec4f,
@@ -54,6 +59,8 @@ fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
   let tolerance = 2.0 * settings.stride * rtFootprint(guide.depth);
   var result = Neighbourhood(vec4f(), center.noisy, center.noisy, vec4f());
   var weights = vec2f(1e-6);
+  var nearSum = vec4f();
+  var nearCount = 0.0;
   var drift = vec4f();
   var spread = vec4f();
   var expected = vec4f();
@@ -61,7 +68,11 @@ fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
     for (var x = 0u; x <= 2u * RADIUS; x++) {
       let cell = tile[corner + y * TILE.x + x];
       let other = unpack4x8snorm(cell.guide);
-      let weight = sameSurface(guide.normal, other.xyz, cell.fromEye - center.fromEye, tolerance);
+      let apart = cell.fromEye - center.fromEye;
+      let weight = sameSurface(guide.normal, other.xyz, apart, tolerance);
+      let isNear = other.w > 0.0 && length(apart) < NEARNESS * tolerance;
+      nearSum += select(vec4f(), cell.noisy, isNear);
+      nearCount += f32(isNear);
       let oldWeight = select(0.0, weight, other.w > 1.5 / 127.0);
       let seen = select(center.noisy, cell.noisy, weight > 0.0);
       let difference = cell.noisy - cell.warped;
@@ -74,7 +85,13 @@ fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
       weights += vec2f(weight, oldWeight);
     }
   }
-  result.mean /= weights.x;
+  let missing = max(MIN_CELLS - weights.x, 0.0);
+  result.mean = (result.mean + missing * nearSum / max(nearCount, 1.0)) / (weights.x + missing);
+  // A few rays that agree prove nothing, and a part of the lattice is noisier than the whole.
+  let doubt = saturate(2.0 - weights.x / MIN_CELLS);
+  result.low -= doubt;
+  result.high += doubt;
+  expected *= mix(6.0, 1.0, weights.y / WINDOW_CELLS);
   // Light comes in rare, bright samples, whose own spread must be allowed for.
   let allowed = select(expected + 0.01 * weights.y, max(expected, spread - drift * drift / weights.y) * 4.0, settings.isColor > 0.0);
   result.change = smoothstep(vec4f(0.7), vec4f(2.0), abs(drift) * inverseSqrt(allowed + 1e-20));

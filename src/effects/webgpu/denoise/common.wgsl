@@ -54,7 +54,8 @@ fn finish(value: vec4f) -> vec4f {
   return value + settings.darkest * (1.0 - value);
 }
 
-// Some GPUs cut a float short to store it as a half, which a long history would add up to a visible loss.
+// Some GPUs cut a float short to store it as a half, and even rounding would lose the small steps of a long history.
+// Over the frames, this dither makes both come out right.
 fn roundToHalf(value: vec4f) -> vec4f {
-  return bitcast<vec4f>((bitcast<vec4u>(value) + 0x1000u) & vec4u(0xffffe000u));
+  return bitcast<vec4f>((bitcast<vec4u>(value) + ((rtView.frame * 0x9e3779b9u) >> 19u)) & vec4u(0xffffe000u));
 }

@@ -8,9 +8,10 @@
 // In variances of the difference between two cells.
 const REACH: f32 = 4.0;
 
-// The share of one frame's variance that is left after `count`. Visibility's evenly spread rays soon beat random ones.
+// The share of one frame's variance that is left after `count`. Visibility's evenly spread rays soon beat random ones,
+// and each level leaves less for the next.
 fn residue(count: f32) -> f32 {
-  return select(min(1.0, 12.0 / count), 1.0, settings.isColor > 0.0) / count;
+  return select(min(1.0, 12.0 / (count * settings.step)), 1.0, settings.isColor > 0.0) / count;
 }
 
 struct Tap {
@@ -57,7 +58,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if (settings.isColor > 0.0) {
       distance = vec4f(max(distance.r, max(distance.g, distance.b)));
     }
-    let nearness = mix(min(a.weight, b.weight), max(a.weight, b.weight), 0.2) * select(1.0, 1.5, i % 2 == 1);
+    // One cell alone does flatten a slope, which is a fair price only while there is little history.
+    let nearness = mix(min(a.weight, b.weight), max(a.weight, b.weight), min(0.2, 2.0 / guide.count)) * select(1.0, 1.5, i % 2 == 1);
     let weight = nearness * free * exp(-distance);
     sum += weight * value;
     total += weight;

@@ -1,0 +1,40 @@
+import { fileURLToPath } from "node:url";
+import { afterAll, beforeAll, expect, it, vi } from "vitest";
+import config from "../../webpack.config.js";
+import { startSite } from "./browser.js";
+
+vi.setConfig({ testTimeout: 400_000 });
+
+let site;
+beforeAll(async () => {
+  const script = fileURLToPath(new URL("pages/shadows.ts", import.meta.url));
+  site = await startSite({ ...config, entry: [script, "./index.html", "./style.css"], mode: "development" });
+});
+afterAll(() => site.stop());
+
+it("shadows each kind of material, from each kind of light", async () => {
+  const { page, problems } = await site.open("/");
+  const cases = [
+    ...["standard", "pbr", "openPbr", "node", "shader", "background"].map((material) => [material, "directional"]),
+    ["standard", "point"],
+    ["standard", "spot"],
+    ["pbr", "area"],
+    ["openPbr", "area"],
+  ];
+  for (const names of cases) {
+    const [shadowed, lit] = await page.evaluate((both) => window.castShadow(...both), names);
+    expect.soft({ shadowed, isLit: lit > 50 }, names.join()).toEqual({ shadowed: 0, isLit: true });
+  }
+  expect(problems).toEqual([]);
+});
+
+it("puts the same terms into materials that are in GLSL", async () => {
+  const { page, problems } = await site.open("/");
+  for (const material of ["standard", "pbr", "openPbr", "node", "background"]) {
+    const [shadowed, lit] = await page.evaluate((name) => window.injectGlsl(name, "screen"), material);
+    expect.soft({ shadowed, isLit: lit > 50 }, material).toEqual({ shadowed: 0, isLit: true });
+    // The surface buffer's red is a depth, which the canvas clamps to 1.
+    expect.soft(await page.evaluate((name) => window.injectGlsl(name, "surface"), material)).toEqual([255, 255]);
+  }
+  expect(problems.filter((problem) => !/GPU stall due to ReadPixels/.test(problem))).toEqual([]);
+});
