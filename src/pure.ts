@@ -1,3 +1,5 @@
+import { AddParser, GetParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.function.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { Scene } from "@babylonjs/core/scene.pure.js";
 import { findComponent } from "./engine/internals.js";
 import { COMPONENT_NAME, RayTracing, type RayTracingOptions } from "./picking/rayTracing.js";
@@ -5,7 +7,7 @@ import { COMPONENT_NAME, RayTracing, type RayTracingOptions } from "./picking/ra
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";
-export { RayTracedEffect } from "./effects/frame/effect.js";
+export { GetRayTracedEffects, RayTracedEffect } from "./effects/frame/effect.js";
 export { FrameGraphRayTracingTask } from "./effects/frame/frameGraphTask.js";
 export {
   RayTracedGlobalIllumination,
@@ -20,6 +22,8 @@ export {
 } from "./effects/occlusion/ambientOcclusion.js";
 export { PathTracer, type PathTracerOptions, type RadianceImage } from "./effects/pathTracer/pathTracer.js";
 export { RayTracedReflections, type RayTracedReflectionsOptions } from "./effects/reflections/reflections.js";
+export type { EffectName } from "./effects/settings/catalogue.js";
+export { RegisterRayTracingLoader } from "./effects/settings/load.js";
 export { RayTracedShadowBlock } from "./effects/shadows/shadowBlock.js";
 export { RayTracedShadowGenerator, type RayTracedShadowOptions } from "./effects/shadows/shadowGenerator.js";
 export { BindRayQuery, type RayQuerySource } from "./engine/rayQueryBinding.js";
@@ -65,4 +69,9 @@ export function RegisterRayTracing(): void {
   Scene.prototype.enableRayTracing = function (options) {
     return EnableRayTracing(this, options);
   };
+  // The real parser brings every effect with it, which an app that only picks must not pay for.
+  if (GetParser(COMPONENT_NAME)) return;
+  AddParser(COMPONENT_NAME, ({ rayTracing }) => {
+    if (rayTracing) Logger.Warn("The file has ray-traced effects: call RegisterRayTracingLoader() to restore them.");
+  });
 }

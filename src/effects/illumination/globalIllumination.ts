@@ -75,6 +75,10 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
     illuminations.set(scene, this);
   }
 
+  getClassName(): "RayTracedGlobalIllumination" {
+    return "RayTracedGlobalIllumination";
+  }
+
   /** "probes" or "perPixel". */
   get quality(): IlluminationQuality {
     return this.values.quality;

@@ -1,10 +1,8 @@
 import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { EffectRenderer, EffectWrapper } from "@babylonjs/core/Materials/effectRenderer.pure.js";
-import { ImageProcessingConfigurationDefines } from "@babylonjs/core/Materials/imageProcessingConfiguration.defines.js";
-import {
-  PrepareSamplersForImageProcessing,
-  PrepareUniformsForImageProcessing,
-} from "@babylonjs/core/Materials/imageProcessingConfiguration.functions.js";
+import type { IImageProcessingConfigurationDefines } from "@babylonjs/core/Materials/imageProcessingConfiguration.defines.js";
+import { ImageProcessingConfiguration } from "@babylonjs/core/Materials/imageProcessingConfiguration.pure.js";
+import { MaterialDefines } from "@babylonjs/core/Materials/materialDefines.js";
 import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
@@ -15,7 +13,7 @@ import fragmentShader from "./overlay.wgsl";
 /** Blends a linear picture over what the camera has drawn, toned as a material's colour would be. */
 export class Overlay {
   private readonly renderer: EffectRenderer;
-  private readonly defines = new ImageProcessingConfigurationDefines();
+  private readonly defines = new MaterialDefines() as MaterialDefines & IImageProcessingConfigurationDefines;
   private current: { defines: string; wrapper: EffectWrapper } | null = null;
 
   constructor(private readonly scene: Scene) {
@@ -50,13 +48,14 @@ export class Overlay {
   private get wrapper(): EffectWrapper {
     const { scene, defines: values } = this;
     scene.imageProcessingConfiguration.prepareDefines(values);
+    values.rebuild();
     const defines = values.toString();
     if (defines !== this.current?.defines) {
       this.current?.wrapper.dispose();
       const uniforms: string[] = [];
       const samplers = ["picture"];
-      PrepareUniformsForImageProcessing(uniforms, values);
-      PrepareSamplersForImageProcessing(samplers, values);
+      ImageProcessingConfiguration.PrepareUniforms(uniforms, values);
+      ImageProcessingConfiguration.PrepareSamplers(samplers, values);
       const options = { name: "path tracer", fragmentShader, defines, uniforms, samplers };
       const wrapper = new EffectWrapper({ ...options, engine: scene.getEngine(), shaderLanguage: ShaderLanguage.WGSL });
       this.current = { defines, wrapper };

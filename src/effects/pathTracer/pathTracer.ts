@@ -55,6 +55,10 @@ export class PathTracer extends RayTracedEffect {
     tracers.set(scene, this);
   }
 
+  getClassName(): "PathTracer" {
+    return "PathTracer";
+  }
+
   /** The samples that every pixel has had since the last change. */
   get sampleCount(): number {
     return this.progress?.sampleCount ?? 0;

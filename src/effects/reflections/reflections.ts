@@ -7,11 +7,11 @@ import type { TechniqueLoader } from "../frame/technique.js";
 export interface RayTracedReflectionsOptions {
   /** Scales the reflected light. Default 1. */
   intensity?: number;
-  /** Default 4,200,000. A pixel counts as two rays, so that is every pixel at 1920 by 1080. */
+  /** Default 5,300,000: at 1920 by 1080, every pixel of a mirror and one in four of the others. */
   rayBudget?: number;
 }
 
-const DEFAULT_BUDGET = 4_200_000;
+const DEFAULT_BUDGET = 5_300_000;
 
 const reflections = new WeakMap<Scene, RayTracedReflections>();
 const loadTechnique: TechniqueLoader = async (runner) =>
@@ -32,6 +32,10 @@ export class RayTracedReflections extends RayTracedEffect {
     super(checkScene(scene, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
     this.scale = options.intensity ?? 1;
     reflections.set(scene, this);
+  }
+
+  getClassName(): "RayTracedReflections" {
+    return "RayTracedReflections";
   }
 
   /** Scales the reflected light. */

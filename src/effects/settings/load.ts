@@ -1,0 +1,108 @@
+import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import type { Light } from "@babylonjs/core/Lights/light.js";
+import { AddParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.function.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { fail } from "../../dxr/errors.js";
+import { addSerializer } from "../../engine/serializers.js";
+import { COMPONENT_NAME } from "../../picking/rayTracing.js";
+import type { RayTracedEffect } from "../frame/effect.js";
+import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
+import { RayTracedAmbientOcclusion } from "../occlusion/ambientOcclusion.js";
+import { PathTracer } from "../pathTracer/pathTracer.js";
+import { RayTracedReflections } from "../reflections/reflections.js";
+import { RayTracedShadowBlock } from "../shadows/shadowBlock.js";
+import { RayTracedShadowGenerator } from "../shadows/shadowGenerator.js";
+import { keyNodes, SETTINGS_VERSION, type NodeKey, type StoredEffect, type StoredSettings } from "./storedSettings.js";
+
+interface LoadedNodes {
+  light(key: NodeKey): Light | undefined;
+  mesh(key: NodeKey): AbstractMesh | undefined;
+}
+
+function createFinder<T extends { id: string }>(nodes: T[]): (key: NodeKey) => T | undefined {
+  const byKey = new Map(keyNodes(nodes).map(([node, key]) => [JSON.stringify(key), node]));
+  return (key) => byKey.get(JSON.stringify(key));
+}
+
+function createShadows({ settings, shadows }: StoredEffect, nodes: LoadedNodes): RayTracedShadowGenerator {
+  const light = shadows && nodes.light(shadows.light);
+  if (!light) return fail("shadows.light", "is not a light of the file");
+  const exceptions = shadows.exceptions.flatMap((key) => nodes.mesh(key) ?? []);
+  const generator = new RayTracedShadowGenerator(light, settings);
+  for (const mesh of exceptions) {
+    if (shadows.castsByDefault) generator.removeShadowCaster(mesh, false);
+    else generator.addShadowCaster(mesh, false);
+  }
+  generator.doOthersCast = shadows.castsByDefault;
+  return generator;
+}
+
+function createEffect(stored: StoredEffect, scene: Scene, nodes: LoadedNodes): RayTracedEffect {
+  switch (stored.type) {
+    case "RayTracedShadowGenerator":
+      return createShadows(stored, nodes);
+    case "RayTracedAmbientOcclusion":
+      return new RayTracedAmbientOcclusion(scene, stored.settings);
+    case "RayTracedGlobalIllumination":
+      return new RayTracedGlobalIllumination(scene, stored.settings);
+    case "RayTracedReflections":
+      return new RayTracedReflections(scene, stored.settings);
+    case "PathTracer":
+      return new PathTracer(scene, stored.settings);
+    default:
+      return fail("type", "is not an effect of this release");
+  }
+}
+
+/** What cannot be restored must not cost the user the rest of the scene. */
+function attempt(what: string, action: () => void): void {
+  try {
+    action();
+  } catch (error) {
+    Logger.Warn(`The file's ${what} could not be restored: ${(error as Error).message}`);
+  }
+}
+
+function restore(stored: StoredSettings, scene: Scene, container: AssetContainer): void {
+  if (!(stored.version <= SETTINGS_VERSION)) {
+    fail("version", `is ${stored.version}, and this release of babylon-raytracing reads up to ${SETTINGS_VERSION}`);
+  }
+  const nodes = { light: createFinder(container.lights), mesh: createFinder(container.meshes) };
+  let effects: RayTracedEffect[] | null = null;
+  const start = (): void => {
+    const started: RayTracedEffect[] = (effects = []);
+    for (const entry of stored.effects) {
+      attempt(entry?.type, () => {
+        const isEnabled = entry.settings.isEnabled !== false;
+        started.push(Object.assign(createEffect(entry, scene, nodes), { isEnabled }));
+      });
+    }
+    for (const { mesh: key, options } of stored.meshes) {
+      const mesh = nodes.mesh(key);
+      if (mesh) attempt(`options of "${mesh.name}"`, () => started[0]?.rayTracing.setMeshOptions(mesh, options));
+    }
+  };
+  start();
+  // A parser cannot tell whether it loads into the scene or into a container, which then leaves the scene at once.
+  const stopFollowing = addSerializer(scene, {
+    addFromContainer(added) {
+      if (added === container && !effects) start();
+    },
+    removeFromContainer(removed, isDisposed) {
+      if (removed !== container) return;
+      for (const effect of effects ?? []) effect.dispose();
+      effects = null;
+      if (isDisposed) stopFollowing();
+    },
+  });
+}
+
+/** Has Babylon's loader of .babylon files restore the effects that `SceneSerializer` saved. Call it before loading. */
+export function RegisterRayTracingLoader(): void {
+  RayTracedShadowBlock.Register();
+  AddParser(COMPONENT_NAME, ({ rayTracing }, scene, container) => {
+    if (rayTracing) attempt("ray-traced effects", () => restore(rayTracing, scene, container));
+  });
+}
