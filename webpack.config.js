@@ -1,5 +1,6 @@
 // The playground. The package itself is built by scripts/buildPackage.js.
 import { fileURLToPath } from "node:url";
+import { EsbuildPlugin } from "esbuild-loader";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const stringModules = path("scripts/stringModules.js");
@@ -17,6 +18,7 @@ export default {
     rules: [
       {
         oneOf: [
+          { resourceQuery: "?source", type: "asset/source" },
           { test: /\.wgsl$/, loader: stringModules },
           { resourceQuery: "?bundle", loader: stringModules },
           { test: /\.ts$/, loader: "esbuild-loader", options: { target: "es2022", tsconfig: path("tsconfig.json") } },
@@ -25,6 +27,7 @@ export default {
       },
     ],
   },
+  optimization: { minimizer: [new EsbuildPlugin({ target: "es2022" })] },
   performance: { hints: false },
   stats: "errors-warnings",
   devServer: { host: "localhost", static: false, hot: false },

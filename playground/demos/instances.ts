@@ -6,8 +6,10 @@ import { CreateBoxVertexData } from "@babylonjs/core/Meshes/Builders/boxBuilder.
 import type { Scene } from "@babylonjs/core/scene.js";
 import { BindRayQuery } from "babylon-raytracing";
 import { Format, GeometryFlags, INSTANCE_DESC_BYTES, packAddresses, StructureType } from "babylon-raytracing/dxr";
+import { takeCorners } from "../scenes/modelShape.js";
 import { createOrbitCamera } from "../shell/camera.js";
 import { getGpuDeviceAsync, timeBuildAsync } from "../shell/device.js";
+import { acceptModels } from "../shell/modelDrop.js";
 import { showFigure } from "../shell/page.js";
 import { countParameter } from "../shell/parameters.js";
 import { TracedLayer } from "../tracing/tracedLayer.js";
@@ -55,6 +57,19 @@ export async function start(scene: Scene): Promise<void> {
   };
   build();
   await timeBuildAsync(device, build);
+
+  // A dropped model takes the cube's place: one BLAS changes, and every instance shows it.
+  acceptModels(scene, async (model) => {
+    const corners = takeCorners(model);
+    const vertices = device.createBuffer(new Float32Array(corners.flatMap((corner) => corner.asArray())));
+    const vertexBuffer = { startAddress: vertices.address, strideInBytes: 12 };
+    const triangles = { vertexFormat: Format.R32G32B32_FLOAT, vertexCount: corners.length, vertexBuffer };
+    device.build(
+      { type: StructureType.BottomLevel, geometryDescs: [{ flags: GeometryFlags.Opaque, triangles }] },
+      blas,
+    );
+    vertices.dispose();
+  });
 
   const layer = new TracedLayer(scene, shade);
   BindRayQuery(layer.shader, tlas);

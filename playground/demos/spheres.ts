@@ -7,8 +7,10 @@ import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { BindRayQuery } from "babylon-raytracing";
 import { GeometryType, packInstanceDescs, StructureType } from "babylon-raytracing/dxr";
+import { scatterOver, takeCorners } from "../scenes/modelShape.js";
 import { createOrbitCamera } from "../shell/camera.js";
 import { getGpuDeviceAsync, timeBuildAsync } from "../shell/device.js";
+import { acceptModels } from "../shell/modelDrop.js";
 import { showFigure } from "../shell/page.js";
 import { countParameter } from "../shell/parameters.js";
 import { shadingCode } from "../tracing/lighting.js";
@@ -46,8 +48,9 @@ export async function start(scene: Scene): Promise<void> {
     packInstanceDescs([{ transform, instanceMask: 0xff, accelerationStructure: blas.address }]),
   );
   const aabbs = { aabbCount: count, aabbs: { startAddress: boxes.address, strideInBytes: 24 } };
+  let sculpture: number[][] | undefined;
   const build = (): void => {
-    const all = Array.from({ length: count }, (_, index) => sphereAt(index, performance.now() / 1000));
+    const all = sculpture ?? Array.from({ length: count }, (_, index) => sphereAt(index, performance.now() / 1000));
     spheres.update(new Float32Array(all.flat()));
     device.writeBuffer(
       boxes.address,
@@ -71,6 +74,14 @@ export async function start(scene: Scene): Promise<void> {
   material.setStorageBuffer("spheres", spheres);
   BindRayQuery(material, tlas);
   Object.assign(CreatePlane("screen", { size: 2 }, scene), { material, alwaysSelectAsActiveMesh: true });
+
+  // A dropped model is remade in spheres.
+  acceptModels(scene, async (model) => {
+    const { points, area } = scatterOver(takeCorners(model), count);
+    const radius = 0.7 * Math.sqrt(area / count);
+    const floor = points.reduce((lowest, { y }) => Math.min(lowest, y), 0) - radius;
+    sculpture = points.map(({ x, y, z }) => [x, y - floor, z, radius].map((value) => 2 * value));
+  });
 
   scene.onBeforeRenderObservable.add(() => {
     build();

@@ -4,9 +4,10 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { PLINTH_HEIGHT } from "./courtyard.js";
 
 const EXHIBIT_SIZE = 3.6;
+const PLINTH_TOP = new Vector3(0, PLINTH_HEIGHT, 0);
 
-/** Adds a model to its scene, without its lights and cameras, scaled to stand on the plinth. Dispose of the result. */
-export function exhibit(model: AssetContainer): { dispose(): void } {
+/** Adds a model to its scene, without its lights and cameras, scaled to stand at `place`. Dispose of the result. */
+export function exhibit(model: AssetContainer, place = PLINTH_TOP, size = EXHIBIT_SIZE): { dispose(): void } {
   for (const node of [...model.lights, ...model.cameras]) node.dispose(true);
   model.addAllToScene();
   const stand = new TransformNode("Stand", model.scene);
@@ -18,12 +19,12 @@ export function exhibit(model: AssetContainer): { dispose(): void } {
   }
 
   const { min, max } = stand.getHierarchyBoundingVectors();
-  const scale = EXHIBIT_SIZE / (Math.max(...max.subtract(min).asArray()) || 1);
+  const scale = size / (Math.max(...max.subtract(min).asArray()) || 1);
   const foot = new Vector3((min.x + max.x) / 2, min.y, (min.z + max.z) / 2);
   // A left-handed scene shows a glTF model's front towards +Z, and the camera starts at -Z.
   stand.rotation.y = Math.PI;
   stand.scaling.setAll(scale);
-  stand.position.set(foot.x * scale, PLINTH_HEIGHT + 0.002 - foot.y * scale, foot.z * scale);
+  stand.position.set(foot.x * scale, 0.002 - foot.y * scale, foot.z * scale).addInPlace(place);
   return {
     dispose() {
       model.dispose();

@@ -1,6 +1,7 @@
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
 
 export const engineNames = ["WebGPU", "WebGL2"] as const;
+export type EngineName = (typeof engineNames)[number];
 
 export async function hasWebGpuAsync(): Promise<boolean> {
   return Boolean(await navigator.gpu?.requestAdapter());
@@ -15,14 +16,11 @@ async function createWebGpuEngineAsync(canvas: HTMLCanvasElement): Promise<Abstr
 }
 
 /** An engine as most apps make it: default limits and no optional features. */
-export async function createEngineAsync(
-  name: (typeof engineNames)[number],
-  canvas: HTMLCanvasElement,
-): Promise<AbstractEngine> {
+export async function createEngineAsync(name: EngineName, canvas: HTMLCanvasElement): Promise<AbstractEngine> {
   const engine =
     name === "WebGPU"
       ? await createWebGpuEngineAsync(canvas)
       : new (await import("@babylonjs/core/Engines/engine.js")).Engine(canvas, true);
-  addEventListener("resize", () => engine.resize());
+  new ResizeObserver(() => engine.resize()).observe(canvas);
   return engine;
 }

@@ -4,12 +4,20 @@ export function element<T extends HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
 }
 
+interface Link {
+  value: string;
+  title: string;
+  /** It leads to a page that cannot run as things are. */
+  isDim?: boolean;
+}
+
 /** Fills a nav with links that each change one URL parameter. */
-export function showLinks(id: string, parameter: string, current: string, choices: [string, string][]): void {
-  for (const [value, title] of choices) {
+export function showLinks(id: string, parameter: string, current: string, links: Link[]): void {
+  for (const { value, title, isDim } of links) {
     const url = new URL(location.href);
     url.searchParams.set(parameter, value);
     const link = Object.assign(document.createElement("a"), { href: url.search, textContent: title });
+    if (isDim) Object.assign(link, { className: "dim", title: "Needs WebGPU" });
     if (value === current) link.ariaCurrent = "page";
     element(id).append(link);
   }
@@ -31,6 +39,12 @@ export function showFigure(label: string, value: string): void {
 /** An empty text hides the message. */
 export function showMessage(text: string): void {
   Object.assign(element("message"), { textContent: text, className: "panel" });
+}
+
+/** A message with a bar, which is full when `share` is 1. */
+export function showProgress(text: string, share: number): void {
+  showMessage(text);
+  element("message").append(Object.assign(document.createElement("progress"), { value: share }));
 }
 
 export function showError(error: unknown): void {
