@@ -6,6 +6,8 @@ struct Box {
 }
 
 const EMPTY_BOX = Box(vec3f(RT_EMPTY_BOUND), vec3f(-RT_EMPTY_BOUND));
+// Leaves room for sums, so that one absurd vertex cannot overflow the box of all that shares its BLAS.
+const HUGE_BOX = Box(vec3f(-0x1p110f), vec3f(0x1p110f));
 const ULP: f32 = 0x1p-23f;
 
 fn isEmpty(box: Box) -> bool {
@@ -51,6 +53,7 @@ fn instanceBox(record: u32) -> Box {
   if (isEmpty(local)) {
     local = Box();
   }
+  local = Box(clamp(local.low, HUGE_BOX.low, HUGE_BOX.high), clamp(local.high, HUGE_BOX.low, HUGE_BOX.high));
   let rows = rtLoadRows(record);
   let magnitudes = mat3x4f(abs(rows[0]), abs(rows[1]), abs(rows[2]));
   let center = vec4f(centerOf(local), 1.0) * rows;
@@ -61,7 +64,7 @@ fn instanceBox(record: u32) -> Box {
   if (rtIsFinite(bitcast<vec3u>(box.low)) && rtIsFinite(bitcast<vec3u>(box.high))) {
     return box;
   }
-  return EMPTY_BOX;
+  return HUGE_BOX;
 }
 
 fn recordBox(job: Job, index: u32) -> Box {

@@ -1,0 +1,143 @@
+// Random edits under every effect, with the device lost halfway. RAYTRACING_SOAK_FRAMES makes it as long as you like.
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { Effect } from "@babylonjs/core/Materials/effect.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
+import { expect, it, onTestFinished, vi } from "vitest";
+import {
+  RayTracedAmbientOcclusion,
+  RayTracedGlobalIllumination,
+  RayTracedReflections,
+  RayTracedShadowGenerator,
+} from "../../src/index.js";
+import { seededRandom } from "../support/random.js";
+import { RandomScene } from "../support/randomScene.js";
+import { aimedRays, checkAgainstBruteForce } from "../support/sceneChecks.js";
+import { drawnInstances } from "../support/scenes.js";
+import { createWebGpuEngine, renderPicture } from "../support/webgpuEngine.js";
+import { brightnessAt, createStage, keep, LIT, SHADOWED } from "./shadowRig.js";
+
+const FRAMES = Number(process.env.RAYTRACING_SOAK_FRAMES ?? 12);
+const IS_LONG = FRAMES >= 1000;
+const CHECK_EVERY = IS_LONG ? 100 : 4;
+const MAX_NODES = 20;
+
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+
+/** Counts the bytes of live buffers, and the texels of live textures, on each device. */
+function trackGpuMemory() {
+  const totals = new WeakMap();
+  const sizes = { createBuffer: (b) => b.size, createTexture: (t) => t.width * t.height * t.depthOrArrayLayers };
+  for (const [method, sizeOf] of Object.entries(sizes)) {
+    const create = GPUDevice.prototype[method];
+    onTestFinished(() => void (GPUDevice.prototype[method] = create));
+    GPUDevice.prototype[method] = function (descriptor) {
+      const resource = create.call(this, descriptor);
+      const total = totals.get(this) ?? totals.set(this, { createBuffer: 0, createTexture: 0 }).get(this);
+      let size = sizeOf(resource);
+      total[method] += size;
+      const { destroy } = resource;
+      resource.destroy = () => {
+        total[method] -= size;
+        size = 0;
+        destroy.call(resource);
+      };
+      return resource;
+    };
+  }
+  return (device) => ({ bufferBytes: totals.get(device).createBuffer, texels: totals.get(device).createTexture });
+}
+
+/** Disposes the oldest nodes, and what Babylon leaves behind with them. */
+function prune(editor, count, kept) {
+  const { scene } = editor;
+  const nodes = editor.nodes.filter((node) => !node.isDisposed());
+  for (const node of nodes.slice(0, Math.max(0, nodes.length - count))) node.dispose();
+  const used = new Set(scene.meshes.flatMap((mesh) => [mesh.material, mesh.skeleton, mesh.morphTargetManager]));
+  for (const part of [...scene.materials, ...scene.skeletons, ...scene.morphTargetManagers]) {
+    if (!used.has(part) && part !== kept) part.dispose();
+  }
+}
+
+it(
+  `ends ${FRAMES} frames of random edits with right answers, no error and no growth`,
+  { timeout: 600_000 },
+  async () => {
+    const gpuMemory = trackGpuMemory();
+    const logged = vi.spyOn(Logger, "Error");
+    // Otherwise Babylon compiles its own shaders again whenever a kind of mesh comes back.
+    Effect.PersistentMode = true;
+    const size = IS_LONG ? 256 : 24;
+    const engine = await createWebGpuEngine({ width: size, height: size });
+    onTestFinished(() => engine.dispose());
+    const { scene, camera, sun, ground } = createStage(engine, { backend: "auto" });
+    const rt = scene.enableRayTracing();
+    const effects = [
+      new RayTracedShadowGenerator(sun),
+      new RayTracedAmbientOcclusion(scene),
+      new RayTracedGlobalIllumination(scene, IS_LONG ? { quality: "perPixel" } : { rayBudget: 2000 }),
+      new RayTracedReflections(scene),
+    ];
+    scene.defaultMaterial = ground.material;
+    const editor = new RandomScene(scene, 7);
+    const random = seededRandom(7);
+    let hitCount = 0;
+
+    const run = async (frames) => {
+      for (let frame = 1; frame <= frames; frame++) {
+        const edit = editor.edit();
+        prune(editor, MAX_NODES, ground.material);
+        engine.beginFrame();
+        scene.render();
+        engine.endFrame();
+        await engine._device.queue.onSubmittedWorkDone();
+        if (frame % CHECK_EVERY !== 0 && frame !== frames) continue;
+        const instances = drawnInstances(scene);
+        const result = await checkAgainstBruteForce(rt, instances, aimedRays(instances, 24, random, 5));
+        expect(result.faults, edit).toEqual([]);
+        hitCount += result.hitCount;
+        if (IS_LONG && frame % 500 === 0) console.log(`frame ${engine.frameId} at ${Math.round(process.uptime())} s`);
+      }
+    };
+    /** Back to the bare stage, where the picture and the memory can be compared. */
+    const settle = async () => {
+      prune(editor, 0, ground.material);
+      const picture = keep("soak", await renderPicture(scene, { frames: IS_LONG ? 100 : 2 }));
+      expect(brightnessAt(picture, camera, SHADOWED)).toBeLessThan(0.6 * brightnessAt(picture, camera, LIT));
+      rt.device.trim();
+      await new Promise((done) => setTimeout(done, 20));
+      collectGarbage();
+      const { heapUsed, arrayBuffers } = process.memoryUsage();
+      const usage = {
+        ...gpuMemory(engine._device),
+        heapBytes: rt.device.memoryUsage.usedHeapBytes,
+        heapUsed,
+        arrayBuffers,
+      };
+      if (IS_LONG) console.log(JSON.stringify(usage));
+      return usage;
+    };
+
+    await renderPicture(scene);
+    await run(FRAMES / 2);
+    expect(engine.gpuErrors).toEqual([]);
+    // After a partial update Babylon would restore only that part of a thin-instance buffer.
+    for (const mesh of scene.meshes) if (mesh.hasThinInstances) mesh.thinInstanceBufferUpdated("matrix");
+    const restored = new Promise((done) => engine.onContextRestoredObservable.addOnce(done));
+    engine._device.destroy();
+    await restored;
+    engine._device.addEventListener("uncapturederror", ({ error }) => engine.gpuErrors.push(error.message));
+    await renderPicture(scene);
+    await run(FRAMES / 4);
+    const before = await settle();
+    await run(FRAMES / 4);
+    const after = await settle();
+
+    expect(hitCount).toBeGreaterThan((10 * FRAMES) / CHECK_EVERY);
+    expect(rt.backend).toBe("gpu");
+    expect(effects.map((effect) => effect.isEnabled)).toEqual([true, true, true, true]);
+    expect([...engine.gpuErrors, ...logged.mock.calls]).toEqual([]);
+    for (const [name, amount] of Object.entries(after)) expect(amount, name).toBeLessThan(1.1 * before[name]);
+  },
+);
