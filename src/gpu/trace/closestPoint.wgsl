@@ -47,15 +47,7 @@ fn rtVisitNodeNear(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, ba
     rtSquaredGaps(quads[2], quads[3], ball.center.y, ball.scale.y, ball.slack.y) +
     rtSquaredGaps(quads[4], quads[5], ball.center.z, ball.scale.z, ball.slack.z);
   let isNear = (distances <= vec4f((*s).committed.t)) & (bitcast<vec4f>(quads[0]) <= bitcast<vec4f>(quads[1]));
-  let keys = (bitcast<vec4u>(distances) & vec4u(0x7ffffffcu)) | vec4u(0u, 1u, 2u, 3u);
-  let order = rtSort4(select(vec4u(RT_MISSED), keys, isNear));
-  if (order.y != RT_MISSED) {
-    let rest = select(order.z, order.y, order.z == RT_MISSED);
-    let lanes = vec3u(order.y, rest, select(order.w, rest, order.w == RT_MISSED)) & vec3u(3u);
-    let list = RT_LIST_BIT | ((*s).child << 6u) | (lanes.z << 4u) | (lanes.y << 2u) | lanes.x;
-    rtPush(s, stack, select(list, rtPickChild(quads[6], order.y), order.z == RT_MISSED));
-  }
-  return select(rtPickChild(quads[6], order.x), RT_EMPTY_CHILD, order.x == RT_MISSED);
+  return rtDescend(s, stack, quads[6], bitcast<vec4u>(distances), isNear);
 }
 
 fn rtNearestOnEdge(start: vec3f, edge: vec3f) -> f32 {

@@ -124,22 +124,27 @@ fn rtSort4(keys: vec4u) -> vec4u {
   return vec4u(min(low.x, low.y), min(middle.x, middle.y), max(middle.x, middle.y), max(high.x, high.y));
 }
 
-// Returns the child to visit first, and leaves the others on the stack.
-fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> u32 {
-  let hits = rtIntersectNode((*s).ray, (*s).tree.nodes + (*s).child * RT_NODE_QUADS, (*s).tMin, (*s).committed.t);
-  // The lane rides in the lowest bits of the distance. When any hit will do, distance is no guide.
-  let distanceBits = select(0x7ffffffcu, 0u, (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
-  let keys = (bitcast<vec4u>(hits.near) & vec4u(distanceBits)) | vec4u(0u, 1u, 2u, 3u);
-  let order = rtSort4(select(vec4u(RT_MISSED), keys, hits.isHit));
+// Returns the wanted child of least rank, and leaves the others on the stack. A rank is the bits of a distance.
+fn rtDescend(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, children: vec4u, ranks: vec4u, isWanted: vec4<bool>) -> u32 {
+  // The lane rides in the lowest bits.
+  let keys = (ranks & vec4u(0x7ffffffcu)) | vec4u(0u, 1u, 2u, 3u);
+  let order = rtSort4(select(vec4u(RT_MISSED), keys, isWanted));
   if (order.y != RT_MISSED) {
-    var entry = rtPickChild(hits.children, order.y);
+    var entry = rtPickChild(children, order.y);
     if (order.z != RT_MISSED) {
       let lanes = vec3u(order.yz, select(order.w, order.z, order.w == RT_MISSED)) & vec3u(3u);
       entry = RT_LIST_BIT | ((*s).child << 6u) | (lanes.z << 4u) | (lanes.y << 2u) | lanes.x;
     }
     rtPush(s, stack, entry);
   }
-  return select(rtPickChild(hits.children, order.x), RT_EMPTY_CHILD, order.x == RT_MISSED);
+  return select(rtPickChild(children, order.x), RT_EMPTY_CHILD, order.x == RT_MISSED);
+}
+
+fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> u32 {
+  let hits = rtIntersectNode((*s).ray, (*s).tree.nodes + (*s).child * RT_NODE_QUADS, (*s).tMin, (*s).committed.t);
+  // When any hit will do, distance is no guide.
+  let ranks = select(bitcast<vec4u>(hits.near), vec4u(), (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
+  return rtDescend(s, stack, hits.children, ranks, hits.isHit);
 }
 
 fn rtObjectRay(instance: u32, origin: vec3f, direction: vec3f) -> mat2x3f {
