@@ -14,7 +14,9 @@ struct Maps {
 @group(1) @binding(8) var<storage, read_write> maps: array<Maps>;
 @group(1) @binding(9) var output: texture_storage_2d<rgba16float, write>;
 
-const THREADS: u32 = 64u;
+// A thread for each texel of distances, then for each of light from a multiple of 64 on. The last surveys the rays.
+const THREADS: u32 = 256u;
+const FIRST_LIGHT_THREAD: u32 = 192u;
 // A probe that sees this share of backs is inside something.
 const INSIDE_SHARE: f32 = 0.3;
 // In spacings.
@@ -28,10 +30,15 @@ const MAX_RATE: f32 = 0.8;
 const CURE: f32 = 0.4;
 const RECENT_RATE: f32 = 0.25;
 const RESHAPED_DEPTH_RATE: f32 = 0.1;
+// A ray's weight in a texel of distances halves at 8 degrees.
+const SHARPNESS: f32 = 96.0;
+// Near hits count for more, or a probe would see round every corner that some of its rays pass.
+const NEARNESS: f32 = 5.0;
 // Distances have settled after this many updates.
 const DEPTH_UPDATES: u32 = 64u;
 
 var<workgroup> ownRays: array<ProbeRay, RT_PROBE_MAX_RAYS>;
+var<workgroup> ownMoments: array<vec3f, RT_PROBE_MAX_RAYS>;
 // The shares that this update gets in the light and in the distances.
 var<workgroup> rates: vec2f;
 
@@ -43,7 +50,8 @@ fn texelDirection(texel: u32, side: u32) -> vec3f {
 }
 
 struct Survey {
-  backShare: f32,
+  // The shares of the rays that hit backs: one-sided ones, and two-sided ones near and far.
+  backs: vec3f,
   // A direction and a distance each.
   nearestBack: vec4f,
   nearestFront: vec4f,
@@ -54,14 +62,15 @@ struct Survey {
 fn survey() -> Survey {
   let evenCount = evenRayCount();
   let count = u32(batch.raysPerProbe);
-  var result = Survey(0.0, vec4f(MISSED), vec4f(MISSED), vec2f());
+  var result = Survey(vec3f(), vec4f(MISSED), vec4f(MISSED), vec2f());
   for (var i = 0u; i < count; i++) {
     let ray = ownRays[i];
     let isEven = i < evenCount;
     let isFirstHalf = select(2u * i < count + evenCount, 2u * i < evenCount, isEven);
     result.halves += rtLuminance(ray.radiance) * select(0.5, 2.0 / f32(evenCount), isEven) * vec2f(vec2(isFirstHalf, !isFirstHalf));
     let isBack = ray.distance < 0.0;
-    result.backShare += f32(isEven && isBack) / f32(evenCount);
+    let kind = select(vec3f(0.0, vec2f(vec2(ray.distance > -1.0, ray.distance < -MAX_DISTANCE))), vec3f(1.0, 0.0, 0.0), ray.isOneSided != 0u);
+    result.backs += kind * f32(isEven && isBack) / f32(evenCount);
     result.nearestBack = select(result.nearestBack, vec4f(ray.direction, -ray.distance), isBack && -ray.distance < result.nearestBack.w);
     result.nearestFront = select(result.nearestFront, vec4f(ray.direction, ray.distance), !isBack && ray.distance < result.nearestFront.w);
   }
@@ -91,7 +100,8 @@ fn lightRate(probe: ptr<function, Probe>, halves: vec2f) -> f32 {
 
 // Out of a solid by the nearest way, or back from a surface that hides half of its view.
 fn relocate(probe: ptr<function, Probe>, seen: Survey) {
-  let isInside = seen.backShare > INSIDE_SHARE;
+  // A two-sided surface may have a room behind it, which shows as backs that are far away.
+  let isInside = seen.backs.x + select(0.0, seen.backs.y, seen.backs.z < 0.5 * INSIDE_SHARE) > INSIDE_SHARE;
   let step = select(seen.nearestFront.xyz * (seen.nearestFront.w - CLEARANCE), seen.nearestBack.xyz * (seen.nearestBack.w + CLEARANCE), isInside);
   let offset = (*probe).offset + step;
   (*probe).moves = max((*probe).moves - 0.05 * batch.isReshaped, 0.0);
@@ -102,32 +112,39 @@ fn relocate(probe: ptr<function, Probe>, seen: Survey) {
   }
 }
 
+fn storeState(probe: u32, state: vec4f) {
+  textureStore(output, rtStateTexel(probe), state);
+}
+
+fn takesDepth(at: Visit) -> bool {
+  return at.probe.updates < DEPTH_UPDATES || batch.isReshaped > 0.0;
+}
+
 fn updateProbe(at: Visit) {
   var probe = at.probe;
   probe.turns++;
   if (at.isTraced) {
     let seen = survey();
-    let isSettled = probe.updates >= DEPTH_UPDATES && batch.isReshaped == 0.0;
     let depthRate = max(1.0 / f32(probe.updates + 1u), RESHAPED_DEPTH_RATE * batch.isReshaped);
     // Near the threshold, noise must not flip it to and fro.
     let slack = select(select(0.1, -0.1, probe.isInside != 0u), 0.0, probe.updates == 0u);
-    let isInside = seen.backShare > INSIDE_SHARE + slack;
+    let isInside = seen.backs.x > INSIDE_SHARE + slack;
     if (isInside != (probe.isInside != 0u)) {
       probe.staleness = 1.0;
     }
-    rates = vec2f(lightRate(&probe, seen.halves), select(depthRate, 0.0, isSettled));
+    rates = vec2f(lightRate(&probe, seen.halves), depthRate);
     probe.isInside = u32(isInside);
     probe.isIdle = u32(isInside || min(seen.nearestBack.w, seen.nearestFront.w) > MAX_DISTANCE);
     probe.updates++;
-    textureStore(output, rtStateTexel(at.index), vec4f(probe.offset, select(probe.tag, -probe.tag, isInside)));
-    if (isInside || seen.backShare <= INSIDE_SHARE) {
+    storeState(at.index, vec4f(probe.offset, select(probe.tag, -probe.tag, isInside)));
+    if (isInside || seen.backs.x <= INSIDE_SHARE) {
       relocate(&probe, seen);
     }
   }
   probes[at.index] = probe;
 }
 
-fn blendLight(probe: u32, texel: u32) {
+fn gatherLight(texel: u32) -> vec4f {
   let normal = texelDirection(texel, RT_PROBE_LIGHT_SIDE);
   let evenCount = evenRayCount();
   var light = vec4f();
@@ -141,45 +158,67 @@ fn blendLight(probe: u32, texel: u32) {
   for (var i = evenCount; i < u32(batch.raysPerProbe); i++) {
     light += max(dot(normal, ownRays[i].direction), 0.0) * vec4f(ownRays[i].radiance, 0.0);
   }
-  light = mix(maps[probe].light[texel], min(light, vec4f(RT_MAX_HALF)), rates.x);
+  return min(light, vec4f(RT_MAX_HALF));
+}
+
+fn momentsOf(ray: ProbeRay) -> vec3f {
+  let distance = min(abs(ray.distance), MAX_DISTANCE);
+  return exp(-NEARNESS * distance) * vec3f(1.0, distance, distance * distance);
+}
+
+fn depthTexel(sums: vec3f) -> vec4f {
+  return vec4f(sums.yz / max(sums.x, 1e-30), 0.0, 0.0);
+}
+
+fn gatherDepth(texel: u32) -> vec3f {
+  let axis = texelDirection(texel, RT_PROBE_DEPTH_SIDE);
+  let evenCount = evenRayCount();
+  var sums = vec3f();
+  for (var i = 0u; i < evenCount; i++) {
+    sums += exp2(SHARPNESS * (dot(axis, ownRays[i].direction) - 1.0)) * ownMoments[i];
+  }
+  return sums;
+}
+
+fn blendLight(probe: u32, texel: u32, gathered: vec4f) {
+  let light = mix(maps[probe].light[texel], gathered, rates.x);
   maps[probe].light[texel] = light;
   textureStore(output, rtLightTile(probe) + vec2u(texel % RT_PROBE_LIGHT_SIDE, texel / RT_PROBE_LIGHT_SIDE), light);
 }
 
-fn blendDepth(probe: u32, texel: u32) {
-  let axis = texelDirection(texel, RT_PROBE_DEPTH_SIDE);
-  var sums = vec3f();
-  for (var i = 0u; i < evenRayCount(); i++) {
-    var weight = max(dot(axis, ownRays[i].direction), 0.0);
-    for (var k = 0; k < 6; k++) {
-      weight *= weight;
-    }
-    let distance = min(abs(ownRays[i].distance), MAX_DISTANCE);
-    sums += weight * vec3f(1.0, distance, distance * distance);
-  }
+fn blendDepth(probe: u32, texel: u32, gathered: vec3f) {
   let old = maps[probe].depth[texel];
-  sums = mix(vec3f(old[0], old[1], old[2]), sums, rates.y);
+  let sums = mix(vec3f(old[0], old[1], old[2]), gathered, rates.y);
   maps[probe].depth[texel] = array(sums.x, sums.y, sums.z);
-  textureStore(output, rtDepthTile(probe) + vec2u(texel % RT_PROBE_DEPTH_SIDE, texel / RT_PROBE_DEPTH_SIDE), vec4f(sums.yz / max(sums.x, 1e-30), 0.0, 0.0));
+  let place = rtDepthTile(probe) + vec2u(texel % RT_PROBE_DEPTH_SIDE, texel / RT_PROBE_DEPTH_SIDE);
+  textureStore(output, place, depthTexel(sums));
 }
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
   let at = visit(group.x);
   let count = u32(batch.raysPerProbe);
-  for (var i = thread; i < count; i += THREADS) {
-    ownRays[i] = rays[group.x * count + i];
+  if (at.isTraced && thread < count) {
+    let ray = rays[group.x * count + thread];
+    ownRays[thread] = ray;
+    ownMoments[thread] = momentsOf(ray);
   }
   storageBarrier();
   workgroupBarrier();
-  if (thread == 0u) {
+  let isDepth = at.isTraced && thread < DEPTH_TEXELS && takesDepth(at);
+  let isLight = at.isTraced && thread - FIRST_LIGHT_THREAD < LIGHT_TEXELS;
+  var gathered = vec4f();
+  if (isDepth) {
+    gathered = vec4f(gatherDepth(thread), 0.0);
+  } else if (isLight) {
+    gathered = gatherLight(thread - FIRST_LIGHT_THREAD);
+  } else if (thread == THREADS - 1u) {
     updateProbe(at);
   }
   workgroupBarrier();
-  if (rates.x > 0.0 && thread < LIGHT_TEXELS) {
-    blendLight(at.index, thread);
-  }
-  for (var texel = thread; rates.y > 0.0 && texel < DEPTH_TEXELS; texel += THREADS) {
-    blendDepth(at.index, texel);
+  if (isDepth) {
+    blendDepth(at.index, thread, gathered.xyz);
+  } else if (isLight) {
+    blendLight(at.index, thread - FIRST_LIGHT_THREAD, gathered);
   }
 }

@@ -4,6 +4,8 @@
 struct Gather {
   stride: f32,
   intensity: f32,
+  // This pass is for mirrors alone, and its result is not filtered.
+  isSharp: f32,
 }
 
 @group(1) @binding(5) var<uniform> gather: Gather;
@@ -11,6 +13,10 @@ struct Gather {
 
 // A reflection goes on from a surface that is this smooth and mostly specular.
 const MIRROR_ROUGHNESS: f32 = 0.35;
+// Up to this roughness, a surface is traced as a perfect mirror.
+const SHARP_ROUGHNESS: f32 = 0.08;
+// Shadow rays for a surface that is seen in one.
+const MAX_SHARP_LIGHTS: u32 = 4u;
 const MAX_HITS: u32 = select(1u, 3u, IS_SPECULAR);
 
 // A white lobe that loses nothing, since the material applies its own colour and Fresnel term.
@@ -26,14 +32,14 @@ fn lobeOf(surface: RtSurface, normal: vec3f) -> RtBsdf {
   return rtBsdfOf(white, surface.toEye);
 }
 
-fn traceLobe(surface: RtSurface, cell: vec2u) -> vec3f {
+fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
   let side = select(1.0, -1.0, dot(surface.faceNormal, surface.toEye) < -0.1);
   var hit = RtHit();
   hit.geometricNormal = side * surface.faceNormal;
   hit.position = rtOffsetOrigin(surface.position, hit.geometricNormal, surface.error);
   var bsdf = lobeOf(surface, side * surface.normal);
   var path = RtPath(RayDesc(), vec3f(1.0), 0.0);
-  var state = rtSeed(cell, rtView.frame);
+  var state = rtSeed(cell, select(rtView.frame, 0u, isSharp));
   var u = rtPattern(cell, 0u, 1u);
   var light = vec3f();
   var goesOn = true;
@@ -41,7 +47,11 @@ fn traceLobe(surface: RtSurface, cell: vec2u) -> vec3f {
   var sources = select(RT_FROM_EMITTERS | RT_FROM_SKY, 0u, IS_SPECULAR && surface.roughness < 0.15);
   for (var hits = 0u;; hits++) {
     let place = select(rtRandom2(&state), rtBlueNoise2(cell, rtView.frame, 0u), hits == 0u);
-    light += path.throughput * rtDirectLight(hit, bsdf, sources, place, rtRandom(&state));
+    let parts = select(1u, min(rtTables.lightCount, MAX_SHARP_LIGHTS), isSharp);
+    for (var part = 0u; part < parts; part++) {
+      rtLightPart = vec2u(part, parts);
+      light += path.throughput * rtDirectLight(hit, bsdf, sources, select(place, vec2f(0.5), isSharp), rtRandom(&state));
+    }
     if (!goesOn) {
       break;
     }
@@ -49,6 +59,10 @@ fn traceLobe(surface: RtSurface, cell: vec2u) -> vec3f {
       bsdf.diffuse = vec3f();
       bsdf.specularChance = 1.0;
       u = rtRandom2(&state);
+    }
+    if (isSharp) {
+      bsdf.alpha = RT_MIN_ALPHA;
+      u = vec2f(0.0);
     }
     path = rtScatter(path, hit, bsdf, u);
     if (rtMax3(path.throughput) <= 0.0) {
@@ -75,6 +89,10 @@ fn traceLobe(surface: RtSurface, cell: vec2u) -> vec3f {
   return light;
 }
 
+fn isMirror(surface: RtSurface) -> bool {
+  return surface.isPresent && surface.roughness <= SHARP_ROUGHNESS;
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
   let stride = u32(gather.stride);
@@ -82,9 +100,22 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     return;
   }
   let surface = rtLoadSurface(rtPixelOf(id.xy, stride));
+  let isSharp = IS_SPECULAR && gather.isSharp > 0.0;
+  if (isSharp && !isMirror(surface)) {
+    return;
+  }
   var light = vec3f();
   if (surface.isPresent) {
-    light = clamp(rtFinite(traceLobe(surface, id.xy)) * gather.intensity, vec3f(), vec3f(RT_MAX_HALF));
+    light = clamp(rtFinite(traceLobe(surface, id.xy, isSharp)) * gather.intensity, vec3f(), vec3f(RT_MAX_HALF));
   }
-  textureStore(output, id.xy, vec4f(light, select(1.0, smoothstep(0.02, 0.2, surface.roughness), IS_SPECULAR)));
+  if (!isSharp) {
+    textureStore(output, id.xy, vec4f(light, select(1.0, smoothstep(0.0, 0.15, surface.roughness), IS_SPECULAR)));
+    return;
+  }
+  for (var i = 0u; i < stride * stride; i++) {
+    let pixel = min(id.xy * stride + vec2u(i % stride, i / stride), rtView.size - 1u);
+    if (isMirror(rtLoadSurface(pixel))) {
+      textureStore(output, pixel, vec4f(light, 0.0));
+    }
+  }
 }

@@ -23,23 +23,35 @@ export interface RayTracedGlobalIlluminationOptions {
   probeSpacing?: number | null;
   /** What the probes cover. By default, all that blocks light. */
   bounds?: ProbeBounds | null;
-  /** Default 1,100,000 for the probes; "perPixel" may spend one and a half times as many again for each camera. */
+  /**
+   * Default 1,100,000 for the probes, and 275,000 on WebGL2. "perPixel" may spend one and a half times as many again
+   * for each camera.
+   */
   rayBudget?: number;
 }
 
 const DEFAULT_BUDGET = 1_100_000;
+/** With no workgroup memory, each texel of a probe fetches all of its rays. */
+const WEBGL_BUDGET = 275_000;
 
 const illuminations = new WeakMap<Scene, RayTracedGlobalIllumination>();
 const loadTechnique: TechniqueLoader = async (runner) => {
-  const [{ IlluminationTechnique }, { IlluminationPasses }] = await Promise.all([
+  const [{ IlluminationTechnique }, Passes] = await Promise.all([
     import("./illuminationTechnique.js"),
-    import("./illuminationPasses.js"),
+    runner.scene.getEngine().isWebGPU
+      ? import("./illuminationPasses.js").then(({ IlluminationPasses }) => IlluminationPasses)
+      : import("../webgl/probePasses.js").then(({ ProbePasses }) => ProbePasses),
   ]);
-  return new IlluminationTechnique(runner, new IlluminationPasses(runner));
+  return new IlluminationTechnique(runner, new Passes(runner));
 };
 
-function checkQuality(value: IlluminationQuality): IlluminationQuality {
+function isOnWebGl(scene: Scene): boolean {
+  return scene?.getEngine?.().isWebGPU === false;
+}
+
+function checkQuality(value: IlluminationQuality, scene: Scene): IlluminationQuality {
   if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
+  if (value === "perPixel" && isOnWebGl(scene)) fail("quality", 'can only be "perPixel" on a WebGPUEngine');
   return value;
 }
 
@@ -57,7 +69,7 @@ function checkBounds(bounds: ProbeBounds | null): ProbeBounds | null {
 
 function checkScene(scene: Scene, options: RayTracedGlobalIlluminationOptions): Scene {
   if (illuminations.get(scene)?.isDisposed === false) fail("scene", "already has a RayTracedGlobalIllumination");
-  checkQuality(options.quality ?? "probes");
+  checkQuality(options.quality ?? "probes", scene);
   checkRange("intensity", options.intensity ?? 1, 0, 1e6);
   checkSpacing(options.probeSpacing ?? null);
   checkBounds(options.bounds ?? null);
@@ -69,7 +81,11 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   private readonly values: Required<Omit<RayTracedGlobalIlluminationOptions, "rayBudget">>;
 
   constructor(scene: Scene, options: RayTracedGlobalIlluminationOptions = {}) {
-    super(checkScene(scene, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    super(
+      checkScene(scene, options),
+      loadTechnique,
+      options.rayBudget ?? (isOnWebGl(scene) ? WEBGL_BUDGET : DEFAULT_BUDGET),
+    );
     const { quality, intensity, probeSpacing = null, bounds = null } = options;
     this.values = { quality: quality ?? "probes", intensity: intensity ?? 1, probeSpacing, bounds };
     illuminations.set(scene, this);
@@ -85,7 +101,7 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   }
 
   set quality(value: IlluminationQuality) {
-    if (checkQuality(value) === this.values.quality) return;
+    if (checkQuality(value, this.scene) === this.values.quality) return;
     this.values.quality = value;
     this.reconfigure();
   }

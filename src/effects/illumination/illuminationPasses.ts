@@ -11,9 +11,9 @@ import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
 import blendProbes from "./blendProbes.wgsl";
 import gather from "./gather.wgsl";
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
-import type { IlluminationTracer } from "./illuminationTechnique.js";
+import type { History, IlluminationTracer } from "./illuminationTechnique.js";
 import probeBatch from "./probeBatch.wgsl";
-import { MIN_RAYS, type ProbeBatch } from "./probeSchedule.js";
+import { batchValues, RAY_GROUP, type ProbeBatch } from "./probeSchedule.js";
 import { probesInCompute, probesInMaterial } from "./probeSource.js";
 import { DEPTH_SIDE, LIGHT_SIDE, VOLUME_QUADS, type ProbeVolume } from "./probeVolume.js";
 import traceProbes from "./traceProbes.wgsl";
@@ -80,21 +80,21 @@ export class IlluminationPasses implements IlluminationTracer {
     volume.write(this.quads, eye, this.backend.binding.anchor, 1);
     if (!work) return;
     const { probeCount, kernels } = this;
-    const { first, count, raysPerProbe, drift, isWatchful, isReshaped } = work;
+    const { count, raysPerProbe } = work;
     const resources = {
       ...this.resources,
-      batch: Float32Array.of(first, probeCount, raysPerProbe, drift, +isWatchful, +isReshaped),
+      batch: batchValues(work, probeCount),
       probes: this.buffer("probes", probeCount * PROBE_BYTES),
       rays: this.buffer("probe rays", count * raysPerProbe * RAY_BYTES),
       maps: this.buffer("probe maps", probeCount * MAPS_BYTES),
     };
-    kernels.trace.dispatch(null, resources, raysPerProbe / MIN_RAYS, count);
+    kernels.trace.dispatch(null, resources, raysPerProbe / RAY_GROUP, count);
     // It writes the texture, so another must stand in where the shared code declares it.
     const standIn = (this.backend.binding.resources.rtSkyMap as GPUTexture).createView();
     kernels.blend.dispatch(null, { ...resources, rtProbes: standIn, output: this.view }, count);
   }
 
-  gather(view: View, effect: RayTracedGlobalIllumination, layer: number, hasChanged: boolean): void {
+  gather(view: View, effect: RayTracedGlobalIllumination, layer: number, history: History): void {
     const grid = planGrid(view, effect.rayBudget * PIXELS_PER_BUDGET);
     const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
     const own = { gather: Float32Array.of(grid.stride, effect.intensity), output: denoiser.input(grid) };
@@ -104,7 +104,7 @@ export class IlluminationPasses implements IlluminationTracer {
       Math.ceil(grid.width / 8),
       Math.ceil(grid.height / 8),
     );
-    denoiser.resolve(grid, layer, { kind: "color", hasChanged, iterations: 4, noise: 2 });
+    denoiser.resolve(grid, layer, { kind: "color", ...history, iterations: 4, noise: 2 });
   }
 
   dispose(): void {

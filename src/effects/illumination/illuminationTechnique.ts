@@ -14,6 +14,14 @@ const REFIT_FRAMES = 30;
 const SLACK = { atRest: 0.5, moving: 8, inward: 6 };
 /** The probes' light is still moving for so many rounds after a change. */
 const SETTLING_ROUNDS = 8;
+const MAX_UNNOTICED = 0.1;
+const MIN_HISTORY = 3;
+
+/** As the denoiser takes them. */
+export interface History {
+  hasChanged: boolean;
+  maxHistory?: number;
+}
 
 /** The part of global illumination that depends on the graphics API. */
 export interface IlluminationTracer {
@@ -26,7 +34,7 @@ export interface IlluminationTracer {
   allocate(volume: ProbeVolume): void;
   updateProbes(volume: ProbeVolume, eye: readonly number[], batch: ProbeBatch | null): void;
   /** Fills `layer` with irradiance over pi. */
-  gather(view: View, effect: RayTracedGlobalIllumination, layer: number, hasChanged: boolean): void;
+  gather(view: View, effect: RayTracedGlobalIllumination, layer: number, history: History): void;
   dispose(): void;
 }
 
@@ -51,9 +59,11 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     return this.effects[0].quality === "perPixel" ? 1 : 0;
   }
 
-  /** Whether the probes' light is still catching up with a change. */
-  get isSettling(): boolean {
-    return (this.fitted?.schedule.age ?? 0) < SETTLING_ROUNDS;
+  /** What a signal that the probes light should keep of earlier frames, while they catch up with a change. */
+  get history(): History {
+    const { age = 0, staleness = 0 } = this.fitted?.schedule ?? {};
+    const maxHistory = staleness > MAX_UNNOTICED ? Math.max(MIN_HISTORY, Math.round(1 / staleness)) : undefined;
+    return { hasChanged: age < SETTLING_ROUNDS, maxHistory };
   }
 
   prepareAsync(): Promise<unknown> {
@@ -67,7 +77,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const isReflected = this.runner.active.some(
       (other) => other !== this && "reflects" in other && other.materialCode(target),
     );
-    return {
+    return this.runner.backend.inMaterial({
       declarations: this.tracer.declarations,
       samplers: ["rtProbes"],
       uniforms: ["rtVolumeQuads"],
@@ -76,7 +86,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
       irradiance: readsSignals ? `rtSignal(${this.firstLayer}, rtBounced)` : "rtBounced",
       // A standard material's reflection is a picture that its author chose, not light.
       ...(isReflected || family === "standard" ? {} : { radiance: "rtSurroundings" }),
-    };
+    });
   }
 
   override beginFrame(): void {
@@ -93,7 +103,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   override render(view: View): void {
-    if (this.layerCount > 0) this.tracer.gather(view, this.effects[0], this.firstLayer, this.isSettling);
+    if (this.layerCount > 0) this.tracer.gather(view, this.effects[0], this.firstLayer, this.history);
   }
 
   override bindMaterial(effect: Effect): void {

@@ -31,10 +31,11 @@ struct Probe {
 
 struct ProbeRay {
   direction: vec3f,
-  // In spacings; negative on the back of a one-sided surface.
+  // In spacings; negative on the back of a surface.
   distance: f32,
   // For a ray aimed at an emitter, its share of irradiance over pi when facing it.
   radiance: vec3f,
+  isOneSided: u32,
 }
 
 @group(1) @binding(5) var<uniform> batch: Batch;

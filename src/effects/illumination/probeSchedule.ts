@@ -3,8 +3,9 @@ import { luminance } from "../shading/materialTable.js";
 import type { SceneTables } from "../shading/sceneTables.js";
 import { LIGHT_QUADS } from "../shading/tableLayout.js";
 
-/** A workgroup of rays, and the most that one probe gets at a time. */
-export const MIN_RAYS = 64;
+/** A probe gets whole groups of rays, within these limits. */
+export const RAY_GROUP = 32;
+const MIN_RAYS = 64;
 export const MAX_RAYS = 256;
 /** After this many updates of every probe with no change, the probes rest. */
 const ROUNDS_TO_REST = 256;
@@ -12,6 +13,8 @@ const ROUNDS_TO_REST = 256;
 const WATCHFUL_ROUNDS = 32;
 /** The share of the light that an edit of unknown size is taken to change. Probes that see more say so themselves. */
 const SMALL_CHANGE = 0.002;
+/** After one round. */
+const STALENESS_LEFT = 0.82;
 /** `drift` wraps here, so that an f32 holds it exactly enough. */
 export const DRIFT_RANGE = 1024;
 
@@ -24,6 +27,12 @@ export interface ProbeBatch {
   drift: number;
   isWatchful: boolean;
   isReshaped: boolean;
+}
+
+/** The shaders' `Batch`. */
+export function batchValues(batch: ProbeBatch, probeCount: number): Float32Array<ArrayBuffer> {
+  const { first, raysPerProbe, drift, isWatchful, isReshaped } = batch;
+  return Float32Array.of(first, probeCount, raysPerProbe, drift, +isWatchful, +isReshaped);
 }
 
 function relativeChange(a: number, b: number): number {
@@ -47,6 +56,8 @@ function lightChange(before: Float32Array, after: Float32Array, spacing: number)
 
 /** Takes the probes in turn, within a budget. */
 export class ProbeSchedule {
+  /** Roughly the share of the probes' light that is still out of date. */
+  staleness: number = 0;
   private next: number = 0;
   private drift: number = 0;
   private roundsSinceChange: number = 0;
@@ -79,10 +90,11 @@ export class ProbeSchedule {
     if (Math.min(this.roundsSinceChange, this.roundsSinceSlide) >= ROUNDS_TO_REST) return null;
     // Each ray that hits sends a shadow ray.
     const rays = rayBudget / 2;
-    const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, 2 ** Math.floor(Math.log2(rays / probeCount))));
+    const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, RAY_GROUP * Math.floor(rays / probeCount / RAY_GROUP)));
     const count = Math.min(probeCount, Math.ceil(rays / raysPerProbe));
     const isWatchful = this.roundsSinceChange < WATCHFUL_ROUNDS;
     const isReshaped = this.roundsSinceReshape < WATCHFUL_ROUNDS;
+    this.staleness *= STALENESS_LEFT ** (count / probeCount);
     this.next = (first + count) % probeCount;
     this.roundsSinceChange += count / probeCount;
     this.roundsSinceReshape += count / probeCount;
@@ -111,6 +123,7 @@ export class ProbeSchedule {
       relativeChange(seen.power, now.power),
     );
     this.drift = (this.drift + Math.min(change, 1)) % DRIFT_RANGE;
+    this.staleness = Math.min(this.staleness + change, 1);
     this.roundsSinceChange = 0;
     if (geometryVersion !== seen.geometryVersion && seen.version >= 0) this.roundsSinceReshape = 0;
     if (seen.version < 0) this.roundsSinceReshape = Infinity;

@@ -2,11 +2,11 @@ import { declareConstants } from "../../gpu/wgsl.js";
 import probeBinding from "./probeBinding.wgsl";
 import probeLookup from "./probeLookup.wgsl";
 import probeMaterial from "./probeMaterial.wgsl";
-import { DRIFT_RANGE, MAX_RAYS, MIN_RAYS } from "./probeSchedule.js";
+import { DRIFT_RANGE, MAX_RAYS, RAY_GROUP } from "./probeSchedule.js";
 import { CASCADE_QUADS, DEPTH_SIDE, LAPS, LIGHT_SIDE, PROBES_PER_ROW, VOLUME_QUADS } from "./probeVolume.js";
 
 const layout = { CASCADE_QUADS, DEPTH_SIDE, LAPS, LIGHT_SIDE, PROBES_PER_ROW, VOLUME_QUADS };
-const lookup = declareConstants("RT_PROBE_", { ...layout, DRIFT_RANGE, MIN_RAYS, MAX_RAYS }) + probeLookup;
+const lookup = declareConstants("RT_PROBE_", { ...layout, DRIFT_RANGE, RAY_GROUP, MAX_RAYS }) + probeLookup;
 
 /** For compute passes: `rtAmbient`, with bindings 2 to 4. */
 export const probesInCompute: string = lookup + probeBinding;

@@ -6,7 +6,7 @@
 // In a closed room of pure white the bounces would add up without end.
 const MAX_ALBEDO: f32 = 0.9;
 
-@compute @workgroup_size(RT_PROBE_MIN_RAYS)
+@compute @workgroup_size(RT_PROBE_RAY_GROUP)
 fn main(@builtin(global_invocation_id) id: vec3u) {
   let at = visit(id.y);
   if (!at.isTraced) {
@@ -27,10 +27,11 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   var state = seed + rtHash(sample);
   let found = rtTraceNearest(RayDesc(origin, 0.0, aim.direction, RT_FAR), state, false);
   let evenDensity = f32(evenCount) / (4.0 * RT_PI);
-  var ray = ProbeRay(aim.direction, MISSED, vec3f());
+  var ray = ProbeRay(aim.direction, MISSED, vec3f(), 0u);
   if (found.record != 0u) {
     let hit = rtDescribeHit(found, aim.direction, false);
-    ray.distance = min(found.t / at.spacing, 0.5 * MISSED) * select(1.0, -1.0, hit.isOneSided && !hit.isFront);
+    ray.distance = min(found.t / at.spacing, 0.5 * MISSED) * select(-1.0, 1.0, hit.isFront);
+    ray.isOneSided = u32(hit.isOneSided);
     // Both kinds of ray can find an emitter, and share it by the balance heuristic.
     let emitted = hit.emission / (evenDensity + f32(aimedCount) * rtEmitterHitDensity(hit, aim.direction, found.t));
     if (isAimed) {

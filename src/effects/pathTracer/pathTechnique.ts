@@ -22,7 +22,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   private readonly releaseShading: () => void;
   private readonly observer: { remove(): void };
   private accumulator: Accumulator | null = null;
-  private camera: Camera | null = null;
+  private isDue: boolean = false;
   /** All that the samples so far depend on. */
   private inputs: number[] = [];
 
@@ -34,7 +34,11 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     this.kernel = new ScreenKernel(backend, "paths", () => backend.binding.shadingCode + tracePaths);
     this.overlay = new Overlay(scene);
     this.observer = scene.onAfterDrawPhaseObservable.add(() => {
-      if (this.accumulator && scene.activeCamera === this.camera) this.overlay.draw(this.accumulator.picture);
+      // Only here are the camera's target and projection known. Of several cameras, the first is traced.
+      if (!this.isDue) return;
+      this.isDue = false;
+      this.trace(scene.activeCamera!);
+      this.overlay.draw(this.accumulator!.picture);
     });
   }
 
@@ -59,11 +63,21 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   }
 
   override beginFrame(): void {
+    this.effects[0].progress = this;
+    this.isDue = true;
+  }
+
+  override dispose(): void {
+    for (const effect of this.effects) if (effect.progress === this) effect.progress = null;
+    this.observer.remove();
+    this.accumulator?.dispose();
+    this.overlay.dispose();
+    this.releaseShading();
+  }
+
+  private trace(camera: Camera): void {
     const { scene } = this.runner;
     const [effect] = this.effects;
-    const camera = (this.camera = scene.activeCameras?.[0] ?? scene.activeCamera);
-    effect.progress = this;
-    if (!camera) return;
     const accumulator = this.accumulatorFor(camera, Math.ceil(effect.rayBudget / RAYS_PER_PATH));
     const { width, height, grid } = accumulator;
     const lens = this.describe(camera);
@@ -80,19 +94,10 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     this.kernel.dispatch(null, resources, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
   }
 
-  override dispose(): void {
-    for (const effect of this.effects) if (effect.progress === this) effect.progress = null;
-    this.observer.remove();
-    this.accumulator?.dispose();
-    this.overlay.dispose();
-    this.releaseShading();
-  }
-
-  private accumulatorFor({ outputRenderTarget, viewport }: Camera, pathsPerFrame: number): Accumulator {
+  private accumulatorFor({ viewport }: Camera, pathsPerFrame: number): Accumulator {
     const { engine, gpu } = this.backend;
-    const target = outputRenderTarget?.getSize();
-    const width = Math.max(1, Math.round((target?.width ?? engine.getRenderWidth(true)) * viewport.width));
-    const height = Math.max(1, Math.round((target?.height ?? engine.getRenderHeight(true)) * viewport.height));
+    const width = Math.max(1, Math.round(engine.getRenderWidth() * viewport.width));
+    const height = Math.max(1, Math.round(engine.getRenderHeight() * viewport.height));
     const old = this.accumulator;
     if (old?.width === width && old.height === height && old.pathsPerFrame === pathsPerFrame) return old;
     old?.dispose();

@@ -1,5 +1,5 @@
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
-import { planGrid } from "../frame/grid.js";
+import { planGrid, type Grid } from "../frame/grid.js";
 import type { EffectRunner } from "../frame/runner.js";
 import { Technique } from "../frame/technique.js";
 import type { View } from "../frame/view.js";
@@ -11,11 +11,14 @@ import { probesInCompute } from "../illumination/probeSource.js";
 import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
 import { Denoiser } from "../webgpu/denoiser.js";
 import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
+import { ViewResources } from "../webgpu/viewResources.js";
 import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
 import type { RayTracedReflections } from "./reflections.js";
 import skyAmbient from "./skyAmbient.wgsl";
 
 const RAYS_PER_PIXEL = 2;
+/** Of the budget. Mirrors need every pixel, while a blurred reflection does with one in four. */
+const MIRROR_SHARE = 0.8;
 
 /** A scene's reflections. What they show is lit by the probes, if it has global illumination. */
 export class ReflectionTechnique extends Technique<RayTracedReflections> {
@@ -69,23 +72,24 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   override render(view: View): void {
     const { rayBudget, intensity } = this.effects[0];
     const illumination = this.runner.active.find((other) => other instanceof IlluminationTechnique);
-    const grid = planGrid(view, rayBudget / RAYS_PER_PIXEL);
-    const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
-    const resources = {
-      ...(illumination?.tracer as IlluminationPasses | undefined)?.resources,
-      gather: Float32Array.of(grid.stride, intensity),
-      output: denoiser.input(grid),
+    const probes = (illumination?.tracer as IlluminationPasses | undefined)?.resources;
+    const trace = ({ stride, width, height }: Grid, output: object, isSharp: boolean): void => {
+      const resources = { ...probes, gather: Float32Array.of(stride, intensity, +isSharp), output };
+      this.kernels[probes ? "probes" : "sky"].dispatch(view, resources, Math.ceil(width / 8), Math.ceil(height / 8));
     };
-    this.kernels[illumination ? "probes" : "sky"].dispatch(
-      view,
-      resources,
-      Math.ceil(grid.width / 8),
-      Math.ceil(grid.height / 8),
-    );
+    const cells = rayBudget / RAYS_PER_PIXEL;
+    const grid = planGrid(view, cells * (1 - MIRROR_SHARE));
+    const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
+    trace(grid, denoiser.input(grid), false);
     // History follows the surface, while a reflection slides over it as the camera moves.
     const isMoving = !view.pose.equals(view.previousPose);
-    const hasChanged = this.hasChanged || isMoving || illumination?.isSettling === true;
+    const hasChanged = this.hasChanged || isMoving || illumination?.history.hasChanged === true;
     denoiser.resolve(grid, this.firstLayer, { kind: "color", hasChanged, iterations: 3, noise: 2 });
+    trace(
+      planGrid(view, cells * MIRROR_SHARE),
+      ViewResources.of(this.backend, view).signalLayer(this.firstLayer),
+      true,
+    );
   }
 
   override dispose(): void {

@@ -80,6 +80,9 @@ fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
   return RtIncoming(sample.direction, sample.distance, light.color * (scale * sample.weight * rtAttenuation(light, hit.position, state.z)), 0.0);
 }
 
+// Which of how many equal parts of the lights to choose from. A ray for each part leaves less noise.
+var<private> rtLightPart = vec2u(0u, 1u);
+
 // A shadow ray, and the light that the surface reflects if nothing stops it.
 struct RtDirect {
   ray: RayDesc,
@@ -89,7 +92,9 @@ struct RtDirect {
 // Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky are weighed against rtSampleBsdf,
 // whose hits on them the caller must weigh likewise.
 fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) -> RtDirect {
-  let lightCount = select(0u, rtTables.lightCount, (sources & RT_FROM_LIGHTS) != 0u);
+  let range = rtLightPart.x + vec2u(0u, 1u);
+  let first = range.x * rtTables.lightCount / rtLightPart.y;
+  let lightCount = select(0u, range.y * rtTables.lightCount / rtLightPart.y - first, (sources & RT_FROM_LIGHTS) != 0u);
   let lights = min(lightCount, RT_MAX_CANDIDATES);
   let withEmitters = lights + u32((sources & RT_FROM_EMITTERS) != 0u && rtTables.emitterCount > 0u);
   let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasSky != 0u);
@@ -101,7 +106,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) 
   for (var i = 0u; i < count; i++) {
     var incoming: RtIncoming;
     if (i < lights) {
-      incoming = rtSampleLight(min(u32((f32(i) + shift) * stride + select(0.5, 0.0, lightCount > lights)), lightCount - 1u), hit, u);
+      incoming = rtSampleLight(first + min(u32((f32(i) + shift) * stride + select(0.5, 0.0, lightCount > lights)), lightCount - 1u), hit, u);
       incoming.light *= stride;
     } else if ((sources & RT_FROM_EMITTERS) != 0u && i < withEmitters) {
       incoming = rtSampleEmitters(hit.position, u);

@@ -44,7 +44,7 @@ fn rtScrambleUpward(value: u32, seed: u32) -> u32 {
 
 // A point of Sobol's first two dimensions, shuffled and scrambled. Each aligned run of 2^n indices is stratified.
 fn rtSobol2(index: u32, seed: u32) -> vec2f {
-  let shuffled = reverseBits(rtScrambleUpward(reverseBits(index), seed));
+  let shuffled = reverseBits(rtScrambleUpward(reverseBits(index), rtHash(seed)));
   // The second dimension's matrix is Pascal's triangle, which takes five steps to apply.
   var y = shuffled ^ (shuffled >> 16u);
   y ^= (y & 0xff00ff00u) >> 8u;

@@ -1,0 +1,230 @@
+// The path tracer against formulas and Babylon's own shading; then the real-time effects against the path tracer.
+import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
+import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
+import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
+import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
+import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
+import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
+import { describe, expect, it } from "vitest";
+import { EnableRayTracing, PathTracer, RayTracedGlobalIllumination, RayTracedReflections } from "../../src/pure.js";
+import {
+  addBox,
+  addEnvironment,
+  addRoom,
+  drawLinear,
+  lambert,
+  linearScene,
+  meanColor,
+  relativeError,
+  shrink,
+  traceTo,
+} from "./lightingRig.js";
+import { useEngine } from "./shadowRig.js";
+
+const shared = useEngine({ width: 8, height: 8 });
+const within = (values, share) =>
+  values.map((value) => expect.closeTo(value, -Math.log10(2 * share * Math.max(...values))));
+
+/** The CPU builds, which spares a software driver the builder's kernels. */
+function stage(options) {
+  const scene = linearScene(shared.engine, { width: 12, height: 8, eye: [0, 3, -3], target: [0, 0, 0], ...options });
+  EnableRayTracing(scene, { backend: "cpu" });
+  return scene;
+}
+
+function addGround(scene, material, size = 40) {
+  return Object.assign(CreateGround("ground", { width: size, height: size }, scene), { material });
+}
+
+function addWhiteSky(scene) {
+  return Object.assign(new HemisphericLight("sky", Vector3.Up(), scene), { groundColor: Color3.White() });
+}
+
+function metal(scene, roughness) {
+  return Object.assign(new PBRMaterial("metal", scene), { metallic: 1, roughness });
+}
+
+describe("PathTracer", () => {
+  it("passes the white furnace test, whatever the surface", async () => {
+    const scene = stage({ fov: 0.5 });
+    const material = lambert(scene, 1);
+    addGround(scene, material);
+    addBox(scene, material, [-0.6, 0.4, 0.3], [0.8, 0.8, 0.8]);
+    Object.assign(CreateSphere("ball", { segments: 8 }, scene), { material }).position.set(0.5, 0.5, 0);
+    addWhiteSky(scene);
+    const tracer = new PathTracer(scene, { maxBounces: 64 });
+    for (const [metallic, roughness, metallicF0Factor] of [
+      [0, 1, 0],
+      [0, 0.3, 1],
+      [1, 0, 1],
+      [1, 0.5, 1],
+      [1, 1, 1],
+    ]) {
+      Object.assign(material, { metallic, roughness, metallicF0Factor });
+      expect(meanColor(await traceTo(tracer, 64))).toEqual(within([1, 1, 1], 0.015));
+    }
+  });
+
+  it("lights a surface as Babylon does, for each kind of light and falloff", async () => {
+    const scene = stage({ width: 48, height: 32, rightHanded: true });
+    const { material } = addGround(scene, lambert(scene, [0.8, 0.5, 0.2]));
+    const point = Object.assign(new PointLight("point", new Vector3(1, 2, 0), scene), { range: 5 });
+    const spot = new SpotLight("spot", new Vector3(-1, 3, 0), new Vector3(0.2, -1, 0), 2.5, 4, scene);
+    Object.assign(spot, { range: 6, innerAngle: 0.3, intensity: 3, diffuse: new Color3(0.2, 1, 1) });
+    new DirectionalLight("sun", new Vector3(1, -1, 1), scene).intensity = 0.1;
+    for (const falloff of [1, 2, 3]) {
+      point.falloffType = spot.falloffType = falloff;
+      material.markDirty(true);
+      await scene.whenReadyAsync();
+      const drawn = await drawLinear(scene);
+      const tracer = new PathTracer(scene, { maxBounces: 1 });
+      expect(relativeError(shrink(await traceTo(tracer, 16), 4), shrink(drawn, 4))).toBeLessThan(0.02);
+      tracer.dispose();
+    }
+  });
+
+  it("gives an emissive square's light by its form factor, on its front alone", async () => {
+    const scene = stage({ eye: [0, 0.5, -0.5], fov: 0.02 });
+    addGround(scene, lambert(scene, 0.5));
+    const lamp = addGround(scene, lambert(scene, 0, { emissiveColor: new Color3(4, 2, 1) }), 2);
+    lamp.position.y = 1;
+    const tracer = new PathTracer(scene);
+    expect(meanColor(await traceTo(tracer, 4))).toEqual([0, 0, 0]);
+    lamp.scaling.y = -1;
+    const formFactor = (4 / Math.PI) * Math.SQRT1_2 * Math.atan(Math.SQRT1_2);
+    expect(meanColor(await traceTo(tracer, 64))).toEqual(
+      within(
+        [2, 1, 0.5].map((light) => light * formFactor),
+        0.01,
+      ),
+    );
+  });
+
+  it.each([false, true])("sees the environment where a material does (right-handed: %s)", async (rightHanded) => {
+    const scene = stage({ fov: 0.1, eye: [1, 1, -4], rightHanded });
+    addGround(scene, metal(scene, 0));
+    addEnvironment(scene, (face) => [face & 1, (face >> 1) & 1, face >> 2 ? 1 : 0.2], 16).setReflectionTextureMatrix(
+      Matrix.RotationY(1.6),
+    );
+    await scene.whenReadyAsync();
+    const drawn = meanColor(await drawLinear(scene));
+    expect(meanColor(await traceTo(new PathTracer(scene), 4))).toEqual(within(drawn, 0.08));
+  });
+
+  it("shows its picture, keeps to its budget, and restarts at any change", async () => {
+    const scene = stage();
+    const ground = addGround(scene, lambert(scene, 0.5));
+    const box = addBox(scene, ground.material, [0, 0.5, 0], [1, 1, 1]);
+    const sky = addWhiteSky(scene);
+    const tracer = new PathTracer(scene, { rayBudget: 8 * 24 });
+    await expect(tracer.readRadianceAsync()).rejects.toThrow(/sampleCount/);
+    await scene.whenReadyAsync();
+    await drawLinear(scene, 9);
+    expect(tracer.sampleCount).toBe(2);
+    const picture = await traceTo(tracer, 3);
+    expect(relativeError(await drawLinear(scene, 2), picture)).toBeLessThan(0.002);
+    expect(tracer.sampleCount).toBe(3);
+    const edits = [
+      () => (scene.activeCamera.position.x += 0.1),
+      () => (box.position.x += 0.1),
+      () => (ground.material.albedoColor.g = 0.2),
+      () => (sky.intensity = 2),
+      () => (tracer.maxBounces = 2),
+      () => box.dispose(),
+      () => tracer.reset(),
+    ];
+    for (const edit of edits) {
+      edit();
+      await drawLinear(scene, 4);
+      expect(tracer.sampleCount).toBe(1);
+    }
+  });
+});
+
+describe("RayTracedGlobalIllumination", () => {
+  const probes = { probeSpacing: 1.1, rayBudget: 60_000 };
+
+  function roomScene() {
+    const scene = stage({ width: 16, height: 16, eye: [0, 1.2, -1.3], target: [0, 1, 1], fov: 1.2 });
+    const walls = addRoom(scene, lambert(scene, 0.6), 3, 0.1);
+    walls[0].material = lambert(scene, [0.6, 0.1, 0.1]);
+    return { scene, walls };
+  }
+
+  it("keeps the sky out of a sealed room, lets it in at an opening, and leaves no trace", async () => {
+    const { scene, walls } = roomScene();
+    addWhiteSky(scene);
+    addEnvironment(scene, () => [1, 1, 1]);
+    walls[1].material = Object.assign(new PBRMaterial("glossy", scene), { metallic: 0.5, roughness: 0.3 });
+    walls[2].material = new StandardMaterial("standard", scene);
+    await scene.whenReadyAsync();
+    const plain = await drawLinear(scene);
+    const illumination = new RayTracedGlobalIllumination(scene, probes);
+    await scene.whenReadyAsync();
+    expect(Math.max(...meanColor(await drawLinear(scene, 6)))).toBeLessThan(0.01 * meanColor(plain)[0]);
+    walls[3].setEnabled(false);
+    expect(meanColor(await drawLinear(scene, 8), [0.3, 0.3, 0.7, 0.6])[1]).toBeGreaterThan(0.15);
+    walls[3].setEnabled(true);
+    illumination.dispose();
+    await scene.whenReadyAsync();
+    expect(relativeError(await drawLinear(scene), plain)).toBe(0);
+  });
+
+  it("agrees with the path tracer at both qualities, and follows a light", async () => {
+    const { scene } = roomScene();
+    const light = new PointLight("light", new Vector3(0.5, 2, -0.5), scene);
+    const lamp = addBox(scene, lambert(scene, 0, { emissiveColor: new Color3(0, 1, 4) }), [0, 2.8, -0.5], [1, 0.1, 1]);
+    const tracer = new PathTracer(scene);
+    const truth = shrink(await traceTo(tracer, 32), 4);
+    tracer.dispose();
+    const illumination = new RayTracedGlobalIllumination(scene, probes);
+    await scene.whenReadyAsync();
+    expect(relativeError(shrink(await drawLinear(scene, 10), 4), truth)).toBeLessThan(0.25);
+    illumination.quality = "perPixel";
+    await scene.whenReadyAsync();
+    expect(relativeError(shrink(await drawLinear(scene, 8), 4), truth)).toBeLessThan(0.15);
+    light.intensity = lamp.material.emissiveIntensity = 0;
+    expect(meanColor(await drawLinear(scene, 14))[2]).toBeLessThan(0.1 * meanColor(truth)[2]);
+  });
+});
+
+describe("RayTracedReflections", () => {
+  it("shows what is off screen, the environment where a ray escapes, and blurs with roughness", async () => {
+    const scene = stage({ width: 32, height: 16, fov: 0.3 });
+    const { material } = addGround(scene, metal(scene, 0));
+    addBox(scene, lambert(scene, 0, { emissiveColor: new Color3(2, 0, 0) }), [-50, 3, 0], [100, 0.1, 100]).position.z =
+      50.5;
+    addEnvironment(scene, () => [0, 0, 1]);
+    const reflections = new RayTracedReflections(scene);
+    await scene.whenReadyAsync();
+    const mirror = await drawLinear(scene, 2);
+    expect(meanColor(mirror, [0, 0, 0.5, 1])).toEqual(within([2, 0, 0], 0.03));
+    expect(meanColor(mirror, [0.5, 0, 1, 1])).toEqual(within([0, 0, 1], 0.03));
+    material.roughness = 0.5;
+    const rough = shrink(await drawLinear(scene, 16), 8);
+    reflections.dispose();
+    expect(relativeError(rough, shrink(await traceTo(new PathTracer(scene), 16), 8))).toBeLessThan(0.15);
+  });
+});
+
+it("refuses bad options by name, and a second effect of a kind", () => {
+  const scene = stage();
+  const cases = [
+    [RayTracedGlobalIllumination, { quality: "best" }],
+    [RayTracedGlobalIllumination, { probeSpacing: 0 }],
+    [RayTracedGlobalIllumination, { bounds: { min: Vector3.One(), max: Vector3.Zero() } }],
+    [RayTracedReflections, { intensity: NaN }],
+    [PathTracer, { maxBounces: -1 }],
+    [PathTracer, { rayBudget: 0 }],
+  ];
+  for (const [Effect, options] of cases) expect(() => new Effect(scene, options)).toThrow(Object.keys(options)[0]);
+  for (const Effect of [RayTracedGlobalIllumination, RayTracedReflections, PathTracer]) {
+    const first = new Effect(scene);
+    expect(() => new Effect(scene)).toThrow(/already has/);
+    first.dispose();
+  }
+});
