@@ -1,22 +1,22 @@
+import type { Backend, Kernel } from "../frame/backend.js";
 import { planGrid } from "../frame/grid.js";
 import type { EffectRunner } from "../frame/runner.js";
 import type { View } from "../frame/view.js";
 import { Denoiser } from "../webgpu/denoiser.js";
-import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
-import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
+import { surfaceCode } from "../webgpu/screenKernel.js";
 import type { RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
 import type { OcclusionTracer } from "./occlusionTechnique.js";
 import traceOcclusion from "./traceOcclusion.wgsl";
 
-/** Ambient occlusion on WebGPU. */
+/** Ambient occlusion's kernels. */
 export class OcclusionPasses implements OcclusionTracer {
-  private readonly backend: WebGpuBackend;
-  private readonly kernel: ScreenKernel;
+  private readonly backend: Backend;
+  private readonly kernel: Kernel;
 
   constructor({ backend }: EffectRunner) {
-    this.backend = backend as WebGpuBackend;
-    const source = (): string => this.backend.binding.code + surfaceCode + traceOcclusion;
-    this.kernel = new ScreenKernel(this.backend, "occlusion", source);
+    this.backend = backend;
+    const source = (): string => backend.code + surfaceCode + traceOcclusion;
+    this.kernel = backend.createKernel("occlusion", source);
   }
 
   prepareAsync(): Promise<unknown> {

@@ -1,23 +1,21 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import type { Backend, Kernel } from "../frame/backend.js";
 import { planGrid } from "../frame/grid.js";
 import type { EffectRunner } from "../frame/runner.js";
 import type { View } from "../frame/view.js";
 import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
 import { Denoiser } from "../webgpu/denoiser.js";
 import receiver from "../webgpu/receiver.wgsl";
-import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
+import { surfaceCode } from "../webgpu/screenKernel.js";
 import { ViewResources } from "../webgpu/viewResources.js";
-import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
 import inlineShadows from "./inlineShadows.wgsl";
 import shadowRay from "./shadowRay.wgsl";
 import type { Shadow, ShadowTracer } from "./shadowTechnique.js";
 import traceShadows from "./traceShadows.wgsl";
 
 const CHANNELS = [0, 1, 2, 3];
-/** A material's own four uniform buffers and the two of inline rays. Each light takes one more. */
-const FIXED_UNIFORM_BUFFERS = 6;
 
 function raysOf(shadow: Shadow | undefined): number {
   return !shadow || shadow.lightIndex < 0 ? 0 : shadow.radius > 0 ? shadow.generator.samples : 1;
@@ -31,17 +29,17 @@ class Denoisers {
   }
 }
 
-/** Shadows on WebGPU. */
+/** Shadows' kernels, and their code for materials that trace by themselves. */
 export class ShadowPasses implements ShadowTracer {
   private readonly scene: Scene;
-  private readonly backend: WebGpuBackend;
-  private readonly kernel: ScreenKernel;
+  private readonly backend: Backend;
+  private readonly kernel: Kernel;
 
   constructor({ scene, backend }: EffectRunner) {
     this.scene = scene;
-    this.backend = backend as WebGpuBackend;
-    const source = (): string => this.backend.binding.code + surfaceCode + shadowRay + traceShadows;
-    this.kernel = new ScreenKernel(this.backend, "shadows", source);
+    this.backend = backend;
+    const source = (): string => backend.code + surfaceCode + shadowRay + traceShadows;
+    this.kernel = backend.createKernel("shadows", source);
   }
 
   prepareAsync(): Promise<unknown> {
@@ -57,9 +55,10 @@ export class ShadowPasses implements ShadowTracer {
   }
 
   inlineCode({ language, lights, material }: MaterialTarget, channels: readonly number[]): MaterialCode | null {
-    const maxLights = this.backend.gpu.limits.maxUniformBuffersPerShaderStage - FIXED_UNIFORM_BUFFERS;
-    if (language !== "wgsl" || lights.length > maxLights) {
-      const need = language === "wgsl" ? `at most ${maxLights} lights` : "to be in WGSL";
+    const { backend } = this;
+    const maxLights = backend.maxInlineLights;
+    if (language !== backend.language || lights.length > maxLights) {
+      const need = language === backend.language ? `at most ${maxLights} lights` : "to be in WGSL";
       Logger.Warn(`The material "${material.name}" needs ${need} to get shadows when blended or in a mirror`, 1);
       return null;
     }
@@ -67,7 +66,7 @@ export class ShadowPasses implements ShadowTracer {
     const uniforms = ["rtShadowOrigin", ...used.map((channel) => `rtShadow${channel}`)];
     const trace = (isTranslucent: boolean): string =>
       `rtShadowFragment(uniforms.rtShadowOrigin.xyz, vec2u(fragmentInputs.position.xy), ${isTranslucent});`;
-    return {
+    return backend.inMaterial({
       tracesRays: true,
       readsShape: true,
       uniforms,
@@ -85,12 +84,12 @@ export class ShadowPasses implements ShadowTracer {
       lightVisibility: channels.map((channel) =>
         channel < 0 ? undefined : `rtShadowValues[${used.indexOf(channel)}]`,
       ),
-    };
+    });
   }
 
   bindInline(effect: Effect, shadows: readonly Shadow[]): void {
     const { x, y, z } = this.scene.floatingOriginOffset;
-    const { anchor } = this.backend.binding;
+    const { anchor } = this.backend;
     effect.setFloat4("rtShadowOrigin", x - anchor[0], y - anchor[1], z - anchor[2], 0);
     shadows.forEach(({ lightIndex, radius, casterBits, generator }, channel) => {
       effect.setFloat4(`rtShadow${channel}`, lightIndex, radius, casterBits, generator.darkness);

@@ -1,3 +1,4 @@
+import type { Backend, Kernel, KernelResources } from "../frame/backend.js";
 import type { Grid } from "../frame/grid.js";
 import type { View } from "../frame/view.js";
 import accumulate from "./denoise/accumulate.wgsl";
@@ -5,9 +6,8 @@ import common from "./denoise/common.wgsl";
 import reproject from "./denoise/reproject.wgsl";
 import smooth from "./denoise/smooth.wgsl";
 import upsample from "./denoise/upsample.wgsl";
-import { ScreenKernel, surfaceCode, type KernelResources } from "./screenKernel.js";
+import { surfaceCode } from "./screenKernel.js";
 import { GridTextures, ViewResources } from "./viewResources.js";
-import type { WebGpuBackend } from "./webGpuBackend.js";
 
 /** How one frame of a signal is filtered. */
 export interface DenoiseOptions {
@@ -31,7 +31,7 @@ export interface DenoiseOptions {
 }
 
 const SOURCES = { reproject, accumulate, smooth, upsample };
-type Kernels = Record<keyof typeof SOURCES, ScreenKernel>;
+type Kernels = Record<keyof typeof SOURCES, Kernel>;
 
 const NONE: readonly number[] = [0, 0, 0, 0];
 /** Frames of history. Each reprojection blurs a little, and a change too slow to be noticed still lags. */
@@ -39,10 +39,10 @@ const HISTORY = { still: 127, cameraMoving: 24, changing: 12 };
 /** A change is looked for this long after the last one, since each frame finds only part of it. */
 const SETTLING_FRAMES = 8;
 
-function kernelsOf(backend: WebGpuBackend): Kernels {
+function kernelsOf(backend: Backend): Kernels {
   const entries = Object.entries(SOURCES).map(([name, code]) => [
     name,
-    new ScreenKernel(backend, name, () => surfaceCode + common + code),
+    backend.createKernel(name, () => surfaceCode + common + code),
   ]);
   return Object.fromEntries(entries);
 }
@@ -55,18 +55,18 @@ export class Denoiser {
   private lastChange: number = -Infinity;
 
   constructor(
-    private readonly backend: WebGpuBackend,
+    private readonly backend: Backend,
     private readonly view: View,
   ) {
     this.kernels = kernelsOf(backend);
   }
 
-  static prepareAsync(backend: WebGpuBackend): Promise<unknown> {
+  static prepareAsync(backend: Backend): Promise<unknown> {
     return Promise.all(Object.values(kernelsOf(backend)).map((kernel) => kernel.prepareAsync()));
   }
 
   /** Where this frame's rays go: rgba16float, one texel for each cell. Call `resolve` before another effect asks. */
-  input(grid: Grid): GPUTextureView {
+  input(grid: Grid): object {
     return ViewResources.of(this.backend, this.view).scratch(grid).get("noisy");
   }
 
@@ -78,14 +78,7 @@ export class Denoiser {
     const scratch = resources.scratch(grid);
     const target = resources.signalLayer(layer);
     const values = this.settingsFor(grid, options);
-    const run = (
-      kernel: ScreenKernel,
-      textures: KernelResources,
-      floor = NONE,
-      step = 0,
-      size = grid,
-      group = 8,
-    ): void => {
+    const run = (kernel: Kernel, textures: KernelResources, floor = NONE, step = 0, size = grid, group = 8): void => {
       const settings = Float32Array.of(...isExact, ...floor, ...values, step);
       kernel.dispatch(view, { settings, ...textures }, Math.ceil(size.width / group), Math.ceil(size.height / 8));
     };

@@ -1,16 +1,17 @@
 import { frameEncoderOf } from "../../engine/webGpuFrame.js";
 import { COMPUTE_STAGE } from "../../gpu/webgpu.js";
+import type { Kernel, KernelResources } from "../frame/backend.js";
 import type { View } from "../frame/view.js";
+import surfaceNormal from "../materials/surfaceNormal.wgsl";
 import receiver from "./receiver.wgsl";
 import surface from "./surface.wgsl";
 import { ViewResources } from "./viewResources.js";
 import type { WebGpuBackend } from "./webGpuBackend.js";
 
 /** `rtView`, `rtLoadSurface` and `rtPattern`. It takes bindings 0 and 1 of group 1. */
-export const surfaceCode: string = receiver + surface;
+export const surfaceCode: string = receiver + surfaceNormal + surface;
 
-/** By the name of a binding. A typed array becomes a uniform buffer. */
-export type KernelResources = Readonly<Record<string, GPUBindingResource | ArrayBufferView<ArrayBuffer>>>;
+export type { KernelResources };
 
 const DECLARATION = /@group\(1\) @binding\(\d+\) var(<[^>]+>)? \w+: [^;]+;/g;
 
@@ -38,7 +39,7 @@ interface Program {
 const programs = new WeakMap<GPUDevice, Map<string, Program>>();
 
 /** A compute shader of an effect. Group 0 is the scene, if it declares that, and group 1 is its own. */
-export class ScreenKernel {
+export class ScreenKernel implements Kernel {
   private current: { sceneCode: string; program: Program } | null = null;
 
   /** @param source Asked again whenever the scene's code changes. */
@@ -62,7 +63,7 @@ export class ScreenKernel {
       ? { rtView: ofView.uniforms, rtSurfaces: ofView.surfaces, ...resources }
       : resources;
     const entries = program.entries.map(({ name, binding }) => {
-      const resource = all[name];
+      const resource = all[name] as GPUBindingResource | ArrayBufferView<ArrayBuffer>;
       return { binding, resource: ArrayBuffer.isView(resource) ? backend.upload(resource) : resource };
     });
     const pass = frameEncoderOf(backend.engine).beginComputePass({ label: program.descriptor.label });

@@ -1,20 +1,27 @@
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
-import { submitPending } from "../../engine/gpuTextures.js";
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
+import { gpuTextureOf, submitPending } from "../../engine/gpuTextures.js";
 import { keepInOrder } from "../../engine/rayQueryBinding.js";
-import { ForeignResources } from "../../engine/webGpuFrame.js";
+import { destroyAfterFrame, ForeignResources } from "../../engine/webGpuFrame.js";
 import { BINDING_ALIGNMENT, roundUp, UNIFORM_USAGE } from "../../gpu/webgpu.js";
 import type { RayTracing } from "../../picking/rayTracing.js";
-import type { Backend } from "../frame/backend.js";
+import type { Backend, OwnImage } from "../frame/backend.js";
 import type { MaterialCode } from "../materials/materialCode.js";
 import { SceneBinding } from "../shading/sceneBinding.js";
 import type { SceneTables } from "../shading/sceneTables.js";
+import { ScreenKernel } from "./screenKernel.js";
 
 /** Writes take effect before the frame's passes run, so each pass gets bytes of its own. This holds 4,096 of them. */
 const UNIFORM_RING_BYTES = 2 ** 20;
+/** `TEXTURE_BINDING | STORAGE_BINDING`. */
+const TEXTURE_USAGE = 0x0c;
+/** A material's own four uniform buffers and the two of inline rays. Each light takes one more. */
+const FIXED_UNIFORM_BUFFERS = 6;
 
 /** Effects on a WebGPU engine. */
 export class WebGpuBackend implements Backend {
+  readonly language = "wgsl";
   readonly binding: SceneBinding;
   readonly engine: WebGPUEngine;
   readonly gpu: GPUDevice;
@@ -37,6 +44,18 @@ export class WebGpuBackend implements Backend {
 
   get tables(): SceneTables {
     return this.binding.tables;
+  }
+
+  get code(): string {
+    return this.binding.code;
+  }
+
+  get anchor(): readonly number[] {
+    return this.binding.anchor;
+  }
+
+  get maxInlineLights(): number {
+    return this.gpu.limits.maxUniformBuffersPerShaderStage - FIXED_UNIFORM_BUFFERS;
   }
 
   get inlineCode(): MaterialCode {
@@ -62,6 +81,25 @@ export class WebGpuBackend implements Backend {
     return true;
   }
 
+  createKernel(name: string, source: () => string): ScreenKernel {
+    return new ScreenKernel(this, name, source);
+  }
+
+  createImage(name: string, width: number, height: number, format: GPUTextureFormat): OwnImage {
+    const label = `ray tracing ${name}`;
+    const texture = this.gpu.createTexture({ label, size: [width, height], format, usage: TEXTURE_USAGE });
+    return { view: texture.createView(), dispose: () => destroyAfterFrame(this.engine, texture) };
+  }
+
+  imageOf(texture: BaseTexture, layer: number = 0): GPUTextureView {
+    const part = { dimension: "2d", baseArrayLayer: layer, arrayLayerCount: 1 } as const;
+    return gpuTextureOf(texture.getInternalTexture()!)!.createView(part);
+  }
+
+  inMaterial(code: MaterialCode): MaterialCode {
+    return code;
+  }
+
   bindInline(effect: Effect): void {
     const source = this.binding.resources;
     if (source !== this.foreign?.source) {
@@ -71,7 +109,6 @@ export class WebGpuBackend implements Backend {
     this.foreign.resources.bind(effect);
   }
 
-  /** A uniform buffer that holds `data` for the passes of this frame. */
   upload(data: ArrayBufferView<ArrayBuffer>): GPUBufferBinding {
     const size = roundUp(data.byteLength, BINDING_ALIGNMENT);
     const offset = this.ringOffset + size > UNIFORM_RING_BYTES ? 0 : this.ringOffset;

@@ -1,0 +1,38 @@
+import type { MaterialCode } from "../materials/materialCode.js";
+import fragment from "./fragment.wgsl";
+import { Module } from "./translate/module.js";
+
+/** What a material's shader has where an effect's code runs. */
+const SURROUNDINGS = ["rtPosition", "rtNormal", "rtFaceNormal", "rtFromEye", "viewDirectionW"]
+  .map((name) => `var<extern> ${name}: vec3f;`)
+  .concat("var<extern> rtHeight: f32;", fragment)
+  .join("\n");
+
+function fromBabylonDialect(code: string): string {
+  return code
+    .replace(/^uniform /gm, "var<uniform> ")
+    .replaceAll("uniforms.", "")
+    .replaceAll("fragmentInputs.position", "gl_FragCoord");
+}
+
+/**
+ * A technique's code for WGSL materials as code for GLSL ones, with all that it uses of `library`.
+ * `begin` must have one statement or directive on each line.
+ */
+export function translateForMaterial(code: MaterialCode, library: string, prefix: string): MaterialCode {
+  const module = new Module(library + SURROUNDINGS + fromBabylonDialect(code.declarations ?? ""), prefix);
+  const expression = (text?: string): string | undefined => text && module.read(text).expression().code;
+  const statement = (line: string): string =>
+    line.startsWith("#") ? line : module.read(`{${fromBabylonDialect(line)}}`).block();
+  const translated = { ...code, begin: code.begin?.split("\n").map(statement).join("\n") };
+  if (code.lightVisibility) translated.lightVisibility = code.lightVisibility.map(expression);
+  for (const part of ["occlusion", "irradiance", "radiance"] as const) {
+    if (code[part]) translated[part] = expression(code[part]);
+  }
+  return {
+    ...translated,
+    declarations: `precision highp int;\n${module.glsl}`,
+    uniforms: [...module.uniforms.keys()],
+    samplers: [...module.samplers.keys()],
+  };
+}

@@ -1,0 +1,27 @@
+// One texel of the probes' texture, and the same in full floats for the next update.
+
+var sumQuads: texture_2d<u32>;
+
+fn rtFragment(id: vec3u) {
+  let isDepth = id.y < rtLightTile(0u).y;
+  let isState = id.y >= rtStateTexel(0u).y;
+  let side = select(select(RT_PROBE_LIGHT_SIDE, 1u, isState), RT_PROBE_DEPTH_SIDE, isDepth);
+  let place = id.xy - select(select(rtLightTile(0u), rtStateTexel(0u), isState), vec2u(), isDepth);
+  if (place.x >= side * RT_PROBE_PROBES_PER_ROW) {
+    return;
+  }
+  let probe = dot(place / side, vec2u(1u, RT_PROBE_PROBES_PER_ROW));
+  let texel = dot(place % side, vec2u(1u, side));
+  let shares = bitcast<vec4f>(record(probe, RECORD_RATES));
+  var sum = bitcast<vec4f>(textureLoad(sumQuads, id.xy, 0));
+  findRays(probe);
+  if (isState) {
+    sum = bitcast<vec4f>(record(probe, RECORD_STATE));
+  } else if (isDepth && shares.y > 0.0) {
+    sum = mix(sum, vec4f(gatherDepth(texel), 0.0), shares.y);
+  } else if (!isDepth && shares.x > 0.0) {
+    sum = mix(sum, gatherLight(texel), shares.x);
+  }
+  textureStore(quadOutput, id.xy, bitcast<vec4u>(sum));
+  textureStore(output, id.xy, select(sum, depthTexel(sum.xyz), isDepth));
+}

@@ -1,0 +1,78 @@
+import { Constants } from "@babylonjs/core/Engines/constants.js";
+import { glTextureOf } from "../../engine/webGlFrame.js";
+import copyTexture from "../shading/copyTexture.wgsl";
+import equalArea from "../shading/equalArea.wgsl";
+import fullscreen from "../shading/fullscreen.wgsl";
+import type { Sky } from "../shading/sky.js";
+import skyMap from "../shading/skyMap.wgsl";
+import type { TextureTiles } from "../shading/textureTiles.js";
+import type { GlContext } from "./glContext.js";
+import type { GlProgram } from "./glProgram.js";
+import { GlTexture } from "./glTexture.js";
+import paint from "./paint.wgsl";
+
+/** Only probes see the sky here, and they blur it. */
+const SKY_SIZE = 256;
+const INTEGER_FORMATS: number[] = [
+  Constants.TEXTUREFORMAT_RED_INTEGER,
+  Constants.TEXTUREFORMAT_RG_INTEGER,
+  Constants.TEXTUREFORMAT_RGB_INTEGER,
+  Constants.TEXTUREFORMAT_RGBA_INTEGER,
+];
+
+/** The atlas of the materials' textures and the map of the sky, on WebGL2. */
+export class ScenePictures {
+  atlas: GlTexture;
+  skyMap: GlTexture;
+  private skyVersion: number = 0;
+
+  constructor(
+    private readonly context: GlContext,
+    private readonly programOf: (name: string, source: string) => GlProgram,
+  ) {
+    this.atlas = new GlTexture(context, "rgba8unorm-srgb", 1, 1, 1);
+    this.skyMap = new GlTexture(context, "rgba16float", SKY_SIZE, SKY_SIZE, 0, Math.log2(SKY_SIZE) + 1);
+  }
+
+  updateAtlas(tiles: TextureTiles): void {
+    const { stale, layerSize, layerCount } = tiles;
+    if (layerSize !== this.atlas.width || layerCount !== this.atlas.layers) {
+      this.atlas.dispose();
+      this.atlas = new GlTexture(this.context, "rgba8unorm-srgb", layerSize, layerSize, layerCount);
+      for (const tile of tiles.all) stale.add(tile);
+    }
+    for (const { source, x, y, size, isGamma, layer } of stale) {
+      if (INTEGER_FORMATS.includes(source.format)) continue;
+      const resources = {
+        source: { handle: glTextureOf(source), target: this.context.gl.TEXTURE_2D },
+        // A texture that the GPU decodes is not in gamma space for Babylon either.
+        square: Float32Array.of(x, y, size, +isGamma),
+        painted: { ...this.atlas, layer },
+      };
+      this.programOf("copy", fullscreen + copyTexture + paint).draw(resources, [x, y, size, size]);
+    }
+    stale.clear();
+  }
+
+  updateSky({ version, cube, values }: Sky): void {
+    if (version === this.skyVersion) return;
+    this.skyVersion = version;
+    const { context } = this;
+    const resources = {
+      cube: { handle: cube && glTextureOf(cube), target: context.gl.TEXTURE_CUBE_MAP },
+      sky: values,
+      square: Float32Array.of(0, 0, SKY_SIZE, 0),
+      painted: this.skyMap,
+    };
+    this.programOf("sky", fullscreen + equalArea + skyMap + paint).draw(resources, [0, 0, SKY_SIZE, SKY_SIZE]);
+    context.borrow(() => {
+      context.bindTexture(this.skyMap);
+      context.gl.generateMipmap(this.skyMap.target);
+    });
+  }
+
+  dispose(): void {
+    this.atlas.dispose();
+    this.skyMap.dispose();
+  }
+}

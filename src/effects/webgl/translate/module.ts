@@ -1,0 +1,138 @@
+// Turns the WGSL of the effects into GLSL ES 3.00, so that no shader is written twice. It knows the part of WGSL that
+// they use, and throws at any other. What WebGL lacks is replaced in WGSL, by three additions to the language:
+// - a later declaration takes the place of an earlier one, or of a built-in function;
+// - a function `x` may stand in for an array: `x[i]` calls it, and `x[i] = v` calls `xStore(i, v)`;
+// - `var<extern>` is a variable of the GLSL around this code.
+import type { Helper } from "./builtins.js";
+import { Statements } from "./statements.js";
+import { splitDeclarations, tokenize, Tokens } from "./tokens.js";
+import { call, coerce, concrete, layoutOf, safeName, valueAt, vector, zeroOf, type Type, type Value } from "./types.js";
+
+/** A WGSL module, of which only what is asked for is translated, each part after those that it needs. */
+export class Module {
+  /** The uniforms in use, each with the type of its quads, and the textures. Names that start with "rt" are kept. */
+  readonly uniforms = new Map<string, Value>();
+  readonly samplers = new Map<string, Value>();
+  /** The storage textures in use, which become the fragment's outputs, by location. */
+  readonly outputs = new Map<string, Value>();
+  private readonly declarations: Map<string, string[]>;
+  private readonly lines = new Set<string>();
+  private readonly types = new Map<string, Type>();
+  private readonly values = new Map<string, Value>();
+  private readonly functions = new Map<string, string>();
+
+  /** @param prefix Keeps the names of two modules in one shader apart. */
+  constructor(
+    source: string,
+    private readonly prefix: string = "rt_",
+  ) {
+    this.declarations = splitDeclarations(source);
+  }
+
+  /** All that has been asked for so far. */
+  get glsl(): string {
+    return [...this.lines].join("\n");
+  }
+
+  readonly helper: Helper = (name, values, type, result) => {
+    const parameters = values.map((value, i) => `${value.type.glsl} ${"abc"[i]}`);
+    this.lines.add(`${type.glsl} ${this.prefix}${name}(${parameters}) {\nreturn ${result};\n}`);
+    return call(this.prefix + name, values, type);
+  };
+
+  /** For an expression or a block that is not in the module, but may use it. */
+  read(text: string): Statements {
+    return new Statements(this, new Tokens(tokenize(text)));
+  }
+
+  isFunction(name: string): boolean {
+    return this.declarations.get(name)?.[0] === "fn";
+  }
+
+  addGlobal(name: string, type: Type): string {
+    const code = `${this.prefix}${name}_${this.lines.size}`;
+    this.lines.add(`${type.glsl} ${code};`);
+    return code;
+  }
+
+  /** Null unless it is a struct or an alias. */
+  type(name: string): Type | null {
+    const reader = this.types.has(name) ? null : this.open(name, /^(struct|alias)$/);
+    if (reader) this.types.set(name, this.readType(name, reader));
+    return this.types.get(name) ?? null;
+  }
+
+  /** Null unless it is a constant or a variable. */
+  value(name: string): Value | null {
+    const reader = this.values.has(name) ? null : this.open(name, /^(const|var)$/);
+    if (reader) this.values.set(name, this.readValue(name, reader));
+    return this.values.get(name) ?? null;
+  }
+
+  /** A function is translated once for each set of variables that it gets pointers to. Missing arguments are zero. */
+  call(name: string, given: readonly Value[]): Value {
+    const reader = this.open(name, /^fn$/) ?? new Tokens([name]).fail("there is no such function");
+    const parameters = reader.signature();
+    const values = parameters.map(({ type }, i) => coerce(given[i] ?? { code: zeroOf(type), type }, type.scalar));
+    const isPassed = (_: unknown, i: number): boolean => !parameters[i].isPointer;
+    const key = `${name} ${values.filter((value, i) => !isPassed(value, i)).map(({ code }) => code)}`;
+    if (!this.functions.has(key)) {
+      const glsl = `${this.prefix}${name}_${this.functions.size}`;
+      this.functions.set(key, glsl);
+      const head = parameters.filter(isPassed).map(({ name, type }) => `${type.glsl} ${safeName(name)}`);
+      const body = reader.block(
+        parameters.map(({ name, type, isPointer }, i) => [
+          name,
+          isPointer ? values[i] : { code: safeName(name), type },
+        ]),
+      );
+      this.lines.add(`${reader.result.glsl} ${glsl}(${head.join(", ")}) ${body}`);
+    }
+    return call(this.functions.get(key)!, values.filter(isPassed), reader.result);
+  }
+
+  private open(name: string, keywords: RegExp): Statements | null {
+    const list = this.declarations.get(name);
+    return list && keywords.test(list[0]) ? new Statements(this, new Tokens(list)) : null;
+  }
+
+  private readType(name: string, reader: Statements): Type {
+    const { tokens } = reader;
+    while (!/[={]/.test(tokens.next()));
+    if (tokens.list[0] === "alias") return reader.type();
+    const fields = tokens.listUntil("}", (): [string, Type] => [tokens.next(), reader.initializer().type]);
+    const members = fields.map(([field, type]) => `${type.glsl} ${safeName(field)};\n`);
+    this.lines.add(`struct ${this.prefix}${name} {\n${members.join("")}};`);
+    return { glsl: this.prefix + name, fields: new Map(fields) };
+  }
+
+  private readValue(name: string, reader: Statements): Value {
+    const { tokens } = reader;
+    const isConstant = tokens.next() === "const";
+    const [space] = tokens.accept("<") ? tokens.listUntil(">", () => tokens.next()) : [];
+    if (space === "workgroup" || space === "storage") tokens.fail(`nothing stands in for "${name}"`);
+    tokens.next();
+    const value = reader.initializer();
+    if (isConstant) return value;
+    const type = concrete(value.type);
+    if (space === "private") {
+      this.lines.add(`${type.glsl} ${this.prefix}${name}${value.code && ` = ${value.code}`};`);
+      return { code: this.prefix + name, type };
+    }
+    if (space === "extern" || !type.glsl) return { code: name, type };
+    const binding = { code: name.startsWith("rt") ? name : this.prefix + name, type };
+    if (space === "uniform") return this.declareUniform(name, binding);
+    const qualifier = type.rows ? `layout(location = ${this.outputs.size}) out` : "uniform";
+    this.lines.add(`${qualifier} highp ${type.glsl} ${binding.code};`);
+    (type.rows ? this.outputs : this.samplers).set(name, binding);
+    return binding;
+  }
+
+  /** A struct is an array of quads that holds the bytes of WebGPU's buffer. */
+  private declareUniform(name: string, { code, type }: Value): Value {
+    const quad = type.fields ? vector("uint", 4) : (type.element ?? type);
+    this.uniforms.set(name, { code, type: quad });
+    this.lines.add(`uniform ${quad.glsl} ${code}${type.rows ? "" : `[${Math.ceil(layoutOf(type).size / 4)}]`};`);
+    return type.fields ? valueAt(type, { array: code, word: 0 }) : { code, type };
+  }
+}

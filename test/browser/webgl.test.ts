@@ -1,0 +1,109 @@
+// The effects on WebGL2, held to the same effects on WebGPU.
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { chromium } from "playwright-core";
+import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
+import { esbuildStringModules } from "../../scripts/stringModules.js";
+import { savePng } from "../support/pictures.js";
+import { SOFTWARE_WEBGPU } from "./browser.js";
+
+vi.setConfig({ testTimeout: 400_000 });
+
+const SIZE = 64 * Number(process.env.RAYTRACING_PICTURE_SCALE ?? 1);
+const pages = {};
+const problems = [];
+let browser;
+
+beforeAll(async () => {
+  const entryPoints = [fileURLToPath(new URL("pages/engines.ts", import.meta.url))];
+  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, plugins: [esbuildStringModules] });
+  browser = await chromium.launch({ executablePath: process.env.CHROMIUM_PATH, args: SOFTWARE_WEBGPU });
+  for (const kind of ["webgl", "webgpu"]) {
+    const page = (pages[kind] = await browser.newPage());
+    page.on("pageerror", (error) => problems.push(error.stack));
+    page.on("console", (line) => ["error", "warning"].includes(line.type()) && problems.push(line.text()));
+    // WebGPU needs a secure origin. No request leaves the browser.
+    await page.route("**", (route) => route.fulfill({ contentType: "text/html", body: "" }));
+    await page.goto("http://localhost/");
+    await page.addScriptTag({ content: outputFiles[0].text });
+    await page.evaluate((both) => window.start(...both), [kind, SIZE]);
+  }
+});
+afterEach(() => expect(problems.splice(0).filter((problem) => !/GPU stall/.test(problem))).toEqual([]));
+afterAll(() => browser.close());
+
+async function run(kind, name) {
+  const results = await pages[kind].evaluate((name) => window.run(name), name);
+  for (const [part, picture] of Object.entries(process.env.RAYTRACING_PICTURES ? results : {})) {
+    if (!picture.data) continue;
+    const path = `${process.env.RAYTRACING_PICTURES}/${kind}-${name}-${part}.png`;
+    savePng(path, { ...picture, data: Uint8Array.from(picture.data) });
+  }
+  return results;
+}
+
+const runOnBoth = (name) => Promise.all([run("webgl", name), run("webgpu", name)]);
+
+function report(name, value) {
+  if (process.env.RAYTRACING_PICTURES) console.log(name, value);
+  return value;
+}
+
+/** The share of pixels in which no channel differs by more than a few levels. */
+function agreement(a, b) {
+  const isOff = (at) => [0, 1, 2].some((channel) => Math.abs(a.data[at + channel] - b.data[at + channel]) > 8);
+  return 1 - a.data.filter((_, at) => at % 4 === 0 && isOff(at)).length / SIZE ** 2;
+}
+
+/**
+ * The relative root-mean-square difference between what an effect changes on each engine. The two rasterise a few
+ * pixels of an edge differently even without it, and those are left out.
+ */
+function effectError(pair, part, gamma = 1) {
+  const isShared = (at) => Math.abs(pair[0].without.data[at] - pair[1].without.data[at]) <= 8;
+  const [ours, wanted] = pair.map((results) =>
+    results[part].data.map((value, at) => (isShared(at) ? value ** gamma - results.without.data[at] ** gamma : 0)),
+  );
+  const squares = (values) => values.reduce((sum, value) => sum + value ** 2, 0);
+  return report(part, Math.sqrt(squares(ours.map((value, at) => value - wanted[at])) / squares(wanted)));
+}
+
+it("casts WebGPU's hard shadows: of instances and cut-outs, after a move, and on a blended receiver", async () => {
+  const [gl, gpu] = await runOnBoth("hardShadows");
+  for (const part of ["first", "moved", "blended"]) {
+    expect.soft(report(part, agreement(gl[part], gpu[part])), part).toBeGreaterThanOrEqual(0.995);
+    expect.soft(agreement(gl[part], gl.without), part).toBeLessThan(0.95);
+  }
+  expect(agreement(gl.moved, gl.first)).toBeLessThan(0.98);
+});
+
+it("gives WebGPU's soft shadows", async () => {
+  expect(effectError(await runOnBoth("softShadows"), "soft")).toBeLessThan(0.05);
+});
+
+it("gives WebGPU's occlusion, traced at half the resolution", async () => {
+  expect(effectError(await runOnBoth("occlusion"), "occluded")).toBeLessThan(0.05);
+});
+
+it("converges to WebGPU's probes, lit by a lamp, an emitter and the sky", async () => {
+  expect(effectError(await runOnBoth("probes"), "lit", 2.2)).toBeLessThan(0.1);
+});
+
+it("has its shadows back after the context is lost", async () => {
+  const { before, after } = await run("webgl", "contextLoss");
+  expect(problems.splice(0).filter((problem) => !/context (lost|successfully)|GPU stall/.test(problem))).toEqual([]);
+  expect(agreement(before, after)).toBe(1);
+});
+
+it("refuses at once what needs WebGPU, and leaves the picture as it was", async () => {
+  const { messages, before, after } = await run("webgl", "refusals");
+  expect(messages).toEqual(Array(4).fill(expect.stringContaining("WebGPUEngine")));
+  expect(agreement(before, after)).toBe(1);
+});
+
+it("says that WebGL1 will not do, and leaves the picture as it was", async () => {
+  const { message, before, after } = await run("webgl", "webGl1");
+  expect(message).toMatch(/WebGL2/);
+  expect(problems.splice(0)).toContainEqual(expect.stringContaining(message));
+  expect(agreement(before, after)).toBe(1);
+});
