@@ -1,12 +1,16 @@
 import { defineConfig } from "vitest/config";
 import { viteStringModules } from "./scripts/stringModules.js";
 
+const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
+const project = (test) => ({ plugins: [viteStringModules], test: { ...limits, ...test } });
+
 export default defineConfig({
-  plugins: [viteStringModules],
   test: {
-    include: ["test/**/*.test.ts"],
     globalSetup: "test/support/globalSetup.ts",
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    // Apart, so that the playground is built only for a run that has browser tests.
+    projects: [
+      project({ name: "node", include: ["test/**/*.test.ts"], exclude: ["test/browser/**"] }),
+      project({ name: "browser", include: ["test/browser/*.test.ts"], globalSetup: "test/browser/buildSite.ts" }),
+    ],
   },
 });

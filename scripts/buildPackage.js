@@ -1,7 +1,9 @@
-// Writes dist/: one ES module and one declaration file for each source file. Types are checked by `npm run typecheck`.
+// Writes dist/: one ES module and one declaration file for each source file, and the script-tag build.
+// Types are checked by `npm run typecheck`.
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import ts from "typescript";
+import { buildScriptTag } from "./scriptTag.js";
 import { loadStringModule, STRING_MODULE } from "./stringModules.js";
 
 const { options, fileNames } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", { noCheck: true }, ts.sys);
@@ -47,3 +49,4 @@ for (const request of stringModules) {
   await mkdir(dirname(path), { recursive: true });
   await writeFile(path, (await loadStringModule(request)).code);
 }
+await buildScriptTag(options.outDir);

@@ -1,17 +1,18 @@
 // Installs the package as users do, in a folder outside the checkout, and runs test/package/app against it.
-import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
+import { runInNewContext } from "node:vm";
+import { build, createServer } from "vite";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { listBabylonImports } from "../../scripts/scriptTag.js";
 import { startSite } from "../browser/browser.js";
+import { runWebpack } from "../browser/bundle.js";
+import { installApps, manifestOf, NEWEST, NEWEST_UMD, OLDEST, run } from "./install.js";
 
-const { peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const OLDEST_BABYLON = peerDependencies["@babylonjs/core"].replace("^", "");
-const NEWEST_BABYLON = "9.37.1";
 const INSTALL_TIMEOUT = 400_000;
+const ICON = '<!doctype html><link rel="icon" href="data:,">';
+const SHADOW_AND_LIGHT = [0, expect.toSatisfy((red) => red > 100)];
 
 const answersOn = (backend) => ({
   picked: ["box", expect.closeTo(6, 5)],
@@ -21,96 +22,123 @@ const answersOn = (backend) => ({
 });
 
 const root = mkdtempSync(join(tmpdir(), "babylon-raytracing-"));
-afterAll(() => rmSync(root, { recursive: true }));
+const [newest, oldest] = [join(root, "newest"), join(root, "oldest")];
+const installed = join(newest, "node_modules/babylon-raytracing");
+let site;
 
-async function run(cwd, program, ...args) {
-  const options = { cwd, shell: program === "npm" && process.platform === "win32" };
-  const { stdout } = await promisify(execFile)(program, args, options).catch((error) => {
-    throw new Error(error.message + error.stdout);
-  });
-  return stdout.trim();
+beforeAll(async () => {
+  await installApps(root);
+  site = await startSite(root);
+}, INSTALL_TIMEOUT);
+
+afterAll(async () => {
+  await site?.stop();
+  rmSync(root, { recursive: true });
+});
+
+/** Opens an app's page, and fails the test if it logs a problem or starts no worker. */
+async function openApp(path) {
+  const { page, problems } = await site.open(path);
+  let workers = 0;
+  page.on("worker", () => workers++);
+  onTestFinished(() => expect({ problems, usedWorkers: workers > 0 }).toEqual({ problems: [], usedWorkers: true }));
+  return page;
 }
 
-async function packTarball() {
-  const output = await run(".", "npm", "pack", "--silent", "--pack-destination", root);
-  return join(root, output.split("\n").at(-1));
-}
+it("brings one module and one declaration file for each source file, and no other package", () => {
+  const sources = readdirSync(join(root, "repository/src"), { recursive: true }).filter((name) =>
+    /(?<!\.d)\.ts$/.test(name),
+  );
+  const built = sources.flatMap((name) => [".js", ".d.ts"].map((ending) => name.replace(/\.ts$/, ending)));
+  expect(readdirSync(join(installed, "dist"), { recursive: true })).toEqual(expect.arrayContaining(built));
+  const packages = readdirSync(join(newest, "node_modules")).filter((name) => !/^(\.|umd-)/.test(name));
+  expect(packages).toEqual(["@babylonjs", "babylon-raytracing"]);
+});
 
-/** A repository of the working tree as it is, so that edits are tested before they are committed. */
-async function createRepository() {
-  const folder = join(root, "repository");
-  const files = await run(".", "git", "ls-files", "--cached", "--others", "--exclude-standard");
-  for (const file of files.split("\n").filter(existsSync)) cpSync(file, join(folder, file));
-  await run(folder, "git", "init");
-  await run(folder, "git", "add", ".");
-  await run(folder, "git", "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "Snapshot");
-  return `git+${pathToFileURL(folder)}`;
-}
+it("is tested beside the versions that the manual states", () => {
+  const versionIn = (app) => manifestOf(join(app, "node_modules/@babylonjs/core")).version;
+  expect([oldest, newest].map(versionIn)).toEqual([OLDEST, NEWEST]);
+  const manual = readFileSync(join(installed, "docs/installing.md"), "utf8");
+  for (const version of [OLDEST, NEWEST, NEWEST_UMD]) expect(manual).toContain(version);
+});
 
 describe.each([
-  ["a tarball", packTarball, OLDEST_BABYLON],
-  ["a git URL", createRepository, NEWEST_BABYLON],
-])("installed from %s", (_, createSource, babylon) => {
-  const app = join(root, createSource.name);
-  const installed = join(app, "node_modules/babylon-raytracing");
-  const runModule = (code) => run(app, process.execPath, "--input-type=module", "-e", code);
-  const tsc = (...args) => run(app, process.execPath, resolve("node_modules/typescript/bin/tsc"), ...args, "main.ts");
-
-  beforeAll(async () => {
-    mkdirSync(app);
-    cpSync("test/package/app", app, { recursive: true });
-    writeFileSync(join(app, "package.json"), JSON.stringify({ private: true, type: "module" }));
-    const flags = ["--no-audit", "--no-fund", "--prefer-offline"];
-    await run(app, "npm", "install", ...flags, await createSource(), `@babylonjs/core@${babylon}`);
-    await tsc("--noCheck", "--module", "nodenext");
-  }, INSTALL_TIMEOUT);
-
-  it("brings one module and one declaration file for each source file, and no other package", () => {
-    const sources = readdirSync("src", { recursive: true }).filter((name) => /(?<!\.d)\.ts$/.test(name));
-    const built = sources.flatMap((name) => [".js", ".d.ts"].map((ending) => name.replace(/\.ts$/, ending)));
-    expect(readdirSync(join(installed, "dist"), { recursive: true })).toEqual(expect.arrayContaining(built));
-    const packages = readdirSync(join(app, "node_modules")).filter((name) => !name.startsWith("."));
-    expect(packages).toEqual(["@babylonjs", "babylon-raytracing"]);
+  [OLDEST, oldest, "nodenext"],
+  [NEWEST, newest, "preserve"],
+])("beside Babylon %s", (_, app, module) => {
+  it("type-checks", async () => {
+    const options = ["--noEmit", "--strict", "--skipLibCheck", "--module", module];
+    expect(await run(app, process.execPath, resolve("node_modules/typescript/bin/tsc"), ...options, "main.ts")).toBe(
+      "",
+    );
   });
 
-  it(`type-checks beside Babylon ${babylon}`, async () => {
-    const module = babylon === OLDEST_BABYLON ? "nodenext" : "preserve";
-    expect(await tsc("--noEmit", "--strict", "--skipLibCheck", "--module", module)).toBe("");
-  });
-
-  it("runs in plain Node, loads its shaders there, and lets it exit", async () => {
-    const output = await runModule(`
-      const { run } = await import("./main.js");
-      await import("./node_modules/babylon-raytracing/dist/gpu/gpuDevice.js");
-      console.log(JSON.stringify(await run()));`);
-    expect(JSON.parse(output.split("\n").at(-1))).toEqual(answersOn("cpu"));
-  });
-
-  it("leaves Scene alone until the main entry is imported", async () => {
-    const output = await runModule(`
+  it("runs in plain Node under NullEngine, patches Scene only from the main entry, and lets Node exit", async () => {
+    const code = `
       const { Scene } = await import("@babylonjs/core/scene.js");
+      const methods = [];
       for (const entry of ["/dxr", "/pure", ""]) {
         await import("babylon-raytracing" + entry);
-        console.log(typeof Scene.prototype.enableRayTracing);
-      }`);
-    expect(output.split("\n")).toEqual(["undefined", "undefined", "function"]);
+        methods.push(typeof Scene.prototype.enableRayTracing);
+      }
+      await import("./node_modules/babylon-raytracing/dist/gpu/gpuDevice.js");
+      const { run } = await import("./main.js");
+      console.log(JSON.stringify([methods, await run()]));`;
+    const output = await run(app, process.execPath, "--input-type=module", "-e", code);
+    expect(JSON.parse(output.split("\n").at(-1))).toEqual([["undefined", "undefined", "function"], answersOn("cpu")]);
+  });
+});
+
+it("runs on the GPU device when bundled by webpack with no loader", async () => {
+  const output = { library: "app", path: join(oldest, "dist") };
+  await runWebpack({
+    context: oldest,
+    entry: "./main.js",
+    output,
+    optimization: { minimize: false },
+    performance: false,
+  });
+  writeFileSync(join(oldest, "dist/index.html"), `${ICON}<script src="main.js"></script>`);
+  const page = await openApp("/oldest/dist/");
+  expect(await page.evaluate("app.run(navigator.gpu)")).toEqual(answersOn("gpu"));
+});
+
+describe("with Vite", () => {
+  const options = { root: newest, configFile: false, logLevel: "error" };
+
+  it("picks and draws a shadow once built", async () => {
+    await build({ ...options, base: "./", build: { reportCompressedSize: false } });
+    const page = await openApp("/newest/dist/");
+    expect(await page.evaluate("app.run()")).toEqual(answersOn("cpu"));
+    expect(await page.evaluate("app.drawShadow()")).toEqual(SHADOW_AND_LIGHT);
   });
 
-  it.runIf(babylon === OLDEST_BABYLON)("runs in a browser, tree-shaken by webpack with no loader", async () => {
-    writeFileSync(join(app, "index.html"), '<link rel="icon" href="data:,"><script src="main.js"></script>');
-    const site = await startSite({
-      mode: "production",
-      context: app,
-      entry: "./main.js",
-      output: { library: "app" },
-      optimization: { minimize: false },
-      performance: false,
-      devServer: { hot: false, static: { directory: app, watch: false } },
+  it("picks under the development server, which bundles dependencies in its own way", async () => {
+    const server = await createServer({ ...options, server: { host: "127.0.0.1", port: 0, watch: null } });
+    onTestFinished(() => server.close());
+    const page = await openApp((await server.listen()).resolvedUrls.local[0]);
+    expect(await page.evaluate("app.run()")).toEqual(answersOn("cpu"));
+  });
+});
+
+describe("from a script tag", () => {
+  it.each([OLDEST, NEWEST_UMD])("finds all that it imports in babylon.js %s, and runs", async (version) => {
+    const scripts = `<script src="node_modules/umd-${version}/babylon.js"></script><script type="module" src="playground.js"></script>`;
+    writeFileSync(join(newest, `${version}.html`), ICON + scripts);
+    const page = await openApp(`/newest/${version}.html`);
+    const names = listBabylonImports(join(installed, "dist"));
+    expect(names).toContain("Vector3");
+    expect(await page.evaluate((all) => all.filter((name) => !(name in window.BABYLON)), names)).toEqual([]);
+    expect(await page.evaluate("app.run()")).toEqual({
+      distance: expect.closeTo(10, 5),
+      backend: "cpu",
+      isOneCopy: true,
     });
-    onTestFinished(site.stop);
-    expect(site.buildProblems).toBe("");
-    const { page, problems } = await site.open("/");
-    expect(await page.evaluate("app.run(navigator.gpu)")).toEqual(answersOn("gpu"));
-    expect(problems).toEqual([]);
+    if (version === NEWEST_UMD) expect(await page.evaluate("app.drawShadow()")).toEqual(SHADOW_AND_LIGHT);
+  });
+
+  it("says so when Babylon has not been loaded", () => {
+    const script = readFileSync(join(installed, manifestOf(installed).unpkg), "utf8");
+    expect(() => runInNewContext(script)).toThrow("Load Babylon's babylon.js before");
   });
 });
