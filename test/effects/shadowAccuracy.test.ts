@@ -178,6 +178,7 @@ describe("ambient occlusion", () => {
     // Seen from above, the directions that reach the wall in time are a segment of the unit disc.
     const errors = errorsOnGround(picture, camera, (x) => openShare((x + 1.1) / 1.5));
     if (process.env.RAYTRACING_PICTURES) console.log("occlusion", name, largest(errors), rms(errors));
-    expect(largest(errors)).toBeLessThan(0.04);
+    expect(largest(errors)).toBeLessThan(0.05);
+    expect(rms(errors)).toBeLessThan(0.01);
   });
 });

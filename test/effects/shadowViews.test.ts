@@ -11,9 +11,10 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Viewport } from "@babylonjs/core/Maths/math.viewport.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { PassPostProcess } from "@babylonjs/core/PostProcesses/passPostProcess.js";
 import "@babylonjs/core/Rendering/prePassRendererSceneComponent.js";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { FrameGraphRayTracingTask, RayTracedShadowGenerator } from "../../src/pure.js";
 import { renderPicture } from "../support/webgpuEngine.js";
 import {
@@ -204,6 +205,27 @@ it.each([true, false])("works in a frame graph, with its task: %s", async (hasTa
   expect(effect.getSamplers().includes("rtSignals")).toBe(hasTask);
 });
 
+it("names the engine option when the scene is too large for the device, and comes back when it fits", async () => {
+  const spies = ["Error", "Warn"].map((level) => vi.spyOn(Logger, level).mockImplementation(() => {}));
+  onTestFinished(() => spies.forEach((spy) => spy.mockRestore()));
+  const device = shared.engine._device;
+  const limits = Object.create(null);
+  for (const name in device.limits) limits[name] = device.limits[name];
+  Object.defineProperty(device, "limits", {
+    value: { ...limits, maxStorageBufferBindingSize: 2 ** 21 },
+    configurable: true,
+  });
+  onTestFinished(() => void Object.defineProperty(device, "limits", { value: limits }));
+  const { scene, camera, generator } = offCenterStage({ backend: "cpu" });
+  const large = CreateGround("large", { subdivisions: 250 }, scene);
+  large.position.y = -5;
+  await expect(generator.whenReadyAsync()).rejects.toThrow(/setMaximumLimits/);
+  expect(brightnessAt(await renderPicture(scene), camera, SHADOWED)).toBeGreaterThan(0.5);
+  large.dispose();
+  await drawNow(scene);
+  expectShadow(await renderPicture(scene), camera);
+});
+
 it("frees its textures, and leaves materials as they were", async () => {
   const { engine } = shared;
   const { scene, sun, ground } = createStage(engine);
@@ -211,7 +233,7 @@ it("frees its textures, and leaves materials as they were", async () => {
   const { isReadyForSubMesh } = ground.material;
   const textureCount = engine.getLoadedTexturesCache().length;
   const generator = new RayTracedShadowGenerator(sun);
-  await renderPicture(scene);
+  expect(await renderPicture(scene)).not.toEqual(before);
   generator.rayTracing.dispose();
   expect(generator.isDisposed).toBe(true);
   expect(await drawNow(scene)).toEqual(before);

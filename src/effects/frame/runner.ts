@@ -129,9 +129,13 @@ export class EffectRunner {
     try {
       work();
     } catch (error) {
-      this.reset();
-      this.fail(null, error as Error);
+      this.failAll(error as Error);
     }
+  }
+
+  private failAll(error: Error): void {
+    this.reset();
+    this.fail(null, error);
   }
 
   private fail(loader: TechniqueLoader | null, error: Error): void {
@@ -212,7 +216,7 @@ export class EffectRunner {
       await backend.prepareAsync();
       if (isCurrent()) await Promise.all(groups.map(([loader, effects]) => loadTechnique(loader, effects)));
     } catch (error) {
-      if (isCurrent()) this.fail(null, error as Error);
+      if (isCurrent()) this.failAll(error as Error);
     }
   }
 

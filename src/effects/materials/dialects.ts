@@ -2,6 +2,7 @@ import fragmentWgsl from "./fragment.wgsl";
 import { fragmentGlsl, signalsGlsl } from "./glslFunctions.js";
 import type { Language } from "./materialCode.js";
 import signalsWgsl from "./signals.wgsl";
+import surfaceNormal from "./surfaceNormal.wgsl";
 
 type ValueType = "float" | "vec3" | "vec4" | "mat4";
 
@@ -27,7 +28,7 @@ const WGSL_TYPES = { float: "f32", vec3: "vec3f", vec4: "vec4f", mat4: "mat4x4f"
 export const DIALECTS: Record<Language, Dialect> = {
   wgsl: {
     fragmentFunctions: fragmentWgsl,
-    signalFunctions: signalsWgsl,
+    signalFunctions: surfaceNormal + signalsWgsl,
     output: "vertexOutputs.",
     input: "fragmentInputs.",
     uniforms: "uniforms.",

@@ -1,4 +1,4 @@
-// fragment.wgsl and signals.wgsl in GLSL. The comments are there.
+// fragment.wgsl, surfaceNormal.wgsl and signals.wgsl in GLSL. The comments are there.
 
 export const fragmentGlsl = `
 vec3 rtPosition;
@@ -50,22 +50,29 @@ uniform highp sampler2D rtSurfaces;
 uniform highp sampler2DArray rtSignals;
 ivec2 rtTexel;
 
-float rtDepthError(ivec2 texel, float depth) {
+vec3 rtUnpackSurfaceNormal(float bits) {
+  vec2 folded = vec2(int(bits) & 4095, int(bits) >> 12) / 2047.0 - 1.0;
+  float z = 1.0 - abs(folded.x) - abs(folded.y);
+  return normalize(vec3(folded - (2.0 * step(0.0, folded) - 1.0) * max(-z, 0.0), z));
+}
+
+float rtMismatch(ivec2 texel, float depth) {
   vec4 surface = texelFetch(rtSurfaces, texel, 0);
-  return surface.w > 0.0 ? abs(surface.x - depth) : 1e30;
+  float crease = dot(rtUnpackSurfaceNormal(surface.z), rtNormal) < 0.7 ? 0.03 * abs(depth) : 0.0;
+  return surface.w > 0.0 ? abs(surface.x - depth) + crease : 1e30;
 }
 
 void rtFindTexel(vec4 clip, float depth) {
   ivec2 last = textureSize(rtSurfaces, 0) - 1;
   ivec2 center = clamp(ivec2((clip.xy / clip.w * 0.5 + 0.5) * vec2(last + 1)), ivec2(0), last);
-  float best = rtDepthError(center, depth);
+  float best = rtMismatch(center, depth);
   rtTexel = best < 1e30 ? center : ivec2(-1);
   if (best <= 0.002 * abs(depth)) {
     return;
   }
   for (int i = 0; i < 9; i++) {
     ivec2 texel = clamp(center + ivec2(i % 3, i / 3) - 1, ivec2(0), last);
-    float error = rtDepthError(texel, depth);
+    float error = rtMismatch(texel, depth);
     if (error < best) {
       best = error;
       rtTexel = texel;

@@ -5,23 +5,25 @@ var rtSignals: texture_2d_array<f32>;
 // Negative if there is none.
 var<private> rtTexel: vec2i;
 
-fn rtDepthError(texel: vec2i, depth: f32) -> f32 {
+// In depth. The two sides of a crease are at one depth, so another normal counts as a step.
+fn rtMismatch(texel: vec2i, depth: f32) -> f32 {
   let surface = textureLoad(rtSurfaces, texel, 0);
-  return select(1e30, abs(surface.x - depth), surface.w > 0.0);
+  let crease = select(0.0, 0.03 * abs(depth), dot(rtUnpackSurfaceNormal(surface.z), rtNormal) < 0.7);
+  return select(1e30, abs(surface.x - depth) + crease, surface.w > 0.0);
 }
 
-// At a multisampled edge the pixel's centre may be on another surface. Then the neighbour nearest in depth stands in.
+// At a multisampled edge the pixel's centre may be on another surface. Then the neighbour that matches best stands in.
 fn rtFindTexel(clip: vec4f, depth: f32) {
   let last = vec2i(textureDimensions(rtSurfaces)) - 1;
   let center = clamp(vec2i((clip.xy / clip.w * 0.5 + 0.5) * vec2f(last + 1)), vec2i(0), last);
-  var best = rtDepthError(center, depth);
+  var best = rtMismatch(center, depth);
   rtTexel = select(vec2i(-1), center, best < 1e30);
   if (best <= 0.002 * abs(depth)) {
     return;
   }
   for (var i = 0; i < 9; i++) {
     let texel = clamp(center + vec2i(i % 3, i / 3) - 1, vec2i(0), last);
-    let error = rtDepthError(texel, depth);
+    let error = rtMismatch(texel, depth);
     if (error < best) {
       best = error;
       rtTexel = texel;
