@@ -22,6 +22,8 @@ export class BatchBackend {
   private generation: number = 0;
   /** The model's `sourceRevision` when no shape needed a worker. */
   private checkedRevision: number = -1;
+  /** Workers have just finished. Meshes may be replaced faster than they build, so nobody waits twice in a row. */
+  private hasWaited: boolean = false;
   private isWanted: boolean = false;
   private isDisposed: boolean = false;
   private readonly observers: Observer<AbstractEngine>[];
@@ -80,14 +82,18 @@ export class BatchBackend {
     }
     const { model, cpuBlases } = this;
     model.refreshGeometry();
-    if (this.checkedRevision === model.sourceRevision) return null;
+    const { hasWaited } = this;
+    this.hasWaited = false;
+    if (hasWaited || this.checkedRevision === model.sourceRevision) return null;
     const shapes = new Set<Shape>();
     for (const { shape, entries } of model.sources.values()) {
       if (!shape || !cpuBlases.needsWorker(shape) || !cpuBlases.canBuild(shape)) continue;
       if ([...entries].some((entry) => entry.isShown && !entry.options.excluded)) shapes.add(shape);
     }
-    if (shapes.size === 0) this.checkedRevision = model.sourceRevision;
-    return shapes.size > 0 ? cpuBlases.prepareAsync([...shapes], onProgress) : null;
+    if (shapes.size > 0)
+      return cpuBlases.prepareAsync([...shapes], onProgress).then(() => void (this.hasWaited = true));
+    this.checkedRevision = model.sourceRevision;
+    return null;
   }
 
   dispose(): void {

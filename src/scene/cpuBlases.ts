@@ -187,6 +187,8 @@ export class CpuBlases implements BlasStore {
           this.device.clone(built, blas.structure);
           Object.assign(blas, { version, flags: GOOD, builtCost: 0 });
           this.revision++;
+          // The tree that this replaces may have been refitted since, so a TLAS has to ask for that again.
+          if (version !== shape.version) for (const source of shape.data.sources) this.model.markEntries(source);
         }
         built.dispose();
       } catch (error) {

@@ -112,6 +112,38 @@ describe("building", () => {
     expect(rt.getStatistics().blasCount).toBe(1);
   });
 
+  it("a worker's tree of older vertices does not make batches stale", async () => {
+    const ball = CreateSphere("ball", { segments: 60, updatable: true }, scene);
+    const rt = scene.enableRayTracing();
+    const trace = async () => (await rt.traceRaysAsync(packRays([rayAt(0.01, 0.02)]))).t(0);
+    rt.closestPoint(Vector3.Zero());
+    const ready = rt.whenReadyAsync();
+    ball.updateVerticesData(
+      "position",
+      ball.getVerticesData("position").map((value) => 2 * value),
+    );
+    expect(await trace()).toBeCloseTo(4);
+    await ready;
+    expect(await trace()).toBeCloseTo(4);
+  });
+
+  it("a batch ends even if a mesh is replaced faster than workers build", async () => {
+    const create = () => CreateSphere("ball", { segments: 50 }, scene);
+    const rt = scene.enableRayTracing();
+    let ball = create();
+    let hits;
+    const tracing = rt.traceRaysAsync(packRays([rayAt(0.01, 0.02)])).then((result) => (hits = result));
+    let frames = 0;
+    for (; !hits && frames < 20; frames++) {
+      ball.dispose();
+      ball = create();
+      await new Promise(setImmediate);
+    }
+    await tracing;
+    expect(frames).toBeLessThan(20);
+    expect(hits.t(0)).toBeCloseTo(4.5);
+  });
+
   it("reports progress, and stays right while a worker builds", async () => {
     const [ball, gone] = [0, 1].map(() => CreateSphere("ball", { segments: 130, updatable: true }, scene));
     const rt = scene.enableRayTracing();
