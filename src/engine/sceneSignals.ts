@@ -11,9 +11,9 @@ import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManage
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { DataArray } from "@babylonjs/core/types.js";
 import { patches } from "./patches.js";
-import { listenToThinInstances } from "./thinInstances.js";
+import { forgetThinWrites, listenToThinInstances } from "./thinInstances.js";
 import { listenToTransforms } from "./transformSignals.js";
-import { bufferOf, noteBufferWrite } from "./vertexData.js";
+import { bufferOf, forgetBufferWrites, noteBufferWrite } from "./vertexData.js";
 
 /** What a scene is told. Calls may come before the change has been made, so they only take note. */
 export interface SceneListener {
@@ -52,7 +52,10 @@ export function listenToScene(scene: Scene, listener: SceneListener): () => void
   listeners.set(scene, listener);
   return () => {
     listeners.delete(scene);
-    if (listeners.size === 0) patches.remove();
+    if (listeners.size > 0) return;
+    patches.remove();
+    forgetBufferWrites();
+    forgetThinWrites();
   };
 }
 
@@ -100,7 +103,7 @@ function listenToMeshes(): void {
   patches.before(Mesh.prototype, ["sideOrientation"], noteMeshChange);
   // The constructor and `dispose` both call this.
   patches.before(SubMesh.prototype, ["resetDrawCache"], (subMesh) => noteMeshChange(subMesh.getMesh()));
-  patches.before(Geometry.prototype, ["updateIndices", "removeVerticesData"], (geometry) =>
+  patches.before(Geometry.prototype, ["updateIndices", "removeVerticesData", "dispose"], (geometry) =>
     geometry.meshes.forEach(noteMeshChange),
   );
 }

@@ -5,13 +5,22 @@ import { RegisterThinInstanceMesh } from "@babylonjs/core/Meshes/thinInstanceMes
 import { patches } from "./patches.js";
 
 /** The matrices as drawn, where a partial update has gone to the GPU and past Babylon's own array. */
-const overlays = new WeakMap<Float32Array, Float32Array>();
+let overlays = new WeakMap<Float32Array, Float32Array>();
+/** Meshes whose matrices some clone draws with. */
+const lenders = new WeakSet<Mesh>();
+
+/** For when edits are no longer heard, and the overlays would go stale. */
+export function forgetThinWrites(): void {
+  overlays = new WeakMap();
+}
 
 function storedMatrices(mesh: AbstractMesh): Float32Array | null {
   const { _thinInstanceDataStorage: storage, source } = mesh as Mesh;
   if (!storage) return null;
+  if (storage.matrixData || !storage.instancesCount || !source) return storage.matrixData;
   // A clone that is given a count draws with its source's buffer.
-  return storage.matrixData ?? (storage.instancesCount ? source?._thinInstanceDataStorage.matrixData : null) ?? null;
+  lenders.add(source);
+  return source._thinInstanceDataStorage.matrixData;
 }
 
 /** Sixteen floats for each thin instance, or null if the mesh is drawn without any. */
@@ -22,8 +31,13 @@ export function thinMatricesOf(mesh: AbstractMesh): Float32Array | null {
   return (overlays.get(stored) ?? stored).subarray(0, Math.floor(count) * 16);
 }
 
-/** `onChange` gets the range of instances whose matrices were written; it is empty if only the count changed. */
-export function listenToThinInstances(onChange: (mesh: Mesh, first: number, end: number) => void): void {
+/** `listener` gets the range of instances whose matrices were written; it is empty if only the count changed. */
+export function listenToThinInstances(listener: (mesh: Mesh, first: number, end: number) => void): void {
+  const onChange: typeof listener = (mesh, first, end) => {
+    listener(mesh, first, end);
+    if (!lenders.has(mesh)) return;
+    for (const other of mesh.geometry?.meshes ?? []) if (other.source === mesh) listener(other, first, end);
+  };
   RegisterThinInstanceMesh();
   patches.wrap<Mesh, [number, Matrix, boolean?]>(
     Mesh.prototype,

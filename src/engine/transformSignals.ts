@@ -101,5 +101,7 @@ export function listenToTransforms(): void {
   const ofNodes = ["markAsDirty", "_syncParentEnabledState", "isVisible", "inheritVisibility"];
   patches.before(Node.prototype, ofNodes, touchNode);
   const ofTransforms = ["_markAsDirtyInternal", "setPivotMatrix", "billboardMode", "infiniteDistance"];
-  patches.before(TransformNode.prototype, [...ofTransforms, "freezeWorldMatrix", "unfreezeWorldMatrix"], touchNode);
+  // These can also give the node another matrix object, which nothing waits on yet.
+  const ofMatrices = ["freezeWorldMatrix", "unfreezeWorldMatrix", "resetLocalMatrix"];
+  patches.before(TransformNode.prototype, [...ofTransforms, ...ofMatrices], touchNode);
 }

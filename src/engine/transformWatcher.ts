@@ -57,6 +57,8 @@ export class NodeWatch implements Alarm {
 export class TransformWatcher {
   /** The values of each slot's world matrix. A freed slot keeps its last. */
   readonly worlds: ArrayLike<number>[] = [];
+  /** Observers of world matrices run during an update, and may pick. */
+  isUpdating: boolean = false;
   private readonly watches = new Map<Node, NodeWatch>();
   private readonly queue: NodeWatch[] = [];
   private removedCount: number = 0;
@@ -96,6 +98,7 @@ export class TransformWatcher {
 
   /** @param camera What billboards face, if they have not been computed for this frame yet. */
   update(camera: Camera | null): void {
+    if (this.isUpdating) return;
     const renderId = this.scene.getRenderId();
     const isNewFrame = renderId !== this.renderId;
     this.renderId = renderId;
@@ -103,9 +106,7 @@ export class TransformWatcher {
     if (isNewFrame && this.volatile.size > 0) {
       for (const { node } of this.volatile) if (node._currentRenderId !== renderId) touchNode(node);
     }
-    this.camera = camera;
-    for (let round = 0; round < MAX_ROUNDS && this.queue.length > 0; round++) this.drain();
-    this.camera = null;
+    for (let round = 0; round < MAX_ROUNDS && this.queue.length > 0; round++) this.drain(camera);
   }
 
   /** To be called before the nodes are removed. */
@@ -120,14 +121,29 @@ export class TransformWatcher {
     }
   }
 
-  private drain(): void {
+  private drain(camera: Camera | null): void {
     const { queue } = this;
     for (let i = 0; i < queue.length; i++) {
       const { users, slot, node } = queue[i];
       const children = users > +(slot >= 0) ? (node as unknown as NodeInternals)._children : null;
       if (children) for (const child of children) touchNode(child);
     }
-    for (const watch of queue.splice(0)) this.settle(watch);
+    const batch = queue.splice(0);
+    this.camera = camera;
+    this.isUpdating = true;
+    try {
+      for (const watch of batch) this.settle(watch);
+    } catch (error) {
+      // An observer has thrown, and left some neither armed nor queued.
+      for (const watch of [...batch, ...queue]) {
+        touch(watch.matrix);
+        watch.ring();
+      }
+      throw error;
+    } finally {
+      this.camera = null;
+      this.isUpdating = false;
+    }
   }
 
   /** Listens again. Most often Babylon has just computed the matrix, and the node's memory need not be touched. */
@@ -171,7 +187,9 @@ export class TransformWatcher {
     const { parent, position, scaling, rotation, rotationQuaternion } = node;
     if (position._isDirty || scaling._isDirty || rotation._isDirty || rotationQuaternion?._isDirty) return true;
     if (parent && (node as unknown as NodeInternals)._parentUpdateId !== parent._childUpdateId) return true;
-    return isVolatile ? node._currentRenderId !== this.renderId : node._cache.pivotMatrixUpdated === true;
+    const { pivotMatrixUpdated, billboardMode, infiniteDistance } = node._cache;
+    if (pivotMatrixUpdated || billboardMode !== node.billboardMode) return true;
+    return infiniteDistance !== node.infiniteDistance || (isVolatile && node._currentRenderId !== this.renderId);
   }
 
   private retain(node: TransformNode): NodeWatch {

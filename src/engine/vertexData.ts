@@ -24,8 +24,13 @@ const normalizedMaximums: Partial<Record<number, number>> = {
 };
 
 /** Babylon drops its copy of a buffer on a partial update. These keep what is drawn. */
-const keptCopies = new WeakMap<Buffer, Uint8Array>();
+let keptCopies = new WeakMap<Buffer, Uint8Array>();
 const writeCounts = new WeakMap<Buffer, number>();
+
+/** For when writes are no longer heard, and the copies would go stale. */
+export function forgetBufferWrites(): void {
+  keptCopies = new WeakMap();
+}
 
 function bytesOf(data: DataArray): Uint8Array {
   return toBytes("data", Array.isArray(data) ? new Float32Array(data) : (data as ArrayBufferView));
@@ -52,7 +57,8 @@ export function noteBufferWrite(
     return;
   }
   if (!kept) {
-    if (!isNeeded(buffer)) return;
+    // Asking takes a look at every geometry, and each mesh with instances has such a buffer.
+    if ((buffer as unknown as { _instanced: boolean })._instanced || !isNeeded(buffer)) return;
     keptCopies.set(buffer, (kept = bytesOf(previous).slice()));
   }
   const room = kept.length - byteOffset;

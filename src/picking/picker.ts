@@ -38,6 +38,11 @@ export class Picker {
     this.pickTree = new PickTree(model);
   }
 
+  /** True while the trees wait for world matrices, which is when a matrix's observer can pick. */
+  get isRefreshing(): boolean {
+    return this.model.transforms.isUpdating;
+  }
+
   pick(
     ray: Ray,
     options: CastOptions,

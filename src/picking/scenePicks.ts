@@ -10,7 +10,7 @@ import type { CastOptions } from "./query.js";
 
 type PickMethods = Pick<Scene, "pick" | "pickWithRay" | "multiPick" | "multiPickWithRay">;
 
-const tracedScenes = new Map<Scene, PickMethods>();
+const tracedScenes = new Map<Scene, { picker: Picker; methods: PickMethods }>();
 
 /**
  * The ray through a point on screen. It is made in view space and taken to the world in doubles, because the inverse
@@ -42,7 +42,7 @@ export function takeOverPicks(scene: Scene, picker: Picker, getOptions: () => Ca
     multiPickWithRay: (ray, predicate, trianglePredicate) =>
       picker.multiPick(ray, getOptions(), predicate, trianglePredicate),
   };
-  tracedScenes.set(scene, traced);
+  tracedScenes.set(scene, { picker, methods: traced });
   RegisterRay();
   // On the prototype: a scene that gains or loses properties slows every frame down.
   for (const name of Object.keys(traced) as (keyof PickMethods)[]) {
@@ -51,9 +51,10 @@ export function takeOverPicks(scene: Scene, picker: Picker, getOptions: () => Ca
       name,
       (stock) =>
         function (...args) {
+          const ours = tracedScenes.get(this);
           // An app's own per-mesh picker has to be asked about every mesh.
-          const ours = PickingCustomization.internalPickerForMesh ? undefined : tracedScenes.get(this)?.[name];
-          return ((ours as typeof stock) ?? stock).apply(this, args);
+          const isStock = !ours || ours.picker.isRefreshing || PickingCustomization.internalPickerForMesh;
+          return (isStock ? stock : (ours.methods[name] as typeof stock)).apply(this, args);
         },
     );
   }

@@ -45,6 +45,8 @@ export class SceneModel implements SceneListener {
   private readers: Changes[] = [];
   private nextOrder: number = 0;
   private lastMesh: AbstractMesh | undefined;
+  /** How much longer `scene.meshes` is for listing some twice. */
+  private repeatCount: number = 0;
   private poseEditCount: number = -1;
   private poseRenderId: number = -1;
   private areSkeletonsEnabled: boolean = true;
@@ -109,7 +111,8 @@ export class SceneModel implements SceneListener {
   refreshGeometry(): void {
     const { scene, staleSources } = this;
     const { meshes } = scene;
-    if (meshes.length !== this.entriesByMesh.size || meshes[meshes.length - 1] !== this.lastMesh) this.readMeshList();
+    const knownCount = this.entriesByMesh.size + this.repeatCount;
+    if (meshes.length !== knownCount || meshes[meshes.length - 1] !== this.lastMesh) this.readMeshList();
     if (scene.skeletonsEnabled !== this.areSkeletonsEnabled) {
       this.areSkeletonsEnabled = scene.skeletonsEnabled;
       for (const source of this.sources.values()) staleSources.add(source);
@@ -189,11 +192,13 @@ export class SceneModel implements SceneListener {
     const { entriesByMesh } = this;
     for (let i = entriesByMesh.size; i < meshes.length; i++) this.add(meshes[i]);
     this.lastMesh = meshes[meshes.length - 1];
+    this.repeatCount = 0;
     if (meshes.length === entriesByMesh.size && (!this.lastMesh || entriesByMesh.has(this.lastMesh))) return;
     // The array was edited by hand, or lists a mesh twice.
     const listed = new Set(meshes);
     for (const mesh of entriesByMesh.keys()) if (!listed.has(mesh)) this.remove(mesh);
     for (const mesh of listed) this.add(mesh).order = this.nextOrder++;
+    this.repeatCount = meshes.length - listed.size;
   }
 
   private add(mesh: AbstractMesh): MeshEntry {
@@ -220,7 +225,8 @@ export class SceneModel implements SceneListener {
   private remove(mesh: AbstractMesh): void {
     const entry = this.entryOf(mesh);
     if (!entry) return;
-    if (mesh === this.lastMesh) this.lastMesh = undefined;
+    // It may still be listed a second time.
+    if (mesh === this.lastMesh || this.repeatCount > 0) this.lastMesh = undefined;
     const { slot, source } = entry;
     this.entries[slot] = undefined;
     this.entriesByMesh.delete(mesh);

@@ -66,6 +66,87 @@ describe("between two queries in one frame", () => {
     expect(await occupied()).toEqual([4]);
   });
 
+  it("a mesh is still followed after baking has given it another world matrix", async () => {
+    mesh.position.x = 2;
+    expect(await occupied()).toEqual([2]);
+    mesh.bakeCurrentTransformIntoVertices();
+    scene.render();
+    expect(await occupied()).toEqual([2]);
+    mesh.position = new Vector3(4, 0, 0);
+    expect(await occupied()).toEqual([6]);
+  });
+
+  it("a mesh that stops following the camera is back at its place", async () => {
+    scene.activeCamera.position.set(4, 0, 0);
+    mesh.infiniteDistance = true;
+    scene.render();
+    expect(await occupied()).toEqual([4]);
+    mesh.infiniteDistance = false;
+    expect(await occupied()).toEqual([0]);
+  });
+
+  it("an observer of a world matrix may pick", () => {
+    const walker = CreateBox("walker", {}, scene);
+    const found = [];
+    walker.onAfterWorldMatrixUpdateObservable.add(() => found.push(scene.pickWithRay(rayAt(0, 0)).pickedMesh?.name));
+    walker.position = new Vector3(4, 0, 0);
+    expect(scene.pickWithRay(rayAt(4, 0)).pickedMesh).toBe(walker);
+    expect(found).toEqual(["box"]);
+  });
+
+  it("an observer of a world matrix that throws leaves every mesh followed", async () => {
+    const other = CreateBox("other", {}, scene);
+    await occupied();
+    mesh.onAfterWorldMatrixUpdateObservable.add(() => {
+      mesh.onAfterWorldMatrixUpdateObservable.clear();
+      throw new Error("the app's");
+    });
+    mesh.position = new Vector3(2, 0, 0);
+    other.position = new Vector3(4, 0, 0);
+    await expect(occupied()).rejects.toThrow("the app's");
+    expect(await occupied()).toEqual([2, 4]);
+    mesh.position = new Vector3(6, 0, 0);
+    expect(await occupied()).toEqual([4, 6]);
+  });
+
+  it("a clone that draws its source's thin instances follows them", async () => {
+    mesh.thinInstanceSetBuffer("matrix", translations([0, 0, 0]), 16, false);
+    const clone = Object.assign(mesh.clone("clone"), { thinInstanceCount: 1, position: new Vector3(2, 0, 0) });
+    expect(await occupied()).toEqual([0, 2]);
+    clone.source.thinInstanceSetMatrixAt(0, Matrix.Translation(4, 0, 0));
+    expect(await occupied()).toEqual([4, 6]);
+  });
+
+  it("a mesh that is listed twice stays until both are removed", async () => {
+    scene.addMesh(mesh);
+    CreateBox("other", {}, scene).position.x = 2;
+    for (const expected of [[0, 2], [0, 2], [2]]) {
+      expect(await occupied()).toEqual(expected);
+      scene.removeMesh(mesh);
+    }
+  });
+
+  it("a disposed geometry is gone from all its meshes", async () => {
+    mesh.clone("clone").position.x = 2;
+    expect(await occupied()).toEqual([0, 2]);
+    mesh.geometry.dispose();
+    const hits = await rt.traceRaysAsync(packRays([rayAt(0, 0), rayAt(2, 0)]));
+    expect([hits.isHit(0), hits.isHit(1)]).toEqual([false, false]);
+  });
+
+  it("copies of partial updates do not outlive the listening", async () => {
+    const [atTwo, atFour] = [shifted(2), shifted(4)];
+    const host = CreateBox("host", {}, scene);
+    host.thinInstanceSetBuffer("matrix", translations([0, 0, 0]), 16, false);
+    host.thinInstancePartialBufferUpdate("matrix", translations([6, 0, 0]), 0);
+    mesh.getVertexBuffer("position").updateDirectly(atTwo.subarray(36), 36);
+    rt.dispose();
+    mesh.updateVerticesData("position", atFour);
+    host.thinInstanceSetMatrixAt(0, Matrix.Translation(8, 0, 0));
+    rt = scene.enableRayTracing();
+    expect(await occupied()).toEqual([4, 8]);
+  });
+
   it("edits are seen among many nodes and many queries, and listening stops when those do", () => {
     const others = Array.from({ length: 100 }, () => mesh.createInstance(""));
     for (const other of others) other.position.y = 9;
