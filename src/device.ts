@@ -1,9 +1,13 @@
+/**
+ * Acceleration structures and ray queries as DXR has them, with no Babylon.
+ * @module babylon-raytracing/dxr
+ */
 import { CpuDevice, type CpuDeviceOptions } from "./cpu/cpuDevice.js";
 import type { RayTracingDevice } from "./dxr/rayTracingDevice.js";
 import type { GpuDevice } from "./gpu/gpuDevice.js";
 
 export { checkMatchingIdentifier, readSerializedAddresses, remapSerializedAddresses } from "./bvh/storedHeader.js";
-export type { BuildOptions, CpuDevice } from "./cpu/cpuDevice.js";
+export type { BuildOptions, CpuDevice, CpuDeviceOptions } from "./cpu/cpuDevice.js";
 export type { WorkOptions } from "./cpu/pendingBatch.js";
 export { RayQuery, type RayDesc } from "./cpu/rayQuery.js";
 export type * from "./dxr/descs.js";

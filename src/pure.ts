@@ -49,6 +49,7 @@ export {
 export type { SceneTriangle } from "./queries/sceneTriangle.js";
 export { DeepestContact, SweepCapsule, SweepSphere, type ContactInfo } from "./queries/sweeps.js";
 export { TraverseScene, type TraversalCallbacks } from "./queries/traverse.js";
+export type { BackendChoice } from "./scene/batchBackend.js";
 export type { MeshOptions } from "./scene/meshEntry.js";
 export type { HitGroup } from "./scene/placement.js";
 

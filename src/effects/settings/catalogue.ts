@@ -21,8 +21,16 @@ function kind(title: string, settings: EffectKind["settings"]): EffectKind {
   return { title, settings: { isEnabled: { kind: "switch", label: "enabled" }, ...settings, rayBudget } };
 }
 
+/** The name of a class of effect. */
+export type EffectName =
+  | "RayTracedShadowGenerator"
+  | "RayTracedAmbientOcclusion"
+  | "RayTracedGlobalIllumination"
+  | "RayTracedReflections"
+  | "PathTracer";
+
 /** What is stored and shown, by `getClassName()`. A setting with no control is only stored. */
-export const effectKinds = {
+export const effectKinds: Record<EffectName, EffectKind> = {
   RayTracedShadowGenerator: kind("Traced shadows", {
     darkness: slider("darkness", 0, 1, 0.01),
     radius: slider("radius", 0, 1, 0.005, 0),
@@ -45,9 +53,6 @@ export const effectKinds = {
     maxSamples: slider("samples", 1, 16_384, 1),
   }),
 };
-
-/** The name of a class of effect. */
-export type EffectName = keyof typeof effectKinds;
 
 /** An effect's settings, to read and write by name. */
 export function settingsOf(effect: object): Record<string, unknown> {
