@@ -1,3 +1,4 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { MeshPredicate, Ray, TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
@@ -29,6 +30,8 @@ export class Picker {
   lastSteps: number = 0;
   /** Searches in progress, spatial queries included. */
   depth: number = 0;
+  /** Searches that have begun, but wait for the trees. */
+  private waitingCount: number = 0;
   private readonly searches: SceneSearch[] = [];
 
   constructor(
@@ -152,8 +155,8 @@ export class Picker {
   }
 
   private begin(kind: QueryKind, options: CastOptions | undefined, ray: Ray | null): SceneSearch {
-    const { depth } = this;
-    const search = (this.searches[depth] ??= new SceneSearch(this.pickTree, this.blases, this.cutOuts, depth === 0));
+    const index = this.depth + this.waitingCount;
+    const search = (this.searches[index] ??= new SceneSearch(this.pickTree, this.blases, this.cutOuts, index === 0));
     const { query } = search;
     query.reset(kind, options);
     query.length = ray ? ray.length : 1;
@@ -174,10 +177,10 @@ export class Picker {
     if (this.depth === 1) {
       const { activeCameras, activeCamera, cameraToUseForPointers } = this.model.scene;
       const camera = cameraToUseForPointers ?? activeCamera;
-      this.pickTree.refresh(camera);
+      this.refresh(camera);
       if (activeCameras && activeCameras.length > 1 && cameraToUseForPointers !== activeCamera) {
         this.model.transforms.faceCamera(camera);
-        this.pickTree.refresh(camera);
+        this.refresh(camera);
       }
     }
     search.query.predicate = predicate ?? null;
@@ -186,8 +189,20 @@ export class Picker {
   }
 
   private runCast(search: SceneSearch): void {
-    if (this.depth === 1) this.pickTree.refresh(null);
+    if (this.depth === 1) this.refresh(null);
     search.run();
+  }
+
+  /** The search is not in the trees yet, so a query from a world matrix's observer may bring them up to date too. */
+  private refresh(camera: Camera | null): void {
+    this.depth--;
+    this.waitingCount++;
+    try {
+      this.pickTree.refresh(camera);
+    } finally {
+      this.waitingCount--;
+      this.depth++;
+    }
   }
 }
 

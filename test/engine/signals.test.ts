@@ -85,12 +85,13 @@ describe("between two queries in one frame", () => {
     expect(await occupied()).toEqual([0]);
   });
 
-  it("an observer of a world matrix may pick", () => {
+  it.each(["pick", "cast"])("an observer of a world matrix may %s", (how) => {
+    const ask = (ray) => (how === "pick" ? scene.pickWithRay(ray) : rt.castRay(ray));
     const walker = CreateBox("walker", {}, scene);
     const found = [];
-    walker.onAfterWorldMatrixUpdateObservable.add(() => found.push(scene.pickWithRay(rayAt(0, 0)).pickedMesh?.name));
+    walker.onAfterWorldMatrixUpdateObservable.add(() => found.push(ask(rayAt(0, 0)).pickedMesh?.name));
     walker.position = new Vector3(4, 0, 0);
-    expect(scene.pickWithRay(rayAt(4, 0)).pickedMesh).toBe(walker);
+    expect(ask(rayAt(4, 0)).pickedMesh).toBe(walker);
     expect(found).toEqual(["box"]);
   });
 
