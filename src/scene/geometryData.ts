@@ -20,6 +20,14 @@ const WATCHED_KINDS = [
 /** Those given to `markDirty`, whose GPU buffers may hold more than the CPU knows. */
 export const markedGeometries = new WeakSet<Geometry>();
 
+/** `clearCachedVertexData` clears a shared geometry twice, after which only the submeshes know that it has indices. */
+function countDrawnIndices(geometry: Geometry): number {
+  const subMeshes = geometry.getIndexBuffer()
+    ? geometry.meshes.flatMap((mesh) => (mesh.isUnIndexed ? [] : (mesh.subMeshes ?? [])))
+    : [];
+  return subMeshes.reduce((most, { indexStart, indexCount }) => Math.max(most, indexStart + indexCount), 0);
+}
+
 /** The vertices and indices of one Babylon geometry, decoded when first needed. */
 export class GeometryData {
   readonly sources = new Set<MeshSource>();
@@ -82,7 +90,10 @@ export class GeometryData {
     }
     const indices = geometry.getIndices();
     const indexBuffer = geometry.getIndexBuffer();
-    const indexCount = indices?.length || geometry.getTotalIndices();
+    const indexCount =
+      indices?.length ||
+      geometry.getTotalIndices() ||
+      (indexBuffer === this.indexBuffer ? this.indexCount : countDrawnIndices(geometry));
     const isSameBuffer = indexBuffer === this.indexBuffer && indexCount === this.indexCount;
     // After `clearCachedData` the indices read earlier still hold.
     const givenIndices = indices?.length ? indices : isSameBuffer ? this.givenIndices : null;

@@ -127,6 +127,16 @@ describe("between two queries in one frame", () => {
     }
   });
 
+  it("clearing Babylon's vertex data keeps the meshes that were read, and reports the others", async () => {
+    expect(await occupied()).toEqual([0]);
+    mesh.clone("twin");
+    CreateBox("unread", {}, scene).createInstance("instance");
+    scene.clearCachedVertexData();
+    mesh.visibility = 0.5;
+    expect(await occupied()).toEqual([0]);
+    expect(rt.getStatistics().unsupported.map(({ name }) => name)).toEqual(["unread", "instance"]);
+  });
+
   it("a disposed geometry is gone from all its meshes", async () => {
     mesh.clone("clone").position.x = 2;
     expect(await occupied()).toEqual([0, 2]);
