@@ -1,4 +1,3 @@
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { BuildFlags, StructureType } from "../dxr/enums.js";
 import type { AccelerationStructure, RayTracingDevice } from "../dxr/rayTracingDevice.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
@@ -33,7 +32,6 @@ export class Extractor {
   private readonly changes: Changes;
   private readonly poller: SourcePoller;
   private readonly staleShapes = new Set<Shape>();
-  private mergeKeyOf: ((mesh: AbstractMesh) => unknown) | null = null;
   private needsLayout: boolean = true;
   private blasRevision: number = -1;
   private movesSinceBuild: number = 0;
@@ -48,12 +46,6 @@ export class Extractor {
     this.tlas = this.device.createStructure(StructureType.TopLevel);
     this.changes = model.subscribe();
     this.poller = new SourcePoller(model);
-  }
-
-  /** Meshes share a BLAS only if their keys are the same. Call this again whenever the keys change. */
-  setMergeKey(keyOf: ((mesh: AbstractMesh) => unknown) | null): void {
-    this.mergeKeyOf = keyOf;
-    this.placements.forEach((_, slot) => this.changes.changed.add(slot));
   }
 
   /** Brings the TLAS up to date. With nothing changed it only looks at each distinct mesh's submeshes. */
@@ -117,17 +109,15 @@ export class Extractor {
 
     const count = matrices ? matrices.length / 16 : 1;
     const flags = entry.source.flags & 0xff;
-    const mergeKey = this.mergeKeyOf?.(entry.mesh);
     const isRestyled = mask !== placement.mask || flags !== placement.flags;
     const { cluster } = placement;
-    if (cluster && !isRestyled && mergeKey === placement.mergeKey && cluster.holds(placement)) return;
+    if (cluster && !isRestyled && cluster.holds(placement)) return;
     cluster?.remove(placement);
     this.needsLayout ||= isNew || cluster !== null || count !== placement.count;
     placement.mayMerge &&= isNew;
     placement.count = count;
     placement.mask = mask;
     placement.flags = flags;
-    placement.mergeKey = mergeKey;
     if (this.needsLayout) return;
     if (mask !== 0) this.staleShapes.add(shape);
     this.instances.writePlacement(placement, this.store.addressOf(shape), isRestyled);

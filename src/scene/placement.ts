@@ -32,7 +32,6 @@ export class Placement {
   mask: number = 0;
   /** `InstanceFlags`. */
   flags: number = 0;
-  mergeKey: unknown;
   firstInstance: number = 0;
   firstHitGroup: number = 0;
   /** The entry's `thinVersion` as of the descs. */

@@ -92,7 +92,7 @@ describe("the GPU back end", () => {
     expect(await namesAt(rt, [-4, 0, 6, 12, 14])).toEqual(["1", "0", null, "6", "7"]);
   });
 
-  it("merges only meshes of one mask, facing and key", async () => {
+  it("merges only meshes of one mask and facing", async () => {
     const scene = createScene(engine);
     const boxes = row(scene, 8);
     const rt = scene.enableRayTracing();
@@ -101,14 +101,8 @@ describe("the GPU back end", () => {
     const hits = await rt.traceRaysAsync(packRays([0, 4, 8].map((x) => rayAt(x, 0.1, 100))), { mask: 1 });
     expect([0, 1, 2].map((i) => hits.frontFace(i))).toEqual([true, false, true]);
     expect(hits.isHit(1)).toBe(false);
-    rt.update().setMergeKey((mesh) => (mesh === boxes[7] ? "caster" : undefined));
     const { instances } = await rt.getDescsAsync();
-    expect(instances.map(({ meshes }) => meshes.map(({ name }) => name).join("")).sort()).toEqual([
-      "01",
-      "23",
-      "456",
-      "7",
-    ]);
+    expect(instances.map(({ meshes }) => meshes.map(({ name }) => name).join("")).sort()).toEqual(["01", "23", "4567"]);
   });
 
   it("poses in compute, through refits and rebuilds", async () => {

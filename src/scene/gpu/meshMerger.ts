@@ -36,15 +36,13 @@ export class MeshMerger implements Merger {
     }
     if (candidates.length < minimum && !hasSurvivors) return;
 
-    const groups = new Map<unknown, Map<number, Candidate[]>>();
+    const byStyle = new Map<number, Candidate[]>();
     for (const placement of candidates) {
-      const byStyle = groups.get(placement.mergeKey) ?? new Map<number, Candidate[]>();
       const style = placement.mask | (mergedFlags(placement) << 8);
       if (!byStyle.has(style)) byStyle.set(style, []);
       byStyle.get(style)!.push(locate(placement));
-      groups.set(placement.mergeKey, byStyle);
     }
-    for (const byStyle of groups.values()) for (const group of byStyle.values()) this.split(group);
+    for (const group of byStyle.values()) this.split(group);
   }
 
   dispose(): void {
