@@ -19,19 +19,16 @@ export const demos: Record<string, Demo> = {
   shadows: {
     title: "Shadows",
     about: "Sharp where things touch, and softer with distance. There is no bias to tune.",
-    needsWebGpu: true,
     load: () => import("./demos/shadows.js"),
   },
   occlusion: {
     title: "Occlusion",
     about: "Sky light, dimmed by whatever is near, on screen or not.",
-    needsWebGpu: true,
     load: () => import("./demos/occlusion.js"),
   },
   lighting: {
     title: "Bounced light",
     about: "A room lit by a moving sun, the sky and two lamps. Nothing is baked.",
-    needsWebGpu: true,
     load: () => import("./demos/lighting.js"),
   },
   spheres: {

@@ -12,6 +12,7 @@ import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
+import { gpuLighting, gpuLightingError } from "./suites/gpuLighting.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuScenes } from "./suites/gpuScenes.js";
@@ -26,6 +27,8 @@ const suites = {
   "gpu-ray-query": gpuRayQuery,
   "gpu-scenes": gpuScenes,
   "gpu-shadows": gpuShadows,
+  "gpu-lighting": gpuLighting,
+  "gpu-light-error": gpuLightingError,
   "cpu-trace": cpuTrace,
   "cpu-build": cpuBuild,
   "cpu-workers": cpuWorkers,

@@ -38,7 +38,7 @@ describe("the probe volume", () => {
       expect(new ProbeVolume([0, 0, 0, 6 * unit, 3 * unit, 8 * unit], 4 * unit, null).cascades).toHaveLength(1);
     }
     const town = new ProbeVolume([0, 0, 0, 2000, 40, 2000], 8, null);
-    expect(boxesOf(town, [900, 2, 300])[0].spacing).toBe(1);
+    expect(boxesOf(town, [900, 2, 300])[0].spacing).toBeCloseTo(1);
     expect(town.placeFor([900, 2, 300])).not.toBe(town.placeFor([903, 2, 300]));
     expect(new ProbeVolume([0, 0, 0, 6, 3, 8], 4, 0.125).cascades[0].spacing).toBe(0.125);
   });

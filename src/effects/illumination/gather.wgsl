@@ -17,7 +17,7 @@ const MIRROR_ROUGHNESS: f32 = 0.35;
 const SHARP_ROUGHNESS: f32 = 0.08;
 // Shadow rays for a surface that is seen in one.
 const MAX_SHARP_LIGHTS: u32 = 4u;
-const MAX_HITS: u32 = select(1u, 3u, IS_SPECULAR);
+const MAX_HITS: u32 = select(1u, 2u, IS_SPECULAR);
 
 // A white lobe that loses nothing, since the material applies its own colour and Fresnel term.
 fn lobeOf(surface: RtSurface, normal: vec3f) -> RtBsdf {
@@ -83,8 +83,12 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
     }
     goesOn = hits + 1u < MAX_HITS && max(hit.roughness, surface.roughness) < MIRROR_ROUGHNESS && bsdf.specularChance > 0.5;
     let albedo = bsdf.diffuse + select(bsdf.specular, vec3f(), goesOn);
-    light += rtEmitted(path, hit, found.t) + path.throughput * albedo * rtAmbient(hit, -path.ray.direction);
-    sources = RT_FROM_LIGHTS;
+    light += rtEmitted(path, hit, found.t);
+    if (rtMax3(albedo) > 0.0) {
+      light += path.throughput * albedo * rtAmbient(hit, -path.ray.direction, found.t, surface.toEye * f32(hits == 0u));
+    }
+    // A pure mirror shows a light at one point only.
+    sources = select(RT_FROM_LIGHTS, 0u, hit.roughness <= SHARP_ROUGHNESS && hit.metallic == 1.0);
   }
   return light;
 }

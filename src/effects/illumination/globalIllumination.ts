@@ -24,13 +24,13 @@ export interface RayTracedGlobalIlluminationOptions {
   /** What the probes cover. By default, all that blocks light. */
   bounds?: ProbeBounds | null;
   /**
-   * Default 1,100,000 for the probes, and 275,000 on WebGL2. "perPixel" may spend one and a half times as many again
+   * Default 800,000 for the probes, and 275,000 on WebGL2. "perPixel" may spend twice as many on top
    * for each camera.
    */
   rayBudget?: number;
 }
 
-const DEFAULT_BUDGET = 1_100_000;
+const DEFAULT_BUDGET = 800_000;
 /** With no workgroup memory, each texel of a probe fetches all of its rays. */
 const WEBGL_BUDGET = 275_000;
 

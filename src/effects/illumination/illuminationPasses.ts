@@ -22,8 +22,8 @@ import traceProbes from "./traceProbes.wgsl";
 const PROBE_BYTES = 64;
 const RAY_BYTES = 32;
 const MAPS_BYTES = 16 * (LIGHT_SIDE ** 2 + Math.ceil((3 * DEPTH_SIDE ** 2) / 4));
-/** A pixel sends up to three rays, and the pixels together may send one and a half times the budget. */
-const PIXELS_PER_BUDGET = 0.5;
+/** A pixel sends up to three rays, and the pixels together may send twice the budget. */
+const PIXELS_PER_BUDGET = 2 / 3;
 
 /** Global illumination on WebGPU. */
 export class IlluminationPasses implements IlluminationTracer {

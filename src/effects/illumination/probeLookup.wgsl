@@ -54,24 +54,39 @@ fn rtSampleTile(tile: vec2u, side: u32, uv: vec2f) -> vec4f {
 // In spacings: the point is moved off its surface, where a probe's distances cannot tell the two sides apart.
 const RT_PROBE_NORMAL_BIAS: f32 = 0.15;
 const RT_PROBE_VIEW_BIAS: f32 = 0.1;
+const RT_PROBE_RETREAT: f32 = 0.3;
+const RT_PROBE_TRUSTED_CHANCE: f32 = 0.3;
+
+// How a point was reached. After a short ray, as in a curtain's fold, the usual bias may lead to the wrong side.
+struct RtApproach {
+  toViewer: vec3f,
+  distance: f32,
+  // A way into the open from where the ray started, or zero.
+  retreat: vec3f,
+}
 
 struct RtProbeLight {
   // Irradiance over pi, and the share of the hemisphere that is open sky.
   value: vec4f,
   // 0 until some probe here has been traced.
   coverage: f32,
+  // Near 0 in a crevice that no probe sees into, where the value is a guess.
+  trust: f32,
 }
 
 // Weighs the eight probes around a point by whether they can see it (Majercik et al. 2019).
-fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, toViewer: vec3f) -> RtProbeLight {
+fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, approach: RtApproach) -> RtProbeLight {
   let last = vec3f(cascade.counts - 1u);
-  let point = clamp(inCells + RT_PROBE_NORMAL_BIAS * normal + RT_PROBE_VIEW_BIAS * toViewer, vec3f(), last);
+  let usual = RT_PROBE_NORMAL_BIAS * normal + RT_PROBE_VIEW_BIAS * approach.toViewer;
+  let bias = mix(RT_PROBE_RETREAT * approach.retreat, usual, min(approach.distance / cascade.spacing, 1.0));
+  let point = clamp(inCells + bias, vec3f(), last);
   let first = min(floor(point), last - 1.0);
   let uv = rtOctahedral(normal);
   let laps = (vec3u(first) + cascade.scroll) / cascade.counts;
   let firstSlot = vec3u(first) + cascade.scroll - laps * cascade.counts;
   var sum = vec4f();
   var total = 0.0;
+  var bestChance = 0.0;
   for (var i = 0u; i < 8u; i++) {
     let corner = vec3u(i, i >> 1u, i >> 2u) & vec3u(1u);
     let wraps = firstSlot + corner == cascade.counts;
@@ -92,12 +107,13 @@ fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, toViewer: v
     weight = select(0.0, weight + 1e-30, abs(state.w) == rtProbeTag(laps + vec3u(wraps)));
     sum += weight * rtSampleTile(rtLightTile(probe), RT_PROBE_LIGHT_SIDE, uv);
     total += weight;
+    bestChance = max(bestChance, select(0.0, chance, weight > 0.0 && state.w > 0.0));
   }
-  return RtProbeLight(sum / max(total, 1e-30), f32(total > 0.0));
+  return RtProbeLight(sum / max(total, 1e-30), f32(total > 0.0), smoothstep(0.0, RT_PROBE_TRUSTED_CHANCE, bestChance));
 }
 
 // From the finest cascade that holds the point, fading into the next at its edge. The value is times the coverage.
-fn rtProbeLight(position: vec3f, normal: vec3f, toViewer: vec3f) -> RtProbeLight {
+fn rtProbeLight(position: vec3f, normal: vec3f, approach: RtApproach) -> RtProbeLight {
   var result = RtProbeLight();
   for (var index = 0u; index < u32(rtVolume(0u).x) && result.coverage < 0.999; index++) {
     let cascade = rtCascade(index);
@@ -105,9 +121,9 @@ fn rtProbeLight(position: vec3f, normal: vec3f, toViewer: vec3f) -> RtProbeLight
     let margins = min(inCells - rtCascadeQuad(index, 3u).xyz, rtCascadeQuad(index, 4u).xyz - inCells);
     let fade = saturate(min(min(margins.x, margins.y), margins.z));
     if (fade > 0.0) {
-      let light = rtCascadeLight(cascade, inCells, normal, toViewer);
+      let light = rtCascadeLight(cascade, inCells, normal, approach);
       let share = fade * light.coverage * (1.0 - result.coverage);
-      result = RtProbeLight(result.value + share * light.value, result.coverage + share);
+      result = RtProbeLight(result.value + share * light.value, result.coverage + share, result.trust + share * light.trust);
     }
   }
   return result;

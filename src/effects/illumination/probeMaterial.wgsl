@@ -15,7 +15,7 @@ fn rtVolume(quad: u32) -> vec4f {
 fn rtReadProbes(toViewer: vec3f) {
   // Lines and points have no normal.
   let hasNormal = all((bitcast<vec3u>(rtNormal) & vec3u(0x7fffffffu)) < vec3u(0x7f800000u)) && any(rtNormal != vec3f());
-  let light = rtProbeLight(rtPosition, select(toViewer, rtNormal, hasNormal), toViewer);
+  let light = rtProbeLight(rtPosition, select(toViewer, rtNormal, hasNormal), RtApproach(toViewer, 1e30, vec3f()));
   let value = light.value / max(light.coverage, 1e-6);
   rtBounced = vec4f(value.rgb * rtVolume(0u).z, light.coverage);
   // Where little sky is open, a reflection of it would shine through the walls.

@@ -14,8 +14,8 @@ export const LAPS = 8;
 
 const PROBES_PER_CASCADE = 4096;
 const MAX_PER_AXIS = 128;
-/** The default spacing near the camera: a share of the typical mesh, but no less than a metre, if that is the unit. */
-const MIN_SPACING = 1;
+/** The default spacing near the camera: a share of the typical mesh, but no less than 60 cm, if the unit is a metre. */
+const MIN_SPACING = 0.6;
 const PROBES_PER_MESH = 8;
 /** A finer cascade must gain at least this factor, and one in between is added beyond the larger. */
 const MIN_STEP = 1.6;

@@ -39,7 +39,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     } else {
       let albedo = min(rtMatteAlbedo(hit), vec3f(MAX_ALBEDO));
       let direct = rtDirectLight(hit, rtLambert(hit.normal, albedo), RT_FROM_LIGHTS, rtRandom2(&state), rtRandom(&state));
-      ray.radiance = emitted * evenDensity + direct + albedo * rtAmbient(hit, -aim.direction);
+      ray.radiance = emitted * evenDensity + direct + albedo * rtAmbient(hit, -aim.direction, found.t, vec3f());
     }
   } else if (!isAimed && rtTables.hasSky != 0u) {
     ray.radiance = rtSky(aim.direction, 0.5 / evenDensity);

@@ -1,6 +1,6 @@
 // With no probes, a reflected surface gets the whole sky, as it does when it is seen directly.
 
-fn rtAmbient(hit: RtHit, toViewer: vec3f) -> vec3f {
+fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3f {
   if (rtTables.hasSky == 0u) {
     return vec3f();
   }

@@ -13,6 +13,9 @@ import { Sky } from "./sky.js";
 import { TableMemory, type Block, type TableStore } from "./tableMemory.js";
 import { VertexTable } from "./vertexTable.js";
 
+/** A mesh with more is taken for several objects side by side, as a whole level in one mesh is. */
+const TRIANGLES_PER_OBJECT = 6400;
+
 interface Measures {
   version: number;
   bounds: Float64Array;
@@ -61,7 +64,7 @@ export class SceneTables {
     return this.measure().bounds;
   }
 
-  /** The longest side of the median mesh. */
+  /** The longest side of the median mesh, or of a piece of it if it has many triangles. */
   get typicalMeshSize(): number {
     const { sizes } = this.measure();
     return Float64Array.from(sizes).sort()[sizes.length >> 1] ?? 0;
@@ -131,11 +134,12 @@ export class SceneTables {
       if (!blocksLight) continue;
       const { minimum, maximum } = mesh.getRawBoundingInfo();
       const local = shape.data.isReadable ? shape.bounds : Float64Array.of(...minimum.asArray(), ...maximum.asArray());
+      const share = Math.min(1, Math.sqrt(TRIANGLES_PER_OBJECT / shape.triangleCount));
       for (const group of groups) {
         forEachDrawn(this.model.entryOf(this.groups.hitGroups[group]!.mesh), (world) => {
           transformBox(local, 0, world, 0, box, 0);
           includeBox(bounds, 0, box, 0);
-          sizes.push(Math.max(0, box[3] - box[0], box[4] - box[1], box[5] - box[2]));
+          sizes.push(share * Math.max(0, box[3] - box[0], box[4] - box[1], box[5] - box[2]));
         });
       }
     }
