@@ -8,6 +8,7 @@ import { createCourtyard } from "../scenes/courtyard.js";
 import { createDaylight } from "../scenes/daylight.js";
 import { createOrbitCamera } from "../shell/camera.js";
 import { showChoice } from "../shell/choice.js";
+import { choiceParameter } from "../shell/parameters.js";
 
 const RADIUS = 2;
 
@@ -17,6 +18,7 @@ export async function start(scene: Scene): Promise<void> {
   createDaylight(scene).getLight().dispose();
   scene.environmentIntensity = 2;
   createCourtyard(scene);
+  scene.enableRayTracing({ backend: choiceParameter("backend", ["gpu", "cpu"]) });
   const occlusion = new RayTracedAmbientOcclusion(scene, { radius: RADIUS });
 
   let ssao: SSAO2RenderingPipeline | null = null;

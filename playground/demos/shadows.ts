@@ -5,6 +5,7 @@ import { createCourtyard } from "../scenes/courtyard.js";
 import { createDaylight } from "../scenes/daylight.js";
 import { createOrbitCamera } from "../shell/camera.js";
 import { showChoice } from "../shell/choice.js";
+import { choiceParameter } from "../shell/parameters.js";
 
 const DEGREES = Math.PI / 180;
 
@@ -13,6 +14,7 @@ export async function start(scene: Scene): Promise<void> {
   const shadowMap = createDaylight(scene);
   const sculpture = createCourtyard(scene);
   const casters = scene.meshes.filter((mesh) => mesh.name !== "Ground");
+  scene.enableRayTracing({ backend: choiceParameter("backend", ["gpu", "cpu"]) });
   const shadows = new RayTracedShadowGenerator(shadowMap.getLight());
 
   showChoice("Shadows", { "Ray traced": true, "Shadow map": false }, (isTraced) => {

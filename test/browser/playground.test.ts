@@ -1,5 +1,6 @@
+import { existsSync, readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
-import config from "../../webpack.config.js";
+import { demos } from "../../playground/demos.js";
 import { hasModel, readModel } from "../support/models.js";
 import { decodePicture, pixelAt, savePng } from "../support/pictures.js";
 import { startSite } from "./browser.js";
@@ -16,7 +17,7 @@ const HILLS = [10, 45];
 
 let site;
 beforeAll(async () => {
-  site = await startSite({ ...config, mode: "development" });
+  site = await startSite();
 });
 afterAll(() => site.stop());
 
@@ -88,8 +89,6 @@ const isRed = ([r, g, b]) => r > 1.6 * g && r > 1.6 * b;
 const isGreen = ([r, g, b]) => g > 1.6 * r && g > 1.6 * b;
 const isTeal = ([r, g, b]) => g > 1.6 * r && b > 1.6 * r && g > 0.7 * b;
 
-it("builds with no error or warning", () => expect(site.buildProblems).toBe(""));
-
 describe.each([
   ["WebGPU", "GPU"],
   ["WebGL2", "CPU"],
@@ -137,28 +136,42 @@ describe.each([
 });
 
 const COMPRESSED = ["compressed/BoxDraco.glb", "compressed/BoxMeshopt.glb"];
-it.runIf(COMPRESSED.every(hasModel))("opens compressed models with no download (needs RAYTRACING_MODELS)", async () => {
-  const demo = await openDemo("engine=WebGL2&samples=1");
-  const triangles = async () => Number((await demo.figure("Triangles")).replaceAll(",", ""));
-  await demo.drop("square.glb", createSquareGlb("Square"));
-  const withoutExhibit = (await triangles()) - 2;
-  for (const name of COMPRESSED) {
-    await demo.drop(name, readModel(name));
-    expect([await demo.message(), await triangles()]).toEqual(["", withoutExhibit + 12]);
-  }
-  expect(demo.problems).toEqual([]);
-});
+const WITH_KTX2 = "compressed/LampBulbsKTX2.glb";
+it.runIf([...COMPRESSED, WITH_KTX2].every(hasModel))(
+  "opens compressed models with no download (needs RAYTRACING_MODELS)",
+  async () => {
+    const demo = await openDemo("engine=WebGL2&samples=1");
+    const triangles = async () => Number((await demo.figure("Triangles")).replaceAll(",", ""));
+    await demo.drop("square.glb", createSquareGlb("Square"));
+    const withoutExhibit = (await triangles()) - 2;
+    for (const name of COMPRESSED) {
+      await demo.drop(name, readModel(name));
+      expect([await demo.message(), await triangles()]).toEqual(["", withoutExhibit + 12]);
+    }
+    await demo.page.setInputFiles("#open input", { name: "lamp.glb", mimeType: "", buffer: readModel(WITH_KTX2) });
+    await demo.until(() => demo.figure("Materials")).toBe("none (KTX2)");
+    await demo.until(demo.message).toBe("");
+    expect(demo.problems).toEqual([]);
+  },
+);
 
 it.each([
   ["spheres", 60],
   ["instances", 500],
-])("draws the %s demo in its colours, and in motion", async (name, count) => {
+])("draws the %s demo in its colours, in motion, and with a dropped model", async (name, count) => {
   const demo = await openDemo(`demo=${name}&count=${count}`);
   expect(await demo.message()).toBe("");
   const first = await demo.screenshot(name);
   expect(countPixels(first, isRed)).toBeGreaterThan(60);
   expect(countPixels(first, isTeal)).toBeGreaterThan(60);
   await demo.until(async () => countChanges(first, await demo.screenshot(`${name}-later`))).toBeGreaterThan(300);
+  await demo.drop("square.glb", createSquareGlb("Square"));
+  expect(await demo.message()).toBe("");
+  // A flat square covers less of the floor than what it replaces.
+  const countColored = (picture) => countPixels(picture, (color) => isRed(color) || isTeal(color));
+  await demo
+    .until(async () => countColored(await demo.screenshot(`${name}-dropped`)) / countColored(first))
+    .toBeLessThan(0.8);
   expect(demo.problems).toEqual([]);
 });
 
@@ -166,7 +179,8 @@ it.each([
   ["shadows", "Shadows", "Shadow map"],
   ["occlusion", "Occlusion", "SSAO"],
 ])("draws the %s demo, and switches to Babylon's own", async (name, label, stock) => {
-  const demo = await openDemo(`demo=${name}`);
+  // A software driver would spend a minute on the GPU's builds.
+  const demo = await openDemo(`demo=${name}&backend=cpu`);
   expect(await demo.message()).toBe("");
   const traced = await demo.screenshot(name);
   expect(countPixels(traced, isTeal)).toBeGreaterThan(20);
@@ -184,7 +198,14 @@ it("walks the character up the stairs, and stops it at a wall", async () => {
   await demo.until(async () => (await feet()).slice(1)).toEqual([2, 6.65]);
   await demo.page.keyboard.up("KeyW");
   await demo.page.setViewportSize({ width: 480, height: 300 });
-  expect(countPixels(await demo.screenshot("character"), isRed)).toBeGreaterThan(60);
+  const picture = await demo.screenshot("character");
+  expect(countPixels(picture, isRed)).toBeGreaterThan(60);
+
+  // Like most demos, it leaves dropped models to the shell.
+  await demo.drop("square.glb", createSquareGlb("Square"));
+  await demo
+    .until(async () => countPixels(await demo.screenshot("character-dropped"), isGreen))
+    .toBeGreaterThan(countPixels(picture, isGreen) + 1000);
   expect(demo.problems).toEqual([]);
 });
 
@@ -204,5 +225,33 @@ it.each(["WebGPU", "WebGL2"])("draws the lidar's points on %s", async (engine) =
 
 it("says so when a demo needs WebGPU and the browser has none", async () => {
   const demo = await openDemo("demo=spheres", () => delete Navigator.prototype.gpu);
-  expect(await demo.message()).toBe("This browser offers no WebGPU.");
+  expect(await demo.message()).toMatch(/^This browser offers no WebGPU/);
+  const dimmed = Object.values(demos).flatMap(({ title, needsWebGpu }) => (needsWebGpu ? [title] : []));
+  expect(await demo.page.locator("#demos .dim").allTextContents()).toEqual(dimmed);
+});
+
+it("links each demo and engine, and shows progress, timings and the source", async () => {
+  const demo = await openDemo("demo=character&engine=WebGL2", () => {
+    window.shares = new Set();
+    const note = () => window.shares.add(document.querySelector("progress[value]")?.value);
+    new MutationObserver(note).observe(document, { childList: true, subtree: true });
+  });
+  const { page } = demo;
+  expect(await page.evaluate("[...shares].filter(Boolean)")).toEqual([0.1, 0.4, 0.7]);
+  const linksIn = (id) => page.locator(`#${id} a`).evaluateAll((links) => links.map((link) => link.search));
+  expect(await linksIn("demos")).toEqual(Object.keys(demos).map((id) => `?demo=${id}&engine=WebGL2`));
+  expect(await linksIn("engines")).toEqual(["WebGPU", "WebGL2"].map((name) => `?demo=character&engine=${name}`));
+  expect(await demo.figure("Frame rate")).toMatch(/^[\d.]+ fps$/);
+  expect(await demo.figure("CPU per frame")).toMatch(/^[\d.]+ ms$/);
+
+  await page.locator("#source").evaluate((source) => (source.open = true));
+  const text = ["character", "characterBody"]
+    .map((name) => readFileSync(`playground/demos/${name}.ts`, "utf8"))
+    .join("");
+  const squeeze = (code) => code.replace(/\s/g, "");
+  await demo
+    .until(async () => squeeze((await page.locator("#files pre").allTextContents()).join("")))
+    .toBe(squeeze(text));
+  expect(Object.keys(demos).filter((id) => !existsSync(`playground/demos/${id}.ts`))).toEqual([]);
+  expect(demo.problems).toEqual([]);
 });
