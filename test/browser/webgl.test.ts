@@ -1,9 +1,7 @@
 // The effects on WebGL2, held to the same effects on WebGPU.
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, afterEach, beforeAll, expect, it, vi } from "vitest";
-import { esbuildStringModules } from "../../scripts/stringModules.js";
+import { afterAll, afterEach, beforeAll, expect, inject, it, vi } from "vitest";
 import { savePng } from "../support/pictures.js";
 import { SOFTWARE_WEBGPU } from "./browser.js";
 
@@ -15,17 +13,16 @@ const problems = [];
 let browser;
 
 beforeAll(async () => {
-  const entryPoints = [fileURLToPath(new URL("pages/engines.ts", import.meta.url))];
-  const { outputFiles } = await build({ entryPoints, bundle: true, write: false, plugins: [esbuildStringModules] });
   browser = await chromium.launch({ executablePath: process.env.CHROMIUM_PATH, args: SOFTWARE_WEBGPU });
   for (const kind of ["webgl", "webgpu"]) {
     const page = (pages[kind] = await browser.newPage());
     page.on("pageerror", (error) => problems.push(error.stack));
     page.on("console", (line) => ["error", "warning"].includes(line.type()) && problems.push(line.text()));
     // WebGPU needs a secure origin. No request leaves the browser.
-    await page.route("**", (route) => route.fulfill({ contentType: "text/html", body: "" }));
-    await page.goto("http://localhost/");
-    await page.addScriptTag({ content: outputFiles[0].text });
+    await page.route("**", (route) =>
+      route.fulfill({ path: join(inject("site"), new URL(route.request().url()).pathname) }),
+    );
+    await page.goto("http://localhost/engines.html");
     await page.evaluate((both) => window.start(...both), [kind, SIZE]);
   }
 });

@@ -1,10 +1,13 @@
 // The path tracer against formulas and Babylon's own shading; then the real-time effects against the path tracer.
+import { Bone } from "@babylonjs/core/Bones/bone.js";
+import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
+import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
@@ -23,6 +26,7 @@ import {
   shrink,
   traceTo,
 } from "./lightingRig.js";
+import { createAreaLight, MATERIALS } from "./shadowMaterials.js";
 import { useEngine } from "./shadowRig.js";
 
 const shared = useEngine({ width: 8, height: 8 });
@@ -32,7 +36,8 @@ const within = (values, share) =>
 /** The CPU builds, which spares a software driver the builder's kernels. */
 function stage(options) {
   const scene = linearScene(shared.engine, { width: 12, height: 8, eye: [0, 3, -3], target: [0, 0, 0], ...options });
-  EnableRayTracing(scene, { backend: "cpu" });
+  const rt = EnableRayTracing(scene, { backend: "cpu" });
+  scene.onAfterRenderObservable.add(() => expect(rt.batches.gpu, "the GPU's builder").toBeNull());
   return scene;
 }
 
@@ -85,6 +90,21 @@ describe("PathTracer", () => {
       expect(relativeError(shrink(await traceTo(tracer, 16), 4), shrink(drawn, 4))).toBeLessThan(0.02);
       tracer.dispose();
     }
+  });
+
+  it("shades as Babylon does under an area light, with a normal map, on a mesh that a bone has turned", async () => {
+    const scene = stage({ fov: 0.2 });
+    const bumpTexture = RawTexture.CreateRGBATexture(Uint8Array.of(190, 90, 230, 255), 1, 1, scene);
+    const ground = addGround(scene, lambert(scene, 0.5, { bumpTexture, invertNormalMapY: true }), 4);
+    ground.skeleton = new Skeleton("rig", "rig", scene);
+    new Bone("bone", ground.skeleton).setRotation(new Vector3(-0.4, 0.5, 0.2));
+    ground.setVerticesData("matricesIndices", Array(16).fill(0));
+    ground.setVerticesData("matricesWeights", Array(4).fill([1, 0, 0, 0]).flat());
+    createAreaLight(scene, new Vector3(2, 3, -1));
+    await scene.whenReadyAsync();
+    const drawn = meanColor(await drawLinear(scene));
+    expect(drawn[0]).toBeGreaterThan(0.1);
+    expect(meanColor(await traceTo(new PathTracer(scene), 4))).toEqual(within(drawn, 0.02));
   });
 
   it("gives an emissive square's light by its form factor, on its front alone", async () => {
@@ -172,6 +192,26 @@ describe("RayTracedGlobalIllumination", () => {
     illumination.dispose();
     await scene.whenReadyAsync();
     expect(relativeError(await drawLinear(scene), plain)).toBe(0);
+  });
+
+  it("replaces the sky's light and adds none under an open sky, in each material, far from the origin", async () => {
+    const scene = stage({ eye: [5000, 3, -0.01], target: [5000, 0, 0], fov: 0.2 });
+    const glass = lambert(scene, 0.5, { alpha: 0.5 });
+    const materials = [MATERIALS.standard(scene), lambert(scene, 0.5), glass, MATERIALS.openPbr(scene)];
+    materials[3].specularWeight = 0;
+    const ground = addGround(scene, null, 2);
+    ground.position.x = 5000;
+    addEnvironment(scene, () => [0.4, 0.2, 0.6]);
+    const illumination = new RayTracedGlobalIllumination(scene, probes);
+    for (ground.material of materials) {
+      illumination.intensity = 1;
+      await scene.whenReadyAsync();
+      const light = meanColor(await drawLinear(scene, 3));
+      const albedo = [1, 0.5, 0.25, materials[3].baseColor.r][materials.indexOf(ground.material)];
+      expect(light).toEqual(within([0.4 * albedo, 0.2 * albedo, 0.6 * albedo], 0.04));
+      illumination.intensity = 0;
+      expect(meanColor(await drawLinear(scene))[2]).toBeLessThan(0.01);
+    }
   });
 
   it("agrees with the path tracer at both qualities, and follows a light", async () => {

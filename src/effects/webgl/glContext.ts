@@ -66,8 +66,7 @@ export class GlContext {
   /** Runs the program in use once for each texel of a rectangle of the outputs. */
   draw(outputs: readonly GlImage[], [x, y, width, height]: readonly number[]): void {
     const { gl } = this;
-    const { BLEND, CULL_FACE, DITHER, RASTERIZER_DISCARD, SAMPLE_ALPHA_TO_COVERAGE, SCISSOR_TEST } = gl;
-    for (const feature of [BLEND, CULL_FACE, DITHER, RASTERIZER_DISCARD, SAMPLE_ALPHA_TO_COVERAGE, SCISSOR_TEST]) {
+    for (const feature of [gl.BLEND, gl.CULL_FACE, gl.SCISSOR_TEST]) {
       if (gl.isEnabled(feature)) this.undo.push(() => gl.enable(feature));
       gl.disable(feature);
     }

@@ -89,6 +89,7 @@ async function draw(scene, frames = 1) {
     scene.render();
     engine.endFrame();
   }
+  if (EnableRayTracing(scene).batches.gpu) throw new Error("The GPU built the trees");
   const context = createCanvas().getContext("2d", { willReadFrequently: true });
   context.drawImage(engine.getRenderingCanvas(), 0, 0);
   return { width: size, height: size, data: [...context.getImageData(0, 0, size, size).data] };
