@@ -209,6 +209,12 @@ it("gives a draw the structure as it was, though it is rebuilt before the frame 
   expect([await measure(), await measure()]).toEqual([3, 4]);
 });
 
+it("does not turn snapshot rendering on", () => {
+  const { shader } = createMaterial();
+  BindRayQuery(shader, buildWall(3));
+  expect(engine.snapshotRendering).toBe(false);
+});
+
 it("dispatches indirectly", async () => {
   const { shader, measure, read } = createCompute();
   const destination = buildWall(3);
