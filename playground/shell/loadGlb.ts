@@ -40,6 +40,7 @@ export async function loadGlbAsync(file: File, scene: Scene): Promise<AssetConta
     model.dispose();
     throw new Error("it holds no meshes.");
   }
-  showFigure("Model", skipMaterials ? `No KTX2 materials: ${file.name}` : file.name);
+  showFigure("Model", file.name);
+  showFigure("Materials", skipMaterials ? "none (KTX2)" : String(model.materials.length));
   return model;
 }

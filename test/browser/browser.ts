@@ -12,9 +12,6 @@ export const SOFTWARE_WEBGPU = [
 
 /** Serves a folder of static files on a free local port, and starts Chromium. By default it is the built playground. */
 export async function startSite(folder = inject("site")) {
-  // LEGACY
-  const legacy = typeof folder === "object" ? /pages\/(\w+)\.ts/.exec(String(folder.entry))?.[1] : undefined;
-  if (typeof folder === "object") folder = inject("site");
   const options = { configFile: false, logLevel: "error", appType: "mpa", root: folder, build: { outDir: "." } };
   const server = await preview({ ...options, preview: { host: "127.0.0.1", port: 0 } });
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM_PATH, args: SOFTWARE_WEBGPU });
@@ -22,7 +19,6 @@ export async function startSite(folder = inject("site")) {
   return {
     /** A page that closes with the test. `problems` collects its errors and warnings, and requests that leave the site. */
     async open(path, { viewport = { width: 480, height: 300 }, beforeLoad = () => {} } = {}) {
-      if (legacy) path = `/${legacy}.html${path.slice(1)}`;
       const address = new URL(path, server.resolvedUrls.local[0]);
       const page = await browser.newPage({ viewport });
       onTestFinished(() => page.close());

@@ -1,19 +1,16 @@
-import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
-import config from "../../webpack.config.js";
 import { startSite } from "./browser.js";
 
 vi.setConfig({ testTimeout: 400_000 });
 
 let site;
 beforeAll(async () => {
-  const script = fileURLToPath(new URL("pages/shadows.ts", import.meta.url));
-  site = await startSite({ ...config, entry: [script, "./index.html", "./style.css"], mode: "development" });
+  site = await startSite();
 });
 afterAll(() => site.stop());
 
 it("shadows each kind of material, from each kind of light", async () => {
-  const { page, problems } = await site.open("/");
+  const { page, problems } = await site.open("/shadows.html");
   const cases = [
     ...["standard", "pbr", "openPbr", "node", "shader", "background"].map((material) => [material, "directional"]),
     ["standard", "point"],
@@ -29,7 +26,7 @@ it("shadows each kind of material, from each kind of light", async () => {
 });
 
 it("puts the same terms into materials that are in GLSL", async () => {
-  const { page, problems } = await site.open("/");
+  const { page, problems } = await site.open("/shadows.html");
   for (const material of ["standard", "pbr", "openPbr", "node", "background"]) {
     const [shadowed, lit] = await page.evaluate((name) => window.injectGlsl(name, "screen"), material);
     expect.soft({ shadowed, isLit: lit > 50 }, material).toEqual({ shadowed: 0, isLit: true });
