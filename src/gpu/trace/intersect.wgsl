@@ -77,9 +77,12 @@ fn rtProject(ray: RtRay, corner: vec3f) -> vec3f {
   return vec3f(fma(ray.shear, v.zz, v.xy), v.z);
 }
 
-// How far along the main axis the ray meets a triangle's plane. Interpolating the corners' depths would be cheaper, but
-// its error grows with the triangle, and a ray that leaves a wide floor would hit it again.
-fn rtPlaneDepth(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> f32 {
+// How far along the main axis the ray meets a triangle's plane. Loading the corners again keeps them out of registers.
+fn rtPlaneDepth(ray: RtRay, record: u32) -> f32 {
+  let corners = rtLoadRows(record);
+  let v0 = corners[0].xyz;
+  let v1 = corners[1].xyz;
+  let v2 = corners[2].xyz;
   let normal = cross((v1 - v0) * rtUnitScale(v1 - v0), (v2 - v0) * rtUnitScale(v2 - v0));
   return dot(normal, v0 - ray.origin) / dot(rtPermute(normal, ray.mainAxis), vec3f(-ray.shear, 1.0));
 }
@@ -93,7 +96,7 @@ struct RtTriangleHit {
 }
 
 // Watertight (Woop, Benthin and Wald 2013), and exactly one of two triangles owns the edge between them.
-fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> RtTriangleHit {
+fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f, record: u32) -> RtTriangleHit {
   let a = rtProject(ray, v0);
   let b = rtProject(ray, v1);
   let c = rtProject(ray, v2);
@@ -102,21 +105,35 @@ fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f) -> RtTriangl
   let py = vec3f(b.y, c.y, a.y);
   let qx = px.yzx;
   let qy = py.yzx;
-  if (any(px * qy > py * qx) && any(px * qy < py * qx)) {
+  let left = px * qy;
+  let right = py * qx;
+  if (any(left > right) && any(left < right)) {
     return RtTriangleHit();
   }
-  // Products that overflow or vanish only tie above, but from here on they must be exact.
-  let scale = rtUnitScale(max(abs(px), abs(py)));
-  let weights = rtExactDifference(px * scale, qy * scale, py * scale, qx * scale);
-  // On an edge, its direction decides.
-  let sides = select(weights, select(qy - py, px - qx, qy == py), weights == vec3f());
+  var weights = left - right;
+  var isInside = true;
+  let size = rtMax3(max(abs(left), abs(right)));
+  // Products that tie, overflow or vanish need care.
+  if (any(left == right) || !(size > 0x1p-80f && size < 0x1p120f)) {
+    let scale = rtUnitScale(max(abs(px), abs(py)));
+    weights = rtExactDifference(px * scale, qy * scale, py * scale, qx * scale);
+    // On an edge, its direction decides.
+    let sides = select(weights, select(qy - py, px - qx, qy == py), weights == vec3f());
+    isInside = all(sides > vec3f()) || all(sides < vec3f());
+  }
   let total = weights.x + weights.y + weights.z;
   let barycentrics = weights.yz / total;
   let inverse = rtPermute(ray.inverse, ray.mainAxis).z;
-  // The clamp is for slivers, whose plane is uncertain.
-  let t = clamp(rtPlaneDepth(ray, v0, v1, v2), min(min(a.z, b.z), c.z), max(max(a.z, b.z), c.z)) * inverse;
+  let depths = vec3f(a.z, b.z, c.z);
+  var depth = a.z + dot(barycentrics, depths.yz - a.z);
+  // That errs by a share of the farthest corner's depth, so a ray that leaves a wide floor would hit it again.
+  let reach = rtMax3(abs(depths));
+  let ahead = select(depth, -depth, inverse < 0.0);
+  if (ahead < reach * 0x1p-4f && ahead > reach * -0x1p-18f) {
+    // The clamp is for slivers, whose plane is uncertain.
+    depth = clamp(rtPlaneDepth(ray, record), -rtMax3(-depths), rtMax3(depths));
+  }
   // Swapping two axes mirrors the picture.
   let isFront = ((total < 0.0) != (inverse < 0.0)) == (ray.mainAxis == 2u);
-  let isInside = all(sides > vec3f()) || all(sides < vec3f());
-  return RtTriangleHit(isInside && total != 0.0, t, barycentrics, isFront);
+  return RtTriangleHit(isInside && total != 0.0, depth * inverse, barycentrics, isFront);
 }

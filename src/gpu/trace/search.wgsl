@@ -219,7 +219,7 @@ fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bo
     (*s).candidate = RtFound(0.0, vec2f(), record, (*s).instance, false);
     return isLive && rtIntersectsAabb((*s).ray, v0, v1, (*s).tMin, (*s).committed.t);
   }
-  let hit = rtIntersectTriangle((*s).ray, v0, v1, v2);
+  let hit = rtIntersectTriangle((*s).ray, v0, v1, v2, record);
   if (!(hit.isHit && isLive && hit.t > (*s).tMin && hit.t < (*s).committed.t) || rtIsCulledByFacing(flags, (*s).instanceFlags, hit.isFront)) {
     return false;
   }
