@@ -1,4 +1,5 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { PassPostProcess } from "@babylonjs/core/PostProcesses/passPostProcess.js";
 import { SSAO2RenderingPipeline } from "@babylonjs/core/PostProcesses/RenderPipeline/Pipelines/ssao2RenderingPipeline.js";
 import "@babylonjs/core/PostProcesses/RenderPipeline/postProcessRenderPipelineManagerSceneComponent.js";
 import "@babylonjs/core/Rendering/geometryBufferRendererSceneComponent.js";
@@ -21,6 +22,8 @@ export async function start(scene: Scene): Promise<void> {
   scene.enableRayTracing({ backend: choiceParameter("backend", ["gpu", "cpu"]) });
   const occlusion = new RayTracedAmbientOcclusion(scene, { radius: RADIUS });
 
+  // SSAO2 logs errors if its first pass, a copy, compiles after its second. This compiles the copy ahead.
+  new PassPostProcess("copy", 1, null, undefined, scene.getEngine());
   let ssao: SSAO2RenderingPipeline | null = null;
   showChoice("Occlusion", { "Ray traced": "rays", SSAO: "screen", None: "none" }, (kind) => {
     occlusion.isEnabled = kind === "rays";

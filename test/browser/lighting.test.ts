@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, it, vi } from "vitest";
 import { decodePicture, pixelAt, savePng } from "../support/pictures.js";
 import { startSite } from "./browser.js";
+import { stepFrames } from "./stepFrames.js";
 
 vi.setConfig({ testTimeout: 600_000 });
 
@@ -15,9 +16,12 @@ beforeAll(async () => {
 afterAll(() => site.stop());
 
 it("lights the playground's room in each way", async () => {
-  const { page, problems } = await site.open("/?demo=lighting&spacing=2&rays=50000", { viewport });
+  const { page, problems } = await site.open("/?demo=lighting&spacing=2&rays=50000", {
+    viewport,
+    beforeLoad: stepFrames,
+  });
   await page.addStyleTag({ content: ".panel { visibility: hidden }" });
-  await page.waitForSelector("body:not([data-state=loading])", { state: "attached" });
+  await page.waitForSelector("#message:empty, #message.error", { state: "attached" });
   const choose = (label, name) => page.locator(`select[aria-label="${label}"]`).selectOption(name, { force: true });
   const figure = (label) => page.locator(`[data-figure="${label}"]`).textContent();
   await choose("Time", "Stands");
@@ -26,7 +30,7 @@ it("lights the playground's room in each way", async () => {
   for (const mode of ["Probes", "Path tracer", "GIRSM", "None"]) {
     await choose("Bounced light", mode);
     await expect.poll(() => figure("Shaders"), { timeout: 200_000, interval: 250 }).toBe("ready");
-    for (let i = 0; i < 6; i++) await page.evaluate("new Promise(requestAnimationFrame)");
+    for (let i = 0; i < 6; i++) await page.evaluate("step()");
     if (mode === "Path tracer") expect(Number(await figure("Samples"))).toBeGreaterThan(1);
     const picture = decodePicture(await page.screenshot({ timeout: 200_000 }));
     savePng(`out/screenshots/lighting-${mode}.png`, picture);

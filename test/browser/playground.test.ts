@@ -5,6 +5,7 @@ import { hasModel, readModel } from "../support/models.js";
 import { decodePicture, pixelAt, savePng } from "../support/pictures.js";
 import { startSite } from "./browser.js";
 import { createSquareGlb } from "./glb.js";
+import { stepFrames } from "./stepFrames.js";
 
 vi.setConfig({ testTimeout: 400_000 });
 
@@ -21,13 +22,15 @@ beforeAll(async () => {
 });
 afterAll(() => site.stop());
 
-async function openDemo(query, beforeLoad) {
+async function openDemo(query, beforeLoad = stepFrames) {
   const { page, problems } = await site.open(`/?${query}`, { viewport, beforeLoad });
   // The panels would cover so small a canvas.
   await page.addStyleTag({ content: ".panel, #divider::before, #divider::after { visibility: hidden }" });
-  await page.waitForSelector("body:not([data-state=loading])", { state: "attached" });
   const figure = (label) => page.locator(`[data-figure="${label}"]`).textContent();
   const until = (read) => expect.poll(read, { timeout: 100_000, interval: 250 });
+  const step = () => page.evaluate("window.step?.() ?? new Promise(requestAnimationFrame)");
+  const afterFrame = (read) => () => step().then(read);
+  await until(afterFrame(() => page.getAttribute("body", "data-state"))).not.toBe("loading");
   return {
     page,
     problems,
@@ -36,12 +39,12 @@ async function openDemo(query, beforeLoad) {
     message: () => page.locator("#message").textContent(),
     /** Waits for the traced view. */
     async picture(name) {
-      await until(() => figure("Samples")).toBe("1");
-      return this.screenshot(name);
+      await until(afterFrame(() => figure("Samples"))).toBe("1");
+      return this.screenshot(name, false);
     },
     /** Also kept in out/screenshots, to look at. */
-    async screenshot(name) {
-      await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+    async screenshot(name, isDrawnAgain = true) {
+      if (isDrawnAgain) await step();
       const picture = decodePicture(await page.screenshot());
       savePng(`out/screenshots/${name}.png`, picture);
       return picture;
@@ -88,6 +91,8 @@ const countChanges = (a, b) => countPixels(a, (color, at) => difference([...colo
 const isRed = ([r, g, b]) => r > 1.6 * g && r > 1.6 * b;
 const isGreen = ([r, g, b]) => g > 1.6 * r && g > 1.6 * b;
 const isTeal = ([r, g, b]) => g > 1.6 * r && b > 1.6 * r && g > 0.7 * b;
+const countColored = (picture, includes = (_x) => true) =>
+  countPixels(picture, (color, at) => includes((at / 4) % picture.width) && (isRed(color) || isTeal(color)));
 
 describe.each([
   ["WebGPU", "GPU"],
@@ -156,9 +161,10 @@ it.runIf([...COMPRESSED, WITH_KTX2].every(hasModel))(
 );
 
 it.each([
-  ["spheres", 60],
-  ["instances", 500],
-])("draws the %s demo in its colours, in motion, and with a dropped model", async (name, count) => {
+  // Where a dropped square leaves less colour: it gathers the spheres in the middle, and is thinner than a cube.
+  ["spheres", 60, (x) => Math.abs(x - 80) > 32],
+  ["instances", 500, () => true],
+])("draws the %s demo in its colours, in motion, and with a dropped model", async (name, count, region) => {
   const demo = await openDemo(`demo=${name}&count=${count}`);
   expect(await demo.message()).toBe("");
   const first = await demo.screenshot(name);
@@ -167,11 +173,10 @@ it.each([
   await demo.until(async () => countChanges(first, await demo.screenshot(`${name}-later`))).toBeGreaterThan(300);
   await demo.drop("square.glb", createSquareGlb("Square"));
   expect(await demo.message()).toBe("");
-  // A flat square covers less of the floor than what it replaces.
-  const countColored = (picture) => countPixels(picture, (color) => isRed(color) || isTeal(color));
-  await demo
-    .until(async () => countColored(await demo.screenshot(`${name}-dropped`)) / countColored(first))
-    .toBeLessThan(0.8);
+  expect(await demo.figure("Model")).toBe("square.glb");
+  const dropped = await demo.screenshot(`${name}-dropped`);
+  expect(countColored(dropped)).toBeGreaterThan(30);
+  expect(countColored(dropped, region) / countColored(first, region)).toBeLessThan(0.7);
   expect(demo.problems).toEqual([]);
 });
 
@@ -190,22 +195,22 @@ it.each([
 });
 
 it("walks the character up the stairs, and stops it at a wall", async () => {
-  const demo = await openDemo("demo=character&engine=WebGL2");
+  const demo = await openDemo("demo=character&engine=WebGL2", () => {});
   const feet = async () => (await demo.figure("Feet")).split(", ").map(Number);
   await demo.until(() => demo.figure("Standing on")).toBe("Gallery");
   await demo.page.keyboard.down("KeyW");
   // The wall's face is at z = 7, and the capsule's radius is 0.35.
   await demo.until(async () => (await feet()).slice(1)).toEqual([2, 6.65]);
   await demo.page.keyboard.up("KeyW");
-  await demo.page.setViewportSize({ width: 480, height: 300 });
+  await demo.page.setViewportSize({ width: 320, height: 200 });
   const picture = await demo.screenshot("character");
-  expect(countPixels(picture, isRed)).toBeGreaterThan(60);
+  expect(countPixels(picture, isRed)).toBeGreaterThan(25);
 
   // Like most demos, it leaves dropped models to the shell.
   await demo.drop("square.glb", createSquareGlb("Square"));
   await demo
     .until(async () => countPixels(await demo.screenshot("character-dropped"), isGreen))
-    .toBeGreaterThan(countPixels(picture, isGreen) + 1000);
+    .toBeGreaterThan(countPixels(picture, isGreen) + 400);
   expect(demo.problems).toEqual([]);
 });
 

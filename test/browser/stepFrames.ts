@@ -1,0 +1,26 @@
+/**
+ * Runs in the page before its scripts. It then draws a frame only on `await step()`: a software GPU that is left to
+ * draw all the time takes every core, and queues frames that a screenshot must wait for.
+ */
+export function stepFrames() {
+  const nextFrame = requestAnimationFrame.bind(window);
+  let waiting = [];
+  window.requestAnimationFrame = (callback) => waiting.push(callback);
+
+  let queue;
+  const { submit } = GPUQueue.prototype;
+  GPUQueue.prototype.submit = function (commands) {
+    return submit.call((queue = this), commands);
+  };
+
+  window.step = async () => {
+    // The first lets the page see a new size.
+    await new Promise(nextFrame);
+    const time = await new Promise(nextFrame);
+    const due = waiting;
+    waiting = [];
+    for (const callback of due) callback(time);
+    await queue?.onSubmittedWorkDone();
+    await new Promise(nextFrame);
+  };
+}
