@@ -7,10 +7,11 @@ export function stepFrames() {
   let waiting = [];
   window.requestAnimationFrame = (callback) => waiting.push(callback);
 
-  let queue;
+  const queues = new Set();
   const { submit } = GPUQueue.prototype;
   GPUQueue.prototype.submit = function (commands) {
-    return submit.call((queue = this), commands);
+    queues.add(this);
+    submit.call(this, commands);
   };
 
   window.step = async () => {
@@ -20,7 +21,7 @@ export function stepFrames() {
     const due = waiting;
     waiting = [];
     for (const callback of due) callback(time);
-    await queue?.onSubmittedWorkDone();
+    for (const queue of queues) await queue.onSubmittedWorkDone();
     await new Promise(nextFrame);
   };
 }
