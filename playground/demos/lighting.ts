@@ -41,7 +41,7 @@ function createReflectiveShadowMap(scene: Scene, sun: DirectionalLight): (isOn: 
   map.addMesh();
   map.enable = false;
   const manager = new GIRSMManager(scene, size());
-  manager.addGIRSM(Object.assign(new GIRSM(map), { radius: 0.3, intensity: 0.01 }));
+  manager.addGIRSM(Object.assign(new GIRSM(map), { radius: 0.3, intensity: 0.05 }));
   manager.addMaterial();
   engine.onResizeObservable.add(() => manager.setOutputDimensions(size()));
   return (isOn) => (map.enable = manager.enable = isOn);

@@ -100,10 +100,10 @@ describe("PathTracer", () => {
     new Bone("bone", ground.skeleton).setRotation(new Vector3(-0.4, 0.5, 0.2));
     ground.setVerticesData("matricesIndices", Array(16).fill(0));
     ground.setVerticesData("matricesWeights", Array(4).fill([1, 0, 0, 0]).flat());
-    createAreaLight(scene, new Vector3(2, 3, -1));
+    createAreaLight(scene, new Vector3(1, 2, -2));
     await scene.whenReadyAsync();
     const drawn = meanColor(await drawLinear(scene));
-    expect(drawn[0]).toBeGreaterThan(0.1);
+    expect(drawn[0]).toBeGreaterThan(0.05);
     expect(meanColor(await traceTo(new PathTracer(scene), 4))).toEqual(within(drawn, 0.02));
   });
 

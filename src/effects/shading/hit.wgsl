@@ -89,6 +89,7 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   let flat = rtNormalizeOr(cross(rtNormalizeOr(edges[0], vec3f()), edges[1]), -direction);
   hit.geometricNormal = select(flat, -flat, dot(flat, direction) > 0.0);
   hit.normal = hit.geometricNormal;
+  hit.isFront = rtIsFront(found);
   let reach = mat3x3f(abs(linear[0]), abs(linear[1]), abs(linear[2])) * abs(corners[0]);
   let error = (dot(reach, abs(flat)) + rtMax3(max(abs(edges[0]), abs(edges[1])))) * RT_ROUNDING;
   hit.position = rtOffsetOrigin(toWorld * vec4f(corners[0] + localEdges * found.barycentrics, 1.0), hit.geometricNormal, error);
@@ -102,7 +103,8 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
       hit.normal = select(normal, -normal, dot(normal, hit.geometricNormal) < 0.0);
     }
     if ((maps & (1u << RT_MAP_NORMAL)) != 0u) {
-      hit.normal = rtMappedNormal(material, point, edges, hit.normal);
+      let side = select(-1.0, 1.0, hit.isFront);
+      hit.normal = side * rtMappedNormal(material, point, edges, side * hit.normal);
     }
     // A normal that faces away from the ray has no lobe to reflect into.
     hit.normal = normalize(hit.normal - direction * max(dot(hit.normal, direction) + 0.01, 0.0));
@@ -121,7 +123,6 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
     hit.metallic *= rtSampleChannel(material, RT_MAP_METALLIC, point.uv);
   }
   hit.reflectance = saturate(rtTableFloats(material + RT_MATERIAL_QUAD_REFLECTANCE));
-  hit.isFront = rtIsFront(found);
   hit.isOneSided = (state.y & RT_GROUP_ONE_SIDED) != 0u;
   if (hit.isFront || !hit.isOneSided) {
     hit.emission = rtEmission(material, point, tint);

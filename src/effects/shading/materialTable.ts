@@ -123,7 +123,9 @@ export class MaterialTable {
       reflectance[2],
       look.grazingReflectance,
     );
-    section.setQuad(at(MaterialQuad.NormalScale), normalScale[0], normalScale[1], 0, 0);
+    // Babylon takes its frame from the screen's derivatives, which turns it round in a left-handed scene.
+    const turn = this.scene.useRightHandedSystem ? 1 : -1;
+    section.setQuad(at(MaterialQuad.NormalScale), turn * normalScale[0], turn * normalScale[1], 0, 0);
     for (let i = 0; i < CLIP_PLANES.length; i++) {
       const {
         normal: { x, y, z },

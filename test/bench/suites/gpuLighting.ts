@@ -20,7 +20,7 @@ async function withEngine(work) {
   await work(engine).finally(() => engine.dispose());
 }
 
-async function timeEffects(report, name, scene, { repeats }) {
+async function timeEffects(report, name, scene, { repeats, small }) {
   const limit = (ms) => (name === "sponza" ? ms : undefined);
   const row = (title, atMost) =>
     report.row(`${name}: ${title}`, async () => {
@@ -28,9 +28,9 @@ async function timeEffects(report, name, scene, { repeats }) {
       const frame = () => ((scene.lights[0].direction.x += 1e-3), drawFrame(scene));
       await scene.whenReadyAsync();
       await drawLinear(scene, 2);
-      return { value: await gpuTime(scene.getEngine()._device, frame, repeats / 2), unit: "ms", atMost };
+      return { value: await gpuTime(scene.getEngine()._device, frame, Math.ceil(repeats / 2)), unit: "ms", atMost };
     });
-  const illumination = new RayTracedGlobalIllumination(scene);
+  const illumination = new RayTracedGlobalIllumination(scene, small ? { probeSpacing: 8, rayBudget: 10_000 } : {});
   await row("probes", limit(1));
   illumination.quality = "perPixel";
   await row("perPixel, probes included", limit(3));
