@@ -71,7 +71,7 @@ export async function start(scene: Scene): Promise<void> {
   const showReflections = (): void => {
     if (reflections) reflections.isEnabled = wantsReflections && illumination.isEnabled;
   };
-  showChoice("Bounced light", isWebGPU ? MODES : WEBGL_MODES, (mode) => {
+  showChoice<(typeof MODES)[keyof typeof MODES]>("Bounced light", isWebGPU ? MODES : WEBGL_MODES, (mode) => {
     illumination.isEnabled = mode === "probes" || mode === "perPixel";
     illumination.quality = mode === "perPixel" ? mode : "probes";
     if (tracer) tracer.isEnabled = mode === "paths";
