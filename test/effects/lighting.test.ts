@@ -1,6 +1,13 @@
 // The path tracer against formulas and Babylon's own shading; then the real-time effects against the path tracer.
 import { Bone } from "@babylonjs/core/Bones/bone.js";
 import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
+import { FrameGraph } from "@babylonjs/core/FrameGraph/frameGraph.js";
+import {
+  backbufferColorTextureHandle,
+  backbufferDepthStencilTextureHandle,
+} from "@babylonjs/core/FrameGraph/frameGraphTypes.js";
+import { FrameGraphObjectRendererTask } from "@babylonjs/core/FrameGraph/Tasks/Rendering/objectRendererTask.js";
+import { FrameGraphClearTextureTask } from "@babylonjs/core/FrameGraph/Tasks/Texture/clearTextureTask.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
@@ -13,7 +20,15 @@ import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { describe, expect, it } from "vitest";
-import { EnableRayTracing, PathTracer, RayTracedGlobalIllumination, RayTracedReflections } from "../../src/pure.js";
+import {
+  EnableRayTracing,
+  FrameGraphRayTracingTask,
+  PathTracer,
+  RayTracedGlobalIllumination,
+  RayTracedReflections,
+} from "../../src/pure.js";
+import { pixelAt } from "../support/pictures.js";
+import { renderPicture } from "../support/webgpuEngine.js";
 import {
   addBox,
   addEnvironment,
@@ -212,6 +227,40 @@ describe("RayTracedGlobalIllumination", () => {
       illumination.intensity = 0;
       expect(meanColor(await drawLinear(scene))[2]).toBeLessThan(0.01);
     }
+  });
+
+  it("lights a frame graph's picture, with a floating origin", async () => {
+    const scene = stage({ eye: [5000, 3, -0.01], target: [5000, 0, 0], fov: 0.2, useFloatingOrigin: true });
+    const camera = Object.assign(scene.activeCamera, { outputRenderTarget: null });
+    scene.imageProcessingConfiguration.applyByPostProcess = false;
+    const material = lambert(scene, 0.5);
+    addGround(scene, material, 4).position.x = 5000;
+    const roof = addBox(scene, material, [5000, 3.5, 0], [20, 0.1, 20]);
+    new HemisphericLight("sky", Vector3.Up(), scene);
+    const graph = new FrameGraph(scene);
+    const clear = Object.assign(new FrameGraphClearTextureTask("clear", graph), {
+      targetTexture: backbufferColorTextureHandle,
+      depthTexture: backbufferDepthStencilTextureHandle,
+      clearDepth: true,
+    });
+    const draw = Object.assign(new FrameGraphObjectRendererTask("draw", graph, scene), {
+      targetTexture: clear.outputTexture,
+      depthTexture: clear.outputDepthTexture,
+      objectList: { meshes: scene.meshes, particleSystems: [] },
+      camera,
+    });
+    for (const task of [clear, new FrameGraphRayTracingTask("rays", graph, draw), draw]) graph.addTask(task);
+    scene.frameGraph = graph;
+    await graph.buildAsync();
+    const brightness = async () => (pixelAt(await renderPicture(scene, { frames: 4 }), 4, 4)[0] / 255) ** 2.2;
+    expect(await brightness()).toBeCloseTo(0.5, 1);
+    const illumination = new RayTracedGlobalIllumination(scene, { probeSpacing: 3, rayBudget: 60_000 });
+    expect(await brightness()).toBeLessThan(0.1);
+    illumination.quality = "perPixel";
+    expect(await brightness()).toBeLessThan(0.1);
+    roof.dispose();
+    await brightness();
+    expect(await brightness()).toBeCloseTo(0.5, 1);
   });
 
   it("agrees with the path tracer at both qualities, and follows a light", async () => {

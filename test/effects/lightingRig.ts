@@ -12,8 +12,11 @@ import { Scene } from "@babylonjs/core/scene.js";
 import { savePng } from "../support/pictures.js";
 
 /** A scene whose camera draws into a target of half floats, with no image processing. */
-export function linearScene(engine, { width = 24, height = width, eye, target, fov = 0.8, rightHanded = false }) {
-  const scene = new Scene(engine);
+export function linearScene(
+  engine,
+  { width = 24, height = width, eye, target, fov = 0.8, rightHanded = false, useFloatingOrigin },
+) {
+  const scene = new Scene(engine, { useFloatingOrigin });
   scene.useRightHandedSystem = rightHanded;
   scene.clearColor = new Color4(0, 0, 0, 1);
   scene.imageProcessingConfiguration.applyByPostProcess = true;
