@@ -207,15 +207,15 @@ it("gives the Inspector live properties beside the user's own, and takes them ba
   const lighting = new RayTracedGlobalIllumination(scene);
   const row = (host, label) => host.inspectableCustomProperties.find((property) => property.label === label);
 
-  const radius = row(suns[0], "Traced shadows: radius");
-  const isAutomatic = row(suns[0], "Traced shadows: radius is automatic");
+  const radius = row(suns[0], "Radius");
+  const isAutomatic = row(suns[0], "Automatic radius");
   expect([radius.type, isAutomatic.type]).toEqual([InspectableType.Slider, InspectableType.Checkbox]);
   suns[0][radius.propertyName] = 0.5;
   expect([first.radius, second.radius, suns[0][isAutomatic.propertyName]]).toEqual([0.5, null, false]);
   suns[0][isAutomatic.propertyName] = true;
   expect(first.radius).toBe(null);
 
-  const quality = row(scene, "Global illumination: quality");
+  const quality = row(scene, "Quality");
   expect(quality.type).toBe(InspectableType.Options);
   scene[quality.propertyName] = quality.options[1].value;
   expect(lighting.quality).toBe("perPixel");

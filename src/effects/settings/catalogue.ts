@@ -7,6 +7,7 @@ export type Control =
 
 /** One class of effect. */
 export interface EffectKind {
+  /** It labels the effect's switch, which heads its rows: the Inspector has no room for it in each. */
   title: string;
   /** By the name of the option and property. These names are in users' files: never change one. */
   settings: Record<string, Control | null>;
@@ -17,8 +18,8 @@ function slider(label: string, min: number, max: number, step: number, manual?: 
 }
 
 function kind(title: string, settings: EffectKind["settings"]): EffectKind {
-  const rayBudget = slider("ray budget", 10_000, 20_000_000, 10_000);
-  return { title, settings: { isEnabled: { kind: "switch", label: "enabled" }, ...settings, rayBudget } };
+  const rayBudget = slider("Ray budget", 10_000, 20_000_000, 10_000);
+  return { title, settings: { isEnabled: { kind: "switch", label: title }, ...settings, rayBudget } };
 }
 
 /** The name of a class of effect. */
@@ -31,26 +32,26 @@ export type EffectName =
 
 /** What is stored and shown, by `getClassName()`. A setting with no control is only stored. */
 export const effectKinds: Record<EffectName, EffectKind> = {
-  RayTracedShadowGenerator: kind("Traced shadows", {
-    darkness: slider("darkness", 0, 1, 0.01),
-    radius: slider("radius", 0, 1, 0.005, 0),
-    samples: slider("samples", 1, 64, 1),
+  RayTracedShadowGenerator: kind("Ray-traced shadows", {
+    darkness: slider("Darkness", 0, 1, 0.01),
+    radius: slider("Radius", 0, 1, 0.005, 0),
+    samples: slider("Samples", 1, 64, 1),
   }),
-  RayTracedAmbientOcclusion: kind("Traced occlusion", {
-    strength: slider("strength", 0, 1, 0.01),
-    radius: slider("radius", 0, 20, 0.05, 1),
-    samples: slider("samples", 1, 64, 1),
+  RayTracedAmbientOcclusion: kind("Ray-traced occlusion", {
+    strength: slider("Strength", 0, 1, 0.01),
+    radius: slider("Radius", 0, 20, 0.05, 1),
+    samples: slider("Samples", 1, 64, 1),
   }),
   RayTracedGlobalIllumination: kind("Global illumination", {
-    quality: { kind: "list", label: "quality", choices: ["probes", "perPixel"] },
-    intensity: slider("intensity", 0, 4, 0.01),
-    probeSpacing: slider("probe spacing", 0.05, 20, 0.05, 1),
+    quality: { kind: "list", label: "Quality", choices: ["probes", "perPixel"] },
+    intensity: slider("Intensity", 0, 4, 0.01),
+    probeSpacing: slider("Probe spacing", 0.05, 20, 0.05, 1),
     bounds: null,
   }),
-  RayTracedReflections: kind("Traced reflections", { intensity: slider("intensity", 0, 4, 0.01) }),
+  RayTracedReflections: kind("Ray-traced reflections", { intensity: slider("Intensity", 0, 4, 0.01) }),
   PathTracer: kind("Path tracer", {
-    maxBounces: slider("bounces", 0, 64, 1),
-    maxSamples: slider("samples", 1, 16_384, 1),
+    maxBounces: slider("Bounces", 0, 64, 1),
+    maxSamples: slider("Samples", 1, 16_384, 1),
   }),
 };
 

@@ -21,7 +21,7 @@ const OPTIONS = 7 as InspectableType;
 const rowsOfHosts = new WeakMap<object, Map<string, Row>>();
 
 function createRows(effect: RayTracedEffect, name: string, control: Control): Row[] {
-  const label = `${effectKinds[effect.getClassName()].title}: ${control.label}`;
+  const { label } = control;
   const get = (): unknown => settingsOf(effect)[name];
   const set = (value: unknown): void => void (settingsOf(effect)[name] = value);
   if (control.kind === "switch") return [{ look: { label, type: CHECKBOX }, get, set }];
@@ -33,7 +33,7 @@ function createRows(effect: RayTracedEffect, name: string, control: Control): Ro
   const slider = { look: { label, type: SLIDER, min, max, step }, get: () => get() ?? manual, set };
   if (manual === undefined) return [slider];
   const automatic: Row = {
-    look: { label: `${label} is automatic`, type: CHECKBOX },
+    look: { label: `Automatic ${label.toLowerCase()}`, type: CHECKBOX },
     get: () => get() === null,
     set: (isOn) => set(isOn ? null : slider.get()),
   };
@@ -59,10 +59,11 @@ export function showInInspector(effect: RayTracedEffect, owner: object): () => v
   const host = owner as Host;
   const hostRows = rowsOfHosts.get(host) ?? new Map<string, Row>();
   rowsOfHosts.set(host, hostRows);
-  const added = Object.entries(effectKinds[effect.getClassName()].settings)
+  const { title, settings } = effectKinds[effect.getClassName()];
+  const added = Object.entries(settings)
     .flatMap(([name, control]) => (control ? createRows(effect, name, control) : []))
     .map((row): IInspectable => {
-      const propertyName = row.look.label;
+      const propertyName = `${title}: ${row.look.label}`;
       hostRows.set(propertyName, row);
       forward(host, propertyName);
       return { ...row.look, propertyName };
