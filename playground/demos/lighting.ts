@@ -16,7 +16,7 @@ import { createInterior } from "../scenes/interior.js";
 import { createOrbitCamera } from "../shell/camera.js";
 import { showChoice } from "../shell/choice.js";
 import { showFigure } from "../shell/page.js";
-import { countParameter } from "../shell/parameters.js";
+import { choiceParameter, countParameter } from "../shell/parameters.js";
 
 const MODES = {
   Probes: "probes",
@@ -52,6 +52,7 @@ export async function start(scene: Scene): Promise<void> {
   Object.assign(camera, { fov: 1.05, upperRadiusLimit: camera.radius, lowerBetaLimit: 1.05 });
   scene.imageProcessingConfiguration.toneMappingEnabled = true;
   scene.imageProcessingConfiguration.toneMappingType = ImageProcessingConfiguration.TONEMAPPING_KHR_PBR_NEUTRAL;
+  scene.enableRayTracing({ backend: choiceParameter("backend", ["gpu", "cpu"]) });
   const { sun, pose } = createInterior(scene);
   const setMap = createReflectiveShadowMap(scene, sun);
   const shadows = new RayTracedShadowGenerator(sun);

@@ -16,7 +16,7 @@ beforeAll(async () => {
 afterAll(() => site.stop());
 
 it("lights the playground's room in each way", async () => {
-  const { page, problems } = await site.open("/?demo=lighting&spacing=2&rays=50000", {
+  const { page, problems } = await site.open("/?demo=lighting&backend=cpu&spacing=2&rays=50000", {
     viewport,
     beforeLoad: stepFrames,
   });
