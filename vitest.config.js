@@ -7,6 +7,8 @@ const project = (test) => ({ plugins: [viteStringModules], test: { ...limits, ..
 export default defineConfig({
   test: {
     globalSetup: "test/support/globalSetup.ts",
+    // The default leaves a core idle, which on two is half the machine.
+    maxWorkers: "100%",
     // Apart, so that the playground is built only for a run that has browser tests.
     projects: [
       project({ name: "node", include: ["test/**/*.test.ts"], exclude: ["test/browser/**"] }),
