@@ -44,6 +44,7 @@ export class Commands {
   retire(buffer: GPUBuffer): void {
     if (this.retired.push(buffer) > 1) return;
     setTimeout(() => {
+      this.announce();
       this.submit();
       for (const unused of this.retired.splice(0)) unused.destroy();
     });
