@@ -85,7 +85,7 @@ describe("PathTracer", () => {
       [1, 1, 1],
     ]) {
       Object.assign(material, { metallic, roughness, metallicF0Factor });
-      expect(meanColor(await traceTo(tracer, 64))).toEqual(within([1, 1, 1], 0.015));
+      expect(meanColor(await traceTo(tracer, 256))).toEqual(within([1, 1, 1], 0.015));
     }
   });
 
