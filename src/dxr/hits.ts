@@ -33,6 +33,7 @@ export class Hits {
     this.count = buffer.byteLength / HIT_BYTES;
   }
 
+  /** Whether the ray hit a triangle. */
   isHit(ray: number): boolean {
     return this.hitKind(ray) !== HitKind.Miss;
   }
@@ -52,10 +53,12 @@ export class Hits {
     return this.floats[ray * HIT_WORDS + HitWord.V];
   }
 
+  /** Whether it hit the triangle's front, as its instance's flags define that. */
   frontFace(ray: number): boolean {
     return this.hitKind(ray) === HitKind.FrontFace;
   }
 
+  /** A front face, a back face or a miss. */
   hitKind(ray: number): HitKind {
     return this.words[ray * HIT_WORDS + HitWord.ContributionAndKind] >>> 24;
   }
@@ -65,18 +68,22 @@ export class Hits {
     return this.words[ray * HIT_WORDS + HitWord.PrimitiveIndex];
   }
 
+  /** The geometry's position in its BLAS's inputs. */
   geometryIndex(ray: number): number {
     return this.words[ray * HIT_WORDS + HitWord.GeometryIndex];
   }
 
+  /** The instance's position in the TLAS's inputs. */
   instanceIndex(ray: number): number {
     return this.words[ray * HIT_WORDS + HitWord.InstanceIndex];
   }
 
+  /** The `instanceID` of the instance's desc. */
   instanceID(ray: number): number {
     return this.words[ray * HIT_WORDS + HitWord.InstanceId];
   }
 
+  /** The field of that name in the instance's desc. */
   instanceContributionToHitGroupIndex(ray: number): number {
     return this.words[ray * HIT_WORDS + HitWord.ContributionAndKind] & 0xffffff;
   }

@@ -23,6 +23,7 @@ export interface AccelerationStructure {
   readonly device: RayTracingDevice;
   /** The memory it holds now. */
   readonly byteLength: number;
+  /** Frees its memory. Every TLAS that names it must be rebuilt or updated before it is traced. */
   dispose(): void;
 }
 
@@ -36,6 +37,7 @@ export interface RayTracingDevice {
   importBuffer(source: GPUBuffer | Bytes): DeviceBuffer;
   /** `address` is a multiple of 4, and so is the length of `data` unless it reaches the end of the buffer. */
   writeBuffer(address: Address, data: Bytes): void;
+  /** A copy of the bytes as they are at this call. */
   readBufferAsync(address: Address, byteLength: number): Promise<ArrayBuffer>;
 
   /** Upper bounds from counts and flags alone: no address is followed. */
@@ -56,13 +58,17 @@ export interface RayTracingDevice {
    */
   batch<T>(record: () => T): T;
 
+  /** What the structure takes now, and would take compacted, decoded or serialised. */
   getPostbuildInfoAsync(structure: AccelerationStructure): Promise<PostbuildInfo>;
+  /** An independent copy. A TLAS's copy names the same BLASes. */
   clone(source: AccelerationStructure, destination?: AccelerationStructure): AccelerationStructure;
   /** Needs `BuildFlags.AllowCompaction`. Pass `source` as the destination to shrink it in place. */
   compactAsync(source: AccelerationStructure, destination?: AccelerationStructure): Promise<AccelerationStructure>;
+  /** The primitives or instance descs that a structure holds, in input order. */
   decodeAsync(structure: AccelerationStructure): Promise<DecodedStructure>;
   /** Bytes that either back end, and every later release, can deserialise. */
   serializeAsync(structure: AccelerationStructure): Promise<Uint8Array<ArrayBuffer>>;
+  /** Opens what `serializeAsync` gave. Damaged data is refused. */
   deserialize(data: Bytes, destination?: AccelerationStructure): AccelerationStructure;
 
   /** Traces `count` 32-byte rays into 32-byte hit records, buffer to buffer. Both addresses are 16-byte aligned. */
@@ -78,5 +84,6 @@ export interface RayTracingDevice {
 
   /** Submits pending builds. Tracing, binding and reading do so by themselves. */
   flush(): void;
+  /** Frees every buffer and structure of this device. */
   dispose(): void;
 }

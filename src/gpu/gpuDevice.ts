@@ -77,6 +77,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     return this.commands.beforeChange;
   }
 
+  /** What the device holds on the GPU now, apart from buffers made with `createBuffer`. */
   get memoryUsage(): MemoryUsage {
     return {
       heapBytes: this.heap.memory.byteLength,

@@ -90,6 +90,7 @@ export class RayTracing implements ISceneComponent {
     return this.batches.kind;
   }
 
+  /** Also true once the scene has been disposed. */
   get isDisposed(): boolean {
     return this.disposed;
   }
@@ -193,6 +194,7 @@ export class RayTracing implements ISceneComponent {
     this.model.setOptions(mesh, { mask: checkInteger("mask", mask, 0xff), excluded, stockPicking });
   }
 
+  /** What `setMeshOptions` has set, or the defaults. */
   getMeshOptions(mesh: AbstractMesh): Required<MeshOptions> {
     this.checkOwn(mesh);
     return { ...this.model.optionsOf(mesh) };

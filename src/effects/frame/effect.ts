@@ -59,6 +59,7 @@ export abstract class RayTracedEffect {
     this.reconfigure();
   }
 
+  /** Also true once the scene or its ray tracing has been disposed. */
   get isDisposed(): boolean {
     return !this.list.effects.has(this);
   }

@@ -30,7 +30,9 @@ export class TableMemory {
     const start = size === replaced?.size ? replaced.start : this.allocator.allocate(size);
     if (start === null) {
       const room = mebibytes(this.store.capacity);
-      throw new CapacityError(`The scene's vertex attributes and materials need more than ${room}. ${RAISE_LIMITS}.`);
+      throw new CapacityError(
+        `The scene's vertex attributes and materials need more than ${room}. On WebGPU: ${RAISE_LIMITS}.`,
+      );
     }
     if (size !== replaced?.size) this.free(replaced);
     this.store.reserve(4 * this.allocator.top);

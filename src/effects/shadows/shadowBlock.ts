@@ -32,18 +32,22 @@ export class RayTracedShadowBlock extends NodeMaterialBlock {
     RegisterClass("BABYLON.RayTracedShadowBlock", RayTracedShadowBlock);
   }
 
+  /** Input: the point to shade. */
   get worldPosition(): NodeMaterialConnectionPoint {
     return this.inputs[0];
   }
 
+  /** Input: the surface's normal there. */
   get worldNormal(): NodeMaterialConnectionPoint {
     return this.inputs[1];
   }
 
+  /** Output: the share of the light that arrives. */
   get shadow(): NodeMaterialConnectionPoint {
     return this.outputs[0];
   }
 
+  /** Output: the share of ambient light that arrives. */
   get occlusion(): NodeMaterialConnectionPoint {
     return this.outputs[1];
   }

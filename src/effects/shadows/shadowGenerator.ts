@@ -115,14 +115,17 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
     return this.radius === null ? isArea || this.light.radius > POINT_RADIUS : this.radius > 0;
   }
 
+  /** The light, as `ShadowGenerator` gives it. */
   getLight(): Light {
     return this.light;
   }
 
+  /** Reads `darkness`, as on `ShadowGenerator`. */
   getDarkness(): number {
     return this.darkness;
   }
 
+  /** Sets `darkness`, as on `ShadowGenerator`. */
   setDarkness(darkness: number): this {
     this.darkness = darkness;
     return this;
