@@ -13,11 +13,11 @@ fn sunlight(point: vec3f, normal: vec3f) -> vec3f {
     return vec3f(0.0);
   }
   rayCount++;
-  let shadow = traceRay(RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH, 0xffu, RayDesc(point + LIFT * normal, 0.0, TO_SUN, FAR));
+  let shadow = traceRay(RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH, 0xffu, RayDescriptor(point + LIFT * normal, 0.0, TO_SUN, FAR));
   return select(SUN_COLOR * cosine, vec3f(0.0), rayHitFound(shadow));
 }
 
-fn radiance(ray: RayDesc) -> vec3f {
+fn radiance(ray: RayDescriptor) -> vec3f {
   rayCount++;
   var query: RayQuery;
   rayQueryTraceRayInline(&query, RAY_FLAG_FORCE_OPAQUE, 0xffu, ray);

@@ -12,7 +12,7 @@ struct SphereHit {
 }
 
 // The structure offers each box that the ray meets; the shader says whether, and where, it holds a hit.
-fn traceSpheres(flags: u32, ray: RayDesc) -> SphereHit {
+fn traceSpheres(flags: u32, ray: RayDescriptor) -> SphereHit {
   var query: RayQuery;
   rayQueryTraceRayInline(&query, flags, 0xffu, ray);
   while (rayQueryProceed(&query)) {
@@ -36,7 +36,7 @@ fn sphereColor(index: i32) -> vec3f {
   return colors[index % 5];
 }
 
-fn radiance(firstRay: RayDesc) -> vec3f {
+fn radiance(firstRay: RayDescriptor) -> vec3f {
   var ray = firstRay;
   var light = vec3f(0.0);
   var tint = vec3f(1.0);
@@ -59,14 +59,14 @@ fn radiance(firstRay: RayDesc) -> vec3f {
 
     let cosine = dot(normal, TO_SUN);
     var incoming = skyColor(normal) * (0.75 + 0.25 * normal.y);
-    if (cosine > 0.0 && traceSpheres(RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH, RayDesc(point, 0.0, TO_SUN, FAR)).index < 0) {
+    if (cosine > 0.0 && traceSpheres(RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH, RayDescriptor(point, 0.0, TO_SUN, FAR)).index < 0) {
       incoming += SUN_COLOR * cosine;
     }
     // Every seventh sphere is a mirror; the others and the floor are lacquered.
     let fresnel = mix(select(0.05, 0.9, hit.index % 7 == 0), 1.0, pow(saturate(1.0 + dot(normal, ray.direction)), 5.0));
     light += tint * (1.0 - fresnel) * color * incoming;
     tint *= fresnel;
-    ray = RayDesc(point, 0.0, reflect(ray.direction, normal), FAR);
+    ray = RayDescriptor(point, 0.0, reflect(ray.direction, normal), FAR);
   }
   return light + tint * HORIZON * 0.5;
 }

@@ -14,11 +14,11 @@ const LIFT = 0.001;
 
 fn seesSun(point: vec3f) -> bool {
   rayCount++;
-  let ray = RayDesc(point, 0.0, TO_SUN + SUN_RADIUS * randomDirection(), FAR);
+  let ray = RayDescriptor(point, 0.0, TO_SUN + SUN_RADIUS * randomDirection(), FAR);
   return !rayHitFound(traceRay(RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH, 0xffu, ray));
 }
 
-fn radiance(firstRay: RayDesc) -> vec3f {
+fn radiance(firstRay: RayDescriptor) -> vec3f {
   var ray = firstRay;
   var light = vec3f(0.0);
   var tint = vec3f(1.0);

@@ -17,9 +17,9 @@ fn toDisplay(radiance: vec3f) -> vec3f {
 }
 
 // The ray through a point of the screen, which runs from -1 to 1 with y up.
-fn cameraRay(eye: vec3f, clipToWorld: mat4x4f, screen: vec2f) -> RayDesc {
+fn cameraRay(eye: vec3f, clipToWorld: mat4x4f, screen: vec2f) -> RayDescriptor {
   let point = clipToWorld * vec4f(screen, 0.9, 1.0);
-  return RayDesc(eye, 0.0, normalize(point.xyz / point.w - eye), FAR);
+  return RayDescriptor(eye, 0.0, normalize(point.xyz / point.w - eye), FAR);
 }
 
 var<private> randomState: u32;

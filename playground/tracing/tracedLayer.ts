@@ -30,7 +30,7 @@ export class TracedLayer {
   private readonly worldToClip = Matrix.Zero();
   private sums?: StorageBuffer;
 
-  /** `code` defines `fn radiance(ray: RayDesc) -> vec3f`, and declares `bindings`, in order, in group 1. */
+  /** `code` defines `fn radiance(ray: RayDescriptor) -> vec3f`, and declares `bindings`, in order, in group 1. */
   constructor(
     private readonly scene: Scene,
     code: string,

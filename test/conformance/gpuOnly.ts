@@ -22,7 +22,7 @@ const DRAW = /* wgsl */ `
   return vec4f(vec2f(vec2u(i & 1, i >> 1)) * 4 - 1, 0, 1);
 }
 @fragment fn shade(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-  let ray = RayDesc(vec3f(pixel.xy / 8 - 1, -2), 0, vec3f(0, 0, 1), 100);
+  let ray = RayDescriptor(vec3f(pixel.xy / 8 - 1, -2), 0, vec3f(0, 0, 1), 100);
   var outer: RayQuery;
   var inner: RayQuery;
   rayQueryTraceRayInline(&outer, RAY_FLAG_NONE, 1, ray);

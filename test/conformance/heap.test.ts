@@ -22,7 +22,7 @@ function withSmallLimits(gpu) {
 const rig = useRig("gpu", withSmallLimits);
 
 const TRACE = /* wgsl */ `
-@group(0) @binding(0) var<storage> rays: array<RayDesc>;
+@group(0) @binding(0) var<storage> rays: array<RayDescriptor>;
 @group(0) @binding(1) var<storage, read_write> hits: array<RayHit>;
 @compute @workgroup_size(50) fn main(@builtin(global_invocation_id) id: vec3u) {
   hits[id.x] = traceRay(RAY_FLAG_NONE, 0xff, rays[id.x]);

@@ -43,8 +43,8 @@ fn put4x3(m: mat4x3f) { put3(m[0]); put3(m[1]); put3(m[2]); put3(m[3]); }
   var proceedsAgain = false;
   // Every trace shares one call of rayQueryProceed, since each call is compiled anew.
   for (var isWarmUp = script.reuse != 0u; ; isWarmUp = false) {
-    var ray = RayDesc(script.origin, script.tMin, script.direction, script.tMax);
-    if (isWarmUp) { ray = RayDesc(vec3f(0.25, 0.5, -2), 0, vec3f(0, 0, 1), 100); }
+    var ray = RayDescriptor(script.origin, script.tMin, script.direction, script.tMax);
+    if (isWarmUp) { ray = RayDescriptor(vec3f(0.25, 0.5, -2), 0, vec3f(0, 0, 1), 100); }
     rayQueryTraceRayInline(&q, select(script.flags, RAY_FLAG_NONE, isWarmUp), select(script.mask, 0xffu, isWarmUp), ray);
     cursor = start;
     put(f32(rayQueryCommittedStatus(&q)));

@@ -48,7 +48,7 @@ describe("shadow rays", () => {
     addTile(scene, 6, new BackgroundMaterial("background", scene));
     const copy = solid.createInstance("copy");
     copy.position.x = 8;
-    const body = `let shadow = rtTraceShadow(RayDesc(a.xyz, 0.0, b.xyz, RT_FAR), u32(a.w));
+    const body = `let shadow = rtTraceShadow(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), u32(a.w));
       return mat4x4f(vec4f(shadow.transmittance, shadow.distance, 0.0, 0.0), vec4f(), vec4f(), vec4f());`;
     const { binding, run } = await createShadingRig(scene, body, { isShaded: false });
     const trace = async (...rays) => (await run(rays)).map(([[transmittance]]) => transmittance);
@@ -74,7 +74,7 @@ describe("shadow rays", () => {
 });
 
 describe("hit shading", () => {
-  const body = `let found = rtTraceNearest(RayDesc(a.xyz, 0.0, b.xyz, RT_FAR), 0u, false);
+  const body = `let found = rtTraceNearest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u, false);
     let hit = rtDescribeHit(found, b.xyz, true);
     let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, vec2f(0.5), 0.5);
     return mat4x4f(vec4f(hit.base, hit.metallic), vec4f(hit.emission, hit.roughness), vec4f(hit.normal, 0.0), vec4f(direct.light, 0.0));`;

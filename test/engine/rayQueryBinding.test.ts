@@ -19,7 +19,7 @@ const MEASURE = `
 #include<rayQuery>
 fn measure() -> f32 {
   var query: RayQuery;
-  rayQueryTraceRayInline(&query, RAY_FLAG_FORCE_OPAQUE, 0xffu, RayDesc(vec3f(0.1, 0.2, 0.0), 0.0, vec3f(0.0, 0.0, 1.0), 1000.0));
+  rayQueryTraceRayInline(&query, RAY_FLAG_FORCE_OPAQUE, 0xffu, RayDescriptor(vec3f(0.1, 0.2, 0.0), 0.0, vec3f(0.0, 0.0, 1.0), 1000.0));
   while (rayQueryProceed(&query)) {}
   return select(0.0, rayQueryCommittedRayT(&query), rayQueryCommittedStatus(&query) == COMMITTED_TRIANGLE_HIT);
 }`;

@@ -38,7 +38,7 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
   hit.geometricNormal = side * surface.faceNormal;
   hit.position = rtOffsetOrigin(surface.position, hit.geometricNormal, surface.error);
   var bsdf = lobeOf(surface, side * surface.normal);
-  var path = RtPath(RayDesc(), vec3f(1.0), 0.0);
+  var path = RtPath(RayDescriptor(), vec3f(1.0), 0.0);
   var state = rtSeed(cell, select(rtView.frame, 0u, isSharp));
   var u = rtPattern(cell, 0u, 1u);
   var light = vec3f();

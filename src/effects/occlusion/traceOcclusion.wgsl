@@ -25,7 +25,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   for (var i = 0u; i < count; i++) {
     // Around the triangle's own normal: the material's normal map would add noise that the denoiser cannot follow.
     let direction = rtCosineDirection(face, rtPattern(id.xy, i, count));
-    open += rtTraceShadow(RayDesc(origin, 0.0, direction, occlusion.radius), RT_ALL_CASTERS).transmittance;
+    open += rtTraceShadow(RayDescriptor(origin, 0.0, direction, occlusion.radius), RT_ALL_CASTERS).transmittance;
   }
   textureStore(output, id.xy, vec4f(open / occlusion.samples, 1.0, 1.0, 1.0));
 }

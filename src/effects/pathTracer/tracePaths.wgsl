@@ -31,7 +31,7 @@ fn cameraPath(place: vec2f) -> RtPath {
   let ndc = 2.0 * place / turn.size - 1.0;
   let start = viewPoint(ndc, turn.near * turn.forward);
   let along = vec3f((ndc * turn.shift.z - turn.lens.zw) / turn.lens.xy, 1.0) * turn.forward;
-  let ray = RayDesc((turn.toWorld * vec4f(start, 1.0)).xyz, 0.0, normalize((turn.toWorld * vec4f(along, 0.0)).xyz), RT_FAR);
+  let ray = RayDescriptor((turn.toWorld * vec4f(start, 1.0)).xyz, 0.0, normalize((turn.toWorld * vec4f(along, 0.0)).xyz), RT_FAR);
   return RtPath(ray, vec3f(1.0), 0.0);
 }
 

@@ -5,7 +5,7 @@ const RT_FAR: f32 = 1e30;
 const RT_MIN_TRANSMITTANCE: f32 = 0x1p-9f;
 
 struct RtFilter {
-  ray: RayDesc,
+  ray: RayDescriptor,
   casters: u32,
   isShadow: bool,
   // As a camera does, for materials that cull.
@@ -53,7 +53,7 @@ fn rtIsFront(found: RtFound) -> bool {
   return rtFrontFace(found.isFront, rtLoadInstanceFields(found.instance).y >> 24u);
 }
 
-fn rtSearch(ray: RayDesc, flags: u32) -> RtFound {
+fn rtSearch(ray: RayDescriptor, flags: u32) -> RtFound {
   var stack: RtStack;
   var search = rtBeginSearch(rtTlas(), 0xffu, ray);
   rtContinueSearch(&search, &stack, flags | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);
@@ -67,7 +67,7 @@ struct RtShadow {
   group: u32,
 }
 
-fn rtTraceShadow(ray: RayDesc, casters: u32) -> RtShadow {
+fn rtTraceShadow(ray: RayDescriptor, casters: u32) -> RtShadow {
   rtFilter = RtFilter(ray, casters, true, false, 0u, 1.0, -1.0, 0u);
   let found = rtSearch(ray, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);
   let isStopped = found.record != 0u;
@@ -75,7 +75,7 @@ fn rtTraceShadow(ray: RayDesc, casters: u32) -> RtShadow {
 }
 
 // The record of a miss is 0. A blended surface stops its share of the rays.
-fn rtTraceNearest(ray: RayDesc, seed: u32, skipsBacks: bool) -> RtFound {
+fn rtTraceNearest(ray: RayDescriptor, seed: u32, skipsBacks: bool) -> RtFound {
   rtFilter = RtFilter(ray, RT_ALL_CASTERS, false, skipsBacks, seed, 1.0, -1.0, 0u);
   return rtSearch(ray, RAY_FLAG_NONE);
 }

@@ -85,7 +85,7 @@ var<private> rtLightPart = vec2u(0u, 1u);
 
 // A shadow ray, and the light that the surface reflects if nothing stops it.
 struct RtDirect {
-  ray: RayDesc,
+  ray: RayDescriptor,
   light: vec3f,
 }
 
@@ -100,7 +100,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) 
   let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasSky != 0u);
   let stride = f32(lightCount) / f32(max(lights, 1u));
   let shift = select(0.0, rtUnit(rtHash(bitcast<u32>(choice))), lightCount > lights);
-  var chosen = RtDirect(RayDesc(hit.position, 0.0, vec3f(), 0.0), vec3f());
+  var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f());
   var total = 0.0;
   var left = choice;
   for (var i = 0u; i < count; i++) {
@@ -122,7 +122,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) 
       let share = weight / total;
       // One number serves every choice, stretched back over its range each time.
       if (left < share || weight == total) {
-        chosen = RtDirect(RayDesc(hit.position, 0.0, incoming.direction, incoming.distance), light / weight);
+        chosen = RtDirect(RayDescriptor(hit.position, 0.0, incoming.direction, incoming.distance), light / weight);
         left /= share;
       } else {
         left = (left - share) / (1.0 - share);

@@ -1,7 +1,7 @@
 // A path's steps, for the path tracer and for the short paths of the real-time effects.
 
 struct RtPath {
-  ray: RayDesc,
+  ray: RayDescriptor,
   throughput: vec3f,
   // With which the last direction was drawn; 0 if no light sample could have found it.
   density: f32,
@@ -29,7 +29,7 @@ fn rtScatter(path: RtPath, hit: RtHit, bsdf: RtBsdf, u: vec2f) -> RtPath {
   let direction = rtSampleBsdf(bsdf, u);
   let response = rtEvaluateBsdf(bsdf, direction);
   let depth = min(dot(direction, hit.geometricNormal), 0.0);
-  let ray = RayDesc(hit.position, 0.0, direction - 2.0 * depth * hit.geometricNormal, RT_FAR);
+  let ray = RayDescriptor(hit.position, 0.0, direction - 2.0 * depth * hit.geometricNormal, RT_FAR);
   return RtPath(ray, path.throughput * response.rgb / max(response.a, 1e-30), select(response.a, 0.0, depth < 0.0));
 }
 

@@ -33,5 +33,5 @@ fn rtShadowVisibility(surface: RtSurface, shadow: vec3f, u: vec2f, choice: f32) 
   let origin = rtOffsetOrigin(surface.position, side, surface.error + lift);
   // The ray keeps its end, so that it does not pass through a lamp's mount.
   let reach = toLight.distance - select(0.0, 2.0 * (surface.error + lift), toLight.distance < RT_FAR);
-  return rtTraceShadow(RayDesc(origin, 0.0, toLight.direction, max(reach, 0.0)), u32(shadow.z)).transmittance;
+  return rtTraceShadow(RayDescriptor(origin, 0.0, toLight.direction, max(reach, 0.0)), u32(shadow.z)).transmittance;
 }

@@ -80,7 +80,7 @@ fn rtNearestOnTriangle(a: vec3f, u: vec3f, v: vec3f) -> vec2f {
 // area count as segments or points; procedural boxes do not count.
 fn traceClosestPoint(mask: u32, point: vec3f, maxDistance: f32) -> RtClosestPoint {
   var stack: RtStack;
-  var s = rtBeginSearch(rtTlas(), mask, RayDesc(point, 0.0, vec3f(1.0), maxDistance));
+  var s = rtBeginSearch(rtTlas(), mask, RayDescriptor(point, 0.0, vec3f(1.0), maxDistance));
   s.committed.t = min(s.committed.t, RT_MAX_DISTANCE);
   s.committed.t *= s.committed.t;
   let worldBall = RtBall(point, vec3f(1.0), vec3f());

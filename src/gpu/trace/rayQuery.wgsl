@@ -19,7 +19,7 @@ struct RayQuery {
   tMax: f32,
 }
 
-fn rayQueryTraceRayInline(q: ptr<function, RayQuery>, flags: u32, mask: u32, ray: RayDesc) {
+fn rayQueryTraceRayInline(q: ptr<function, RayQuery>, flags: u32, mask: u32, ray: RayDescriptor) {
   (*q).search = rtBeginSearch(rtTlas(), mask, ray);
   (*q).flags = flags;
   (*q).status = COMMITTED_NOTHING;

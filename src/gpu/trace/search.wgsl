@@ -1,6 +1,7 @@
 // The one traversal, through both levels, behind traceRay and RayQuery. Constant flags fold away what a caller never needs.
 
-struct RayDesc {
+// HLSL's RayDesc. Firefox's compiler keeps that name for a type of its own.
+struct RayDescriptor {
   origin: vec3f,
   tMin: f32,
   direction: vec3f,
@@ -47,7 +48,7 @@ struct RtSearch {
 }
 
 // Floats that are not negative are in the same order as their bits, with NaN above infinity.
-fn rtIsValid(ray: RayDesc) -> bool {
+fn rtIsValid(ray: RayDescriptor) -> bool {
   let bits = bitcast<vec2u>(vec2f(ray.tMin, ray.tMax));
   let range = select(bits, vec2u(), bits == vec2u(0x80000000u));
   let direction = bitcast<vec3u>(ray.direction);
@@ -59,7 +60,7 @@ fn rtClampT(t: f32) -> f32 {
   return bitcast<f32>(min(bitcast<u32>(t) & 0x7fffffffu, bitcast<u32>(RT_MAX_T)));
 }
 
-fn rtBeginSearch(tlas: RtStructure, mask: u32, ray: RayDesc) -> RtSearch {
+fn rtBeginSearch(tlas: RtStructure, mask: u32, ray: RayDescriptor) -> RtSearch {
   var s: RtSearch;
   s.origin = ray.origin;
   s.direction = ray.direction;

@@ -20,7 +20,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
   let start = rays[batch.firstRay + 2u * id.x];
   let end = rays[batch.firstRay + 2u * id.x + 1u];
-  let hit = traceRay(FLAGS, batch.mask, RayDesc(start.xyz, start.w, end.xyz, end.w));
+  let hit = traceRay(FLAGS, batch.mask, RayDescriptor(start.xyz, start.w, end.xyz, end.w));
   hits[batch.firstHit + 2u * id.x] = vec4u(bitcast<vec3u>(vec3f(hit.t, hit.u, hit.v)), hit.primitiveIndex);
   hits[batch.firstHit + 2u * id.x + 1u] = vec4u(hit.geometryIndex, hit.instanceIndex, hit.instanceID, hit.contributionAndKind);
 }

@@ -39,7 +39,7 @@ fn rtDescribe(found: RtFound, tlas: RtStructure) -> RayHit {
   );
 }
 
-fn traceRay(flags: u32, mask: u32, ray: RayDesc) -> RayHit {
+fn traceRay(flags: u32, mask: u32, ray: RayDescriptor) -> RayHit {
   var stack: RtStack;
   var search = rtBeginSearch(rtTlas(), mask, ray);
   rtContinueSearch(&search, &stack, flags | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);

@@ -17,7 +17,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   let start = rays[2u * id.x];
   let along = rays[2u * id.x + 1u];
   var query: RayQuery;
-  rayQueryTraceRayInline(&query, RAY_FLAG_NONE, 0xffu, RayDesc(start.xyz, start.w, along.xyz, along.w));
+  rayQueryTraceRayInline(&query, RAY_FLAG_NONE, 0xffu, RayDescriptor(start.xyz, start.w, along.xyz, along.w));
   while (rayQueryProceed(&query)) {
     if (isOnLeaf(rayQueryCandidatePrimitiveIndex(&query), rayQueryCandidateTriangleBarycentrics(&query))) {
       rayQueryCommitNonOpaqueTriangleHit(&query);
