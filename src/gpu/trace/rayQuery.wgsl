@@ -30,7 +30,7 @@ fn rayQueryTraceRayInline(q: ptr<function, RayQuery>, flags: u32, mask: u32, ray
 fn rayQueryProceed(q: ptr<function, RayQuery>) -> bool {
   // A copy of its own lets a compiler keep the search in registers, apart from the stack.
   var search = (*q).search;
-  let hasCandidate = rtContinueSearch(&search, &(*q).stack, (*q).flags, true);
+  let hasCandidate = rtContinueSearchInQuery(&search, q, (*q).flags, true);
   if (search.committed.record != (*q).search.committed.record || search.committed.instance != (*q).search.committed.instance) {
     (*q).status = COMMITTED_TRIANGLE_HIT;
   }
@@ -42,7 +42,16 @@ fn rayQueryProceed(q: ptr<function, RayQuery>) -> bool {
 }
 
 fn rayQueryAbort(q: ptr<function, RayQuery>) {
-  rtEndSearch(&(*q).search);
+  var search = (*q).search;
+  rtEndSearch(&search);
+  (*q).search = search;
+}
+
+fn rtCommitInQuery(q: ptr<function, RayQuery>, found: RtFound, status: u32) {
+  var search = (*q).search;
+  rtCommit(&search, (*q).flags, found);
+  (*q).search = search;
+  (*q).status = status;
 }
 
 fn rayQueryCandidateType(q: ptr<function, RayQuery>) -> u32 {
@@ -51,8 +60,7 @@ fn rayQueryCandidateType(q: ptr<function, RayQuery>) -> u32 {
 
 fn rayQueryCommitNonOpaqueTriangleHit(q: ptr<function, RayQuery>) {
   if ((*q).search.candidate.record != 0u && rayQueryCandidateType(q) == CANDIDATE_NON_OPAQUE_TRIANGLE) {
-    rtCommit(&(*q).search, (*q).flags, (*q).search.candidate);
-    (*q).status = COMMITTED_TRIANGLE_HIT;
+    rtCommitInQuery(q, (*q).search.candidate, COMMITTED_TRIANGLE_HIT);
   }
 }
 
@@ -62,8 +70,7 @@ fn rayQueryCommitProceduralPrimitiveHit(q: ptr<function, RayQuery>, t: f32) {
   let isInRange = rtIsFinite(vec3u(bitcast<u32>(t))) && t >= (*q).search.tMin && t <= (*q).search.committed.t;
   if (found.record != 0u && rayQueryCandidateType(q) == CANDIDATE_PROCEDURAL_PRIMITIVE && isInRange) {
     found.t = t;
-    rtCommit(&(*q).search, (*q).flags, found);
-    (*q).status = COMMITTED_PROCEDURAL_PRIMITIVE_HIT;
+    rtCommitInQuery(q, found, COMMITTED_PROCEDURAL_PRIMITIVE_HIT);
   }
 }
 

@@ -9,6 +9,16 @@ import closestPoint from "./closestPoint.wgsl";
 import rayQuery from "./rayQuery.wgsl";
 import accessors from "./rayQueryAccessors.wgsl";
 import { traversalSource } from "./traversalSource.js";
+import walk from "./walk.wgsl";
+
+/** The loop again, on the stack inside a `RayQuery`: not every WGSL compiler can pass a pointer to a member. */
+function queryWalk(): string {
+  const names = [...walk.matchAll(/^fn (\w+)/gm)].map((match) => match[1]);
+  return walk
+    .replace(new RegExp(`\\b(${names.join("|")})\\(`, "g"), "$1InQuery(")
+    .replaceAll("RtStack", "RayQuery")
+    .replaceAll("(*stack)", "(*stack).stack");
+}
 
 /** Where a shader has room for the library's bindings. */
 export interface RayQueryLibraryOptions {
@@ -50,6 +60,7 @@ export class RayQueryLibrary {
       declareConstants("COMMITTED_", CommittedStatus),
       declareConstants("CANDIDATE_", CandidateType),
       traversalSource(view, 2 * MAX_DEPTH, anyHit),
+      queryWalk(),
       rayQuery,
       closestPoint,
       ...["Candidate", "Committed"].map((stage) =>

@@ -6,6 +6,7 @@ import { declareConstants, declareGather, declareLoad, type Pages } from "../wgs
 import intersect from "./intersect.wgsl";
 import search from "./search.wgsl";
 import traceRay from "./traceRay.wgsl";
+import walk from "./walk.wgsl";
 
 const ACCEPT_ALL = "fn rtAnyHit(found: RtFound) -> bool { return true; }";
 
@@ -25,6 +26,7 @@ export function traversalSource(heap: Pages, stackSize: number, anyHit: string =
     intersect,
     anyHit,
     search,
+    walk,
     traceRay,
   ].join("\n");
 }

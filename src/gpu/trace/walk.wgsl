@@ -1,0 +1,76 @@
+// The one traversal loop, behind traceRay and RayQuery, and all else that touches its stack.
+
+fn rtPush(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, entry: u32) {
+  (*stack)[(*s).depth] = entry;
+  (*s).depth++;
+}
+
+fn rtPop(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) -> u32 {
+  if ((*s).depth == (*s).tlasDepth) {
+    return RT_TREE_END;
+  }
+  (*s).depth--;
+  let entry = (*stack)[(*s).depth];
+  if ((entry & (RT_LEAF_BIT | RT_LIST_BIT)) != RT_LIST_BIT) {
+    return entry;
+  }
+  if (((entry ^ (entry >> 2u)) & 3u) != 0u) {
+    rtPush(s, stack, (entry & ~0xfu) | ((entry >> 2u) & 0xfu));
+  }
+  let node = (*s).tree.nodes + ((entry >> 6u) & RT_LOW_24) * RT_NODE_QUADS;
+  return rtPickChild(rtHeapLoad(node + RT_NODE_CHILDREN), entry);
+}
+
+// Returns the wanted child of least rank, and leaves the others on the stack. A rank is the bits of a distance.
+fn rtDescend(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, children: vec4u, ranks: vec4u, isWanted: vec4<bool>) -> u32 {
+  // The lane rides in the lowest bits.
+  let keys = (ranks & vec4u(0x7ffffffcu)) | vec4u(0u, 1u, 2u, 3u);
+  let order = rtSort4(select(vec4u(RT_MISSED), keys, isWanted));
+  if (order.y != RT_MISSED) {
+    var entry = rtPickChild(children, order.y);
+    if (order.z != RT_MISSED) {
+      let lanes = vec3u(order.yz, select(order.w, order.z, order.w == RT_MISSED)) & vec3u(3u);
+      entry = RT_LIST_BIT | ((*s).child << 6u) | (lanes.z << 4u) | (lanes.y << 2u) | lanes.x;
+    }
+    rtPush(s, stack, entry);
+  }
+  return select(rtPickChild(children, order.x), RT_EMPTY_CHILD, order.x == RT_MISSED);
+}
+
+fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> u32 {
+  let hits = rtIntersectNode((*s).ray, (*s).tree.nodes + (*s).child * RT_NODE_QUADS, (*s).tMin, (*s).committed.t);
+  // When any hit will do, distance is no guide.
+  let ranks = select(bitcast<vec4u>(hits.near), vec4u(), (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
+  return rtDescend(s, stack, hits.children, ranks, hits.isHit);
+}
+
+// Runs until there is a candidate (true) or the search is over (false). A turn of the loop takes at most one node and
+// then two primitives: inner loops would keep the rest of a subgroup waiting.
+fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
+  loop {
+    let isEmptyLeaf = ((*s).child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD;
+    if (isEmptyLeaf) {
+      (*s).child = rtPop(s, stack);
+    }
+    if ((*s).child < RT_LEAF_BIT) {
+      (*s).child = rtVisitNode(s, stack, flags);
+    }
+    if ((*s).child > RT_EMPTY_CHILD) {
+      if ((*s).child == RT_TREE_END) {
+        if ((*s).depth == 0u) {
+          break;
+        }
+        rtLeaveInstance(s);
+      } else if ((*s).instance == 0u) {
+        rtEnterInstance(s, flags);
+      } else if (rtVisitPrimitive(s, flags, offersCandidates)) {
+        return true;
+      } else if ((*s).child != RT_TREE_END && rtLeafCount((*s).child) != 0u) {
+        if (rtVisitPrimitive(s, flags, offersCandidates)) {
+          return true;
+        }
+      }
+    }
+  }
+  return false;
+}
