@@ -109,11 +109,14 @@ it(
       await new Promise((done) => setTimeout(done, 20));
       collectGarbage();
       const { heapUsed, arrayBuffers } = process.memoryUsage();
+      // Babylon keeps a copy of a uniform buffer for each draw of its busiest frame so far, and never frees them.
+      const copies = engine._uniformBuffers.flatMap((uniforms) => uniforms._buffers ?? []);
+      const pooled = copies.reduce((sum, [, data]) => sum + (data?.byteLength ?? 0), 0);
       const usage = {
         ...gpuMemory(engine._device),
         heapBytes: rt.device.memoryUsage.usedHeapBytes,
         heapUsed,
-        arrayBuffers,
+        arrayBuffers: arrayBuffers - pooled,
       };
       if (IS_LONG) console.log(JSON.stringify(usage));
       return usage;
