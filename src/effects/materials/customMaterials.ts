@@ -39,6 +39,17 @@ export function setCustomLights(material: Material, lights: readonly Light[]): v
   }
 }
 
+/** A copy has the same shader, so it needs the same lights. */
+function passLightsToClones(material: ShaderMaterial): void {
+  const { clone } = material;
+  material.clone = (name) => {
+    const copy = clone.call(material, name);
+    customLights.set(copy, customLights.get(material)!);
+    passLightsToClones(copy);
+    return copy;
+  };
+}
+
 /**
  * Gives `rayTracedShadow(light, position, normal)` and `rayTracedOcclusion(position, normal)` to a fragment shader that
  * has `#include<rayTracedShadows>`. `light` is an index into `lights`.
@@ -49,5 +60,6 @@ export function BindRayTracedShadows(material: ShaderMaterial, lights: readonly 
     fail("lights", "must be an array of lights");
   ShaderStore.IncludesShadersStoreWGSL.rayTracedShadows = customInclude("wgsl");
   ShaderStore.IncludesShadersStore.rayTracedShadows = customInclude("glsl");
+  if (!customLights.has(material)) passLightsToClones(material);
   setCustomLights(material, [...lights]);
 }
