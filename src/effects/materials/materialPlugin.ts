@@ -64,7 +64,9 @@ export class MaterialPlugin implements ShaderHooks {
   private readonly hooked = new Map<Material, { family: Family; undo(): void }>();
   private readonly bindings = new WeakMap<Effect, Binding>();
   /** Frozen materials and ShaderMaterials would not notice a change of `receiveShadows`. */
-  private readonly receivers = new WeakSet<SubMesh>();
+  private readonly receivers = new WeakMap<SubMesh, boolean>();
+  /** All that have asked for a shader. Some are not in the scene, such as the source of a container's instances. */
+  private readonly drawn = new Map<AbstractMesh, { remove(): void }>();
   private readonly observers: { remove(): void }[];
   private readonly noSurfaces = new ThinTexture(null);
   private readonly noSignals = new ThinTexture(null);
@@ -78,14 +80,17 @@ export class MaterialPlugin implements ShaderHooks {
     for (const material of scene.materials) this.attach(material);
     this.observers = [
       Material.OnEventObservable.add((material) => this.attach(material), MaterialPluginEvent.Created),
-      scene.onNewMaterialAddedObservable.add((material) => this.attach(material) && this.invalidate()),
+      scene.onNewMaterialAddedObservable.add((material) => {
+        // The notice comes late, so the material may have been disposed.
+        if (!this.hooked.has(material) && scene.materials.includes(material)) this.attachLate(material);
+      }),
     ];
   }
 
   /** Has every mesh ask for its shaders again. */
   invalidate(): void {
     const { scene } = this;
-    for (const { subMeshes } of scene.meshes) subMeshes?.forEach(refreshShaders);
+    for (const { subMeshes } of new Set([...scene.meshes, ...this.drawn.keys()])) subMeshes?.forEach(refreshShaders);
     const engine = scene.getEngine();
     const { currentRenderPassId } = engine;
     const frozen = scene.meshes.filter(isDrawFrozen);
@@ -112,16 +117,20 @@ export class MaterialPlugin implements ShaderHooks {
     const material = subMesh.getMaterial();
     // Lines and points have no plane. They take the values of the surface behind them.
     if (!material || !TRIANGLE_MODES.includes(material.fillMode)) return false;
-    if (this.attach(material)) this.invalidate();
+    this.attachLate(material);
     const family = this.activeFamily(material);
     if (!family || !hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
     return family !== "background" || subMesh.getRenderingMesh().receiveShadows;
   }
 
   beforeCheck({ receiveShadows }: AbstractMesh, subMesh: SubMesh): void {
-    if (receiveShadows === this.receivers.has(subMesh)) return;
-    this.receivers[receiveShadows ? "add" : "delete"](subMesh);
+    if (receiveShadows === this.receivers.get(subMesh)) return;
+    this.receivers.set(subMesh, receiveShadows);
     refreshShaders(subMesh);
+    const mesh = subMesh.getMesh();
+    if (this.drawn.has(mesh)) return;
+    const observer = mesh.onDisposeObservable.add(() => this.drawn.delete(mesh));
+    this.drawn.set(mesh, observer);
   }
 
   createEffect(
@@ -171,7 +180,8 @@ export class MaterialPlugin implements ShaderHooks {
   }
 
   dispose(): void {
-    for (const observer of this.observers) observer.remove();
+    for (const observer of [...this.observers, ...this.drawn.values()]) observer.remove();
+    this.drawn.clear();
     for (const { undo } of this.hooked.values()) undo();
     this.hooked.clear();
     this.standIns.dispose();
@@ -186,6 +196,13 @@ export class MaterialPlugin implements ShaderHooks {
     const observer = material.onDisposeObservable.add(() => this.hooked.delete(material));
     this.hooked.set(material, { family, undo: () => (unhook(), observer.remove()) });
     return true;
+  }
+
+  /** For a material that may have shaders already. An asset container brings many at once. */
+  private attachLate(material: Material): void {
+    if (!this.attach(material)) return;
+    for (const other of this.scene.materials) this.attach(other);
+    this.invalidate();
   }
 
   private activeFamily(material: Material): Family | null {
