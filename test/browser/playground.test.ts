@@ -190,7 +190,12 @@ it.each([
   const traced = await demo.screenshot(name);
   expect(countPixels(traced, isTeal)).toBeGreaterThan(20);
   await demo.page.locator(`select[aria-label=${label}]`).selectOption(stock, { force: true });
-  await demo.until(async () => countChanges(traced, await demo.screenshot(`${name}-stock`))).toBeGreaterThan(300);
+  // The scene is blank while Babylon compiles.
+  const look = (picture) => ({
+    isDrawn: countPixels(picture, isTeal) > 20,
+    isOther: countChanges(traced, picture) > 300,
+  });
+  await demo.until(async () => look(await demo.screenshot(`${name}-stock`))).toEqual({ isDrawn: true, isOther: true });
   expect(demo.problems).toEqual([]);
 });
 
