@@ -202,7 +202,7 @@ export class EffectRunner {
       try {
         technique = await loader(this);
         technique.effects = effects;
-        await technique.prepareAsync();
+        if (isCurrent()) await technique.prepareAsync();
         if (isCurrent()) this.techniques.set(loader, technique);
       } catch (error) {
         if (isCurrent()) this.fail(loader, error as Error);
