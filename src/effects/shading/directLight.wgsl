@@ -75,7 +75,7 @@ fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
   let light = rtLight(index);
   let sample = rtSampleLightShape(light, hit.position, u);
   let state = rtTable[hit.material];
-  let isLeftOut = index < 32u && ((rtGroupQuad(hit.group, RT_GROUP_QUAD_EXTRA).y >> index) & 1u) != 0u;
+  let isLeftOut = index < 32u && ((rtGroupQuad(hit.group, RT_GROUP_QUAD_EXTRA).x >> index) & 1u) != 0u;
   let scale = select(bitcast<f32>(state.w), 1.0, light.kind == RT_LIGHT_RECTANGLE) * f32(!isLeftOut);
   return RtIncoming(sample.direction, sample.distance, light.color * (scale * sample.weight * rtAttenuation(light, hit.position, state.z)), 0.0);
 }

@@ -60,7 +60,6 @@ export class GroupTable {
   hitGroups: readonly (HitGroup | undefined)[] = [];
   /** Whether any mesh is cut out, blended or clipped. */
   hasAlpha: boolean = false;
-  private groupsOfMesh = new Map<AbstractMesh, number[]>();
   private castersVersion: number = -1;
 
   constructor(
@@ -78,7 +77,6 @@ export class GroupTable {
     if (hitGroups === this.hitGroups) return false;
     this.hitGroups = hitGroups;
     this.section.reserve(hitGroups.length * WORDS);
-    this.groupsOfMesh = new Map();
     const merged = new Set([...(merger?.clusters ?? [])].flatMap((cluster) => cluster.hitGroups));
     const partsOfMesh = new Map<Mesh, Part[]>();
     hitGroups.forEach((group, index) => {
@@ -86,8 +84,6 @@ export class GroupTable {
       const source = sourceMeshOf(group.mesh);
       if (!partsOfMesh.has(source)) partsOfMesh.set(source, []);
       (partsOfMesh.get(source)![group.partIndex] ??= new Part(source, group.shape, group.partIndex)).groups.push(index);
-      if (!this.groupsOfMesh.has(group.mesh)) this.groupsOfMesh.set(group.mesh, []);
-      this.groupsOfMesh.get(group.mesh)!.push(index);
       // A merged mesh's transform is baked into its corners, but not into its normals.
       const { m } = merged.has(group) ? group.mesh.getWorldMatrix().invertToRef(inverse) : Matrix.IdentityReadOnly;
       for (let i = 0; i < 9; i++) {
@@ -152,12 +148,6 @@ export class GroupTable {
     return this.section.upload();
   }
 
-  /** Takes effect with the next upload. */
-  noteMove(mesh: AbstractMesh, frame: number): void {
-    for (const index of this.groupsOfMesh.get(mesh) ?? [])
-      this.section.setWord(index * WORDS + 4 * GroupQuad.Extra, frame);
-  }
-
   private writeGroup(index: number, { written, blocksLight, mesh: source }: Part): void {
     const { section } = this;
     const mesh = this.hitGroups[index]!.mesh;
@@ -169,7 +159,7 @@ export class GroupTable {
     section.setWord(at + 2, written[1]);
     section.setFloat(at + 3, source.visibility * (color.a ?? 1));
     for (let i = 0; i < 4; i++) section.setWord(at + 4 * GroupQuad.Vertices + i, written[2 + i]);
-    section.setWord(at + 4 * GroupQuad.Extra + 1, written[6]);
+    section.setWord(at + 4 * GroupQuad.Extra, written[6]);
     section.setFloat(at + 4 * GroupQuad.NormalMatrix + 3, color.r);
     section.setFloat(at + 4 * GroupQuad.NormalMatrix + 7, color.g);
     section.setFloat(at + 4 * GroupQuad.NormalMatrix + 11, color.b);

@@ -87,10 +87,6 @@ export class SceneTables {
     const areVerticesChanged = this.vertices.update();
     const areMaterialsChanged = materials.update(extractor.anchor, isShaded);
     const isMoved = extractor !== this.extractor || extractor.version !== this.tlasVersion;
-    // Far from 0, which is what a group that never moved holds.
-    const frame = model.scene.getFrameId() + 16;
-    if (isMoved) for (const mesh of moved) groups.noteMove(mesh, frame);
-    groups.section.upload();
 
     const isReshaped = isMoved || isRearranged || isRestyled || this.castersVersion !== this.casters.version;
     const isRepainted = areGroupsChanged || areVerticesChanged || areMaterialsChanged;
@@ -108,10 +104,9 @@ export class SceneTables {
       (emitters.block?.start ?? 0) / 4,
       emitters.count,
       this.albedo?.start ?? 0,
-      frame,
       +(this.sky.brightness > 0),
     ]);
-    new Float32Array(this.header.buffer)[9] = emitters.power;
+    new Float32Array(this.header.buffer)[8] = emitters.power;
   }
 
   dispose(): void {

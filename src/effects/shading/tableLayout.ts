@@ -6,7 +6,7 @@ export enum GroupQuad {
   State = 0,
   /** In words: the indices (0 if none), the vertices, the thin instances' colours (0 if none); then `VertexFlags`. */
   Vertices = 1,
-  /** When it last moved, and a bit for each of the first 32 lights that leave it out. */
+  /** A bit for each of the first 32 lights that leave it out. */
   Extra = 2,
   /** Three columns that turn normals into the BLAS's space, and the instance's colour in their last lanes. */
   NormalMatrix = 3,

@@ -9,7 +9,6 @@ struct RtTables {
   emitters: u32,
   emitterCount: u32,
   albedo: u32,
-  frame: u32,
   hasSky: u32,
   emitterPower: f32,
 }
@@ -36,10 +35,6 @@ fn rtGroupOf(found: RtFound) -> u32 {
 
 fn rtGroupQuad(group: u32, quad: u32) -> vec4u {
   return rtTable[rtTables.groups + group * RT_GROUP_QUAD_COUNT + quad];
-}
-
-fn rtGroupIsMoving(group: u32) -> bool {
-  return rtTables.frame - rtGroupQuad(group, RT_GROUP_QUAD_EXTRA).x < 2u;
 }
 
 // The quad at which a group's material starts.
