@@ -37,9 +37,14 @@ function planBytes({ geometries, primitiveCount }: StructureShape): number {
   return 4 * (geometries.length * geometryRecord.words + 32 * (Math.ceil(primitiveCount / CHUNK_SIZE) + 2));
 }
 
+/** What a job adds to each scratch buffer that it uses. */
+function bufferSizes(shape: StructureShape, isUpdate: boolean): number[] {
+  return [planBytes(shape), ...(isUpdate ? [] : Object.values(scratchSizes(shape)))];
+}
+
 /** Scratch memory for one job, apart from the copy of its inputs. */
 export function scratchBytes(shape: StructureShape, isUpdate: boolean): number {
-  return Object.values(isUpdate ? {} : scratchSizes(shape)).reduce<number>((a, b) => a + Number(b), planBytes(shape));
+  return bufferSizes(shape, isUpdate).reduce((sum, size) => sum + size);
 }
 
 /** Collects builds and updates, and runs them in shared dispatches. */
@@ -111,7 +116,7 @@ export class Builder {
     let inputBytes = instances ? capturedBytes(instances) : 0;
     if (instancesArePointers) inputBytes += shape.primitiveCount * INSTANCE_DESC_BYTES;
     for (const range of ranges.values()) inputBytes += capturedBytes(range);
-    const scratchBytes = Math.max(planBytes(shape), ...(isUpdate ? [] : Object.values(scratchSizes(shape))));
+    const scratchBytes = Math.max(...bufferSizes(shape, isUpdate));
     checkFits("inputs", inputBytes, this.arena.memory.capacity);
     checkFits("scratch memory", scratchBytes, this.commands.bindingLimit);
     return { inputBytes, scratchBytes, ranges };
