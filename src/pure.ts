@@ -31,8 +31,15 @@ export type { BoxViewOptions } from "./picking/debug/boxView.js";
 export type { SceneDescs } from "./picking/debug/descs.js";
 export type { HeatMap, HeatMapOptions } from "./picking/debug/heatMap.js";
 export type { CastOptions } from "./picking/query.js";
-export { RayTracing, type BatchOptions, type DebugView, type RayTracingOptions } from "./picking/rayTracing.js";
-export type { ReadyOptions } from "./picking/readiness.js";
+export { EnableRayTracedPicking, RayTracedPicking } from "./picking/rayTracedPicking.js";
+export {
+  RayTracing,
+  type BatchOptions,
+  type DebugView,
+  type RayTracingOptions,
+  type ReadyOptions,
+} from "./picking/rayTracing.js";
+export type { PickingReadyOptions } from "./picking/readiness.js";
 export type { SceneHits } from "./picking/sceneHits.js";
 export type { ClosestPointOptions } from "./picking/spatial/closestPoint.js";
 export type { SpatialOptions } from "./picking/spatial/sceneWalk.js";

@@ -22,7 +22,10 @@ export interface TreeStatistics {
 }
 
 /** Measures a valid tree. */
-export function treeStatistics(shape: StructureShape, words: Uint32Array): TreeStatistics {
+export function treeStatistics(
+  shape: Pick<StructureShape, "kind" | "primitiveCount">,
+  words: Uint32Array,
+): TreeStatistics {
   const floats = new Float32Array(words.buffer, words.byteOffset, words.length);
   const halfArea = (min: number, max: number, step: number): number => {
     const x = floats[max] - floats[min];

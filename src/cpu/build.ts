@@ -1,14 +1,14 @@
 import { MAX_DEPTH, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
+import { maxStructureBytes, type StructureShape } from "../bvh/shape.js";
 import { BuildFlags } from "../dxr/enums.js";
 import { fastMax, fastMin, storeEmptyBox } from "./boxes.js";
 import { Box, Index, Layout } from "./constants.js";
-import { fitInnerNodes, fitTree } from "./fit.js";
-import { findLanes, writeInstanceRecords } from "./instanceRecords.js";
+import { fitTree } from "./fit.js";
 import { MortonSplitter } from "./mortonSplitter.js";
 import { gatherRecords, recordAt } from "./primitiveRecords.js";
 import { SahSplitter } from "./sahSplitter.js";
 import { buildTopology, type Splitter } from "./topology.js";
-import type { StructureTable, Tree } from "./tree.js";
+import { Tree } from "./tree.js";
 
 /** Fresh memory costs more than a fast build does with it, so builds share this until it is collected. */
 let lastScratch: WeakRef<ArrayBuffer> | undefined;
@@ -18,7 +18,7 @@ export function buildScratchBytes(primitiveCount: number): number {
   return 4 * (Layout.HEADER_WORDS + primitiveCount * (1 + Layout.PRIMITIVE_WORDS));
 }
 
-export function allocateScratch(byteLength: number): ArrayBuffer {
+function allocateScratch(byteLength: number): ArrayBuffer {
   let scratch = lastScratch?.deref();
   if (!scratch || scratch.byteLength < byteLength) {
     // Growing by powers of two bounds what a turn of ever larger builds keeps alive. Untouched pages cost nothing.
@@ -26,6 +26,16 @@ export function allocateScratch(byteLength: number): ArrayBuffer {
     lastScratch = new WeakRef(scratch);
   }
   return scratch;
+}
+
+/** A tree with no records yet, in the memory of the one that it replaces if that fits and nobody is reading it. */
+export function allocateTree(shape: StructureShape, replaced: Tree | null = null): Tree {
+  const length = maxStructureBytes(shape) / 4;
+  const isReusable = replaced?.words.length === length && replaced.primitiveCount === shape.primitiveCount;
+  // If memory runs out, it must be before the old tree is overwritten.
+  if (isReusable) allocateScratch(buildScratchBytes(shape.primitiveCount));
+  const words = isReusable && replaced.readers === 0 ? replaced.words : new Uint32Array(length);
+  return new Tree(shape.kind, shape.primitiveCount, words);
 }
 
 /**
@@ -48,12 +58,6 @@ export function buildTree(
     gatherRecords(records, order, tree.ints);
   }
   fitTree(tree, instanceBoxes);
-}
-
-export function refitTopLevel(tree: Tree, descs: Int32Array, table: StructureTable): void {
-  tree.slots ??= findLanes(tree);
-  writeInstanceRecords(tree, descs, table, null);
-  fitInnerNodes(tree);
 }
 
 function leafSizes(flags: number): [min: number, max: number] {

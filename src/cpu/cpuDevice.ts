@@ -1,6 +1,7 @@
 import { BaseBuffer, viewRange, type BufferRange } from "../base/baseBuffer.js";
 import { BaseDevice } from "../base/baseDevice.js";
 import type { Structure } from "../base/baseStructure.js";
+import { describeInputs } from "../base/describeInputs.js";
 import { resolveInstancePointer, type BuildJob } from "../base/resolveInputs.js";
 import { isTopLevel, maxStructureBytes, type StructureShape } from "../bvh/shape.js";
 import type { BuildInputs } from "../dxr/descs.js";
@@ -10,18 +11,16 @@ import { HIT_WORDS, Hits } from "../dxr/hits.js";
 import { INSTANCE_DESC_WORDS } from "../dxr/instanceDescs.js";
 import { countRays, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
-import { allocateScratch, buildScratchBytes, buildTree, refitTopLevel } from "./build.js";
+import { allocateTree, buildScratchBytes, buildTree } from "./build.js";
 import { Box } from "./constants.js";
-import { fitTree } from "./fit.js";
-import { writeInstanceRecords, writeInverses } from "./instanceRecords.js";
-import { listStructures, untilAborted, type PendingBatch, type WorkOptions } from "./pendingBatch.js";
+import { fitInnerNodes, fitTree } from "./fit.js";
+import { findLanes, writeInstanceRecords, writeInverses } from "./instanceRecords.js";
+import { listStructures, type PendingBatch } from "./pendingBatch.js";
 import { findSlots, writePrimitiveRecords } from "./primitiveRecords.js";
+import { Scheduler, untilAborted, type WorkOptions } from "./scheduler.js";
 import { traceBatch } from "./traceBatch.js";
 import { Tree, type StructureTable } from "./tree.js";
-import type { Workers } from "./workers/workers.js";
 
-/** Builds of one turn stay on the calling thread up to this many primitives in all: a few milliseconds. */
-const MAX_LOCAL_PRIMITIVES = 2 ** 13;
 const MIN_WORKER_RAYS = 2 ** 15;
 /** Copying this much of a tree to a worker takes about as long as tracing one ray. */
 const BYTES_PER_RAY = 512;
@@ -49,16 +48,15 @@ type Job = BuildJob<CpuBuffer, Tree>;
 /** Builds and traces in plain TypeScript. */
 export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   readonly backend = "cpu";
-  private readonly maxWorkers: number | undefined;
-  private workers: Promise<Workers | null> | null = null;
-  private localPrimitives: number = 0;
+  private readonly scheduler: Scheduler;
   private asyncBuildCount: number = 0;
   /** The latest `buildAsync` that filled each structure. */
   private readonly asyncFills = new WeakMap<object, { call: number; changedAt: number }>();
 
-  constructor({ workers }: CpuDeviceOptions = {}) {
+  /** @internal */
+  constructor({ workers }: CpuDeviceOptions = {}, scheduler?: Scheduler) {
     super();
-    this.maxWorkers = workers === undefined ? undefined : checkInteger("workers", workers);
+    this.scheduler = scheduler ?? new Scheduler(workers === undefined ? undefined : checkInteger("workers", workers));
   }
 
   /** What resolves the BLAS addresses in this device's TLASes. */
@@ -79,10 +77,8 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const referencesChangedAt = references.reduce((latest, blas) => Math.max(latest, blas.changedAt), 0);
 
     const { tree, instanceBoxes } = this.writeRecords(job);
-    const finishHere = (): Tree => (buildTree(tree, instanceBoxes, shape.flags), tree);
-    const finishInWorkers = async (): Promise<Tree> =>
-      (await this.loadWorkers())?.buildAsync(tree, instanceBoxes, shape.flags, options) ?? finishHere();
-    const built = this.buildsHere(shape) ? finishHere() : await untilAborted(finishInWorkers(), signal);
+    const work = this.scheduler.build(tree, instanceBoxes, shape.flags, options);
+    const built = work instanceof Tree ? work : await work;
     this.checkAlive();
     signal?.throwIfAborted();
 
@@ -96,6 +92,11 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     }
     onProgress?.(1);
     return result;
+  }
+
+  /** @internal Makes a BLAS of a tree that was built elsewhere from these inputs, and shares its memory. */
+  adopt(tree: Tree, inputs: BuildInputs, destination: AccelerationStructure): void {
+    this.fill(destination, describeInputs(inputs), tree.words.byteLength, [], (to) => (to.contents = tree));
   }
 
   /** Large batches run in workers, on the rays and structures as they are at this call. */
@@ -114,7 +115,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
 
   override dispose(): void {
     super.dispose();
-    void this.workers?.then((workers) => workers?.dispose());
+    this.scheduler.dispose();
   }
 
   protected newBuffer(source: Uint8Array | number): CpuBuffer {
@@ -142,8 +143,6 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   }
 
   protected buildInto(destination: Structure<Tree>, job: Job): void {
-    // If memory runs out, it must be before the old tree is overwritten.
-    allocateScratch(buildScratchBytes(job.shape.primitiveCount));
     const { tree, instanceBoxes } = this.writeRecords(job, destination.contents);
     buildTree(tree, instanceBoxes, job.shape.flags);
     destination.contents = tree;
@@ -152,7 +151,9 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   protected updateInto(destination: Structure<Tree>, source: Structure<Tree>, job: Job): void {
     const tree = destination === source ? source.contents!.edit() : source.contents!.copy();
     if (isTopLevel(job.shape)) {
-      refitTopLevel(tree, this.readInstanceDescs(job), this.structureTable);
+      tree.slots ??= findLanes(tree);
+      writeInstanceRecords(tree, this.readInstanceDescs(job), this.structureTable, null);
+      fitInnerNodes(tree);
     } else {
       tree.slots = source.contents!.slots ??= findSlots(tree);
       writePrimitiveRecords(tree, job.geometries);
@@ -201,7 +202,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     work: WorkOptions = {},
   ): Promise<ArrayBuffer> {
     const count = countRays(rays);
-    if (tlas && count >= MIN_WORKER_RAYS && this.maxWorkers !== 0) {
+    if (tlas && count >= MIN_WORKER_RAYS && this.scheduler.maxWorkers !== 0) {
       const structures = listStructures(tlas.address, tlas.contents!, this.structureTable);
       if (structures.reduce((sum, { tree }) => sum + tree.words.byteLength, 0) <= count * BYTES_PER_RAY) {
         const batch = { key: {}, rays: rays.slice(), structures };
@@ -218,7 +219,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const { rays, structures } = batch;
     for (const { tree } of structures) tree.readers++;
     try {
-      const workers = await this.loadWorkers();
+      const workers = await this.scheduler.loadWorkers();
       if (workers) return await workers.traceAsync(batch, options, work);
       const table: StructureTable[number][] = [];
       for (const { slot, address, tree } of structures) table[slot] = { address, contents: tree };
@@ -226,22 +227,6 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     } finally {
       for (const { tree } of structures) tree.readers--;
     }
-  }
-
-  /** Null if their code cannot be loaded. */
-  private loadWorkers(): Promise<Workers | null> {
-    return (this.workers ??= import("./workers/workers.js").then(
-      ({ Workers }) => new Workers(this.maxWorkers),
-      () => null,
-    ));
-  }
-
-  private buildsHere({ primitiveCount }: StructureShape): boolean {
-    if (this.maxWorkers === 0) return true;
-    if (this.localPrimitives + primitiveCount > MAX_LOCAL_PRIMITIVES) return false;
-    if (this.localPrimitives === 0) queueMicrotask(() => (this.localPrimitives = 0));
-    this.localPrimitives += primitiveCount;
-    return true;
   }
 
   private checkDestination(destination: Structure<Tree>, shape: StructureShape): void {
@@ -254,10 +239,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   /** All that a build needs from its inputs, in the memory of the tree that it replaces if that fits. */
   private writeRecords(job: Job, replaced: Tree | null = null): { tree: Tree; instanceBoxes: Float32Array | null } {
     const { shape } = job;
-    const length = maxStructureBytes(shape) / 4;
-    const isReusable = replaced?.words.length === length && replaced.primitiveCount === shape.primitiveCount;
-    const words = isReusable && replaced.readers === 0 ? replaced.words : new Uint32Array(length);
-    const tree = new Tree(shape.kind, shape.primitiveCount, words);
+    const tree = allocateTree(shape, replaced);
     const instanceBoxes = isTopLevel(shape) ? new Float32Array(shape.primitiveCount * Box.Floats) : null;
     if (instanceBoxes) writeInstanceRecords(tree, this.readInstanceDescs(job), this.structureTable, instanceBoxes);
     else writePrimitiveRecords(tree, job.geometries);

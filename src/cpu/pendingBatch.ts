@@ -4,14 +4,6 @@ import { InstanceWord, readAddress } from "../dxr/instanceDescs.js";
 import { findBlas } from "./instanceRecords.js";
 import type { StructureTable, Tree } from "./tree.js";
 
-/** Follows and cancels work that may run in workers. */
-export interface WorkOptions {
-  /** Called with the share that is done, rising to 1. */
-  onProgress?: (share: number) => void;
-  /** Aborting rejects the promise with the signal's reason, and changes nothing. */
-  signal?: AbortSignal;
-}
-
 /** A structure as it was when a batch was called. */
 export interface BatchStructure {
   slot: number;
@@ -41,14 +33,4 @@ export function listStructures(address: number, tlas: Tree, table: StructureTabl
     structures.push({ slot: structureSlot(address), address, tree });
   }
   return structures;
-}
-
-/** Settles as `work` does, or as soon as `signal` aborts. */
-export function untilAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }

@@ -18,14 +18,15 @@ export function writePrimitiveRecords(tree: Tree, geometries: readonly GeometryS
     const { primitiveCount, flags } = source.shape;
     if (primitiveCount === 0) return;
     const geometry = index | (flags & GeometryFlags.Opaque ? PrimitiveFlags.Opaque : 0);
-    if (!tree.slots) writeIds(tree, first, primitiveCount);
     if (tree.kind === PrimitiveKind.Aabbs) writeBoxes(tree, source, geometry, first);
     else writeTriangles(tree, readVertices(source), geometry, first, primitiveCount);
     first += primitiveCount;
   });
 }
 
-function writeIds({ ints }: Tree, first: number, count: number): void {
+/** A refit keeps them. */
+function writeIds({ ints, slots }: Tree, first: number, count: number): void {
+  if (slots) return;
   for (
     let i = 0, at = Layout.HEADER_WORDS + first * Layout.PRIMITIVE_WORDS;
     i < count;
@@ -36,7 +37,9 @@ function writeIds({ ints }: Tree, first: number, count: number): void {
   }
 }
 
-function writeTriangles(tree: Tree, vertices: Vertices, geometry: number, first: number, count: number): void {
+/** @param geometry Its index and `PrimitiveFlags`. */
+export function writeTriangles(tree: Tree, vertices: Vertices, geometry: number, first: number, count: number): void {
+  writeIds(tree, first, count);
   const { floats, ints, slots } = tree;
   const { positions, indices } = vertices;
   const stride = vertices.stride | 0;
@@ -78,6 +81,7 @@ function flagTriangle(ints: Int32Array, at: number, isFinite: boolean): void {
 }
 
 function writeBoxes(tree: Tree, source: GeometrySource<BaseBuffer>, geometry: number, first: number): void {
+  writeIds(tree, first, source.shape.primitiveCount);
   const { floats, ints, slots } = tree;
   const boxes = viewRange(source.elements!, Float32Array);
   const stride = source.stride / 4;

@@ -21,7 +21,7 @@ export interface RayDesc {
  * undefined in the query's current state throws.
  */
 export class RayQuery {
-  private readonly traversal = new Traversal(false);
+  private readonly traversal = new Traversal();
   private readonly ray = new Float32Array(RAY_FLOATS);
   private readonly hit = new Candidate();
   private status: CommittedStatus | null = null;

@@ -4,7 +4,7 @@ import { RAY_FLOATS, type TraceOptions } from "../dxr/rays.js";
 import { Traversal } from "./traversal.js";
 import type { StructureTable, Tree } from "./tree.js";
 
-const traversal = new Traversal(false);
+const traversal = new Traversal();
 
 /** Traces each ray into its hit record. The two may share their memory. */
 export function traceBatch(

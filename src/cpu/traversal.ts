@@ -40,13 +40,13 @@ export class Candidate {
 
 const noTable: StructureTable = [];
 
-/** One ray's search through both levels, a candidate at a time. Batches, `RayQuery` and picks all drive this. */
+/** One ray's search through both levels, a candidate at a time. Batches and `RayQuery` both drive this. */
 export class Traversal {
   readonly candidate = new Candidate();
   /** Set the ray's origin, direction, tMin and tMax here before `start`. */
   readonly world = new TreeWalk();
   readonly object = new TreeWalk();
-  private readonly triangles: TriangleTest;
+  private readonly triangles = new TriangleTest(this.object, false);
   private table: StructureTable = noTable;
   private mask: number = 0;
   private rayFlags: number = 0;
@@ -60,20 +60,13 @@ export class Traversal {
   /** As in its record, in doubles. */
   private readonly inverse = new Float64Array(12);
 
-  /** @param isInclusive Edges, corners and both ends of the ray count, where DXR hits once and leaves the ends out. */
-  constructor(isInclusive: boolean) {
-    this.triangles = new TriangleTest(this.object, isInclusive);
-  }
-
-  /** Says what the searches that follow go through: a TLAS, or one BLAS. */
-  bind(tree: Tree | null, table: StructureTable, flags: number, mask: number): void {
-    this.world.tree = this.object.tree = tree ?? noTree;
+  /** Says what the searches that follow go through. */
+  bind(tlas: Tree | null, table: StructureTable, flags: number, mask: number): void {
+    this.world.tree = this.object.tree = tlas ?? noTree;
     this.table = table;
     this.mask = mask;
-    this.flags = this.rayFlags = flags;
-    this.isMirrored = false;
+    this.rayFlags = flags;
     this.instanceIndex = -1;
-    this.instanceID = this.instanceContribution = 0;
   }
 
   /** Begins a search with the ray in `world`. An invalid ray finds nothing. */
@@ -86,9 +79,8 @@ export class Traversal {
     if (tree.primitiveCount === 0 || !(isFinite && length > 0 && world.tMin >= 0 && world.tMin <= world.tMax)) return;
     object.tMin = world.tMin;
     object.tMax = world.tMax;
-    if (tree.kind !== PrimitiveKind.Instances) this.enterAlone();
     // Above a single instance that has a box at all, the BLAS's root tests all that the TLAS's would.
-    else if (tree.primitiveCount === 1)
+    if (tree.primitiveCount === 1)
       world.end = +(tree.floats[HeaderWord.BoundsMin] <= tree.floats[HeaderWord.BoundsMax]);
     else world.start();
   }
@@ -122,19 +114,6 @@ export class Traversal {
   release(): void {
     this.stop();
     this.bind(null, noTable, 0, 0);
-  }
-
-  private enterAlone(): void {
-    const { world, object } = this;
-    if (isSkipped(object.tree, this.flags)) return;
-    object.originX = world.originX;
-    object.originY = world.originY;
-    object.originZ = world.originZ;
-    object.directionX = world.directionX;
-    object.directionY = world.directionY;
-    object.directionZ = world.directionZ;
-    object.start();
-    this.triangles.isAimed = false;
   }
 
   /** Reads an instance's record, unless no ray of this search can hit it. */
@@ -225,7 +204,7 @@ export class Traversal {
     candidate.isProcedural = kind !== PrimitiveKind.Triangles;
     candidate.primitiveIndex = ints[at + PrimitiveWord.PrimitiveIndex];
     candidate.geometryIndex = geometry & 0xffffff;
-    candidate.instanceIndex = Math.max(0, this.instanceIndex);
+    candidate.instanceIndex = this.instanceIndex;
     candidate.instanceID = this.instanceID;
     candidate.instanceContribution = this.instanceContribution;
     return true;

@@ -1,7 +1,4 @@
-import type { Structure } from "../base/baseStructure.js";
 import { HeaderWord, NODE_WORDS, nodesOffset, type PrimitiveKind } from "../bvh/layout.js";
-import { fail } from "../dxr/errors.js";
-import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 
 let lastRevision = 0;
 
@@ -57,9 +54,3 @@ export class Tree {
 
 /** A device's structures by slot: what resolves the BLAS addresses in a TLAS. */
 export type StructureTable = readonly ({ readonly address: number; readonly contents: Tree | null } | undefined)[];
-
-/** The tree of a CPU device's structure; null if it is not built yet, or disposed. */
-export function treeOf(structure: AccelerationStructure): Tree | null {
-  if (structure?.device?.backend !== "cpu") fail("structure", "is not a structure of a CPU device");
-  return (structure as Structure<Tree>).contents;
-}

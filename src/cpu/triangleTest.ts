@@ -26,7 +26,7 @@ export class TriangleTest {
   private readonly ray = new Float64Array(6);
 
   constructor(
-    private readonly walk: TreeWalk,
+    readonly walk: TreeWalk,
     private readonly isInclusive: boolean,
   ) {}
 

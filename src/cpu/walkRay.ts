@@ -1,59 +1,74 @@
-import { RayFlags, StructureType } from "../dxr/enums.js";
-import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
-import type { CpuDevice } from "./cpuDevice.js";
-import { Traversal, type Candidate } from "./traversal.js";
-import { treeOf } from "./tree.js";
+import { PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
+import { Layout } from "./constants.js";
+import type { Tree } from "./tree.js";
+import { noTree, TreeWalk } from "./treeWalk.js";
+import { TriangleTest } from "./triangleTest.js";
 
-export type { Candidate };
-
-/** What a visitor makes of a candidate. */
+/** What a visitor makes of a crossing. */
 export enum Verdict {
   Reject,
-  /** Shortens the ray to `candidate.t`, which the visitor may have set. */
+  /** Shortens the ray to `crossing.t`, which the visitor may have set. */
   Accept,
   Stop,
 }
 
+/** Where a ray crosses a triangle, and which one it is. */
+export class Crossing extends TriangleTest {
+  geometryIndex: number = 0;
+  primitiveIndex: number = 0;
+
+  constructor() {
+    super(new TreeWalk(), true);
+  }
+
+  /** @param ray Origin, tMin, direction, tMax. A ninth number widens edges by that distance. */
+  begin(tree: Tree, ray: Float64Array): void {
+    const { walk } = this;
+    walk.tree = tree;
+    walk.setRay(ray, 0);
+    walk.tolerance = ray.length > 8 ? ray[8] : 0;
+    walk.steps = 0;
+    this.isAimed = false;
+  }
+
+  /** Shows this to `visit`. Returns whether the search goes on. */
+  offer(visit: (crossing: Crossing) => Verdict): boolean {
+    const verdict = visit(this);
+    if (verdict === Verdict.Accept && this.t < this.walk.tMax) this.walk.tMax = this.t;
+    return verdict !== Verdict.Stop;
+  }
+}
+
 /** One for each walk in progress, since a visitor may start another. */
-const traversals: Traversal[] = [];
+const crossings: Crossing[] = [];
 let depth = 0;
 
 /**
- * Shows `visit` what a ray meets in a CPU device's TLAS or BLAS, near boxes first, and allocates nothing. Edges,
+ * Shows `visit` the triangles of a BLAS that a valid ray meets, near boxes first, and allocates nothing. Edges,
  * corners, both ends of the ray and ties with an accepted hit all count, to within the rounding of doubles.
- * @param ray Origin, tMin, direction, tMax. A ninth number widens edges by that distance, in the BLAS's space.
  * @param visit Its argument is reused.
  * @returns The number of nodes visited.
  */
-export function walkRay(
-  structure: AccelerationStructure,
-  ray: Float64Array,
-  visit: (candidate: Candidate) => Verdict,
-  mask: number = 0xff,
-  flags: number = RayFlags.None,
-): number {
-  const tree = treeOf(structure);
-  const device = structure.device as CpuDevice;
-  if (structure.type === StructureType.TopLevel) device.traceable(structure);
-  if (depth === traversals.length) traversals.push(new Traversal(true));
-  const traversal = traversals[depth++];
+export function walkRay(tree: Tree, ray: Float64Array, visit: (crossing: Crossing) => Verdict): number {
+  const crossing = (crossings[depth++] ??= new Crossing());
+  const { walk } = crossing;
+  const { ints } = tree;
   try {
-    const { candidate, world, object } = traversal;
-    object.tolerance = ray.length > 8 ? ray[8] : 0;
-    world.steps = object.steps = 0;
-    world.setRay(ray, 0);
-    traversal.bind(tree, device.structureTable, flags, mask);
-    traversal.start();
-    while (traversal.next()) {
-      const verdict = visit(candidate);
-      if (verdict === Verdict.Stop) break;
-      if (verdict !== Verdict.Accept) continue;
-      if (!(candidate.t < world.tMax)) candidate.t = world.tMax;
-      traversal.commit();
+    crossing.begin(tree, ray);
+    walk.start();
+    while (walk.first < walk.end || walk.nextLeaf()) {
+      if (!crossing.findNext()) continue;
+      const at = Layout.HEADER_WORDS + (walk.first - 1) * Layout.PRIMITIVE_WORDS;
+      const geometry = ints[at + PrimitiveWord.Geometry];
+      if (geometry & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive)) continue;
+      crossing.geometryIndex = geometry & 0xffffff;
+      crossing.primitiveIndex = ints[at + PrimitiveWord.PrimitiveIndex];
+      if (!crossing.offer(visit)) break;
     }
-    return world.steps + object.steps;
+    return walk.steps;
   } finally {
-    traversal.release();
+    // An idle walk keeps no memory alive.
+    walk.tree = noTree;
     depth--;
   }
 }

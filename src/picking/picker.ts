@@ -4,7 +4,7 @@ import type { MeshPredicate, Ray, TrianglePickingPredicate } from "@babylonjs/co
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { RayFlags } from "../dxr/enums.js";
-import type { CpuBlases } from "../scene/cpuBlases.js";
+import type { ShapeTrees } from "../scene/shapeTrees.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { CutOuts } from "./cutOuts.js";
 import { TracedPickingInfo } from "./pickingInfo.js";
@@ -36,7 +36,7 @@ export class Picker {
 
   constructor(
     private readonly model: SceneModel,
-    private readonly blases: CpuBlases,
+    private readonly trees: ShapeTrees,
   ) {
     this.pickTree = new PickTree(model);
   }
@@ -156,7 +156,7 @@ export class Picker {
 
   private begin(kind: QueryKind, options: CastOptions | undefined, ray: Ray | null): SceneSearch {
     const index = this.depth + this.waitingCount;
-    const search = (this.searches[index] ??= new SceneSearch(this.pickTree, this.blases, this.cutOuts, index === 0));
+    const search = (this.searches[index] ??= new SceneSearch(this.pickTree, this.trees, this.cutOuts, index === 0));
     const { query } = search;
     query.reset(kind, options);
     query.length = ray ? ray.length : 1;

@@ -1,29 +1,23 @@
-import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
-import type { Ray } from "@babylonjs/core/Culling/ray.core.js";
+import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
-import { checkInteger, fail } from "../dxr/errors.js";
+import { fail } from "../dxr/errors.js";
 import type { Hits } from "../dxr/hits.js";
 import { countRays, RAY_FLOATS, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure, RayTracingDevice } from "../dxr/rayTracingDevice.js";
 import { addComponent, gpuDeviceOf, removeComponent } from "../engine/internals.js";
 import { BatchBackend, type BackendChoice } from "../scene/batchBackend.js";
-import { CpuBlases } from "../scene/cpuBlases.js";
 import type { Extractor } from "../scene/extractor.js";
-import type { MeshOptions } from "../scene/meshEntry.js";
 import type { HitGroup } from "../scene/placement.js";
-import { SceneModel } from "../scene/sceneModel.js";
 import type { BoxViewOptions } from "./debug/boxView.js";
 import type { SceneDescs } from "./debug/descs.js";
 import type { HeatMap, HeatMapOptions } from "./debug/heatMap.js";
-import { Picker } from "./picker.js";
-import { TracedPickingInfo } from "./pickingInfo.js";
+import { PickingCore, type Dependent } from "./pickingCore.js";
 import type { CastOptions } from "./query.js";
-import { prepareAsync, type ReadyOptions } from "./readiness.js";
+import { RayTracedPicking } from "./rayTracedPicking.js";
+import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
 import { anchorRays, KeptRays, SceneHits } from "./sceneHits.js";
-import { takeOverPicks } from "./scenePicks.js";
 import { findClosestPoint, type ClosestPointOptions } from "./spatial/closestPoint.js";
 import { countScene, type RayTracingStatistics } from "./statistics.js";
 
@@ -34,6 +28,14 @@ const MAX_COPIED_RAYS = 2 ** 16;
 export interface RayTracingOptions {
   /** What builds and traces batches. "auto", the default, takes the GPU on a WebGPU engine. */
   backend?: BackendChoice;
+}
+
+/** What `whenReadyAsync` prepares. */
+export interface ReadyOptions extends PickingReadyOptions {
+  /** The CPU's trees for picks and casts. Default true. */
+  picking?: boolean;
+  /** The device and the TLAS. By default only if they are in use, or the back end was set to "gpu". */
+  batches?: boolean;
 }
 
 /** Options of `traceRaysAsync`. */
@@ -48,51 +50,29 @@ export interface DebugView {
 }
 
 /** Ray queries on one scene. Get it from `scene.enableRayTracing()`. */
-export class RayTracing implements ISceneComponent {
+export class RayTracing extends RayTracedPicking implements ISceneComponent {
   readonly name = COMPONENT_NAME;
-  /** What `scene.pick`, its kin and pointer events see, beyond Babylon's own filter. */
-  pickOptions: CastOptions = {};
-  /** @internal */
-  readonly model: SceneModel;
-  /** @internal */
-  readonly cpuBlases: CpuBlases;
-  /** @internal */
-  readonly picker: Picker;
   /** @internal */
   readonly batches: BatchBackend;
-  /** @internal What must go when ray tracing does, and what `whenReadyAsync` also waits for. */
-  readonly dependents = new Set<DebugView & { whenReadyAsync?(): Promise<void> }>();
-  private readonly restorePicks: () => void;
+  /** @internal */
+  readonly dependents: Set<Dependent>;
   private buildTimeMs: number = 0;
-  private disposed: boolean = false;
 
   /** @internal */
-  constructor(
-    readonly scene: Scene,
-    { backend = "auto" }: RayTracingOptions = {},
-  ) {
+  constructor(scene: Scene, { backend = "auto" }: RayTracingOptions = {}) {
     if (!["auto", "gpu", "cpu"].includes(backend)) fail("backend", `must be "auto", "gpu" or "cpu", not ${backend}`);
-    if (scene.isDisposed) fail("scene", "has been disposed");
     if (backend === "gpu" && !gpuDeviceOf(scene)) {
       fail("backend", `"gpu" needs a WebGPUEngine that has been initialised; use "auto" to run on the CPU elsewhere`);
     }
-    this.model = new SceneModel(scene);
-    this.cpuBlases = new CpuBlases(this.model);
-    this.batches = new BatchBackend(this.model, this.cpuBlases, backend);
-    const picker = (this.picker = new Picker(this.model, this.cpuBlases));
-    this.model.intersects = picker.intersects.bind(picker);
-    this.restorePicks = takeOverPicks(scene, picker, () => this.pickOptions);
+    super(PickingCore.of(scene));
+    this.batches = new BatchBackend(this.model, this.core.trees, backend);
+    this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
     addComponent(scene, this);
   }
 
   /** What builds and traces batches. Picks and casts always run on the CPU. */
   get backend(): "gpu" | "cpu" {
     return this.batches.kind;
-  }
-
-  /** Also true once the scene has been disposed. */
-  get isDisposed(): boolean {
-    return this.disposed;
   }
 
   /** The device that holds `tlas`. On the GPU, await `whenReadyAsync({ batches: true })` first. */
@@ -127,31 +107,18 @@ export class RayTracing implements ISceneComponent {
   }
 
   /** Builds ahead, off the main thread, so that no query stalls. Answers are right without it. Needs no render loop. */
-  async whenReadyAsync(options: ReadyOptions = {}): Promise<void> {
+  override async whenReadyAsync(options: ReadyOptions = {}): Promise<void> {
     this.checkAlive();
-    const start = performance.now();
-    if (await prepareAsync(this, options)) this.buildTimeMs = performance.now() - start;
+    const { picking = true, batches = this.batches.isInUse, onProgress } = options;
+    const countBuilds = (): number => this.core.trees.revision + (this.batches.gpu?.version ?? 0);
+    const [start, buildsBefore] = [performance.now(), countBuilds()];
+    await Promise.all([
+      preparePicksAsync(this, options, picking),
+      batches && this.prepareBatchesAsync(picking ? undefined : onProgress),
+    ]);
+    this.checkAlive();
+    if (countBuilds() !== buildsBefore) this.buildTimeMs = performance.now() - start;
     await Promise.all([...this.dependents].map((dependent) => dependent.whenReadyAsync?.()));
-  }
-
-  /** The nearest hit among enabled, visible meshes and their thin instances, whatever `isPickable` says. */
-  castRay(ray: Ray, options?: CastOptions): PickingInfo {
-    return this.castRayToRef(ray, new TracedPickingInfo(), options);
-  }
-
-  /** As `castRay`, but reuses `result` and its `pickedPoint`. */
-  castRayToRef(ray: Ray, result: PickingInfo, options?: CastOptions): PickingInfo {
-    this.checkAlive();
-    if (!ray?.origin || !ray.direction) fail("ray", "must be a Ray");
-    if (!(result instanceof PickingInfo)) fail("result", "must be a PickingInfo");
-    return this.picker.castToRef(ray, result, options);
-  }
-
-  /** Whether anything lies between two points. Surfaces that the points are on do not count. */
-  isOccluded(from: Vector3, to: Vector3, options?: CastOptions): boolean {
-    this.checkAlive();
-    if (!(from instanceof Vector3 && to instanceof Vector3)) fail("from and to", "must be Vector3s");
-    return this.picker.isOccluded(from, to, options);
   }
 
   /** The nearest point on the meshes that `castRay` sees. The result's `distance` is from `point`. */
@@ -187,32 +154,13 @@ export class RayTracing implements ISceneComponent {
     return hits.toPickingInfo(index);
   }
 
-  /** Changes how rays treat a mesh or an instance. Options that are left out keep their values. */
-  setMeshOptions(mesh: AbstractMesh, options: MeshOptions): void {
-    const old = this.getMeshOptions(mesh);
-    const { mask = old.mask, excluded = old.excluded, stockPicking = old.stockPicking } = options;
-    this.model.setOptions(mesh, { mask: checkInteger("mask", mask, 0xff), excluded, stockPicking });
-  }
-
-  /** What `setMeshOptions` has set, or the defaults. */
-  getMeshOptions(mesh: AbstractMesh): Required<MeshOptions> {
-    this.checkOwn(mesh);
-    return { ...this.model.optionsOf(mesh) };
-  }
-
-  /** For edits that pass Babylon by, such as a compute shader's writes to a vertex buffer. */
-  markDirty(mesh: AbstractMesh): void {
-    this.checkOwn(mesh);
-    this.model.markDirty(mesh);
-  }
-
   /** Counts and sizes as of now. This builds nothing. */
   getStatistics(): RayTracingStatistics {
     this.checkAlive();
-    const { model, cpuBlases, backend, buildTimeMs } = this;
+    const { model, core, backend, buildTimeMs } = this;
     const { gpu, cpu } = this.batches;
     model.refreshGeometry();
-    const cpuTrees = [...cpuBlases.blases.values()].map(({ structure }) => structure.byteLength).filter(Boolean);
+    const cpuTrees = [...core.trees.byShape.values()].flatMap(({ tree }) => tree?.words.byteLength ?? []);
     return {
       backend,
       ...countScene(model),
@@ -257,25 +205,13 @@ export class RayTracing implements ISceneComponent {
   /** @internal The back end follows the engine's own notices of loss and restoration. */
   rebuild(): void {}
 
-  /** Frees everything and leaves the scene as it was. Disposing the scene does this too. */
-  dispose(): void {
-    if (this.disposed) return;
-    for (const dependent of [...this.dependents]) dependent.dispose();
-    this.disposed = true;
-    this.restorePicks();
-    this.batches.dispose();
-    this.model.dispose();
-    this.cpuBlases.dispose();
-    removeComponent(this.scene, this);
-  }
-
-  /** @internal */
-  checkAlive(): void {
-    if (this.disposed) throw new Error("Ray tracing has been disposed; call scene.enableRayTracing() again");
-  }
-
-  private checkOwn(mesh: AbstractMesh): void {
-    this.checkAlive();
-    if (mesh?.getScene?.() !== this.scene) fail("mesh", "is not a mesh of this scene");
+  private async prepareBatchesAsync(onProgress: ReadyOptions["onProgress"]): Promise<void> {
+    const { batches } = this;
+    for (let waiting = batches.prepare(onProgress); waiting; waiting = batches.prepare(onProgress)) {
+      await waiting;
+      this.checkAlive();
+    }
+    this.update().device.flush();
+    await batches.gpu?.device.gpu.queue.onSubmittedWorkDone();
   }
 }

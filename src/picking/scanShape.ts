@@ -1,9 +1,6 @@
 import { HEADER_WORDS, PRIMITIVE_WORDS, PrimitiveKind } from "../bvh/layout.js";
-import { Candidate } from "../cpu/traversal.js";
 import { Tree } from "../cpu/tree.js";
-import { TreeWalk } from "../cpu/treeWalk.js";
-import { TriangleTest } from "../cpu/triangleTest.js";
-import { Verdict } from "../cpu/walkRay.js";
+import { Crossing, type Verdict } from "../cpu/walkRay.js";
 import type { Shape } from "../scene/shape.js";
 import type { TriangleList } from "../scene/topology.js";
 
@@ -12,24 +9,20 @@ const KEPT_VERTICES = 2 ** 16;
 
 /** Answers a ray with no tree, at a few nanoseconds a triangle: a first pick need not wait for a build. */
 export class ShapeScanner {
-  private readonly candidate = new Candidate();
-  private readonly walk = new TreeWalk();
   /** The trees' own test, so that the answer is the same with one. It reads a record, which this holds. */
-  private readonly test = new TriangleTest(this.walk, true);
+  private readonly crossing = new Crossing();
   private readonly record = new Tree(PrimitiveKind.Triangles, 1, new Uint32Array(HEADER_WORDS + PRIMITIVE_WORDS));
   private keptSides = new Uint8Array(0);
 
   /** As `walkRay`, in the order of the triangles. */
-  scan(shape: Shape, ray: Float64Array, visit: (candidate: Candidate) => Verdict): void {
-    const { walk, test, candidate } = this;
+  scan(shape: Shape, ray: Float64Array, visit: (crossing: Crossing) => Verdict): void {
+    const { crossing } = this;
+    const { walk } = crossing;
     const { positions, parts, data } = shape;
     const sides = this.keptSides.length >= data.vertexCount ? this.keptSides : new Uint8Array(data.vertexCount);
     if (sides.length <= KEPT_VERTICES) this.keptSides = sides;
     findSides(positions, ray, sides);
-    walk.tree = this.record;
-    walk.setRay(ray, 0);
-    walk.tolerance = ray[8];
-    test.isAimed = false;
+    crossing.begin(this.record, ray);
     for (let part = 0; part < parts.length; part++) {
       const list = shape.triangles(part);
       const { start } = parts[part];
@@ -40,16 +33,10 @@ export class ShapeScanner {
         }
         walk.first = 0;
         walk.end = 1;
-        if (!test.findNext()) continue;
-        candidate.t = test.t;
-        candidate.u = test.u;
-        candidate.v = test.v;
-        candidate.frontFace = test.isClockwise;
-        candidate.geometryIndex = part;
-        candidate.primitiveIndex = i;
-        const verdict = visit(candidate);
-        if (verdict === Verdict.Stop) return;
-        if (verdict === Verdict.Accept) walk.tMax = Math.min(walk.tMax, candidate.t);
+        if (!crossing.findNext()) continue;
+        crossing.geometryIndex = part;
+        crossing.primitiveIndex = i;
+        if (!crossing.offer(visit)) return;
       }
     }
   }

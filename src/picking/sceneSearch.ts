@@ -2,7 +2,7 @@ import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { RayFlags } from "../dxr/enums.js";
-import type { CpuBlases } from "../scene/cpuBlases.js";
+import type { ShapeTrees } from "../scene/shapeTrees.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { BoxRay } from "./boxTree.js";
 import type { CutOuts } from "./cutOuts.js";
@@ -30,11 +30,11 @@ export class SceneSearch extends ShapeSearch {
   /** @param isOutermost Only such a search may rearrange trees: no other is in them. */
   constructor(
     private readonly pickTree: PickTree,
-    blases: CpuBlases,
+    trees: ShapeTrees,
     cutOuts: CutOuts,
     private readonly isOutermost: boolean,
   ) {
-    super(blases, cutOuts);
+    super(trees, cutOuts);
   }
 
   get isHit(): boolean {

@@ -1,6 +1,6 @@
-import { Verdict, walkRay, type Candidate } from "../cpu/walkRay.js";
+import { Verdict, walkRay, type Crossing } from "../cpu/walkRay.js";
 import { RayFlags } from "../dxr/enums.js";
-import type { CpuBlases } from "../scene/cpuBlases.js";
+import type { ShapeTrees } from "../scene/shapeTrees.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { materialOf } from "../scene/meshSource.js";
 import type { CutOuts } from "./cutOuts.js";
@@ -35,14 +35,14 @@ export class ShapeSearch {
   private readonly scanner = new ShapeScanner();
   /** Origin, tMin, direction, tMax, tolerance. */
   private readonly numbers = new Float64Array(9);
-  private readonly onCandidate = (candidate: Candidate): Verdict => this.judge(candidate);
+  private readonly onCrossing = (crossing: Crossing): Verdict => this.judge(crossing);
   private entry: MeshEntry | null = null;
   private ray: LocalRay | null = null;
   private world: LocalRay | null = null;
   private uncertainty: number = NaN;
 
   constructor(
-    private readonly blases: CpuBlases,
+    private readonly trees: ShapeTrees,
     private readonly cutOuts: CutOuts,
   ) {}
 
@@ -78,9 +78,9 @@ export class ShapeSearch {
     offered.mesh = entry.mesh;
     offered.shape = shape;
     offered.thinIndex = thinIndex;
-    const blas = this.blases.forRay(shape);
-    if (blas) this.steps += walkRay(blas, numbers, this.onCandidate);
-    else this.scanner.scan(shape, numbers, this.onCandidate);
+    const tree = this.trees.forRay(shape);
+    if (tree) this.steps += walkRay(tree, numbers, this.onCrossing);
+    else this.scanner.scan(shape, numbers, this.onCrossing);
   }
 
   /** Whether something at `rank` on that mesh comes before the best hit; undefined for a tie within one mesh. */
@@ -96,15 +96,15 @@ export class ShapeSearch {
     this.tMax = this.query.acceptsAnyHit ? -1 : Math.min(this.query.length, rank * (1 + TIE));
   }
 
-  private judge(candidate: Candidate): Verdict {
+  private judge(crossing: Crossing): Verdict {
     const { offered, best, query } = this;
     const ray = this.ray!;
     const { order } = this.entry!;
-    offered.t = Math.min(candidate.t, query.length);
-    offered.u = candidate.u;
-    offered.v = candidate.v;
-    offered.partIndex = candidate.geometryIndex;
-    offered.triangle = candidate.primitiveIndex;
+    offered.t = Math.min(crossing.t, query.length);
+    offered.u = crossing.u;
+    offered.v = crossing.v;
+    offered.partIndex = crossing.geometryIndex;
+    offered.triangle = crossing.primitiveIndex;
     const tolerance = this.numbers[8];
     const rank = offered.t + (isNearMiss(offered, ray, tolerance) ? (NEAR_MISS_PENALTY * tolerance) / ray.speed : 0);
     // Ties go as in stock: to the first mesh, thin instance, submesh and face.
@@ -112,10 +112,10 @@ export class ShapeSearch {
       this.beats(rank, order) ??
       (offered.thinIndex - best.thinIndex || offered.partIndex - best.partIndex || offered.triangle - best.triangle) <
         0;
-    if (!isBetter || !this.passesFilters(candidate.frontFace)) return Verdict.Reject;
+    if (!isBetter || !this.passesFilters(crossing.isClockwise)) return Verdict.Reject;
     best.copy(offered);
     this.lead(rank, order);
-    candidate.t = this.tMax;
+    crossing.t = this.tMax;
     return this.tMax < 0 ? Verdict.Stop : Verdict.Accept;
   }
 

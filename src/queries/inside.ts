@@ -1,6 +1,6 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { Verdict, walkRay, type Candidate } from "../cpu/walkRay.js";
+import { Verdict, walkRay, type Crossing } from "../cpu/walkRay.js";
 import type { RayTracing } from "../picking/rayTracing.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
 import { entryOf } from "./checks.js";
@@ -26,9 +26,9 @@ const ray = /* @__PURE__ */ new Float64Array(8);
 const crossings: number[] = [];
 let winding = 0;
 
-function noteCrossing({ t, frontFace }: Candidate): Verdict {
+function noteCrossing({ t, isClockwise }: Crossing): Verdict {
   crossings.push(t);
-  winding += frontFace ? -1 : 1;
+  winding += isClockwise ? -1 : 1;
   return Verdict.Reject;
 }
 
@@ -43,14 +43,14 @@ function leavesDoubleSidedMesh(): boolean {
  * By the winding number along six rays, of which four must agree. One ray would do for a closed mesh; the vote covers
  * holes and rays through edges, and leaves an open sheet with no inside.
  */
-function isInsideShape({ blas, frame }: SceneWalk): boolean {
+function isInsideShape({ tree, frame }: SceneWalk): boolean {
   for (let axis = 0; axis < 3; axis++) ray[axis] = frame.inverse[12 + axis];
   ray[7] = Infinity;
   let votes = 0;
   for (let i = 0; votes < 4 && i - votes < 3; i++) {
     for (let axis = 0; axis < 3; axis++) ray[4 + axis] = DIRECTIONS[i >> 1][axis] * (i & 1 ? -1 : 1);
     crossings.length = winding = 0;
-    walkRay(blas!, ray, noteCrossing);
+    walkRay(tree!, ray, noteCrossing);
     if (winding !== 0 || leavesDoubleSidedMesh()) votes++;
   }
   return votes === 4;

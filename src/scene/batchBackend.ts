@@ -3,11 +3,12 @@ import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.pure
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { CapacityError, fail } from "../dxr/errors.js";
 import { gpuDeviceOf, isContextLost } from "../engine/internals.js";
-import type { CpuBlases } from "./cpuBlases.js";
+import { CpuBlases } from "./cpuBlases.js";
 import { Extractor } from "./extractor.js";
 import type { GpuExtractor } from "./gpu/gpuExtractor.js";
 import type { SceneModel } from "./sceneModel.js";
 import type { Shape } from "./shape.js";
+import type { ShapeTrees } from "./shapeTrees.js";
 
 export type BackendChoice = "auto" | "gpu" | "cpu";
 
@@ -26,13 +27,15 @@ export class BatchBackend {
   private hasWaited: boolean = false;
   private isWanted: boolean = false;
   private isDisposed: boolean = false;
+  private readonly cpuBlases: CpuBlases;
   private readonly observers: Observer<AbstractEngine>[];
 
   constructor(
     private readonly model: SceneModel,
-    private readonly cpuBlases: CpuBlases,
+    private readonly trees: ShapeTrees,
     readonly choice: BackendChoice,
   ) {
+    this.cpuBlases = new CpuBlases(model, trees);
     const engine = model.scene.getEngine();
     this.observers = [
       engine.onContextLostObservable.add(() => this.dropGpu()),
@@ -80,30 +83,28 @@ export class BatchBackend {
       if (this.updateGpu()) return null;
       if (!this.capacityError) return this.loadGpuAsync().then(() => this.prepare(onProgress) ?? undefined);
     }
-    const { model, cpuBlases } = this;
+    const { model, trees } = this;
     model.refreshGeometry();
     const { hasWaited } = this;
     this.hasWaited = false;
     if (hasWaited || this.checkedRevision === model.sourceRevision) return null;
     const shapes = new Set<Shape>();
     for (const { shape, entries } of model.sources.values()) {
-      if (!shape || !cpuBlases.needsWorker(shape) || !cpuBlases.canBuild(shape)) continue;
+      if (!shape || !trees.needsWorker(shape) || !shape.data.isReadable) continue;
       if ([...entries].some((entry) => entry.isShown && !entry.options.excluded)) shapes.add(shape);
     }
-    if (shapes.size > 0)
-      return cpuBlases.prepareAsync([...shapes], onProgress).then(() => void (this.hasWaited = true));
+    if (shapes.size > 0) return trees.prepareAsync([...shapes], onProgress).then(() => void (this.hasWaited = true));
     this.checkedRevision = model.sourceRevision;
     return null;
   }
 
   dispose(): void {
     this.isDisposed = true;
-    const engine = this.model.scene.getEngine();
-    engine.onContextLostObservable.remove(this.observers[0]);
-    engine.onContextRestoredObservable.remove(this.observers[1]);
+    for (const observer of this.observers) observer.remove(true);
     this.dropGpu();
     this.cpu?.dispose();
     this.cpu = null;
+    this.cpuBlases.dispose();
   }
 
   /** Null if the GPU is not loaded, or has just turned out too small. */

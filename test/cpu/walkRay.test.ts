@@ -1,48 +1,35 @@
 import { expect, it } from "vitest";
 import { CpuDevice } from "../../src/cpu/cpuDevice.js";
 import { Verdict, walkRay } from "../../src/cpu/walkRay.js";
-import { RayFlags } from "../../src/device.js";
 import { closestHit } from "../support/bruteForce.js";
 import { seededRandom } from "../support/random.js";
-import { boxInputs, instanceInputs, raysAtCube, soup, translation, triangleInputs } from "./support.js";
+import { raysAtCube, soup, translation, triangleInputs } from "./support.js";
 
 const device = new CpuDevice({ workers: 0 });
-const blasOf = (positions) => device.build(triangleInputs(device, positions));
+const blasOf = (positions) => device.build(triangleInputs(device, positions)).contents;
 const square = blasOf([0, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 0, 0, 1, 0, 1, 1, 0]);
 const down = (x, y, tMin = 0, tMax = 9, ...tolerance) => [x, y, -2, tMin, 0, 0, 1, tMax, ...tolerance];
 
-function offered(structure, ray, verdict = Verdict.Reject, ...options) {
-  const candidates = [];
-  walkRay(structure, new Float64Array(ray), (candidate) => (candidates.push({ ...candidate }), verdict), ...options);
-  return candidates;
+function offered(tree, ray, verdict = Verdict.Reject) {
+  const crossings = [];
+  walkRay(tree, new Float64Array(ray), (crossing) => (crossings.push({ ...crossing }), verdict));
+  return crossings;
 }
 
 it("finds brute force's nearest hit, in double precision", () => {
-  const triangles = soup(600);
+  const triangles = soup(1200);
   const blas = blasOf(triangles);
-  const transforms = [[0.3, 0.5, 0, 0.1, -0.5, 0.3, 0, 0.6, 0, 0, -0.7, 0.9], translation(0.1, 0, 0)].map((numbers) =>
-    numbers.map(Math.fround),
-  );
-  const tlas = device.build(
-    instanceInputs(
-      device,
-      transforms.map((transform) => ({ blas, transform })),
-    ),
-  );
   const rays = Float64Array.from(raysAtCube(200), (value) => value * (1 + 1e-9));
   let hitCount = 0;
   for (let at = 0; at < rays.length; at += 8) {
     const ray = rays.subarray(at, at + 8);
-    const expected = closestHit(
-      transforms.map((transform) => ({ triangles, transform })),
-      ray,
-    );
-    const nearest = offered(tlas, ray, Verdict.Accept).at(-1);
+    const expected = closestHit([{ triangles, transform: translation(0, 0, 0) }], ray);
+    const nearest = offered(blas, ray, Verdict.Accept).at(-1);
     expect(!nearest).toBe(!expected);
     if (!expected) continue;
     hitCount++;
-    const { t, u, v, frontFace, instanceIndex, primitiveIndex } = expected;
-    expect(nearest).toMatchObject({ frontFace, instanceIndex, primitiveIndex });
+    const { t, u, v, frontFace, primitiveIndex } = expected;
+    expect(nearest).toMatchObject({ isClockwise: frontFace, primitiveIndex });
     expect(Math.abs(nearest.t - t) + Math.abs(nearest.u - u) + Math.abs(nearest.v - v)).toBeLessThan(1e-10);
   }
   expect(hitCount).toBeGreaterThan(50);
@@ -84,39 +71,26 @@ it("misses a triangle that it sees edge-on", () => {
   expect(offered(square, [-1, 0.2, 0, 0, 1, 0.1, 0, 9])).toEqual([]);
 });
 
-it("stops when told, and honours masks and flags", () => {
-  const instances = [1, 2].map((n) => ({
-    blas: square,
-    transform: translation(0, 0, n),
-    instanceMask: n,
-    instanceID: n,
-  }));
-  const tlas = device.build(instanceInputs(device, instances));
-  const ids = (...options) => offered(tlas, down(0.2, 0.2), ...options).map(({ instanceID }) => instanceID);
-  expect(ids(Verdict.Reject)).toEqual([1, 2]);
-  expect(ids(Verdict.Accept)).toEqual([1]);
-  expect(ids(Verdict.Stop)).toEqual([1]);
-  expect(ids(Verdict.Reject, 2)).toEqual([2]);
-  expect(ids(Verdict.Reject, 3, RayFlags.CullFrontFacingTriangles)).toEqual([]);
+const layers = blasOf([1, 2].flatMap((z) => [0, 0, z, 0, 1, z, 1, 0, z]));
+
+it("goes on, shortens the ray or stops, as it is told", () => {
+  const up = [0.2, 0.2, 9, 0, 0, 0, -1, 99];
+  const distances = (ray, verdict) => offered(layers, ray, verdict).map(({ t }) => t);
+  expect(distances(down(0.2, 0.2), Verdict.Reject).sort()).toEqual([3, 4]);
+  expect([down(0.2, 0.2), up].map((ray) => distances(ray, Verdict.Accept).at(-1))).toEqual([3, 7]);
+  expect(distances(up, Verdict.Stop)).toHaveLength(1);
 });
 
-it("walks boxes, from whose visitor another walk can start", () => {
-  const boxes = device.build(boxInputs(device, [0, 0, 5, 1, 1, 6, 0, 0, -1, 1, 1, 6, 3, 3, 3, 4, 4, 4]));
-  const entries = offered(boxes, down(0.2, 0.2)).map(({ primitiveIndex, t }) => [primitiveIndex, Math.fround(t)]);
-  expect(entries.sort()).toEqual([
-    [0, 7],
-    [1, 1],
-  ]);
+it("lets a visitor start another walk", () => {
   const seen = [];
-  walkRay(boxes, new Float64Array(down(0.2, 0.2)), (box) => {
+  walkRay(layers, new Float64Array(down(0.2, 0.2)), (outer) => {
     const [inner] = offered(square, down(0.2, 0.2));
-    seen.push([box.isProcedural, inner.t]);
-    box.t = 8;
-    return Verdict.Accept;
+    seen.push([outer.t, inner.t]);
+    return Verdict.Reject;
   });
-  expect(seen).toEqual([
-    [true, 2],
-    [true, 2],
+  expect(seen.sort()).toEqual([
+    [3, 2],
+    [4, 2],
   ]);
 });
 

@@ -1,12 +1,12 @@
-// What an app that only picks loads, without Babylon. Run this file to print its size.
+// What an app loads before its first pick, without Babylon. Run this file to print the sizes.
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "vite";
 import { viteStringModules } from "../../scripts/stringModules.js";
 
-/** The code and the source files of the entry chunk and of all that it imports statically. */
-export async function bundlePicking() {
-  const rollupOptions = { input: "test/package/pickingOnly.js", external: [/^@babylonjs/] };
+/** The gzipped size and the source files of an app's entry chunk and of all that it imports statically. */
+export async function bundlePicking(app) {
+  const rollupOptions = { input: `test/package/${app}.js`, external: [/^@babylonjs/] };
   const { output } = await build({
     configFile: false,
     logLevel: "error",
@@ -17,11 +17,13 @@ export async function bundlePicking() {
   for (const { imports } of chunks) for (const chunk of output) if (imports.includes(chunk.fileName)) chunks.add(chunk);
   const modules = [...chunks].flatMap((chunk) => Object.entries(chunk.modules));
   return {
-    code: [...chunks].map((chunk) => chunk.code).join(""),
+    bytes: [...chunks].reduce((sum, chunk) => sum + gzipSync(chunk.code).length, 0),
     files: modules.filter(([, module]) => module.renderedLength > 0).map(([file]) => file),
   };
 }
 
 if (process.argv[1] === resolve("test/package/pickingBundle.js")) {
-  console.log(`${(gzipSync((await bundlePicking()).code).length / 1000).toFixed(1)} KB gzipped`);
+  for (const app of ["pickingOnly", "rayTracing"]) {
+    console.log(`${app}: ${((await bundlePicking(app)).bytes / 1000).toFixed(1)} KB gzipped`);
+  }
 }

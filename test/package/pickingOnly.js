@@ -1,3 +1,3 @@
-import "../../src/index.ts";
+import { EnableRayTracedPicking } from "../../src/pure.ts";
 
-globalThis.scene.enableRayTracing();
+EnableRayTracedPicking(globalThis.scene);

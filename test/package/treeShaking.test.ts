@@ -1,10 +1,14 @@
 import { expect, it } from "vitest";
 import { bundlePicking } from "./pickingBundle.js";
 
-it("gives an app that only picks no effect, no shader, no worker and none of the GPU device", async () => {
-  const { files } = await bundlePicking();
+it.each(["pickingOnly", "rayTracing"])("gives %s no effect, shader, worker or GPU device", async (app) => {
+  const { files } = await bundlePicking(app);
   expect(files).toContainEqual(expect.stringContaining("src/picking/picker.ts"));
   expect(
     files.filter((file) => /src\/(effects|queries|gpu|scene\/gpu|cpu\/workers)\/|\.wgsl|\.glsl/.test(file)),
   ).toEqual([]);
+});
+
+it("adds at most 35 KB gzipped for picking alone", async () => {
+  expect((await bundlePicking("pickingOnly")).bytes).toBeLessThanOrEqual(35_000);
 });

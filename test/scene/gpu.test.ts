@@ -55,7 +55,7 @@ describe("the GPU back end", () => {
     }
     expect(hitCount).toBeGreaterThan(100);
     expect(rt.device.backend).toBe("gpu");
-    expect(rt.cpuBlases.blases.size).toBe(0);
+    expect(rt.core.trees.byShape.size).toBe(0);
     twin.getEngine().dispose();
   });
 

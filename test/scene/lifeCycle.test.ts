@@ -6,6 +6,7 @@ import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { EnableRayTracedPicking } from "../../src/pure.js";
 import { createScene, packRays, rayAt, translations } from "../support/scenes.js";
 
 let scene;
@@ -60,10 +61,58 @@ describe("enabling and disposing", () => {
     const rays = packRays([rayAt(0.1, 0.2)]);
     const hits = await rt.traceRaysAsync(rays);
     box.dispose();
-    expect(rt.cpuBlases.blases.size).toBe(0);
+    expect(rt.core.trees.byShape.size).toBe(0);
     CreateBox("next", {}, scene);
     await rt.traceRaysAsync(rays.fill(1));
     expect(rt.toPickingInfo(hits, 0)).toMatchObject({ pickedMesh: box, distance: 4.5 });
+  });
+});
+
+describe("picking alone", () => {
+  it("accelerates picks, builds ahead, and goes with its scene", async () => {
+    const ball = CreateSphere("ball", { segments: 40 }, scene);
+    const stock = scene.pickWithRay(rayAt(0.1, 0.2));
+    const picking = EnableRayTracedPicking(scene);
+    expect(EnableRayTracedPicking(scene)).toBe(picking);
+    const onProgress = vi.fn();
+    await picking.whenReadyAsync({ onProgress });
+    expect(onProgress).toHaveBeenLastCalledWith(ball.getTotalIndices() / 3, ball.getTotalIndices() / 3);
+    // Stock would not see this move before the next frame.
+    ball.position.x = 3;
+    for (const info of [scene.pickWithRay(rayAt(3.1, 0.2)), picking.castRay(rayAt(3.1, 0.2))]) {
+      expect(info).toMatchObject({ faceId: stock.faceId, distance: expect.closeTo(stock.distance, 5) });
+    }
+    scene.dispose();
+    expect(() => picking.castRay(rayAt(0, 0))).toThrow(/disposed/);
+  });
+
+  it.each(["picking", "rt"])("shares its state with ray tracing, until %s is disposed", async (first) => {
+    const [near, far] = [0, 3].map((z) =>
+      Object.assign(CreateBox("box", {}, scene), { position: new Vector3(0, 0, z) }),
+    );
+    const componentCount = scene._components.length + scene._transientComponents.length;
+    const picking = EnableRayTracedPicking(scene);
+    picking.setMeshOptions(near, { mask: 1 });
+    picking.pickOptions = { mask: 2 };
+    await picking.whenReadyAsync();
+    const rt = scene.enableRayTracing();
+    const hits = await rt.traceRaysAsync(packRays([rayAt(0.1, 0.2)]), rt.pickOptions);
+    expect([hits.hitGroup(0).mesh, scene.pickWithRay(rayAt(0.1, 0.2)).pickedMesh]).toEqual([far, far]);
+    expect(rt.getStatistics().blasCount).toBe(2);
+    ({ picking, rt })[first].dispose();
+    expect([picking.isDisposed, rt.isDisposed]).toEqual([true, true]);
+    expect(scene._components.length + scene._transientComponents.length).toBe(componentCount);
+    expect(scene.enableRayTracing().castRay(rayAt(0.1, 0.2)).pickedMesh).toBe(near);
+  });
+
+  it("makes a TLAS that someone holds stale when it refits one of its trees", () => {
+    const box = CreateBox("box", { updatable: true }, scene);
+    const rt = scene.enableRayTracing();
+    const { device, tlas } = rt;
+    box.updateMeshPositions((positions) => positions.forEach((value, i) => (positions[i] = 2 * value)), false);
+    expect(rt.closestPoint(new Vector3(0, 0, -5)).distance).toBe(4);
+    expect(() => device.traceable(tlas)).toThrow(/stale/);
+    expect(() => device.traceable(rt.tlas)).not.toThrow();
   });
 });
 
@@ -165,14 +214,14 @@ describe("building", () => {
   it("refits a small deformation and rebuilds after a large one", async () => {
     const ball = CreateSphere("ball", { segments: 12, updatable: true }, scene);
     const rt = scene.enableRayTracing();
-    const build = vi.spyOn(rt.device, "build");
+    // A refit edits the tree in place.
+    const trees = new Set([rt.tlas.references[0].contents]);
     const deform = (move) => {
       ball.updateVerticesData("position", ball.getVerticesData("position").map(move));
-      rt.device.flush();
-      return build.mock.calls.filter(([inputs]) => inputs.geometryDescs).length;
+      return trees.add(rt.tlas.references[0].contents).size;
     };
-    expect(deform((value) => 1.1 * value)).toBe(0);
-    expect(deform((_, i) => Math.sin(i * i))).toBe(1);
+    expect(deform((value) => 1.1 * value)).toBe(1);
+    expect(deform((_, i) => Math.sin(i * i))).toBe(2);
   });
 });
 

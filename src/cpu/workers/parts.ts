@@ -1,11 +1,10 @@
 import { HeaderWord, MAX_DEPTH, NodeWord } from "../../bvh/layout.js";
-import { maxStructureBytes } from "../../bvh/shape.js";
 import { BuildFlags } from "../../dxr/enums.js";
-import { createSplitter } from "../build.js";
+import { allocateTree, createSplitter } from "../build.js";
 import { Layout } from "../constants.js";
 import { fitHeader, fitNode } from "../fit.js";
 import { gatherRecords } from "../primitiveRecords.js";
-import { Tree } from "../tree.js";
+import type { Tree } from "../tree.js";
 
 // One large BLAS is built by several workers as four parts, which become the children of its root.
 
@@ -30,8 +29,7 @@ export function splitIntoParts(tree: Tree): Int32Array[] {
 
 /** An unbuilt tree of some of `tree`'s records. */
 export function makePart({ kind, ints }: Tree, records: Int32Array, flags: number): Tree {
-  const words = new Uint32Array(maxStructureBytes({ kind, flags, primitiveCount: records.length, geometries: [] }) / 4);
-  const part = new Tree(kind, records.length, words);
+  const part = allocateTree({ kind, flags, primitiveCount: records.length, geometries: [] });
   gatherRecords(ints, records, part.ints);
   return part;
 }

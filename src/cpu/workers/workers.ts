@@ -1,6 +1,7 @@
 import { MAX_DEPTH } from "../../bvh/layout.js";
 import { RAY_FLOATS, type TraceOptions } from "../../dxr/rays.js";
-import type { PendingBatch, WorkOptions } from "../pendingBatch.js";
+import type { PendingBatch } from "../pendingBatch.js";
+import type { WorkOptions } from "../scheduler.js";
 import { Tree } from "../tree.js";
 import { joinParts, makePart, splitIntoParts } from "./parts.js";
 import { WorkerPool, type RunnerState } from "./pool.js";

@@ -3,7 +3,7 @@ import { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { EMPTY_CHILD, LEAF_BIT, NODE_WORDS, NodeWord } from "../../bvh/layout.js";
-import { treeOf, type Tree } from "../../cpu/tree.js";
+import type { Tree } from "../../cpu/tree.js";
 import { checkInteger } from "../../dxr/errors.js";
 import { concatenate, type Numbers } from "../../scene/bounds.js";
 import type { Changes } from "../../scene/sceneModel.js";
@@ -74,9 +74,7 @@ export class BoxView {
 
   private boxesOf(shape: Shape): number[][] {
     if (this.depth === 0) return [[...shape.bounds]];
-    const { cpuBlases } = this.rt;
-    cpuBlases.prepare(new Set([shape]));
-    return boxesBelow(treeOf(cpuBlases.blases.get(shape)!.structure)!, 0, this.depth);
+    return boxesBelow(this.rt.core.trees.forBatch(shape), 0, this.depth);
   }
 
   private draw(): void {

@@ -1,8 +1,6 @@
 import type { MeshPredicate } from "@babylonjs/core/Culling/ray.core.js";
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import { treeOf } from "../../cpu/tree.js";
 import { checkInteger, fail } from "../../dxr/errors.js";
-import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
 import { thinMatricesOf } from "../../engine/thinInstances.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { BoxProbe } from "../boxTree.js";
@@ -58,7 +56,6 @@ export class SceneWalk extends ShapeWalk {
   readonly world = new Frame();
   /** Of the mesh that is being visited. */
   entry: MeshEntry | null = null;
-  blas: AccelerationStructure | null = null;
   private rt: RayTracing | null = null;
   /** Only then may it rearrange trees of thin instances, but for that of `busyEntry`: no other search is in them. */
   private isOutermost: boolean = false;
@@ -99,7 +96,7 @@ export class SceneWalk extends ShapeWalk {
     this.rt!.picker.depth--;
     depth--;
     surface.mesh = surface.shape = best.mesh = best.shape = null;
-    this.rt = this.entry = this.busyEntry = this.blas = this.tree = this.thinMatrices = this.visitShape = null;
+    this.rt = this.entry = this.busyEntry = this.tree = this.thinMatrices = this.visitShape = null;
     this.predicate = undefined;
     this.region = this.ball;
   }
@@ -171,7 +168,7 @@ export class SceneWalk extends ShapeWalk {
     const pad = (box[3] - box[0] + (box[4] - box[1]) + (box[5] - box[2])) * BOUNDS_MARGIN;
     const rating = region.rate(box[0] - pad, box[1] - pad, box[2] - pad, box[3] + pad, box[4] + pad, box[5] + pad);
     if (!(rating <= this.tMax)) return;
-    this.tree = treeOf((this.blas = this.rt!.cpuBlases.forQuery(shape)));
+    this.tree = this.rt!.core.trees.forQuery(shape);
     this.frame = frame;
     surface.mesh = mesh;
     surface.shape = shape;

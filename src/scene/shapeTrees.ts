@@ -1,0 +1,214 @@
+import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
+import { MAX_PRIMITIVES, PrimitiveFlags, PrimitiveKind } from "../bvh/layout.js";
+import { treeStatistics } from "../bvh/statistics.js";
+import { allocateTree, buildTree } from "../cpu/build.js";
+import { fitTree } from "../cpu/fit.js";
+import { findSlots, writeTriangles } from "../cpu/primitiveRecords.js";
+import { Scheduler } from "../cpu/scheduler.js";
+import type { Tree } from "../cpu/tree.js";
+import { BuildFlags } from "../dxr/enums.js";
+import { CapacityError } from "../dxr/errors.js";
+import type { SceneModel } from "./sceneModel.js";
+import type { Shape } from "./shape.js";
+
+// A ray can also be answered by scanning every triangle. A tree is made once the scans have cost about as much as
+// making it would, so neither a single pick nor a million pays more than twice the best possible.
+const SCANS_PER_REFIT = 4;
+const SCANS_PER_BUILD = 32;
+/** A good build of this many takes about a millisecond. */
+const SMALL_SHAPE = 2048;
+/** How much slower than when it was built a refitted tree may get. */
+const MAX_DECAY = 1.5;
+
+const GOOD = BuildFlags.AllowUpdate | BuildFlags.PreferFastTrace;
+const QUICK = BuildFlags.AllowUpdate | BuildFlags.PreferFastBuild;
+
+/** A shape's tree, and what decides when it is made again. */
+export class ShapeTree {
+  /** Null before the first build. */
+  tree: Tree | null = null;
+  /** Of the shape, as the tree holds it. */
+  version: number = -1;
+  flags: number = 0;
+  /** The SAH cost before the first refit; 0 until then. */
+  builtCost: number = 0;
+  scans: number = 0;
+  /** What `scans` counts for. */
+  scannedVersion: number = -1;
+  scannedFrame: number = -1;
+  /** A good build that a worker is making. */
+  job: { done: Promise<void>; abort: AbortController } | null = null;
+}
+
+/** The CPU's trees, which picks, spatial queries and CPU batches share. They need no device, so picks load none. */
+export class ShapeTrees {
+  readonly scheduler = new Scheduler();
+  readonly byShape = new Map<Shape, ShapeTree>();
+  /** After each build and refit. */
+  readonly onChanged = new Observable<Shape>();
+  /** Counts those. */
+  revision: number = 0;
+
+  constructor(private readonly model: SceneModel) {
+    model.onShapeReleased.add((shape) => this.release(shape));
+  }
+
+  /** The tree for one more ray, or null if scanning the triangles is the better buy. */
+  forRay(shape: Shape): Tree | null {
+    const state = this.stateOf(shape);
+    const { version } = shape;
+    if (state.version === version) return state.tree;
+    if (shape.triangleCount > MAX_PRIMITIVES) return null;
+    // While a worker is at it, a few picks in each frame are no reason to stall.
+    const frame = state.job ? this.model.scene.getFrameId() : state.scannedFrame;
+    const { tree } = state;
+    if (frame !== state.scannedFrame || (tree && version !== state.scannedVersion)) state.scans = 0;
+    state.scannedFrame = frame;
+    state.scannedVersion = version;
+    const isSmall = shape.triangleCount <= SMALL_SHAPE;
+    if (++state.scans === 2 && !tree && !isSmall) this.improveLater(shape, state);
+    if (state.scans <= (tree ? SCANS_PER_REFIT : SCANS_PER_BUILD)) return null;
+    return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
+  }
+
+  /** The tree at once, for queries that cannot scan. */
+  forQuery(shape: Shape): Tree {
+    const state = this.stateOf(shape);
+    if (state.version === shape.version) return state.tree!;
+    const isSmall = shape.triangleCount <= SMALL_SHAPE;
+    if (!state.tree && !isSmall) this.improveLater(shape, state);
+    return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
+  }
+
+  /** The tree at once, and a good one if it has to be built. */
+  forBatch(shape: Shape): Tree {
+    const state = this.stateOf(shape);
+    return state.version === shape.version ? state.tree! : this.makeCurrent(shape, state, GOOD);
+  }
+
+  /** Whether a first build of the shape would stall. */
+  needsWorker(shape: Shape): boolean {
+    return shape.triangleCount > SMALL_SHAPE && !this.byShape.get(shape)?.tree;
+  }
+
+  /** Gives every shape a good tree, large ones in workers. Progress is in triangles. */
+  async prepareAsync(shapes: readonly Shape[], onProgress?: (done: number, total: number) => void): Promise<void> {
+    const total = shapes.reduce((sum, shape) => sum + shape.triangleCount, 0);
+    let done = 0;
+    const prepareOne = async (shape: Shape): Promise<void> => {
+      let counted = 0;
+      const report = (share: number): void => {
+        done += Math.floor(share * shape.triangleCount) - counted;
+        counted = Math.floor(share * shape.triangleCount);
+        onProgress?.(done, total);
+      };
+      const state = this.stateOf(shape);
+      if (state.flags !== GOOD) await this.improve(shape, state, report);
+      report(1);
+    };
+    await Promise.all(shapes.map(prepareOne));
+  }
+
+  dispose(): void {
+    for (const shape of this.byShape.keys()) this.release(shape);
+    this.scheduler.dispose();
+  }
+
+  private stateOf(shape: Shape): ShapeTree {
+    let state = this.byShape.get(shape);
+    if (!state) this.byShape.set(shape, (state = new ShapeTree()));
+    return state;
+  }
+
+  private release(shape: Shape): void {
+    this.byShape.get(shape)?.job?.abort.abort();
+    this.byShape.delete(shape);
+  }
+
+  private makeCurrent(shape: Shape, state: ShapeTree, buildFlags: number): Tree {
+    let { tree } = state;
+    if (tree) {
+      state.builtCost ||= costOf(tree);
+      const slots = (tree.slots ??= findSlots(tree));
+      tree = Object.assign(tree.edit(), { slots });
+      fitTree(writeRecords(shape, tree), null);
+    }
+    if (!tree || costOf(tree) > state.builtCost * MAX_DECAY) {
+      // What deforms this much will do so again, so a large shape gets the quick build.
+      const flags = tree && shape.triangleCount > SMALL_SHAPE ? QUICK : buildFlags;
+      tree = unbuiltTree(shape, flags, tree);
+      buildTree(tree, null, flags);
+      state.flags = flags;
+      state.builtCost = 0;
+    }
+    this.keep(shape, state, tree, shape.version);
+    return tree;
+  }
+
+  private keep(shape: Shape, state: ShapeTree, tree: Tree, version: number): void {
+    state.tree = tree;
+    state.version = version;
+    this.revision++;
+    this.onChanged.notifyObservers(shape);
+  }
+
+  /** After the pick has returned, since handing over the triangles takes time too. */
+  private improveLater(shape: Shape, state: ShapeTree): void {
+    queueMicrotask(() => {
+      // Picks stay right without it, and `whenReadyAsync` reports the failure to whoever asks.
+      if (shape.users > 0 && state.flags !== GOOD) this.improve(shape, state).catch(() => {});
+    });
+  }
+
+  private improve(shape: Shape, state: ShapeTree, onProgress?: (share: number) => void): Promise<void> {
+    if (state.job) return state.job.done;
+    const abort = new AbortController();
+    const { signal } = abort;
+    const { version } = shape;
+    const run = async (): Promise<void> => {
+      try {
+        const tree = await this.scheduler.build(unbuiltTree(shape, GOOD, null), null, GOOD, { signal, onProgress });
+        // A tree that is current and good already may be in a TLAS that someone holds.
+        if (signal.aborted || state.flags === GOOD) return;
+        state.flags = GOOD;
+        state.builtCost = 0;
+        this.keep(shape, state, tree, version);
+        // The tree that this replaces may have been refitted since, so a TLAS has to ask for that again.
+        if (version !== shape.version) for (const source of shape.data.sources) this.model.markEntries(source);
+      } catch (error) {
+        if (!signal.aborted) throw error;
+      }
+    };
+    state.job = { abort, done: run().finally(() => (state.job = null)) };
+    return state.job.done;
+  }
+}
+
+function unbuiltTree(shape: Shape, flags: number, replaced: Tree | null): Tree {
+  const primitiveCount = shape.triangleCount;
+  if (primitiveCount > MAX_PRIMITIVES) {
+    const { name } = [...shape.data.sources].find((source) => source.shape === shape)!.mesh;
+    throw new CapacityError(
+      `The mesh "${name}" has ${primitiveCount} triangles, but a tree holds at most ${MAX_PRIMITIVES}; split it up`,
+    );
+  }
+  const tree = allocateTree({ kind: PrimitiveKind.Triangles, flags, primitiveCount, geometries: [] }, replaced);
+  return writeRecords(shape, tree);
+}
+
+/** A geometry for each part, all opaque, as `InputDescriber` describes them. */
+function writeRecords(shape: Shape, tree: Tree): Tree {
+  const { positions } = shape;
+  let first = 0;
+  shape.parts.forEach(({ start }, partIndex) => {
+    const { indices, count } = shape.triangles(partIndex);
+    const vertices = { positions: indices ? positions : positions.subarray(3 * start), stride: 3, indices };
+    writeTriangles(tree, vertices, partIndex | PrimitiveFlags.Opaque, first, count);
+    first += count;
+  });
+  return tree;
+}
+
+function costOf(tree: Tree): number {
+  return treeStatistics(tree, tree.words).sahCost;
+}

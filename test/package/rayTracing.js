@@ -1,0 +1,3 @@
+import "../../src/index.ts";
+
+globalThis.scene.enableRayTracing();
