@@ -5,9 +5,8 @@ struct RtRay {
   origin: vec3f,
   // Of the direction; never infinite.
   inverse: vec3f,
-  // -origin * inverse, rounded down and up: a plane's distance is then one multiply-add.
+  // -origin * inverse, rounded down: a plane's distance is then one multiply-add.
   nearBias: vec3f,
-  farBias: vec3f,
   // The axis along which the direction is longest, and the shear that turns the ray onto it.
   mainAxis: u32,
   shear: vec2f,
@@ -31,8 +30,14 @@ fn rtMakeRay(origin: vec3f, direction: vec3f) -> RtRay {
   let inverse = 1.0 / select(clamped, -clamped, direction < vec3f());
   let shear = -rtPermute(direction, mainAxis).xy * rtPermute(inverse, mainAxis).z;
   let bias = -origin * inverse;
-  let rounding = abs(bias) * 0x1p-22f;
-  return RtRay(origin, inverse, bias - rounding, bias + rounding, mainAxis, shear);
+  return RtRay(origin, inverse, bias - abs(bias) * 0x1p-22f, mainAxis, shear);
+}
+
+// The bias rounded up instead. No node has the top bit: it only keeps a compiler from moving this out of the loop, where
+// its three registers would cost more than the arithmetic does.
+fn rtFarBias(ray: RtRay, node: u32) -> vec3f {
+  let growth = bitcast<f32>(bitcast<u32>(0x5p-23f) | (node >> 31u));
+  return fma(abs(ray.nearBias), vec3f(growth), ray.nearBias);
 }
 
 // Where the ray enters each box, and whether it does.
@@ -52,12 +57,13 @@ fn rtIntersectNode(ray: RtRay, node: u32, tMin: f32, tMax: f32) -> RtBoxHits {
   let first = vec3u(RT_NODE_X, RT_NODE_Y, RT_NODE_Z) + isBackward;
   let last = vec3u(RT_NODE_X, RT_NODE_Y, RT_NODE_Z) + 1u - isBackward;
   let quads = rtHeapGather7(node, first.x, last.x, first.y, last.y, first.z, last.z, RT_NODE_CHILDREN);
+  let farBias = rtFarBias(ray, node);
   let nearX = rtPlaneDistances(quads[0], ray.inverse.x, ray.nearBias.x);
-  let farX = rtPlaneDistances(quads[1], ray.inverse.x, ray.farBias.x);
+  let farX = rtPlaneDistances(quads[1], ray.inverse.x, farBias.x);
   let nearY = rtPlaneDistances(quads[2], ray.inverse.y, ray.nearBias.y);
-  let farY = rtPlaneDistances(quads[3], ray.inverse.y, ray.farBias.y);
+  let farY = rtPlaneDistances(quads[3], ray.inverse.y, farBias.y);
   let nearZ = rtPlaneDistances(quads[4], ray.inverse.z, ray.nearBias.z);
-  let farZ = rtPlaneDistances(quads[5], ray.inverse.z, ray.farBias.z);
+  let farZ = rtPlaneDistances(quads[5], ray.inverse.z, farBias.z);
   let near = max(max(nearX, nearY), max(nearZ, vec4f(tMin)));
   let far = min(min(farX, farY), min(farZ, vec4f(tMax)));
   return RtBoxHits(near, near <= far * RT_FAR_SCALE, quads[6]);
@@ -77,7 +83,7 @@ fn rtProject(ray: RtRay, corner: vec3f) -> vec3f {
   return vec3f(fma(ray.shear, v.zz, v.xy), v.z);
 }
 
-// How far along the main axis the ray meets a triangle's plane. Loading the corners again keeps them out of registers.
+// How far along the main axis the ray meets a triangle's plane.
 fn rtPlaneDepth(ray: RtRay, record: u32) -> f32 {
   let corners = rtLoadRows(record);
   let v0 = corners[0].xyz;
@@ -130,8 +136,10 @@ fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f, record: u32)
   let reach = rtMax3(abs(depths));
   let ahead = select(depth, -depth, inverse < 0.0);
   if (ahead < reach * 0x1p-4f && ahead > reach * -0x1p-18f) {
+    // Loading the corners again keeps them out of registers, as long as a compiler cannot tell that they are the same.
+    let sameRecord = select(0u, record, isInside);
     // The clamp is for slivers, whose plane is uncertain.
-    depth = clamp(rtPlaneDepth(ray, record), -rtMax3(-depths), rtMax3(depths));
+    depth = clamp(rtPlaneDepth(ray, sameRecord), -rtMax3(-depths), rtMax3(depths));
   }
   // Swapping two axes mirrors the picture.
   let isFront = ((total < 0.0) != (inverse < 0.0)) == (ray.mainAxis == 2u);

@@ -134,7 +134,7 @@ fn rtLeaveInstance(s: ptr<function, RtSearch>) {
   (*s).tree = (*s).tlas;
   // The TLAS has only boxes, so the shear can stay as it is.
   let ray = rtMakeRay((*s).origin, (*s).direction);
-  (*s).ray = RtRay(ray.origin, ray.inverse, ray.nearBias, ray.farBias, (*s).ray.mainAxis, (*s).ray.shear);
+  (*s).ray = RtRay(ray.origin, ray.inverse, ray.nearBias, (*s).ray.mainAxis, (*s).ray.shear);
   (*s).instance = 0u;
   (*s).child = RT_EMPTY_CHILD;
 }
