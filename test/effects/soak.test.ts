@@ -5,6 +5,7 @@ import { Effect } from "@babylonjs/core/Materials/effect.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { expect, it, onTestFinished, vi } from "vitest";
 import {
+  PathTracer,
   RayTracedAmbientOcclusion,
   RayTracedGlobalIllumination,
   RayTracedReflections,
@@ -79,6 +80,9 @@ it(
       new RayTracedGlobalIllumination(scene, IS_LONG ? { quality: "perPixel" } : { rayBudget: 2000 }),
       new RayTracedReflections(scene),
     ];
+    // It draws over the other effects, so it is on for a quarter of the frames, those around the device's loss among them.
+    const pathTracer = IS_LONG ? new PathTracer(scene) : null;
+    let tracedFrames = 0;
     scene.defaultMaterial = ground.material;
     const editor = new RandomScene(scene, 7);
     const random = seededRandom(7);
@@ -88,10 +92,12 @@ it(
       for (let frame = 1; frame <= frames; frame++) {
         const edit = editor.edit();
         prune(editor, MAX_NODES, ground.material);
+        if (pathTracer) pathTracer.isEnabled = (frame + 10) % 100 < 25;
         engine.beginFrame();
         scene.render();
         engine.endFrame();
         await engine._device.queue.onSubmittedWorkDone();
+        if (pathTracer?.isEnabled && pathTracer.sampleCount > 0) tracedFrames++;
         if (frame % CHECK_EVERY !== 0 && frame !== frames) continue;
         const instances = drawnInstances(scene);
         const result = await checkAgainstBruteForce(rt, instances, aimedRays(instances, 24, random, 5));
@@ -103,6 +109,7 @@ it(
     /** Back to the bare stage, where the picture and the memory can be compared. */
     const settle = async () => {
       prune(editor, 0, ground.material);
+      if (pathTracer) pathTracer.isEnabled = false;
       const picture = keep("soak", await renderPicture(scene, { frames: IS_LONG ? 100 : 2 }));
       expect(brightnessAt(picture, camera, SHADOWED)).toBeLessThan(0.6 * brightnessAt(picture, camera, LIT));
       rt.device.trim();
@@ -138,6 +145,7 @@ it(
     const after = await settle();
 
     expect(hitCount).toBeGreaterThan((10 * FRAMES) / CHECK_EVERY);
+    if (pathTracer) expect(tracedFrames).toBeGreaterThan(FRAMES / 10);
     expect(rt.backend).toBe("gpu");
     expect(effects.map((effect) => effect.isEnabled)).toEqual([true, true, true, true]);
     expect([...engine.gpuErrors, ...logged.mock.calls]).toEqual([]);
