@@ -1,6 +1,7 @@
 import { decodedSize, decodeStructure } from "../bvh/decode.js";
 import { deserializeStructure, serializedSize, serializeStructure } from "../bvh/serialization.js";
 import { isTopLevel, maxStructureBytes, type StructureShape } from "../bvh/shape.js";
+import { isBytes, toBytes } from "../dxr/bytes.js";
 import type { Address, BuildInputs, DecodedStructure, PostbuildInfo, PrebuildInfo } from "../dxr/descs.js";
 import { BuildFlags, StructureType } from "../dxr/enums.js";
 import { CapacityError, checkAligned, checkInteger, fail } from "../dxr/errors.js";
@@ -9,7 +10,7 @@ import { countRays, RAY_BYTES, resolveTraceOptions, type TraceOptions } from "..
 import type { AccelerationStructure, Bytes, DeviceBuffer, RayTracingDevice } from "../dxr/rayTracingDevice.js";
 import { MAX_BUFFER_BYTES } from "./addresses.js";
 import { AddressSpace } from "./addressSpace.js";
-import { isBytes, toBytes, type BaseBuffer, type BufferRange } from "./baseBuffer.js";
+import type { BaseBuffer, BufferRange } from "./baseBuffer.js";
 import { Structure } from "./baseStructure.js";
 import { checkUpdate, describeInputs } from "./describeInputs.js";
 import { resolveInputs, type BuildJob } from "./resolveInputs.js";
@@ -230,6 +231,12 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
     return resolveInputs(inputs, shape, this.space);
   }
 
+  protected checkDestination(destination: AccelerationStructure, shape: StructureShape): Structure<C> {
+    const structure = this.own("destination", destination);
+    if (structure.type !== typeOf(shape)) fail("destination", `is not a ${StructureType[typeOf(shape)]} structure`);
+    return structure;
+  }
+
   /** Has `write` give new contents to `destination`, or to a new structure, and records what they are. */
   protected fill(
     destination: AccelerationStructure | undefined,
@@ -238,9 +245,7 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
     references: readonly Structure<C>[],
     write: (structure: Structure<C>) => void,
   ): Structure<C> {
-    const type = isTopLevel(shape) ? StructureType.TopLevel : StructureType.BottomLevel;
-    const structure = destination ? this.own("destination", destination) : this.createStructure(type);
-    if (structure.type !== type) fail("destination", `is not a ${StructureType[type]} structure`);
+    const structure = destination ? this.checkDestination(destination, shape) : this.createStructure(typeOf(shape));
     try {
       write(structure);
     } catch (error) {
@@ -283,6 +288,10 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
     if (own.contents === null) fail(field, "has not been built yet");
     return own;
   }
+}
+
+function typeOf(shape: StructureShape): StructureType {
+  return isTopLevel(shape) ? StructureType.TopLevel : StructureType.BottomLevel;
 }
 
 function checkBufferSize(byteLength: number): number {

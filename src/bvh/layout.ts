@@ -5,6 +5,22 @@
 /** Changes whenever nodes or records change shape. */
 export const LAYOUT_VERSION = 1;
 
+/**
+ * The sizes that the CPU's hot loops read, each of which is also a constant below. Compilers write an enum's members out
+ * as literals, whereas an imported `const` costs a load and a type check at every use.
+ */
+export enum Layout {
+  MAX_DEPTH = 32,
+  HEADER_WORDS = 8 + MAX_DEPTH,
+  NODE_WORDS = 28,
+  PRIMITIVE_WORDS = 12,
+  INSTANCE_WORDS = 16 + 12,
+  LEAF_COUNT_SHIFT = 27,
+  LEAF_FIRST_MASK = 2 ** LEAF_COUNT_SHIFT - 1,
+  MAX_LEAF_SIZE = 15,
+  BOX_PADDING = 2 ** -21,
+}
+
 export enum PrimitiveKind {
   Instances = 0,
   Triangles = 1,
@@ -16,9 +32,9 @@ export const MAX_PRIMITIVES = 2 ** 25;
 export const MAX_GEOMETRIES = 2 ** 24;
 export const MAX_INSTANCES = 2 ** 24;
 /** Levels of nodes in one tree. Builders guarantee it and traversal stacks are sized by it. */
-export const MAX_DEPTH = 32;
+export const MAX_DEPTH: number = Layout.MAX_DEPTH;
 
-export const HEADER_WORDS = 8 + MAX_DEPTH;
+export const HEADER_WORDS: number = Layout.HEADER_WORDS;
 
 export enum HeaderWord {
   /** Three floats each: the union of the root's boxes. */
@@ -34,7 +50,7 @@ export enum HeaderWord {
 }
 
 /** A node has four children. Each plane is a quad of floats with one lane per child. */
-export const NODE_WORDS = 28;
+export const NODE_WORDS: number = Layout.NODE_WORDS;
 
 export enum NodeWord {
   MinX = 0,
@@ -48,10 +64,10 @@ export enum NodeWord {
 }
 
 export const LEAF_BIT = 0x80000000;
-export const LEAF_COUNT_SHIFT = 27;
+export const LEAF_COUNT_SHIFT: number = Layout.LEAF_COUNT_SHIFT;
 /** Of a BLAS. A TLAS has one instance in each leaf. */
-export const MAX_LEAF_SIZE = 15;
-export const LEAF_FIRST_MASK = 2 ** LEAF_COUNT_SHIFT - 1;
+export const MAX_LEAF_SIZE: number = Layout.MAX_LEAF_SIZE;
+export const LEAF_FIRST_MASK: number = Layout.LEAF_FIRST_MASK;
 /** An unused child is a leaf of no records. */
 export const EMPTY_CHILD = LEAF_BIT;
 /** An empty box has this as its minimum and the negative as its maximum. */
@@ -60,13 +76,13 @@ export const EMPTY_BOUND = 2 ** 127;
  * A primitive's box is grown on all sides by this share of its longest edge. That covers the rounding of the f32
  * triangle test, which grows with the triangle, so no box hides a hit and reopens a crack.
  */
-export const BOX_PADDING = 2 ** -21;
+export const BOX_PADDING: number = Layout.BOX_PADDING;
 
 /**
  * A BLAS record, in leaf order: three corners. A box is stored as minimum, maximum, minimum.
  * Every input primitive has exactly one record, in exactly one leaf, so an update may change anything about it.
  */
-export const PRIMITIVE_WORDS = 12;
+export const PRIMITIVE_WORDS: number = Layout.PRIMITIVE_WORDS;
 
 export enum PrimitiveWord {
   Corner0 = 0,
@@ -88,7 +104,7 @@ export enum PrimitiveFlags {
 }
 
 /** A TLAS record, in input order: a leaf's first record is the instance index. */
-export const INSTANCE_WORDS = 28;
+export const INSTANCE_WORDS: number = Layout.INSTANCE_WORDS;
 
 export enum InstanceRecordWord {
   /** The 64-byte desc, unchanged. Its BLAS address is resolved when a ray enters, so a stale one is only a miss. */

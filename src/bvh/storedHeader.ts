@@ -1,5 +1,6 @@
 // The part of the stored format that D3D12 defines: the header, and the list of BLAS addresses that follows it.
 
+import { toBytes } from "../dxr/bytes.js";
 import type { Address } from "../dxr/descs.js";
 import { MatchingIdentifierStatus } from "../dxr/enums.js";
 import { checkInteger, fail } from "../dxr/errors.js";
@@ -33,9 +34,8 @@ export function writeStoredHeader(stored: Uint32Array, deserializedBytes: number
 }
 
 function viewOf(data: Bytes): DataView {
-  if (ArrayBuffer.isView(data)) return new DataView(data.buffer, data.byteOffset, data.byteLength);
-  if (!(data instanceof ArrayBuffer)) fail("data", "must be a typed array, a DataView or an ArrayBuffer");
-  return new DataView(data);
+  const { buffer, byteOffset, byteLength } = toBytes("data", data);
+  return new DataView(buffer, byteOffset, byteLength);
 }
 
 /** Whether this release can deserialise `data`, judged by its first 32 bytes alone. */

@@ -1,8 +1,8 @@
-import { MAX_DEPTH, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
+import { Layout, MAX_DEPTH, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
 import { maxStructureBytes, type StructureShape } from "../bvh/shape.js";
 import { BuildFlags } from "../dxr/enums.js";
 import { fastMax, fastMin, storeEmptyBox } from "./boxes.js";
-import { Box, Index, Layout } from "./constants.js";
+import { Box, Index } from "./constants.js";
 import { fitTree } from "./fit.js";
 import { MortonSplitter } from "./mortonSplitter.js";
 import { gatherRecords, recordAt } from "./primitiveRecords.js";

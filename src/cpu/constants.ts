@@ -1,19 +1,6 @@
 // Hot loops read these. Compilers write an enum's members out as literals, whereas a `const` that is imported or
 // bundled stays a variable, and costs a load and a type check at every use.
 
-/** The numbers of the same names in `bvh/layout.ts`. */
-export enum Layout {
-  HEADER_WORDS = 40,
-  NODE_WORDS = 28,
-  PRIMITIVE_WORDS = 12,
-  // eslint-disable-next-line @typescript-eslint/no-duplicate-enum-values -- equal by chance
-  INSTANCE_WORDS = 28,
-  LEAF_COUNT_SHIFT = 27,
-  LEAF_FIRST_MASK = 2 ** 27 - 1,
-  MAX_LEAF_SIZE = 15,
-  BOX_PADDING = 2 ** -21,
-}
-
 /** A loose box is minimum x, maximum x, minimum y and so on, as a node's planes are. */
 export enum Box {
   Floats = 6,

@@ -5,7 +5,6 @@ import { describeInputs } from "../base/describeInputs.js";
 import { resolveInstancePointer, type BuildJob } from "../base/resolveInputs.js";
 import { isTopLevel, maxStructureBytes, type StructureShape } from "../bvh/shape.js";
 import type { BuildInputs } from "../dxr/descs.js";
-import { StructureType } from "../dxr/enums.js";
 import { checkInteger, fail } from "../dxr/errors.js";
 import { HIT_WORDS, Hits } from "../dxr/hits.js";
 import { INSTANCE_DESC_WORDS } from "../dxr/instanceDescs.js";
@@ -67,11 +66,10 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   /** As `build`, but large builds run in workers. The inputs are read before it returns. */
   async buildAsync(inputs: BuildInputs, options: BuildOptions = {}): Promise<AccelerationStructure> {
     const { signal, onProgress } = options;
-    const destination = options.destination as Structure<Tree> | undefined;
     signal?.throwIfAborted();
     const job = this.resolveBuild(inputs);
     const { shape, references } = job;
-    if (destination) this.checkDestination(destination, shape);
+    const destination = options.destination && this.checkDestination(options.destination, shape);
     const call = ++this.asyncBuildCount;
     const changedAt = destination?.changedAt;
     const referencesChangedAt = references.reduce((latest, blas) => Math.max(latest, blas.changedAt), 0);
@@ -227,13 +225,6 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     } finally {
       for (const { tree } of structures) tree.readers--;
     }
-  }
-
-  private checkDestination(destination: Structure<Tree>, shape: StructureShape): void {
-    const type = isTopLevel(shape) ? StructureType.TopLevel : StructureType.BottomLevel;
-    if (destination.device !== this) fail("destination", "is not a structure of this device");
-    if (destination.isDisposed) fail("destination", "has been disposed");
-    if (destination.type !== type) fail("destination", `is not a ${StructureType[type]} structure`);
   }
 
   /** All that a build needs from its inputs, in the memory of the tree that it replaces if that fits. */

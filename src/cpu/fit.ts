@@ -1,6 +1,6 @@
-import { HeaderWord, NodeWord, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
+import { HeaderWord, Layout, NodeWord, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
 import { clampBox, storeEmptyBox } from "./boxes.js";
-import { Box, Index, Layout, Rounding } from "./constants.js";
+import { Box, Index, Rounding } from "./constants.js";
 import type { Tree } from "./tree.js";
 
 /**

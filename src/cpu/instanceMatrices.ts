@@ -1,5 +1,5 @@
 import { HEADER_WORDS, INSTANCE_WORDS } from "../bvh/layout.js";
-import { invertLinear } from "./instanceRecords.js";
+import { invertLinear } from "./invert.js";
 import type { Candidate } from "./traversal.js";
 import type { Tree } from "./tree.js";
 

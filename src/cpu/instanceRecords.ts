@@ -1,8 +1,9 @@
 import { STRUCTURE_BIT, WORD_RANGE } from "../base/addresses.js";
-import { EMPTY_CHILD, HeaderWord, InstanceRecordWord, NodeWord, PrimitiveKind } from "../bvh/layout.js";
+import { EMPTY_CHILD, HeaderWord, InstanceRecordWord, Layout, NodeWord, PrimitiveKind } from "../bvh/layout.js";
 import { INSTANCE_DESC_WORDS, InstanceWord } from "../dxr/instanceDescs.js";
 import { clampBox, storeEmptyBox } from "./boxes.js";
-import { Box, Index, Layout, Rounding } from "./constants.js";
+import { Box, Index, Rounding } from "./constants.js";
+import { invertLinear } from "./invert.js";
 import { copyRecord } from "./primitiveRecords.js";
 import type { StructureTable, Tree } from "./tree.js";
 
@@ -15,33 +16,6 @@ export function findBlas(table: StructureTable, words: Uint32Array, at: number):
     return null;
   const { contents } = structure;
   return contents === null || contents.kind === PrimitiveKind.Instances ? null : contents;
-}
-
-/**
- * Writes the inverse of the linear part of the 3x4 matrix at `m[at]` as three rows, four apart.
- * The rows are not finite if it is singular.
- */
-export function invertLinear(m: Float32Array, at: number, rows: Float64Array): void {
-  at &= Index.Mask;
-  const a = m[at];
-  const b = m[at + 1];
-  const c = m[at + 2];
-  const d = m[at + 4];
-  const e = m[at + 5];
-  const f = m[at + 6];
-  const g = m[at + 8];
-  const h = m[at + 9];
-  const i = m[at + 10];
-  const scale = 1 / (a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g));
-  rows[0] = (e * i - f * h) * scale;
-  rows[1] = (c * h - b * i) * scale;
-  rows[2] = (b * f - c * e) * scale;
-  rows[4] = (f * g - d * i) * scale;
-  rows[5] = (a * i - c * g) * scale;
-  rows[6] = (c * d - a * f) * scale;
-  rows[8] = (d * h - e * g) * scale;
-  rows[9] = (b * g - a * h) * scale;
-  rows[10] = (a * e - b * d) * scale;
 }
 
 const inverse = new Float64Array(12);

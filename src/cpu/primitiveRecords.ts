@@ -1,8 +1,8 @@
 import { viewRange, type BaseBuffer } from "../base/baseBuffer.js";
 import type { GeometrySource } from "../base/resolveInputs.js";
-import { PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
+import { Layout, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
 import { GeometryFlags } from "../dxr/enums.js";
-import { Index, Layout } from "./constants.js";
+import { Index } from "./constants.js";
 import type { Tree } from "./tree.js";
 import { readVertices, type Vertices } from "./vertices.js";
 

@@ -1,5 +1,4 @@
-import { EMPTY_CHILD, HeaderWord, LEAF_BIT, MAX_DEPTH, NodeWord, PrimitiveKind } from "../bvh/layout.js";
-import { Layout } from "./constants.js";
+import { EMPTY_CHILD, HeaderWord, Layout, LEAF_BIT, MAX_DEPTH, NodeWord, PrimitiveKind } from "../bvh/layout.js";
 import type { Tree } from "./tree.js";
 
 /** Decides how runs of a list of primitives divide. */

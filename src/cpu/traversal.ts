@@ -1,8 +1,9 @@
-import { HeaderWord, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
+import { HeaderWord, Layout, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../bvh/layout.js";
 import { InstanceFlags, RayFlags } from "../dxr/enums.js";
 import { InstanceWord } from "../dxr/instanceDescs.js";
-import { Index, Layout } from "./constants.js";
-import { findBlas, invertLinear } from "./instanceRecords.js";
+import { Index } from "./constants.js";
+import { findBlas } from "./instanceRecords.js";
+import { invertLinear } from "./invert.js";
 import type { StructureTable, Tree } from "./tree.js";
 import { noTree, TreeWalk } from "./treeWalk.js";
 import { TriangleTest } from "./triangleTest.js";

@@ -1,5 +1,5 @@
-import { MAX_DEPTH, NodeWord, PrimitiveKind } from "../bvh/layout.js";
-import { Index, Layout, Rounding } from "./constants.js";
+import { Layout, MAX_DEPTH, NodeWord, PrimitiveKind } from "../bvh/layout.js";
+import { Index, Rounding } from "./constants.js";
 import { Tree } from "./tree.js";
 
 /** Each level leaves three children waiting, and the last pushes four. */

@@ -1,4 +1,5 @@
-import { Index, Layout, Rounding } from "./constants.js";
+import { Layout } from "../bvh/layout.js";
+import { Index, Rounding } from "./constants.js";
 import { type TreeWalk } from "./treeWalk.js";
 
 /**

@@ -1,5 +1,4 @@
-import { PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
-import { Layout } from "./constants.js";
+import { Layout, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
 import type { Tree } from "./tree.js";
 import { noTree, TreeWalk } from "./treeWalk.js";
 import { TriangleTest } from "./triangleTest.js";

@@ -2,7 +2,7 @@ import type { Buffer, VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.j
 import { GetFloatData, GetTypedArrayConstructor } from "@babylonjs/core/Buffers/bufferUtils.js";
 import type { DataBuffer } from "@babylonjs/core/Buffers/dataBuffer.js";
 import type { DataArray } from "@babylonjs/core/types.js";
-import { toBytes } from "../base/baseBuffer.js";
+import { toBytes } from "../dxr/bytes.js";
 
 export enum ComponentType {
   Byte = 5120,

@@ -1,11 +1,14 @@
 import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import { determinant, type Numbers } from "../scene/bounds.js";
+import { invertLinear } from "../cpu/invert.js";
+import type { Numbers } from "../scene/bounds.js";
 
 /** Stands for 0 in a direction. Its inverse is finite, so that no product is NaN. */
 const TINY = 1e-200;
 /** Half a unit in the last place of an f32, twice over. */
 export const ROUNDING = 2 ** -23;
+
+const inverse = new Float64Array(12);
 
 /** A ray in some space, in doubles. Its direction is never normalised, so `t` means the same in every space. */
 export class LocalRay {
@@ -53,17 +56,12 @@ export class LocalRay {
    * precision far from the origin. Returns false if the matrix is singular.
    */
   enter(outer: LocalRay, m: Numbers, at: number): boolean {
-    const scale = 1 / determinant(m, at);
-    if (!(Math.abs(scale) < Infinity)) return false;
-    const xx = (m[at + 5] * m[at + 10] - m[at + 6] * m[at + 9]) * scale;
-    const xy = (m[at + 6] * m[at + 8] - m[at + 4] * m[at + 10]) * scale;
-    const xz = (m[at + 4] * m[at + 9] - m[at + 5] * m[at + 8]) * scale;
-    const yx = (m[at + 9] * m[at + 2] - m[at + 10] * m[at + 1]) * scale;
-    const yy = (m[at + 10] * m[at] - m[at + 8] * m[at + 2]) * scale;
-    const yz = (m[at + 8] * m[at + 1] - m[at + 9] * m[at]) * scale;
-    const zx = (m[at + 1] * m[at + 6] - m[at + 2] * m[at + 5]) * scale;
-    const zy = (m[at + 2] * m[at + 4] - m[at] * m[at + 6]) * scale;
-    const zz = (m[at] * m[at + 5] - m[at + 1] * m[at + 4]) * scale;
+    invertLinear(m, at, inverse);
+    const xx = inverse[0], xy = inverse[4], xz = inverse[8]; // prettier-ignore
+    const yx = inverse[1], yy = inverse[5], yz = inverse[9]; // prettier-ignore
+    const zx = inverse[2], zy = inverse[6], zz = inverse[10]; // prettier-ignore
+    // A determinant of zero leaves no entry finite.
+    if (!(Math.abs(xx) < Infinity)) return false;
     const x = outer.originX - m[at + 12];
     const y = outer.originY - m[at + 13];
     const z = outer.originZ - m[at + 14];
@@ -90,11 +88,11 @@ export class LocalRay {
     let exit = search.tMax;
     for (let axis = 0; axis < 3; axis++) {
       const origin = axis === 0 ? this.originX : axis === 1 ? this.originY : this.originZ;
-      const inverse = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;
-      const low = (bounds[axis] - margin - origin) * inverse;
-      const high = (bounds[axis + 3] + margin - origin) * inverse;
-      entry = Math.max(entry, inverse < 0 ? high : low);
-      exit = Math.min(exit, inverse < 0 ? low : high);
+      const slope = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;
+      const low = (bounds[axis] - margin - origin) * slope;
+      const high = (bounds[axis + 3] + margin - origin) * slope;
+      entry = Math.max(entry, slope < 0 ? high : low);
+      exit = Math.min(exit, slope < 0 ? low : high);
     }
     return entry * (1 - 2 ** -40) <= exit;
   }

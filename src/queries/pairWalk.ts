@@ -1,5 +1,5 @@
-import { MAX_DEPTH, NodeWord } from "../bvh/layout.js";
-import { Index, Layout } from "../cpu/constants.js";
+import { Layout, MAX_DEPTH, NodeWord } from "../bvh/layout.js";
+import { Index } from "../cpu/constants.js";
 import type { Tree } from "../cpu/tree.js";
 import { transformTriangle } from "../picking/spatial/frame.js";
 import type { SceneWalk } from "../picking/spatial/sceneWalk.js";

@@ -3,7 +3,6 @@ import * as layout from "../../src/bvh/layout.js";
 import { treeStatistics } from "../../src/bvh/statistics.js";
 import { validateTree } from "../../src/bvh/validate.js";
 import { buildTree } from "../../src/cpu/build.js";
-import { Layout } from "../../src/cpu/constants.js";
 import { CpuDevice } from "../../src/cpu/cpuDevice.js";
 import { BuildFlags } from "../../src/device.js";
 import { bruteForce, disagreements } from "../support/bruteForce.js";
@@ -32,11 +31,6 @@ const awkward = {
   "only inactive triangles": soup(50).fill(NaN),
   "points on a line": repeat(500, (i) => triangleAt(i, 0)),
 };
-
-it("spells out the layout's numbers faithfully", () => {
-  const names = Object.keys(Layout).filter((key) => /^[A-Z]/.test(key));
-  expect(names.map((name) => Layout[name])).toEqual(names.map((name) => layout[name]));
-});
 
 describe.each(ALL_FLAGS)("build flags %i", (flags) => {
   it("make valid trees within the node capacity at every small size", () => {

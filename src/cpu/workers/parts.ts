@@ -1,7 +1,6 @@
-import { HeaderWord, MAX_DEPTH, NodeWord } from "../../bvh/layout.js";
+import { HeaderWord, Layout, MAX_DEPTH, NodeWord } from "../../bvh/layout.js";
 import { BuildFlags } from "../../dxr/enums.js";
 import { allocateTree, createSplitter } from "../build.js";
-import { Layout } from "../constants.js";
 import { fitHeader, fitNode } from "../fit.js";
 import { gatherRecords } from "../primitiveRecords.js";
 import type { Tree } from "../tree.js";

@@ -1,5 +1,6 @@
 import { Index } from "../../cpu/constants.js";
-import { concatenate, type Numbers } from "../../scene/bounds.js";
+import { invertLinear } from "../../cpu/invert.js";
+import { concatenate, determinant, type Numbers } from "../../scene/bounds.js";
 
 /**
  * Where a mesh is, as a query sees it. Queries work in the world's axes and units around an origin of their own, so
@@ -55,18 +56,8 @@ export class Frame {
   private invert(): void {
     const { matrix: m, inverse, weights } = this;
     const ax = m[0], ay = m[1], az = m[2], bx = m[4], by = m[5], bz = m[6], cx = m[8], cy = m[9], cz = m[10]; // prettier-ignore
-    const determinant = ax * (by * cz - bz * cy) + ay * (bz * cx - bx * cz) + az * (bx * cy - by * cx);
-    const scale = 1 / determinant;
-    inverse[0] = (by * cz - bz * cy) * scale;
-    inverse[1] = (cy * az - cz * ay) * scale;
-    inverse[2] = (ay * bz - az * by) * scale;
-    inverse[4] = (bz * cx - bx * cz) * scale;
-    inverse[5] = (cz * ax - cx * az) * scale;
-    inverse[6] = (az * bx - ax * bz) * scale;
-    inverse[8] = (bx * cy - by * cx) * scale;
-    inverse[9] = (cx * ay - cy * ax) * scale;
-    inverse[10] = (ax * by - ay * bx) * scale;
-    this.determinant = determinant;
+    invertLinear(m, 0, inverse);
+    const volume = (this.determinant = determinant(m));
 
     // Without shear the weights are the squared scales. With it they shrink by the least eigenvalue of the matrix of
     // cosines between the axes, which has one good lower bound near 1 and another near 0.
@@ -78,7 +69,7 @@ export class Frame {
     const ca = cx * ax + cy * ay + cz * az;
     const perVolume = 1 / (aa * bb * cc);
     const cosines = (ab * ab * cc + bc * bc * aa + ca * ca * bb) * perVolume;
-    const share = Math.max(1 - 2 ** -30 - Math.sqrt((4 / 3) * cosines), 0.44 * determinant * determinant * perVolume);
+    const share = Math.max(1 - 2 ** -30 - Math.sqrt((4 / 3) * cosines), 0.44 * volume * volume * perVolume);
     weights[0] = aa * share;
     weights[1] = bb * share;
     weights[2] = cc * share;

@@ -1,5 +1,5 @@
-import { MAX_DEPTH, NodeWord, PrimitiveFlags, PrimitiveWord } from "../../bvh/layout.js";
-import { Index, Layout } from "../../cpu/constants.js";
+import { Layout, MAX_DEPTH, NodeWord, PrimitiveFlags, PrimitiveWord } from "../../bvh/layout.js";
+import { Index } from "../../cpu/constants.js";
 import type { Tree } from "../../cpu/tree.js";
 import type { Shape } from "../../scene/shape.js";
 import { FillMode } from "../../scene/topology.js";
