@@ -8,6 +8,8 @@ import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { deserializeStructure } from "../../src/bvh/serialization.js";
+import { treeStatistics } from "../../src/bvh/statistics.js";
 import { CapacityError } from "../../src/index.js";
 import { markedGeometries } from "../../src/scene/geometryData.js";
 import { pixelAt } from "../support/pictures.js";
@@ -123,6 +125,27 @@ describe("the GPU back end", () => {
     expect(result.faults).toEqual([]);
     expect(result.hitCount).toBeGreaterThan(32);
     expect(rt.hitGroups[0].shape.pose.posed).toHaveLength(0);
+  });
+
+  it("keeps a good tree when edited vertices scatter and then rest", async () => {
+    const scene = createScene(engine);
+    const specks = (seed) => {
+      const random = seededRandom(seed);
+      const speck = (x, y, z) => [x, y, z, x + 0.01, y, z, x, y + 0.01, z];
+      return Array.from({ length: 2000 }, () => speck(random(), random(), random())).flat();
+    };
+    const mesh = createMesh(scene, specks(1), null);
+    const rt = scene.enableRayTracing();
+    await rt.whenReadyAsync({ picking: false, batches: true });
+    const costs = [];
+    for (const seed of [2, 3, 4]) {
+      const [{ structure }] = rt.batches.gpu.store.blases.values();
+      const { shape, words } = deserializeStructure(await rt.device.serializeAsync(structure));
+      costs.push(treeStatistics(shape, words).sahCost);
+      mesh.updateVerticesData("position", specks(seed));
+      rt.device.flush();
+    }
+    expect(Math.max(...costs)).toBeLessThan(1.5 * costs[0]);
   });
 
   it("traces a mesh that only the GPU holds, and reports that picks cannot", async () => {

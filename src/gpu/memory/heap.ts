@@ -55,7 +55,7 @@ export class Heap {
   }
 
   /** Throws unless `byteLength` fits once `replaced` is gone. */
-  checkRoom(byteLength: number, replaced: Allocation | null): void {
+  private checkRoom(byteLength: number, replaced: Allocation | null): void {
     const needed = TABLE_BYTES + this.usedBytes - (replaced?.byteLength ?? 0) + roundUp(byteLength, ALIGNMENT);
     if (needed <= this.memory.capacity) return;
     throw new CapacityError(

@@ -11,17 +11,19 @@ import { GpuInputDescriber, isOnGpu } from "./gpuInputs.js";
 import type { GpuPoser } from "./gpuPoser.js";
 
 const STATIC = BuildFlags.PreferFastTrace | BuildFlags.AllowCompaction;
-const DEFORMING = BuildFlags.AllowUpdate;
-// Measuring a tree's decay would need a read-back, so refits are counted. A posed surface stays in one piece, while
-// edited vertices, such as solid particles, can scatter.
-const REFITS_OF_POSES = 64;
-const REFITS_OF_EDITS = 8;
+/** One edit can scatter the triangles, as with solid particles, and a refitted tree is then no better than a list. */
+const EDITED = BuildFlags.PreferFastBuild;
+const POSED = BuildFlags.AllowUpdate;
+/** A posed surface stays in one piece. Measuring its tree's decay would need a read-back, so refits are counted. */
+const REFITS_PER_BUILD = 64;
 /** Below this, the memory won is not worth a read-back and a copy. */
 const MIN_COMPACTED_TRIANGLES = 4096;
 
 interface GpuBlas extends Blas {
   /** Of the shape, as the tree holds it; -1 before the first build. */
   version: number;
+  /** Of the vertices before posing. */
+  dataVersion: number;
   refitsLeft: number;
 }
 
@@ -80,7 +82,7 @@ export class GpuBlases implements BlasStore {
     let blas = this.blases.get(shape);
     if (!blas) {
       const structure = this.device.createStructure(StructureType.BottomLevel);
-      this.blases.set(shape, (blas = { structure, descs: [], version: -1, refitsLeft: 0 }));
+      this.blases.set(shape, (blas = { structure, descs: [], version: -1, dataVersion: -1, refitsLeft: 0 }));
     }
     return blas;
   }
@@ -98,16 +100,16 @@ export class GpuBlases implements BlasStore {
     const type = StructureType.BottomLevel;
     try {
       const descs = describer.describe(shape);
-      const inputs = { type, flags: isStatic ? STATIC : DEFORMING, geometryDescs: descs };
-      const isSameFormat = descs[0].triangles!.vertexFormat === blas.descs[0]?.triangles!.vertexFormat;
-      if (blas.refitsLeft > 0 && isSameFormat) {
+      const inputs = { type, flags: shape.pose ? POSED : isStatic ? STATIC : EDITED, geometryDescs: descs };
+      if (blas.refitsLeft > 0 && blas.dataVersion === shape.data.version) {
         device.update(blas.structure, inputs);
         blas.refitsLeft--;
       } else {
         device.build(inputs, blas.structure);
-        const refits = shape.pose ? REFITS_OF_POSES : REFITS_OF_EDITS;
         // The first round is cut short by turns, so that a crowd is not rebuilt all in one frame.
-        blas.refitsLeft = isStatic ? 0 : refits - (blas.version < 0 ? this.turn++ % (refits / 2) : 0);
+        blas.refitsLeft = shape.pose
+          ? REFITS_PER_BUILD - (blas.version < 0 ? this.turn++ % (REFITS_PER_BUILD / 2) : 0)
+          : 0;
         if (isStatic) compactLater(blas.structure, shape.triangleCount);
       }
       blas.descs = descs;
@@ -120,5 +122,6 @@ export class GpuBlases implements BlasStore {
       Object.assign(blas, { descs: [], refitsLeft: 0 });
     }
     blas.version = shape.version;
+    blas.dataVersion = shape.data.version;
   }
 }
