@@ -3,9 +3,10 @@
 
 struct Gather {
   stride: f32,
-  intensity: f32,
   // This pass is for mirrors alone, and its result is not filtered.
   isSharp: f32,
+  // Of that pass. The denoiser scales the others.
+  intensity: f32,
 }
 
 @group(1) @binding(5) var<uniform> gather: Gather;
@@ -110,7 +111,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
   var light = vec3f();
   if (surface.isPresent) {
-    light = clamp(rtFinite(traceLobe(surface, id.xy, isSharp)) * gather.intensity, vec3f(), vec3f(RT_MAX_HALF));
+    light = clamp(rtFinite(traceLobe(surface, id.xy, isSharp)) * select(1.0, gather.intensity, isSharp), vec3f(), vec3f(RT_MAX_HALF));
   }
   if (!isSharp) {
     textureStore(output, id.xy, vec4f(light, select(1.0, smoothstep(0.0, 0.15, surface.roughness), IS_SPECULAR)));

@@ -1,12 +1,13 @@
 import type { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { submitPending } from "../../engine/gpuTextures.js";
 import { STORAGE_USAGE } from "../../gpu/webgpu.js";
+import type { KernelResources } from "../frame/backend.js";
 import { planGrid } from "../frame/grid.js";
 import type { EffectRunner } from "../frame/runner.js";
 import type { View } from "../frame/view.js";
 import { createStorageTexture, storageViewOf } from "../shading/storageTexture.js";
 import { Denoiser } from "../webgpu/denoiser.js";
-import { ScreenKernel, surfaceCode, type KernelResources } from "../webgpu/screenKernel.js";
+import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
 import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
 import blendProbes from "./blendProbes.wgsl";
 import gather from "./gather.wgsl";
@@ -97,14 +98,14 @@ export class IlluminationPasses implements IlluminationTracer {
   gather(view: View, effect: RayTracedGlobalIllumination, layer: number, history: History): void {
     const grid = planGrid(view, effect.rayBudget * PIXELS_PER_BUDGET);
     const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
-    const own = { gather: Float32Array.of(grid.stride, effect.intensity), output: denoiser.input(grid) };
+    const own = { gather: Float32Array.of(grid.stride, 0, 1), output: denoiser.input(grid) };
     this.kernels.gather.dispatch(
       view,
       { ...this.resources, ...own },
       Math.ceil(grid.width / 8),
       Math.ceil(grid.height / 8),
     );
-    denoiser.resolve(grid, layer, { kind: "color", ...history, iterations: 4, noise: 2 });
+    denoiser.resolve(grid, layer, { kind: "color", ...history, iterations: 4, noise: 2, intensity: effect.intensity });
   }
 
   dispose(): void {

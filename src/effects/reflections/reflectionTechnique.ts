@@ -30,6 +30,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   private readonly releaseShading: () => void;
   private version: number = -1;
   private hasChanged: boolean = true;
+  private illumination: IlluminationTechnique | undefined;
 
   constructor(runner: EffectRunner) {
     super(runner);
@@ -67,14 +68,18 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     const { version } = this.backend.tables;
     this.hasChanged = version !== this.version;
     this.version = version;
+    const illumination = this.runner.active.find((other) => other instanceof IlluminationTechnique);
+    // The history was lit another way.
+    if (illumination !== this.illumination) this.runner.views.release(this);
+    this.illumination = illumination;
   }
 
   override render(view: View): void {
     const { rayBudget, intensity } = this.effects[0];
-    const illumination = this.runner.active.find((other) => other instanceof IlluminationTechnique);
+    const { illumination } = this;
     const probes = (illumination?.tracer as IlluminationPasses | undefined)?.resources;
     const trace = ({ stride, width, height }: Grid, output: object, isSharp: boolean): void => {
-      const resources = { ...probes, gather: Float32Array.of(stride, intensity, +isSharp), output };
+      const resources = { ...probes, gather: Float32Array.of(stride, +isSharp, intensity), output };
       this.kernels[probes ? "probes" : "sky"].dispatch(view, resources, Math.ceil(width / 8), Math.ceil(height / 8));
     };
     const cells = rayBudget / RAYS_PER_PIXEL;
@@ -84,7 +89,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     // History follows the surface, while a reflection slides over it as the camera moves.
     const isMoving = !view.pose.equals(view.previousPose);
     const hasChanged = this.hasChanged || isMoving || illumination?.history.hasChanged === true;
-    denoiser.resolve(grid, this.firstLayer, { kind: "color", hasChanged, iterations: 3, noise: 2 });
+    denoiser.resolve(grid, this.firstLayer, { kind: "color", hasChanged, iterations: 3, noise: 2, intensity });
     trace(
       planGrid(view, cells * MIRROR_SHARE),
       ViewResources.of(this.backend, view).signalLayer(this.firstLayer),

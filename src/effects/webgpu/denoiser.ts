@@ -28,12 +28,16 @@ export interface DenoiseOptions {
   isExact?: readonly number[];
   /** For visibility: what 0 becomes in each channel. */
   darkest?: readonly number[];
+  /** For a colour: scales the result and not the history, so that a change shows at once. Default 1. */
+  intensity?: number;
 }
 
 const SOURCES = { reproject, accumulate, smooth, upsample };
 type Kernels = Record<keyof typeof SOURCES, Kernel>;
 
 const NONE: readonly number[] = [0, 0, 0, 0];
+/** The `darkest` and `gain` of a pass that is not the last. */
+const UNCHANGED: readonly number[] = [...NONE, 1, 1, 1, 1];
 /** Frames of history. Each reprojection blurs a little, and a change too slow to be noticed still lags. */
 const HISTORY = { still: 127, cameraMoving: 24, changing: 12 };
 /** A change is looked for this long after the last one, since each frame finds only part of it. */
@@ -73,13 +77,21 @@ export class Denoiser {
   /** Writes the layer. */
   resolve(grid: Grid, layer: number, options: DenoiseOptions): void {
     const { view, kernels } = this;
-    const { iterations = 2, darkest = NONE, isExact = NONE } = options;
+    const { iterations = 2, darkest = NONE, isExact = NONE, intensity = 1 } = options;
+    const finish = [...darkest, ...darkest.map((floor, channel) => (1 - floor) * (channel < 3 ? intensity : 1))];
     const resources = ViewResources.of(this.backend, view);
     const scratch = resources.scratch(grid);
     const target = resources.signalLayer(layer);
     const values = this.settingsFor(grid, options);
-    const run = (kernel: Kernel, textures: KernelResources, floor = NONE, step = 0, size = grid, group = 8): void => {
-      const settings = Float32Array.of(...isExact, ...floor, ...values, step);
+    const run = (
+      kernel: Kernel,
+      textures: KernelResources,
+      range = UNCHANGED,
+      step = 0,
+      size = grid,
+      group = 8,
+    ): void => {
+      const settings = Float32Array.of(...isExact, ...range, ...values, step);
       kernel.dispatch(view, { settings, ...textures }, Math.ceil(size.width / group), Math.ceil(size.height / 8));
     };
 
@@ -95,16 +107,16 @@ export class Denoiser {
         guides: scratch.get("guides", "rg32uint"),
       };
       run(kernels.reproject, shared);
-      run(kernels.accumulate, { ...shared, noisy: input }, NONE, 0, grid, 16);
+      run(kernels.accumulate, { ...shared, noisy: input }, UNCHANGED, 0, grid, 16);
       input = history;
       for (let i = 0; i < iterations; i++) {
         const isLast = i === iterations - 1 && grid.stride === 1;
         const output = isLast ? target : scratch.get(i % 2 ? "noisy" : "warped");
-        run(kernels.smooth, { input, guides: historyGuides, output }, isLast ? darkest : NONE, 2 ** i);
+        run(kernels.smooth, { input, guides: historyGuides, output }, isLast ? finish : UNCHANGED, 2 ** i);
         input = output;
       }
     }
-    if (input !== target) run(kernels.upsample, { input, output: target }, darkest, 0, { ...view, stride: 1 });
+    if (input !== target) run(kernels.upsample, { input, output: target }, finish, 0, { ...view, stride: 1 });
   }
 
   /** Frees the history. It can be used again, and starts afresh. */

@@ -11,8 +11,6 @@ import type { WebGpuBackend } from "./webGpuBackend.js";
 /** `rtView`, `rtLoadSurface` and `rtPattern`. It takes bindings 0 and 1 of group 1. */
 export const surfaceCode: string = receiver + surfaceNormal + surface;
 
-export type { KernelResources };
-
 const DECLARATION = /@group\(1\) @binding\(\d+\) var(<[^>]+>)? \w+: [^;]+;/g;
 
 function describeBinding(space: string, name: string, type: string): Partial<GPUBindGroupLayoutEntry> {

@@ -3,8 +3,9 @@
 struct Settings {
   // 1 in each channel that has no noise, and is passed through.
   isExact: vec4f,
-  // What 0 becomes in the output, where 1 stays 1.
+  // The output is `darkest + gain * value`.
   darkest: vec4f,
+  gain: vec4f,
   stride: f32,
   isColor: f32,
   // The variance of one frame's value, as a multiple of what `variance` assumes.
@@ -51,7 +52,7 @@ fn freedom(value: vec4f) -> vec4f {
 }
 
 fn finish(value: vec4f) -> vec4f {
-  return value + settings.darkest * (1.0 - value);
+  return min(settings.darkest + settings.gain * value, vec4f(65000.0));
 }
 
 // Some GPUs cut a float short to store it as a half, and even rounding would lose the small steps of a long history.
