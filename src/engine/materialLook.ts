@@ -4,6 +4,7 @@ import type { PBRBaseMaterial } from "@babylonjs/core/Materials/PBR/pbrBaseMater
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { IColor3Like } from "@babylonjs/core/Maths/math.like.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
 
 /** `Light.falloffType`. */
 export enum Falloff {
@@ -31,6 +32,7 @@ export enum Channel {
 
 /** Glass is traced as a thin sheet that stops this share of the light. */
 const GLASS_OPACITY = 0.08;
+const GAMMA = 2.2;
 const WHITE = { r: 1, g: 1, b: 1 };
 
 function setColor(to: number[], { r, g, b }: IColor3Like, scale: number, exponent: number = 1): void {
@@ -41,6 +43,11 @@ function setColor(to: number[], { r, g, b }: IColor3Like, scale: number, exponen
 
 function reflectanceOf(ior: number): number {
   return ((ior - 1) / (ior + 1)) ** 2;
+}
+
+/** What a mesh with no material is drawn with. Unlike `scene.defaultMaterial`, this does not make it. */
+export function defaultMaterialOf(scene: Scene): Material | null {
+  return (scene as unknown as { _defaultMaterial?: Material })._defaultMaterial ?? null;
 }
 
 /** Any of Babylon's materials as one metal-roughness surface in linear colour. `read` fills it anew. */
@@ -59,10 +66,12 @@ export class MaterialLook {
   /** Scales what punctual lights give. */
   lightScale: number = 1;
   falloff: Falloff = Falloff.Physical;
-  /** Whether the base texture and the vertex colours also tint the emission. */
+  /** Whether the base texture, the vertex colours and the instance's colour also tint the emission. */
   isEmissionTinted: boolean = false;
   isBaseAlphaBlended: boolean = false;
   isGlossMap: boolean = false;
+  /** Its vertex and instance colours are in gamma space, and lights cannot choose their falloff. */
+  isStandard: boolean = false;
   readonly normalScale = [1, 1];
   /** By `MapSlot`. */
   readonly maps: (BaseTexture | null | undefined)[] = [];
@@ -78,7 +87,7 @@ export class MaterialLook {
     this.alpha = material?.alpha ?? 1;
     this.alphaCutOff = 0.4;
     this.falloff = Falloff.Physical;
-    this.isEmissionTinted = this.isBaseAlphaBlended = this.isGlossMap = false;
+    this.isEmissionTinted = this.isBaseAlphaBlended = this.isGlossMap = this.isStandard = false;
     this.channels[MapSlot.Opacity] = Channel.Alpha;
     if (!material) return this;
     // By their fields, so that subclasses count and no material's code is bundled.
@@ -90,11 +99,20 @@ export class MaterialLook {
 
   private readStandard(material: StandardMaterial): void {
     const { maps } = this;
-    const { diffuseTexture, emissiveTexture } = material;
-    this.readOpacity(material.opacityTexture);
-    setColor(this.base, material.diffuseColor, material.disableLighting ? 0 : (diffuseTexture?.level ?? 1), 2.2);
-    setColor(this.emission, emissiveTexture ? WHITE : material.emissiveColor, emissiveTexture?.level ?? 1, 2.2);
+    const { diffuseTexture, diffuseColor, emissiveColor } = material;
+    const level = diffuseTexture?.level ?? 1;
+    // Babylon adds the texture to the colour and clamps the sum, so white hides it.
+    const isWhite = Math.min(emissiveColor.r, emissiveColor.g, emissiveColor.b) >= 1;
+    const emissiveTexture = isWhite ? null : material.emissiveTexture;
+    this.isStandard = true;
     this.isEmissionTinted = !material.useEmissiveAsIllumination;
+    this.readOpacity(material.opacityTexture);
+    setColor(this.base, diffuseColor, material.disableLighting ? 0 : level, GAMMA);
+    const emissiveLevel = (emissiveTexture?.level ?? 1) * (this.isEmissionTinted ? level : 1);
+    setColor(this.emission, emissiveTexture ? WHITE : emissiveColor, emissiveLevel, GAMMA);
+    if (this.isEmissionTinted && material.linkEmissiveWithDiffuse) {
+      diffuseColor.asArray().forEach((value, i) => (this.emission[i] *= value ** GAMMA));
+    }
     maps[MapSlot.Base] = diffuseTexture;
     maps[MapSlot.Emission] = emissiveTexture;
     this.isBaseAlphaBlended = material.useAlphaFromDiffuseTexture;
@@ -137,7 +155,7 @@ export class MaterialLook {
     this.readNormalMap(bump, material._invertNormalMapX, material._invertNormalMapY);
     this.isBaseAlphaBlended = material._useAlphaFromAlbedoTexture;
     this.alphaCutOff = material._alphaCutOff;
-    this.lightScale = material._directIntensity;
+    this.lightScale = material._disableLighting ? 0 : material._directIntensity;
     this.falloff = material._lightFalloff + 1;
     const { isRefractionEnabled, refractionIntensity } = material.subSurface;
     if (isRefractionEnabled) this.readGlass(refractionIntensity);
@@ -164,7 +182,7 @@ export class MaterialLook {
     this.readNormalMap(material.geometryNormalTexture, material._invertNormalMapX, material._invertNormalMapY);
     this.isBaseAlphaBlended = material._useAlphaFromBaseColorTexture;
     this.alphaCutOff = material._alphaCutOff;
-    this.lightScale = material.directIntensity;
+    this.lightScale = material.disableLighting ? 0 : material.directIntensity;
     this.falloff = material._lightFalloff + 1;
     this.readGlass(material.transmissionWeight);
     if (material.unlit) this.emitBase();

@@ -15,10 +15,12 @@ import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
-import { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
+import "@babylonjs/core/Meshes/instancedMesh.js";
+import { ImageProcessingPostProcess } from "@babylonjs/core/PostProcesses/imageProcessingPostProcess.js";
 import { describe, expect, it } from "vitest";
 import {
   EnableRayTracing,
@@ -148,6 +150,119 @@ describe("PathTracer", () => {
     await scene.whenReadyAsync();
     const drawn = meanColor(await drawLinear(scene));
     expect(meanColor(await traceTo(new PathTracer(scene), 4))).toEqual(within(drawn, 0.08));
+  });
+
+  it("lights a mesh with no material as the default one, and keeps a standard material's own falloff", async () => {
+    const scene = stage({ fov: 0.02 });
+    const ground = addGround(scene, null);
+    Object.assign(new PointLight("light", new Vector3(0, 3, 0), scene), { falloffType: 1 });
+    const tracer = new PathTracer(scene);
+    for (const [edit, expected] of [
+      [() => {}, [1, 1, 1]],
+      [() => scene.defaultMaterial.diffuseColor.set(1, 0, 0), [1, 0, 0]],
+      [() => (ground.material = lambert(scene, 1)), Array(3).fill(1 / 9 / Math.PI)],
+      [() => (ground.material.disableLighting = true), [0, 0, 0]],
+    ]) {
+      edit();
+      expect(meanColor(await traceTo(tracer, 2)), `${edit}`).toEqual(expected.map((one) => expect.closeTo(one, 2)));
+    }
+  });
+
+  it("shows the colours that Babylon draws for unlit and emissive meshes", async () => {
+    const scene = stage({ fov: 0.1 });
+    const tracer = new PathTracer(scene);
+    const texture = (level = 1) =>
+      Object.assign(RawTexture.CreateRGBATexture(Uint8Array.of(200, 120, 60, 255), 1, 1, scene), { level });
+    const glowing = (values = {}) =>
+      Object.assign(new StandardMaterial("glowing", scene), { emissiveColor: new Color3(0.9, 0.8, 1) }, values);
+    const unlit = () => lambert(scene, 0.8, { unlit: true });
+    const color = [0.5, 0.7, 0.3, 1];
+    const paints = {
+      none: () => {},
+      vertices: (mesh) => mesh.setVerticesData("color", Array(4).fill(color).flat()),
+      instance(mesh) {
+        mesh.registerInstancedBuffer("color", 4);
+        mesh.createInstance("copy").instancedBuffers.color = mesh.instancedBuffers.color = Color4.FromArray(color);
+        mesh.position.y = -1;
+      },
+      async thin(mesh) {
+        mesh.thinInstanceAdd(Matrix.Identity());
+        mesh.thinInstanceSetBuffer("color", Float32Array.from(color), 4);
+        mesh.thinInstanceCount = 0;
+        await traceTo(tracer, 1);
+        mesh.thinInstanceCount = 1;
+        mesh.material.markDirty(true);
+      },
+    };
+    for (const [paint, create] of [
+      ["vertices", glowing],
+      ["instance", glowing],
+      ["thin", unlit],
+      ["none", () => glowing({ diffuseTexture: texture(0.8) })],
+      ["none", () => glowing({ emissiveColor: Color3.White(), emissiveTexture: texture(), diffuseTexture: texture() })],
+      ["none", () => glowing({ linkEmissiveWithDiffuse: true, diffuseColor: new Color3(1, 0.5, 0.2) })],
+    ]) {
+      const ground = addGround(scene, create());
+      await paints[paint](ground);
+      const traced = meanColor(await traceTo(tracer, 1));
+      tracer.isEnabled = false;
+      await scene.whenReadyAsync();
+      expect(traced, `${paint} ${create}`).toEqual(within(meanColor(await drawLinear(scene)), 0.02));
+      tracer.isEnabled = true;
+      ground.dispose();
+    }
+  });
+
+  it("tones its picture as Babylon tones a material's", async () => {
+    const scene = stage({ fov: 0.1 });
+    scene.activeCamera.outputRenderTarget = null;
+    shared.engine.setSize(8, 8);
+    const { material } = addGround(scene, lambert(scene, 0, { emissiveColor: new Color3(1.5, 0.4, 0.05) }));
+    const configuration = scene.imageProcessingConfiguration;
+    const tracer = new PathTracer(scene, { maxSamples: 1 });
+    const seen = new Set();
+    for (const edit of [
+      () => (configuration.applyByPostProcess = false),
+      () => Object.assign(configuration, { toneMappingEnabled: true, toneMappingType: 1, exposure: 0.6 }),
+      () => Object.assign(configuration, { contrast: 1.4, vignetteEnabled: true, vignetteWeight: 4 }),
+      () => new ImageProcessingPostProcess("tone", 1, scene.activeCamera, undefined, undefined, false, 2),
+    ]) {
+      edit();
+      tracer.isEnabled = false;
+      material.disableColorWrite = false;
+      const drawn = await renderPicture(scene);
+      // What is left on the canvas can then only be the tracer's.
+      tracer.isEnabled = material.disableColorWrite = true;
+      const traced = await renderPicture(scene);
+      expect(Math.max(...drawn.data.map((byte, i) => Math.abs(byte - traced.data[i]))), `${edit}`).toBeLessThan(3);
+      seen.add(`${pixelAt(drawn, 0, 0)}`);
+    }
+    expect(seen.size).toBeGreaterThanOrEqual(3);
+  });
+
+  it("covers the background by a blended mesh once, and shows only the camera's layers", async () => {
+    const scene = stage({ fov: 0.1 });
+    scene.clearColor = new Color4(0, 0, 1, 1);
+    const ground = addGround(scene, lambert(scene, [1, 0, 0], { unlit: true, alpha: 0.5 }));
+    const tracer = new PathTracer(scene);
+    const picture = async () => (await traceTo(tracer, 64), meanColor(await drawLinear(scene)));
+    expect(await picture()).toEqual(within([0.5, 0, 0.5], 0.05));
+    ground.material.alpha = 1;
+    ground.layerMask = 0x10000000;
+    expect(await picture()).toEqual([0, 0, 1]);
+    scene.activeCamera.layerMask = 0x10000000;
+    expect(await picture()).toEqual([1, 0, 0]);
+  });
+
+  it("stays on screen at rest under snapshot rendering", async ({ onTestFinished }) => {
+    const scene = stage();
+    addGround(scene, lambert(scene, 0, { emissiveColor: Color3.Red(), disableColorWrite: true }));
+    new PathTracer(scene, { maxSamples: 3, rayBudget: 8 * 96 });
+    await scene.whenReadyAsync();
+    await drawLinear(scene);
+    shared.engine.snapshotRendering = true;
+    onTestFinished(() => void (shared.engine.snapshotRendering = false));
+    expect(meanColor(await drawLinear(scene, 6))).toEqual([1, 0, 0]);
   });
 
   it("shows its picture, keeps to its budget, and restarts at any change", async () => {
@@ -298,6 +413,33 @@ describe("RayTracedReflections", () => {
     reflections.dispose();
     expect(relativeError(rough, shrink(await traceTo(new PathTracer(scene), 16), 8))).toBeLessThan(0.15);
   });
+});
+
+it("shows a new intensity, and the loss of the probes, at once however long the history", async () => {
+  const scene = stage({ fov: 0.3 });
+  const ground = addGround(scene, lambert(scene, 1), 6);
+  addEnvironment(scene, () => [1, 1, 1]);
+  const illumination = new RayTracedGlobalIllumination(scene, { quality: "perPixel", probeSpacing: 4 });
+  const brightness = async (frames) => (await scene.whenReadyAsync(), meanColor(await drawLinear(scene, frames))[0]);
+  expect(await brightness(10)).toBeCloseTo(1, 1);
+  illumination.intensity = 0.25;
+  expect(await brightness(1)).toBeCloseTo(0.25, 1);
+
+  Object.assign(illumination, { quality: "probes", intensity: 1 });
+  ground.material = metal(scene, 0.3);
+  const reflections = new RayTracedReflections(scene);
+  const full = await brightness(10);
+  reflections.intensity = 0.25;
+  expect(await brightness(1)).toBeCloseTo(0.25 * full, 1);
+
+  reflections.dispose();
+  await scene.whenReadyAsync();
+  addRoom(scene, lambert(scene, 0.8), 8, 0.1)[2].position.y -= 0.5;
+  illumination.probeSpacing = 5;
+  new RayTracedReflections(scene);
+  expect(await brightness(10)).toBeLessThan(0.3);
+  illumination.dispose();
+  expect(await brightness(1)).toBeGreaterThan(0.6);
 });
 
 it("refuses bad options by name, and a second effect of a kind", () => {

@@ -54,7 +54,7 @@ describe("shadow rays", () => {
     const trace = async (...rays) => (await run(rays)).map(([[transmittance]]) => transmittance);
     expect(await trace(...[0, 1, 1.75, 2.25, 4, 6, 8].map((x) => down(x)))).toEqual(near([0, 1, 1, 0, 0.5625, 1, 0]));
 
-    const { bits } = binding.createCasterSet((mesh) => mesh === copy);
+    const { bits } = binding.tables.createCasterSet((mesh) => mesh === copy);
     expect(await trace(down(0, 0, bits), down(8, 0, bits))).toEqual([1, 0]);
 
     const { version } = binding.tables;
@@ -73,8 +73,46 @@ describe("shadow rays", () => {
   });
 });
 
+it("tells a change of what stops rays from a change of colour, while hits are shaded", async () => {
+  const scene = new Scene(engine);
+  const tile = addTile(scene, 0, pbr(scene, { alpha: 0.5, clipPlane: new Plane(1, 0, 0, 0) }));
+  const { binding } = await createShadingRig(scene, "");
+  await binding.prepareAsync();
+  const isReshapedBy = (edit) => {
+    const { geometryVersion } = binding.tables;
+    edit();
+    binding.update();
+    return binding.tables.geometryVersion !== geometryVersion;
+  };
+  const { material } = tile;
+  const edits = [
+    () => (material.albedoColor.r = 0),
+    () => (material.alpha = 0.1),
+    () => (material.clipPlane.d = 0.2),
+    () => (tile.visibility = 0.5),
+  ];
+  expect(edits.map(isReshapedBy)).toEqual([false, true, true, true]);
+  scene.dispose();
+});
+
+it("follows an emitter that changed while no effect shaded hits", async () => {
+  const scene = new Scene(engine);
+  const lamp = addTile(scene, 0, pbr(scene, { emissiveColor: Color3.White() }));
+  const { binding } = await createShadingRig(scene, "", { isShaded: false });
+  const release = binding.retainShading();
+  await binding.prepareAsync();
+  expect(binding.tables.emitters.power).toBeCloseTo(1);
+  release();
+  lamp.scaling.x = 3;
+  binding.update();
+  binding.retainShading();
+  binding.update();
+  expect(binding.tables.emitters.power).toBeCloseTo(3);
+  scene.dispose();
+});
+
 describe("hit shading", () => {
-  const body = `let found = rtTraceNearest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u, false);
+  const body = `let found = rtTraceNearest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u);
     let hit = rtDescribeHit(found, b.xyz, true);
     let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, vec2f(0.5), 0.5);
     return mat4x4f(vec4f(hit.base, hit.metallic), vec4f(hit.emission, hit.roughness), vec4f(hit.normal, 0.0), vec4f(direct.light, 0.0));`;
@@ -125,7 +163,7 @@ describe("hit shading", () => {
       ]);
     }
     const expected = [
-      [1, 1, 0.5],
+      [1, 1, 0.5 ** 2.2],
       [1, 0, 0],
       [0, 1, 0],
       [0, 0, 1],
@@ -134,7 +172,7 @@ describe("hit shading", () => {
     expect(await bases(-4, -6, -8, -10, -12)).toEqual(expected.map((color) => near(color)));
     const [metal, glow, slope] = await run([down(-2), down(-4), down(-19.4)]);
     expect([metal[0][3], metal[1][3]]).toEqual(near([0.25, 0.5]));
-    expect(glow[1].slice(0, 3)).toEqual(near([0.5 ** 2.2, 0, 0.5]));
+    expect(glow[1].slice(0, 3)).toEqual(near([0.5 ** 2.2, 0, 0.5 ** 2.2]));
     expect(slope[2].slice(0, 3)).toEqual(near(new Vector3(0.6, 0.4, 0).normalize().asArray(), 1.5));
     // A standard material's diffuse term is not divided by pi.
     expect([metal[3][0], glow[3][0]]).toEqual(near([(3 * Math.SQRT1_2) / Math.PI, 3 * Math.SQRT1_2]));
@@ -142,7 +180,7 @@ describe("hit shading", () => {
     painted.updateVerticesData("color", Array(4).fill([0.5, 0, 0, 1]).flat());
     copy.instancedBuffers.color.b = 1;
     source.material.albedoColor.r = 0.5;
-    expect(await bases(-4, -6, -8)).toEqual([near([0.5, 0, 0]), near([0.5, 0, 0]), near([0, 1, 1])]);
+    expect(await bases(-4, -6, -8)).toEqual([near([0.5 ** 2.2, 0, 0]), near([0.5, 0, 0]), near([0, 1, 1])]);
     scene.dispose();
   });
 });

@@ -70,7 +70,7 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
       break;
     }
     path.density *= f32((sources & RT_FROM_SKY) != 0u);
-    let found = rtTraceNearest(path.ray, state, false);
+    let found = rtTraceNearest(path.ray, state);
     if (found.record == 0u) {
       light += rtEscaped(path);
       break;

@@ -25,7 +25,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     aim = rtSampleEmitters(origin, u);
   }
   var state = seed + rtHash(sample);
-  let found = rtTraceNearest(RayDescriptor(origin, 0.0, aim.direction, RT_FAR), state, false);
+  let found = rtTraceNearest(RayDescriptor(origin, 0.0, aim.direction, RT_FAR), state);
   let evenDensity = f32(evenCount) / (4.0 * RT_PI);
   var ray = ProbeRay(aim.direction, MISSED, vec3f(), 0u);
   if (found.record != 0u) {

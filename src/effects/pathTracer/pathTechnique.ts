@@ -1,10 +1,15 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { skipBlendedDraws } from "../../engine/blendedDraws.js";
+import { frameEncoderOf } from "../../engine/webGpuFrame.js";
 import type { EffectRunner } from "../frame/runner.js";
 import { Technique } from "../frame/technique.js";
+import type { Part } from "../shading/groupTable.js";
 import { ScreenKernel } from "../webgpu/screenKernel.js";
 import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
 import { Accumulator } from "./accumulator.js";
+import { CameraLayers } from "./cameraLayers.js";
 import { Overlay } from "./overlay.js";
 import type { PathTracer, Progress, RadianceImage } from "./pathTracer.js";
 import tracePaths from "./tracePaths.wgsl";
@@ -21,6 +26,8 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   private readonly overlay: Overlay;
   private readonly releaseShading: () => void;
   private readonly observer: { remove(): void };
+  private readonly restoreDraws: () => void;
+  private readonly layers = new CameraLayers();
   private accumulator: Accumulator | null = null;
   private isDue: boolean = false;
   /** All that the samples so far depend on. */
@@ -33,6 +40,8 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     this.releaseShading = backend.binding.retainShading();
     this.kernel = new ScreenKernel(backend, "paths", () => backend.binding.shadingCode + tracePaths);
     this.overlay = new Overlay(scene);
+    // The picture's own coverage lets the background through a blended mesh.
+    this.restoreDraws = skipBlendedDraws(scene, (subMesh) => this.isDue && this.isTraced(subMesh));
     this.observer = scene.onAfterDrawPhaseObservable.add(() => {
       // Only here are the camera's target and projection known. Of several cameras, the first is traced.
       if (!this.isDue) return;
@@ -62,6 +71,10 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     return this.accumulator!.readAsync();
   }
 
+  override beforeUpdate(): void {
+    this.layers.update(this.runner.scene, this.backend.tables);
+  }
+
   override beginFrame(): void {
     this.effects[0].progress = this;
     this.isDue = true;
@@ -70,9 +83,18 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   override dispose(): void {
     for (const effect of this.effects) if (effect.progress === this) effect.progress = null;
     this.observer.remove();
+    this.restoreDraws();
+    this.layers.dispose();
     this.accumulator?.dispose();
     this.overlay.dispose();
     this.releaseShading();
+  }
+
+  private isTraced(subMesh: SubMesh): boolean {
+    const mesh = subMesh.getRenderingMesh();
+    const parts = this.backend.tables.groups.partsOfMesh.get(mesh);
+    const isOwn = (part: Part): boolean => part.blocksLight && part.subMesh.indexStart === subMesh.indexStart;
+    return this.runner.rt.model.entryOf(mesh)?.options.mask !== 0 && parts?.some(isOwn) === true;
   }
 
   private trace(camera: Camera): void {
@@ -85,11 +107,12 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     if (inputs.some((value, i) => !Object.is(value, this.inputs[i]))) accumulator.restart();
     this.inputs = inputs;
     const next = accumulator.takeTurn(effect.maxSamples);
-    if (!next) return;
+    // Snapshot rendering replays draws pass by pass, so a frame at rest must end the pass where a dispatch would.
+    if (!next) return void frameEncoderOf(this.backend.engine);
     const { pixelInCell, firstSample, sampleCount, sums } = next;
     const forward = scene.useRightHandedSystem ? -1 : 1;
     const rest = [camera.minZ, forward, grid.stride, effect.maxBounces, firstSample, sampleCount];
-    const turn = Float32Array.of(...lens, width, height, ...pixelInCell, ...rest);
+    const turn = Float32Array.of(...lens, width, height, ...pixelInCell, ...rest, this.layers.casterBits);
     const resources = { turn, sums, picture: accumulator.pictureView };
     this.kernel.dispatch(null, resources, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
   }

@@ -14,6 +14,8 @@ struct Pass {
   maxBounces: f32,
   firstSample: f32,
   sampleCount: f32,
+  // The caster bit of the meshes that the camera sees.
+  seen: f32,
 }
 
 @group(1) @binding(0) var<uniform> turn: Pass;
@@ -46,7 +48,7 @@ fn tracePixel(pixel: vec2u) -> vec4f {
     if (bounce == 0u) {
       path = cameraPath(vec2f(pixel) + rtSobol2(sample, pixelSeed));
     }
-    let found = rtTraceNearest(path.ray, rtHash(seed + sample), bounce == 0u);
+    let found = rtTraceAmong(path.ray, rtHash(seed + sample), select(RT_ALL_CASTERS, u32(turn.seen), bounce == 0u), bounce == 0u);
     var light = vec3f();
     var goesOn = false;
     if (found.record != 0u) {

@@ -34,7 +34,7 @@ fn rtAnyHit(found: RtFound) -> bool {
   var isStopped = true;
   if (RT_HAS_ALPHA && (state.y & (RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED)) != 0u) {
     let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
-    let opacity = rtOpacity(state, point, rtThinColor(group, found.instance).a);
+    let opacity = rtOpacity(state, point, rtThinColor(group, rtThinIndex(found)).a);
     isStopped = rtUnit(rtHash(rtFilter.seed + rtHash(found.record + rtHash(found.instance)))) < opacity;
     if (rtFilter.isShadow) {
       rtFilter.transmittance *= 1.0 - opacity;
@@ -75,9 +75,13 @@ fn rtTraceShadow(ray: RayDescriptor, casters: u32) -> RtShadow {
 }
 
 // The record of a miss is 0. A blended surface stops its share of the rays.
-fn rtTraceNearest(ray: RayDescriptor, seed: u32, skipsBacks: bool) -> RtFound {
-  rtFilter = RtFilter(ray, RT_ALL_CASTERS, false, skipsBacks, seed, 1.0, -1.0, 0u);
+fn rtTraceAmong(ray: RayDescriptor, seed: u32, casters: u32, skipsBacks: bool) -> RtFound {
+  rtFilter = RtFilter(ray, casters, false, skipsBacks, seed, 1.0, -1.0, 0u);
   return rtSearch(ray, RAY_FLAG_NONE);
+}
+
+fn rtTraceNearest(ray: RayDescriptor, seed: u32) -> RtFound {
+  return rtTraceAmong(ray, seed, RT_ALL_CASTERS, false);
 }
 
 // Eight roundings: those of interpolating a point, of its transform and of the transform back (Pharr et al., 6.8).

@@ -62,10 +62,11 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
     return RtIncoming();
   }
   let material = rtMaterialOf(state);
-  let point = rtPointOf(group, rtTable[at + 2u].w, barycentrics, rtTable[material].y != 0u);
-  var radiance = rtEmission(material, point, rtSampleMap(material, RT_MAP_BASE, point.uv).rgb * rtVertexColor(point, state.y).rgb);
+  let thinIndex = rtTable[at + 2u].w >> RT_EMITTER_THIN_SHIFT;
+  let point = rtPointOf(group, rtTable[at + 2u].w - (thinIndex << RT_EMITTER_THIN_SHIFT), barycentrics, rtTable[material].y != 0u);
+  var radiance = rtEmission(material, point, rtTint(group, state, point, thinIndex));
   if (RT_HAS_ALPHA && (state.y & (RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED)) != 0u) {
-    radiance *= rtOpacity(state, point, 1.0);
+    radiance *= rtOpacity(state, point, rtThinColor(group, thinIndex).a);
   }
   let density = max(rtEmitterDensity(material) * distance * distance / cosine, 1e-30);
   return RtIncoming(offset / distance, distance, radiance / density, density);
@@ -75,9 +76,10 @@ fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
   let light = rtLight(index);
   let sample = rtSampleLightShape(light, hit.position, u);
   let state = rtTable[hit.material];
+  let falloff = select(light.falloff, state.z, light.falloff == 0u || (state.x & RT_MATERIAL_STANDARD) != 0u);
   let isLeftOut = index < 32u && ((rtGroupQuad(hit.group, RT_GROUP_QUAD_EXTRA).x >> index) & 1u) != 0u;
   let scale = select(bitcast<f32>(state.w), 1.0, light.kind == RT_LIGHT_RECTANGLE) * f32(!isLeftOut);
-  return RtIncoming(sample.direction, sample.distance, light.color * (scale * sample.weight * rtAttenuation(light, hit.position, state.z)), 0.0);
+  return RtIncoming(sample.direction, sample.distance, light.color * (scale * sample.weight * rtAttenuation(light, hit.position, falloff)), 0.0);
 }
 
 // Which of how many equal parts of the lights to choose from. A ray for each part leaves less noise.

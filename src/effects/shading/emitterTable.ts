@@ -3,7 +3,7 @@ import { concatenate, determinant, type Numbers } from "../../scene/bounds.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import type { GroupTable, Part } from "./groupTable.js";
-import { EMITTER_QUADS } from "./tableLayout.js";
+import { EMITTER_QUADS, EMITTER_THIN_SHIFT } from "./tableLayout.js";
 import type { Block, TableMemory } from "./tableMemory.js";
 import { countTriangles } from "../../scene/topology.js";
 
@@ -13,12 +13,14 @@ const MAX_TRIANGLES = 2 ** 15;
 const MIRRORED_BIT = 2 ** 31;
 const combined = new Float64Array(16);
 
-/** Visits the world matrix of each place where the mesh is drawn. */
-export function forEachDrawn(entry: MeshEntry | undefined, visit: (world: Numbers) => void): void {
+type PlaceVisitor = (world: Numbers, thinIndex: number) => void;
+
+/** Visits each place where the mesh is drawn. */
+export function forEachDrawn(entry: MeshEntry | undefined, visit: PlaceVisitor): void {
   if (!entry?.isShown || entry.options.mask === 0) return;
   const matrices = thinMatricesOf(entry.mesh);
-  if (!matrices) return visit(entry.world);
-  for (let at = 0; at < matrices.length; at += 16) visit(concatenate(matrices, at, entry.world, combined));
+  if (!matrices) return visit(entry.world, 0);
+  for (let at = 0; at < matrices.length; at += 16) visit(concatenate(matrices, at, entry.world, combined), at / 16);
 }
 
 /** The triangles of emissive meshes, to be picked in proportion to their power. */
@@ -59,17 +61,29 @@ export class EmitterTable {
     this.count = this.power = 0;
     for (const part of parts.filter(({ isSampled }) => isSampled)) {
       for (const group of part.groups)
-        this.forEachPlace(group, (world) => this.append(floats, part, group, world, anchor));
+        this.forEachPlace(group, (world, thinIndex) => this.append(floats, part, group, world, thinIndex, anchor));
     }
     for (let i = 0; i < this.count; i++) floats[i * WORDS + 3] /= this.power;
     this.block = this.memory.put(floats, this.block);
   }
 
-  private forEachPlace(group: number, visit: (world: Numbers) => void): void {
+  /** For a frame in which moves go unheard. */
+  invalidate(): void {
+    this.brightnesses = [];
+  }
+
+  private forEachPlace(group: number, visit: PlaceVisitor): void {
     forEachDrawn(this.model.entryOf(this.groups.hitGroups[group]!.mesh), visit);
   }
 
-  private append(floats: Float32Array, part: Part, group: number, m: Numbers, anchor: readonly number[]): void {
+  private append(
+    floats: Float32Array,
+    part: Part,
+    group: number,
+    m: Numbers,
+    thinIndex: number,
+    anchor: readonly number[],
+  ): void {
     const { shape, index, material } = part;
     const { positions } = shape;
     const { indices, count } = shape.triangles(index);
@@ -91,7 +105,7 @@ export class EmitterTable {
       if (!(power > 0 && power < 1e30)) continue;
       floats[at + 3] = this.power += power;
       words[at + 7] = group + (isMirrored ? MIRRORED_BIT : 0);
-      words[at + 11] = triangle;
+      words[at + 11] = triangle | (thinIndex << EMITTER_THIN_SHIFT);
       this.count++;
     }
   }

@@ -2,6 +2,8 @@ import type { Color4 } from "@babylonjs/core/Maths/math.color.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { defaultMaterialOf } from "../../engine/materialLook.js";
 import type { Extractor } from "../../scene/extractor.js";
 import { materialOf, sourceMeshOf } from "../../scene/meshSource.js";
 import type { HitGroup } from "../../scene/placement.js";
@@ -41,6 +43,7 @@ export class Part {
   /** `GroupFlags`, but for `SampledEmitter`. */
   flags: number = 0;
   blocksLight: boolean = true;
+  visibility: number = 1;
   /** Set by the list of emitters. */
   isSampled: boolean = false;
   /** What its groups were last written with. */
@@ -51,12 +54,17 @@ export class Part {
     readonly shape: Shape,
     readonly index: number,
   ) {}
+
+  get subMesh(): SubMesh {
+    return this.mesh.subMeshes[this.shape.parts[this.index].subMeshIndex];
+  }
 }
 
 /** What rays must know of each hit group: who casts shadows, and where its material and vertices are. */
 export class GroupTable {
   readonly section: Section;
   parts: Part[] = [];
+  partsOfMesh = new Map<Mesh, Part[]>();
   hitGroups: readonly (HitGroup | undefined)[] = [];
   /** Whether any mesh is cut out, blended or clipped. */
   hasAlpha: boolean = false;
@@ -78,7 +86,7 @@ export class GroupTable {
     this.hitGroups = hitGroups;
     this.section.reserve(hitGroups.length * WORDS);
     const merged = new Set([...(merger?.clusters ?? [])].flatMap((cluster) => cluster.hitGroups));
-    const partsOfMesh = new Map<Mesh, Part[]>();
+    const partsOfMesh = (this.partsOfMesh = new Map<Mesh, Part[]>());
     hitGroups.forEach((group, index) => {
       if (!group) return;
       const source = sourceMeshOf(group.mesh);
@@ -100,8 +108,8 @@ export class GroupTable {
     let isChanged = false;
     this.hasAlpha = false;
     for (const part of this.parts) {
-      const { mesh } = part;
-      const material = materialOf(mesh, mesh.subMeshes[part.shape.parts[part.index].subMeshIndex]);
+      const { mesh, subMesh } = part;
+      const material = materialOf(mesh, subMesh) ?? defaultMaterialOf(mesh.getScene());
       const entry = (part.material = this.materials.use(material));
       const isBlended = material ? material.needAlphaBlendingForMesh(mesh) : mesh.visibility < 1;
       const flags =
@@ -113,7 +121,8 @@ export class GroupTable {
         (mesh.useVertexColors ? GroupFlags.VertexColors : 0);
       const isGlow = isBlended && material !== null && ADDITIVE_MODES.includes(material.alphaMode);
       const blocksLight = !isBackdrop(mesh) && !isGlow && (mesh.visibility > 0 || mesh.hasInstances);
-      isChanged ||= flags !== part.flags || blocksLight !== part.blocksLight;
+      isChanged ||= flags !== part.flags || blocksLight !== part.blocksLight || mesh.visibility !== part.visibility;
+      part.visibility = mesh.visibility;
       part.flags = flags;
       part.blocksLight = blocksLight;
       if (blocksLight && flags & NOT_SOLID) this.hasAlpha = entry.hasAlpha = true;

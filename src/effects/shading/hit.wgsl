@@ -63,6 +63,23 @@ fn rtMappedNormal(material: u32, point: RtPoint, edges: mat2x3f, normal: vec3f) 
   return rtNormalizeOr(frame * (texel.xy * rtTableFloats(material + RT_MATERIAL_QUAD_NORMAL_SCALE).xy) / size + normal * texel.z, normal);
 }
 
+// Three columns that turn normals into the BLAS's space, with the instance's colour in their last lanes.
+fn rtGroupColumns(group: u32) -> mat3x4f {
+  let at = rtTables.groups + group * RT_GROUP_QUAD_COUNT + RT_GROUP_QUAD_NORMAL_MATRIX;
+  return mat3x4f(rtTableFloats(at), rtTableFloats(at + 1u), rtTableFloats(at + 2u));
+}
+
+// The base texture times the colours of the vertices and of the instance, in linear light.
+fn rtTint(group: u32, state: vec4u, point: RtPoint, thinIndex: u32) -> vec3f {
+  let material = rtMaterialOf(state);
+  let columns = rtGroupColumns(group);
+  var color = rtVertexColor(point, state.y).rgb * vec3f(columns[0].w, columns[1].w, columns[2].w) * rtThinColor(group, thinIndex).rgb;
+  if ((rtTable[material].x & RT_MATERIAL_STANDARD) != 0u) {
+    color = select(pow(max(color, vec3f(1e-10)), vec3f(2.2)), vec3f(), color <= vec3f());
+  }
+  return color * rtSampleMap(material, RT_MAP_BASE, point.uv).rgb;
+}
+
 fn rtEmission(material: u32, point: RtPoint, tint: vec3f) -> vec3f {
   let emission = rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).rgb * rtSampleMap(material, RT_MAP_EMISSION, point.uv).rgb;
   return max(emission, vec3f()) * select(vec3f(1.0), tint, (rtTable[material].x & RT_MATERIAL_EMISSION_TINTED) != 0u);
@@ -94,12 +111,10 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   let error = (dot(reach, abs(flat)) + rtMax3(max(abs(edges[0]), abs(edges[1])))) * RT_ROUNDING;
   hit.position = rtOffsetOrigin(toWorld * vec4f(corners[0] + localEdges * found.barycentrics, 1.0), hit.geometricNormal, error);
 
-  let own = rtTables.groups + hit.group * RT_GROUP_QUAD_COUNT + RT_GROUP_QUAD_NORMAL_MATRIX;
-  let extras = mat3x4f(rtTableFloats(own), rtTableFloats(own + 1u), rtTableFloats(own + 2u));
   if (isDetailed) {
     if ((point.format & RT_VERTEX_NORMAL) != 0u) {
       let inverse = rtLoadRows(found.instance + RT_INSTANCE_INVERSE);
-      let normal = rtNormalizeOr((inverse * (extras * rtVertexNormal(point, corners)).xyz).xyz, flat);
+      let normal = rtNormalizeOr((inverse * (rtGroupColumns(hit.group) * rtVertexNormal(point, corners)).xyz).xyz, flat);
       hit.normal = select(normal, -normal, dot(normal, hit.geometricNormal) < 0.0);
     }
     if ((maps & (1u << RT_MAP_NORMAL)) != 0u) {
@@ -110,10 +125,9 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
     hit.normal = normalize(hit.normal - direction * max(dot(hit.normal, direction) + 0.01, 0.0));
   }
 
-  let tint = rtSampleMap(material, RT_MAP_BASE, point.uv).rgb * rtVertexColor(point, state.y).rgb;
-  let instanceColor = vec3f(extras[0].w, extras[1].w, extras[2].w) * rtThinColor(hit.group, found.instance).rgb;
+  let tint = rtTint(hit.group, state, point, rtThinIndex(found));
   let base = rtTableFloats(material + RT_MATERIAL_QUAD_BASE);
-  hit.base = saturate(base.rgb * tint * instanceColor);
+  hit.base = saturate(base.rgb * tint);
   hit.metallic = saturate(base.a);
   hit.roughness = saturate(rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).a);
   if (isDetailed) {

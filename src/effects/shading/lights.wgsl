@@ -51,7 +51,7 @@ fn rtSampleLightShape(light: RtLight, position: vec3f, u: vec2f) -> RtLightSampl
 }
 
 // What is left of a point or spot light at a position, by Babylon's formulas.
-fn rtAttenuation(light: RtLight, position: vec3f, materialFalloff: u32) -> f32 {
+fn rtAttenuation(light: RtLight, position: vec3f, falloff: u32) -> f32 {
   if (light.kind != RT_LIGHT_POINT && light.kind != RT_LIGHT_SPOT) {
     return 1.0;
   }
@@ -59,7 +59,6 @@ fn rtAttenuation(light: RtLight, position: vec3f, materialFalloff: u32) -> f32 {
   let squared = max(dot(offset, offset), 1e-7);
   let share = sqrt(squared) / light.range;
   let cosine = dot(offset, light.direction) * inverseSqrt(squared);
-  let falloff = select(light.falloff, materialFalloff, light.falloff == 0u);
   // For distance and for the cone.
   var factors = vec2f(1.0 / squared, exp2(6.64385619 * (cosine - 1.0) / max(1.0 - light.cone.x, 1e-7)));
   if (falloff == RT_FALLOFF_GLTF) {

@@ -40,6 +40,8 @@ export class MaterialEntry {
 export class MaterialTable {
   readonly section: Section;
   readonly tiles = new TextureTiles();
+  /** Whether the last `update` found another alpha or clip plane where rays test one. */
+  isOpacityChanged: boolean = false;
   private readonly entries = new Map<Material | null, MaterialEntry>();
   private readonly freeIndices: number[] = [];
   private round: number = 1;
@@ -89,12 +91,16 @@ export class MaterialTable {
     }
     const areTilesChanged = tiles.settle();
     this.section.reserve((entries.size + this.freeIndices.length) * WORDS);
-    for (const entry of entries.values()) if (isShaded || entry.hasAlpha) this.write(entry, anchor);
+    this.isOpacityChanged = false;
+    for (const entry of entries.values()) {
+      if (isShaded || entry.hasAlpha) this.write(entry);
+      if (entry.hasAlpha) this.writeOpacity(entry, anchor);
+    }
     this.round++;
     return this.section.upload() || areTilesChanged;
   }
 
-  private write({ index, look, tiles, clipPlanes }: MaterialEntry, anchor: readonly number[]): void {
+  private write({ index, look, tiles }: MaterialEntry): void {
     const { section } = this;
     const { base, emission, reflectance, normalScale } = look;
     const at = (quad: number): number => index * WORDS + 4 * quad;
@@ -108,12 +114,12 @@ export class MaterialTable {
     const flags =
       (look.isEmissionTinted ? MaterialFlags.EmissionTinted : 0) |
       (look.isBaseAlphaBlended && look.maps[MapSlot.Base]?.hasAlpha ? MaterialFlags.BaseAlphaBlended : 0) |
-      (look.isGlossMap ? MaterialFlags.GlossMap : 0);
+      (look.isGlossMap ? MaterialFlags.GlossMap : 0) |
+      (look.isStandard ? MaterialFlags.Standard : 0);
     section.setWord(at(MaterialQuad.State), flags);
     section.setWord(at(MaterialQuad.State) + 1, mapBits);
     section.setWord(at(MaterialQuad.State) + 2, look.falloff);
     section.setFloat(at(MaterialQuad.State) + 3, look.lightScale);
-    section.setQuad(at(MaterialQuad.Alpha), look.alpha, look.alphaCutOff, look.solidity, 0);
     section.setQuad(at(MaterialQuad.Base), base[0], base[1], base[2], look.metallic);
     section.setQuad(at(MaterialQuad.Emission), emission[0], emission[1], emission[2], look.roughness);
     section.setQuad(
@@ -126,6 +132,13 @@ export class MaterialTable {
     // Babylon takes its frame from the screen's derivatives, which turns it round in a left-handed scene.
     const turn = this.scene.useRightHandedSystem ? 1 : -1;
     section.setQuad(at(MaterialQuad.NormalScale), turn * normalScale[0], turn * normalScale[1], 0, 0);
+  }
+
+  private writeOpacity({ index, look, clipPlanes }: MaterialEntry, anchor: readonly number[]): void {
+    const { section } = this;
+    const { changeCount } = section;
+    const at = (quad: number): number => index * WORDS + 4 * quad;
+    section.setQuad(at(MaterialQuad.Alpha), look.alpha, look.alphaCutOff, look.solidity, 0);
     for (let i = 0; i < CLIP_PLANES.length; i++) {
       const {
         normal: { x, y, z },
@@ -133,6 +146,7 @@ export class MaterialTable {
       } = clipPlanes[i] ?? NO_PLANE;
       section.setQuad(at(MaterialQuad.ClipPlanes + i), x, y, z, d + x * anchor[0] + y * anchor[1] + z * anchor[2]);
     }
+    this.isOpacityChanged ||= section.changeCount !== changeCount;
   }
 
   private writeMap(at: number, texture: BaseTexture, { x, y, layer, size }: Tile, channel: number): void {

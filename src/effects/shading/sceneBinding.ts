@@ -1,7 +1,6 @@
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { gpuDeviceOf, isContextLost } from "../../engine/internals.js";
 import type { RayTracing } from "../../picking/rayTracing.js";
-import { CasterSets, type CasterSet } from "./casterSets.js";
+import { CasterSets } from "./casterSets.js";
 import { DeviceScene } from "./deviceScene.js";
 import type { SceneTables } from "./sceneTables.js";
 
@@ -72,11 +71,6 @@ export class SceneBinding {
       this.onDevice = new DeviceScene(gpu, this.rt.model, this.casters);
     }
     return this.onDevice;
-  }
-
-  /** The set outlives a loss of the device. */
-  createCasterSet(includes: (mesh: AbstractMesh) => boolean): CasterSet {
-    return this.casters.create(includes);
   }
 
   /** Keeps vertex attributes, textures, emitters and the sky up to date, until the returned function is called. */

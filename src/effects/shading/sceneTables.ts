@@ -83,6 +83,7 @@ export class SceneTables {
     const isRestyled = groups.read();
     const moved = this.takeMoved();
     if (isShaded) emitters.update(extractor.anchor, new Set(moved.map((mesh) => model.entryOf(mesh)!.source.mesh)));
+    else emitters.invalidate();
     const areGroupsChanged = groups.write(isShaded);
     const areVerticesChanged = this.vertices.update();
     const areMaterialsChanged = materials.update(extractor.anchor, isShaded);
@@ -90,7 +91,7 @@ export class SceneTables {
 
     const isReshaped = isMoved || isRearranged || isRestyled || this.castersVersion !== this.casters.version;
     const isRepainted = areGroupsChanged || areVerticesChanged || areMaterialsChanged;
-    if (isReshaped || (isRepainted && !isShaded)) this.geometryVersion++;
+    if (isReshaped || materials.isOpacityChanged || (isRepainted && !isShaded)) this.geometryVersion++;
     if (isReshaped || isRepainted || areLightsChanged || isSkyChanged) this.version++;
     this.extractor = extractor;
     this.tlasVersion = extractor.version;

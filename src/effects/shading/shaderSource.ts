@@ -13,13 +13,20 @@ import sky from "./sky.wgsl";
 import * as layout from "./tableLayout.js";
 import tables from "./tables.wgsl";
 
-const { LIGHT_QUADS, EMITTER_QUADS, ALBEDO_STEPS, VERTEX_SIZE_SHIFT } = layout;
+const { LIGHT_QUADS, EMITTER_QUADS, EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT } = layout;
 
 /** What shadow rays need, beside the traversal and the bindings. It defines the traversal's `rtAnyHit`. */
 export function tracingSource(hasAlpha: boolean): string {
   return [
     `const RT_HAS_ALPHA = ${hasAlpha};`,
-    declareConstants("RT_", { ALL_CASTERS, LIGHT_QUADS, EMITTER_QUADS, ALBEDO_STEPS, VERTEX_SIZE_SHIFT }),
+    declareConstants("RT_", {
+      ALL_CASTERS,
+      LIGHT_QUADS,
+      EMITTER_QUADS,
+      EMITTER_THIN_SHIFT,
+      ALBEDO_STEPS,
+      VERTEX_SIZE_SHIFT,
+    }),
     declareConstants("RT_GROUP_QUAD_", layout.GroupQuad),
     declareConstants("RT_GROUP_", layout.GroupFlags),
     declareConstants("RT_VERTEX_", layout.VertexFlags),

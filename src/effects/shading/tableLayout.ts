@@ -61,6 +61,7 @@ export enum MaterialFlags {
   EmissionTinted = 1,
   BaseAlphaBlended = 2,
   GlossMap = 4,
+  Standard = 8,
 }
 
 /** The shifts of a map's fields. */
@@ -84,8 +85,10 @@ export enum LightKind {
   Rectangle = 4,
 }
 
-/** A corner and the running share of all power; an edge and the group; an edge and the primitive. */
+/** A corner and the running share of all power; an edge and the group; an edge, the primitive and its thin instance. */
 export const EMITTER_QUADS = 3;
+/** The thin instance is stored above the primitive, by this many bits. */
+export const EMITTER_THIN_SHIFT = 16;
 
 /** Entries along each side of the table of GGX's albedo. */
 export const ALBEDO_STEPS = 16;

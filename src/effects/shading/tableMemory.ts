@@ -52,6 +52,8 @@ export class TableMemory {
 /** Records that are written anew each frame, and uploaded only where they differ. */
 export class Section {
   floats = new Float32Array(64);
+  /** Counts the words that have been given another value. */
+  changeCount: number = 0;
   private words = new Uint32Array(this.floats.buffer);
   private block: Block | null = null;
   private firstChanged: number = Infinity;
@@ -105,6 +107,7 @@ export class Section {
   }
 
   private noteChange(at: number): void {
+    this.changeCount++;
     this.firstChanged = Math.min(this.firstChanged, at);
     this.lastChanged = Math.max(this.lastChanged, at);
   }

@@ -93,12 +93,16 @@ fn rtVertexColor(point: RtPoint, groupFlags: u32) -> vec4f {
   return mat3x4f(rtLoadColor(at.x), rtLoadColor(at.y), rtLoadColor(at.z)) * point.weights;
 }
 
-fn rtThinColor(group: u32, instance: u32) -> vec4f {
+fn rtThinIndex(found: RtFound) -> u32 {
+  return rtLoadInstanceFields(found.instance).x & RT_LOW_24;
+}
+
+fn rtThinColor(group: u32, thinIndex: u32) -> vec4f {
   let colors = rtGroupQuad(group, RT_GROUP_QUAD_VERTICES).z;
   if (colors == 0u) {
     return vec4f(1.0);
   }
-  return rtLoadColor(colors + 2u * (rtLoadInstanceFields(instance).x & RT_LOW_24));
+  return rtLoadColor(colors + 2u * thinIndex);
 }
 
 fn rtMapFlags(material: u32, slot: u32) -> u32 {

@@ -127,18 +127,14 @@ export class VertexTable {
       entry.indices[part] = indices && memory.put(indices instanceof Uint32Array ? indices : Uint32Array.from(indices));
     }
     entry.format = names.reduce((flags, name) => flags | VertexFlags[name], stride << VERTEX_SIZE_SHIFT);
-    this.writeThinColors(shape, entry);
+    this.writeThinColors(entry);
     this.isChanged = true;
   }
 
-  private writeThinColors({ data }: Shape, entry: ShapeVertices): void {
+  private writeThinColors(entry: ShapeVertices): void {
     const attribute = entry.attributes[4];
-    const count = Math.max(
-      0,
-      ...[...data.sources].map(({ mesh }) => (mesh.hasThinInstances ? mesh.thinInstanceCount : 0)),
-    );
     const stored = (attribute?.getData() as Float32Array | null)?.length ?? 0;
-    const colors = count > 0 && attribute && readFloats(attribute, 4, Math.floor(stored / attribute.getSize()));
+    const colors = stored > 0 && attribute && readFloats(attribute, 4, Math.floor(stored / attribute.getSize()));
     if (colors) {
       const words = new Uint32Array(colors.length / 2);
       packColors(attribute, colors, words, 0, 2);
