@@ -5,9 +5,9 @@ import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js"
 import type { Effect, IEffectCreationOptions } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { keepFrozenMeshDrawn } from "./meshDraws.js";
 
 /** What a hooked material calls. */
 export interface ShaderHooks {
@@ -78,6 +78,7 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
 
 /** Has the submesh ask for its shaders again in every pass, even if it or its material is frozen. */
 export function refreshShaders(subMesh: SubMesh): void {
+  keepFrozenMeshDrawn(subMesh.getRenderingMesh());
   for (const drawWrapper of subMesh._drawWrappers) {
     if (!drawWrapper) continue;
     drawWrapper._wasPreviouslyReady = false;
@@ -90,11 +91,6 @@ export function refreshShaders(subMesh: SubMesh): void {
       defines._renderId = -1;
     }
   }
-}
-
-/** Such a mesh draws without asking whether its shader is ready, and so never gets a new one by itself. */
-export function isDrawFrozen(mesh: AbstractMesh): boolean {
-  return !!(mesh as Mesh)._instanceDataStorage?.isFrozen;
 }
 
 /** A snapshot would replay its draws with the old shaders and textures. */

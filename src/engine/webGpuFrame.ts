@@ -12,9 +12,17 @@ export function frameEncoderOf(engine: WebGPUEngine): GPUCommandEncoder {
   return engine._renderEncoder;
 }
 
-/** Waits for the frame to be submitted, since passes that were recorded may use the texture. */
-export function destroyAfterFrame(engine: WebGPUEngine, texture: GPUTexture): void {
-  engine._textureHelper.releaseTexture(texture);
+/** The pass of the target that is bound. Babylon sets all of a draw's state each time, so bundles may run in it. */
+export function renderPassOf(engine: WebGPUEngine): GPURenderPassEncoder {
+  const pass = engine._getCurrentRenderPass();
+  engine._flushRenderPassCommands();
+  return pass;
+}
+
+/** Waits for the frame to be submitted, since passes that were recorded may use the resource. */
+export function destroyAfterFrame(engine: WebGPUEngine, resource: GPUBuffer | GPUTexture): void {
+  if ("size" in resource) engine._bufferManager.releaseBuffer(resource);
+  else engine._textureHelper.releaseTexture(resource);
 }
 
 /** Binds buffers and textures that Babylon did not make to the draw that is being prepared. */

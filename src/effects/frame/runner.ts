@@ -4,6 +4,7 @@ import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { isContextLost } from "../../engine/internals.js";
 import { setCameraStep } from "../../engine/cameraStep.js";
+import { submitPending } from "../../engine/gpuTextures.js";
 import type { RayTracing } from "../../picking/rayTracing.js";
 import { MaterialPlugin } from "../materials/materialPlugin.js";
 import { loadBackendAsync, type Backend } from "./backend.js";
@@ -31,6 +32,7 @@ export class EffectRunner {
   private isStale: boolean = true;
   private isDisposed: boolean = false;
   private frameId: number = -1;
+  private engineFrameId: number = -1;
   private inlineCode: unknown = null;
   private readonly observers: { remove(): void }[];
 
@@ -116,12 +118,20 @@ export class EffectRunner {
     if (this.active.length === 0) return;
     this.guard(() => {
       const { backend } = this;
+      this.submitEarlierRender();
       for (const technique of this.active) technique.beforeUpdate();
       if (!backend.update()) return this.reset();
       if (backend.inlineCode !== this.inlineCode) this.invalidateMaterials();
       this.inlineCode = backend.inlineCode;
       for (const technique of this.active) technique.beginFrame();
     });
+  }
+
+  /** Uploads overtake all that is not yet submitted, such as an earlier `scene.render()` of the engine's frame. */
+  private submitEarlierRender(): void {
+    const { isWebGPU, frameId } = this.scene.getEngine();
+    if (isWebGPU && frameId === this.engineFrameId) submitPending(this.scene);
+    this.engineFrameId = frameId;
   }
 
   /** An exception in the render loop would end it for the whole scene. */

@@ -7,8 +7,9 @@ import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { SmartArray } from "@babylonjs/core/Misc/smartArray.js";
 import { ObjectRenderer } from "@babylonjs/core/Rendering/objectRenderer.js";
 import { withoutPrePass } from "../../engine/cameraStep.js";
-import { isDrawFrozen } from "../../engine/materialShaders.js";
+import { keepFrozenMeshDrawn } from "../../engine/meshDraws.js";
 import type { CameraPose } from "./cameraPose.js";
+import { PlainSurfaces } from "./plainSurfaces.js";
 import type { EffectRunner } from "./runner.js";
 
 /** The first `length` of `data`, as in a SmartArray. */
@@ -21,17 +22,19 @@ const NAME = "ray tracing surfaces";
 
 /**
  * The nearest receiver at each pixel: depth, normals and roughness in one float texture. The meshes' own materials draw
- * it, with another output, so that it has their cut-outs, clip planes and normal maps, unless a stand-in will do.
+ * it, with another output, so that it has their cut-outs, clip planes and normal maps. Where those do not matter a
+ * stand-in does, or `PlainSurfaces`.
  */
 export class SurfaceBuffer {
   readonly texture: RenderTargetTexture;
   private readonly renderer: ObjectRenderer;
   private readonly receivers: AbstractMesh[] = [];
   private pose: CameraPose | null = null;
+  private plain: PlainSurfaces | null = null;
 
   constructor(
     private readonly runner: EffectRunner,
-    camera: Camera,
+    private readonly camera: Camera,
   ) {
     const { scene } = runner;
     const renderer = (this.renderer = new ObjectRenderer(NAME, scene));
@@ -39,7 +42,7 @@ export class SurfaceBuffer {
     renderer.renderParticles = renderer.enableOutlineRendering = false;
     renderer.forceLayerMaskCheck = true;
     renderer.getCustomRenderList = () => this.receivers;
-    renderer.customIsReadyFunction = (mesh) => mesh.isReady(isDrawFrozen(mesh));
+    renderer.customIsReadyFunction = (mesh) => mesh.isReady(false);
     renderer.customRenderFunction = (opaque, alphaTested, blended) => {
       for (const subMeshes of [opaque, alphaTested, blended]) this.draw(subMeshes);
     };
@@ -56,6 +59,8 @@ export class SurfaceBuffer {
     texture.clearColor = new Color4(0, 0, 0, 0);
     texture.ignoreCameraViewport = texture.noPrePassRenderer = true;
     scene.removeTexture(texture);
+    // After the texture's own observer, which clears it.
+    renderer.onBeforeRenderingManagerRenderObservable.add(() => this.plain?.draw(this.pose!));
   }
 
   get passId(): number {
@@ -68,7 +73,7 @@ export class SurfaceBuffer {
     const engine = scene.getEngine();
     const { currentRenderPassId } = engine;
     engine.currentRenderPassId = this.passId;
-    this.listReceivers({ data: scene.meshes, length: scene.meshes.length });
+    this.listReceivers({ data: scene.meshes, length: scene.meshes.length }, null);
     const waiting = withoutPrePass(scene, () => this.receivers.splice(0).filter((mesh) => !mesh.isReady(true)));
     engine.currentRenderPassId = currentRenderPassId;
     return waiting.length === 0;
@@ -79,31 +84,48 @@ export class SurfaceBuffer {
   }
 
   render(meshes: MeshList, pose: CameraPose): void {
+    const { scene, plugin } = this.runner;
     this.pose = pose;
-    this.listReceivers(meshes);
-    withoutPrePass(this.runner.scene, () => this.texture.render());
+    if (this.needsOwnMaterials || !PlainSurfaces.canDraw(scene)) this.dropPlain();
+    else (this.plain ??= new PlainSurfaces(plugin, this.camera, this.texture)).begin();
+    this.listReceivers(meshes, this.plain);
+    withoutPrePass(scene, () => this.texture.render());
     this.receivers.length = 0;
-    this.runner.scene.incrementRenderId();
+    scene.incrementRenderId();
   }
 
   dispose(): void {
+    this.dropPlain();
     this.texture.dispose();
     this.renderer.dispose();
   }
 
-  private listReceivers({ data, length }: MeshList): void {
-    const { runner, passId } = this;
-    const needsOwn = runner.active.some(({ layerCount, readsMaterials }) => layerCount > 0 && readsMaterials);
+  private get needsOwnMaterials(): boolean {
+    return this.runner.active.some(({ layerCount, readsMaterials }) => layerCount > 0 && readsMaterials);
+  }
+
+  private dropPlain(): void {
+    this.plain?.dispose();
+    this.plain = null;
+  }
+
+  /** Those that `plain` does not take. */
+  private listReceivers({ data, length }: MeshList, plain: PlainSurfaces | null): void {
+    const { runner, passId, needsOwnMaterials } = this;
     for (let i = 0; i < length; i++) {
       const mesh = data[i];
-      if (mesh.infiniteDistance || !mesh.subMeshes?.length || !runner.receives(mesh)) continue;
-      runner.plugin.chooseSurfaceMaterial(mesh, passId, needsOwn);
+      if (mesh.infiniteDistance || !mesh.subMeshes?.length || !runner.receives(mesh) || plain?.take(mesh)) continue;
+      runner.plugin.chooseSurfaceMaterial(mesh, passId, needsOwnMaterials);
       this.receivers.push(mesh);
     }
   }
 
   private draw({ data, length }: SmartArray<SubMesh>): void {
     const { plugin } = this.runner;
-    for (let i = 0; i < length; i++) if (plugin.drawsSurface(data[i])) data[i].render(false);
+    for (let i = 0; i < length; i++) {
+      if (!plugin.drawsSurface(data[i])) continue;
+      keepFrozenMeshDrawn(data[i].getRenderingMesh());
+      data[i].render(false);
+    }
   }
 }

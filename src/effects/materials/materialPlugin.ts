@@ -8,19 +8,13 @@ import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import {
-  hookMaterial,
-  isDrawFrozen,
-  refreshShaders,
-  resetSnapshot,
-  type ShaderHooks,
-} from "../../engine/materialShaders.js";
+import { hookMaterial, refreshShaders, resetSnapshot, type ShaderHooks } from "../../engine/materialShaders.js";
 import type { EffectRunner } from "../frame/runner.js";
 import type { Technique } from "../frame/technique.js";
 import { customLights, VARIANT_DEFINE } from "./customMaterials.js";
 import { inject, type Variant } from "./injection.js";
 import { mergeCode, type Family, type MaterialCode, type MaterialTarget } from "./materialCode.js";
-import { StandIns } from "./standIns.js";
+import { isPlain, StandIns } from "./standIns.js";
 
 const FAMILIES: Record<string, Family> = {
   StandardMaterial: "standard",
@@ -91,24 +85,20 @@ export class MaterialPlugin implements ShaderHooks {
   invalidate(): void {
     const { scene } = this;
     for (const { subMeshes } of new Set([...scene.meshes, ...this.drawn.keys()])) subMeshes?.forEach(refreshShaders);
-    const engine = scene.getEngine();
-    const { currentRenderPassId } = engine;
-    const frozen = scene.meshes.filter(isDrawFrozen);
-    for (const camera of frozen.length > 0 && !scene.isDisposed ? scene.cameras : []) {
-      engine.currentRenderPassId = camera.outputRenderTarget?.renderPassId ?? camera.renderPassId;
-      for (const mesh of frozen) mesh.isReady(true);
-    }
-    engine.currentRenderPassId = currentRenderPassId;
     resetSnapshot(scene);
+  }
+
+  /** Whether the mesh's triangles and normals alone say what a material would draw into a surface buffer. */
+  isPlain(material: Material, mesh: AbstractMesh): boolean {
+    const family = this.hooked.get(material)?.family;
+    return !!family && family !== "custom" && family !== "background" && isPlain(material, mesh);
   }
 
   /** Decides which material draws a mesh in a surface buffer's pass. */
   chooseSurfaceMaterial(receiver: AbstractMesh, passId: number, needsOwn: boolean): void {
     const mesh = (receiver as InstancedMesh).sourceMesh ?? receiver;
     const { material } = mesh;
-    const family = material && this.activeFamily(material);
-    const isBuiltIn = family && family !== "custom" && family !== "background";
-    const standIn = isBuiltIn && !needsOwn ? this.standIns.find(material, mesh) : undefined;
+    const standIn = !needsOwn && material && this.isPlain(material, mesh) ? this.standIns.find(material) : undefined;
     if (mesh.getMaterialForRenderPass(passId) !== standIn) mesh.setMaterialForRenderPass(passId, standIn);
   }
 

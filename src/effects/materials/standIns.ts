@@ -1,17 +1,18 @@
 import { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import type { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.pure.js";
+import type { IClipPlanesHolder } from "@babylonjs/core/Misc/interfaces/iClipPlanesHolder.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { hasOwnShaderCode, isLitOnBothSides } from "../../engine/materialShaders.js";
 
-function isClipped(material: Material): boolean {
-  const { clipPlane, clipPlane2, clipPlane3, clipPlane4, clipPlane5, clipPlane6 } = material;
+export function isClipped(holder: IClipPlanesHolder): boolean {
+  const { clipPlane, clipPlane2, clipPlane3, clipPlane4, clipPlane5, clipPlane6 } = holder;
   return !!(clipPlane ?? clipPlane2 ?? clipPlane3 ?? clipPlane4 ?? clipPlane5 ?? clipPlane6);
 }
 
 /** Whether all of the mesh is drawn, where its vertices are, and is lit from the front alone. */
-function isPlain(material: Material, mesh: AbstractMesh): boolean {
+export function isPlain(material: Material, mesh: AbstractMesh): boolean {
   const { subSurface, transmissionWeight, subsurfaceWeight } = material as PBRMaterial & Record<string, number>;
   return (
     material.fillMode === Material.TriangleFillMode &&
@@ -31,9 +32,8 @@ export class StandIns {
 
   constructor(private readonly scene: Scene) {}
 
-  /** Undefined if only the mesh's own material will do. */
-  find(material: Material, mesh: AbstractMesh): Material | undefined {
-    if (!isPlain(material, mesh)) return undefined;
+  /** For a plain material. */
+  find(material: Material): Material {
     const { backFaceCulling, cullBackFaces, sideOrientation, useLogarithmicDepth } = material;
     const twoSidedLighting = isLitOnBothSides(material);
     const state =
