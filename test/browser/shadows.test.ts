@@ -11,8 +11,14 @@ afterAll(() => site.stop());
 
 it("shadows each kind of material, from each kind of light", async () => {
   const { page, problems } = await site.open("/shadows.html");
+  // Babylon would download the compilers that take GLSL to WebGPU. Its package has them too.
+  await page.route(/\/(glslang|twgsl)\.(js|wasm)$/, (route) => {
+    const file = route.request().url().split("/").slice(-2).join("/");
+    return route.fulfill({ path: `node_modules/@babylonjs/core/assets/${file}` });
+  });
   const cases = [
     ...["standard", "pbr", "openPbr", "node", "shader", "background"].map((material) => [material, "directional"]),
+    ["glslNode", "directional"],
     ["standard", "point"],
     ["standard", "spot"],
     ["pbr", "area"],

@@ -1,17 +1,18 @@
 // Materials and meshes that are copied, or come and go, while effects run.
 import { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
-import { expect, it, vi } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { EffectList } from "../../src/effects/frame/effectList.js";
-import { RayTracedShadowGenerator } from "../../src/pure.js";
+import { BindRayTracedShadows, RayTracedShadowGenerator } from "../../src/pure.js";
 import { renderPicture } from "../support/webgpuEngine.js";
 import { MATERIALS } from "./shadowMaterials.js";
-import { brightnessAt, createStage, LIT, matte, SHADOWED, useEngine } from "./shadowRig.js";
+import { brightnessAt, createStage, drawNow, LIT, matte, SHADOWED, useEngine } from "./shadowRig.js";
 
 const shared = useEngine();
 
-async function hasShadow({ scene, camera }) {
-  const picture = await renderPicture(scene);
+async function hasShadow({ scene, camera }, draw = renderPicture) {
+  const picture = await draw(scene);
   expect(brightnessAt(picture, camera, LIT)).toBeGreaterThan(0.3);
   return brightnessAt(picture, camera, SHADOWED) < 0.02;
 }
@@ -60,6 +61,56 @@ it("comes and goes on an instance whose source is not in the scene", async () =>
   expect(await hasShadow(stage)).toBe(true);
   generator.dispose();
   expect(await hasShadow(stage)).toBe(false);
+});
+
+it("follows a frozen shader material's lights, and binds a new one without looking at the meshes", async () => {
+  const stage = createStage(shared.engine);
+  const { scene, sun, ground } = stage;
+  new RayTracedShadowGenerator(sun);
+  ground.material = MATERIALS.shader(scene, sun);
+  ground.material.freeze();
+  expect(await hasShadow(stage)).toBe(true);
+  BindRayTracedShadows(ground.material, []);
+  expect(await hasShadow(stage, drawNow)).toBe(false);
+  const getMaterial = vi.spyOn(ground.subMeshes[0], "getMaterial");
+  MATERIALS.shader(scene, sun);
+  expect(getMaterial).not.toHaveBeenCalled();
+});
+
+/** As WebGL2 does with parallel compilation. Each scene's fog makes its shaders new to the engine. */
+function compileSlowly(scene, fogMode) {
+  const { engine } = shared;
+  const prepare = engine._preparePipelineContextAsync.bind(engine);
+  const pending = [];
+  const spy = vi.spyOn(engine, "_preparePipelineContextAsync").mockImplementation((...values) => {
+    pending.push(new Promise((done) => setTimeout(done, 100)).then(() => prepare(...values)));
+    return pending.at(-1);
+  });
+  onTestFinished(() => spy.mockRestore());
+  Object.assign(scene, { fogMode, fogDensity: 0, fogStart: 100 });
+  return () => Promise.all(pending);
+}
+
+it("is ready only once the materials' shaders are, but waits for no texture", async () => {
+  const stage = createStage(shared.engine);
+  compileSlowly(stage.scene, 1);
+  stage.box.material = Object.assign(matte(stage.scene), { diffuseTexture: new BaseTexture(stage.scene) });
+  await new RayTracedShadowGenerator(stage.sun).whenReadyAsync();
+  expect(await hasShadow(stage, drawNow)).toBe(true);
+});
+
+it("draws a frozen mesh again once its new shader has compiled", async () => {
+  const stage = createStage(shared.engine);
+  const generator = new RayTracedShadowGenerator(stage.sun);
+  stage.ground.material.useEmissiveAsIllumination = true;
+  const whenCompiled = compileSlowly(stage.scene, 2);
+  await renderPicture(stage.scene);
+  await new Promise((done) => stage.scene.freezeActiveMeshes(false, done));
+  expect(await hasShadow(stage, drawNow)).toBe(true);
+  generator.dispose();
+  await drawNow(stage.scene);
+  await whenCompiled();
+  expect(await hasShadow(stage, drawNow)).toBe(false);
 });
 
 it("keeps no material that was disposed as soon as it was made", async () => {

@@ -199,6 +199,15 @@ it("loads the rest of a file whose effects are damaged, unknown, too new or not 
   );
 });
 
+it("restores the meshes' options even if each effect is skipped", async () => {
+  RegisterRayTracingLoader();
+  spyOnWarnings();
+  const scene = createScene();
+  new RayTracedAmbientOcclusion(scene);
+  await AppendSceneAsync(fileWith({ ...VERSION_1, effects: [VERSION_1.effects[2]] }), scene, asBabylon);
+  expect(EnableRayTracing(scene).getMeshOptions(scene.meshes[0]).mask).toBe(2);
+});
+
 it("gives the Inspector live properties beside the user's own, and takes them back", () => {
   const { scene, suns } = createStage();
   const own = { label: "Mine", propertyName: "intensity", type: InspectableType.Slider };

@@ -5,16 +5,26 @@ import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { ShadowGenerator } from "@babylonjs/core/Lights/Shadows/shadowGenerator.js";
 import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
 import { EnvironmentHelper } from "@babylonjs/core/Helpers/environmentHelper.js";
+import "@babylonjs/core/Loading/Plugins/babylonFileLoader.js";
+import { AppendSceneAsync } from "@babylonjs/core/Loading/sceneLoader.js";
 import { Material } from "@babylonjs/core/Materials/material.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import "@babylonjs/core/Meshes/groundMesh.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
+import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
+import { Scene } from "@babylonjs/core/scene.js";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../src/pure.js";
+import {
+  EnableRayTracing,
+  RayTracedAmbientOcclusion,
+  RayTracedShadowGenerator,
+  RegisterRayTracingLoader,
+} from "../../src/pure.js";
 import { addMorph, addSkeleton, createScene, translations } from "../support/scenes.js";
 import { renderPicture } from "../support/webgpuEngine.js";
 import { addEnvironment } from "./lightingRig.js";
@@ -230,6 +240,20 @@ describe("casters", () => {
     expect(await shadows()).toEqual([false, true]);
     generator.removeShadowCaster(instance);
     expect(await shadows()).toEqual([false, false]);
+  });
+
+  it("are none if a loaded file lists none", async () => {
+    const { scene, sun, box } = createStage(shared.engine);
+    new RayTracedShadowGenerator(sun).addShadowCaster(box).removeShadowCaster(box);
+    const text = JSON.stringify(SceneSerializer.Serialize(scene));
+    const copy = new Scene(shared.engine);
+    EnableRayTracing(copy, { backend: "cpu" });
+    RegisterRayTracingLoader();
+    await AppendSceneAsync(`data:${text}`, copy, { pluginExtension: ".babylon" });
+    const stage = { scene: copy, camera: copy.activeCamera };
+    expect(await isDark(stage)).toEqual([false, false]);
+    RayTracedShadowGenerator.Of(copy.lights[0]).addShadowCaster(copy.getMeshByName("box"));
+    expect(await isDark(stage)).toEqual([true, false]);
   });
 
   it.each([

@@ -55,7 +55,7 @@ function shader(scene, light) {
   return material;
 }
 
-async function node(scene, light) {
+async function node(scene, light, isGlsl = !scene.getEngine().isWebGPU) {
   const attribute = (name) => new InputBlock(name).setAsAttribute(name).output;
   const transform = (vector, matrix, w) => {
     const block = Object.assign(new TransformBlock("transform"), { complementW: w });
@@ -70,7 +70,7 @@ async function node(scene, light) {
   position.connectTo(block.worldPosition);
   transform(attribute("normal"), "World", 0).connectTo(block.worldNormal);
   block.shadow.connectTo(fragment.rgb);
-  const shaderLanguage = scene.getEngine().isWebGPU ? ShaderLanguage.WGSL : ShaderLanguage.GLSL;
+  const shaderLanguage = isGlsl ? ShaderLanguage.GLSL : ShaderLanguage.WGSL;
   const material = new NodeMaterial("node", scene, { shaderLanguage });
   material.addOutputNode(vertex).addOutputNode(fragment);
   // Through a save and a load, which the block must survive.

@@ -16,6 +16,11 @@ export function checkRange(field: string, value: number, min: number, max: numbe
   return value;
 }
 
+/** Enables ray tracing on the scene if nothing has. */
+export function rayTracingOf(scene: Scene): RayTracing {
+  return (findComponent(scene, COMPONENT_NAME) as RayTracing | null) ?? new RayTracing(scene);
+}
+
 /** What all ray-traced effects have in common. Their shaders load when the first is made. */
 export abstract class RayTracedEffect {
   /** What `scene.enableRayTracing()` returns. The effect calls that if nothing else has. */
@@ -39,7 +44,7 @@ export abstract class RayTracedEffect {
   ) {
     if (!scene?.getEngine) fail("scene", "must be a Scene");
     this.budget = checkRange("rayBudget", rayBudget, 1);
-    this.rayTracing = (findComponent(scene, COMPONENT_NAME) as RayTracing | null) ?? new RayTracing(scene);
+    this.rayTracing = rayTracingOf(scene);
     this.list = EffectList.of(this.rayTracing);
     this.list.add(this);
     this.cleanUps = [saveWithScene(this), showInInspector(this, owner)];

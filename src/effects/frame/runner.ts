@@ -13,6 +13,8 @@ import type { Technique, TechniqueLoader } from "./technique.js";
 import type { MeshList } from "./surfaceBuffer.js";
 import { Views } from "./views.js";
 
+const POLL_MILLISECONDS = 16;
+
 /** Draws one scene's effects, and loads and frees what they need. */
 export class EffectRunner {
   readonly scene: Scene;
@@ -88,8 +90,16 @@ export class EffectRunner {
 
   async whenReadyAsync(effect?: RayTracedEffect): Promise<void> {
     this.retry();
-    for (this.settle(); this.loading; this.settle()) await this.loading;
-    for (const [loader, error] of this.failures) if (!loader || !effect || loader === effect.loadTechnique) throw error;
+    for (;;) {
+      for (this.settle(); this.loading; this.settle()) await this.loading;
+      for (const [loader, error] of this.failures)
+        if (!loader || !effect || loader === effect.loadTechnique) throw error;
+      if (this.active.length === 0) return;
+      // This starts the shaders. Its answer would also wait for textures, which may never come.
+      this.scene.isReady();
+      if (!this.plugin.isCompiling) return;
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    }
   }
 
   /** Draws the surface buffer and the signals for one camera. Returns whether it drew anything. */

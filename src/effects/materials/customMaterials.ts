@@ -4,7 +4,6 @@ import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { ShaderMaterial } from "@babylonjs/core/Materials/shaderMaterial.pure.js";
 import { fail } from "../../dxr/errors.js";
-import { refreshShaders } from "../../engine/materialShaders.js";
 import type { Language } from "./materialCode.js";
 
 /** Where an effect's code replaces the functions below. */
@@ -26,6 +25,9 @@ export const CUSTOM_SIGNATURES = {
 /** For each material that calls those functions, the lights that it numbers. */
 export const customLights = new WeakMap<Material, readonly Light[]>();
 
+/** For each of them that has asked for a shader while effects ran, what has it ask again. */
+export const shaderRefreshers = new WeakMap<Material, () => void>();
+
 /** The functions as they are where no effect applies. */
 export function customInclude(language: Language): string {
   const functions = Object.values(CUSTOM_SIGNATURES[language]).map((signature) => `${signature} { return 1.0; }\n`);
@@ -33,10 +35,9 @@ export function customInclude(language: Language): string {
 }
 
 export function setCustomLights(material: Material, lights: readonly Light[]): void {
+  const old = customLights.get(material);
   customLights.set(material, lights);
-  for (const mesh of material.getScene().meshes) {
-    for (const subMesh of mesh.subMeshes ?? []) if (subMesh.getMaterial(false) === material) refreshShaders(subMesh);
-  }
+  if (old?.length !== lights.length || old.some((light, i) => light !== lights[i])) shaderRefreshers.get(material)?.();
 }
 
 /** A copy has the same shader, so it needs the same lights. */

@@ -1,15 +1,20 @@
+import { Module } from "../webgl/translate/module.js";
 import fragmentWgsl from "./fragment.wgsl";
-import { fragmentGlsl, signalsGlsl } from "./glslFunctions.js";
 import type { Language } from "./materialCode.js";
 import signalsWgsl from "./signals.wgsl";
 import surfaceNormal from "./surfaceNormal.wgsl";
 
 type ValueType = "float" | "vec3" | "vec4" | "mat4";
 
+interface Functions {
+  readonly fragment: string;
+  readonly signals: string;
+}
+
 /** The few things that the added statements spell differently in WGSL and GLSL. */
 export interface Dialect {
-  readonly fragmentFunctions: string;
-  readonly signalFunctions: string;
+  /** `signals` needs `fragment`. */
+  functions(): Functions;
   /** What comes before the name of a varying in each stage, of a material's uniform, and of the scene's. */
   readonly output: string;
   readonly input: string;
@@ -25,10 +30,17 @@ export interface Dialect {
 
 const WGSL_TYPES = { float: "f32", vec3: "vec3f", vec4: "vec4f", mat4: "mat4x4f" };
 
+const WGSL_FUNCTIONS: Functions = { fragment: fragmentWgsl, signals: surfaceNormal + signalsWgsl };
+let glslFunctions: Functions | undefined;
+
+function translateFunctions({ fragment, signals }: Functions): Functions {
+  const module = new Module(fragment + signals, "rtShared_", true);
+  return { fragment: `precision highp int;\n${module.translate(fragment)}`, signals: module.translate(signals) };
+}
+
 export const DIALECTS: Record<Language, Dialect> = {
   wgsl: {
-    fragmentFunctions: fragmentWgsl,
-    signalFunctions: surfaceNormal + signalsWgsl,
+    functions: () => WGSL_FUNCTIONS,
     output: "vertexOutputs.",
     input: "fragmentInputs.",
     uniforms: "uniforms.",
@@ -40,8 +52,7 @@ export const DIALECTS: Record<Language, Dialect> = {
     procedure: (name) => `fn ${name}(position: vec3f, normal: vec3f)`,
   },
   glsl: {
-    fragmentFunctions: fragmentGlsl,
-    signalFunctions: signalsGlsl,
+    functions: () => (glslFunctions ??= translateFunctions(WGSL_FUNCTIONS)),
     output: "",
     input: "",
     uniforms: "",

@@ -26,9 +26,8 @@ const BACKGROUND_LIGHTS = { wgsl: "var shadow: f32=1.;", glsl: "float shadow=1.;
 
 function declarations({ code, surface }: Variant, dialect: Dialect): string {
   const size = surface && dialect.declare("uniform", "vec4", "rtSurfaceSize");
-  return [size, dialect.fragmentFunctions, code.readsSignals ? dialect.signalFunctions : "", code.declarations].join(
-    "\n",
-  );
+  const { fragment, signals } = dialect.functions();
+  return [size, fragment, code.readsSignals ? signals : "", code.declarations].join("\n");
 }
 
 /** Runs once `rtFromEye` is set. */

@@ -11,7 +11,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { hookMaterial, refreshShaders, resetSnapshot, type ShaderHooks } from "../../engine/materialShaders.js";
 import type { EffectRunner } from "../frame/runner.js";
 import type { Technique } from "../frame/technique.js";
-import { customLights, VARIANT_DEFINE } from "./customMaterials.js";
+import { customLights, shaderRefreshers, VARIANT_DEFINE } from "./customMaterials.js";
 import { inject, type Variant } from "./injection.js";
 import { mergeCode, type Family, type MaterialCode, type MaterialTarget } from "./materialCode.js";
 import { isPlain, StandIns } from "./standIns.js";
@@ -26,7 +26,12 @@ const FAMILIES: Record<string, Family> = {
 };
 const TRIANGLE_MODES = [Material.TriangleFillMode, Material.TriangleStripDrawMode];
 /** These fill modes draw no surface that rays could start from. */
-const LINES_AND_POINTS = [3, 4, 5, 6];
+const LINES_AND_POINTS = [
+  Material.PointListDrawMode,
+  Material.LineListDrawMode,
+  Material.LineLoopDrawMode,
+  Material.LineStripDrawMode,
+];
 const CUSTOM_UNIFORMS = ["rtEye", "rtViewMatrix", "rtProjectionMatrix"];
 
 /** Engines share shaders by their defines, so equal code must have an equal number in every scene. */
@@ -65,6 +70,7 @@ export class MaterialPlugin implements ShaderHooks {
   private readonly noSurfaces = new ThinTexture(null);
   private readonly noSignals = new ThinTexture(null);
   private readonly standIns: StandIns;
+  private readonly compiling = new Set<Effect>();
   private readonly reported = new Set<string>();
 
   constructor(private readonly runner: EffectRunner) {
@@ -129,24 +135,19 @@ export class MaterialPlugin implements ShaderHooks {
     options: IEffectCreationOptions,
     create: (options: IEffectCreationOptions) => Effect,
   ): Effect {
+    if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => this.runner.reconfigure());
     const binding = this.describe(material, mesh, options);
-    if (!binding) return create(options);
-    const { variant } = binding;
-    const { samplers = [], uniforms = [], readsSignals } = variant.code;
-    const key = JSON.stringify(variant);
-    if (!variantNumbers.has(key)) variantNumbers.set(key, variantNumbers.size + 1);
-    const effect = create({
-      ...options,
-      defines: `${options.defines}\n#define ${VARIANT_DEFINE} ${variantNumbers.get(key)}\n`,
-      samplers: [...options.samplers, ...samplers, ...(readsSignals ? ["rtSurfaces", "rtSignals"] : [])],
-      uniformsNames: [...options.uniformsNames, ...uniforms, ...(variant.family === "custom" ? CUSTOM_UNIFORMS : [])],
-      processCodeAfterIncludes: (stage, source) =>
-        inject(stage, options.processCodeAfterIncludes?.(stage, source) ?? source, variant, (anchor) =>
-          this.reportMissing(anchor, material),
-        ),
-    });
-    this.bindings.set(effect, binding);
+    const effect = create(binding ? this.extend(options, binding) : options);
+    if (binding) this.bindings.set(effect, binding);
+    this.compiling.add(effect);
+    this.forgetCompiled();
     return effect;
+  }
+
+  /** Whether a shader that a material has asked for is still on its way. */
+  get isCompiling(): boolean {
+    this.forgetCompiled();
+    return this.compiling.size > 0;
   }
 
   afterBind(effect: Effect): void {
@@ -184,7 +185,7 @@ export class MaterialPlugin implements ShaderHooks {
     if (!family) return false;
     const unhook = hookMaterial(material, this);
     const observer = material.onDisposeObservable.add(() => this.hooked.delete(material));
-    this.hooked.set(material, { family, undo: () => (unhook(), observer.remove()) });
+    this.hooked.set(material, { family, undo: () => (unhook(), observer.remove(), shaderRefreshers.delete(material)) });
     return true;
   }
 
@@ -230,6 +231,29 @@ export class MaterialPlugin implements ShaderHooks {
     if (codes.length === 0) return null;
     if (codes.some(({ tracesRays }) => tracesRays)) codes.unshift(runner.backend.inlineCode);
     return { variant: { family, language, code: mergeCode(codes) }, target, techniques };
+  }
+
+  private extend(options: IEffectCreationOptions, { variant, target }: Binding): IEffectCreationOptions {
+    const { samplers = [], uniforms = [], readsSignals } = variant.code;
+    const key = JSON.stringify(variant);
+    if (!variantNumbers.has(key)) variantNumbers.set(key, variantNumbers.size + 1);
+    return {
+      ...options,
+      defines: `${options.defines}\n#define ${VARIANT_DEFINE} ${variantNumbers.get(key)}\n`,
+      samplers: [...options.samplers, ...samplers, ...(readsSignals ? ["rtSurfaces", "rtSignals"] : [])],
+      uniformsNames: [...options.uniformsNames, ...uniforms, ...(variant.family === "custom" ? CUSTOM_UNIFORMS : [])],
+      processCodeAfterIncludes: (stage, source) =>
+        inject(stage, options.processCodeAfterIncludes?.(stage, source) ?? source, variant, (anchor) =>
+          this.reportMissing(anchor, target.material),
+        ),
+    };
+  }
+
+  private forgetCompiled(): void {
+    for (const effect of this.compiling) {
+      const hasFailed = effect.getCompilationError() && effect.allFallbacksProcessed();
+      if (effect.isDisposed || hasFailed || effect.isReady()) this.compiling.delete(effect);
+    }
   }
 
   private reportMissing(anchor: string, material: Material): void {

@@ -19,13 +19,8 @@ const DEFAULT_BUDGET = 1_100_000;
 const MAX_SAMPLES = 64;
 
 const occlusions = new WeakMap<Scene, RayTracedAmbientOcclusion>();
-const loadTechnique: TechniqueLoader = async (runner) => {
-  const [{ OcclusionTechnique }, { OcclusionPasses }] = await Promise.all([
-    import("./occlusionTechnique.js"),
-    import("./occlusionPasses.js"),
-  ]);
-  return new OcclusionTechnique(runner, new OcclusionPasses(runner));
-};
+const loadTechnique: TechniqueLoader = async (runner) =>
+  new (await import("./occlusionTechnique.js")).OcclusionTechnique(runner);
 
 function checkScene(
   scene: Scene,

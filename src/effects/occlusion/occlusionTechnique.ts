@@ -1,37 +1,35 @@
+import type { Kernel } from "../frame/backend.js";
+import { planGrid } from "../frame/grid.js";
 import type { EffectRunner } from "../frame/runner.js";
 import { Technique } from "../frame/technique.js";
 import type { View } from "../frame/view.js";
 import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
+import { Denoiser } from "../webgpu/denoiser.js";
+import { surfaceCode } from "../webgpu/screenKernel.js";
 import type { RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
+import traceOcclusion from "./traceOcclusion.wgsl";
 
 /** The default radius, as a share of the diagonal of all that blocks light. */
 const RADIUS_SHARE = 1 / 16;
 
-/** The part of occlusion that depends on the graphics API. */
-export interface OcclusionTracer {
-  prepareAsync(): Promise<unknown>;
-  /** Fills the first channel of `layer`. */
-  render(view: View, effect: RayTracedAmbientOcclusion, radius: number, layer: number, hasChanged: boolean): void;
-}
-
-/** A scene's ambient occlusion: its radius, and what materials read. */
+/** A scene's ambient occlusion: its radius, its passes, and what materials read. */
 export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   readonly layerCount = 1;
   override readonly readsMaterials = false;
+  private readonly kernel: Kernel;
   private radius: number = 0;
   private version: number = -1;
   private hasChanged: boolean = true;
   private fitted: { hitGroups: unknown; radius: number } | null = null;
 
-  constructor(
-    runner: EffectRunner,
-    private readonly tracer: OcclusionTracer,
-  ) {
+  constructor(runner: EffectRunner) {
     super(runner);
+    const { backend } = runner;
+    this.kernel = backend.createKernel("occlusion", () => backend.code + surfaceCode + traceOcclusion);
   }
 
   prepareAsync(): Promise<unknown> {
-    return this.tracer.prepareAsync();
+    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)]);
   }
 
   materialCode({ isOnScreen, family }: MaterialTarget): MaterialCode | null {
@@ -48,11 +46,18 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   }
 
   override render(view: View): void {
-    this.tracer.render(view, this.effects[0], this.radius, this.firstLayer, this.hasChanged);
-  }
-
-  override dispose(): void {
-    this.runner.views.release(this.tracer);
+    const { samples, strength, rayBudget } = this.effects[0];
+    const grid = planGrid(view, rayBudget / samples);
+    const denoiser = view.keep(this, () => new Denoiser(this.runner.backend, view));
+    const resources = { occlusion: Float32Array.of(this.radius, samples, grid.stride), output: denoiser.input(grid) };
+    this.kernel.dispatch(view, resources, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
+    denoiser.resolve(grid, this.firstLayer, {
+      kind: "visibility",
+      hasChanged: this.hasChanged,
+      iterations: 3,
+      noise: 1 / samples,
+      darkest: [1 - strength, 0, 0, 0],
+    });
   }
 
   /** It is measured again only when meshes come or go, and kept unless far off, so that shading does not pulse. */

@@ -28,13 +28,8 @@ const MAX_SAMPLES = 64;
 const POINT_RADIUS = 1e-5;
 
 const generators = new WeakMap<Light, RayTracedShadowGenerator>();
-const loadTechnique: TechniqueLoader = async (runner) => {
-  const [{ ShadowTechnique }, { ShadowPasses }] = await Promise.all([
-    import("./shadowTechnique.js"),
-    import("./shadowPasses.js"),
-  ]);
-  return new ShadowTechnique(runner, new ShadowPasses(runner));
-};
+const loadTechnique: TechniqueLoader = async (runner) =>
+  new (await import("./shadowTechnique.js")).ShadowTechnique(runner);
 
 function checkLight(light: Light, { darkness = 0, radius = null, samples = 1 }: RayTracedShadowOptions): Scene {
   const kinds: number[] = [
@@ -134,7 +129,7 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
   /** Every mesh casts until this is first called. From then on, only those that were added do. */
   addShadowCaster(mesh: TransformNode, includeDescendants: boolean = true): this {
     this.setCasts(mesh, includeDescendants, true);
-    this.doOthersCast = false;
+    this.listCasters();
     return this;
   }
 
@@ -147,6 +142,12 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
   /** Whether the calls above let a mesh cast. An instance is a mesh of its own. */
   isShadowCaster(mesh: AbstractMesh): boolean {
     return this.listed.get(mesh) ?? this.doOthersCast;
+  }
+
+  /** @internal Has only the meshes that are added cast, even if there are none. */
+  listCasters(): void {
+    this.doOthersCast = false;
+    this.casterVersion++;
   }
 
   override dispose(): void {

@@ -12,7 +12,7 @@ import { surfaceCode } from "../webgpu/screenKernel.js";
 import { ViewResources } from "../webgpu/viewResources.js";
 import inlineShadows from "./inlineShadows.wgsl";
 import shadowRay from "./shadowRay.wgsl";
-import type { Shadow, ShadowTracer } from "./shadowTechnique.js";
+import type { Shadow } from "./shadowTechnique.js";
 import traceShadows from "./traceShadows.wgsl";
 
 const CHANNELS = [0, 1, 2, 3];
@@ -30,7 +30,7 @@ class Denoisers {
 }
 
 /** Shadows' kernels, and their code for materials that trace by themselves. */
-export class ShadowPasses implements ShadowTracer {
+export class ShadowPasses {
   private readonly scene: Scene;
   private readonly backend: Backend;
   private readonly kernel: Kernel;
@@ -46,6 +46,7 @@ export class ShadowPasses implements ShadowTracer {
     return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.backend)]);
   }
 
+  /** Fills layers from `firstLayer` on, one channel for each shadow. */
   render(view: View, shadows: readonly Shadow[], firstLayer: number, hasChanged: boolean): void {
     const { byLayer } = view.keep(this, () => new Denoisers());
     for (let layer = 0; layer * 4 < shadows.length; layer++) {
@@ -54,6 +55,7 @@ export class ShadowPasses implements ShadowTracer {
     }
   }
 
+  /** For a fragment that no signal describes. `channels` has an index into the shadows, or -1, for each light slot. */
   inlineCode({ language, lights, material }: MaterialTarget, channels: readonly number[]): MaterialCode | null {
     const { backend } = this;
     const maxLights = backend.maxInlineLights;

@@ -1,11 +1,11 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import type { EffectRunner } from "../frame/runner.js";
 import { Technique } from "../frame/technique.js";
 import type { View } from "../frame/view.js";
 import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
 import { ALL_CASTERS, type CasterSet } from "../shading/casterSets.js";
 import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
+import { ShadowPasses } from "./shadowPasses.js";
 
 /** One light's shadow as of this frame. */
 export interface Shadow {
@@ -17,16 +17,6 @@ export interface Shadow {
   readonly casterBits: number;
 }
 
-/** The part of shadows that depends on the graphics API. */
-export interface ShadowTracer {
-  prepareAsync(): Promise<unknown>;
-  /** Fills layers from `firstLayer` on, one channel for each shadow. */
-  render(view: View, shadows: readonly Shadow[], firstLayer: number, hasChanged: boolean): void;
-  /** For a fragment that no signal describes. `channels` has an index into the shadows, or -1, for each light slot. */
-  inlineCode(target: MaterialTarget, channels: readonly number[]): MaterialCode | null;
-  bindInline(effect: Effect, shadows: readonly Shadow[]): void;
-}
-
 /** All shadow generators of a scene: which channel each has, what it casts from, and what materials read. */
 export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   override readonly readsMaterials = false;
@@ -34,20 +24,14 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   private readonly casterSets = new Map<RayTracedShadowGenerator, { set: CasterSet; version: number }>();
   private state: string = "";
   private hasChanged: boolean = true;
-
-  constructor(
-    runner: EffectRunner,
-    private readonly tracer: ShadowTracer,
-  ) {
-    super(runner);
-  }
+  private readonly passes = new ShadowPasses(this.runner);
 
   get layerCount(): number {
     return Math.ceil(this.effects.length / 4);
   }
 
   prepareAsync(): Promise<unknown> {
-    return this.tracer.prepareAsync();
+    return this.passes.prepareAsync();
   }
 
   override receives(mesh: AbstractMesh): boolean {
@@ -58,7 +42,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   materialCode(target: MaterialTarget): MaterialCode | null {
     const channels = target.lights.map((light) => this.effects.findIndex((generator) => generator.light === light));
     if (!target.mesh.receiveShadows || channels.every((channel) => channel < 0)) return null;
-    if (!target.isOnScreen) return this.tracer.inlineCode(target, channels);
+    if (!target.isOnScreen) return this.passes.inlineCode(target, channels);
     const read = (channel: number): string =>
       `rtSignal(${this.firstLayer + (channel >> 2)}, vec4(1.0))[${channel & 3}]`;
     return {
@@ -101,15 +85,15 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   override render(view: View): void {
-    this.tracer.render(view, this.shadows, this.firstLayer, this.hasChanged);
+    this.passes.render(view, this.shadows, this.firstLayer, this.hasChanged);
   }
 
   override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget): void {
-    if (!isOnScreen) this.tracer.bindInline(effect, this.shadows);
+    if (!isOnScreen) this.passes.bindInline(effect, this.shadows);
   }
 
   override dispose(): void {
     for (const { set } of this.casterSets.values()) set.dispose();
-    this.runner.views.release(this.tracer);
+    this.runner.views.release(this.passes);
   }
 }

@@ -27,7 +27,7 @@ const LIGHTS = {
 };
 const background = (scene) =>
   Object.assign(new BackgroundMaterial("background", scene), { useRGBColor: false, primaryColor: Color3.White() });
-const materials = { ...MATERIALS, background };
+const materials = { ...MATERIALS, background, glslNode: (scene, light) => MATERIALS.node(scene, light, true) };
 
 const createCanvas = () => Object.assign(document.createElement("canvas"), { width: SIZE, height: SIZE });
 let webGpu, webGl;

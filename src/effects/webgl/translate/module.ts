@@ -21,10 +21,14 @@ export class Module {
   private readonly values = new Map<string, Value>();
   private readonly functions = new Map<string, string>();
 
-  /** @param prefix Keeps the names of two modules in one shader apart. */
+  /**
+   * @param prefix Keeps the names of two modules in one shader apart.
+   * @param keepsNames Leaves functions and private variables their own names, for other code to use.
+   */
   constructor(
     source: string,
     private readonly prefix: string = "rt_",
+    private readonly keepsNames: boolean = false,
   ) {
     this.declarations = splitDeclarations(source);
   }
@@ -39,6 +43,16 @@ export class Module {
     this.lines.add(`${type.glsl} ${this.prefix}${name}(${parameters}) {\nreturn ${result};\n}`);
     return call(this.prefix + name, values, type);
   };
+
+  /** Translates every function and variable of a part of the source, and returns the GLSL that this adds. */
+  translate(part: string): string {
+    const known = this.lines.size;
+    for (const name of splitDeclarations(part).keys()) {
+      if (this.isFunction(name)) this.call(name, []);
+      else this.value(name);
+    }
+    return [...this.lines].slice(known).join("\n");
+  }
 
   /** For an expression or a block that is not in the module, but may use it. */
   read(text: string): Statements {
@@ -77,7 +91,7 @@ export class Module {
     const isPassed = (_: unknown, i: number): boolean => !parameters[i].isPointer;
     const key = `${name} ${values.filter((value, i) => !isPassed(value, i)).map(({ code }) => code)}`;
     if (!this.functions.has(key)) {
-      const glsl = `${this.prefix}${name}_${this.functions.size}`;
+      const glsl = this.keepsNames ? name : `${this.prefix}${name}_${this.functions.size}`;
       this.functions.set(key, glsl);
       const head = parameters.filter(isPassed).map(({ name, type }) => `${type.glsl} ${safeName(name)}`);
       const body = reader.block(
@@ -116,8 +130,9 @@ export class Module {
     if (isConstant) return value;
     const type = concrete(value.type);
     if (space === "private") {
-      this.lines.add(`${type.glsl} ${this.prefix}${name}${value.code && ` = ${value.code}`};`);
-      return { code: this.prefix + name, type };
+      const code = this.keepsNames ? name : this.prefix + name;
+      this.lines.add(`${type.glsl} ${code}${value.code && ` = ${value.code}`};`);
+      return { code, type };
     }
     if (space === "extern" || !type.glsl) return { code: name, type };
     const binding = { code: name.startsWith("rt") ? name : this.prefix + name, type };
