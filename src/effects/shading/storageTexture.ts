@@ -13,6 +13,8 @@ export function createStorageTexture(scene: Scene, name: string, width: number, 
   const { TEXTURE_BILINEAR_SAMPLINGMODE: mode, TEXTURETYPE_HALF_FLOAT: type } = Constants;
   const texture = RawTexture.CreateRGBAStorageTexture(null, width, height, scene, false, false, mode, type);
   texture.name = `ray tracing ${name}`;
+  // Some drivers filter anisotropically even at a given level, and would smear tiles where a quad spans two.
+  texture.anisotropicFilteringLevel = 1;
   scene.removeTexture(texture);
   resetSnapshot(scene);
   return texture;
