@@ -21,6 +21,7 @@ import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
 import { ImageProcessingPostProcess } from "@babylonjs/core/PostProcesses/imageProcessingPostProcess.js";
+import { ReflectionProbe } from "@babylonjs/core/Probes/reflectionProbe.js";
 import { describe, expect, it } from "vitest";
 import {
   EnableRayTracing,
@@ -150,6 +151,22 @@ describe("PathTracer", () => {
     await scene.whenReadyAsync();
     const drawn = meanColor(await drawLinear(scene));
     expect(meanColor(await traceTo(new PathTracer(scene), 4))).toEqual(within(drawn, 0.08));
+  });
+
+  it.each([0, 1])("takes a reflection probe for the sky (refresh rate %i)", async (refreshRate) => {
+    const scene = stage({ fov: 0.1 });
+    addGround(scene, metal(scene, 0));
+    const probe = Object.assign(new ReflectionProbe("sky", 4, scene), { refreshRate });
+    const { clearColor } = Object.assign(probe.cubeTexture, { clearColor: new Color4(1, 0, 0, 1) });
+    scene.customRenderTargets.push((scene.environmentTexture = probe.cubeTexture));
+    const tracer = new PathTracer(scene);
+    const light = async () => (await traceTo(tracer, 2), await drawLinear(scene), meanColor(await traceTo(tracer, 2)));
+    expect(await light()).toEqual(within([1, 0, 0], 0.02));
+    clearColor.set(0, 1, 0, 1);
+    if (refreshRate === 0) probe.cubeTexture.resetRefreshCounter();
+    await drawLinear(scene);
+    if (refreshRate > 0) tracer.reset();
+    expect(await light()).toEqual(within([0, 1, 0], 0.02));
   });
 
   it("lights a mesh with no material as the default one, and keeps a standard material's own falloff", async () => {

@@ -1,6 +1,7 @@
 import type { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
+import type { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { readyInternalOf, uploadCountOf } from "../../engine/gpuTextures.js";
 import { luminance } from "./materialTable.js";
@@ -28,6 +29,8 @@ export class Sky {
   /** A rough measure of its light, for telling how much that has changed. Zero if there is none. */
   brightness: number = 0;
   version: number = 0;
+  /** Changes with `version`, and in every frame for a render target that keeps drawing. Its map must then be redrawn. */
+  revision: number = 0;
   private readonly previous = this.values.slice();
 
   /** Returns whether anything has changed. */
@@ -35,6 +38,7 @@ export class Sky {
     const { values, previous } = this;
     const texture = scene.texturesEnabled ? environmentOf(scene) : null;
     const cube = texture?.isCube ? readyInternalOf(texture) : null;
+    const { refreshRate = 0, currentRefreshId = 0 } = (texture ?? {}) as Partial<RenderTargetTexture>;
     values.fill(0);
     if (texture && cube) {
       const { m } = texture.getReflectionTextureMatrix();
@@ -45,7 +49,9 @@ export class Sky {
       ];
       for (let i = 0; i < 12; i++) values[i] = m[i] * (signs[i % 4] ?? 0);
       const level = texture.level * scene.iblIntensity * scene.environmentIntensity;
-      values.set([level || 0, +texture.gammaSpace, +texture.isRGBD, uploadCountOf(cube)], 12);
+      // A render target that is due to be drawn has -1, so the frame after it sees a change.
+      const contents = currentRefreshId < 0 ? -1 : uploadCountOf(cube);
+      values.set([level || 0, +texture.gammaSpace, +texture.isRGBD, contents], 12);
     }
     this.brightness = values[12];
     hemispheres.slice(0, MAX_HEMISPHERES).forEach((light, i) => {
@@ -58,7 +64,9 @@ export class Sky {
       );
       this.brightness += luminance(above.r + below.r, above.g + below.g, above.b + below.b) || 0;
     });
-    if (cube === this.cube && values.every((value, i) => value === previous[i])) return false;
+    const isChanged = cube !== this.cube || values.some((value, i) => value !== previous[i]);
+    if (isChanged || refreshRate > 0) this.revision++;
+    if (!isChanged) return false;
     this.cube = cube;
     previous.set(values);
     this.version++;

@@ -16,7 +16,7 @@ export class SkyMap {
   private readonly uniforms: GPUBuffer;
   private readonly painter: TextureCopier;
   private readonly shrinker: TextureCopier;
-  private version: number = 0;
+  private revision: number = 0;
 
   constructor(
     private readonly gpu: GPUDevice,
@@ -32,8 +32,8 @@ export class SkyMap {
   /** @param begin Gives an encoder, if there is anything to draw. */
   update(begin: () => GPUCommandEncoder): void {
     const { sky } = this;
-    if (sky.version === this.version) return;
-    this.version = sky.version;
+    if (sky.revision === this.revision) return;
+    this.revision = sky.revision;
     const cube = (sky.cube && gpuTextureOf(sky.cube)) ?? this.noCube;
     const size = Math.min(MAX_SIZE, Math.max(MIN_SIZE, 2 ** Math.ceil(Math.log2(4 * cube.width))));
     if (size !== this.texture.width) {

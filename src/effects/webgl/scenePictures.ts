@@ -24,7 +24,7 @@ const INTEGER_FORMATS: number[] = [
 export class ScenePictures {
   atlas: GlTexture;
   skyMap: GlTexture;
-  private skyVersion: number = 0;
+  private skyRevision: number = 0;
 
   constructor(
     private readonly context: GlContext,
@@ -54,9 +54,9 @@ export class ScenePictures {
     stale.clear();
   }
 
-  updateSky({ version, cube, values }: Sky): void {
-    if (version === this.skyVersion) return;
-    this.skyVersion = version;
+  updateSky({ revision, cube, values }: Sky): void {
+    if (revision === this.skyRevision) return;
+    this.skyRevision = revision;
     const { context } = this;
     const resources = {
       cube: { handle: cube && glTextureOf(cube), target: context.gl.TEXTURE_CUBE_MAP },
