@@ -115,6 +115,8 @@ export class MaterialLook {
     }
     maps[MapSlot.Base] = diffuseTexture;
     maps[MapSlot.Emission] = emissiveTexture;
+    const bump = material.useObjectSpaceNormalMap ? null : material.bumpTexture;
+    this.readNormalMap(bump, material.invertNormalMapX, material.invertNormalMapY);
     this.isBaseAlphaBlended = material.useAlphaFromDiffuseTexture;
     this.alphaCutOff = material.alphaCutOff;
     this.falloff = Falloff.Standard;

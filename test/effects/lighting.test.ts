@@ -125,6 +125,32 @@ describe("PathTracer", () => {
     expect(meanColor(await traceTo(new PathTracer(scene), 4))).toEqual(within(drawn, 0.02));
   });
 
+  it("turns a normal map with its texture unless the mesh has tangents, and reads a standard material's", async () => {
+    const scene = stage({ fov: 0.1 });
+    const bumpTexture = RawTexture.CreateRGBATexture(Uint8Array.of(190, 90, 230, 255), 1, 1, scene);
+    // As the glTF loader sets it up.
+    const ground = addGround(scene, lambert(scene, 1, { bumpTexture, invertNormalMapX: true }));
+    new DirectionalLight("sun", new Vector3(1, -1, 0.3), scene);
+    const standard = Object.assign(new StandardMaterial("bumpy", scene), {
+      bumpTexture,
+      specularColor: Color3.Black(),
+    });
+    const tracer = new PathTracer(scene);
+    // A standard material multiplies by the cosine in gamma space.
+    for (const [edit, gamma] of [
+      [() => Object.assign(bumpTexture, { wAng: 1, vScale: 3 }), 1],
+      [() => ground.setVerticesData("tangent", Array(4).fill([1, 0, 0, 1]).flat()), 1],
+      [() => (ground.removeVerticesData("tangent"), (ground.material = standard), (bumpTexture.level = 0.5)), 2.2],
+    ]) {
+      edit();
+      tracer.isEnabled = false;
+      await scene.whenReadyAsync();
+      const drawn = meanColor(await drawLinear(scene)).map((value) => value ** (1 / gamma));
+      tracer.isEnabled = true;
+      expect(meanColor(await traceTo(tracer, 1)), `${edit}`).toEqual(within(drawn, 0.02));
+    }
+  });
+
   it("gives an emissive square's light by its form factor, on its front alone", async () => {
     const scene = stage({ eye: [0, 0.5, -0.5], fov: 0.02 });
     addGround(scene, lambert(scene, 0.5));

@@ -3,7 +3,7 @@ import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
-import { defaultMaterialOf } from "../../engine/materialLook.js";
+import { defaultMaterialOf, MapSlot } from "../../engine/materialLook.js";
 import type { Extractor } from "../../scene/extractor.js";
 import { materialOf, sourceMeshOf } from "../../scene/meshSource.js";
 import type { HitGroup } from "../../scene/placement.js";
@@ -117,6 +117,7 @@ export class GroupTable {
         (isBlended || entry.look.solidity < 1 ? GroupFlags.Blended : 0) |
         (material?.backFaceCulling === false ? 0 : GroupFlags.OneSided) |
         (entry.clipPlanes.length > 0 ? GroupFlags.Clipped : 0) |
+        (entry.look.maps[MapSlot.Normal] && mesh.isVerticesDataPresent("tangent") ? GroupFlags.Tangents : 0) |
         (mesh.hasVertexAlpha ? GroupFlags.VertexAlpha : 0) |
         (mesh.useVertexColors ? GroupFlags.VertexColors : 0);
       const isGlow = isBlended && material !== null && ADDITIVE_MODES.includes(material.alphaMode);

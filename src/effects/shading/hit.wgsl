@@ -53,11 +53,16 @@ fn rtVertexNormal(point: RtPoint, corners: mat3x3f) -> vec3f {
 }
 
 // Babylon's cotangent frame, from the triangle's edges in place of the screen's derivatives.
-fn rtMappedNormal(material: u32, point: RtPoint, edges: mat2x3f, normal: vec3f) -> vec3f {
+fn rtMappedNormal(state: vec4u, point: RtPoint, edges: mat2x3f, normal: vec3f) -> vec3f {
+  let material = rtMaterialOf(state);
   let isSecond = ((rtMapFlags(material, RT_MAP_NORMAL) >> RT_MAP_FIELD_IS_SECOND_UV) & 1u) != 0u;
   let uvs = rtCornerUvs(point, select(RT_VERTEX_UV, RT_VERTEX_SECOND_UV, isSecond));
   let duals = mat2x3f(cross(edges[1], normal), cross(normal, edges[0])) * sign(dot(cross(edges[0], edges[1]), normal));
-  let frame = duals * transpose(mat2x2f(uvs[1] - uvs[0], uvs[2] - uvs[0]));
+  var frame = duals * transpose(mat2x2f(uvs[1] - uvs[0], uvs[2] - uvs[0]));
+  if ((state.y & RT_GROUP_TANGENTS) == 0u) {
+    let rows = material + RT_MATERIAL_QUAD_MAPS + 2u * RT_MAP_NORMAL;
+    frame = frame * mat2x2f(rtTableFloats(rows).xy, rtTableFloats(rows + 1u).xy);
+  }
   let size = max(max(length(frame[0]), length(frame[1])), 1e-30);
   let texel = 2.0 * rtSampleMap(material, RT_MAP_NORMAL, point.uv).xyz - 1.0;
   return rtNormalizeOr(frame * (texel.xy * rtTableFloats(material + RT_MATERIAL_QUAD_NORMAL_SCALE).xy) / size + normal * texel.z, normal);
@@ -119,7 +124,7 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
     }
     if ((maps & (1u << RT_MAP_NORMAL)) != 0u) {
       let side = select(-1.0, 1.0, hit.isFront);
-      hit.normal = side * rtMappedNormal(material, point, edges, side * hit.normal);
+      hit.normal = side * rtMappedNormal(state, point, edges, side * hit.normal);
     }
     // A normal that faces away from the ray has no lobe to reflect into.
     hit.normal = normalize(hit.normal - direction * max(dot(hit.normal, direction) + 0.01, 0.0));

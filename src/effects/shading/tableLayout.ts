@@ -23,6 +23,8 @@ export enum GroupFlags {
   /** Its triangles are in the list of emitters. */
   SampledEmitter = 32,
   Clipped = 64,
+  /** The mesh brings its own, so a normal map's frame does not turn with the texture. */
+  Tangents = 128,
 }
 
 /** What a vertex holds, in this order. Its size in words is stored above these bits. */

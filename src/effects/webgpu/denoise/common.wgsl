@@ -51,8 +51,10 @@ fn freedom(value: vec4f) -> vec4f {
   return select(1.0 - settings.isExact, vec4f(vec3f(saturate(value.a)), 0.0), settings.isColor > 0.0);
 }
 
+const MAX_HALF_FLOAT: f32 = 65000.0;
+
 fn finish(value: vec4f) -> vec4f {
-  return min(settings.darkest + settings.gain * value, vec4f(65000.0));
+  return min(settings.darkest + settings.gain * value, vec4f(MAX_HALF_FLOAT));
 }
 
 // Some GPUs cut a float short to store it as a half, and even rounding would lose the small steps of a long history.
