@@ -387,6 +387,21 @@ describe("RayTracedGlobalIllumination", () => {
     }
   });
 
+  it("keeps no trace of an overflow in its probes", async () => {
+    const scene = stage();
+    addBox(scene, lambert(scene, 0.8), [0, 0, 0], [2, 0.1, 2]);
+    const sun = Object.assign(new DirectionalLight("sun", Vector3.Down(), scene), { intensity: Infinity });
+    const illumination = new RayTracedGlobalIllumination(scene, { probeSpacing: 2, rayBudget: 4000 });
+    await scene.whenReadyAsync();
+    await drawLinear(scene, 3, (frame) => frame > 0 && (sun.intensity = 1));
+    const states = illumination.list.runner.active[0].tracer.buffers.get("probes");
+    const floats = new Float32Array(
+      (await shared.engine.readFromStorageBuffer({ underlyingResource: states }, 0, states.size, undefined, true))
+        .buffer,
+    );
+    expect(floats.filter((value) => !Number.isFinite(value))).toHaveLength(0);
+  });
+
   it("lights a frame graph's picture, with a floating origin", async () => {
     const scene = stage({ eye: [5000, 3, -0.01], target: [5000, 0, 0], fov: 0.2, useFloatingOrigin: true });
     const camera = Object.assign(scene.activeCamera, { outputRenderTarget: null });

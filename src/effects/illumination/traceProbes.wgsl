@@ -5,6 +5,8 @@
 
 // In a closed room of pure white the bounces would add up without end.
 const MAX_ALBEDO: f32 = 0.9;
+// A probe keeps a running mean of its square, which would never recover from an overflow.
+const MAX_RADIANCE: f32 = 1e15;
 
 @compute @workgroup_size(RT_PROBE_RAY_GROUP)
 fn main(@builtin(global_invocation_id) id: vec3u) {
@@ -44,6 +46,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   } else if (!isAimed && rtTables.hasSky != 0u) {
     ray.radiance = rtSky(aim.direction, 0.5 / evenDensity);
   }
-  ray.radiance = max(rtFinite(ray.radiance), vec3f());
+  ray.radiance = clamp(rtFinite(ray.radiance), vec3f(), vec3f(MAX_RADIANCE));
   rays[id.y * u32(batch.raysPerProbe) + id.x] = ray;
 }
