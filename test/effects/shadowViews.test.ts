@@ -1,5 +1,6 @@
 import { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
+import "@babylonjs/core/Engines/AbstractEngine/abstractEngine.alpha.js";
 import { FrameGraph } from "@babylonjs/core/FrameGraph/frameGraph.js";
 import { FrameGraphObjectRendererTask } from "@babylonjs/core/FrameGraph/Tasks/Rendering/objectRendererTask.js";
 import { FrameGraphClearTextureTask } from "@babylonjs/core/FrameGraph/Tasks/Texture/clearTextureTask.js";
@@ -13,7 +14,10 @@ import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { PassPostProcess } from "@babylonjs/core/PostProcesses/passPostProcess.js";
+import "@babylonjs/core/Rendering/depthPeelingSceneComponent.js";
 import "@babylonjs/core/Rendering/prePassRendererSceneComponent.js";
+import "@babylonjs/core/ShadersWGSL/oitFinal.fragment.js";
+import "@babylonjs/core/ShadersWGSL/oitFinalSimpleBlend.fragment.js";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { FrameGraphRayTracingTask, RayTracedShadowGenerator } from "../../src/pure.js";
 import { renderPicture } from "../support/webgpuEngine.js";
@@ -74,6 +78,14 @@ it.each([
       new PassPostProcess("pass", 1, camera)._prePassEffectConfiguration = renderer.getEffectConfiguration("test");
     },
   ],
+  [
+    "order-independent transparency",
+    ({ scene, ground }) => {
+      scene.useOrderIndependentTransparency = true;
+      ground.material = Object.assign(matte(scene), { alpha: 0.999 });
+    },
+  ],
+  ["the engine's non-compatibility mode", () => setForTest(shared.engine, "compatibilityMode", false)],
   ["a small ray budget", ({ generator }) => (generator.rayBudget = (SIZE * SIZE) / 4)],
   [
     "a level of detail below its master",

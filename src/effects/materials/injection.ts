@@ -91,7 +91,9 @@ ${begin(variant, `${scene}view`, `${scene}projection`)}`;
     // The compiler would drop the lights too, but only after reading them.
     const at = shader.find(start);
     shader.text = shader.text.slice(0, at) + shader.text.slice(at).replace(/#ifdef LIGHT\d+\b/g, "#ifdef RT_NEVER");
-    shader.insertAtPoint("MAIN_END", writeSurface(variant, dialect, `${scene}view`, `${scene}projection`));
+    const write = writeSurface(variant, dialect, `${scene}view`, `${scene}projection`);
+    // Such a shader has other outputs. It is compiled with the rest of the mesh's, but never draws a surface.
+    shader.insertAtPoint("MAIN_END", `#ifndef ORDER_INDEPENDENT_TRANSPARENCY\n${write}\n#endif`);
   }
   shader.insertBefore(start, enter + (surface ? "" : applyLightTerms(shader, variant, dialect)));
   const varying = code.readsShape ? dialect.declare("varying", "vec4", "rtShape") : "";
