@@ -1,5 +1,6 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { Placement } from "./placement.js";
+import { summarizePlaces } from "./places.js";
 
 /** Within this distance of the anchor an f32 resolves a ten-thousandth of a unit. */
 const ANCHOR_RANGE = 1024;
@@ -18,16 +19,10 @@ export function anchorNearMeshes(
   placements: readonly (Placement | undefined)[],
   anchor: readonly number[],
 ): number[] | null {
-  // The middle half of a sample, so that a skybox or a helper left at the origin has no say.
-  const step = Math.ceil(placements.length / 64);
-  const sample: Placement[] = [];
-  for (let i = 0; i < placements.length; i += step) if (placements[i]?.mask) sample.push(placements[i]!);
-  if (sample.length === 0) return null;
-  const axes = [12, 13, 14].map((at) => sample.map(({ entry }) => entry.world[at] || 0).sort((a, b) => a - b));
-  const quantile = (share: number): number[] => axes.map((values) => values[Math.floor(share * values.length)]);
-  const distance = (a: readonly number[], b: readonly number[]): number => Math.hypot(...a.map((x, i) => x - b[i]));
-  const center = quantile(0.5);
-  const offset = distance(center, anchor);
-  const isFar = offset < Infinity && offset > Math.max(ANCHOR_RANGE, 4 * distance(quantile(0.25), quantile(0.75)));
+  const { center, spread } = summarizePlaces(placements.length, (index, axis) =>
+    placements[index]?.mask ? placements[index].entry.world[12 + axis] : undefined,
+  );
+  const offset = Math.hypot(...center.map((x, axis) => x - anchor[axis]));
+  const isFar = offset < Infinity && offset > Math.max(ANCHOR_RANGE, 4 * spread);
   return isFar ? center.map(Math.round) : null;
 }

@@ -10,9 +10,10 @@ import type { Changes, SceneModel } from "./sceneModel.js";
 import type { Shape } from "./shape.js";
 import { SourcePoller } from "./sourcePoller.js";
 
-/** The TLAS is built anew after this many moves of the average instance, or after this many refits. */
+/** The TLAS is built anew after this many moves of the average instance, refits, or moves across the scene. */
 const MOVES_PER_BUILD = 4;
 const REFITS_PER_BUILD = 64;
+const CROSSINGS_PER_BUILD = 16;
 
 /** Turns a scene into descs for one device, and keeps the TLAS that they make. */
 export class Extractor {
@@ -155,7 +156,10 @@ export class Extractor {
   private buildTlas(isNew: boolean): void {
     const { device, instances, tlas } = this;
     this.movesSinceBuild += instances.changeCount;
-    const isWorn = this.movesSinceBuild > MOVES_PER_BUILD * instances.count || this.refitsSinceBuild > REFITS_PER_BUILD;
+    const isWorn =
+      this.movesSinceBuild > MOVES_PER_BUILD * instances.count ||
+      this.refitsSinceBuild > REFITS_PER_BUILD ||
+      instances.crossings > CROSSINGS_PER_BUILD;
     const buffer = instances.count > 0 ? device.importBuffer(instances.words) : null;
     const inputs = {
       type: StructureType.TopLevel,
@@ -166,6 +170,7 @@ export class Extractor {
     try {
       if (isNew || isWorn) {
         device.build(inputs, tlas);
+        instances.noteBuild();
         this.movesSinceBuild = this.refitsSinceBuild = 0;
       } else {
         device.update(tlas, inputs);

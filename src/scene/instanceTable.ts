@@ -3,6 +3,7 @@ import { INSTANCE_DESC_WORDS, InstanceWord, writeAddress } from "../dxr/instance
 import { thinMatricesOf } from "../engine/thinInstances.js";
 import { concatenate, writeTransform3x4, type Numbers } from "./bounds.js";
 import type { Cluster, Placement } from "./placement.js";
+import { summarizePlaces } from "./places.js";
 
 const combined = new Float64Array(16);
 
@@ -11,6 +12,9 @@ export class InstanceTable {
   readonly words: Uint32Array<ArrayBuffer>;
   /** Descs that have been given other values since this was last reset. */
   changeCount: number = 0;
+  /** About how many instances have crossed the whole scene since `noteBuild`. Each drags its boxes across it. */
+  crossings: number = 0;
+  private squaredSpread: number = 0;
   private readonly floats: Float32Array;
   /** The world matrix that each host's thin instances were last written with. */
   private readonly hostMatrices = new Map<Placement, Float64Array>();
@@ -21,6 +25,13 @@ export class InstanceTable {
   ) {
     this.words = new Uint32Array(count * INSTANCE_DESC_WORDS);
     this.floats = new Float32Array(this.words.buffer);
+  }
+
+  noteBuild(): void {
+    const translation = (index: number, axis: number): number =>
+      this.floats[index * INSTANCE_DESC_WORDS + 4 * axis + 3];
+    this.squaredSpread = summarizePlaces(this.count, translation).spread ** 2;
+    this.crossings = 0;
   }
 
   writeCluster(index: number, { origin, mask, flags, address }: Cluster, firstHitGroup: number): void {
@@ -48,9 +59,13 @@ export class InstanceTable {
   }
 
   private write(index: number, matrix: Numbers, idAndMask: number, contributionAndFlags: number, blas: Address): void {
-    const { words } = this;
+    const { words, floats } = this;
     const at = index * INSTANCE_DESC_WORDS;
-    const isMoved = writeTransform3x4(matrix, this.anchor, this.floats, at);
+    const x = floats[at + 3], y = floats[at + 7], z = floats[at + 11]; // prettier-ignore
+    const isMoved = writeTransform3x4(matrix, this.anchor, floats, at);
+    const squaredStep = (floats[at + 3] - x) ** 2 + (floats[at + 7] - y) ** 2 + (floats[at + 11] - z) ** 2;
+    if (isMoved && squaredStep !== 0)
+      this.crossings += squaredStep < this.squaredSpread ? squaredStep / this.squaredSpread : 1;
     const isSame =
       words[at + InstanceWord.IdAndMask] === idAndMask >>> 0 &&
       words[at + InstanceWord.ContributionAndFlags] === contributionAndFlags >>> 0;

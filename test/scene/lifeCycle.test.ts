@@ -6,6 +6,7 @@ import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
+import { treeStatistics } from "../../src/bvh/statistics.js";
 import { EnableRayTracedPicking } from "../../src/pure.js";
 import { createScene, packRays, rayAt, translations } from "../support/scenes.js";
 
@@ -209,6 +210,23 @@ describe("building", () => {
     const total = (2 * ball.getTotalIndices()) / 3;
     expect(onProgress).toHaveBeenLastCalledWith(total, total);
     expect(rt.getStatistics().buildTimeMs).toBeGreaterThan(0);
+  });
+
+  it("keeps a good TLAS when instances scatter in one step, and refits it when they only stir", () => {
+    const host = CreateBox("host", {}, scene);
+    const place = (spacing, lift) =>
+      translations(...Array.from({ length: 900 }, (_, i) => [spacing * ((7 * i) % 30), lift, spacing * (i % 31)]));
+    host.thinInstanceSetBuffer("matrix", place(0, 0));
+    const rt = scene.enableRayTracing();
+    const build = vi.spyOn(rt.device, "build");
+    host.thinInstanceSetBuffer("matrix", place(3, 0));
+    const cost = ({ shape, contents }) => treeStatistics(shape, contents.words).sahCost;
+    const scattered = cost(rt.tlas);
+    host.thinInstanceSetBuffer("matrix", place(3, 0.5));
+    const stirred = cost(rt.tlas);
+    expect(build.mock.calls.length).toBe(1);
+    rt.dispose();
+    expect(Math.max(scattered, stirred)).toBeLessThan(1.1 * cost(scene.enableRayTracing().tlas));
   });
 
   it("refits a small deformation and rebuilds after a large one", async () => {
