@@ -21,5 +21,5 @@ export function skipBlendedDraws(scene: Scene, isSkipped: (subMesh: SubMesh) => 
       if (renderingManager === scene.renderingManager) restore?.();
     }),
   ];
-  return () => observers.forEach((observer) => observer.remove());
+  return () => observers.forEach((observer) => observer.remove(true));
 }

@@ -8,6 +8,7 @@ import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import type { GpuDevice } from "../gpu/gpuDevice.js";
 import type { RayQueryLibrary } from "../gpu/trace/rayQueryLibrary.js";
 import { isContextLost } from "./internals.js";
+import { guardFromPreprocessor } from "./preprocessor.js";
 import { DEFINE_PREFIX, targetOf, type ShaderTarget } from "./shaderTargets.js";
 
 /** What a binding reads of the object that `scene.enableRayTracing()` returns. */
@@ -31,8 +32,7 @@ function includeVariant(code: string): string {
   let define = variants.get(code);
   if (!define) {
     variants.set(code, (define = DEFINE_PREFIX + variants.size));
-    // Babylon's preprocessor splits lines at semicolons, even inside a comment.
-    const sections = [...variants].map(([text, name]) => `#ifdef ${name}\n${text.replace(/\/\/.*/g, "")}\n#endif\n`);
+    const sections = [...variants].map(([text, name]) => `#ifdef ${name}\n${guardFromPreprocessor(text)}\n#endif\n`);
     ShaderStore.IncludesShadersStoreWGSL.rayQuery = sections.join("");
   }
   return define;

@@ -116,7 +116,7 @@ function materialTarget(material: ShaderMaterial): ShaderTarget {
       const observer = scene.onBeforeRenderTargetsRenderObservable.add(() => {
         if (engine.snapshotRendering && !tryRefresh()) engine.snapshotRenderingReset();
       });
-      material.onDisposeObservable.add(() => observer.remove());
+      material.onDisposeObservable.add(() => observer.remove(true));
     },
   };
 }

@@ -1,7 +1,7 @@
 import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { invertLinear } from "../cpu/invert.js";
-import type { Numbers } from "../scene/bounds.js";
+import type { Numbers } from "../scene/matrices.js";
 
 /** Stands for 0 in a direction. Its inverse is finite, so that no product is NaN. */
 const TINY = 1e-200;

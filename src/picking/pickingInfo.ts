@@ -4,7 +4,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
 import { readFloats } from "../engine/vertexData.js";
-import { concatenate, determinant } from "../scene/bounds.js";
+import { concatenate, determinant } from "../scene/matrices.js";
 import { morphVertices, readMorphs, readSkin, skeletonOf, skinVertices } from "../scene/deform.js";
 import { sourceMeshOf } from "../scene/meshSource.js";
 import type { Shape } from "../scene/shape.js";

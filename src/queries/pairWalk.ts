@@ -4,7 +4,7 @@ import type { Tree } from "../cpu/tree.js";
 import { transformTriangle } from "../picking/spatial/frame.js";
 import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
 import { firstRecord, isPresent, leafWords } from "../picking/spatial/shapeWalk.js";
-import { concatenate } from "../scene/bounds.js";
+import { concatenate } from "../scene/matrices.js";
 import { trianglesMeet } from "./triangleTriangle.js";
 
 /** Covers the rounding of a change of frame, as a share of the coordinates. */

@@ -1,8 +1,7 @@
-// A box is six doubles, minimum then maximum. A matrix is Babylon's: sixteen numbers, translation at 12 to 14.
+// A box is six doubles, minimum then maximum.
+import type { Numbers } from "./matrices.js";
 
 export const BOX_SIZE = 6;
-
-export type Numbers = ArrayLike<number>;
 
 export function clearBox(boxes: Float64Array, at: number): void {
   boxes[at] = boxes[at + 1] = boxes[at + 2] = Infinity;
@@ -73,39 +72,4 @@ export function transformBox(
     sum += center + reach;
   }
   if (sum - sum !== 0) clearBox(result, at);
-}
-
-export function determinant(m: Numbers, at: number = 0): number {
-  return (
-    m[at] * (m[at + 5] * m[at + 10] - m[at + 6] * m[at + 9]) -
-    m[at + 1] * (m[at + 4] * m[at + 10] - m[at + 6] * m[at + 8]) +
-    m[at + 2] * (m[at + 4] * m[at + 9] - m[at + 5] * m[at + 8])
-  );
-}
-
-/** The affine matrix that applies `first`, which starts at `at`, and then `second`. */
-export function concatenate(first: Numbers, at: number, second: Numbers, result: Float64Array): Float64Array {
-  for (let row = 0; row < 16; row += 4) {
-    const x = first[at + row];
-    const y = first[at + row + 1];
-    const z = first[at + row + 2];
-    for (let axis = 0; axis < 3; axis++) {
-      const translation = row === 12 ? second[12 + axis] : 0;
-      result[row + axis] = x * second[axis] + y * second[4 + axis] + z * second[8 + axis] + translation;
-    }
-  }
-  return result;
-}
-
-/** Writes DXR's three rows of four, for a space whose origin is at `origin`. Returns whether anything changed. */
-export function writeTransform3x4(m: Numbers, origin: Numbers, result: Float32Array, at: number): boolean {
-  let isChanged = false;
-  for (let row = 0; row < 3; row++) {
-    for (let column = 0; column < 4; column++) {
-      const value = Math.fround(m[column * 4 + row] - (column === 3 ? origin[row] : 0));
-      isChanged ||= result[at + row * 4 + column] !== value;
-      result[at + row * 4 + column] = value;
-    }
-  }
-  return isChanged;
 }

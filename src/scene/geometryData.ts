@@ -28,6 +28,12 @@ function countDrawnIndices(geometry: Geometry): number {
   return subMeshes.reduce((most, { indexStart, indexCount }) => Math.max(most, indexStart + indexCount), 0);
 }
 
+/** Babylon's count has a fraction if an interleaved attribute has an offset. The last vertex counts if it is whole. */
+function countVertices(geometry: Geometry, positions: VertexBuffer): number {
+  const count = geometry.getTotalVertices();
+  return Number.isInteger(count) ? count : Math.ceil(count - (positions.getSize(true) - 1) / positions.byteStride);
+}
+
 /** The vertices and indices of one Babylon geometry, decoded when first needed. */
 export class GeometryData {
   readonly sources = new Set<MeshSource>();
@@ -83,7 +89,7 @@ export class GeometryData {
   read(): void {
     const { geometry } = this;
     const attributes = WATCHED_KINDS.map((kind) => geometry.getVertexBuffer(kind) ?? undefined);
-    const vertexCount = attributes[0] ? geometry.getTotalVertices() : 0;
+    const vertexCount = attributes[0] ? countVertices(geometry, attributes[0]) : 0;
     if (vertexCount !== this.vertexCount || attributes.some((attribute, i) => attribute !== this.attributes[i])) {
       this.watch(attributes);
       this.invalidate();

@@ -1,7 +1,7 @@
 import type { Address } from "../dxr/descs.js";
 import { INSTANCE_DESC_WORDS, InstanceWord, writeAddress } from "../dxr/instanceDescs.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
-import { concatenate, writeTransform3x4, type Numbers } from "./bounds.js";
+import { concatenate, writeTransform3x4, type Numbers } from "./matrices.js";
 import type { Cluster, Placement } from "./placement.js";
 import { summarizePlaces } from "./places.js";
 

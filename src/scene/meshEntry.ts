@@ -1,6 +1,6 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { NodeWatch } from "../engine/transformWatcher.js";
-import type { Numbers } from "./bounds.js";
+import type { Numbers } from "./matrices.js";
 import type { MeshSource } from "./meshSource.js";
 
 /** How rays treat one mesh or instance. */

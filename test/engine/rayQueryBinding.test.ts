@@ -92,7 +92,9 @@ function createCompute(options = {}) {
 function createMaterial(options = {}) {
   const vertexSource = `attribute position: vec3f;
     @vertex fn main(input: VertexInputs) -> FragmentInputs { vertexOutputs.position = vec4f(vertexInputs.position.xy, 0.5, 1.0); }`;
-  const fragmentSource = `${MEASURE}
+  // Babylon replaces a define's name inside longer ones, the library's too.
+  const fragmentSource = `#define MAX_DEPTH 4
+${MEASURE}
     @fragment fn main(input: FragmentInputs) -> FragmentOutputs { fragmentOutputs.color = vec4f(measure() / 255.0, 0.0, 0.0, 1.0); }`;
   const settings = { attributes: ["position"], shaderLanguage: ShaderLanguage.WGSL, ...options };
   const shader = new ShaderMaterial("measure", scene, { vertexSource, fragmentSource }, settings);

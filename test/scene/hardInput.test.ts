@@ -1,4 +1,5 @@
 // Meshes that are broken or huge either work or are named, and the rest of the scene goes on.
+import { Buffer } from "@babylonjs/core/Buffers/buffer.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
@@ -29,6 +30,17 @@ const CASES = {
     },
   ],
   "an empty submesh": [true, (scene) => new SubMesh(0, 0, 3, 3, 0, withSecond(scene, [], [0, 1, 2])).getMesh()],
+  "interleaved positions, of which Babylon counts a fraction": [
+    true,
+    (scene) => {
+      const mesh = new Mesh("mesh", scene);
+      const floats = Float32Array.from(
+        [0, 1, 2].flatMap((corner) => [9, 9, ...GOOD.slice(3 * corner, 3 * corner + 3)]),
+      );
+      mesh.setVerticesBuffer(new Buffer(scene.getEngine(), floats, false, 5).createVertexBuffer("position", 2, 3));
+      return mesh.setIndices([0, 1, 2]);
+    },
+  ],
   "a NaN thin instance": [
     true,
     (scene) => {

@@ -7,7 +7,7 @@ const BOTH_STAGES = 3;
 const COLOR_FORMAT = "rgba32float";
 
 /** How a mesh's triangles are drawn. */
-export const enum DrawState {
+export enum DrawState {
   CullsBack = 1,
   CullsFront = 2,
   Clockwise = 4,

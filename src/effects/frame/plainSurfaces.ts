@@ -3,7 +3,6 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Constants } from "@babylonjs/core/Engines/constants.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
-import type { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.pure.js";
 import type { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
@@ -16,6 +15,7 @@ import { isLitOnBothSides } from "../../engine/materialShaders.js";
 import { hasOwnDrawCode } from "../../engine/meshDraws.js";
 import { destroyAfterFrame, renderPassOf } from "../../engine/webGpuFrame.js";
 import { UNIFORM_USAGE } from "../../gpu/webgpu.js";
+import { materialOf } from "../../scene/meshSource.js";
 import type { MaterialPlugin } from "../materials/materialPlugin.js";
 import { isClipped } from "../materials/standIns.js";
 import type { CameraPose } from "./cameraPose.js";
@@ -43,9 +43,8 @@ function gpuBufferOf(vectors: VertexBuffer | null | undefined): GPUBuffer | unde
   return isPlain ? vectors.effectiveBuffer?.underlyingResource : undefined;
 }
 
-function materialOf(mesh: Mesh, { materialIndex }: SubMesh): Material | null {
-  const material = (mesh.material ?? mesh.getScene().defaultMaterial) as MultiMaterial;
-  return material.subMaterials ? material.getSubMaterial(materialIndex) : material;
+function drawnMaterialOf(mesh: Mesh, subMesh: SubMesh): Material | null {
+  return mesh.material ? materialOf(mesh, subMesh) : mesh.getScene().defaultMaterial;
 }
 
 function stateOf(material: Material, mesh: Mesh, isMirrored: boolean): number {
@@ -111,7 +110,7 @@ export class PlainSurfaces {
     const indices = geometry.getIndexBuffer();
     if (!positions || !normals || !indices) return false;
     for (const subMesh of subMeshes) {
-      const material = materialOf(mesh, subMesh);
+      const material = drawnMaterialOf(mesh, subMesh);
       if (!material || material.useLogarithmicDepth || !this.plugin.isPlain(material, mesh)) return false;
     }
     if (!receiver.isVisible || !receiver.isEnabled() || !(receiver.layerMask & this.camera.layerMask)) return true;
@@ -122,7 +121,7 @@ export class PlainSurfaces {
     // Ids often go up in even steps, which a hash evens out.
     const group = this.groups[(Math.imul(receiver.uniqueId, 0x9e3779b1) >>> 8) % this.groups.length];
     for (const subMesh of subMeshes) {
-      const state = depth | stateOf(materialOf(mesh, subMesh)!, mesh, isMirrored);
+      const state = depth | stateOf(drawnMaterialOf(mesh, subMesh)!, mesh, isMirrored);
       const draw = {
         pipeline: this.pipelines.find(state, position.effectiveByteStride, normal.effectiveByteStride),
         positions,

@@ -36,7 +36,7 @@ export class EffectRunner {
   private frameId: number = -1;
   private engineFrameId: number = -1;
   private inlineCode: unknown = null;
-  private readonly observers: { remove(): void }[];
+  private readonly observers: { remove(isDeferred: true): void }[];
 
   constructor(
     readonly rt: RayTracing,
@@ -113,7 +113,7 @@ export class EffectRunner {
     this.isDisposed = true;
     this.reset();
     this.plugin.dispose();
-    for (const observer of this.observers) observer.remove();
+    for (const observer of this.observers) observer.remove(true);
     setCameraStep(this.scene, null);
   }
 

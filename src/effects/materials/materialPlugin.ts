@@ -65,8 +65,8 @@ export class MaterialPlugin implements ShaderHooks {
   /** Frozen materials and ShaderMaterials would not notice a change of `receiveShadows`. */
   private readonly receivers = new WeakMap<SubMesh, boolean>();
   /** All that have asked for a shader. Some are not in the scene, such as the source of a container's instances. */
-  private readonly drawn = new Map<AbstractMesh, { remove(): void }>();
-  private readonly observers: { remove(): void }[];
+  private readonly drawn = new Map<AbstractMesh, { remove(isDeferred: true): void }>();
+  private readonly observers: { remove(isDeferred: true): void }[];
   private readonly noSurfaces = new ThinTexture(null);
   private readonly noSignals = new ThinTexture(null);
   private readonly standIns: StandIns;
@@ -171,7 +171,7 @@ export class MaterialPlugin implements ShaderHooks {
   }
 
   dispose(): void {
-    for (const observer of [...this.observers, ...this.drawn.values()]) observer.remove();
+    for (const observer of [...this.observers, ...this.drawn.values()]) observer.remove(true);
     this.drawn.clear();
     for (const { undo } of this.hooked.values()) undo();
     this.hooked.clear();
@@ -185,7 +185,10 @@ export class MaterialPlugin implements ShaderHooks {
     if (!family) return false;
     const unhook = hookMaterial(material, this);
     const observer = material.onDisposeObservable.add(() => this.hooked.delete(material));
-    this.hooked.set(material, { family, undo: () => (unhook(), observer.remove(), shaderRefreshers.delete(material)) });
+    this.hooked.set(material, {
+      family,
+      undo: () => (unhook(), observer.remove(true), shaderRefreshers.delete(material)),
+    });
     return true;
   }
 

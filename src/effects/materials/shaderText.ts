@@ -1,3 +1,5 @@
+import { guardFromPreprocessor } from "../../engine/preprocessor.js";
+
 /** A shader being edited. An anchor that is not there is reported, never passed over. */
 export class ShaderText {
   constructor(
@@ -13,10 +15,7 @@ export class ShaderText {
   }
 
   insertAt(at: number, code: string): void {
-    // Babylon's preprocessor splits lines at semicolons, even inside a comment. In WGSL it also replaces a define's name
-    // inside longer names, so that its own MAX_DEPTH would break RT_MAX_DEPTH.
-    const safe = code.replace(/\/\/.*/g, "").replace(/\bRT_\w+/g, (name) => name.toLowerCase());
-    if (at >= 0) this.text = `${this.text.slice(0, at)}\n${safe}\n${this.text.slice(at)}`;
+    if (at >= 0) this.text = `${this.text.slice(0, at)}\n${guardFromPreprocessor(code)}\n${this.text.slice(at)}`;
   }
 
   insertBefore(anchor: string, code: string, from: number = 0): void {

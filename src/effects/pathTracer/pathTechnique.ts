@@ -25,7 +25,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   private readonly kernel: ScreenKernel;
   private readonly overlay: Overlay;
   private readonly releaseShading: () => void;
-  private readonly observer: { remove(): void };
+  private readonly observer: { remove(isDeferred: true): void };
   private readonly restoreDraws: () => void;
   private readonly layers = new CameraLayers();
   private accumulator: Accumulator | null = null;
@@ -82,7 +82,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
 
   override dispose(): void {
     for (const effect of this.effects) if (effect.progress === this) effect.progress = null;
-    this.observer.remove();
+    this.observer.remove(true);
     this.restoreDraws();
     this.layers.dispose();
     this.accumulator?.dispose();

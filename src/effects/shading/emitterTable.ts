@@ -1,5 +1,5 @@
 import { thinMatricesOf } from "../../engine/thinInstances.js";
-import { concatenate, determinant, type Numbers } from "../../scene/bounds.js";
+import { concatenate, determinant, type Numbers } from "../../scene/matrices.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import type { GroupTable, Part } from "./groupTable.js";

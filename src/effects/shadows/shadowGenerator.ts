@@ -56,7 +56,7 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
   doOthersCast: boolean = true;
   private readonly listed = new WeakMap<AbstractMesh, boolean>();
   private readonly values = { darkness: 0, radius: null as number | null, samples: 1 };
-  private readonly lightObserver: { remove(): void };
+  private readonly lightObserver: { remove(isDeferred: true): void };
 
   constructor(
     readonly light: Light,
@@ -154,7 +154,7 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
     if (this.isDisposed) return;
     super.dispose();
     generators.delete(this.light);
-    this.lightObserver.remove();
+    this.lightObserver.remove(true);
   }
 
   private setCasts(node: TransformNode, includeDescendants: boolean, casts: boolean): void {

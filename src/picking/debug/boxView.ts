@@ -5,7 +5,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { EMPTY_CHILD, LEAF_BIT, NODE_WORDS, NodeWord } from "../../bvh/layout.js";
 import type { Tree } from "../../cpu/tree.js";
 import { checkInteger } from "../../dxr/errors.js";
-import { concatenate, type Numbers } from "../../scene/bounds.js";
+import { concatenate, type Numbers } from "../../scene/matrices.js";
 import type { Changes } from "../../scene/sceneModel.js";
 import type { Shape } from "../../scene/shape.js";
 import type { RayTracing } from "../rayTracing.js";

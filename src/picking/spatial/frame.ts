@@ -1,6 +1,6 @@
 import { Index } from "../../cpu/constants.js";
 import { invertLinear } from "../../cpu/invert.js";
-import { concatenate, determinant, type Numbers } from "../../scene/bounds.js";
+import { concatenate, determinant, type Numbers } from "../../scene/matrices.js";
 
 /**
  * Where a mesh is, as a query sees it. Queries work in the world's axes and units around an origin of their own, so

@@ -2,7 +2,7 @@ import type { Address, GeometryDesc } from "../../dxr/descs.js";
 import { BuildFlags, InstanceFlags, StructureType } from "../../dxr/enums.js";
 import type { RayTracingDevice } from "../../dxr/rayTracingDevice.js";
 import type { Blas } from "../blasStore.js";
-import { determinant, writeTransform3x4 } from "../bounds.js";
+import { determinant, writeTransform3x4 } from "../matrices.js";
 import type { Cluster, HitGroup, Placement } from "../placement.js";
 import { compactLater } from "./gpuBlases.js";
 import { GpuInputDescriber } from "./gpuInputs.js";

@@ -1,6 +1,6 @@
 import { CapacityError } from "../../dxr/errors.js";
 import type { RayTracingDevice } from "../../dxr/rayTracingDevice.js";
-import { determinant } from "../bounds.js";
+import { determinant } from "../matrices.js";
 import type { Merger, Placement } from "../placement.js";
 import { mergedFlags, MeshCluster } from "./meshCluster.js";
 
