@@ -20,7 +20,8 @@ const SMALL_SHAPE = 2048;
 /** How much slower than when it was built a refitted tree may get. */
 const MAX_DECAY = 1.5;
 
-const GOOD = BuildFlags.AllowUpdate | BuildFlags.PreferFastTrace;
+/** `PreferFastTrace` would take more than twice as long to build, for rays that are 3% faster. */
+const GOOD = BuildFlags.AllowUpdate;
 const QUICK = BuildFlags.AllowUpdate | BuildFlags.PreferFastBuild;
 
 /** A shape's tree, and what decides when it is made again. */
