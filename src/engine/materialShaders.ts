@@ -1,6 +1,7 @@
 // Lets effects edit the shaders of any material. Babylon's own plugins reach neither BackgroundMaterial, NodeMaterial nor
 // ShaderMaterial, cannot be removed, and cannot tell when an injection point is missing.
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.pure.js";
+import type { WebGPUCacheBindGroups } from "@babylonjs/core/Engines/WebGPU/webgpuCacheBindGroups.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Effect, IEffectCreationOptions } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
@@ -93,10 +94,15 @@ export function refreshShaders(subMesh: SubMesh): void {
   }
 }
 
-/** A snapshot would replay its draws with the old shaders and textures. */
-export function resetSnapshot(scene: Scene): void {
-  const engine = scene.getEngine();
-  if (engine.snapshotRendering) (engine as WebGPUEngine).snapshotRenderingReset();
+/**
+ * For when materials get other shaders, textures or buffers. A snapshot would replay its draws with the old ones, and
+ * Babylon's cache would keep each mesh's old bind groups for ever.
+ */
+export function forgetBindings(scene: Scene): void {
+  const engine = scene.getEngine() as WebGPUEngine;
+  if (!engine.isWebGPU) return;
+  if (engine.snapshotRendering) engine.snapshotRenderingReset();
+  (engine["_cacheBindGroups"].constructor as typeof WebGPUCacheBindGroups).ResetCache();
 }
 
 /** The plugins that Babylon's own materials come with. */

@@ -9,7 +9,7 @@ import { WebGPUDataBuffer } from "@babylonjs/core/Meshes/WebGPU/webgpuDataBuffer
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { fail } from "../dxr/errors.js";
 import type { RayQueryLibraryOptions } from "../gpu/trace/rayQueryLibrary.js";
-import { resetSnapshot } from "./materialShaders.js";
+import { forgetBindings } from "./materialShaders.js";
 
 /** Starts the name of each define that selects a library. */
 export const DEFINE_PREFIX = "RAY_QUERY_LIBRARY_";
@@ -95,7 +95,7 @@ function materialTarget(material: ShaderMaterial): ShaderTarget {
     setBuffer(name, buffer, index) {
       attach(material, name, buffer, index);
       scene.resetCachedMaterial();
-      resetSnapshot(scene);
+      forgetBindings(scene);
     },
     beforeUse(refresh) {
       let lastProblem = "";

@@ -1,6 +1,7 @@
 import { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import "@babylonjs/core/Engines/AbstractEngine/abstractEngine.alpha.js";
+import { WebGPUCacheBindGroups } from "@babylonjs/core/Engines/WebGPU/webgpuCacheBindGroups.js";
 import { FrameGraph } from "@babylonjs/core/FrameGraph/frameGraph.js";
 import { FrameGraphObjectRendererTask } from "@babylonjs/core/FrameGraph/Tasks/Rendering/objectRendererTask.js";
 import { FrameGraphClearTextureTask } from "@babylonjs/core/FrameGraph/Tasks/Texture/clearTextureTask.js";
@@ -120,6 +121,21 @@ it.each([0, 1])("follows the light under snapshot rendering in mode %i", async (
   await drawNow(scene, 3);
   sun.direction.x *= 1.5;
   expect(brightnessAt(await drawNow(scene), camera, [2.2, 0, 0])).toBe(0);
+});
+
+it("leaves no bind groups of its old textures in Babylon's cache", async () => {
+  const { scene } = offCenterStage();
+  const count = ({ values, bindGroups }) =>
+    Object.values(values).reduce((sum, node) => sum + count(node), +!!bindGroups);
+  await renderPicture(scene);
+  const counts = [];
+  for (let i = 1; i <= 4; i++) {
+    shared.engine.setSize(SIZE - i, SIZE);
+    await drawNow(scene, 2);
+    counts.push(count(WebGPUCacheBindGroups._Cache));
+  }
+  expect(counts[0]).toBeGreaterThan(0);
+  expect(counts.at(-1)).toBe(counts[0]);
 });
 
 it("follows a resize in the same frame", async () => {

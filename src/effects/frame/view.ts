@@ -1,7 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { RawTexture2DArray } from "@babylonjs/core/Materials/Textures/rawTexture2DArray.js";
-import { resetSnapshot } from "../../engine/materialShaders.js";
+import { forgetBindings } from "../../engine/materialShaders.js";
 import { CameraPose } from "./cameraPose.js";
 import type { EffectRunner } from "./runner.js";
 import { SurfaceBuffer, type MeshList } from "./surfaceBuffer.js";
@@ -66,7 +66,7 @@ export class View {
     );
     this.signals.name = "ray tracing signals";
     scene.removeTexture(this.signals);
-    resetSnapshot(scene);
+    forgetBindings(scene);
   }
 
   render(meshes: MeshList): void {

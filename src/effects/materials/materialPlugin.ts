@@ -8,7 +8,7 @@ import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { hookMaterial, refreshShaders, resetSnapshot, type ShaderHooks } from "../../engine/materialShaders.js";
+import { forgetBindings, hookMaterial, refreshShaders, type ShaderHooks } from "../../engine/materialShaders.js";
 import type { EffectRunner } from "../frame/runner.js";
 import type { Technique } from "../frame/technique.js";
 import { customLights, shaderRefreshers, VARIANT_DEFINE } from "./customMaterials.js";
@@ -91,7 +91,7 @@ export class MaterialPlugin implements ShaderHooks {
   invalidate(): void {
     const { scene } = this;
     for (const { subMeshes } of new Set([...scene.meshes, ...this.drawn.keys()])) subMeshes?.forEach(refreshShaders);
-    resetSnapshot(scene);
+    forgetBindings(scene);
   }
 
   /** Whether the mesh's triangles and normals alone say what a material would draw into a surface buffer. */

@@ -2,7 +2,7 @@ import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { gpuTextureOf } from "../../engine/gpuTextures.js";
-import { resetSnapshot } from "../../engine/materialShaders.js";
+import { forgetBindings } from "../../engine/materialShaders.js";
 
 export function storageViewOf(texture: RawTexture): GPUTextureView {
   return gpuTextureOf(texture.getInternalTexture()!)!.createView();
@@ -16,6 +16,6 @@ export function createStorageTexture(scene: Scene, name: string, width: number, 
   // Some drivers filter anisotropically even at a given level, and would smear tiles where a quad spans two.
   texture.anisotropicFilteringLevel = 1;
   scene.removeTexture(texture);
-  resetSnapshot(scene);
+  forgetBindings(scene);
   return texture;
 }
