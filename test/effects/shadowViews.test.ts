@@ -21,7 +21,7 @@ import "@babylonjs/core/ShadersWGSL/oitFinal.fragment.js";
 import "@babylonjs/core/ShadersWGSL/oitFinalSimpleBlend.fragment.js";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { FrameGraphRayTracingTask, RayTracedShadowGenerator } from "../../src/pure.js";
-import { renderPicture } from "../support/webgpuEngine.js";
+import { createWebGpuEngine, renderPicture } from "../support/webgpuEngine.js";
 import {
   brightnessAt,
   createStage,
@@ -79,13 +79,6 @@ it.each([
       new PassPostProcess("pass", 1, camera)._prePassEffectConfiguration = renderer.getEffectConfiguration("test");
     },
   ],
-  [
-    "order-independent transparency",
-    ({ scene, ground }) => {
-      scene.useOrderIndependentTransparency = true;
-      ground.material = Object.assign(matte(scene), { alpha: 0.999 });
-    },
-  ],
   ["the engine's non-compatibility mode", () => setForTest(shared.engine, "compatibilityMode", false)],
   ["a small ray budget", ({ generator }) => (generator.rayBudget = (SIZE * SIZE) / 4)],
   [
@@ -104,6 +97,17 @@ it.each([
   const stage = offCenterStage(options);
   prepare(stage);
   expectShadow(keep(name, await renderPicture(stage.scene, { frames: 2 })), stage.camera);
+});
+
+it("works with order-independent transparency", async () => {
+  // Without filterable floats Babylon peels depths as halves, and on NVIDIA cards then draws nothing at all.
+  const engine = await createWebGpuEngine({ width: SIZE, height: SIZE, enableAllFeatures: true });
+  onTestFinished(() => engine.dispose());
+  const { scene, camera, sun, ground } = createStage(engine, { eye: [0, 9, -4], target: [0, 0, 1] });
+  new RayTracedShadowGenerator(sun);
+  scene.useOrderIndependentTransparency = true;
+  ground.material = Object.assign(matte(scene), { alpha: 0.999 });
+  expectShadow(await renderPicture(scene, { frames: 2 }), camera);
 });
 
 it("works on trees that the CPU built", async () => {
