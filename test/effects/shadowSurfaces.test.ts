@@ -135,6 +135,14 @@ it("draws them with an orthographic camera and reverse depth", async () => {
   expect(await expectBabylonsSurfaces(stage)).toBe(0);
 });
 
+it.each([true, false])("culls as the engine says when its cullBackFaces is %s", async (value) => {
+  shared.engine.cullBackFaces = value;
+  onTestFinished(() => void (shared.engine.cullBackFaces = null));
+  const stage = await createBowls();
+  if (!value) stage.ground.flipFaces();
+  expect(await expectBabylonsSurfaces(stage)).toBe(0);
+});
+
 it("follows each edit in the next frame", async () => {
   const stage = await createBowls();
   const { bowls, scene } = stage;

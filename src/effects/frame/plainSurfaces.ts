@@ -51,7 +51,8 @@ function stateOf(material: Material, mesh: Mesh, isMirrored: boolean): number {
   const isClockwise =
     (material.sideOrientation ?? mesh.sideOrientation) === Constants.MATERIAL_ClockWiseSideOrientation;
   const side = isClockwise !== isMirrored ? DrawState.Clockwise : 0;
-  if (material.backFaceCulling) return side | (material.cullBackFaces ? DrawState.CullsBack : DrawState.CullsFront);
+  const cullsBack = mesh.getEngine().cullBackFaces ?? material.cullBackFaces;
+  if (material.backFaceCulling) return side | (cullsBack ? DrawState.CullsBack : DrawState.CullsFront);
   return side | (isLitOnBothSides(material) ? DrawState.TwoSided : 0);
 }
 
