@@ -1,6 +1,11 @@
 // Materials and meshes that are copied, or come and go, while effects run.
 import { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
+import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
+import { ShaderMaterial } from "@babylonjs/core/Materials/shaderMaterial.js";
 import { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.js";
+import { MirrorTexture } from "@babylonjs/core/Materials/Textures/mirrorTexture.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import "@babylonjs/core/Meshes/instancedMesh.js";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { EffectList } from "../../src/effects/frame/effectList.js";
@@ -97,6 +102,39 @@ it("is ready only once the materials' shaders are, but waits for no texture", as
   stage.box.material = Object.assign(matte(stage.scene), { diffuseTexture: new BaseTexture(stage.scene) });
   await new RayTracedShadowGenerator(stage.sun).whenReadyAsync();
   expect(await hasShadow(stage, drawNow)).toBe(true);
+});
+
+it("is ready although a material that shows no effect never gets its shader", async () => {
+  const stage = createStage(shared.engine);
+  // Babylon gives no notice of a shader file that is missing.
+  const unanswered = { addEventListener() {}, removeEventListener() {}, open() {}, send() {}, abort() {} };
+  globalThis.XMLHttpRequest = function () {
+    return unanswered;
+  };
+  onTestFinished(() => void delete globalThis.XMLHttpRequest);
+  const options = { shaderLanguage: ShaderLanguage.WGSL, attributes: ["position"] };
+  stage.box.material = new ShaderMaterial("missing", stage.scene, "./missing", options);
+  await new RayTracedShadowGenerator(stage.sun).whenReadyAsync();
+  expect(await hasShadow(stage, drawNow)).toBe(true);
+});
+
+it("is ready in a scene that has a mirror but no camera yet", async () => {
+  const stage = createStage(shared.engine);
+  const { scene, camera, box } = stage;
+  scene.removeCamera(camera);
+  box.material = Object.assign(matte(scene), { reflectionTexture: new MirrorTexture("mirror", 8, scene) });
+  await new RayTracedShadowGenerator(stage.sun).whenReadyAsync();
+  scene.addCamera((scene.activeCamera = camera));
+  expect(await hasShadow(stage)).toBe(true);
+});
+
+it("leaves a frozen material open to changes until the first frame", async () => {
+  const stage = createStage(shared.engine);
+  const { scene, camera, ground } = stage;
+  ground.material.freeze();
+  await new RayTracedShadowGenerator(stage.sun).whenReadyAsync();
+  new HemisphericLight("sky", Vector3.Up(), scene);
+  expect(brightnessAt(await renderPicture(scene), camera, SHADOWED)).toBeGreaterThan(0.5);
 });
 
 it("draws a frozen mesh again once its new shader has compiled", async () => {

@@ -96,10 +96,13 @@ export class EffectRunner {
         if (!loader || !effect || loader === effect.loadTechnique) throw error;
       if (this.active.length === 0) return;
       // This starts the shaders. Its answer would also wait for textures, which may never come.
-      this.scene.isReady();
-      if (!this.plugin.isCompiling) return;
+      // Checking a mirror with no camera would throw.
+      this.scene.isReady(!!this.scene.activeCamera);
+      if (!this.plugin.isCompiling) break;
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
+    // The app may still be setting the scene up, and a frozen material would keep the shader that it has just got.
+    if (this.scene.getFrameId() === 0) this.invalidateMaterials();
   }
 
   /** Draws the surface buffer and the signals for one camera. Returns whether it drew anything. */

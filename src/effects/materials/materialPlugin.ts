@@ -137,14 +137,15 @@ export class MaterialPlugin implements ShaderHooks {
   ): Effect {
     if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => this.runner.reconfigure());
     const binding = this.describe(material, mesh, options);
-    const effect = create(binding ? this.extend(options, binding) : options);
-    if (binding) this.bindings.set(effect, binding);
+    if (!binding) return create(options);
+    const effect = create(this.extend(options, binding));
+    this.bindings.set(effect, binding);
     this.compiling.add(effect);
     this.forgetCompiled();
     return effect;
   }
 
-  /** Whether a shader that a material has asked for is still on its way. */
+  /** Whether a shader with our code is still on its way. The app's others may never come. */
   get isCompiling(): boolean {
     this.forgetCompiled();
     return this.compiling.size > 0;
