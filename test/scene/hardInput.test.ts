@@ -118,6 +118,20 @@ describe.each(["cpu", "gpu"])("on the %s", (backend) => {
     expect(app.rt.backend).toBe(backend);
   });
 
+  it.runIf(backend === "cpu")(
+    "a mesh too large for a tree is still picked, and otherwise refused by name",
+    async () => {
+      const { scene, rt } = stage();
+      const indices = new Uint16Array(3 * (2 ** 25 + 1));
+      indices.set([0, 1, 2]);
+      createMesh(scene, GOOD, indices, { name: "huge", updatable: false });
+      expect(scene.pickWithRay(rayAt(0.2, 0.2)).pickedMesh.name).toBe("huge");
+      await expect(rt.whenReadyAsync()).rejects.toThrow(/"huge" has 33554433 triangles/);
+      expect(() => rt.closestPoint(new Vector3(0, 0, -1))).toThrow(CapacityError);
+      expect(scene.pickWithRay(rayAt(-4, 0.2)).pickedMesh.name).toBe("box -4");
+    },
+  );
+
   /** Seven million copies of one triangle: more than a default device's heap holds. */
   function addTooMuch(scene) {
     const indices = new Uint16Array(21e6);
