@@ -297,6 +297,19 @@ describe("PathTracer", () => {
     expect(await picture()).toEqual([1, 0, 0]);
   });
 
+  it("follows a tilted projection plane", async () => {
+    const scene = stage({ width: 32, height: 24 });
+    addBox(scene, lambert(scene, [1, 0, 0], { unlit: true }), [0, 0, 0], [2, 1, 2]);
+    Object.assign(scene.activeCamera, { projectionPlaneTilt: 0.8, minZ: 1.5 });
+    await scene.whenReadyAsync();
+    const drawn = await drawLinear(scene);
+    const traced = await traceTo(new PathTracer(scene), 8);
+    const reds = ({ data }) => [...data.filter((_, i) => i % 4 === 0)];
+    const [expected, actual] = [reds(drawn), reds(traced)];
+    expect(expected.filter((red) => red > 0.5).length).toBeGreaterThan(100);
+    expect(actual.filter((red, i) => Math.abs(red - expected[i]) > 0.95)).toEqual([]);
+  });
+
   it("stays on screen at rest under snapshot rendering", async ({ onTestFinished }) => {
     const scene = stage();
     addGround(scene, lambert(scene, 0, { emissiveColor: Color3.Red(), disableColorWrite: true }));

@@ -69,6 +69,13 @@ it.each([
         orthoBottom: -4,
       }),
   ],
+  // Tilted, Babylon's far plane cuts the picture unless the near one is far.
+  ["a tilted projection plane", ({ camera }) => Object.assign(camera, { projectionPlaneTilt: 0.4, minZ: 3 })],
+  [
+    "the same, right-handed",
+    ({ camera }) => Object.assign(camera, { projectionPlaneTilt: 0.4, minZ: 3 }),
+    { rightHanded: true },
+  ],
   ["reverse depth", () => setForTest(shared.engine, "useReverseDepthBuffer", true)],
   ["a post-process of another size", ({ camera }) => new PassPostProcess("pass", 1.5, camera)],
   [

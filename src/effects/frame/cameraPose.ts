@@ -7,9 +7,14 @@ export const POSE_FLOATS = 42;
 const flatProjection = new Matrix();
 const toPrevious = new Matrix();
 
+/** The share of the view's y that counts as depth under `projectionPlaneTilt`, so that clip w follows from depth alone. */
+export function tiltOf(projection: ArrayLike<number>): number {
+  return projection[11] === 0 ? 0 : projection[7] / projection[11];
+}
+
 /**
- * A camera in one frame. Its screen space is clip x and y with the view's z, which is an affine image of the world for
- * any camera, and the same under reverse, infinite and logarithmic depth.
+ * A camera in one frame. Its screen space is clip x and y with the depth in view, which is an affine image of the world
+ * for any camera, and the same under reverse, infinite and logarithmic depth.
  */
 export class CameraPose {
   readonly view = new Matrix();
@@ -35,7 +40,8 @@ export class CameraPose {
       this.magnitude = eye.set(Math.fround(eye.x), Math.fround(eye.y), Math.fround(eye.z)).length();
     }
     const p = this.projection.m;
-    Matrix.FromValuesToRef(p[0], p[1], 0, 0, p[4], p[5], 0, 0, p[8], p[9], 1, 0, p[12], p[13], 0, 1, flatProjection);
+    const tilt = tiltOf(p);
+    Matrix.FromValuesToRef(p[0], p[1], 0, 0, p[4], p[5], tilt, 0, p[8], p[9], 1, 0, p[12], p[13], 0, 1, flatProjection);
     toScreen.copyFrom(this.view).setTranslationFromFloats(0, 0, 0).multiplyToRef(flatProjection, toScreen);
     toScreen.invertToRef(this.fromScreen);
   }

@@ -26,16 +26,23 @@ fn rtPackNormal(normal: vec3f) -> f32 {
   return dot(round(folded * 2047.0) + 2047.0, vec2f(1.0, 4096.0));
 }
 
-// Rasterisers snap corners to a grid, so the fragment's point is a little off the pixel's centre. This is the view's z
+// As `tiltOf`: a point's depth is the view's z, plus this share of its y.
+fn rtTilt(projection: mat4x4f) -> f32 {
+  return projection[1].w / select(projection[2].w, 1.0, projection[2].w == 0.0);
+}
+
+// Rasterisers snap corners to a grid, so the fragment's point is a little off the pixel's centre. This is the depth
 // where the centre's ray meets the triangle, from which rays can start with almost no offset.
 fn rtCenterDepth(view: mat4x4f, projection: mat4x4f, size: vec2f) -> f32 {
   let point = (view * vec4f(rtFromEye, 0.0)).xyz;
-  let normal = (view * vec4f(rtFaceNormal, 0.0)).xyz;
+  let tilt = rtTilt(projection);
+  let facing = (view * vec4f(rtFaceNormal, 0.0)).xyz;
+  let normal = facing - vec3f(0.0, tilt * facing.z, 0.0);
   let clip = projection * vec4f(point, 1.0);
-  let zoom = vec2f(projection[0].x, projection[1].y);
+  let zoom = vec2f(projection[0].x, projection[1].y - tilt * projection[2].y);
   let aside = (1.0 - 2.0 * fract((clip.xy / clip.w * 0.5 + 0.5) * size)) / size * clip.w / zoom;
   let slope = dot(normal, vec3f((clip.xy / clip.w * projection[2].w - projection[2].xy) / zoom, 1.0));
-  return point.z - dot(normal.xy, aside) * slope / (slope * slope + 1e-6);
+  return point.z + tilt * point.y - dot(normal.xy, aside) * slope / (slope * slope + 1e-6);
 }
 
 // The last number has four flags, eight bits of roughness, and twelve of the height's logarithm.

@@ -32,8 +32,7 @@ function declarations({ code, surface }: Variant, dialect: Dialect): string {
 
 /** Runs once `rtFromEye` is set. */
 function begin({ code }: Variant, view: string, projection: string): string {
-  const inView = `(${view} * vec4(rtFromEye, 0.0))`;
-  const findTexel = `rtFindTexel(${projection} * vec4(${inView}.xyz, 1.0), ${inView}.z);`;
+  const findTexel = `rtFindTexel(${view}, ${projection});`;
   return `${code.readsSignals ? findTexel : ""}\n${code.begin ?? ""}\n`;
 }
 

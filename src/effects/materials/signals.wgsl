@@ -13,7 +13,10 @@ fn rtMismatch(texel: vec2i, depth: f32) -> f32 {
 }
 
 // At a multisampled edge the pixel's centre may be on another surface. Then the neighbour that matches best stands in.
-fn rtFindTexel(clip: vec4f, depth: f32) {
+fn rtFindTexel(view: mat4x4f, projection: mat4x4f) {
+  let point = (view * vec4f(rtFromEye, 0.0)).xyz;
+  let clip = projection * vec4f(point, 1.0);
+  let depth = point.z + rtTilt(projection) * point.y;
   let last = vec2i(textureDimensions(rtSurfaces)) - 1;
   let center = clamp(vec2i((clip.xy / clip.w * 0.5 + 0.5) * vec2f(last + 1)), vec2i(0), last);
   var best = rtMismatch(center, depth);

@@ -3,6 +3,7 @@ import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { skipBlendedDraws } from "../../engine/blendedDraws.js";
 import { frameEncoderOf } from "../../engine/webGpuFrame.js";
+import { tiltOf } from "../frame/cameraPose.js";
 import type { EffectRunner } from "../frame/runner.js";
 import { Technique } from "../frame/technique.js";
 import type { Part } from "../shading/groupTable.js";
@@ -133,6 +134,9 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const { m } = camera.getViewMatrix().invertToRef(toWorld);
     const p = camera.getProjectionMatrix().m;
     const eye = camera.globalPosition.asArray().map((x, axis) => x - anchor[axis]);
-    return [...Array.from(m).slice(0, 12), ...eye, 1, p[0], p[5], p[8], p[9], p[12], p[13], p[11], p[15]];
+    const tilt = tiltOf(p);
+    // A step in y that keeps its depth.
+    const axes = Array.from({ length: 12 }, (_, i) => (i >> 2 === 1 ? m[i] - tilt * m[i + 4] : m[i]));
+    return [...axes, ...eye, 1, p[0], p[5] - tilt * p[9], p[8], p[9], p[12], p[13], p[11], p[15]];
   }
 }

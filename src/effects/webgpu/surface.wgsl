@@ -1,4 +1,4 @@
-// A view's camera and surface buffer. Screen space is clip x and y with the view's z; see CameraPose.
+// A view's camera and surface buffer. Screen space is clip x and y with the depth in view; see CameraPose.
 
 struct RtView {
   fromScreen: mat4x4f,
@@ -8,7 +8,7 @@ struct RtView {
   eye: vec3f,
   // The eye's distance from the origin of the space that meshes are drawn in.
   magnitude: f32,
-  // Clip w is linear in the view's z.
+  // Clip w is linear in depth.
   wOfDepth: vec2f,
   previousWOfDepth: vec2f,
   // Where clip w is 1.
