@@ -1,8 +1,7 @@
 import { AddParser, GetParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.function.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { Scene } from "@babylonjs/core/scene.pure.js";
-import { findComponent } from "./engine/internals.js";
-import { COMPONENT_NAME, RayTracing, type RayTracingOptions } from "./picking/rayTracing.js";
+import { COMPONENT_NAME, EnableRayTracing, type RayTracing, type RayTracingOptions } from "./picking/rayTracing.js";
 
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
@@ -33,6 +32,7 @@ export type { HeatMap, HeatMapOptions } from "./picking/debug/heatMap.js";
 export type { CastOptions } from "./picking/query.js";
 export { EnableRayTracedPicking, RayTracedPicking } from "./picking/rayTracedPicking.js";
 export {
+  EnableRayTracing,
   RayTracing,
   type BatchOptions,
   type DebugView,
@@ -65,11 +65,6 @@ declare module "@babylonjs/core/scene.pure.js" {
     /** Accelerates this scene's picks and opens it to ray queries. A second call returns the same object. */
     enableRayTracing(options?: RayTracingOptions): RayTracing;
   }
-}
-
-/** What `scene.enableRayTracing(options)` does. A second call returns the same object, whatever its options. */
-export function EnableRayTracing(scene: Scene, options?: RayTracingOptions): RayTracing {
-  return (findComponent(scene, COMPONENT_NAME) as RayTracing | null) ?? new RayTracing(scene, options);
 }
 
 /** Adds `enableRayTracing` to every scene. The package's main entry point calls this. */

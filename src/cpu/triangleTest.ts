@@ -26,6 +26,7 @@ export class TriangleTest {
   private directionZ: number = NaN;
   private readonly ray = new Float64Array(6);
 
+  /** @param isInclusive Edges, corners and both ends of the ray count, where DXR hits once and leaves the ends out. */
   constructor(
     readonly walk: TreeWalk,
     private readonly isInclusive: boolean,

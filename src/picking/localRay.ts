@@ -88,11 +88,11 @@ export class LocalRay {
     let exit = search.tMax;
     for (let axis = 0; axis < 3; axis++) {
       const origin = axis === 0 ? this.originX : axis === 1 ? this.originY : this.originZ;
-      const slope = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;
-      const low = (bounds[axis] - margin - origin) * slope;
-      const high = (bounds[axis + 3] + margin - origin) * slope;
-      entry = Math.max(entry, slope < 0 ? high : low);
-      exit = Math.min(exit, slope < 0 ? low : high);
+      const reciprocal = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;
+      const low = (bounds[axis] - margin - origin) * reciprocal;
+      const high = (bounds[axis + 3] + margin - origin) * reciprocal;
+      entry = Math.max(entry, reciprocal < 0 ? high : low);
+      exit = Math.min(exit, reciprocal < 0 ? low : high);
     }
     return entry * (1 - 2 ** -40) <= exit;
   }

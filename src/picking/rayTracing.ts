@@ -6,7 +6,7 @@ import { fail } from "../dxr/errors.js";
 import type { Hits } from "../dxr/hits.js";
 import { countRays, RAY_FLOATS, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure, RayTracingDevice } from "../dxr/rayTracingDevice.js";
-import { addComponent, gpuDeviceOf, removeComponent } from "../engine/internals.js";
+import { addComponent, findComponent, gpuDeviceOf, removeComponent } from "../engine/internals.js";
 import { BatchBackend, type BackendChoice } from "../scene/batchBackend.js";
 import type { Extractor } from "../scene/extractor.js";
 import type { HitGroup } from "../scene/placement.js";
@@ -199,7 +199,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     return new HeatMapView(this, options);
   }
 
-  /** @internal Picks are hooked at construction, since they can come before the scene registers components. */
+  /** @internal */
   register(): void {}
 
   /** @internal The back end follows the engine's own notices of loss and restoration. */
@@ -214,4 +214,14 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     this.update().device.flush();
     await batches.gpu?.device.gpu.queue.onSubmittedWorkDone();
   }
+}
+
+/** Null unless it is enabled. */
+export function findRayTracing(scene: Scene): RayTracing | null {
+  return findComponent(scene, COMPONENT_NAME) as RayTracing | null;
+}
+
+/** What `scene.enableRayTracing(options)` does. A second call returns the same object, whatever its options. */
+export function EnableRayTracing(scene: Scene, options?: RayTracingOptions): RayTracing {
+  return findRayTracing(scene) ?? new RayTracing(scene, options);
 }

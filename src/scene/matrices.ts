@@ -2,12 +2,8 @@
 
 export type Numbers = ArrayLike<number>;
 
-export function determinant(m: Numbers, at: number = 0): number {
-  return (
-    m[at] * (m[at + 5] * m[at + 10] - m[at + 6] * m[at + 9]) -
-    m[at + 1] * (m[at + 4] * m[at + 10] - m[at + 6] * m[at + 8]) +
-    m[at + 2] * (m[at + 4] * m[at + 9] - m[at + 5] * m[at + 8])
-  );
+export function determinant(m: Numbers): number {
+  return m[0] * (m[5] * m[10] - m[6] * m[9]) - m[1] * (m[4] * m[10] - m[6] * m[8]) + m[2] * (m[4] * m[9] - m[5] * m[8]);
 }
 
 /** The affine matrix that applies `first`, which starts at `at`, and then `second`. */

@@ -25,7 +25,7 @@ const GOOD = BuildFlags.AllowUpdate;
 const QUICK = BuildFlags.AllowUpdate | BuildFlags.PreferFastBuild;
 
 /** A shape's tree, and what decides when it is made again. */
-export class ShapeTree {
+class ShapeTree {
   /** Null before the first build. */
   tree: Tree | null = null;
   /** Of the shape, as the tree holds it. */

@@ -1,4 +1,4 @@
-import { Format, GeometryFlags, GeometryType, packInstanceDescs, StructureType } from "../../src/device.js";
+import { Format, GeometryFlags, packInstanceDescs, StructureType } from "../../src/device.js";
 import { IDENTITY } from "../support/bruteForce.js";
 import { seededRandom } from "../support/random.js";
 
@@ -31,11 +31,6 @@ export function triangleInputs(device, positions, flags = 0) {
   const vertexBuffer = { startAddress: address(device, positions), strideInBytes: 12 };
   const triangles = { vertexFormat: Format.R32G32B32_FLOAT, vertexCount: positions.length / 3, vertexBuffer };
   return { type: StructureType.BottomLevel, flags, geometryDescs: [{ flags: GeometryFlags.Opaque, triangles }] };
-}
-
-export function boxInputs(device, bounds) {
-  const aabbs = { aabbCount: bounds.length / 6, aabbs: { startAddress: address(device, bounds), strideInBytes: 24 } };
-  return { type: StructureType.BottomLevel, geometryDescs: [{ type: GeometryType.ProceduralPrimitiveAabbs, aabbs }] };
 }
 
 /** Each instance is a desc with `blas` in place of an address. */

@@ -1,7 +1,6 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
-import { findComponent } from "../../engine/internals.js";
-import { COMPONENT_NAME, RayTracing } from "../../picking/rayTracing.js";
+import { EnableRayTracing, findRayTracing, type RayTracing } from "../../picking/rayTracing.js";
 import type { EffectName } from "../settings/catalogue.js";
 import { showInInspector } from "../settings/inspector.js";
 import { saveWithScene } from "../settings/save.js";
@@ -14,11 +13,6 @@ export function checkRange(field: string, value: number, min: number, max: numbe
     fail(field, `must be a number ${max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`}, not ${value}`);
   }
   return value;
-}
-
-/** Enables ray tracing on the scene if nothing has. */
-export function rayTracingOf(scene: Scene): RayTracing {
-  return (findComponent(scene, COMPONENT_NAME) as RayTracing | null) ?? new RayTracing(scene);
 }
 
 /** What all ray-traced effects have in common. Their shaders load when the first is made. */
@@ -44,7 +38,7 @@ export abstract class RayTracedEffect {
   ) {
     if (!scene?.getEngine) fail("scene", "must be a Scene");
     this.budget = checkRange("rayBudget", rayBudget, 1);
-    this.rayTracing = rayTracingOf(scene);
+    this.rayTracing = EnableRayTracing(scene);
     this.list = EffectList.of(this.rayTracing);
     this.list.add(this);
     this.cleanUps = [saveWithScene(this), showInInspector(this, owner)];
@@ -97,6 +91,6 @@ export abstract class RayTracedEffect {
 
 /** A scene's effects, oldest first. This is how to reach those that a loaded file brought. */
 export function GetRayTracedEffects(scene: Scene): RayTracedEffect[] {
-  const rt = findComponent(scene, COMPONENT_NAME) as RayTracing | null;
+  const rt = findRayTracing(scene);
   return rt ? [...EffectList.of(rt).effects] : [];
 }

@@ -2,8 +2,7 @@ import type { FrameGraph } from "@babylonjs/core/FrameGraph/frameGraph.js";
 import { FrameGraphTask } from "@babylonjs/core/FrameGraph/frameGraphTask.js";
 import type { FrameGraphObjectRendererTask } from "@babylonjs/core/FrameGraph/Tasks/Rendering/objectRendererTask.js";
 import { fail } from "../../dxr/errors.js";
-import { findComponent } from "../../engine/internals.js";
-import { COMPONENT_NAME, type RayTracing } from "../../picking/rayTracing.js";
+import { findRayTracing } from "../../picking/rayTracing.js";
 import { EffectList } from "./effectList.js";
 import { graphTasks } from "./graphPasses.js";
 
@@ -22,7 +21,7 @@ export class FrameGraphRayTracingTask extends FrameGraphTask {
   }
 
   private get effects(): EffectList | null {
-    const rt = findComponent(this._frameGraph.scene, COMPONENT_NAME) as RayTracing | null;
+    const rt = findRayTracing(this._frameGraph.scene);
     return rt && EffectList.of(rt);
   }
 

@@ -6,8 +6,8 @@ import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { addSerializer } from "../../engine/serializers.js";
-import { COMPONENT_NAME } from "../../picking/rayTracing.js";
-import { rayTracingOf, type RayTracedEffect } from "../frame/effect.js";
+import { COMPONENT_NAME, EnableRayTracing } from "../../picking/rayTracing.js";
+import type { RayTracedEffect } from "../frame/effect.js";
 import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
 import { RayTracedAmbientOcclusion } from "../occlusion/ambientOcclusion.js";
 import { PathTracer } from "../pathTracer/pathTracer.js";
@@ -81,7 +81,7 @@ function restore(stored: StoredSettings, scene: Scene, container: AssetContainer
     }
     for (const { mesh: key, options } of stored.meshes) {
       const mesh = nodes.mesh(key);
-      if (mesh) attempt(`options of "${mesh.name}"`, () => rayTracingOf(scene).setMeshOptions(mesh, options));
+      if (mesh) attempt(`options of "${mesh.name}"`, () => EnableRayTracing(scene).setMeshOptions(mesh, options));
     }
   };
   start();
