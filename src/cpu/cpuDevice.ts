@@ -14,6 +14,7 @@ import { allocateTree, buildScratchBytes, buildTree } from "./build.js";
 import { Box } from "./constants.js";
 import { fitInnerNodes, fitTree } from "./fit.js";
 import { findLanes, writeInstanceRecords, writeInverses } from "./instanceRecords.js";
+import { updateInstances } from "./partialUpdate.js";
 import { listStructures, type PendingBatch } from "./pendingBatch.js";
 import { findSlots, writePrimitiveRecords } from "./primitiveRecords.js";
 import { Scheduler, untilAborted, type WorkOptions } from "./scheduler.js";
@@ -95,6 +96,20 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   /** @internal Makes a BLAS of a tree that was built elsewhere from these inputs, and shares its memory. */
   adopt(tree: Tree, inputs: BuildInputs, destination: AccelerationStructure): void {
     this.fill(destination, describeInputs(inputs), tree.words.byteLength, [], (to) => (to.contents = tree));
+  }
+
+  /** @internal As `update` of a TLAS in place, for a caller who knows which descs have changed and what they all name. */
+  updateInstances(
+    tlas: AccelerationStructure,
+    descs: Uint32Array,
+    indices: number[],
+    named: AccelerationStructure[],
+  ): void {
+    const { shape, byteLength } = tlas as Structure<Tree>;
+    this.fill(tlas, shape, byteLength, named as Structure<Tree>[], (to) => {
+      const source = new Int32Array(descs.buffer, descs.byteOffset, descs.length);
+      updateInstances((to.contents = to.contents!.edit()), source, indices, this.structureTable);
+    });
   }
 
   /** Large batches run in workers, on the rays and structures as they are at this call. */

@@ -23,12 +23,14 @@ const inverse = new Float64Array(12);
 /**
  * Fills a TLAS's records from packed descs, all but the inverses, and bounds each instance.
  * @param looseBoxes Takes the boxes for a build. Without it they go to the leaves, whose lanes `tree.slots` lists.
+ * @param indices The instances to write, if not all.
  */
 export function writeInstanceRecords(
   tree: Tree,
   source: Int32Array,
   table: StructureTable,
   looseBoxes: Float32Array | null,
+  indices: readonly number[] | null = null,
 ): void {
   const boxes = looseBoxes ?? tree.floats;
   const lanes = looseBoxes ? null : tree.slots;
@@ -37,7 +39,8 @@ export function writeInstanceRecords(
   const { ints, floats, words, primitiveCount } = tree;
   let low = 0;
   let high = 0;
-  for (let index = 0; index < primitiveCount; index++) {
+  for (let i = 0, count = indices?.length ?? primitiveCount; i < count; i++) {
+    const index = indices === null ? i : indices[i];
     const at = (Layout.HEADER_WORDS + index * Layout.INSTANCE_WORDS) & Index.Mask;
     const from = (index * INSTANCE_DESC_WORDS) & Index.Mask;
     const to = (lanes === null ? index * Box.Floats : lanes[index]) & Index.Mask;

@@ -1,5 +1,5 @@
 import { RayFlags } from "./enums.js";
-import { checkFlags, checkInteger, fail } from "./errors.js";
+import { checkFlags, fail } from "./errors.js";
 
 /** A ray is origin, tMin, direction, tMax. */
 export const RAY_FLOATS = 8;
@@ -34,8 +34,16 @@ export function checkRayFlags(flags: number): number {
   return flags;
 }
 
+/** The low eight bits of a mask, which may be written as `~2`. */
+export function checkMask(mask: number): number {
+  if (!Number.isInteger(mask) || mask < -(2 ** 31) || mask >= 2 ** 32) {
+    fail("mask", `must be a whole number of at most 32 bits, not ${String(mask)}`);
+  }
+  return mask & 0xff;
+}
+
 export function resolveTraceOptions({ mask = 0xff, flags = RayFlags.None }: TraceOptions = {}): Required<TraceOptions> {
-  return { mask: checkInteger("mask", mask, 0xffffffff) & 0xff, flags: checkRayFlags(flags) };
+  return { mask: checkMask(mask), flags: checkRayFlags(flags) };
 }
 
 export function countRays(rays: Float32Array): number {

@@ -6,8 +6,10 @@ import { gpuDeviceOf, isContextLost } from "../engine/internals.js";
 import { CpuBlases } from "./cpuBlases.js";
 import { Extractor } from "./extractor.js";
 import type { GpuExtractor } from "./gpu/gpuExtractor.js";
+import { tracedFaces } from "./sceneLayout.js";
 import type { SceneModel } from "./sceneModel.js";
 import type { Shape } from "./shape.js";
+import { facesOf, releaseFaces } from "./shapeCopies.js";
 import type { ShapeTrees } from "./shapeTrees.js";
 
 export type BackendChoice = "auto" | "gpu" | "cpu";
@@ -36,6 +38,7 @@ export class BatchBackend {
     readonly choice: BackendChoice,
   ) {
     this.cpuBlases = new CpuBlases(model, trees);
+    model.onShapeReleased.add((shape) => releaseFaces(model, shape));
     const engine = model.scene.getEngine();
     this.observers = [
       engine.onContextLostObservable.add(() => this.dropGpu()),
@@ -90,8 +93,9 @@ export class BatchBackend {
     if (hasWaited || this.checkedRevision === model.sourceRevision) return null;
     const shapes = new Set<Shape>();
     for (const { shape, entries } of model.sources.values()) {
-      if (!shape || !trees.needsWorker(shape) || !shape.data.isReadable) continue;
-      if ([...entries].some((entry) => entry.isShown && !entry.options.excluded)) shapes.add(shape);
+      const faces = shape && facesOf(shape);
+      if (!faces || !trees.needsWorker(faces) || !faces.data.isReadable) continue;
+      if ([...entries].some((entry) => entry.isShown && tracedFaces(entry))) shapes.add(faces);
     }
     if (shapes.size > 0) return trees.prepareAsync([...shapes], onProgress).then(() => void (this.hasWaited = true));
     this.checkedRevision = model.sourceRevision;

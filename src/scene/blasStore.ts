@@ -21,4 +21,6 @@ export interface BlasStore {
   addressOf(shape: Shape): Address;
   /** The TLAS names no other shapes. */
   keepOnly(shapes: ReadonlySet<Shape>): void;
+  /** Updates a TLAS in which only these descs, or their BLASes, have changed. */
+  updateInstances?(tlas: AccelerationStructure, descs: Uint32Array, indices: number[]): void;
 }

@@ -7,6 +7,7 @@ export interface VertexInput {
   format: Format;
   address: Address;
   stride: number;
+  count: number;
 }
 
 export type IndexInput = Pick<TrianglesDesc, "indexFormat" | "indexCount" | "indexBuffer">;
@@ -25,12 +26,12 @@ export class InputDescriber {
 
   /** One desc for each part. Cut-outs are marked on the instance, so all are opaque. */
   describe(shape: Shape): GeometryDesc[] {
-    const { format, address, stride } = this.vertices(shape);
+    const { format, address, stride, count } = this.vertices(shape);
     return shape.parts.map((part, partIndex) => {
       const indices = this.indices(shape, partIndex);
       const triangles: TrianglesDesc = {
         vertexFormat: format,
-        vertexCount: indices ? shape.data.vertexCount : part.count,
+        vertexCount: indices ? count : part.count,
         vertexBuffer: { startAddress: address + (indices ? 0 : part.start * stride), strideInBytes: stride },
         ...indices,
       };
@@ -44,12 +45,18 @@ export class InputDescriber {
   }
 
   protected vertices(shape: Shape): VertexInput {
-    return { format: Format.R32G32B32_FLOAT, address: this.addressOf(shape.positions), stride: 12 };
+    const { positions } = shape;
+    return {
+      format: Format.R32G32B32_FLOAT,
+      address: this.addressOf(positions),
+      stride: 12,
+      count: positions.length / 3,
+    };
   }
 
   protected indices(shape: Shape, partIndex: number): IndexInput | null {
     const { indices } = shape.triangles(partIndex);
-    if (!indices) return null;
+    if (!indices?.length) return null;
     const indexFormat = indices instanceof Uint16Array ? Format.R16_UINT : Format.R32_UINT;
     return { indexFormat, indexCount: indices.length, indexBuffer: this.addressOf(indices) };
   }

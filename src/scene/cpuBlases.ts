@@ -2,6 +2,7 @@ import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import { CpuDevice } from "../cpu/cpuDevice.js";
 import type { Address } from "../dxr/descs.js";
 import { StructureType } from "../dxr/enums.js";
+import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import type { Blas, BlasStore } from "./blasStore.js";
 import { InputDescriber } from "./buildInputs.js";
 import type { SceneModel } from "./sceneModel.js";
@@ -45,6 +46,11 @@ export class CpuBlases implements BlasStore {
 
   keepOnly(shapes: ReadonlySet<Shape>): void {
     for (const shape of this.blases.keys()) if (!shapes.has(shape)) this.release(shape);
+  }
+
+  updateInstances(tlas: AccelerationStructure, descs: Uint32Array, indices: number[]): void {
+    const named = Array.from(this.blases.values(), ({ structure }) => structure);
+    this.device.updateInstances(tlas, descs, indices, named);
   }
 
   dispose(): void {

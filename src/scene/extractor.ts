@@ -1,186 +1,108 @@
 import { BuildFlags, StructureType } from "../dxr/enums.js";
+import { INSTANCE_DESC_WORDS } from "../dxr/instanceDescs.js";
 import type { AccelerationStructure, RayTracingDevice } from "../dxr/rayTracingDevice.js";
-import { thinMatricesOf } from "../engine/thinInstances.js";
-import { anchorNearEye, anchorNearMeshes } from "./anchor.js";
 import type { BlasStore } from "./blasStore.js";
-import { InstanceTable } from "./instanceTable.js";
-import type { MeshEntry } from "./meshEntry.js";
-import { Placement, type HitGroup, type Merger } from "./placement.js";
-import type { Changes, SceneModel } from "./sceneModel.js";
-import type { Shape } from "./shape.js";
-import { SourcePoller } from "./sourcePoller.js";
+import type { Merger } from "./placement.js";
+import { SceneLayout } from "./sceneLayout.js";
+import type { SceneModel } from "./sceneModel.js";
 
-/** The TLAS is built anew after this many moves of the average instance, refits, or moves across the scene. */
+/** The TLAS is built anew after this many moves or refits of the average instance, or moves across the scene. */
 const MOVES_PER_BUILD = 4;
 const REFITS_PER_BUILD = 64;
 const CROSSINGS_PER_BUILD = 16;
+/** From this share of the instances on, one pass over all is quicker than a walk up from each. */
+const MAX_PARTIAL_SHARE = 1 / 16;
 
 /** Turns a scene into descs for one device, and keeps the TLAS that they make. */
-export class Extractor {
+export class Extractor extends SceneLayout {
   readonly device: RayTracingDevice;
   /** Traceable after `update`, until the scene next changes. */
   readonly tlas: AccelerationStructure;
   /** Changes whenever a ray could find something else. */
   version: number = 0;
-  /** Where the TLAS's origin is in the world. Replaced, never edited; so are `hitGroups`. */
-  anchor: readonly number[] = [0, 0, 0];
-  /** By a hit's instance contribution plus its geometry index. */
-  hitGroups: readonly (HitGroup | undefined)[] = [];
-  instances = new InstanceTable(0, this.anchor);
 
-  /** By slot. A hidden mesh gets one when it is first shown. */
-  private readonly placements: (Placement | undefined)[] = [];
-  private readonly changes: Changes;
-  private readonly poller: SourcePoller;
-  private readonly staleShapes = new Set<Shape>();
-  private needsLayout: boolean = true;
   private blasRevision: number = -1;
   private movesSinceBuild: number = 0;
   private refitsSinceBuild: number = 0;
 
   constructor(
-    private readonly model: SceneModel,
+    model: SceneModel,
     readonly store: BlasStore,
-    readonly merger: Merger | null = null,
+    merger: Merger | null = null,
   ) {
+    super(model, store, merger);
     this.device = store.device;
     this.tlas = this.device.createStructure(StructureType.TopLevel);
-    this.changes = model.subscribe();
-    this.poller = new SourcePoller(model);
   }
 
   /** Brings the TLAS up to date. With nothing changed it only looks at each distinct mesh's submeshes. */
   update(): void {
-    const { model, changes, store } = this;
-    model.refresh(null);
-    this.poller.poll();
-    changes.changed.drain((slot) => changes.moved.add(slot));
-    changes.moved.drain((slot) => this.follow(slot));
-    const { scene } = model;
-    if (scene.floatingOriginMode) this.moveAnchor(anchorNearEye(scene, this.anchor));
-    else if (this.needsLayout || this.instances.changeCount > 0) {
-      this.moveAnchor(anchorNearMeshes(this.placements, this.anchor));
-    }
+    const { store, staleShapes } = this;
+    this.followScene();
     const isLaidOut = this.needsLayout;
     this.device.batch(() => {
       if (isLaidOut) this.layOut();
-      if (this.staleShapes.size > 0) store.prepare(this.staleShapes);
+      if (this.hasDepartures) this.releaseUnused();
+      // A shape may have gone since it was noted.
+      for (const shape of staleShapes) if (shape.users === 0) staleShapes.delete(shape);
+      if (staleShapes.size > 0) store.prepare(staleShapes);
     });
-    this.staleShapes.clear();
-    if (!isLaidOut && this.instances.changeCount === 0 && store.revision === this.blasRevision) return;
-    this.buildTlas(isLaidOut);
+    staleShapes.clear();
+    if (!isLaidOut && this.instances.stale.size === 0 && store.revision === this.blasRevision) return;
+    this.writeTlas(isLaidOut);
     this.needsLayout = false;
   }
 
-  dispose(): void {
-    this.model.unsubscribe(this.changes);
-    this.poller.dispose();
+  /** Frees the BLASes that the TLAS does not name. */
+  releaseUnused(): void {
+    this.store.keepOnly(this.listShapes());
+    this.hasDepartures = false;
+  }
+
+  override dispose(): void {
+    super.dispose();
     this.tlas.dispose();
   }
 
-  private moveAnchor(anchor: number[] | null): void {
-    if (!anchor) return;
-    this.anchor = anchor;
-    this.needsLayout = true;
-  }
-
-  private tracedShape({ source: { shape }, options }: MeshEntry): Shape | null {
-    return shape && !options.excluded && this.store.canBuild(shape) ? shape : null;
-  }
-
-  private follow(slot: number): void {
-    const entry = this.model.entries[slot];
-    const shape = entry && this.tracedShape(entry);
-    const matrices = entry && thinMatricesOf(entry.mesh);
-    let placement = this.placements[slot];
-    const isKnown = placement !== undefined;
-    if (placement && (placement.entry !== entry || placement.shape !== shape || placement.isThin !== !!matrices)) {
-      placement.cluster?.remove(placement);
-      placement = this.placements[slot] = undefined;
-      this.needsLayout = true;
-    }
-    if (!entry || !shape) return;
-    const mask = entry.isShown ? entry.options.mask : 0;
-    const isNew = !placement;
-    if (!placement) {
-      if (mask === 0) return;
-      placement = this.placements[slot] = new Placement(entry, shape, !!matrices);
-      placement.mayMerge = !isKnown;
-    }
-
-    const count = matrices ? matrices.length / 16 : 1;
-    const flags = entry.source.flags & 0xff;
-    const isRestyled = mask !== placement.mask || flags !== placement.flags;
-    const { cluster } = placement;
-    if (cluster && !isRestyled && cluster.holds(placement)) return;
-    cluster?.remove(placement);
-    this.needsLayout ||= isNew || cluster !== null || count !== placement.count;
-    placement.mayMerge &&= isNew;
-    placement.count = count;
-    placement.mask = mask;
-    placement.flags = flags;
-    if (this.needsLayout) return;
-    if (mask !== 0) this.staleShapes.add(shape);
-    this.instances.writePlacement(placement, this.store.addressOf(shape), isRestyled);
-  }
-
-  /** Numbers the instances and hit groups anew. */
-  private layOut(): void {
-    const { store, merger } = this;
-    const listLoose = (): Placement[] => this.placements.filter((one): one is Placement => !!one && !one.cluster);
-    merger?.update(listLoose());
-    const loose = listLoose();
-    const clusters = [...(merger?.clusters ?? [])];
-    const count = loose.reduce((sum, placement) => sum + placement.count, clusters.length);
-    const instances = (this.instances = new InstanceTable(count, this.anchor));
-    const hitGroups: (HitGroup | undefined)[] = (this.hitGroups = []);
-    const shapes = new Set<Shape>();
-    this.staleShapes.clear();
-    let index = 0;
-    for (const placement of loose) {
-      placement.firstInstance = index;
-      placement.firstHitGroup = hitGroups.length;
-      instances.writePlacement(placement, store.addressOf(placement.shape), true);
-      for (const group of placement.hitGroups) hitGroups.push(group);
-      shapes.add(placement.shape);
-      if (placement.mask !== 0) this.staleShapes.add(placement.shape);
-      index += placement.count;
-    }
-    for (const cluster of clusters) {
-      instances.writeCluster(index++, cluster, hitGroups.length);
-      for (const group of cluster.hitGroups) hitGroups.push(group);
-    }
-    store.keepOnly(shapes);
-  }
-
-  private buildTlas(isNew: boolean): void {
-    const { device, instances, tlas } = this;
+  private writeTlas(isNew: boolean): void {
+    const { instances, store } = this;
+    const { count, stale } = instances;
     this.movesSinceBuild += instances.changeCount;
-    const isWorn =
-      this.movesSinceBuild > MOVES_PER_BUILD * instances.count ||
-      this.refitsSinceBuild > REFITS_PER_BUILD ||
+    this.refitsSinceBuild += stale.size;
+    const needsBuild =
+      isNew ||
+      this.movesSinceBuild > MOVES_PER_BUILD * count ||
+      this.refitsSinceBuild > REFITS_PER_BUILD * count ||
       instances.crossings > CROSSINGS_PER_BUILD;
-    const buffer = instances.count > 0 ? device.importBuffer(instances.words) : null;
-    const inputs = {
-      type: StructureType.TopLevel,
-      flags: BuildFlags.AllowUpdate,
-      numDescs: instances.count,
-      instanceDescs: buffer?.address,
-    };
-    try {
-      if (isNew || isWorn) {
-        device.build(inputs, tlas);
-        instances.noteBuild();
-        this.movesSinceBuild = this.refitsSinceBuild = 0;
-      } else {
-        device.update(tlas, inputs);
-        this.refitsSinceBuild++;
-      }
-    } finally {
-      buffer?.dispose();
+    if (!needsBuild && store.updateInstances && stale.size < MAX_PARTIAL_SHARE * count) {
+      store.updateInstances(this.tlas, instances.words, stale.slots.slice(0, stale.size));
+    } else {
+      writeWholeTlas(this.tlas, instances.words, !needsBuild);
     }
-    instances.changeCount = 0;
-    this.blasRevision = this.store.revision;
+    if (needsBuild) {
+      instances.noteBuild();
+      this.movesSinceBuild = this.refitsSinceBuild = 0;
+    }
+    instances.noteWritten();
+    this.blasRevision = store.revision;
     this.version++;
+  }
+}
+
+/** Builds or updates a TLAS from packed descs. */
+export function writeWholeTlas(tlas: AccelerationStructure, words: Uint32Array<ArrayBuffer>, isUpdate: boolean): void {
+  const { device } = tlas;
+  const buffer = words.length > 0 ? device.importBuffer(words) : null;
+  const inputs = {
+    type: StructureType.TopLevel,
+    flags: BuildFlags.AllowUpdate,
+    numDescs: words.length / INSTANCE_DESC_WORDS,
+    instanceDescs: buffer?.address,
+  };
+  try {
+    if (isUpdate) device.update(tlas, inputs);
+    else device.build(inputs, tlas);
+  } finally {
+    buffer?.dispose();
   }
 }

@@ -1,77 +1,107 @@
 import type { Address } from "../dxr/descs.js";
-import { INSTANCE_DESC_WORDS, InstanceWord, writeAddress } from "../dxr/instanceDescs.js";
-import { thinMatricesOf } from "../engine/thinInstances.js";
-import { concatenate, writeTransform3x4, type Numbers } from "./matrices.js";
-import type { Cluster, Placement } from "./placement.js";
+import { INSTANCE_DESC_WORDS, InstanceWord, readAddress, writeAddress } from "../dxr/instanceDescs.js";
+import { writeTransform3x4, type Numbers } from "./matrices.js";
 import { summarizePlaces } from "./places.js";
+import { SlotSet } from "./slotSet.js";
 
-const combined = new Float64Array(16);
+/** A smaller table is built anew in about a millisecond, and so keeps no spare descs. */
+const MIN_COUNT_FOR_SPARES = 1024;
+/** Spares share one corner of the tree wherever their meshes turn up, so more of them would slow every ray. */
+const SPARE_COUNT = 128;
+const NO_HIT_GROUP = 0xffffff;
 
 /** The 64-byte descs of a scene's TLAS. */
 export class InstanceTable {
+  /** `count` and the inactive spares behind them, which let meshes join a large TLAS by an update. */
+  readonly capacity: number;
   readonly words: Uint32Array<ArrayBuffer>;
-  /** Descs that have been given other values since this was last reset. */
+  /** The descs whose values or BLAS have changed since the TLAS was last written. */
+  readonly stale = new SlotSet();
+  /** How many of them have other values. */
   changeCount: number = 0;
   /** About how many instances have crossed the whole scene since `noteBuild`. Each drags its boxes across it. */
   crossings: number = 0;
-  private squaredSpread: number = 0;
   private readonly floats: Float32Array;
-  /** The world matrix that each host's thin instances were last written with. */
-  private readonly hostMatrices = new Map<Placement, Float64Array>();
+  private readonly vacant: number[] = [];
+  private squaredSpread: number = 0;
+  /** The translations as of `noteBuild`; null before it. */
+  private builtPlaces: Float32Array | null = null;
 
   constructor(
-    readonly count: number,
+    public count: number,
     private readonly anchor: Numbers,
   ) {
-    this.words = new Uint32Array(count * INSTANCE_DESC_WORDS);
+    this.capacity = count < MIN_COUNT_FOR_SPARES ? count : count + SPARE_COUNT;
+    this.words = new Uint32Array(this.capacity * INSTANCE_DESC_WORDS);
     this.floats = new Float32Array(this.words.buffer);
   }
 
+  /** Whether instances may come and go without a new table. */
+  get isEditable(): boolean {
+    return this.capacity >= MIN_COUNT_FOR_SPARES && 4 * this.vacant.length < this.count;
+  }
+
+  /** How many descs `take` can give. */
+  get room(): number {
+    return this.capacity - this.count + this.vacant.length;
+  }
+
+  take(): number {
+    return this.count < this.capacity ? this.count++ : this.vacant.pop()!;
+  }
+
+  /** Makes a desc inactive, for `take` to give again. */
+  vacate(index: number): void {
+    const at = index * INSTANCE_DESC_WORDS;
+    this.words[at + InstanceWord.IdAndMask] = 0;
+    this.words[at + InstanceWord.ContributionAndFlags] = NO_HIT_GROUP;
+    writeAddress(this.words, at + InstanceWord.AddressLow, 0);
+    this.vacant.push(index);
+    this.stale.add(index);
+    this.changeCount++;
+  }
+
   noteBuild(): void {
-    const translation = (index: number, axis: number): number =>
-      this.floats[index * INSTANCE_DESC_WORDS + 4 * axis + 3];
-    this.squaredSpread = summarizePlaces(this.count, translation).spread ** 2;
+    const { count, floats } = this;
+    const places = (this.builtPlaces = new Float32Array(3 * count));
+    for (let i = 0; i < count; i++) {
+      for (let axis = 0; axis < 3; axis++) places[3 * i + axis] = floats[i * INSTANCE_DESC_WORDS + 4 * axis + 3];
+    }
+    this.squaredSpread = summarizePlaces(count, (index, axis) => places[3 * index + axis]).spread ** 2;
     this.crossings = 0;
   }
 
-  writeCluster(index: number, { origin, mask, flags, address }: Cluster, firstHitGroup: number): void {
-    const translation = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, ...origin, 1];
-    this.write(index, translation, mask << 24, firstHitGroup | (flags << 24), address);
+  /** The TLAS has been given every desc. */
+  noteWritten(): void {
+    this.stale.drain(() => {});
+    this.changeCount = 0;
   }
 
-  /** @param isWhole Rewrites every thin instance, not only those that were edited. */
-  writePlacement(placement: Placement, address: Address, isWhole: boolean): void {
-    const { entry, firstInstance, mask } = placement;
-    const { world } = entry;
-    const contributionAndFlags = placement.firstHitGroup | (placement.flags << 24);
-    if (!placement.isThin) return this.write(firstInstance, world, mask << 24, contributionAndFlags, address);
-
-    const matrices = thinMatricesOf(entry.mesh)!;
-    const isHostStill = this.hostMatrices.get(placement)?.every((value, i) => value === world[i]);
-    entry.forEachThinEdit(isHostStill && !isWhole ? placement.thinVersion : -1, placement.count, (first, end) => {
-      for (let i = first; i < end; i++) {
-        concatenate(matrices, i * 16, world, combined);
-        this.write(firstInstance + i, combined, i | (mask << 24), contributionAndFlags, address);
-      }
-    });
-    if (!isHostStill) this.hostMatrices.set(placement, Float64Array.from(world));
-    placement.thinVersion = entry.thinVersion;
-  }
-
-  private write(index: number, matrix: Numbers, idAndMask: number, contributionAndFlags: number, blas: Address): void {
-    const { words, floats } = this;
+  write(index: number, matrix: Numbers, idAndMask: number, contributionAndFlags: number, blas: Address): void {
+    const { words, floats, builtPlaces } = this;
     const at = index * INSTANCE_DESC_WORDS;
     const x = floats[at + 3], y = floats[at + 7], z = floats[at + 11]; // prettier-ignore
-    const isMoved = writeTransform3x4(matrix, this.anchor, floats, at);
-    const squaredStep = (floats[at + 3] - x) ** 2 + (floats[at + 7] - y) ** 2 + (floats[at + 11] - z) ** 2;
-    if (isMoved && squaredStep !== 0)
-      this.crossings += squaredStep < this.squaredSpread ? squaredStep / this.squaredSpread : 1;
     const isSame =
+      !writeTransform3x4(matrix, this.anchor, floats, at) &&
       words[at + InstanceWord.IdAndMask] === idAndMask >>> 0 &&
-      words[at + InstanceWord.ContributionAndFlags] === contributionAndFlags >>> 0;
-    if (isMoved || !isSame) this.changeCount++;
+      words[at + InstanceWord.ContributionAndFlags] === contributionAndFlags >>> 0 &&
+      readAddress(words, at + InstanceWord.AddressLow) === blas;
+    if (isSame) return;
     words[at + InstanceWord.IdAndMask] = idAndMask;
     words[at + InstanceWord.ContributionAndFlags] = contributionAndFlags;
     writeAddress(words, at + InstanceWord.AddressLow, blas);
+    this.changeCount++;
+    if (!builtPlaces) return;
+    this.stale.add(index);
+    if (3 * index >= builtPlaces.length) return;
+    this.crossings +=
+      this.crossingOf(index, floats[at + 3], floats[at + 7], floats[at + 11]) - this.crossingOf(index, x, y, z);
+  }
+
+  /** How far a place is from where the instance was built, from 0 to 1 for the whole scene. */
+  private crossingOf(index: number, x: number, y: number, z: number): number {
+    const places = this.builtPlaces!;
+    const squared = (x - places[3 * index]) ** 2 + (y - places[3 * index + 1]) ** 2 + (z - places[3 * index + 2]) ** 2;
+    return squared < this.squaredSpread ? squared / this.squaredSpread : +(squared !== 0);
   }
 }

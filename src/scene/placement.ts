@@ -28,24 +28,57 @@ export class HitGroup {
 export class Placement {
   readonly hitGroups: readonly HitGroup[];
   /** Instances: more than one only if they are thin. */
-  count: number = 1;
+  count: number = 0;
   mask: number = 0;
   /** `InstanceFlags`. */
   flags: number = 0;
-  firstInstance: number = 0;
   firstHitGroup: number = 0;
-  /** The entry's `thinVersion` as of the descs. */
+  /** As of the descs: the version of `faces`, and for thin instances their version, their count and their host's matrix. */
+  shapeVersion: number = -1;
   thinVersion: number = -1;
+  writtenCount: number = 0;
+  hostMatrix: Float64Array | null = null;
+  /** What stands in for `faces` in the instances that are flattened along none of their own axes. */
+  sheared: Map<number, Shape> | null = null;
   /** False once it has been seen to change, or found no others to merge with. */
   mayMerge: boolean = true;
   cluster: Cluster | null = null;
+  /** Its descs are a run from the last layout, and then those that it has taken since. */
+  private runStart: number = 0;
+  private runLength: number = 0;
+  private taken: number[] | null = null;
 
+  /** @param faces What its BLAS holds. */
   constructor(
     readonly entry: MeshEntry,
-    readonly shape: Shape,
+    readonly faces: Shape,
     readonly isThin: boolean,
   ) {
+    const shape = entry.source.shape!;
     this.hitGroups = shape.parts.map((_, partIndex) => new HitGroup(entry.mesh, isThin, shape, partIndex));
+  }
+
+  /** The desc of one of its instances. */
+  indexOf(instance: number): number {
+    return instance < this.runLength ? this.runStart + instance : this.taken![instance - this.runLength];
+  }
+
+  /** Gives it the descs from `first` on. */
+  seat(first: number): void {
+    this.runStart = first;
+    this.runLength = this.count;
+    this.taken = null;
+  }
+
+  push(index: number): void {
+    (this.taken ??= []).push(index);
+    this.count++;
+  }
+
+  /** Returns the desc that its last instance leaves. */
+  pop(): number {
+    this.count--;
+    return this.taken?.pop() ?? this.runStart + --this.runLength;
   }
 }
 

@@ -5,6 +5,7 @@ import { bufferOf, ComponentType, storageBufferOf } from "../../engine/vertexDat
 import { InputDescriber, type IndexInput, type VertexInput } from "../buildInputs.js";
 import { markedGeometries, type GeometryData } from "../geometryData.js";
 import type { Shape } from "../shape.js";
+import { ShapeCopy } from "../shapeCopies.js";
 import { countTriangles, isPlainList } from "../topology.js";
 
 const floatFormats: Partial<Record<number, Format>> = {
@@ -22,7 +23,9 @@ const normalizedFormats: Partial<Record<number, Format>> = {
 /** Up to this many vertices, one upload for all meshes is quicker than two copy commands for each. */
 const MAX_UPLOADED_VERTICES = 2048;
 
-function isBetterUploaded(data: GeometryData): boolean {
+function isUploaded(shape: Shape): boolean {
+  const { data } = shape;
+  if (shape instanceof ShapeCopy) return true;
   return data.vertexCount <= MAX_UPLOADED_VERTICES && data.isReadable && !markedGeometries.has(data.geometry);
 }
 
@@ -57,18 +60,19 @@ export class GpuInputDescriber extends InputDescriber {
   }
 
   protected override vertices(shape: Shape): VertexInput {
+    const count = shape.data.vertexCount;
     const posed = this.posed.get(shape);
-    if (posed) return { format: Format.R32G32B32_FLOAT, address: this.addressOf(posed), stride: 12 };
-    const drawn = shape.pose || isBetterUploaded(shape.data) ? null : drawnVertices(shape.data);
+    if (posed) return { format: Format.R32G32B32_FLOAT, address: this.addressOf(posed), stride: 12, count };
+    const drawn = shape.pose || isUploaded(shape) ? null : drawnVertices(shape.data);
     if (!drawn) return super.vertices(shape);
     const { byteOffset, byteStride } = shape.data.positionAttribute!;
-    return { format: drawn.format, address: this.addressOf(drawn.buffer) + byteOffset, stride: byteStride };
+    return { format: drawn.format, address: this.addressOf(drawn.buffer) + byteOffset, stride: byteStride, count };
   }
 
   protected override indices(shape: Shape, partIndex: number): IndexInput | null {
     const part = shape.parts[partIndex];
     if (isPlainList(part) && !part.isIndexed) return null;
-    const buffer = isPlainList(part) && !isBetterUploaded(shape.data) ? drawnIndices(shape.data) : null;
+    const buffer = isPlainList(part) && !isUploaded(shape) ? drawnIndices(shape.data) : null;
     if (!buffer) return super.indices(shape, partIndex);
     const { is32Bits } = shape.data.geometry.getIndexBuffer()!;
     return {

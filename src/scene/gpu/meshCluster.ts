@@ -50,7 +50,7 @@ export class MeshCluster implements Cluster {
     this.transforms = new Float32Array(members.length * TRANSFORM_FLOATS);
     let firstGeometry = 0;
     for (const member of members) {
-      const { shape, entry } = member;
+      const { faces: shape, entry } = member;
       const transformAt = this.seats.length * TRANSFORM_FLOATS;
       const seat = {
         member,
@@ -82,7 +82,7 @@ export class MeshCluster implements Cluster {
     const { shapeVersion, transformAt } = this.members.get(member)!;
     scratchTransform.set(this.transforms.subarray(transformAt, transformAt + TRANSFORM_FLOATS));
     const isMoved = writeTransform3x4(member.entry.world, this.origin, scratchTransform, 0);
-    return !isMoved && member.shape.version === shapeVersion;
+    return !isMoved && member.faces.version === shapeVersion;
   }
 
   remove(member: Placement): void {
@@ -91,7 +91,7 @@ export class MeshCluster implements Cluster {
     this.transforms.fill(NaN, seat.transformAt, seat.transformAt + TRANSFORM_FLOATS);
     this.hitGroups.fill(undefined, seat.firstGeometry, seat.firstGeometry + seat.geometryCount);
     this.members.delete(member);
-    this.remainingTriangles -= member.shape.triangleCount;
+    this.remainingTriangles -= member.faces.triangleCount;
     seat.member = member.cluster = null;
     this.needsRefit = true;
   }
@@ -135,7 +135,7 @@ export class MeshCluster implements Cluster {
     });
     const transforms = describer.addressOf(this.transforms);
     return this.seats.flatMap((seat) => {
-      const descs = seat.member ? describer.describe(seat.member.shape) : descsOf(seat).map(vacate);
+      const descs = seat.member ? describer.describe(seat.member.faces) : descsOf(seat).map(vacate);
       for (const { triangles } of descs) triangles!.transform3x4 = transforms + 4 * seat.transformAt;
       return descs;
     });

@@ -1,5 +1,6 @@
 import { CapacityError } from "../../dxr/errors.js";
 import type { RayTracingDevice } from "../../dxr/rayTracingDevice.js";
+import { findFlattening } from "../flattening.js";
 import { determinant } from "../matrices.js";
 import type { Merger, Placement } from "../placement.js";
 import { mergedFlags, MeshCluster } from "./meshCluster.js";
@@ -66,8 +67,8 @@ export class MeshMerger implements Merger {
     const spread = Math.max(...sizes);
     const members = group.map(({ placement }) => placement);
     const fits =
-      members.reduce((sum, { shape }) => sum + shape.triangleCount, 0) <= MAX_TRIANGLES &&
-      members.reduce((sum, { shape }) => sum + shape.parts.length, 0) <= MAX_GEOMETRIES &&
+      members.reduce((sum, { faces }) => sum + faces.triangleCount, 0) <= MAX_TRIANGLES &&
+      members.reduce((sum, { faces }) => sum + faces.parts.length, 0) <= MAX_GEOMETRIES &&
       group.every(({ radius }) => spread <= radius * MAX_SPREAD);
     if (fits) {
       const origin = low.map((x, axis) => x + sizes[axis] / 2);
@@ -95,9 +96,9 @@ export class MeshMerger implements Merger {
   }
 }
 
-function isMergeable({ mayMerge, isThin, shape, entry }: Placement): boolean {
+function isMergeable({ mayMerge, isThin, faces: shape, entry }: Placement): boolean {
   if (!mayMerge || isThin || shape.pose || shape.users > 1 || entry.source.entries.size > 1) return false;
-  const isSingular = !(Math.abs(determinant(entry.world)) > 0);
+  const isSingular = !(Math.abs(determinant(entry.world)) > 0) || findFlattening(entry.world) !== null;
   return !isSingular && !entry.watch.isVolatile && shape.triangleCount <= MAX_TRIANGLES / 2;
 }
 
