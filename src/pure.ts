@@ -2,6 +2,7 @@ import { AddParser, GetParser } from "@babylonjs/core/Loading/Plugins/babylonFil
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { Scene } from "@babylonjs/core/scene.pure.js";
 import { COMPONENT_NAME, EnableRayTracing, type RayTracing, type RayTracingOptions } from "./picking/rayTracing.js";
+import { hookPicksForGood } from "./picking/scenePicks.js";
 
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
@@ -72,6 +73,7 @@ export function RegisterRayTracing(): void {
   Scene.prototype.enableRayTracing = function (options) {
     return EnableRayTracing(this, options);
   };
+  hookPicksForGood();
   // The real parser brings every effect with it, which an app that only picks must not pay for.
   if (GetParser(COMPONENT_NAME)) return;
   AddParser(COMPONENT_NAME, ({ rayTracing }) => {

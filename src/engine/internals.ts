@@ -1,7 +1,5 @@
-import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
@@ -40,13 +38,6 @@ export function subMeshIdOf(subMesh: SubMesh): number {
 /** Such a buffer may hold other indices than the CPU's array. */
 export function hasUpdatableIndices(geometry: Geometry): boolean {
   return (geometry as unknown as { _indexBufferIsUpdatable: boolean })._indexBufferIsUpdatable;
-}
-
-/** The skinning matrices for the bones as they are now, even if the mesh is off screen or was drawn already. */
-export function currentBoneMatrices(skeleton: Skeleton, mesh: AbstractMesh): Float32Array {
-  skeleton.prepare();
-  if ((skeleton as unknown as { _isDirty: boolean })._isDirty) skeleton.prepare(true);
-  return skeleton.getTransformMatrices(mesh);
 }
 
 /** A `NullEngine` never calls a raw texture ready, but keeps its array. */

@@ -2,6 +2,31 @@
 
 export type Method<T, A extends unknown[]> = (this: T, ...args: A) => unknown;
 
+// Registered symbols, so that copies of the package know each other's wrappers.
+const WRAPS = Symbol.for("babylon-raytracing.wraps");
+const RETIRED = Symbol.for("babylon-raytracing.retired");
+
+interface Wrapper {
+  /** The function that it calls. */
+  [WRAPS]?: object;
+  /** Once it only passes calls on: the property that it replaced. */
+  [RETIRED]?: PropertyDescriptor;
+}
+
+function wrapperOf(property: PropertyDescriptor | undefined): Wrapper | undefined {
+  return property?.set ?? property?.value;
+}
+
+export function markWrapper<F extends object>(wrapper: F, original: object): F {
+  return Object.assign(wrapper, { [WRAPS]: original });
+}
+
+/** The source text of the first function, from `method` down, that is no wrapper of this package's. */
+export function sourceBeneath(method: object): string {
+  const original = (method as Wrapper)[WRAPS];
+  return original ? sourceBeneath(original) : String(method);
+}
+
 /** Changes to prototypes that are made and taken back together. */
 export class Patches {
   private readonly undos = new Map<object, Map<string, () => void>>();
@@ -16,10 +41,10 @@ export class Patches {
     const replacement = replace(original);
     Object.defineProperty(owner, name, replacement);
     undos.set(name, () => {
-      const current = Object.getOwnPropertyDescriptor(owner, name);
-      // A later patch by someone else stays, and goes on calling ours, which then only passes calls on.
-      if (current?.value === replacement.value && current?.set === replacement.set) {
-        Object.defineProperty(owner, name, original);
+      wrapperOf(replacement)![RETIRED] = original;
+      // A later patch stays, and goes on calling ours. If it is another copy's, that copy takes both away.
+      for (let older; (older = wrapperOf(Object.getOwnPropertyDescriptor(owner, name))?.[RETIRED]);) {
+        Object.defineProperty(owner, name, older);
       }
     });
     this.undos.set(owner, undos);
@@ -31,11 +56,10 @@ export class Patches {
     name: string,
     wrapper: (original: Method<T, A>) => Method<T, A>,
   ): void {
-    this.replace(object, name, (old) =>
-      old.set
-        ? { ...old, set: wrapper(old.set as unknown as Method<T, A>) as unknown as typeof old.set }
-        : { ...old, value: wrapper(old.value) },
-    );
+    this.replace(object, name, (old) => {
+      const original = wrapperOf(old) as Method<T, A>;
+      return { ...old, [old.set ? "set" : "value"]: markWrapper(wrapper(original), original) };
+    });
   }
 
   /** Calls `listener` before each of these methods or setters runs. */

@@ -1,22 +1,32 @@
 import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
-import { Buffer } from "@babylonjs/core/Buffers/buffer.pure.js";
-import type { Ray, TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
+import { Buffer, type VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.js";
 import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
-import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Ray, type TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
+import { RegisterRay } from "@babylonjs/core/Culling/ray.pure.js";
+import { Matrix, Quaternion, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { RegisterThinInstanceMesh } from "@babylonjs/core/Meshes/thinInstanceMesh.pure.js";
+import { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
-import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { Node } from "@babylonjs/core/node.js";
+import { Scene } from "@babylonjs/core/scene.pure.js";
 import type { DataArray } from "@babylonjs/core/types.js";
 import { patches } from "./patches.js";
+import { checkMembers, missingMembers } from "./requirements.js";
+import { isSkeletonDirty } from "./skeletons.js";
 import { forgetThinWrites, listenToThinInstances } from "./thinInstances.js";
-import { listenToTransforms } from "./transformSignals.js";
-import { bufferOf, forgetBufferWrites, noteBufferWrite } from "./vertexData.js";
+import { forgetBufferWrites, noteAttribute, noteBufferWrite } from "./vertexData.js";
+import { isNodeDirty } from "./worldMatrices.js";
 
 /** What a scene is told. Calls may come before the change has been made, so they only take note. */
 export interface SceneListener {
+  /** It may have been moved, frozen, shown or hidden, or have another parent. Edits in place give no signal. */
+  nodeChanged(node: Node): void;
+  /** A skeleton, a morph target or its manager. `isRearranged` if it may have other links or targets. */
+  poseChanged(deformer: object, isRearranged: boolean): void;
   /** Its geometry, submeshes, material, skeleton, morph targets or `intersects` may be others. */
   meshChanged(mesh: AbstractMesh): void;
   thinInstancesChanged(mesh: AbstractMesh, first: number, end: number): void;
@@ -35,20 +45,26 @@ export type MeshIntersector = (
 
 const listeners = new Map<Scene, SceneListener>();
 const morphDataVersions = new WeakMap<MorphTargetManager, number>();
-let listeningIntersects: AbstractMesh["intersects"] | null = null;
 
-/** Counts changes to the bones and morph weights of every scene. */
-export const poseEdits = { count: 0 };
+/** Whether Babylon's classes have all that is needed of them. */
+export function checkClasses(): boolean {
+  RegisterRay();
+  RegisterThinInstanceMesh();
+  const classes = { Scene, Ray, Node, TransformNode, AbstractMesh, Mesh, SubMesh, Geometry, Buffer };
+  for (const [kind, { prototype }] of Object.entries(classes)) checkMembers({ [kind]: prototype });
+  return checkMembers({ Vector3: new Vector3(), Quaternion: new Quaternion(), Matrix: Matrix.IdentityReadOnly });
+}
 
 /** Starts telling `listener` about the scene. Returns the function that stops it. */
 export function listenToScene(scene: Scene, listener: SceneListener): () => void {
-  if (listeners.size === 0) {
-    listenToTransforms();
+  if (listeners.size === 0) missingMembers.clear();
+  if (listeners.size === 0 && checkClasses()) {
+    listenToNodes();
     listenToMeshes();
     listenToBuffers();
-    listenToThinInstances((mesh, first, end) => listeners.get(mesh.getScene())?.thinInstancesChanged(mesh, first, end));
-    interceptIntersects();
+    listenToThinInstances((mesh, first, end) => listenerOf(mesh)?.thinInstancesChanged(mesh, first, end));
   }
+  scene.geometries.forEach(noteAttributes);
   listeners.set(scene, listener);
   return () => {
     listeners.delete(scene);
@@ -59,21 +75,26 @@ export function listenToScene(scene: Scene, listener: SceneListener): () => void
   };
 }
 
-/** Whether the mesh or its class has replaced `intersects`. */
-export function hasOwnIntersects(mesh: AbstractMesh): boolean {
-  return mesh.intersects !== listeningIntersects;
+export function listenerOf(node: Node): SceneListener | undefined {
+  return missingMembers.size === 0 ? listeners.get(node.getScene()) : undefined;
 }
 
 // Skeletons and morph targets are reached through the scene's own, so that other apps need not bundle their classes.
 
 export function listenToSkeleton(skeleton: Skeleton): void {
-  patches.before(skeleton, ["_markAsDirty"], notePoseEdit);
+  const [bone] = skeleton.bones;
+  if (!checkMembers({ Skeleton: skeleton, Bone: bone })) return;
+  // One that is dirty has given its signal.
+  patches.before(skeleton, ["_markAsDirty"], (one) => isSkeletonDirty(one) || notePoseChange(one));
+  if (bone) patches.before(bone, ["linkTransformNode"], (one) => notePoseChange(one.getSkeleton(), true));
 }
 
 export function listenToMorphs(manager: MorphTargetManager): void {
-  patches.before(manager, ["addTarget", "removeTarget"], notePoseEdit);
+  const target = manager.getTarget(0);
+  if (!checkMembers({ MorphTargetManager: manager, MorphTarget: target })) return;
+  patches.before(manager, ["addTarget", "removeTarget"], (one) => notePoseChange(one, true));
   patches.before(manager, ["synchronize"], noteMorphData);
-  if (manager.numTargets > 0) patches.before(manager.getTarget(0), ["influence", "setPositions"], notePoseEdit);
+  if (target) patches.before(target, ["influence", "setPositions"], notePoseChange);
 }
 
 /** Changes when the manager uploads its targets again, which is how edits in place take effect. */
@@ -83,15 +104,37 @@ export function morphDataVersion(manager: MorphTargetManager): number {
 
 function noteMorphData(manager: MorphTargetManager): void {
   morphDataVersions.set(manager, morphDataVersion(manager) + 1);
-  notePoseEdit();
+  notePoseChange(manager);
 }
 
-function notePoseEdit(): void {
-  poseEdits.count++;
+function notePoseChange(deformer: object, isRearranged = false): void {
+  for (const listener of listeners.values()) listener.poseChanged(deformer, isRearranged);
 }
 
-function noteMeshChange(mesh: AbstractMesh): void {
-  listeners.get(mesh.getScene())?.meshChanged(mesh);
+export function noteMeshChange(mesh: AbstractMesh): void {
+  listenerOf(mesh)?.meshChanged(mesh);
+}
+
+function noteNodeChange(node: Node): void {
+  listenerOf(node)?.nodeChanged(node);
+}
+
+function listenToNodes(): void {
+  const ofNodes = ["markAsDirty", "_syncParentEnabledState", "isVisible", "inheritVisibility"];
+  patches.before(Node.prototype, ofNodes, noteNodeChange);
+  const ofTransforms = ["setPivotMatrix", "billboardMode", "infiniteDistance"];
+  const ofMatrices = ["freezeWorldMatrix", "unfreezeWorldMatrix", "resetLocalMatrix"];
+  patches.before(TransformNode.prototype, [...ofTransforms, ...ofMatrices], noteNodeChange);
+  // Animations come here several times a frame for each node, and one that is dirty has given its signal.
+  patches.wrap(
+    TransformNode.prototype,
+    "_markAsDirtyInternal",
+    (original) =>
+      function () {
+        if (!isNodeDirty(this)) noteNodeChange(this);
+        original.call(this);
+      },
+  );
 }
 
 function listenToMeshes(): void {
@@ -108,21 +151,34 @@ function listenToMeshes(): void {
   );
 }
 
-function holdsPositions(buffer: Buffer): boolean {
-  return [...listeners.keys()].some(({ geometries }) =>
-    geometries.some((geometry) => {
-      const positions = geometry.getVertexBuffer("position");
-      return positions && bufferOf(positions) === buffer;
-    }),
-  );
+function noteAttributes(geometry: Geometry): void {
+  Object.values(geometry.getVertexBuffers() ?? {}).forEach(noteAttribute);
 }
 
 function noteWrite(buffer: Buffer, data: DataArray, byteOffset: number, byteLength: number | undefined): void {
-  noteBufferWrite(buffer, data, byteOffset, byteLength, holdsPositions);
+  noteBufferWrite(buffer, data, byteOffset, byteLength);
   for (const listener of listeners.values()) listener.bufferWritten(buffer);
 }
 
 function listenToBuffers(): void {
+  patches.wrap<Scene, [Geometry]>(
+    Scene.prototype,
+    "addGeometry",
+    (original) =>
+      function (geometry) {
+        noteAttributes(geometry);
+        return original.call(this, geometry);
+      },
+  );
+  patches.wrap<Geometry, [VertexBuffer]>(
+    Geometry.prototype,
+    "setVerticesBuffer",
+    (original) =>
+      function (...args) {
+        noteAttribute(args[0]);
+        return original.apply(this, args);
+      },
+  );
   patches.wrap<Buffer, [DataArray?]>(
     Buffer.prototype,
     "update",
@@ -142,27 +198,4 @@ function listenToBuffers(): void {
         return original.call(this, data, offset, vertexCount, useBytes);
       },
   );
-}
-
-function interceptIntersects(): void {
-  patches.replace(AbstractMesh.prototype, "intersects", (old) => {
-    const original: AbstractMesh["intersects"] = old.value ?? old.get!();
-    const intersects: AbstractMesh["intersects"] = function (this: AbstractMesh, ray, fast, filter, boxOnly, ...rest) {
-      const listener = boxOnly ? undefined : listeners.get(this.getScene());
-      return (
-        listener?.intersects?.(this, ray, filter, rest[0], rest[1]) ??
-        original.call(this, ray, fast, filter, boxOnly, ...rest)
-      );
-    };
-    listeningIntersects = intersects;
-    // A setter, to learn of `mesh.intersects = ...`: such a mesh may be hit outside its bounds.
-    return {
-      configurable: true,
-      get: () => intersects,
-      set(this: AbstractMesh, value: unknown) {
-        Object.defineProperty(this, "intersects", { value, writable: true, configurable: true, enumerable: true });
-        if (Object.hasOwn(this, "uniqueId")) noteMeshChange(this);
-      },
-    };
-  });
 }

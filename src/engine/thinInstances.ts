@@ -1,7 +1,6 @@
 import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
-import { RegisterThinInstanceMesh } from "@babylonjs/core/Meshes/thinInstanceMesh.pure.js";
 import { patches } from "./patches.js";
 
 /** The matrices as drawn, where a partial update has gone to the GPU and past Babylon's own array. */
@@ -38,7 +37,6 @@ export function listenToThinInstances(listener: (mesh: Mesh, first: number, end:
     if (!lenders.has(mesh)) return;
     for (const other of mesh.geometry?.meshes ?? []) if (other.source === mesh) listener(other, first, end);
   };
-  RegisterThinInstanceMesh();
   patches.wrap<Mesh, [number, Matrix, boolean?]>(
     Mesh.prototype,
     "thinInstanceSetMatrixAt",

@@ -1,211 +1,271 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
+import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { NodePoller } from "./nodePoller.js";
+import { NodeWatch } from "./nodeWatch.js";
+import { checkSharedVectors } from "./sharedVectors.js";
 import {
-  arm,
-  registerAlarm,
-  touch,
-  touchNode,
-  unregisterAlarm,
-  wasOnlyWritten,
-  type Alarm,
-} from "./transformSignals.js";
-import { VectorPoller } from "./vectorPoller.js";
+  boneOwnerOf,
+  facedCamera,
+  isOutdated,
+  isVolatile,
+  outdateNode,
+  updateNode,
+  vectorsOf,
+} from "./worldMatrices.js";
 
-interface NodeInternals {
-  _children: Node[] | null;
-  _parentUpdateId: number;
-  _isDirty: boolean;
+/** What changes with no signal, and so is looked at by each query that could see it. */
+export enum Look {
+  Nodes = 1,
+  LineNodes = 2,
+  LineThresholds = 4,
+  Poses = 8,
 }
 
-/** Observers that move other nodes could keep an update going for ever. */
-const MAX_ROUNDS = 8;
+/** Observers that move nodes could keep an update going for ever. */
+const MAX_ROUNDS = 4;
+const noObservers = new Observable<TransformNode>();
 
-/** A mesh or one of its ancestors. It is either armed or in the queue. */
-export class NodeWatch implements Alarm {
-  readonly tag: number = registerAlarm(this);
-  nextAlarm: Alarm | null = null;
-  /** What `onMoved` is given, or -1 for a mere ancestor. */
-  slot: number = -1;
-  users: number = 0;
-  parent: NodeWatch | null = null;
-  isQueued: boolean = false;
-  /** False until the node has been looked at. */
-  isKnown: boolean = false;
-  pollIndex: number = -1;
-  isVolatile: boolean = false;
-  /** The node's world matrix as of the last update. */
-  matrix: Matrix;
-
-  constructor(
-    readonly node: TransformNode,
-    private readonly queue: NodeWatch[],
-  ) {
-    this.matrix = node._worldMatrix;
-    this.ring();
-  }
-
-  ring(): void {
-    this.isQueued = true;
-    this.queue.push(this);
-  }
-}
-
-/** Keeps world matrices current and says which have changed, at a cost that follows the changes. */
+/** Keeps world matrices current, and says which have changed. */
 export class TransformWatcher {
   /** The values of each slot's world matrix. A freed slot keeps its last. */
   readonly worlds: ArrayLike<number>[] = [];
-  /** Observers of world matrices run during an update, and may pick. */
+  /** Matrices are being computed. The app's code rarely runs then, but a camera's observer can, and may pick. */
   isUpdating: boolean = false;
   private readonly watches = new Map<Node, NodeWatch>();
   private readonly queue: NodeWatch[] = [];
   private removedCount: number = 0;
-  /** Holds the unfrozen nodes. */
-  private readonly poller: VectorPoller<NodeWatch>;
-  /** Nodes that follow a camera, a bone or a light. */
-  private readonly volatile = new Set<NodeWatch>();
-  private renderId: number = -1;
+  /** For unfrozen and frozen nodes; then the same for lines, which only picks see. */
+  private readonly pollers = [0, 1, 2, 3].map(() => new NodePoller());
+  /** Cameras, bones, lights and other scenes' nodes, each with a copy of its matrix. */
+  private readonly outsiders = new Map<NodeWatch, Matrix>();
+  private isPollingOutsiders: boolean = false;
+  private readonly billboards = new Set<NodeWatch>();
   private camera: Camera | null = null;
+  /** Observers of world matrices are told once all are computed, so that their own queries see the whole scene. */
+  private readonly unannounced = new Set<TransformNode>();
+  private isAnnouncing: boolean = false;
+  private scopeCount: number = 0;
+  private looksTaken: number = 0;
 
   /** @param onMoved Also called when a mesh is enabled, disabled, shown or hidden. */
   constructor(
     private readonly scene: Scene,
     private readonly onMoved: (slot: number) => void,
-  ) {
-    this.poller = new VectorPoller(scene, ({ matrix }) => touch(matrix));
-  }
+  ) {}
 
   add(node: TransformNode, slot: number): NodeWatch {
-    const watch = this.retain(node);
+    const watch = this.watchOf(node);
     watch.slot = slot;
+    watch.ring();
     this.worlds[slot] = watch.matrix.m;
     return watch;
   }
 
   remove(watch: NodeWatch): void {
+    // With no query to come, a disposed mesh would be kept alive by its former children, or by the queue.
+    for (const dependent of watch.dependents ?? []) {
+      this.setDrivers(dependent, []);
+      dependent.ring();
+    }
     watch.slot = -1;
     this.release(watch);
-    // With no query to drain it, the queue would keep disposed meshes alive.
     if (++this.removedCount > this.queue.length / 2) {
       let kept = 0;
-      for (const queued of this.queue) if (queued.users > 0) this.queue[kept++] = queued;
+      for (const queued of this.queue) if (queued.isUsed) this.queue[kept++] = queued;
       this.queue.length = kept;
       this.removedCount = 0;
     }
   }
 
-  /** @param camera What billboards face, if they have not been computed for this frame yet. */
-  update(camera: Camera | null): void {
+  /** Has the next update look at the node. */
+  touch(node: Node): void {
+    this.watches.get(node)?.ring();
+  }
+
+  /** While `queries` runs, only the first of them looks for edits that give no signal. */
+  whileStill<T>(queries: () => T): T {
+    this.scopeCount++;
+    this.looksTaken = 0;
+    try {
+      return queries();
+    } finally {
+      this.scopeCount--;
+    }
+  }
+
+  /** Whether this query has to take that look. */
+  takeLook(look: Look): boolean {
+    const isDue = this.scopeCount === 0 || (this.looksTaken & look) === 0;
+    this.looksTaken |= look;
+    return isDue;
+  }
+
+  faceCamera(_camera: Camera | null): void {}
+
+  update(isPick: boolean): void {
     if (this.isUpdating) return;
-    const renderId = this.scene.getRenderId();
-    const isNewFrame = renderId !== this.renderId;
-    this.renderId = renderId;
-    this.poller.poll(isNewFrame);
-    if (isNewFrame && this.volatile.size > 0) {
-      for (const { node } of this.volatile) if (node._currentRenderId !== renderId) touchNode(node);
-    }
-    for (let round = 0; round < MAX_ROUNDS && this.queue.length > 0; round++) this.drain(camera);
-  }
-
-  /** To be called before the nodes are removed. */
-  stopListening(): void {
-    this.poller.stopListening();
-  }
-
-  /** Turns billboards to a camera other than the last one drawn, as stock picking does. */
-  faceCamera(camera: Camera | null): void {
-    for (const { node } of this.volatile) {
-      if (node.isWorldMatrixCameraDependent()) node.computeWorldMatrix(true, camera);
+    this.catchUp(isPick);
+    for (let round = 0; round < MAX_ROUNDS && this.unannounced.size > 0 && !this.isAnnouncing; round++) {
+      this.announce();
+      this.looksTaken = 0;
+      this.catchUp(isPick);
     }
   }
 
-  private drain(camera: Camera | null): void {
+  private catchUp(isPick: boolean): void {
+    const { pollers, queue } = this;
+    const camera = facedCamera(this.scene, isPick);
+    if (camera !== this.camera) for (const watch of this.billboards) watch.ring();
+    this.camera = camera;
+    if (this.takeLook(Look.Nodes)) {
+      checkSharedVectors();
+      pollers[0].poll();
+      pollers[1].poll();
+      this.pollOutsiders();
+    }
+    if (isPick && this.takeLook(Look.LineNodes)) {
+      pollers[2].poll();
+      pollers[3].poll();
+    }
+    for (let round = 0; round < MAX_ROUNDS && queue.length > 0; round++) {
+      this.drain();
+      // A camera or a light may ride on a node that has just moved.
+      if (round === 0) this.pollOutsiders();
+    }
+  }
+
+  private pollOutsiders(): void {
+    if (this.outsiders.size === 0 || this.isPollingOutsiders) return;
+    this.isPollingOutsiders = true;
+    try {
+      for (const [watch, copy] of this.outsiders) {
+        updateNode(watch.node);
+        const matrix = watch.node.getWorldMatrix();
+        if (!copy.equals(matrix)) watch.ring();
+        copy.copyFrom(matrix);
+      }
+    } finally {
+      this.isPollingOutsiders = false;
+    }
+  }
+
+  private announce(): void {
+    this.isAnnouncing = true;
+    try {
+      for (const node of [...this.unannounced]) {
+        if (this.unannounced.delete(node)) node.onAfterWorldMatrixUpdateObservable.notifyObservers(node);
+      }
+    } finally {
+      this.isAnnouncing = false;
+    }
+  }
+
+  private drain(): void {
     const { queue } = this;
-    for (let i = 0; i < queue.length; i++) {
-      const { users, slot, node } = queue[i];
-      const children = users > +(slot >= 0) ? (node as unknown as NodeInternals)._children : null;
-      if (children) for (const child of children) touchNode(child);
+    for (const { node, dependents } of queue) {
+      if (!dependents) continue;
+      // Babylon does not tell the children of a frozen matrix that was edited or replaced.
+      const isSilent = (node as TransformNode).isWorldMatrixFrozen;
+      for (const dependent of dependents) dependent[isSilent ? "outdate" : "ring"]();
     }
     const batch = queue.splice(0);
-    this.camera = camera;
     this.isUpdating = true;
     try {
       for (const watch of batch) this.settle(watch);
     } catch (error) {
-      // An observer has thrown, and left some neither armed nor queued.
-      for (const watch of [...batch, ...queue]) {
-        touch(watch.matrix);
+      for (const watch of batch) {
+        watch.isQueued = false;
         watch.ring();
       }
       throw error;
     } finally {
-      this.camera = null;
       this.isUpdating = false;
     }
   }
 
-  /** Listens again. Most often Babylon has just computed the matrix, and the node's memory need not be touched. */
   private settle(watch: NodeWatch): void {
     if (!watch.isQueued) return;
     watch.isQueued = false;
-    if (watch.users === 0) return;
-    if (wasOnlyWritten(watch.matrix) && watch.isKnown) arm(watch.matrix, watch);
-    else this.compute(watch);
-    if (watch.slot >= 0) this.onMoved(watch.slot);
-  }
-
-  /** After the node's ancestors. */
-  private compute(watch: NodeWatch): void {
+    if (!watch.isUsed) return;
     const { node } = watch;
-    const { parent } = node;
-    if ((watch.parent?.node ?? null) !== parent) {
-      const previous = watch.parent;
-      watch.parent = parent instanceof TransformNode ? this.retain(parent) : null;
-      if (previous) this.release(previous);
+    if (node instanceof TransformNode && node.getScene() === this.scene) {
+      this.compute(watch, node);
+    } else {
+      updateNode(node);
+      watch.matrix = node.getWorldMatrix();
+      this.outsiders.set(watch, watch.matrix.clone());
     }
-    if (watch.parent) this.settle(watch.parent);
+    if (watch.slot < 0) return;
+    this.worlds[watch.slot] = watch.matrix.m;
+    this.onMoved(watch.slot);
+  }
 
+  /** After the node's drivers. */
+  private compute(watch: NodeWatch, node: TransformNode): void {
     const isFrozen = node.isWorldMatrixFrozen;
-    const isVolatile = !isFrozen && (node.isWorldMatrixCameraDependent() || (parent !== null && !watch.parent));
-    if (!isFrozen && this.isOutdated(node, isVolatile)) (node as unknown as NodeInternals)._isDirty = true;
-    watch.matrix = node.computeWorldMatrix(false, this.camera);
-    // An observer of the matrix may have disposed the node.
-    if (watch.users === 0) return;
-    arm(watch.matrix, watch);
-    if (isFrozen) this.poller.remove(watch);
-    else this.poller.add(watch);
-    if (isVolatile !== watch.isVolatile) this.volatile[isVolatile ? "add" : "delete"](watch);
-    watch.isVolatile = isVolatile;
-    watch.isKnown = true;
-    if (watch.slot >= 0) this.worlds[watch.slot] = watch.matrix.m;
+    const facesCamera = !isFrozen && node.isWorldMatrixCameraDependent();
+    this.setDrivers(watch, [node.parent, boneOwnerOf(node), facesCamera ? this.camera : null]);
+    for (const driver of watch.drivers) this.settle(driver);
+    this.billboards[facesCamera ? "add" : "delete"](watch);
+    watch.isVolatile = isVolatile(node);
+
+    const isForPicks = !watch.dependents && node.getClassName().endsWith("LinesMesh");
+    const poller = this.pollers[2 * +isForPicks + +isFrozen];
+    // It may find a vector shared, which outdates the node: that is dealt with right here.
+    watch.isQueued = true;
+    watch.enlist(poller, isFrozen ? [] : vectorsOf(node));
+    watch.isQueued = false;
+    if (isOutdated(node)) this.computeQuietly(node);
+    watch.matrix = node.worldMatrixFromCache;
+    if (watch.isUsed) poller.set(watch);
   }
 
-  /** Babylon would not look again until the next frame. */
-  private isOutdated(node: TransformNode, isVolatile: boolean): boolean {
-    const { parent, position, scaling, rotation, rotationQuaternion } = node;
-    if (position._isDirty || scaling._isDirty || rotation._isDirty || rotationQuaternion?._isDirty) return true;
-    if (parent && (node as unknown as NodeInternals)._parentUpdateId !== parent._childUpdateId) return true;
-    const { pivotMatrixUpdated, billboardMode, infiniteDistance } = node._cache;
-    if (pivotMatrixUpdated || billboardMode !== node.billboardMode) return true;
-    return infiniteDistance !== node.infiniteDistance || (isVolatile && node._currentRenderId !== this.renderId);
+  private computeQuietly(node: TransformNode): void {
+    const observable = node.onAfterWorldMatrixUpdateObservable;
+    if (observable.hasObservers()) this.unannounced.add(node);
+    node.onAfterWorldMatrixUpdateObservable = noObservers;
+    try {
+      outdateNode(node);
+      node.computeWorldMatrix(false, this.camera);
+    } finally {
+      node.onAfterWorldMatrixUpdateObservable = observable;
+    }
   }
 
-  private retain(node: TransformNode): NodeWatch {
+  private setDrivers(watch: NodeWatch, nodes: (Node | null)[]): void {
+    const previous = watch.drivers;
+    const drivers = nodes.filter((node) => !!node).map((node) => this.watchOf(node));
+    if (drivers.length === previous.length && drivers.every((driver, i) => driver === previous[i])) return;
+    watch.drivers = drivers;
+    for (const driver of drivers) {
+      // It may be new, or have been left alone as lines.
+      if (!driver.dependents) driver.ring();
+      (driver.dependents ??= new Set()).add(watch);
+    }
+    for (const driver of previous) {
+      if (drivers.includes(driver) || !driver.dependents?.delete(watch) || driver.dependents.size > 0) continue;
+      driver.dependents = null;
+      this.release(driver);
+    }
+  }
+
+  private watchOf(node: Node): NodeWatch {
     let watch = this.watches.get(node);
-    if (!watch) this.watches.set(node, (watch = new NodeWatch(node, this.queue)));
-    watch.users++;
+    if (!watch) this.watches.set(node, (watch = new NodeWatch(node, this.queue, this.onMoved)));
     return watch;
   }
 
   private release(watch: NodeWatch): void {
-    if (--watch.users > 0) return;
-    touch(watch.matrix);
-    unregisterAlarm(watch);
+    if (watch.isUsed) return;
     this.watches.delete(watch.node);
-    this.volatile.delete(watch);
-    this.poller.remove(watch);
-    if (watch.parent) this.release(watch.parent);
+    this.unannounced.delete(watch.node as TransformNode);
+    this.outsiders.delete(watch);
+    this.billboards.delete(watch);
+    watch.enlist(null);
+    this.setDrivers(watch, []);
   }
 }

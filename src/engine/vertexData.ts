@@ -13,6 +13,15 @@ export enum ComponentType {
   HalfFloat = 5131,
 }
 
+/** The attributes that say where a vertex is drawn. */
+export const WATCHED_KINDS = [
+  "position",
+  "matricesIndices",
+  "matricesWeights",
+  "matricesIndicesExtra",
+  "matricesWeightsExtra",
+];
+
 /** `GPUBufferUsage.STORAGE`. */
 const STORAGE_USAGE = 0x80;
 
@@ -26,6 +35,12 @@ const normalizedMaximums: Partial<Record<number, number>> = {
 /** Babylon drops its copy of a buffer on a partial update. These keep what is drawn. */
 let keptCopies = new WeakMap<Buffer, Uint8Array>();
 const writeCounts = new WeakMap<Buffer, number>();
+/** Those that are worth such a copy. */
+const watchedBuffers = new WeakSet<Buffer>();
+
+export function noteAttribute(attribute: VertexBuffer): void {
+  if (WATCHED_KINDS.includes(attribute.getKind())) watchedBuffers.add(attribute._buffer);
+}
 
 /** For when writes are no longer heard, and the copies would go stale. */
 export function forgetBufferWrites(): void {
@@ -40,27 +55,22 @@ function byteLengthOf(data: DataArray): number {
   return Array.isArray(data) ? data.length * 4 : data.byteLength;
 }
 
-/** To be called before Babylon writes `data` to the buffer. `isNeeded` is asked before a copy is first made. */
+/** To be called before Babylon writes `data` to the buffer. */
 export function noteBufferWrite(
   buffer: Buffer,
   data: DataArray,
   byteOffset: number,
   byteLength: number | undefined,
-  isNeeded: (buffer: Buffer) => boolean,
 ): void {
   writeCounts.set(buffer, (writeCounts.get(buffer) ?? 0) + 1);
   let kept = keptCopies.get(buffer);
   const previous = kept ?? buffer.getData();
-  if (!previous || !buffer.isUpdatable()) return;
+  if (!previous || !buffer.isUpdatable() || !watchedBuffers.has(buffer)) return;
   if (byteOffset === 0 && byteLength === undefined && byteLengthOf(data) >= byteLengthOf(previous)) {
     keptCopies.delete(buffer);
     return;
   }
-  if (!kept) {
-    // Asking takes a look at every geometry, and each mesh with instances has such a buffer.
-    if ((buffer as unknown as { _instanced: boolean })._instanced || !isNeeded(buffer)) return;
-    keptCopies.set(buffer, (kept = bytesOf(previous).slice()));
-  }
+  if (!kept) keptCopies.set(buffer, (kept = bytesOf(previous).slice()));
   const room = kept.length - byteOffset;
   if (room > 0) kept.set(bytesOf(data).subarray(0, Math.min(room, byteLength || room)), byteOffset);
 }

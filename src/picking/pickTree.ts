@@ -1,10 +1,11 @@
-import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.pure.js";
-import { hasOwnIntersects } from "../engine/sceneSignals.js";
+import { hasOwnIntersects } from "../engine/meshIntersects.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
+import { Look } from "../engine/transformWatcher.js";
 import { BOX_SIZE, emptyBoxes, transformBox } from "../scene/bounds.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import type { Changes, SceneModel } from "../scene/sceneModel.js";
+import { SlotSet } from "../scene/slotSet.js";
 import { BoxTree } from "./boxTree.js";
 import { ThinTree } from "./thinTree.js";
 
@@ -26,11 +27,13 @@ function thresholdOf({ mesh }: MeshEntry): number {
  * A device's TLAS would not do, because its transforms are f32 and it is refitted as a whole.
  */
 export class PickTree {
-  readonly tree = new BoxTree();
+  tree = new BoxTree();
   /** By slot, for hosts of thin instances. */
   readonly thinTrees = new Map<number, ThinTree>();
   /** Slots of the meshes that stock code may hit anywhere, so that every ray visits them. */
   readonly unbounded = new Set<number>();
+  /** The same for meshes with no faces, which only picks see. */
+  readonly unboundedLines = new Set<number>();
   private readonly localBounds: Float64Array[] = [];
   /** Lines in the tree, and the thresholds that their boxes allow for. Setting one gives no signal. */
   private readonly thresholds = new Map<number, number>();
@@ -48,11 +51,10 @@ export class PickTree {
     return [...this.thinTrees.values()].reduce((sum, { tree }) => sum + tree.byteLength, this.tree.byteLength);
   }
 
-  /** @param camera What billboards should face, or null for the active camera. */
-  refresh(camera: Camera | null): void {
+  refresh(isPick: unknown): void {
     const { model, changes, thresholds } = this;
-    model.refresh(camera);
-    if (thresholds.size > 0) {
+    model.refresh(isPick);
+    if (isPick && thresholds.size > 0 && model.transforms.takeLook(Look.LineThresholds)) {
       for (const [slot, threshold] of thresholds) {
         const entry = model.entries[slot];
         if (entry && thresholdOf(entry) !== threshold) changes.changed.add(slot);
@@ -76,6 +78,13 @@ export class PickTree {
     for (const { tree } of this.thinTrees.values()) tree.build();
   }
 
+  dispose(): void {
+    this.tree = new BoxTree();
+    this.localBounds.length = 0;
+    for (const slots of [this.unbounded, this.unboundedLines, this.thresholds]) slots.clear();
+    this.changes.moved = this.changes.changed = new SlotSet();
+  }
+
   private readBounds(slot: number): void {
     const entry = this.model.entries[slot];
     const thinTree = this.thinTrees.get(slot);
@@ -90,7 +99,7 @@ export class PickTree {
     const { source, slot } = entry;
     const { data, hasLines } = source;
     const matrices = thinMatricesOf(entry.mesh);
-    if (needsStockCode(entry) || (hasLines && (!source.hasLineList || matrices || !data!.isReadable))) {
+    if (needsStockCode(entry) || (hasLines && (matrices || !data!.isReadable))) {
       this.unbounded.add(slot);
       return noBounds;
     }

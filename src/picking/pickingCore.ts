@@ -33,7 +33,7 @@ export class PickingCore implements ISceneComponent {
     this.trees = new ShapeTrees(this.model);
     const picker = (this.picker = new Picker(this.model, this.trees));
     this.model.intersects = picker.intersects.bind(picker);
-    this.restorePicks = takeOverPicks(scene, picker, () => this.pickOptions);
+    this.restorePicks = takeOverPicks(this);
     addComponent(scene, this);
   }
 
@@ -54,6 +54,7 @@ export class PickingCore implements ISceneComponent {
     this.isDisposed = true;
     this.restorePicks();
     this.model.dispose();
+    this.picker.pickTree.dispose();
     this.trees.dispose();
     removeComponent(this.scene, this);
   }

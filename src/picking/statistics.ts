@@ -1,6 +1,6 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
-import { hasOwnIntersects } from "../engine/sceneSignals.js";
+import { hasOwnIntersects } from "../engine/meshIntersects.js";
 import { mayDisplaceVertices } from "../engine/displacement.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { materialOf } from "../scene/meshSource.js";

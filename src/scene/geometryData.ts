@@ -2,20 +2,12 @@ import type { Buffer, VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.j
 import type { DataBuffer } from "@babylonjs/core/Buffers/dataBuffer.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { IndicesArray } from "@babylonjs/core/types.js";
-import { bufferOf, hasCpuData, readFloats } from "../engine/vertexData.js";
+import { bufferOf, hasCpuData, readFloats, WATCHED_KINDS } from "../engine/vertexData.js";
 import { boundPoints } from "./bounds.js";
 import type { MeshSource } from "./meshSource.js";
 import type { Shape } from "./shape.js";
 
 export type Indices = Uint16Array | Uint32Array;
-
-const WATCHED_KINDS = [
-  "position",
-  "matricesIndices",
-  "matricesWeights",
-  "matricesIndicesExtra",
-  "matricesWeightsExtra",
-];
 
 /** Those given to `markDirty`, whose GPU buffers may hold more than the CPU knows. */
 export const markedGeometries = new WeakSet<Geometry>();

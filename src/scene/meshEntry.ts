@@ -1,5 +1,5 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import type { NodeWatch } from "../engine/transformWatcher.js";
+import type { NodeWatch } from "../engine/nodeWatch.js";
 import type { Numbers } from "./matrices.js";
 import type { MeshSource } from "./meshSource.js";
 

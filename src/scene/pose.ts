@@ -2,8 +2,8 @@ import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import type { FloatArray } from "@babylonjs/core/types.js";
-import { currentBoneMatrices } from "../engine/internals.js";
-import { listenToMorphs, listenToSkeleton, morphDataVersion } from "../engine/sceneSignals.js";
+import { morphDataVersion } from "../engine/sceneSignals.js";
+import { currentBoneMatrices } from "../engine/skeletons.js";
 import { BOX_SIZE, boundPoints, emptyBoxes, includeBox, includePoint, transformBox } from "./bounds.js";
 import { morphVertices, readMorphs, readSkin, skeletonOf, skinVertices, type Morph, type Skin } from "./deform.js";
 import type { GeometryData } from "./geometryData.js";
@@ -48,7 +48,6 @@ export class Pose {
     this.skeleton = skeletonOf(mesh);
     this.manager = mesh.morphTargetManager;
     this.influenceCount = mesh.numBoneInfluencers;
-    if (this.skeleton) listenToSkeleton(this.skeleton);
   }
 
   /** Whether the mesh is still deformed by the same things. */
@@ -135,7 +134,6 @@ export class Pose {
     if (isSame && managerVersion === this.managerVersion) {
       return morphs.some(({ weight }, i) => weight !== previous[i].weight);
     }
-    listenToMorphs(manager);
     this.managerVersion = managerVersion;
     this.morphVersion++;
     this.offsetBoxes.clear();

@@ -1,16 +1,17 @@
 import type { Buffer } from "@babylonjs/core/Buffers/buffer.pure.js";
-import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { Observable, type Observer } from "@babylonjs/core/Misc/observable.pure.js";
+import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { listenToScene, poseEdits, type MeshIntersector, type SceneListener } from "../engine/sceneSignals.js";
-import { touchNode } from "../engine/transformSignals.js";
-import { TransformWatcher } from "../engine/transformWatcher.js";
+import { checkMembers, missingMembers } from "../engine/requirements.js";
+import { listenToScene, type MeshIntersector, type SceneListener } from "../engine/sceneSignals.js";
+import { Look, TransformWatcher } from "../engine/transformWatcher.js";
 import { GeometryData, markedGeometries } from "./geometryData.js";
 import { defaultMeshOptions, MeshEntry, type MeshOptions } from "./meshEntry.js";
 import { MeshSource, sourceMeshOf } from "./meshSource.js";
+import { PoseWatcher } from "./poseWatcher.js";
 import type { Shape } from "./shape.js";
 import { SlotSet } from "./slotSet.js";
 
@@ -40,15 +41,14 @@ export class SceneModel implements SceneListener {
   private readonly bufferReaders = new Map<Buffer, Set<GeometryData>>();
   private readonly options = new WeakMap<AbstractMesh, Required<MeshOptions>>();
   private readonly staleSources = new Set<MeshSource>();
-  private readonly posedSources = new Set<MeshSource>();
+  private readonly poses = new PoseWatcher();
   private readonly reported = new WeakSet<AbstractMesh>();
   private readers: Changes[] = [];
   private nextOrder: number = 0;
   private lastMesh: AbstractMesh | undefined;
   /** How much longer `scene.meshes` is for listing some twice. */
   private repeatCount: number = 0;
-  private poseEditCount: number = -1;
-  private poseRenderId: number = -1;
+  private hasWarned: boolean = false;
   private areSkeletonsEnabled: boolean = true;
   private readonly removalObserver: Observer<AbstractMesh>;
   private readonly stopListening: () => void;
@@ -60,6 +60,18 @@ export class SceneModel implements SceneListener {
     // At once, so that a disposed mesh frees its trees even if no query follows.
     this.removalObserver = scene.onMeshRemovedObservable.add((mesh) => this.remove(mesh));
     this.stopListening = listenToScene(scene, this);
+    this.checkSupport();
+  }
+
+  /** Whether this Babylon gives the signals that the model rests on. Warns once if not. */
+  checkSupport(): boolean {
+    if (missingMembers.size === 0) return true;
+    if (!this.hasWarned) {
+      const names = [...missingMembers].join(", ");
+      Logger.Warn(`This Babylon.js lacks ${names}: picks are left to stock code, and other ray queries are slow`);
+    }
+    this.hasWarned = true;
+    return false;
   }
 
   /** A record of changes that starts with every mesh in it. */
@@ -92,7 +104,7 @@ export class SceneModel implements SceneListener {
 
   /** Reads everything about the mesh again. */
   markDirty(mesh: AbstractMesh): void {
-    touchNode(mesh);
+    this.nodeChanged(mesh);
     const { geometry } = sourceMeshOf(mesh);
     if (geometry) markedGeometries.add(geometry);
     this.thinInstancesChanged(mesh, 0, Infinity);
@@ -101,15 +113,15 @@ export class SceneModel implements SceneListener {
     if (data) this.invalidate(data);
   }
 
-  /** Brings everything up to date, at a cost that follows what has changed. */
-  refresh(camera: Camera | null): void {
+  /** Brings everything up to date. Only picks see lines, and turn billboards to the pointer's camera. */
+  refresh(isPick: unknown = false): void {
     this.refreshGeometry();
-    this.transforms.update(camera);
+    this.transforms.update(!!isPick);
   }
 
   /** All of `refresh` but the world matrices. */
   refreshGeometry(): void {
-    const { scene, staleSources } = this;
+    const { scene, staleSources, poses } = this;
     const { meshes } = scene;
     const knownCount = this.entriesByMesh.size + this.repeatCount;
     if (meshes.length !== knownCount || meshes[meshes.length - 1] !== this.lastMesh) this.readMeshList();
@@ -117,13 +129,12 @@ export class SceneModel implements SceneListener {
       this.areSkeletonsEnabled = scene.skeletonsEnabled;
       for (const source of this.sources.values()) staleSources.add(source);
     }
-    if (staleSources.size > 0) for (const source of staleSources) this.readSource(source);
-    if (this.posedSources.size === 0) return;
-    // Bones that follow nodes move with no signal of their own, so each frame gets one look.
-    if (poseEdits.count === this.poseEditCount && scene.getRenderId() === this.poseRenderId) return;
-    for (const source of this.posedSources) if (source.readPose()) this.markEntries(source);
-    this.poseEditCount = poseEdits.count;
-    this.poseRenderId = scene.getRenderId();
+    if (!this.checkSupport()) for (const mesh of meshes) this.markDirty(mesh);
+    this.readStaleSources();
+    if (poses.readers.size === 0) return;
+    if (this.transforms.takeLook(Look.Poses)) poses.poll();
+    if (poses.stale.size > 0) poses.refresh((source) => this.markEntries(source));
+    this.readStaleSources();
   }
 
   readSource(source: MeshSource): void {
@@ -140,7 +151,7 @@ export class SceneModel implements SceneListener {
       for (const other of data.sources) if (other !== source) this.staleSources.add(other);
     }
     if (previous && previous !== data) this.leaveGeometry(source, previous);
-    this.posedSources[source.shape?.pose ? "add" : "delete"](source);
+    this.poses.watch(source);
     if (source.problem && !this.reported.has(mesh)) {
       this.reported.add(mesh);
       Logger.Warn(`Ray tracing leaves the mesh "${mesh.name}" to stock picking: ${source.problem}`);
@@ -149,6 +160,15 @@ export class SceneModel implements SceneListener {
 
   markEntries(source: MeshSource): void {
     for (const entry of source.entries) this.markEntry(entry);
+  }
+
+  nodeChanged(node: Node): void {
+    this.transforms.touch(node);
+  }
+
+  poseChanged(deformer: object, isRearranged: boolean): void {
+    this.poses.note(deformer);
+    if (isRearranged) for (const source of this.poses.readers.get(deformer) ?? []) this.staleSources.add(source);
   }
 
   meshChanged(mesh: AbstractMesh): void {
@@ -171,10 +191,14 @@ export class SceneModel implements SceneListener {
   }
 
   dispose(): void {
-    this.transforms.stopListening();
     for (const mesh of this.entriesByMesh.keys()) this.remove(mesh);
     this.scene.onMeshRemovedObservable.remove(this.removalObserver);
     this.stopListening();
+    for (const list of [this.entries, this.freeSlots, this.readers, this.transforms.worlds]) list.length = 0;
+  }
+
+  private readStaleSources(): void {
+    if (this.staleSources.size > 0) for (const source of this.staleSources) this.readSource(source);
   }
 
   private invalidate(data: GeometryData): void {
@@ -205,6 +229,7 @@ export class SceneModel implements SceneListener {
     const known = this.entryOf(mesh);
     if (known) return known;
     const sourceMesh = sourceMeshOf(mesh);
+    if (this.nextOrder === 0) checkMembers({ mesh: sourceMesh });
     let source = this.sources.get(sourceMesh);
     if (!source) {
       source = new MeshSource(sourceMesh, (shape) => this.onShapeReleased.notifyObservers(shape));
@@ -240,7 +265,7 @@ export class SceneModel implements SceneListener {
     if (source.data) this.leaveGeometry(source, source.data);
     this.sources.delete(source.mesh);
     this.staleSources.delete(source);
-    this.posedSources.delete(source);
+    this.poses.forget(source);
   }
 
   private leaveGeometry(source: MeshSource, data: GeometryData): void {

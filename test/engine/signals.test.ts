@@ -158,7 +158,7 @@ describe("between two queries in one frame", () => {
     expect(await occupied()).toEqual([4, 8]);
   });
 
-  it("edits are seen among many nodes and many queries, and listening stops when those do", () => {
+  it("edits are seen among many nodes and many queries", () => {
     const others = Array.from({ length: 100 }, () => mesh.createInstance(""));
     for (const other of others) other.position.y = 9;
     const edits = [
@@ -166,14 +166,13 @@ describe("between two queries in one frame", () => {
       (x) => mesh.position.set(x, 0, 0),
       (x) => mesh.position.addInPlace(new Vector3(x - mesh.position.x, 0, 0)),
       (x) => (mesh.position = new Vector3(x, 0, 0)),
+      (x) => Vector3.Right().scaleToRef(x, mesh.position),
       (x) => [...others, mesh].forEach((one) => (one.position.x = x)),
     ];
     for (let step = 1; step < 30; step++) {
       edits[step % edits.length](2 * step);
       expect(rt.castRay(rayAt(2 * step, 0)).pickedMesh).toBe(mesh);
     }
-    expect(Object.getPrototypeOf(mesh.position)).not.toBe(Vector3.prototype);
-    for (let frame = 0; frame < 62; frame++) scene.render();
     expect(Object.getPrototypeOf(mesh.position)).toBe(Vector3.prototype);
   });
 

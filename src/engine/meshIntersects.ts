@@ -1,0 +1,98 @@
+import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
+import { Ray, type TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
+import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { markWrapper, sourceBeneath, type Patches } from "./patches.js";
+import { listenerOf, noteMeshChange } from "./sceneSignals.js";
+import { facedCamera, updateNode } from "./worldMatrices.js";
+
+type Intersects = AbstractMesh["intersects"];
+
+const oldWorld = new Matrix();
+/** What `intersects` answers, once others' wrappers have handed that ray down to it. */
+const preparedHits = new WeakMap<Ray, PickingInfo>();
+let checkedIntersects: Intersects | undefined;
+let isCheckedStock = false;
+
+/** Whether the mesh or its class has replaced `intersects`. */
+export function hasOwnIntersects(mesh: AbstractMesh): boolean {
+  return mesh.intersects !== AbstractMesh.prototype.intersects;
+}
+
+/** Minifiers keep the names of properties. */
+function isStock(intersects: Intersects): boolean {
+  return sourceBeneath(intersects).includes("_generatePointsArray");
+}
+
+/** Whether other code has wrapped `intersects` for all meshes. */
+export function isIntersectsWrapped(): boolean {
+  const { intersects } = AbstractMesh.prototype;
+  if (intersects !== checkedIntersects) isCheckedStock = isStock((checkedIntersects = intersects));
+  return !isCheckedStock;
+}
+
+/** Lets those wrappers see a hit, and change it. */
+export function passThroughIntersects(
+  hit: PickingInfo,
+  worldRay: Ray,
+  world: Matrix,
+  fastCheck?: boolean,
+  filter?: TrianglePickingPredicate,
+): PickingInfo {
+  const { pickedMesh, thinInstanceIndex } = hit;
+  const ray = Ray.Transform(worldRay, Matrix.Invert(world));
+  preparedHits.set(ray, hit);
+  const info = pickedMesh!.intersects(ray, fastCheck, filter, false, world, thinInstanceIndex >= 0);
+  return info && Object.assign(info, { thinInstanceIndex });
+}
+
+function updateMesh(mesh: AbstractMesh): void {
+  if (listenerOf(mesh)) updateNode(mesh, facedCamera(mesh.getScene(), true));
+}
+
+/** Has the listener of a mesh's scene answer its `intersects`. */
+export function interceptIntersects(patches: Patches): void {
+  patches.wrap<Ray, [AbstractMesh]>(
+    Ray.prototype,
+    "intersectsMesh",
+    (original) =>
+      function (...args) {
+        updateMesh(args[0]);
+        return original.apply(this, args);
+      },
+  );
+  patches.replace(AbstractMesh.prototype, "intersects", (old) => {
+    const original: Intersects = old.value ?? old.get!();
+    // An earlier wrapper can only be reached by calling it.
+    const mayAnswer = isStock(original);
+    const intersects: Intersects = function (this: AbstractMesh, ray, fast, filter, boxOnly, world, skipBounds) {
+      const listener = boxOnly ? undefined : listenerOf(this);
+      if (mayAnswer && preparedHits.has(ray)) return preparedHits.get(ray)!;
+      if (listener && !world) updateMesh(this);
+      // Babylon's free pick functions may have made the ray with an outdated matrix.
+      if (listener && world === this.worldMatrixFromCache) {
+        oldWorld.copyFrom(world);
+        updateMesh(this);
+        if (!world.equals(oldWorld)) ray = Ray.Transform(ray, oldWorld.multiply(Matrix.Invert(world)));
+      }
+      return (
+        (mayAnswer && listener?.intersects?.(this, ray, filter, world, skipBounds)) ||
+        original.call(this, ray, fast, filter, boxOnly, world, skipBounds)
+      );
+    };
+    // A setter, to learn of `mesh.intersects = ...`: such a mesh may be hit outside its bounds.
+    const propertyFor = (method: Intersects): PropertyDescriptor => ({
+      configurable: true,
+      get: () => method,
+      set(this: AbstractMesh, value: Intersects) {
+        old.set?.call(this, value);
+        const isMesh = Object.hasOwn(this, "uniqueId");
+        const own = { value, writable: true, configurable: true, enumerable: true };
+        Object.defineProperty(this, "intersects", isMesh ? own : value === intersects ? property : propertyFor(value));
+        if (isMesh) noteMeshChange(this);
+      },
+    });
+    const property = propertyFor(markWrapper(intersects, original));
+    return property;
+  });
+}
