@@ -104,21 +104,3 @@ export function forgetBindings(scene: Scene): void {
   if (engine.snapshotRendering) engine.snapshotRenderingReset();
   (engine["_cacheBindGroups"].constructor as typeof WebGPUCacheBindGroups).ResetCache();
 }
-
-/** The plugins that Babylon's own materials come with. */
-const STOCK_PLUGIN = /^(PBR\w+|DetailMap|DecalMap)Configuration$/;
-const stockPluginCounts = new WeakMap<Material, number>();
-
-/** Whether the app has added code, which may move vertices or discard fragments. */
-export function hasOwnShaderCode(material: Material): boolean {
-  const plugins = material.pluginManager?._plugins ?? [];
-  if (stockPluginCounts.get(material) !== plugins.length) {
-    if (!plugins.every((plugin) => STOCK_PLUGIN.test(plugin.getClassName()))) return true;
-    stockPluginCounts.set(material, plugins.length);
-  }
-  return !!material.customShaderNameResolve;
-}
-
-export function isLitOnBothSides(material: Material): boolean {
-  return !!(material as unknown as { _twoSidedLighting?: boolean })._twoSidedLighting;
-}

@@ -1,17 +1,19 @@
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
-import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { hasTexels, readTexelsNow } from "../engine/internals.js";
+import { Channel, NEAREST_MODES, Opacity } from "../engine/material/opacity.js";
+import { readFloats } from "../engine/vertexData.js";
 import { materialOf, sourceMeshOf, type MeshSource } from "../scene/meshSource.js";
 import { describeSurface, TracedPickingInfo, type SurfaceHit } from "./pickingInfo.js";
 
 const CLAMP = 0;
 const MIRROR = 2;
 const RGBA = 5;
-/** The sampling modes that magnify with no filter. */
-const NEAREST_MODES = [1, 4, 5, 6, 7, 8];
+/** A blended surface with less alpha than this does not change an 8-bit picture. */
+const INVISIBLE = 0.5 / 255;
+const opacity = new Opacity();
 
 /** A texture's bytes, with the row at v = 0 first unless it is flipped. */
 interface Texels {
@@ -21,16 +23,31 @@ interface Texels {
   height: number;
 }
 
-/** The textures whose alphas are multiplied for the test. */
-function alphaTexturesOf(material: Material | null, mesh: Mesh): BaseTexture[] {
-  if (!material?.needAlphaTestingForMesh(mesh)) return [];
-  const color = material.getAlphaTestTexture();
-  const { opacityTexture, transparencyMode } = material as StandardMaterial;
-  // With no mode set, a standard material tests the diffuse texture before it looks at opacity.
-  const testsOpacity = transparencyMode !== null || material.getClassName() !== "StandardMaterial";
-  return [color?.hasAlpha || transparencyMode !== null ? color : null, testsOpacity ? opacityTexture : null].filter(
-    (texture): texture is BaseTexture => !!texture && hasTexels(texture),
-  );
+/** Reads `opacity`, and lists the maps that are terms of the alpha. Null if the mesh is opaque. */
+function readAlphaMaps(material: Material | null, mesh: Mesh): [BaseTexture, Channel][] | null {
+  const isTested = material?.needAlphaTestingForMesh(mesh);
+  if (!isTested && !(material?.needAlphaBlendingForMesh(mesh) ?? (mesh.visibility < 1 || mesh.hasVertexAlpha)))
+    return null;
+  const { baseMap, isBaseTested, isBaseBlended, opacityMap, channel } = opacity.read(material);
+  if (!isTested) opacity.cutOff = 0;
+  const maps: [BaseTexture | null, Channel][] = [
+    [(isTested ? isBaseTested : isBaseBlended) ? baseMap : null, Channel.Alpha],
+    [opacityMap, channel],
+  ];
+  return maps.filter((map): map is [BaseTexture, Channel] => !!map[0] && hasTexels(map[0]));
+}
+
+/** The alpha of the vertex colours at a hit, times that of its instance's colour. */
+function colorAlphaAt({ mesh, shape, partIndex, triangle, thinIndex, u, v }: SurfaceHit, source: Mesh): number {
+  const alphaOf = (kind: string, index: number): number => {
+    const colors = source.geometry!.getVertexBuffer(kind);
+    return colors?.getSize() === 4 ? (readFloats(colors, 4, 1, index)?.[3] ?? 1) : 1;
+  };
+  const own = mesh!.instancedBuffers?.color ?? mesh!.instancedBuffers?.instanceColor;
+  const instanceAlpha = thinIndex >= 0 ? alphaOf("instanceColor", thinIndex) : (own?.a ?? 1);
+  if (!source.hasVertexAlpha || !source.useVertexColors || mesh!.instancedBuffers?.color) return instanceAlpha;
+  const [a, b, c] = [0, 1, 2].map((corner) => alphaOf("color", shape!.vertexOf(partIndex, triangle, corner)));
+  return instanceAlpha * (a + u * (b - a) + v * (c - a));
 }
 
 function wrapTexel(coordinate: number, size: number, mode: number): number {
@@ -44,31 +61,32 @@ function wrapTexel(coordinate: number, size: number, mode: number): number {
 export class CutOuts {
   private readonly copies = new WeakMap<InternalTexture, Texels | Promise<void>>();
 
-  /** A texture that is still on its way from the GPU counts as opaque. */
+  /** Whether nothing is drawn at the hit. A texture that is still on its way from the GPU counts as opaque. */
   isCutOut(hit: SurfaceHit, material: Material | null): boolean {
-    const textures = alphaTexturesOf(material, sourceMeshOf(hit.mesh!));
-    if (textures.length === 0) return false;
+    const mesh = sourceMeshOf(hit.mesh!);
+    const maps = readAlphaMaps(material, mesh);
+    if (!maps) return false;
     const info = new TracedPickingInfo();
     describeSurface(hit, info);
-    const { alphaCutOff = 0.4, transparencyMode, opacityTexture } = material as StandardMaterial;
-    let alpha = transparencyMode === null ? 1 : material!.alpha;
-    for (const texture of textures) {
+    let alpha = opacity.alpha * (opacity.usesColors ? colorAlphaAt(hit, mesh) : 1);
+    for (const [texture, channel] of maps) {
       const texels = this.copyOf(texture);
-      const uv = info.getTextureCoordinates(texture.coordinatesIndex ? `uv${texture.coordinatesIndex + 1}` : "uv");
-      if (texels instanceof Promise || !uv) return false;
+      if (texels instanceof Promise) continue;
+      const { x = 0, y = 0 } =
+        info.getTextureCoordinates(texture.coordinatesIndex ? `uv${texture.coordinatesIndex + 1}` : "uv") ?? {};
       const { m } = texture.getTextureMatrix();
-      const [u, v] = [0, 1].map((axis) => uv.x * m[axis] + uv.y * m[4 + axis] + m[8 + axis]);
-      const isOpacity = texture === opacityTexture;
-      alpha *= sample(texture, texels, u, v, isOpacity && texture.getAlphaFromRGB) * (isOpacity ? texture.level : 1);
+      const [u, v] = [0, 1].map((axis) => x * m[axis] + y * m[4 + axis] + m[8 + axis]);
+      alpha *= sample(texture, texels, u, v, channel);
     }
-    return alpha < alphaCutOff;
+    const isBlended = material?.needAlphaBlendingForMesh(mesh) ?? true;
+    return alpha < opacity.cutOff || (isBlended && alpha * mesh.visibility < INVISIBLE);
   }
 
   async prepareAsync(sources: Iterable<MeshSource>): Promise<void> {
-    const textures = [...sources].flatMap(({ mesh }) =>
-      (mesh.subMeshes ?? []).flatMap((subMesh) => alphaTexturesOf(materialOf(mesh, subMesh), mesh)),
+    const maps = [...sources].flatMap(({ mesh }) =>
+      (mesh.subMeshes ?? []).flatMap((subMesh) => readAlphaMaps(materialOf(mesh, subMesh), mesh) ?? []),
     );
-    await Promise.all(textures.map((texture) => this.copyOf(texture)));
+    await Promise.all(maps.map(([texture]) => this.copyOf(texture)));
   }
 
   private copyOf(texture: BaseTexture): Texels | Promise<void> {
@@ -96,12 +114,13 @@ export class CutOuts {
 }
 
 /** From the largest level, filtered as the texture is when magnified. */
-function sample(texture: BaseTexture, texels: Texels, u: number, v: number, isLuminance: boolean): number {
+function sample(texture: BaseTexture, texels: Texels, u: number, v: number, channel: Channel): number {
   const { bytes, width, height, isFlipped } = texels;
   const read = (x: number, y: number): number => {
     const row = wrapTexel(y, height, texture.wrapV);
     const at = 4 * ((isFlipped ? height - 1 - row : row) * width + wrapTexel(x, width, texture.wrapU));
-    return (isLuminance ? 0.3 * bytes[at] + 0.59 * bytes[at + 1] + 0.11 * bytes[at + 2] : bytes[at + 3]) / 255;
+    if (channel !== Channel.Luminance) return bytes[at + channel] / 255;
+    return (0.3 * bytes[at] + 0.59 * bytes[at + 1] + 0.11 * bytes[at + 2]) / 255;
   };
   if (NEAREST_MODES.includes(texture.samplingMode)) return read(Math.floor(u * width), Math.floor(v * height));
   const x = Math.floor(u * width - 0.5);

@@ -6,6 +6,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { InstanceFlags } from "../dxr/enums.js";
 import { subMeshIdOf } from "../engine/internals.js";
+import { facesBackward, fillModeOf, isSkybox } from "../engine/material/faces.js";
 import { skeletonOf } from "./deform.js";
 import type { GeometryData } from "./geometryData.js";
 import type { MeshEntry } from "./meshEntry.js";
@@ -16,6 +17,7 @@ import { countTriangles, FillMode, type Part } from "./topology.js";
 /** The mode of a submesh that has no material, and so is not drawn. */
 const UNDRAWN = -1;
 const FLIPPED = 16;
+const FACELESS = 32;
 /** Id, start, count and mode of each submesh. */
 const LAYOUT_STRIDE = 4;
 
@@ -69,10 +71,15 @@ export class MeshSource {
     return this.isBaked ? "its vertex animation is baked into a texture" : this.shape.problem;
   }
 
-  /** Whether the front is the side that DXR calls the back. */
+  /** Whether the front, which is the side that is drawn, is the side that DXR calls the back. */
   get isCounterclockwise(): boolean {
-    const part = this.shape?.parts[0];
-    return part !== undefined && this.facesBackward(materialOf(this.mesh, this.mesh.subMeshes[part.subMeshIndex]));
+    const { mesh, shape } = this;
+    return !!shape && facesBackward(materialOf(mesh, mesh.subMeshes[shape.parts[0].subMeshIndex]), mesh);
+  }
+
+  /** Whether it is scenery that stands for the distance. Stock picking hits it; rays and queries do not. */
+  get isBackdrop(): boolean {
+    return this.mesh.infiniteDistance || isSkybox(this.mesh.material);
   }
 
   get isAlphaTested(): boolean {
@@ -81,13 +88,14 @@ export class MeshSource {
     return false;
   }
 
-  /** `InstanceFlags`, which a change of material can alter with no build, and above them a bit for a level of detail. */
+  /** `InstanceFlags`, which a change of material can alter with no build, then a bit each for a level of detail and a backdrop. */
   readFlags(): number {
     if (!this.shape) return InstanceFlags.None;
     return (
       (this.isCounterclockwise ? InstanceFlags.TriangleFrontCounterclockwise : 0) |
       (this.isAlphaTested ? InstanceFlags.ForceNonOpaque : 0) |
-      (+this.mesh.isBlocked << 8)
+      (+this.mesh.isBlocked << 8) |
+      (+this.isBackdrop << 9)
     );
   }
 
@@ -138,11 +146,6 @@ export class MeshSource {
     this.onShapeReleased(shape);
   }
 
-  private facesBackward(material: Material | null): boolean {
-    const isClockwise = (material?.sideOrientation ?? this.mesh.sideOrientation) === 0;
-    return isClockwise === this.mesh.getScene().useRightHandedSystem;
-  }
-
   /** Compares the submeshes with `layout`, and stores them if asked to. Returns whether they differ. */
   private readLayout(shouldStore: boolean): boolean {
     const { mesh, layout, data } = this;
@@ -155,9 +158,11 @@ export class MeshSource {
       const subMesh = subMeshes[i];
       const material = materialOf(mesh, subMesh);
       let mode = material ? material.fillMode : mesh.material ? UNDRAWN : FillMode.Triangles;
+      const drawnMode = fillModeOf(material, mesh);
       if (mode !== UNDRAWN && mode <= FillMode.PointFill) mode = FillMode.Triangles;
+      if (mode !== UNDRAWN && drawnMode > FillMode.Triangles && drawnMode < FillMode.Strip) mode += FACELESS;
       if (subMeshes.length > 1 && mode !== UNDRAWN) {
-        const facing = this.facesBackward(material);
+        const facing = facesBackward(material, mesh);
         if (facing !== (firstFacing ??= facing)) mode += FLIPPED;
       }
       const id = subMeshIdOf(subMesh);
@@ -186,7 +191,8 @@ export class MeshSource {
       }
       const count = Math.min(givenCount, (isIndexed ? data.indexCount : data.vertexCount) - start);
       const subMeshIndex = at / LAYOUT_STRIDE;
-      const part: Part = { subMeshIndex, subMeshId, topology, isIndexed, start, count, isFlipped: mode >= FLIPPED };
+      const [isFlipped, hasFaces] = [(mode & FLIPPED) !== 0, mode < FACELESS];
+      const part: Part = { subMeshIndex, subMeshId, topology, isIndexed, start, count, isFlipped, hasFaces };
       if ((isIndexed || this.isUnIndexed) && Number.isInteger(start) && start >= 0 && countTriangles(part) > 0) {
         parts.push(part);
       }

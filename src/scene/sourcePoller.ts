@@ -4,6 +4,7 @@ import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
+import { cullsFronts, isSkybox } from "../engine/material/faces.js";
 import type { MeshEntry } from "./meshEntry.js";
 import type { SceneModel } from "./sceneModel.js";
 
@@ -15,6 +16,7 @@ interface MaterialState {
 }
 
 const noSubMeshes: SubMesh[] = [];
+const COUNT_SHIFT = 7;
 
 function partsOf(material: Material): readonly (Material | null)[] {
   return (material as MultiMaterial).subMaterials ?? [material];
@@ -23,7 +25,16 @@ function partsOf(material: Material): readonly (Material | null)[] {
 function codeOf(material: Material | null): number {
   if (!material) return -1;
   const alphaMode = +material.needAlphaTesting() | (+material.needAlphaBlending() << 1);
-  return alphaMode | ((material.sideOrientation ?? 2) << 2) | (material.fillMode << 4);
+  const facing = (material.sideOrientation ?? 2) | (+cullsFronts(material) << 2);
+  return alphaMode | (facing << 2) | (+isSkybox(material) << 5) | (material.fillMode << 6);
+}
+
+/** The number of the mesh's submeshes, above its own settings that decide how they are drawn. */
+function stateOf(mesh: Mesh): number {
+  const settings = +mesh.isBlocked | (+mesh.infiniteDistance << 1) | ((mesh.sideOrientation & 1) << 2);
+  return (
+    settings | (((mesh.overrideRenderingFillMode ?? -1) + 1) << 3) | ((mesh.subMeshes?.length ?? 0) << COUNT_SHIFT)
+  );
 }
 
 /**
@@ -35,8 +46,7 @@ export class SourcePoller {
   private isRightHanded: boolean | null = null;
   private meshes: Mesh[] = [];
   private geometries: (Geometry | null)[] = [];
-  /** For each mesh: twice the number of its submeshes, plus 1 if it is a level of detail. */
-  private counts: number[] = [];
+  private states: number[] = [];
   private subMeshes: SubMesh[] = [];
   /** Five for each submesh. */
   private ranges: number[] = [];
@@ -72,7 +82,7 @@ export class SourcePoller {
   }
 
   private clear(): void {
-    Object.assign(this, { revision: -1, meshes: [], geometries: [], counts: [], subMeshes: [], ranges: [] });
+    Object.assign(this, { revision: -1, meshes: [], geometries: [], states: [], subMeshes: [], ranges: [] });
     this.materials.clear();
   }
 
@@ -83,7 +93,7 @@ export class SourcePoller {
       const { subMeshes = noSubMeshes, material } = mesh;
       this.meshes.push(mesh);
       this.geometries.push(mesh.geometry);
-      this.counts.push(2 * subMeshes.length + +mesh.isBlocked);
+      this.states.push(stateOf(mesh));
       for (const one of subMeshes) {
         this.subMeshes.push(one);
         this.ranges.push(one.indexStart, one.indexCount, one.verticesStart, one.verticesCount, one.materialIndex);
@@ -98,12 +108,12 @@ export class SourcePoller {
   }
 
   private findChangedMeshes(): Mesh[] {
-    const { meshes, geometries, counts, subMeshes, ranges } = this;
+    const { meshes, geometries, states, subMeshes, ranges } = this;
     const changed: Mesh[] = [];
-    for (let i = 0, first = 0; i < meshes.length; first += counts[i++] >> 1) {
+    for (let i = 0, first = 0; i < meshes.length; first += states[i++] >> COUNT_SHIFT) {
       const mesh = meshes[i];
       const current = mesh.subMeshes ?? noSubMeshes;
-      let isSame = mesh.geometry === geometries[i] && 2 * current.length + +mesh.isBlocked === counts[i];
+      let isSame = mesh.geometry === geometries[i] && stateOf(mesh) === states[i];
       for (let k = 0, at = 5 * first; isSame && k < current.length; k++, at += 5) {
         const one = subMeshes[first + k];
         isSame =

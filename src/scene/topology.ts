@@ -22,6 +22,8 @@ export interface Part {
   count: number;
   /** Its material's front is the other side than that of the mesh's first part. */
   isFlipped: boolean;
+  /** False if only its edges or corners are drawn. Stock picking still hits its triangles; rays and queries do not. */
+  hasFaces: boolean;
 }
 
 /** A part as a triangle list whose front is the same side throughout. */

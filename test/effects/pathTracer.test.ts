@@ -105,7 +105,7 @@ describe("PathTracer", () => {
       edit();
       tracer.isEnabled = false;
       await scene.whenReadyAsync();
-      const drawn = meanColor(await drawLinear(scene)).map((value) => value ** (1 / gamma));
+      const drawn = meanColor(await drawLinear(scene));
       tracer.isEnabled = true;
       expect(meanColor(await traceTo(tracer, 1)), `${edit}`).toEqual(within(drawn, 0.02));
     }

@@ -18,7 +18,7 @@ let engine;
 beforeAll(async () => (engine = await createWebGpuEngine({ width: 8, height: 8 })));
 afterAll(() => engine.dispose());
 
-const down = (x, z = 0, extra = 1) => [x, 10, z, extra, 0, -1, 0, 0];
+const down = (x, z = 0, extra = 0) => [x, 10, z, extra, 0, -1, 0, 0];
 const near = (values, digits = 2) => values.map((value) => expect.closeTo(value, digits));
 
 function addTile(scene, x, material, y = 0) {
@@ -114,7 +114,7 @@ it("follows an emitter that changed while no effect shaded hits", async () => {
 describe("hit shading", () => {
   const body = `let found = rtTraceNearest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u);
     let hit = rtDescribeHit(found, b.xyz, true);
-    let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, vec2f(0.5), 0.5);
+    let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, vec2f(0.5), 0.5, 0u, 1u);
     return mat4x4f(vec4f(hit.base, hit.metallic), vec4f(hit.emission, hit.roughness), vec4f(hit.normal, 0.0), vec4f(direct.light, 0.0));`;
 
   it("finds colours, textures and normals, among hundreds of materials", async () => {

@@ -11,7 +11,7 @@ import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { gpuTextureOf, submitPending } from "../../engine/gpuTextures.js";
 import { gpuDeviceOf } from "../../engine/internals.js";
-import { isLitOnBothSides } from "../../engine/materialShaders.js";
+import { cullsFronts, isFrontClockwise, isLitOnBothSides } from "../../engine/material/faces.js";
 import { hasOwnDrawCode } from "../../engine/meshDraws.js";
 import { destroyAfterFrame, renderPassOf } from "../../engine/webGpuFrame.js";
 import { UNIFORM_USAGE } from "../../gpu/webgpu.js";
@@ -48,11 +48,8 @@ function drawnMaterialOf(mesh: Mesh, subMesh: SubMesh): Material | null {
 }
 
 function stateOf(material: Material, mesh: Mesh, isMirrored: boolean): number {
-  const isClockwise =
-    (material.sideOrientation ?? mesh.sideOrientation) === Constants.MATERIAL_ClockWiseSideOrientation;
-  const side = isClockwise !== isMirrored ? DrawState.Clockwise : 0;
-  const cullsBack = mesh.getEngine().cullBackFaces ?? material.cullBackFaces;
-  if (material.backFaceCulling) return side | (cullsBack ? DrawState.CullsBack : DrawState.CullsFront);
+  const side = isFrontClockwise(material, mesh) !== isMirrored ? DrawState.Clockwise : 0;
+  if (material.backFaceCulling) return side | (cullsFronts(material) ? DrawState.CullsFront : DrawState.CullsBack);
   return side | (isLitOnBothSides(material) ? DrawState.TwoSided : 0);
 }
 

@@ -16,8 +16,6 @@ struct Gather {
 const MIRROR_ROUGHNESS: f32 = 0.35;
 // Up to this roughness, a surface is traced as a perfect mirror.
 const SHARP_ROUGHNESS: f32 = 0.08;
-// Shadow rays for a surface that is seen in one.
-const MAX_SHARP_LIGHTS: u32 = 4u;
 const MAX_HITS: u32 = select(1u, 2u, IS_SPECULAR);
 
 // A white lobe that loses nothing, since the material applies its own colour and Fresnel term.
@@ -38,8 +36,11 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
   var hit = RtHit();
   hit.geometricNormal = side * surface.faceNormal;
   hit.position = rtOffsetOrigin(surface.position, hit.geometricNormal, surface.error);
+  hit.group = RT_NO_GROUP;
+  hit.lightScale = 1.0;
+  hit.environmentScale = 1.0;
   var bsdf = lobeOf(surface, side * surface.normal);
-  var path = RtPath(RayDescriptor(), vec3f(1.0), 0.0);
+  var path = rtStartPath(RayDescriptor());
   var state = rtSeed(cell, select(rtView.frame, 0u, isSharp));
   var u = rtPattern(cell, 0u, 1u);
   var light = vec3f();
@@ -48,11 +49,8 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
   var sources = select(RT_FROM_EMITTERS | RT_FROM_SKY, 0u, IS_SPECULAR && surface.roughness < 0.15);
   for (var hits = 0u;; hits++) {
     let place = select(rtRandom2(&state), rtBlueNoise2(cell, rtView.frame, 0u), hits == 0u);
-    let parts = select(1u, min(rtTables.lightCount, MAX_SHARP_LIGHTS), isSharp);
-    for (var part = 0u; part < parts; part++) {
-      rtLightPart = vec2u(part, parts);
-      light += path.throughput * rtDirectLight(hit, bsdf, sources, select(place, vec2f(0.5), isSharp), rtRandom(&state));
-    }
+    let direct = rtTraceDirect(hit, bsdf, sources, select(place, vec2f(0.5), isSharp), rtRandom(&state), isSharp);
+    light += path.throughput * (direct.light + direct.sky);
     if (!goesOn) {
       break;
     }

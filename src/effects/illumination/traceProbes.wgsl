@@ -43,8 +43,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
       let direct = rtDirectLight(hit, rtLambert(hit.normal, albedo), RT_FROM_LIGHTS, rtRandom2(&state), rtRandom(&state));
       ray.radiance = emitted * evenDensity + direct + albedo * rtAmbient(hit, -aim.direction, found.t, vec3f());
     }
-  } else if (!isAimed && rtTables.hasSky != 0u) {
-    ray.radiance = rtSky(aim.direction, 0.5 / evenDensity);
+  } else if (!isAimed) {
+    ray.radiance = rtSkyRadiance(aim.direction, 0.5 / evenDensity);
   }
   ray.radiance = clamp(rtFinite(ray.radiance), vec3f(), vec3f(MAX_RADIANCE));
   rays[id.y * u32(batch.raysPerProbe) + id.x] = ray;

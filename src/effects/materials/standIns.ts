@@ -1,10 +1,11 @@
 import { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
-import type { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.pure.js";
 import type { IClipPlanesHolder } from "@babylonjs/core/Misc/interfaces/iClipPlanesHolder.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { hasOwnShaderCode, isLitOnBothSides } from "../../engine/materialShaders.js";
+import { hasOwnShaderCode } from "../../engine/displacement.js";
+import { isLitOnBothSides } from "../../engine/material/faces.js";
+import { isTranslucent } from "../../engine/material/materialDesc.js";
 
 export function isClipped(holder: IClipPlanesHolder): boolean {
   const { clipPlane, clipPlane2, clipPlane3, clipPlane4, clipPlane5, clipPlane6 } = holder;
@@ -13,10 +14,9 @@ export function isClipped(holder: IClipPlanesHolder): boolean {
 
 /** Whether all of the mesh is drawn, where its vertices are, and is lit from the front alone. */
 export function isPlain(material: Material, mesh: AbstractMesh): boolean {
-  const { subSurface, transmissionWeight, subsurfaceWeight } = material as PBRMaterial & Record<string, number>;
   return (
     material.fillMode === Material.TriangleFillMode &&
-    !(subSurface?.isTranslucencyEnabled || transmissionWeight || subsurfaceWeight) &&
+    !isTranslucent(material) &&
     !(material.zOffset || material.zOffsetUnits || material.depthFunction || material.disableDepthWrite) &&
     !(material.stencil.enabled || material.disableColorWrite || material.useVertexPulling || isClipped(material)) &&
     !(material.needAlphaBlendingForMesh(mesh) || material.needAlphaTestingForMesh(mesh) || hasOwnShaderCode(material))

@@ -14,7 +14,7 @@ struct Pass {
   maxBounces: f32,
   firstSample: f32,
   sampleCount: f32,
-  // The caster bit of the meshes that the camera sees.
+  // The caster set of the meshes that the camera sees.
   seen: f32,
 }
 
@@ -34,12 +34,13 @@ fn cameraPath(place: vec2f) -> RtPath {
   let start = viewPoint(ndc, turn.near * turn.forward);
   let along = vec3f((ndc * turn.shift.z - turn.lens.zw) / turn.lens.xy, 1.0) * turn.forward;
   let ray = RayDescriptor((turn.toWorld * vec4f(start, 1.0)).xyz, 0.0, normalize((turn.toWorld * vec4f(along, 0.0)).xyz), RT_FAR);
-  return RtPath(ray, vec3f(1.0), 0.0);
+  return rtStartPath(ray);
 }
 
 // One loop runs through all samples, so that a thread whose path has ended does not wait for its neighbours' paths.
 fn tracePixel(pixel: vec2u) -> vec4f {
   let pixelSeed = rtSeed(pixel, 0u);
+  rtHasWholeSun = true;
   var sum = vec4f();
   var path: RtPath;
   var bounce = 0u;

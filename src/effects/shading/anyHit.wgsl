@@ -10,7 +10,7 @@ struct RtFilter {
   isShadow: bool,
   // As a camera does, for materials that cull.
   skipsBacks: bool,
-  // Decides which blended surfaces stop a ray that is not a shadow ray.
+  // Seed for stochastic alpha on closest-hit rays.
   seed: u32,
   transmittance: f32,
   dimmedAt: f32,
@@ -19,20 +19,34 @@ struct RtFilter {
 
 var<private> rtFilter: RtFilter;
 
+// Set for rays from a surface that its shader may have displaced: twice its mesh's tag, plus 1 if its back is seen. It
+// may have sunk below the triangles that rays see, so its rays leave that mesh unhindered.
+var<private> rtDisplacedSide: u32;
+
+fn rtIsCaster(group: u32, state: vec4u, casters: u32) -> bool {
+  if (casters == RT_ALL_CASTERS || state.x == 0u) {
+    return state.x != 0u;
+  }
+  return rtTableBit(rtTables.casterBits + group * rtTables.casterStride, casters - 1u);
+}
+
 fn rtAnyHit(found: RtFound) -> bool {
   let group = rtGroupOf(found);
   let state = rtGroupQuad(group, RT_GROUP_QUAD_STATE);
-  if ((state.x & rtFilter.casters) == 0u) {
+  if (!rtIsCaster(group, state, rtFilter.casters)) {
     return false;
   }
-  if (rtFilter.skipsBacks && (state.y & RT_GROUP_ONE_SIDED) != 0u && !rtIsFront(found)) {
-    return false;
+  let isOwn = rtDisplacedSide != 0u && (state.y >> RT_GROUP_TAG_SHIFT) == (rtDisplacedSide >> 1u);
+  if (isOwn || (rtFilter.skipsBacks && (state.y & RT_GROUP_ONE_SIDED) != 0u)) {
+    if (rtIsFront(found) == (isOwn && (rtDisplacedSide & 1u) != 0u)) {
+      return false;
+    }
   }
   if (RT_HAS_ALPHA && rtIsClipped(state, rtFilter.ray.origin + found.t * rtFilter.ray.direction)) {
     return false;
   }
   var isStopped = true;
-  if (RT_HAS_ALPHA && (state.y & (RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED)) != 0u) {
+  if (RT_HAS_ALPHA && (state.y & RT_GROUP_SEE_THROUGH) != 0u) {
     let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
     let opacity = rtOpacity(state, point, rtThinColor(group, rtThinIndex(found)).a);
     isStopped = rtUnit(rtHash(rtFilter.seed + rtHash(found.record + rtHash(found.instance)))) < opacity;

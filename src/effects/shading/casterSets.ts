@@ -1,39 +1,36 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { fail } from "../../dxr/errors.js";
 
-/** The bit of every mesh that blocks light. */
-export const ALL_CASTERS = 1;
-const MAX_SETS = 31;
+/** The set of every mesh that blocks light. */
+export const ALL_CASTERS = 0;
 
 /** The meshes that one light's shadow rays see. */
 export interface CasterSet {
-  /** For `rtTraceShadow`. */
+  /** For `rtTraceShadow`: one more than its bit in each hit group's row. */
   readonly bits: number;
   /** Call it when the set's members have changed. */
   invalidate(): void;
   dispose(): void;
 }
 
-/** Hands out the bits of the hit groups' caster word. */
+/** Hands out a bit to each set of casters. */
 export class CasterSets {
   version: number = 0;
-  private readonly tests = new Map<number, (mesh: AbstractMesh) => boolean>();
+  private readonly tests: (((mesh: AbstractMesh) => boolean) | null)[] = [];
+
+  get bitCount(): number {
+    return this.tests.length;
+  }
 
   create(includes: (mesh: AbstractMesh) => boolean): CasterSet {
     const { tests } = this;
-    if (tests.size === MAX_SETS)
-      fail("casters", `at most ${MAX_SETS} lights can have their own list of shadow casters`);
-    let bits = 2;
-    while (tests.has(bits)) bits *= 2;
-    tests.set(bits, includes);
+    const bit = tests.includes(null) ? tests.indexOf(null) : tests.length;
+    tests[bit] = includes;
     const invalidate = (): void => void this.version++;
     invalidate();
-    return { bits, invalidate, dispose: () => void (tests.get(bits) === includes && tests.delete(bits)) };
+    return { bits: bit + 1, invalidate, dispose: () => void (tests[bit] === includes && (tests[bit] = null)) };
   }
 
-  bitsOf(mesh: AbstractMesh): number {
-    let result = 0;
-    for (const [bits, includes] of this.tests) if (includes(mesh)) result |= bits;
-    return result;
+  bitsOf(mesh: AbstractMesh): number[] {
+    return this.tests.flatMap((includes, bit) => (includes?.(mesh) ? bit : []));
   }
 }

@@ -22,6 +22,7 @@ const BINDINGS: [declaration: string, layout: Partial<GPUBindGroupLayoutEntry>][
   ["var<storage, read> rtTable: array<vec4u>", { buffer: { type: "read-only-storage" } }],
   ["var rtAtlas: texture_2d_array<f32>", { texture: { viewDimension: "2d-array" } }],
   ["var rtSkyMap: texture_2d<f32>", { texture: {} }],
+  ["var rtSkyIrradianceMap: texture_2d<f32>", { texture: {} }],
   ["var rtAtlasSampler: sampler", { sampler: {} }],
 ];
 
@@ -124,6 +125,7 @@ export class DeviceScene {
       { buffer: store.pages[0] },
       atlas.texture.createView({ dimension: "2d-array" }),
       skyMap.texture.createView(),
+      skyMap.irradiance.createView(),
       this.sampler,
     ].map((resource, binding) => ({ binding, resource }));
     this.bindGroup = this.gpu.createBindGroup({ layout, entries: [...own, ...treeEntries] });

@@ -1,4 +1,4 @@
-// Choosing one shadow ray among lights, emissive meshes and the sky.
+// Choosing shadow rays among lights, emissive meshes and the environment.
 
 const RT_FROM_LIGHTS: u32 = 1u;
 const RT_FROM_EMITTERS: u32 = 2u;
@@ -65,7 +65,7 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
   let thinIndex = rtTable[at + 2u].w >> RT_EMITTER_THIN_SHIFT;
   let point = rtPointOf(group, rtTable[at + 2u].w - (thinIndex << RT_EMITTER_THIN_SHIFT), barycentrics, rtTable[material].y != 0u);
   var radiance = rtEmission(material, point, rtTint(group, state, point, thinIndex));
-  if (RT_HAS_ALPHA && (state.y & (RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED)) != 0u) {
+  if (RT_HAS_ALPHA && (state.y & RT_GROUP_SEE_THROUGH) != 0u) {
     radiance *= rtOpacity(state, point, rtThinColor(group, thinIndex).a);
   }
   let density = max(rtEmitterDensity(material) * distance * distance / cosine, 1e-30);
@@ -75,34 +75,31 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
 fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
   let light = rtLight(index);
   let sample = rtSampleLightShape(light, hit.position, u);
-  let state = rtTable[hit.material];
-  let falloff = select(light.falloff, state.z, light.falloff == 0u || (state.x & RT_MATERIAL_STANDARD) != 0u);
-  let isLeftOut = index < 32u && ((rtGroupQuad(hit.group, RT_GROUP_QUAD_EXTRA).x >> index) & 1u) != 0u;
-  let scale = select(bitcast<f32>(state.w), 1.0, light.kind == RT_LIGHT_RECTANGLE) * f32(!isLeftOut);
+  let falloff = select(light.falloff, rtTable[hit.material].z, light.falloff == 0u || hit.isGamma);
+  // A StandardMaterial's diffuse term is not divided by pi, except under an area light.
+  let units = select(1.0, RT_PI, hit.isGamma && light.kind != RT_LIGHT_RECTANGLE);
+  let scale = hit.lightScale * units * f32(rtReaches(light, hit.group));
   return RtIncoming(sample.direction, sample.distance, light.color * (scale * sample.weight * rtAttenuation(light, hit.position, falloff)), 0.0);
 }
-
-// Which of how many equal parts of the lights to choose from. A ray for each part leaves less noise.
-var<private> rtLightPart = vec2u(0u, 1u);
 
 // A shadow ray, and the light that the surface reflects if nothing stops it.
 struct RtDirect {
   ray: RayDescriptor,
   light: vec3f,
+  isSky: bool,
 }
 
 // Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky are weighed against rtSampleBsdf,
-// whose hits on them the caller must weigh likewise.
-fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) -> RtDirect {
-  let range = rtLightPart.x + vec2u(0u, 1u);
-  let first = range.x * rtTables.lightCount / rtLightPart.y;
-  let lightCount = select(0u, range.y * rtTables.lightCount / rtLightPart.y - first, (sources & RT_FROM_LIGHTS) != 0u);
+// whose hits on them the caller must weigh likewise. The lights are those of one of `parts` equal parts.
+fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, part: u32, parts: u32) -> RtDirect {
+  let first = part * rtTables.lightCount / parts;
+  let lightCount = select(0u, (part + 1u) * rtTables.lightCount / parts - first, (sources & RT_FROM_LIGHTS) != 0u);
   let lights = min(lightCount, RT_MAX_CANDIDATES);
   let withEmitters = lights + u32((sources & RT_FROM_EMITTERS) != 0u && rtTables.emitterCount > 0u);
-  let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasSky != 0u);
+  let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasEnvironment != 0u && hit.environmentScale > 0.0);
   let stride = f32(lightCount) / f32(max(lights, 1u));
   let shift = select(0.0, rtUnit(rtHash(bitcast<u32>(choice))), lightCount > lights);
-  var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f());
+  var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f(), false);
   var total = 0.0;
   var left = choice;
   for (var i = 0u; i < count; i++) {
@@ -114,7 +111,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) 
       incoming = rtSampleEmitters(hit.position, u);
     } else if ((sources & RT_FROM_SKY) != 0u) {
       let sample = rtSampleSky(u);
-      incoming = RtIncoming(sample.xyz, RT_FAR, rtSky(sample.xyz, 0.0) / sample.w, sample.w);
+      incoming = RtIncoming(sample.xyz, RT_FAR, hit.environmentScale * rtEnvironment(sample.xyz, 0.0) / sample.w, sample.w);
     }
     let response = rtEvaluateBsdf(bsdf, incoming.direction);
     let light = incoming.light * response.rgb * select(1.0, rtPowerHeuristic(incoming.density, response.a), incoming.density > 0.0);
@@ -124,7 +121,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) 
       let share = weight / total;
       // One number serves every choice, stretched back over its range each time.
       if (left < share || weight == total) {
-        chosen = RtDirect(RayDescriptor(hit.position, 0.0, incoming.direction, incoming.distance), light / weight);
+        chosen = RtDirect(RayDescriptor(hit.position, 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters);
         left /= share;
       } else {
         left = (left - share) / (1.0 - share);
@@ -135,10 +132,66 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) 
   return chosen;
 }
 
-fn rtDirectLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) -> vec3f {
-  let direct = rtChooseLight(hit, bsdf, sources, u, choice);
-  if (all(direct.light == vec3f())) {
-    return vec3f();
+// One of two opposite directions around the normal, by the hemispheric lights' radiance there.
+fn rtHemisphereRay(hit: RtHit, u: vec2f, choice: f32) -> RayDescriptor {
+  let first = rtCosineDirection(hit.geometricNormal, u);
+  let second = reflect(-first, hit.geometricNormal);
+  let weights = vec2f(rtLuminance(rtHemispheres(first, hit.group, RT_SHARP_HORIZON)), rtLuminance(rtHemispheres(second, hit.group, RT_SHARP_HORIZON)));
+  return RayDescriptor(hit.position, 0.0, select(first, second, choice * (weights.x + weights.y) > weights.x), RT_FAR);
+}
+
+struct RtDirectLight {
+  // From lights and emitters.
+  light: vec3f,
+  sky: vec3f,
+  unshadowedSky: vec3f,
+}
+
+// The most shadow rays for one point's lights.
+const RT_MAX_LIGHT_RAYS: u32 = 4u;
+
+// It takes one ray, or if `isThorough` one for each of a few parts of the lights. A sum in gamma space is not linear in
+// its terms, so it always takes those, one for its emitters, and one that tells whether the hemispheric lights are a term.
+fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, isThorough: bool) -> RtDirectLight {
+  let isGamma = hit.isGamma && (sources & RT_FROM_LIGHTS) != 0u;
+  let parts = select(1u, clamp(rtTables.lightCount, 1u, RT_MAX_LIGHT_RAYS), isGamma || isThorough);
+  var result = RtDirectLight();
+  var gammaSum = vec3f();
+  var hemispheres = vec3f();
+  // One loop serves all, since compilers inline the traversal wherever it is called.
+  for (var part = 0u; part < parts + select(0u, 2u, isGamma); part++) {
+    let isTerm = isGamma && part < parts;
+    var lobe = bsdf;
+    var own = select(sources, sources & RT_FROM_LIGHTS, part > 0u);
+    if (isGamma) {
+      lobe.diffuse = select(bsdf.diffuse, vec3f(1.0), isTerm);
+      own = select(select(0u, sources & ~RT_FROM_LIGHTS, part == parts), RT_FROM_LIGHTS, isTerm);
+    }
+    var direct = rtChooseLight(hit, lobe, own, u, choice, part, parts);
+    if (part > parts && any(gammaSum != vec3f())) {
+      direct = RtDirect(rtHemisphereRay(hit, u, choice), rtOwnHemispheres(hit), false);
+    }
+    if (all(direct.light == vec3f())) {
+      continue;
+    }
+    let light = direct.light * rtTraceShadow(direct.ray, RT_ALL_CASTERS).transmittance;
+    if (isTerm) {
+      gammaSum += light;
+    } else if (part > parts) {
+      hemispheres = light;
+    } else if (direct.isSky) {
+      result = RtDirectLight(result.light, light, direct.light);
+    } else {
+      result.light += light;
+    }
   }
-  return direct.light * rtTraceShadow(direct.ray, RT_ALL_CASTERS).transmittance;
+  if (isGamma) {
+    result.light += bsdf.diffuse * (rtFromGammaSum(hit, gammaSum + hemispheres) - rtFromGammaSum(hit, hemispheres));
+  }
+  return result;
+}
+
+fn rtDirectLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) -> vec3f {
+  let direct = rtTraceDirect(hit, bsdf, sources, u, choice, false);
+  return direct.light + direct.sky;
 }

@@ -1,38 +1,29 @@
 import type { Color4 } from "@babylonjs/core/Maths/math.color.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
-import { defaultMaterialOf, MapSlot } from "../../engine/materialLook.js";
+import { defaultMaterialOf, kindOf } from "../../engine/material/kind.js";
+import { MapSlot } from "../../engine/material/materialDesc.js";
 import type { Extractor } from "../../scene/extractor.js";
 import { materialOf, sourceMeshOf } from "../../scene/meshSource.js";
 import type { HitGroup } from "../../scene/placement.js";
 import type { Shape } from "../../scene/shape.js";
-import { ALL_CASTERS, type CasterSets } from "./casterSets.js";
+import type { CasterSets } from "./casterSets.js";
+import { GroupBits } from "./groupBits.js";
 import type { LightTable } from "./lightTable.js";
 import type { MaterialEntry, MaterialTable } from "./materialTable.js";
-import { GroupFlags, GroupQuad } from "./tableLayout.js";
+import { GROUP_TAG_SHIFT, GroupFlags, GroupQuad } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 import type { VertexTable } from "./vertexTable.js";
 
 const WORDS = 4 * GroupQuad.Count;
 const WHITE = { r: 1, g: 1, b: 1, a: 1 };
-/** `Texture.SKYBOX_MODE`. */
-const SKYBOX_MODE = 5;
-/** The alpha modes that only add light. */
-const ADDITIVE_MODES = [1, 6];
-const NOT_SOLID = GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Clipped;
+const NOT_SOLID = GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Transmissive | GroupFlags.Clipped;
 const inverse = new Matrix();
 
-/** Whether the mesh is scenery that stands for the distance, and so never blocks or bounces light. */
-export function isBackdrop(mesh: AbstractMesh): boolean {
-  const { material } = mesh;
-  if (mesh.infiniteDistance) return true;
-  if (!material) return false;
-  const { reflectionTexture } = material as { reflectionTexture?: { coordinatesMode: number } | null };
-  return (
-    reflectionTexture?.coordinatesMode === SKYBOX_MODE || /^(Background|Sky)Material$/.test(material.getClassName())
-  );
+/** From 1 to 31. It is all that a surface buffer has room for to tell a displaced mesh from others. */
+export function displacementTagOf({ uniqueId }: Mesh): number {
+  return 1 + (uniqueId % 31);
 }
 
 /** One submesh of one mesh, which its instances share. */
@@ -63,6 +54,9 @@ export class Part {
 /** What rays must know of each hit group: who casts shadows, and where its material and vertices are. */
 export class GroupTable {
   readonly section: Section;
+  /** The caster sets that each group is in, and the selective lights that reach it. */
+  readonly casterBits: GroupBits;
+  readonly lightBits: GroupBits;
   parts: Part[] = [];
   partsOfMesh = new Map<Mesh, Part[]>();
   hitGroups: readonly (HitGroup | undefined)[] = [];
@@ -78,6 +72,8 @@ export class GroupTable {
     private readonly casters: CasterSets,
   ) {
     this.section = new Section(memory);
+    this.casterBits = new GroupBits(memory);
+    this.lightBits = new GroupBits(memory);
   }
 
   /** Follows the TLAS's numbering. Returns whether that has changed. */
@@ -114,14 +110,17 @@ export class GroupTable {
       const isBlended = material ? material.needAlphaBlendingForMesh(mesh) : mesh.visibility < 1;
       const flags =
         (material?.needAlphaTestingForMesh(mesh) ? GroupFlags.AlphaTested : 0) |
-        (isBlended || entry.look.solidity < 1 ? GroupFlags.Blended : 0) |
+        (isBlended ? GroupFlags.Blended : 0) |
+        (entry.desc.transmission > 0 ? GroupFlags.Transmissive : 0) |
+        (entry.mayDisplace ? displacementTagOf(mesh) << GROUP_TAG_SHIFT : 0) |
         (material?.backFaceCulling === false ? 0 : GroupFlags.OneSided) |
         (entry.clipPlanes.length > 0 ? GroupFlags.Clipped : 0) |
-        (entry.look.maps[MapSlot.Normal] && mesh.isVerticesDataPresent("tangent") ? GroupFlags.Tangents : 0) |
+        (entry.desc.maps[MapSlot.Normal] && mesh.isVerticesDataPresent("tangent") ? GroupFlags.Tangents : 0) |
         (mesh.hasVertexAlpha ? GroupFlags.VertexAlpha : 0) |
         (mesh.useVertexColors ? GroupFlags.VertexColors : 0);
-      const isGlow = isBlended && material !== null && ADDITIVE_MODES.includes(material.alphaMode);
-      const blocksLight = !isBackdrop(mesh) && !isGlow && (mesh.visibility > 0 || mesh.hasInstances);
+      const isScenery = material !== null && kindOf(material) === "background";
+      const isGlow = isBlended && entry.desc.isAdditive;
+      const blocksLight = !isScenery && !isGlow && (mesh.visibility > 0 || mesh.hasInstances);
       isChanged ||= flags !== part.flags || blocksLight !== part.blocksLight || mesh.visibility !== part.visibility;
       part.visibility = mesh.visibility;
       part.flags = flags;
@@ -135,6 +134,9 @@ export class GroupTable {
   write(isShaded: boolean): boolean {
     const areCastersNew = this.castersVersion !== this.casters.version;
     this.castersVersion = this.casters.version;
+    const { casterBits, lightBits, lights } = this;
+    casterBits.resize(this.hitGroups.length, this.casters.bitCount);
+    lightBits.resize(this.hitGroups.length, isShaded ? lights.selectiveCount : 0);
     for (const part of this.parts) {
       const { mesh, shape, written } = part;
       const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
@@ -146,30 +148,37 @@ export class GroupTable {
         vertices?.firstVertexWord(shape, part.index) ?? 0,
         (mesh.hasThinInstances && vertices?.thinColors?.start) || 0,
         vertices?.format ?? 0,
-        this.lights.exclusionsOf(mesh),
         +part.blocksLight,
         mesh.visibility,
       ];
+      if (lightBits.stride > 0) state.push(...lightBits.rowOf(lights.bitsOf(mesh)));
       const hasColors = isNeeded && mesh.instancedBuffers !== undefined;
-      if (!areCastersNew && !hasColors && state.every((value, i) => value === written[i])) continue;
+      if (
+        !areCastersNew &&
+        !hasColors &&
+        state.length === written.length &&
+        state.every((value, i) => value === written[i])
+      )
+        continue;
       written.splice(0, Infinity, ...state);
       for (const index of part.groups) this.writeGroup(index, part);
     }
-    return this.section.upload();
+    return [this.section, casterBits, lightBits].filter((table) => table.upload()).length > 0;
   }
 
-  private writeGroup(index: number, { written, blocksLight, mesh: source }: Part): void {
-    const { section } = this;
+  private writeGroup(index: number, { written, blocksLight, material, mesh: source }: Part): void {
+    const { section, casterBits, lightBits } = this;
     const mesh = this.hitGroups[index]!.mesh;
     const at = index * WORDS;
     const color: Pick<Color4, "r" | "g" | "b" | "a"> =
       mesh.instancedBuffers?.color ?? mesh.instancedBuffers?.instanceColor ?? WHITE;
-    section.setWord(at, blocksLight ? ALL_CASTERS | this.casters.bitsOf(mesh) : 0);
+    section.setWord(at, +blocksLight);
     section.setWord(at + 1, written[0]);
     section.setWord(at + 2, written[1]);
-    section.setFloat(at + 3, source.visibility * (color.a ?? 1));
+    section.setFloat(at + 3, source.visibility * (material.desc.opacity.usesColors ? (color.a ?? 1) : 1));
     for (let i = 0; i < 4; i++) section.setWord(at + 4 * GroupQuad.Vertices + i, written[2 + i]);
-    section.setWord(at + 4 * GroupQuad.Extra, written[6]);
+    if (casterBits.stride > 0) casterBits.write(index, casterBits.rowOf(this.casters.bitsOf(mesh)));
+    if (lightBits.stride > 0) lightBits.write(index, written.slice(-lightBits.stride));
     section.setFloat(at + 4 * GroupQuad.NormalMatrix + 3, color.r);
     section.setFloat(at + 4 * GroupQuad.NormalMatrix + 7, color.g);
     section.setFloat(at + 4 * GroupQuad.NormalMatrix + 11, color.b);

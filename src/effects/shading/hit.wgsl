@@ -9,7 +9,7 @@ struct RtHit {
   base: vec3f,
   metallic: f32,
   roughness: f32,
-  // Head-on and grazing, of what is not metal.
+  // f0 and f90, of what is not metal.
   reflectance: vec4f,
   emission: vec3f,
   // With which sampling the emitters finds this point, per area.
@@ -18,6 +18,11 @@ struct RtHit {
   isOneSided: bool,
   group: u32,
   material: u32,
+  // What the material makes of lights and of the environment.
+  lightScale: f32,
+  environmentScale: f32,
+  // It adds its lights up in gamma space.
+  isGamma: bool,
 }
 
 fn rtUnpackNormal(word: u32) -> vec3f {
@@ -79,7 +84,7 @@ fn rtTint(group: u32, state: vec4u, point: RtPoint, thinIndex: u32) -> vec3f {
   let material = rtMaterialOf(state);
   let columns = rtGroupColumns(group);
   var color = rtVertexColor(point, state.y).rgb * vec3f(columns[0].w, columns[1].w, columns[2].w) * rtThinColor(group, thinIndex).rgb;
-  if ((rtTable[material].x & RT_MATERIAL_STANDARD) != 0u) {
+  if ((rtTable[material].x & RT_MATERIAL_GAMMA) != 0u) {
     color = select(pow(max(color, vec3f(1e-10)), vec3f(2.2)), vec3f(), color <= vec3f());
   }
   return color * rtSampleMap(material, RT_MAP_BASE, point.uv).rgb;
@@ -120,7 +125,9 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
     if ((point.format & RT_VERTEX_NORMAL) != 0u) {
       let inverse = rtLoadRows(found.instance + RT_INSTANCE_INVERSE);
       let normal = rtNormalizeOr((inverse * (rtGroupColumns(hit.group) * rtVertexNormal(point, corners)).xyz).xyz, flat);
-      hit.normal = select(normal, -normal, dot(normal, hit.geometricNormal) < 0.0);
+      let agreement = dot(normal, hit.geometricNormal);
+      // Flattening a mesh can leave a normal in its plane.
+      hit.normal = select(normal * sign(agreement), hit.geometricNormal, abs(agreement) < 1e-3);
     }
     if ((maps & (1u << RT_MAP_NORMAL)) != 0u) {
       let side = select(-1.0, 1.0, hit.isFront);
@@ -150,5 +157,8 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
     hit.emitterDensity = rtEmitterDensity(material);
   }
   hit.material = material;
+  hit.lightScale = bitcast<f32>(rtTable[material].w);
+  hit.environmentScale = rtTableFloats(material + RT_MATERIAL_QUAD_AMBIENT).a;
+  hit.isGamma = (rtTable[material].x & RT_MATERIAL_GAMMA) != 0u;
   return hit;
 }

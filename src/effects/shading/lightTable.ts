@@ -23,11 +23,12 @@ export class LightTable {
   readonly section: Section;
   /** In the order of their records. */
   readonly list: Light[] = [];
-  /** These belong to the sky. */
+  /** These belong to the sky. Their records follow those of `list`. */
   readonly hemispheres: HemisphericLight[] = [];
-  /** Those among the first 32 that do not reach every mesh. */
-  private readonly selective: number[] = [];
-  private count: number = 0;
+  /** The bit of each light that does not reach every mesh. Those in a clustered container have the container's. */
+  private readonly selective = new Map<Light, number>();
+  private readonly bits = new Map<Light, number>();
+  private counts: string = "";
 
   constructor(
     private readonly scene: Scene,
@@ -41,35 +42,58 @@ export class LightTable {
     return this.list.indexOf(light);
   }
 
-  /** A bit for each light that leaves the mesh out. */
-  exclusionsOf(mesh: AbstractMesh): number {
-    let bits = 0;
-    for (const index of this.selective) if (!this.list[index].canAffectMesh(mesh)) bits |= 1 << index;
-    return bits;
+  get selectiveCount(): number {
+    return this.selective.size;
+  }
+
+  /** The bits of the selective lights that reach the mesh. */
+  bitsOf(mesh: AbstractMesh): number[] {
+    return mesh.lightSources.flatMap((light) => this.selective.get(light) ?? []);
   }
 
   /** Returns whether anything has changed. */
   update(anchor: readonly number[]): boolean {
-    const { list, scene } = this;
-    list.length = this.hemispheres.length = this.selective.length = 0;
-    for (const light of scene.lightsEnabled ? scene.lights : []) this.add(light);
-    this.section.reserve(list.length * WORDS);
-    list.forEach((light, index) => {
-      this.write(index * WORDS, light as SpotLight & RectAreaLight, anchor);
-      if (index < 32 && isSelective(light)) this.selective.push(index);
-    });
-    const isChanged = this.section.upload() || list.length !== this.count;
-    this.count = list.length;
+    const { list, hemispheres, scene, selective } = this;
+    list.length = hemispheres.length = 0;
+    selective.clear();
+    this.bits.clear();
+    for (const light of scene.lightsEnabled ? scene.lights : []) {
+      if (light.isEnabled() && isSelective(light)) selective.set(light, selective.size);
+      this.add(light, selective.get(light));
+    }
+    this.section.reserve((list.length + hemispheres.length) * WORDS);
+    list.forEach((light, index) => this.write(index * WORDS, light as SpotLight & RectAreaLight, anchor));
+    hemispheres.forEach((light, index) => this.writeHemisphere((list.length + index) * WORDS, light));
+    const counts = `${list.length} ${hemispheres.length}`;
+    const isChanged = this.section.upload() || counts !== this.counts;
+    this.counts = counts;
     return isChanged;
   }
 
-  private add(light: Light): void {
+  private add(light: Light, bit: number | undefined): void {
     if (!light.isEnabled()) return;
+    if (bit !== undefined) this.bits.set(light, bit);
     const kind = light.getTypeID();
     if (kind === LightKind.Hemispheric) this.hemispheres.push(light as HemisphericLight);
     else if (kind <= LightKind.Rectangle) this.list.push(light);
     // A clustered container holds lights that the scene does not list.
-    else for (const member of (light as { lights?: Light[] }).lights ?? []) this.add(member);
+    else for (const member of (light as { lights?: Light[] }).lights ?? []) this.add(member, bit);
+  }
+
+  private bitOf(light: object): number {
+    return this.bits.get(light as Light) ?? -1;
+  }
+
+  /** As an `RtLight` whose direction is up, and whose half width is the colour of the ground. */
+  private writeHemisphere(at: number, light: HemisphericLight): void {
+    const { section } = this;
+    const { diffuse: above, groundColor: below, intensity } = light;
+    const scaled = light.getScaledIntensity();
+    light.direction.normalizeToRef(direction);
+    section.setQuad(at + 4, direction.x, direction.y, direction.z, 0);
+    section.setQuad(at + 8, above.r * scaled, above.g * scaled, above.b * scaled, 0);
+    section.setQuad(at + 12, below.r * intensity, below.g * intensity, below.b * intensity, 0);
+    section.setQuad(at + 16, 0, 0, 0, this.bitOf(light));
   }
 
   /** The shader's `RtLight`. */
@@ -101,7 +125,7 @@ export class LightTable {
     section.setQuad(at + 4, direction.x, direction.y, direction.z, light.radius);
     section.setQuad(at + 8, r * intensity, g * intensity, b * intensity, Math.min(light.range, 1e18));
     section.setQuad(at + 12, width.x, width.y, width.z, light.falloffType);
-    section.setQuad(at + 16, height.x, height.y, height.z, 0);
+    section.setQuad(at + 16, height.x, height.y, height.z, this.bitOf(light));
     section.setQuad(at + 20, cosine, isSpot ? light.exponent : 0, edgeScale, 0);
   }
 }

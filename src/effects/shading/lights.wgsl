@@ -13,6 +13,8 @@ struct RtLight {
   // 0 leaves it to the material.
   falloff: u32,
   halfHeight: vec3f,
+  // In the hit groups' rows of light bits; negative if it reaches every mesh.
+  bit: f32,
   // The cosine of half the angle, the exponent, and the scale of glTF's soft edge.
   cone: vec3f,
 }
@@ -23,7 +25,18 @@ fn rtLight(index: u32) -> RtLight {
   let b = rtTableFloats(at + 1u);
   let c = rtTableFloats(at + 2u);
   let d = rtTableFloats(at + 3u);
-  return RtLight(a.xyz, u32(a.w), b.xyz, b.w, c.rgb, c.w, d.xyz, u32(d.w), rtTableFloats(at + 4u).xyz, rtTableFloats(at + 5u).xyz);
+  let e = rtTableFloats(at + 4u);
+  return RtLight(a.xyz, u32(a.w), b.xyz, b.w, c.rgb, c.w, d.xyz, u32(d.w), e.xyz, e.w, rtTableFloats(at + 5u).xyz);
+}
+
+// The group of a point that is on no mesh, which every light reaches.
+const RT_NO_GROUP: u32 = 0xffffffffu;
+
+fn rtReaches(light: RtLight, group: u32) -> bool {
+  if (light.bit < 0.0 || group == RT_NO_GROUP) {
+    return true;
+  }
+  return rtTableBit(rtTables.lightBits + group * rtTables.lightStride, u32(light.bit));
 }
 
 struct RtLightSample {

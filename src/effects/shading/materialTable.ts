@@ -2,15 +2,19 @@ import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { Plane } from "@babylonjs/core/Maths/math.plane.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { MapSlot, MaterialLook } from "../../engine/materialLook.js";
+import { mayDisplaceVertices } from "../../engine/displacement.js";
+import { CLIP_PLANES } from "../../engine/material/faces.js";
+import { MapSlot, MaterialDesc } from "../../engine/material/materialDesc.js";
+import { NEAREST_MODES } from "../../engine/material/opacity.js";
 import { MapField, MaterialFlags, MaterialQuad } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 import { TextureTiles, type Tile } from "./textureTiles.js";
 
 const WORDS = 4 * MaterialQuad.Count;
-/** The sampling modes that magnify with no filter. */
-const NEAREST_MODES = [1, 4, 5, 6, 7, 8];
-const CLIP_PLANES = ["clipPlane", "clipPlane2", "clipPlane3", "clipPlane4", "clipPlane5", "clipPlane6"] as const;
+/** The maps that alpha tests read, those that glass adds, and those that shading reads: a bit for each slot. */
+const ALPHA_MAPS = (1 << MapSlot.Base) | (1 << MapSlot.Opacity);
+const GLASS_MAPS = ALPHA_MAPS | (1 << MapSlot.Metallic) | (1 << MapSlot.Transmission);
+const SHADED_MAPS = ~((1 << MapSlot.Opacity) | (1 << MapSlot.Transmission));
 const NO_PLANE = { normal: { x: 0, y: 0, z: 0 }, d: 0 };
 
 export function luminance(r: number, g: number, b: number): number {
@@ -19,19 +23,20 @@ export function luminance(r: number, g: number, b: number): number {
 
 /** A material's record, as of this frame. */
 export class MaterialEntry {
-  readonly look = new MaterialLook();
+  readonly desc = new MaterialDesc();
   /** By `MapSlot`. */
   readonly tiles: (Tile | null)[] = [];
   readonly clipPlanes: Plane[] = [];
   /** Whether any mesh needs its alpha or its clip planes in this frame. */
   hasAlpha: boolean = false;
+  mayDisplace: boolean = false;
   readAt: number = 0;
 
   constructor(readonly index: number) {}
 
   /** The luminance of its emission, before textures. */
   get brightness(): number {
-    const { emission } = this.look;
+    const { emission } = this.desc;
     return luminance(emission[0], emission[1], emission[2]) || 0;
   }
 }
@@ -58,13 +63,14 @@ export class MaterialTable {
     let entry = this.entries.get(material);
     if (!entry) this.entries.set(material, (entry = new MaterialEntry(this.freeIndices.pop() ?? this.entries.size)));
     if (entry.readAt !== this.round) {
-      entry.look.read(material);
+      entry.desc.read(material);
       entry.clipPlanes.length = 0;
       for (const name of CLIP_PLANES) {
         const plane = material?.[name] ?? this.scene[name];
         if (plane) entry.clipPlanes.push(plane);
       }
       entry.hasAlpha = false;
+      entry.mayDisplace = mayDisplaceVertices(material);
       entry.readAt = this.round;
     }
     return entry;
@@ -82,11 +88,12 @@ export class MaterialTable {
         this.freeIndices.push(entry.index);
         continue;
       }
-      for (let slot = 0; slot <= MapSlot.Normal; slot++) {
-        const isNeeded =
-          slot === MapSlot.Opacity ? entry.hasAlpha : isShaded || (slot === MapSlot.Base && entry.hasAlpha);
+      const shaded = isShaded ? SHADED_MAPS : 0;
+      const needed = shaded | (entry.hasAlpha ? (entry.desc.transmission > 0 ? GLASS_MAPS : ALPHA_MAPS) : 0);
+      for (let slot = 0; slot < MapSlot.Count; slot++) {
+        const isNeeded = (needed >> slot) & 1;
         const isColor = slot === MapSlot.Base || slot === MapSlot.Emission;
-        entry.tiles[slot] = isNeeded ? tiles.use(entry.look.maps[slot], isColor) : null;
+        entry.tiles[slot] = isNeeded ? tiles.use(entry.desc.maps[slot], isColor) : null;
       }
     }
     const areTilesChanged = tiles.settle();
@@ -100,45 +107,46 @@ export class MaterialTable {
     return this.section.upload() || areTilesChanged;
   }
 
-  private write({ index, look, tiles }: MaterialEntry): void {
+  private write({ index, desc, tiles }: MaterialEntry): void {
     const { section } = this;
-    const { base, emission, reflectance, normalScale } = look;
+    const { base, emission, f0, normalScale, ambient, gammaBias, gammaLimit, opacity } = desc;
     const at = (quad: number): number => index * WORDS + 4 * quad;
     let mapBits = 0;
     for (let slot = 0; slot < tiles.length; slot++) {
       const tile = tiles[slot];
       if (!tile) continue;
       mapBits |= 1 << slot;
-      this.writeMap(at(MaterialQuad.Maps + 2 * slot), look.maps[slot]!, tile, look.channels[slot] ?? 0);
+      this.writeMap(at(MaterialQuad.Maps + 2 * slot), desc.maps[slot]!, tile, desc.channels[slot] ?? 0);
     }
     const flags =
-      (look.isEmissionTinted ? MaterialFlags.EmissionTinted : 0) |
-      (look.isBaseAlphaBlended && look.maps[MapSlot.Base]?.hasAlpha ? MaterialFlags.BaseAlphaBlended : 0) |
-      (look.isGlossMap ? MaterialFlags.GlossMap : 0) |
-      (look.isStandard ? MaterialFlags.Standard : 0);
+      (desc.isEmissionTinted ? MaterialFlags.EmissionTinted : 0) |
+      (opacity.isBaseBlended ? MaterialFlags.BaseAlphaBlended : 0) |
+      (opacity.isBaseTested ? MaterialFlags.BaseAlphaTested : 0) |
+      (opacity.usesColors ? MaterialFlags.ColorAlpha : 0) |
+      (desc.isGlossMap ? MaterialFlags.GlossMap : 0) |
+      (desc.isGamma ? MaterialFlags.Gamma : 0);
     section.setWord(at(MaterialQuad.State), flags);
     section.setWord(at(MaterialQuad.State) + 1, mapBits);
-    section.setWord(at(MaterialQuad.State) + 2, look.falloff);
-    section.setFloat(at(MaterialQuad.State) + 3, look.lightScale);
-    section.setQuad(at(MaterialQuad.Base), base[0], base[1], base[2], look.metallic);
-    section.setQuad(at(MaterialQuad.Emission), emission[0], emission[1], emission[2], look.roughness);
-    section.setQuad(
-      at(MaterialQuad.Reflectance),
-      reflectance[0],
-      reflectance[1],
-      reflectance[2],
-      look.grazingReflectance,
-    );
+    section.setWord(at(MaterialQuad.State) + 2, desc.falloff);
+    section.setFloat(at(MaterialQuad.State) + 3, desc.lightScale);
+    section.setQuad(at(MaterialQuad.Base), base[0], base[1], base[2], desc.metallic);
+    section.setQuad(at(MaterialQuad.Emission), emission[0], emission[1], emission[2], desc.roughness);
+    section.setQuad(at(MaterialQuad.Reflectance), f0[0], f0[1], f0[2], desc.f90);
+    section.setQuad(at(MaterialQuad.Ambient), ambient[0], ambient[1], ambient[2], desc.environmentScale);
+    if (desc.isGamma) {
+      section.setQuad(at(MaterialQuad.GammaBias), gammaBias[0], gammaBias[1], gammaBias[2], 0);
+      section.setQuad(at(MaterialQuad.GammaLimit), gammaLimit[0], gammaLimit[1], gammaLimit[2], 0);
+    }
     // Babylon takes its frame from the screen's derivatives, which turns it round in a left-handed scene.
     const turn = this.scene.useRightHandedSystem ? 1 : -1;
     section.setQuad(at(MaterialQuad.NormalScale), turn * normalScale[0], turn * normalScale[1], 0, 0);
   }
 
-  private writeOpacity({ index, look, clipPlanes }: MaterialEntry, anchor: readonly number[]): void {
+  private writeOpacity({ index, desc, clipPlanes }: MaterialEntry, anchor: readonly number[]): void {
     const { section } = this;
     const { changeCount } = section;
     const at = (quad: number): number => index * WORDS + 4 * quad;
-    section.setQuad(at(MaterialQuad.Alpha), look.alpha, look.alphaCutOff, look.solidity, 0);
+    section.setQuad(at(MaterialQuad.Alpha), desc.opacity.alpha, desc.opacity.cutOff, desc.transmission, desc.metallic);
     for (let i = 0; i < CLIP_PLANES.length; i++) {
       const {
         normal: { x, y, z },

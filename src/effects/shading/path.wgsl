@@ -5,6 +5,14 @@ struct RtPath {
   throughput: vec3f,
   // With which the last direction was drawn; 0 if no light sample could have found it.
   density: f32,
+  // What the last surface makes of the sky.
+  environmentScale: f32,
+  hemisphereScale: vec3f,
+  group: u32,
+}
+
+fn rtStartPath(ray: RayDescriptor) -> RtPath {
+  return RtPath(ray, vec3f(1.0), 0.0, 1.0, vec3f(1.0), RT_NO_GROUP);
 }
 
 // The share of a light that a path keeps, when light sampling finds the same light with `density`.
@@ -17,10 +25,12 @@ fn rtEmitted(path: RtPath, hit: RtHit, distance: f32) -> vec3f {
 }
 
 fn rtEscaped(path: RtPath) -> vec3f {
-  if (rtTables.hasSky == 0u) {
-    return vec3f();
+  let direction = path.ray.direction;
+  var radiance = path.hemisphereScale * rtHemispheres(direction, path.group, RT_SHARP_HORIZON);
+  if (rtTables.hasEnvironment != 0u) {
+    radiance += path.environmentScale * rtEnvironment(direction, 0.0) * rtPathShare(path, rtSkyDensity(direction));
   }
-  return path.throughput * rtSky(path.ray.direction, 0.0) * rtPathShare(path, rtSkyDensity(path.ray.direction));
+  return path.throughput * radiance;
 }
 
 // A smooth normal can send a direction into the triangle. It is then mirrored in it, so that no light is lost; since
@@ -30,7 +40,8 @@ fn rtScatter(path: RtPath, hit: RtHit, bsdf: RtBsdf, u: vec2f) -> RtPath {
   let response = rtEvaluateBsdf(bsdf, direction);
   let depth = min(dot(direction, hit.geometricNormal), 0.0);
   let ray = RayDescriptor(hit.position, 0.0, direction - 2.0 * depth * hit.geometricNormal, RT_FAR);
-  return RtPath(ray, path.throughput * response.rgb / max(response.a, 1e-30), select(response.a, 0.0, depth < 0.0));
+  let throughput = path.throughput * response.rgb / max(response.a, 1e-30);
+  return RtPath(ray, throughput, select(response.a, 0.0, depth < 0.0), hit.environmentScale, rtHemisphereScale(hit), hit.group);
 }
 
 // One sample that overflowed would stay in a sum for ever.

@@ -1,4 +1,5 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { highWord, lowWord } from "../../base/addresses.js";
 import { listenToTextures } from "../../engine/gpuTextures.js";
 import { emptyBoxes, includeBox, transformBox } from "../../scene/bounds.js";
 import type { Extractor } from "../../scene/extractor.js";
@@ -30,7 +31,7 @@ export class SceneTables {
   readonly emitters: EmitterTable;
   readonly sky = new Sky();
   /** The shader's `RtTables`. */
-  readonly header = new Uint32Array(12);
+  readonly header = new Uint32Array(16);
   /** Changes when a ray could hit something else. */
   geometryVersion: number = 0;
   /** Changes when anything does: geometry, materials, lights or the sky. */
@@ -105,9 +106,17 @@ export class SceneTables {
       (emitters.block?.start ?? 0) / 4,
       emitters.count,
       this.albedo?.start ?? 0,
-      +(this.sky.brightness > 0),
+      +(this.sky.level > 0),
+      lights.hemispheres.length,
+      groups.casterBits.firstWord,
+      groups.casterBits.stride,
+      groups.lightBits.firstWord,
+      groups.lightBits.stride,
+      0,
+      lowWord(extractor.tlas.address),
+      highWord(extractor.tlas.address),
     ]);
-    new Float32Array(this.header.buffer)[8] = emitters.power;
+    new Float32Array(this.header.buffer)[13] = emitters.power;
   }
 
   dispose(): void {

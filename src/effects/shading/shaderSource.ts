@@ -1,5 +1,7 @@
-import { Channel, Falloff, MapSlot } from "../../engine/materialLook.js";
+import { Falloff, MapSlot } from "../../engine/material/materialDesc.js";
+import { Channel } from "../../engine/material/opacity.js";
 import { declareConstants } from "../../gpu/wgsl.js";
+import ambient from "./ambient.wgsl";
 import anyHit from "./anyHit.wgsl";
 import bsdf from "./bsdf.wgsl";
 import { ALL_CASTERS } from "./casterSets.js";
@@ -13,7 +15,7 @@ import sky from "./sky.wgsl";
 import * as layout from "./tableLayout.js";
 import tables from "./tables.wgsl";
 
-const { LIGHT_QUADS, EMITTER_QUADS, EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT } = layout;
+const { LIGHT_QUADS, EMITTER_QUADS, EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT, GROUP_TAG_SHIFT } = layout;
 
 /** What shadow rays need, beside the traversal and the bindings. It defines the traversal's `rtAnyHit`. */
 export function tracingSource(hasAlpha: boolean): string {
@@ -26,6 +28,7 @@ export function tracingSource(hasAlpha: boolean): string {
       EMITTER_THIN_SHIFT,
       ALBEDO_STEPS,
       VERTEX_SIZE_SHIFT,
+      GROUP_TAG_SHIFT,
     }),
     declareConstants("RT_GROUP_QUAD_", layout.GroupQuad),
     declareConstants("RT_GROUP_", layout.GroupFlags),
@@ -46,4 +49,4 @@ export function tracingSource(hasAlpha: boolean): string {
 }
 
 /** What shading a hit needs on top of that. */
-export const shadingSource: string = [equalArea, sky, hit, bsdf, directLight, path].join("\n");
+export const shadingSource: string = [equalArea, sky, hit, bsdf, ambient, directLight, path].join("\n");

@@ -4,9 +4,11 @@ import type { InternalTexture } from "@babylonjs/core/Materials/Textures/interna
 import type { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { readyInternalOf, uploadCountOf } from "../../engine/gpuTextures.js";
+import { kindOf } from "../../engine/material/kind.js";
 import { luminance } from "./materialTable.js";
 
-const MAX_HEMISPHERES = 8;
+/** Babylon clamps an environment to this as it makes spherical harmonics, which takes most of a sun's light. */
+const MAX_IN_HARMONICS = 4096;
 /** `Texture.INVCUBIC_MODE`. */
 const INVERTED_CUBE = 6;
 
@@ -15,23 +17,29 @@ function environmentOf(scene: Scene): BaseTexture | null {
   if (scene.environmentTexture) return scene.environmentTexture;
   for (const material of scene.materials) {
     const { reflectionTexture } = material as { reflectionTexture?: BaseTexture | null };
-    if (reflectionTexture?.isCube && !reflectionTexture.isRenderTarget && "albedoColor" in material)
+    if (reflectionTexture?.isCube && !reflectionTexture.isRenderTarget && kindOf(material) === "pbr")
       return reflectionTexture;
   }
   return null;
 }
 
-/** The light from far away: the environment texture, and each hemispheric light as two even halves. */
+/** The light from far away: the environment texture and the hemispheric lights. */
 export class Sky {
   cube: InternalTexture | null = null;
   /** The `Sky` struct of skyMap.wgsl. */
-  readonly values = new Float32Array(16 + 12 * MAX_HEMISPHERES);
+  readonly values = new Float32Array(20);
   /** A rough measure of its light, for telling how much that has changed. Zero if there is none. */
   brightness: number = 0;
   version: number = 0;
-  /** Changes with `version`, and in every frame for a render target that keeps drawing. Its map must then be redrawn. */
+  /** Changes with the environment, and in every frame for a render target that keeps drawing. Its map must then be redrawn. */
   revision: number = 0;
   private readonly previous = this.values.slice();
+  private hemisphereValues: string = "";
+
+  /** The environment's. Zero if there is none. */
+  get level(): number {
+    return this.values[12];
+  }
 
   /** Returns whether anything has changed. */
   update(scene: Scene, hemispheres: readonly HemisphericLight[]): boolean {
@@ -51,23 +59,22 @@ export class Sky {
       const level = texture.level * scene.iblIntensity * scene.environmentIntensity;
       // A render target that is due to be drawn has -1, so the frame after it sees a change.
       const contents = currentRefreshId < 0 ? -1 : uploadCountOf(cube);
-      values.set([level || 0, +texture.gammaSpace, +texture.isRGBD, contents], 12);
+      const limit = texture.irradianceTexture ? 1e30 : MAX_IN_HARMONICS;
+      values.set([level || 0, +texture.gammaSpace, +texture.isRGBD, limit, contents], 12);
     }
-    this.brightness = values[12];
-    hemispheres.slice(0, MAX_HEMISPHERES).forEach((light, i) => {
+    this.brightness = this.level;
+    let hemisphereValues = "";
+    for (const light of hemispheres) {
       const above = light.diffuse.scale(light.getScaledIntensity());
       const below = light.groundColor.scale(light.intensity);
-      const record = [light.direction.normalizeToNew(), above, below].flatMap((part) => [...part.asArray(), 0]);
-      values.set(
-        record.map((value) => value || 0),
-        16 + 12 * i,
-      );
+      hemisphereValues += `${light.direction}${above}${below}`;
       this.brightness += luminance(above.r + below.r, above.g + below.g, above.b + below.b) || 0;
-    });
+    }
     const isChanged = cube !== this.cube || values.some((value, i) => value !== previous[i]);
     if (isChanged || refreshRate > 0) this.revision++;
-    if (!isChanged) return false;
+    if (!isChanged && hemisphereValues === this.hemisphereValues) return false;
     this.cube = cube;
+    this.hemisphereValues = hemisphereValues;
     previous.set(values);
     this.version++;
     return true;

@@ -3,10 +3,47 @@
 // Samples are guided by the mipmap that is 2^6 texels wide.
 const RT_SKY_GUIDE_LEVELS: u32 = 6u;
 
+// Real-time light has only as much of a sun in the environment as Babylon's diffuse light has. The path tracer has all.
+var<private> rtHasWholeSun: bool;
+
 // Blurred over a solid angle, which spares few rays the noise of a small sun.
-fn rtSky(direction: vec3f, solidAngle: f32) -> vec3f {
+fn rtEnvironment(direction: vec3f, solidAngle: f32) -> vec3f {
+  if (rtTables.hasEnvironment == 0u) {
+    return vec3f();
+  }
   let texels = solidAngle / (4.0 * RT_PI) * f32(textureDimensions(rtSkyMap).x * textureDimensions(rtSkyMap).y);
-  return textureSampleLevel(rtSkyMap, rtAtlasSampler, rtSphereToSquare(direction), 0.5 * log2(max(texels, 1.0))).rgb;
+  let texel = textureSampleLevel(rtSkyMap, rtAtlasSampler, rtSphereToSquare(direction), 0.5 * log2(max(texels, 1.0)));
+  return texel.rgb * select(texel.a / max(rtLuminance(texel.rgb), 1e-9), 1.0, rtHasWholeSun);
+}
+
+// Over pi.
+fn rtEnvironmentIrradiance(normal: vec3f) -> vec3f {
+  let side = f32(textureDimensions(rtSkyIrradianceMap).x);
+  let uv = (0.5 + rtSphereToSquare(normal) * (side - 1.0)) / side;
+  return textureSampleLevel(rtSkyIrradianceMap, rtAtlasSampler, uv, 0.0).rgb * f32(rtTables.hasEnvironment);
+}
+
+// The hemispheric lights that reach a group, each as two even halves. A sharpness of 1 gives irradiance over pi.
+fn rtHemispheres(direction: vec3f, group: u32, sharpness: f32) -> vec3f {
+  var sum = vec3f();
+  for (var i = 0u; i < rtTables.hemisphereCount; i++) {
+    let light = rtLight(rtTables.lightCount + i);
+    let above = saturate(0.5 + 0.5 * sharpness * dot(light.direction, direction));
+    sum += mix(light.halfWidth, light.color, above) * f32(rtReaches(light, group));
+  }
+  return max(sum, vec3f());
+}
+
+// The sharpness that gives their radiance.
+const RT_SHARP_HORIZON: f32 = 1e3;
+
+fn rtSkyRadiance(direction: vec3f, solidAngle: f32) -> vec3f {
+  return rtEnvironment(direction, solidAngle) + rtHemispheres(direction, RT_NO_GROUP, RT_SHARP_HORIZON);
+}
+
+// Unshadowed, and over pi.
+fn rtSkyIrradiance(normal: vec3f) -> vec3f {
+  return rtEnvironmentIrradiance(normal) + rtHemispheres(normal, RT_NO_GROUP, 1.0);
 }
 
 // `depth` counts mipmaps from the single texel.

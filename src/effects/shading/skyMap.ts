@@ -1,21 +1,22 @@
 import { gpuTextureOf } from "../../engine/gpuTextures.js";
 import { UNIFORM_USAGE } from "../../gpu/webgpu.js";
-import equalArea from "./equalArea.wgsl";
 import type { Sky } from "./sky.js";
-import skyMap from "./skyMap.wgsl";
+import { IRRADIANCE_SIDE, irradianceSource, radianceSource } from "./skySource.js";
 import { beginDrawing, DRAWN_TEXTURE_USAGE, retireTexture, TextureCopier } from "./textureCopier.js";
 
 const FORMAT = "rgba16float";
 const MIN_SIZE = 64;
 const MAX_SIZE = 1024;
 
-/** The sky as one square texture. Its mipmaps blur it for noisy rays, and guide samples to its bright parts. */
+/** The environment as one square texture. Its mipmaps blur it for noisy rays, and guide samples to its bright parts. */
 export class SkyMap {
   texture: GPUTexture;
+  readonly irradiance: GPUTexture;
   private readonly noCube: GPUTexture;
   private readonly uniforms: GPUBuffer;
   private readonly painter: TextureCopier;
   private readonly shrinker: TextureCopier;
+  private readonly convolver: TextureCopier;
   private revision: number = 0;
 
   constructor(
@@ -25,8 +26,11 @@ export class SkyMap {
     this.texture = this.create(MIN_SIZE);
     this.noCube = gpu.createTexture({ size: [1, 1, 6], format: FORMAT, usage: DRAWN_TEXTURE_USAGE });
     this.uniforms = gpu.createBuffer({ size: sky.values.byteLength, usage: UNIFORM_USAGE });
-    this.painter = new TextureCopier(gpu, FORMAT, equalArea + skyMap, this.uniforms);
+    this.painter = new TextureCopier(gpu, FORMAT, radianceSource, this.uniforms);
     this.shrinker = new TextureCopier(gpu, FORMAT);
+    this.convolver = new TextureCopier(gpu, FORMAT, irradianceSource);
+    const size = [IRRADIANCE_SIDE, IRRADIANCE_SIDE];
+    this.irradiance = gpu.createTexture({ label: "ray tracing sky", size, format: FORMAT, usage: DRAWN_TEXTURE_USAGE });
   }
 
   /** @param begin Gives an encoder, if there is anything to draw. */
@@ -49,10 +53,14 @@ export class SkyMap {
       else this.shrinker.draw(pass, texture, { dimension: "2d", baseMipLevel: level - 1, mipLevelCount: 1 });
       pass.end();
     }
+    const pass = beginDrawing(encoder, this.irradiance, 0, 0);
+    this.convolver.draw(pass, texture, { dimension: "2d" });
+    pass.end();
   }
 
   dispose(): void {
     retireTexture(this.texture);
+    retireTexture(this.irradiance);
     this.noCube.destroy();
     this.uniforms.destroy();
   }

@@ -2,15 +2,13 @@
 
 /** One for each hit group. */
 export enum GroupQuad {
-  /** Caster bits, `GroupFlags`, the material's index, and the mesh's own alpha as a float. */
+  /** 0 if it blocks no light, `GroupFlags`, the material's index, and the mesh's own alpha as a float. */
   State = 0,
   /** In words: the indices (0 if none), the vertices, the thin instances' colours (0 if none); then `VertexFlags`. */
   Vertices = 1,
-  /** A bit for each of the first 32 lights that leave it out. */
-  Extra = 2,
   /** Three columns that turn normals into the BLAS's space, and the instance's colour in their last lanes. */
-  NormalMatrix = 3,
-  Count = 6,
+  NormalMatrix = 2,
+  Count = 5,
 }
 
 export enum GroupFlags {
@@ -25,7 +23,12 @@ export enum GroupFlags {
   Clipped = 64,
   /** The mesh brings its own, so a normal map's frame does not turn with the texture. */
   Tangents = 128,
+  /** Glass. */
+  Transmissive = 256,
 }
+
+/** Above the flags is the tag of a mesh that its shader may displace, or 0. */
+export const GROUP_TAG_SHIFT = 16;
 
 /** What a vertex holds, in this order. Its size in words is stored above these bits. */
 export enum VertexFlags {
@@ -43,27 +46,33 @@ export const VERTEX_SIZE_SHIFT = 8;
 export enum MaterialQuad {
   /** `MaterialFlags`, a bit for each map in use, the default falloff, and the scale of lights as a float. */
   State = 0,
-  /** Alpha, its cut-off, and the share of light that glass stops. */
+  /** Alpha, its cut-off, transmission and metalness. */
   Alpha = 1,
   /** With metalness. */
   Base = 2,
   /** With roughness. */
   Emission = 3,
-  /** Head-on, then grazing. */
+  /** f0, then f90. */
   Reflectance = 4,
   NormalScale = 5,
+  /** With the scale of the environment. */
+  Ambient = 6,
+  GammaBias = 7,
+  GammaLimit = 8,
   /** Two for each map: the rows of its matrix, with the tile's place and then `MapFlags` in the last lanes. */
-  Maps = 6,
+  Maps = 9,
   /** Six, of which those not in use are zero. */
-  ClipPlanes = 18,
-  Count = 24,
+  ClipPlanes = 23,
+  Count = 29,
 }
 
 export enum MaterialFlags {
   EmissionTinted = 1,
   BaseAlphaBlended = 2,
   GlossMap = 4,
-  Standard = 8,
+  Gamma = 8,
+  BaseAlphaTested = 16,
+  ColorAlpha = 32,
 }
 
 /** The shifts of a map's fields. */

@@ -1,6 +1,6 @@
 // Reading hit groups, vertices and textures. tableLayout.ts describes the records.
 
-// Where each table starts in rtTable: the albedo in words, the others in quads.
+// Where each table starts in rtTable: the albedo and the bits in words, the others in quads.
 struct RtTables {
   groups: u32,
   materials: u32,
@@ -9,9 +9,20 @@ struct RtTables {
   emitters: u32,
   emitterCount: u32,
   albedo: u32,
-  hasSky: u32,
+  hasEnvironment: u32,
+  // Their records follow those of the other lights.
+  hemisphereCount: u32,
+  // Each has a row of so many words for each hit group.
+  casterBits: u32,
+  casterStride: u32,
+  lightBits: u32,
+  lightStride: u32,
   emitterPower: f32,
+  tlas: vec2u,
 }
+
+// Glass is traced as a thin sheet that stops this share of the light.
+const RT_GLASS_OPACITY: f32 = 0.08;
 
 fn rtTableFloats(quad: u32) -> vec4f {
   return bitcast<vec4f>(rtTable[quad]);
@@ -19,6 +30,10 @@ fn rtTableFloats(quad: u32) -> vec4f {
 
 fn rtTableWord(word: u32) -> u32 {
   return rtTable[word >> 2u][word & 3u];
+}
+
+fn rtTableBit(firstWord: u32, bit: u32) -> bool {
+  return ((rtTableWord(firstWord + (bit >> 5u)) >> (bit & 31u)) & 1u) != 0u;
 }
 
 fn rtTablePair(word: u32) -> vec2f {
@@ -130,6 +145,9 @@ fn rtSampleMap(material: u32, slot: u32, uvs: vec4f) -> vec4f {
 
 fn rtSampleChannel(material: u32, slot: u32, uvs: vec4f) -> f32 {
   let channel = (rtMapFlags(material, slot) >> RT_MAP_FIELD_CHANNEL) & 7u;
+  if ((rtTable[material].y & (1u << slot)) == 0u) {
+    return 1.0;
+  }
   let weights = select(vec4f(vec4u(channel) == vec4u(0u, 1u, 2u, 3u)), vec4f(0.3, 0.59, 0.11, 0.0), channel == RT_CHANNEL_LUMINANCE);
   return dot(rtSampleMap(material, slot, uvs), weights);
 }
@@ -145,20 +163,28 @@ fn rtIsClipped(state: vec4u, position: vec3f) -> bool {
   return false;
 }
 
-// The share of light that a point of a cut-out or blended group stops.
+const RT_GROUP_SEE_THROUGH: u32 = RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED | RT_GROUP_TRANSMISSIVE;
+
+// The share of light that a point of such a group stops.
 fn rtOpacity(state: vec4u, point: RtPoint, thinAlpha: f32) -> f32 {
   let material = rtMaterialOf(state);
+  let flags = rtTable[material].x;
   let values = rtTableFloats(material + RT_MATERIAL_QUAD_ALPHA);
   let isTested = (state.y & RT_GROUP_ALPHA_TESTED) != 0u;
-  var alpha = values.x * thinAlpha * rtSampleChannel(material, RT_MAP_OPACITY, point.uv);
-  if (isTested || (rtTable[material].x & RT_MATERIAL_BASE_ALPHA_BLENDED) != 0u) {
-    alpha *= rtSampleMap(material, RT_MAP_BASE, point.uv).a;
+  // One loop samples every map, since each copy of that code slows the traversal's compilation.
+  let slots = vec4u(RT_MAP_OPACITY, RT_MAP_BASE, RT_MAP_TRANSMISSION, RT_MAP_METALLIC);
+  var texels = vec4f(1.0);
+  for (var i = 0u; i < select(2u, 4u, (state.y & RT_GROUP_TRANSMISSIVE) != 0u); i++) {
+    texels = select(texels, vec4f(rtSampleChannel(material, slots[i], point.uv)), vec4u(i) == vec4u(0u, 1u, 2u, 3u));
   }
-  if ((state.y & RT_GROUP_VERTEX_ALPHA) != 0u) {
-    alpha *= rtVertexColor(point, state.y).a;
+  let usesBase = (flags & select(RT_MATERIAL_BASE_ALPHA_BLENDED, RT_MATERIAL_BASE_ALPHA_TESTED, isTested)) != 0u;
+  var alpha = values.x * texels.x * select(1.0, texels.y, usesBase);
+  if ((flags & RT_MATERIAL_COLOR_ALPHA) != 0u) {
+    alpha *= thinAlpha * select(1.0, rtVertexColor(point, state.y).a, (state.y & RT_GROUP_VERTEX_ALPHA) != 0u);
   }
   if (isTested && alpha < values.y) {
     return 0.0;
   }
-  return select(1.0, saturate(alpha * bitcast<f32>(state.w)) * values.z, (state.y & RT_GROUP_BLENDED) != 0u);
+  let transmission = saturate(values.z * texels.z) * saturate(1.0 - values.w * texels.w);
+  return select(1.0, saturate(alpha * bitcast<f32>(state.w)), (state.y & RT_GROUP_BLENDED) != 0u) * (1.0 - transmission * (1.0 - RT_GLASS_OPACITY));
 }

@@ -1,11 +1,11 @@
 // The scene's bindings on WebGL2, where textures stand in for storage buffers.
 
 var<uniform> rtTables: RtTables;
-var<uniform> rtTlasAddress: vec4u;
 var rtTableQuads: texture_2d<u32>;
 var rtHeapQuads: texture_2d<u32>;
 var rtAtlas: texture_2d_array<f32>;
 var rtSkyMap: texture_2d<f32>;
+var rtSkyIrradianceMap: texture_2d<f32>;
 var rtAtlasSampler: sampler;
 
 fn rtTexelOf(quad: u32) -> vec2u {
@@ -21,5 +21,5 @@ fn rtHeap0(quad: u32) -> vec4u {
 }
 
 fn rtTlas() -> RtStructure {
-  return rtResolve(rtTlasAddress.xy);
+  return rtResolve(rtTables.tlas);
 }

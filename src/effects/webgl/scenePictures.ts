@@ -1,10 +1,9 @@
 import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { glTextureOf } from "../../engine/webGlFrame.js";
 import copyTexture from "../shading/copyTexture.wgsl";
-import equalArea from "../shading/equalArea.wgsl";
 import fullscreen from "../shading/fullscreen.wgsl";
 import type { Sky } from "../shading/sky.js";
-import skyMap from "../shading/skyMap.wgsl";
+import { IRRADIANCE_SIDE, irradianceSource, radianceSource } from "../shading/skySource.js";
 import type { TextureTiles } from "../shading/textureTiles.js";
 import type { GlContext } from "./glContext.js";
 import type { GlProgram } from "./glProgram.js";
@@ -23,7 +22,8 @@ const INTEGER_FORMATS: number[] = [
 /** The atlas of the materials' textures and the map of the sky, on WebGL2. */
 export class ScenePictures {
   atlas: GlTexture;
-  skyMap: GlTexture;
+  readonly skyMap: GlTexture;
+  readonly skyIrradiance: GlTexture;
   private skyRevision: number = 0;
 
   constructor(
@@ -32,6 +32,7 @@ export class ScenePictures {
   ) {
     this.atlas = new GlTexture(context, "rgba8unorm-srgb", 1, 1, 1);
     this.skyMap = new GlTexture(context, "rgba16float", SKY_SIZE, SKY_SIZE, 0, Math.log2(SKY_SIZE) + 1);
+    this.skyIrradiance = new GlTexture(context, "rgba16float", IRRADIANCE_SIDE, IRRADIANCE_SIDE);
   }
 
   updateAtlas(tiles: TextureTiles): void {
@@ -64,15 +65,21 @@ export class ScenePictures {
       square: Float32Array.of(0, 0, SKY_SIZE, 0),
       painted: this.skyMap,
     };
-    this.programOf("sky", fullscreen + equalArea + skyMap + paint).draw(resources, [0, 0, SKY_SIZE, SKY_SIZE]);
+    this.programOf("sky", fullscreen + radianceSource + paint).draw(resources, [0, 0, SKY_SIZE, SKY_SIZE]);
     context.borrow(() => {
       context.bindTexture(this.skyMap);
       context.gl.generateMipmap(this.skyMap.target);
     });
+    const square = Float32Array.of(0, 0, IRRADIANCE_SIDE, 0);
+    this.programOf("sky irradiance", fullscreen + irradianceSource + paint).draw(
+      { source: this.skyMap, square, painted: this.skyIrradiance },
+      [0, 0, IRRADIANCE_SIDE, IRRADIANCE_SIDE],
+    );
   }
 
   dispose(): void {
     this.atlas.dispose();
     this.skyMap.dispose();
+    this.skyIrradiance.dispose();
   }
 }

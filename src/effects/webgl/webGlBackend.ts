@@ -1,6 +1,5 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
-import { highWord, lowWord } from "../../base/addresses.js";
 import { MAX_DEPTH } from "../../bvh/layout.js";
 import { isContextLost } from "../../engine/internals.js";
 import { glTextureOf } from "../../engine/webGlFrame.js";
@@ -48,7 +47,6 @@ export class WebGlBackend implements Backend {
   private readonly trees: TreeTexture;
   private readonly store: QuadTexture;
   private readonly pictures: ScenePictures;
-  private readonly tlasAddress = new Uint32Array(4);
   private readonly programs = new Map<string, GlProgram>();
   private readonly translations = new Map<string, MaterialCode>();
   private building: Promise<unknown> | null = null;
@@ -67,11 +65,11 @@ export class WebGlBackend implements Backend {
   get resources(): KernelResources {
     return {
       rtTables: this.tables.header,
-      rtTlasAddress: this.tlasAddress,
       rtTableQuads: this.store.texture,
       rtHeapQuads: this.trees.texture,
       rtAtlas: this.pictures.atlas,
       rtSkyMap: this.pictures.skyMap,
+      rtSkyIrradianceMap: this.pictures.skyIrradiance,
     };
   }
 
@@ -96,7 +94,6 @@ export class WebGlBackend implements Backend {
     }
     const extractor = rt.update();
     this.anchor = extractor.anchor;
-    this.tlasAddress.set([lowWord(extractor.tlas.address), highWord(extractor.tlas.address)]);
     this.trees.update(extractor);
     tables.update(extractor, this.shadingUsers > 0);
     this.store.upload();

@@ -1,0 +1,31 @@
+// What a hit's material makes of the light that it gets, by Babylon's rules.
+
+// A material that adds its lights up in gamma space draws what this much linear irradiance over pi would give.
+fn rtFromGammaSum(hit: RtHit, sum: vec3f) -> vec3f {
+  let bias = rtTableFloats(hit.material + RT_MATERIAL_QUAD_GAMMA_BIAS).rgb;
+  let lit = min(sum + bias, rtTableFloats(hit.material + RT_MATERIAL_QUAD_GAMMA_LIMIT).rgb);
+  return max(pow(max(lit, vec3f(1e-10)), vec3f(2.2)) - pow(max(bias, vec3f(1e-10)), vec3f(2.2)), vec3f());
+}
+
+// The irradiance over pi of the hemispheric lights, as the material sums it.
+fn rtOwnHemispheres(hit: RtHit) -> vec3f {
+  return hit.lightScale * rtHemispheres(hit.normal, hit.group, 1.0);
+}
+
+// Scales the hemispheric lights' radiance, so that the material gets from it what Babylon draws.
+fn rtHemisphereScale(hit: RtHit) -> vec3f {
+  if (!hit.isGamma) {
+    return vec3f(hit.lightScale);
+  }
+  let sum = max(rtOwnHemispheres(hit), vec3f(1e-3));
+  return rtFromGammaSum(hit, sum) / sum;
+}
+
+// `value` has the bounced irradiance over pi, and in alpha the share of the sky's light that arrives.
+fn rtAmbientLight(hit: RtHit, value: vec4f) -> vec3f {
+  var sky = rtOwnHemispheres(hit) + rtTableFloats(hit.material + RT_MATERIAL_QUAD_AMBIENT).rgb;
+  if (hit.isGamma) {
+    sky = rtFromGammaSum(hit, sky);
+  }
+  return max(value.rgb + value.a * (sky + hit.environmentScale * rtEnvironmentIrradiance(hit.normal)), vec3f());
+}
