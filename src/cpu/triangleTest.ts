@@ -1,6 +1,13 @@
 import { Layout } from "../bvh/layout.js";
-import { Index, Rounding } from "./constants.js";
+import { Index } from "./constants.js";
 import { type TreeWalk } from "./treeWalk.js";
+
+enum Bound {
+  /** On the error of a sheared coordinate, as a share of its terms: pbrt's gamma(5), and as much for the ray's own. */
+  Shear = 2 ** -49,
+  /** The most by which the terms of a weight may exceed the area. */
+  Cancellation = 2 ** 8,
+}
 
 /**
  * The watertight test of Woop, Benthin and Wald (2013), in doubles. Corners are sheared into the ray's frame, where
@@ -12,6 +19,8 @@ export class TriangleTest {
   u: number = NaN;
   v: number = NaN;
   isClockwise: boolean = false;
+  /** Whether the ray passes outside the triangle, within the walk's tolerance. `u` and `v` are then on the rim. */
+  isNearMiss: boolean = false;
   /** Clear this when the walk's ray changes. Many rays enter a BLAS and reach no leaf, so aiming waits for one. */
   isAimed: boolean = false;
 
@@ -65,19 +74,19 @@ export class TriangleTest {
       let v = c / area;
       if (isInclusive) {
         const reach = Math.abs(ax) + Math.abs(ay) + Math.abs(bx) + Math.abs(by) + Math.abs(cx) + Math.abs(cy);
-        const distance = Math.abs(originX) + Math.abs(originY) + Math.abs(originZ) + Math.abs(az) + reach;
-        depthError = (distance + Math.abs(bz) + Math.abs(cz)) * Rounding.Double;
-        const tolerance = depthError + walk.tolerance;
+        const depth = Math.abs(originZ) + Math.abs(az) + Math.abs(bz) + Math.abs(cz);
+        const across = Math.abs(originX) + Math.abs(originY) + reach;
+        const error = (across + (Math.abs(shearX) + Math.abs(shearY)) * depth) * Bound.Shear;
+        const tolerance = error + walk.tolerance;
         // The second test keeps out triangles seen edge-on, whose weights are nothing but rounding.
-        if (outside > 4 * tolerance * reach || Math.abs(area) <= depthError * reach * 2 ** -4) continue;
+        if (outside > 4 * tolerance * reach || Math.abs(area) <= error * reach * 2 ** -4) continue;
+        depthError = (across + depth) * 4 * Bound.Shear;
+        this.isNearMiss = false;
         if (outside > 0) {
-          // Moves onto the rim, which must not be far: beyond a sharp corner, weights stay small for a long way.
-          const sum = Math.max(u, 0) + Math.max(v, 0) + Math.max(a / area, 0);
-          u = Math.max(u, 0) / sum;
-          v = Math.max(v, 0) / sum;
-          const x = ax + u * (bx - ax) + v * (cx - ax);
-          const y = ay + u * (by - ay) + v * (cy - ay);
-          if (Math.abs(x) + Math.abs(y) > 64 * tolerance) continue;
+          const gap = this.moveToRim([ax, ay, bx, by, cx, cy]);
+          if (gap > tolerance) continue;
+          this.isNearMiss = gap > error;
+          ({ u, v } = this);
         }
       } else {
         // On an edge, the side is that of a point moved a little along x, and less along y.
@@ -87,7 +96,18 @@ export class TriangleTest {
         if ((c || by - ay || ax - bx) > 0 !== isPositive) continue;
       }
 
-      let t = (az + u * (bz - az) + v * (cz - az)) / this.directionZ;
+      let z = az + u * (bz - az) + v * (cz - az);
+      if (isInclusive && outside <= 0 && Math.abs(bx * cy) + Math.abs(cx * ay) > Bound.Cancellation * Math.abs(area)) {
+        // A needle's weights have lost too many bits to give its depth. With one edge taken square to the other, none is lost.
+        const ex = bx - ax, ey = by - ay, ez = bz - az; // prettier-ignore
+        const lean = (ex * (cx - ax) + ey * (cy - ay)) / (ex * ex + ey * ey);
+        const fx = cx - ax - lean * ex, fy = cy - ay - lean * ey, fz = cz - az - lean * ez; // prettier-ignore
+        const along = (ay * fx - ax * fy) / (ex * fy - ey * fx);
+        v = c / (ex * fy - ey * fx);
+        u = along - lean * v;
+        z = az + along * ez + v * fz;
+      }
+      let t = z / this.directionZ;
       if (isInclusive) {
         const error = depthError / Math.abs(this.directionZ);
         if (!(t + error >= walk.tMin && t - error <= walk.tMax)) continue;
@@ -106,6 +126,22 @@ export class TriangleTest {
     }
     walk.first = walk.end;
     return false;
+  }
+
+  /** Sets the weights to the point on the edges between these sheared corners that is nearest to the ray, and returns its distance. */
+  private moveToRim(rim: number[]): number {
+    let least = Infinity;
+    for (let from = 4, to = 0; to < 6; from = to, to += 2) {
+      const x = rim[to] - rim[from];
+      const y = rim[to + 1] - rim[from + 1];
+      const share = Math.min(Math.max(-(rim[from] * x + rim[from + 1] * y) / (x * x + y * y), 0), 1);
+      const gap = Math.hypot(rim[from] + share * x, rim[from + 1] + share * y);
+      if (!(gap < least)) continue;
+      least = gap;
+      this.u = to === 2 ? share : from === 2 ? 1 - share : 0;
+      this.v = to === 4 ? share : from === 4 ? 1 - share : 0;
+    }
+    return least;
   }
 
   /** Makes z the ray's longest axis. */

@@ -30,6 +30,11 @@ export class Crossing extends TriangleTest {
     this.isAimed = false;
   }
 
+  /** The word of `walk.tree` at which the triangle's record starts. */
+  get record(): number {
+    return Layout.HEADER_WORDS + (this.walk.first - 1) * Layout.PRIMITIVE_WORDS;
+  }
+
   /** Shows this to `visit`. Returns whether the search goes on. */
   offer(visit: (crossing: Crossing) => Verdict): boolean {
     const verdict = visit(this);
@@ -57,7 +62,7 @@ export function walkRay(tree: Tree, ray: Float64Array, visit: (crossing: Crossin
     walk.start();
     while (walk.first < walk.end || walk.nextLeaf()) {
       if (!crossing.findNext()) continue;
-      const at = Layout.HEADER_WORDS + (walk.first - 1) * Layout.PRIMITIVE_WORDS;
+      const at = crossing.record;
       const geometry = ints[at + PrimitiveWord.Geometry];
       if (geometry & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive)) continue;
       crossing.geometryIndex = geometry & 0xffffff;

@@ -1,15 +1,16 @@
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import type { Crossing } from "../cpu/walkRay.js";
 import type { LocalRay } from "./localRay.js";
 import type { SurfaceHit } from "./pickingInfo.js";
 import type { Query } from "./query.js";
+import { F32_ERROR, F64_ERROR, MAX_SLACK, type Tolerance } from "./tolerance.js";
 
 const CLIP_PLANES = ["clipPlane", "clipPlane2", "clipPlane3", "clipPlane4", "clipPlane5", "clipPlane6"] as const;
 
-const corners = [new Vector3(), new Vector3(), new Vector3()];
 const point = new Vector3();
-const normal = new Vector3();
+const rimPoint = new Vector3();
 
 function readCorner({ shape, partIndex, triangle }: SurfaceHit, corner: number, result: Vector3): Vector3 {
   return Vector3.FromArrayToRef(shape!.positions, 3 * shape!.vertexOf(partIndex, triangle, corner), result);
@@ -24,8 +25,8 @@ export function passesTrianglePredicate(hit: SurfaceHit, ray: LocalRay, query: Q
   return query.trianglePredicate!(a, b, c, ray.toRay(0, query.length, query.epsilon), i, j, k);
 }
 
-export function isClipped(scene: Scene, material: Material | null, world: LocalRay, hit: SurfaceHit): boolean {
-  world.pointAt(hit.t, point);
+export function isClipped(scene: Scene, material: Material | null, world: LocalRay, t: number): boolean {
+  world.pointAt(t, point);
   for (const name of CLIP_PLANES) {
     const plane = material?.[name] ?? scene[name];
     if (plane && plane.dotCoordinate(point) > 0) return true;
@@ -33,22 +34,27 @@ export function isClipped(scene: Scene, material: Material | null, world: LocalR
   return false;
 }
 
-/** Whether the ray's point at 0 or at 1 is within `distance` of the triangle's plane. */
-export function touchesAnEnd(hit: SurfaceHit, ray: LocalRay, distance: number): boolean {
-  for (let corner = 0; corner < 3; corner++) readCorner(hit, corner, corners[corner]);
-  Vector3.CrossToRef(corners[1].subtractInPlace(corners[0]), corners[2].subtractInPlace(corners[0]), normal);
-  const approach = Math.abs(normal.x * ray.directionX + normal.y * ray.directionY + normal.z * ray.directionZ);
-  return Math.min(hit.t, 1 - hit.t) * approach <= distance * normal.length();
+/** Whether the nearer end of an occlusion ray is on the plane of the triangle that `tolerance` has been given. */
+export function touchesAnEnd({ t, u, v }: SurfaceHit, world: LocalRay, tolerance: Tolerance): boolean {
+  const { direction: normal } = tolerance;
+  const end = t < 0.5 ? 0 : 1;
+  const height = (end - t) * (normal.x * world.directionX + normal.y * world.directionY + normal.z * world.directionZ);
+  if (height < 0) normal.negateInPlace();
+  const { x, y, z } = world.pointAt(end, point);
+  const size = Math.abs(x * normal.x) + Math.abs(y * normal.y) + Math.abs(z * normal.z);
+  // The end may be a hit that was found in f32, along a ray of which nothing is known, or one that was stored as f32.
+  const isStored = Math.fround(x) === x && Math.fround(y) === y && Math.fround(z) === z;
+  const own = tolerance.limit + (isStored ? Math.min(size * F32_ERROR, 8 * MAX_SLACK) : 0);
+  return !(Math.abs(height) > own + tolerance.known(u, v) + (size + world.speed) * F64_ERROR);
 }
 
-/** Whether the ray passes just outside the triangle, and was only let in by the tolerance at edges. */
-export function isNearMiss(hit: SurfaceHit, ray: LocalRay, tolerance: number): boolean {
-  const { u, v } = hit;
-  if (u > 0 && v > 0 && u + v < 1 - 2 ** -40) return false;
-  const isSwapped = hit.shape!.isSwapped(hit.partIndex, hit.triangle);
-  ray.pointAt(hit.t, point).negateInPlace();
-  readCorner(hit, 0, normal).scaleAndAddToRef(1 - u - v, point);
-  readCorner(hit, 1, normal).scaleAndAddToRef(isSwapped ? v : u, point);
-  readCorner(hit, 2, normal).scaleAndAddToRef(isSwapped ? u : v, point);
-  return point.length() > tolerance * 2 ** -12;
+/** How far, in the world, a ray passes from a triangle's rim; infinite if rounding does not account for it. */
+export function measureNearMiss(crossing: Crossing, ray: LocalRay, tolerance: Tolerance): number {
+  const { t, u, v, record, walk } = crossing;
+  const { direction, matrix: m } = tolerance;
+  ray.pointAt(t, point);
+  [1 - u - v, u, v].forEach((weight, i) => rimPoint.fromArray(walk.tree.floats, record + 4 * i).scaleAndAddToRef(-weight, point));
+  const gap = direction.fromArray([0, 1, 2].map((i) => point.x * m[i] + point.y * m[4 + i] + point.z * m[8 + i])).length();
+  direction.normalize();
+  return gap <= Math.min(tolerance.worstCase(u, v), tolerance.limit) ? gap : Infinity;
 }

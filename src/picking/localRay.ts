@@ -1,12 +1,10 @@
 import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { invertLinear } from "../cpu/invert.js";
-import type { Numbers } from "../scene/matrices.js";
+import { thicken, type Numbers } from "../scene/matrices.js";
 
 /** Stands for 0 in a direction. Its inverse is finite, so that no product is NaN. */
 const TINY = 1e-200;
-/** Half a unit in the last place of an f32, twice over. */
-export const ROUNDING = 2 ** -23;
 
 const inverse = new Float64Array(12);
 
@@ -21,8 +19,10 @@ export class LocalRay {
   inverseX: number = NaN;
   inverseY: number = NaN;
   inverseZ: number = NaN;
-  /** How far rounding translations to f32 may have moved this space, in its own units. */
-  uncertainty: number = NaN;
+  /** One unit of the world in this space's units, along the axis on which that is least. */
+  scale: number = NaN;
+  /** Whether the last matrix entered was flat. */
+  isFlat: boolean = false;
 
   get speed(): number {
     return Math.sqrt(this.directionX ** 2 + this.directionY ** 2 + this.directionZ ** 2);
@@ -41,7 +41,7 @@ export class LocalRay {
     this.directionX = direction.x;
     this.directionY = direction.y;
     this.directionZ = direction.z;
-    this.uncertainty = 0;
+    this.scale = 1;
   }
 
   /** Needed before box tests. */
@@ -53,14 +53,16 @@ export class LocalRay {
 
   /**
    * Becomes `outer` as seen from the space that the matrix at `at` places. The translation goes first, which keeps
-   * precision far from the origin. Returns false if the matrix is singular.
+   * precision far from the origin. Returns false if the matrix leaves no area.
    */
   enter(outer: LocalRay, m: Numbers, at: number): boolean {
-    invertLinear(m, at, inverse);
+    const thick = thicken(m, at);
+    this.isFlat = thick !== null;
+    if (thick) invertLinear(thick, 0, inverse);
+    else invertLinear(m, at, inverse);
     const xx = inverse[0], xy = inverse[4], xz = inverse[8]; // prettier-ignore
     const yx = inverse[1], yy = inverse[5], yz = inverse[9]; // prettier-ignore
     const zx = inverse[2], zy = inverse[6], zz = inverse[10]; // prettier-ignore
-    // A determinant of zero leaves no entry finite.
     if (!(Math.abs(xx) < Infinity)) return false;
     const x = outer.originX - m[at + 12];
     const y = outer.originY - m[at + 13];
@@ -72,11 +74,8 @@ export class LocalRay {
     this.directionX = xx * directionX + xy * directionY + xz * directionZ;
     this.directionY = yx * directionX + yy * directionY + yz * directionZ;
     this.directionZ = zx * directionX + zy * directionY + zz * directionZ;
-    const rounding = m instanceof Float32Array ? ROUNDING : ROUNDING ** 2;
-    const reach = Math.max(Math.abs(m[at + 12]), Math.abs(m[at + 13]), Math.abs(m[at + 14]));
-    // The gentlest of the three scales, so that a flattened mesh does not grow a rim.
     const gain = Math.min(xx * xx + xy * xy + xz * xz, yx * yx + yy * yy + yz * yz, zx * zx + zy * zy + zz * zz);
-    this.uncertainty = (outer.uncertainty + reach * rounding) * Math.sqrt(gain);
+    this.scale = outer.scale * Math.sqrt(gain);
     return true;
   }
 

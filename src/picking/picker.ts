@@ -1,4 +1,3 @@
-import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { MeshPredicate, Ray, TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
@@ -126,7 +125,7 @@ export class Picker {
       const entry = model.entryOf(mesh);
       if (!entry) return null;
       const { source } = entry;
-      if (!source.isCurrent) model.readSource(source);
+      if (!source.isCurrentAt(0)) model.readSource(source);
       // Only the free pick functions give a matrix: they get what `scene.pick` would.
       if (world && (entry.options.excluded || mesh.isBlocked)) return new PickingInfo();
       if (!source.shape || source.hasLines || needsStockCode(entry) || entry.options.excluded) return null;
@@ -169,36 +168,28 @@ export class Picker {
   private end(search: SceneSearch): void {
     this.depth--;
     this.lastSteps = search.steps;
-    search.query.predicate = search.query.trianglePredicate = null;
+    search.query.predicate = search.query.filter = search.query.trianglePredicate = null;
     search.restart();
   }
 
   private runPick(search: SceneSearch, predicate?: MeshPredicate, trianglePredicate?: TrianglePickingPredicate): void {
-    if (this.depth === 1) {
-      const { activeCameras, activeCamera, cameraToUseForPointers } = this.model.scene;
-      const camera = cameraToUseForPointers ?? activeCamera;
-      this.refresh(camera);
-      if (activeCameras && activeCameras.length > 1 && cameraToUseForPointers !== activeCamera) {
-        this.model.transforms.faceCamera(camera);
-        this.refresh(camera);
-      }
-    }
+    if (this.depth === 1) this.refresh(true);
     search.query.predicate = predicate ?? null;
     search.query.trianglePredicate = trianglePredicate ?? null;
     search.run();
   }
 
   private runCast(search: SceneSearch): void {
-    if (this.depth === 1) this.refresh(null);
+    if (this.depth === 1) this.refresh(false);
     search.run();
   }
 
   /** The search is not in the trees yet, so a query from a world matrix's observer may bring them up to date too. */
-  private refresh(camera: Camera | null): void {
+  private refresh(isPick: boolean): void {
     this.depth--;
     this.waitingCount++;
     try {
-      this.pickTree.refresh(camera);
+      this.pickTree.refresh(isPick);
     } finally {
       this.waitingCount--;
       this.depth++;

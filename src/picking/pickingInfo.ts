@@ -4,7 +4,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
 import { readFloats } from "../engine/vertexData.js";
-import { concatenate, determinant } from "../scene/matrices.js";
+import { concatenate, determinant, thicken } from "../scene/matrices.js";
 import { morphVertices, readMorphs, readSkin, skeletonOf, skinVertices } from "../scene/deform.js";
 import { sourceMeshOf } from "../scene/meshSource.js";
 import type { Shape } from "../scene/shape.js";
@@ -120,7 +120,8 @@ function normalToWorld(normal: Vector3, mesh: AbstractMesh, thinIndex: number): 
   const matrices = thinIndex >= 0 ? thinMatricesOf(mesh) : null;
   const world = mesh.getWorldMatrix().m;
   const isThin = matrices !== null && thinIndex * 16 < matrices.length;
-  const m = isThin ? concatenate(matrices, thinIndex * 16, world, new Float64Array(16)) : world;
+  const drawn = isThin ? concatenate(matrices, thinIndex * 16, world, new Float64Array(16)) : world;
+  const m = thicken(drawn, 0) ?? drawn;
   const [x, y, z] = [0, 4, 8].map((at) => new Vector3(m[at], m[at + 1], m[at + 2]));
   const result = Vector3.Cross(y, z).scaleInPlace(normal.x);
   result.addInPlace(Vector3.Cross(z, x).scaleInPlace(normal.y)).addInPlace(Vector3.Cross(x, y).scaleInPlace(normal.z));

@@ -1,14 +1,15 @@
 import type { MeshPredicate, TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { RayFlags } from "../dxr/enums.js";
-import { checkInteger } from "../dxr/errors.js";
-import { checkRayFlags, type TraceOptions } from "../dxr/rays.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import { CAST_OPTIONS, checkOptions, type QueryOptions } from "./queryOptions.js";
 
-/** What a cast sees. */
-export interface CastOptions extends TraceOptions {
-  /** Passes through texels that the material's alpha test cuts out. */
-  alphaTest?: boolean;
-  /** Passes through what the clip planes of the scene and of the material remove. */
-  clipPlanes?: boolean;
+/** What a cast sees: it honours every one of the options. */
+export type CastOptions = QueryOptions;
+
+/** Whether a mesh is among those that a cast or a spatial query sees, before its predicate is asked. */
+export function isCastAt(entry: MeshEntry, includeHidden: boolean): boolean {
+  return (includeHidden ? !entry.mesh.isBlocked : entry.isShown) && !entry.source.isBackdrop;
 }
 
 export enum QueryKind {
@@ -27,6 +28,9 @@ export class Query {
   kind: QueryKind = QueryKind.Pick;
   /** In multiples of the direction. */
   length: number = NaN;
+  /** Where the ray starts, in the same measure. */
+  start: number = NaN;
+  minDistance: number = NaN;
   /** Passed on to stock code. */
   epsilon: number = NaN;
   /** Only stock code heeds it. The nearest hit costs little more, and lens flares go by its distance. */
@@ -35,6 +39,10 @@ export class Query {
   flags: number = RayFlags.None;
   alphaTest: boolean = false;
   clipPlanes: boolean = false;
+  includeHidden: boolean = false;
+  /** That of the options, which narrows what is seen. */
+  filter: MeshPredicate | null = null;
+  /** That of a pick, which replaces Babylon's filter. */
   predicate: MeshPredicate | null = null;
   trianglePredicate: TrianglePickingPredicate | null = null;
 
@@ -46,11 +54,22 @@ export class Query {
     return (this.flags & RayFlags.AcceptFirstHitAndEndSearch) !== 0 && this.kind !== QueryKind.MultiPick;
   }
 
+  /** Asks the predicates about a mesh, with -1, or about one of its thin instances. */
+  accepts(mesh: AbstractMesh, thinIndex: number): boolean {
+    const { predicate, filter } = this;
+    return (!predicate || predicate(mesh, thinIndex)) && (!filter || filter(mesh, thinIndex));
+  }
+
   reset(kind: QueryKind, options: CastOptions | undefined): void {
+    checkOptions(options, CAST_OPTIONS);
     this.kind = kind;
     this.fastCheck = false;
-    this.mask = options?.mask === undefined ? 0xff : checkInteger("mask", options.mask, 0xffffffff) & 0xff;
-    this.flags = options?.flags === undefined ? RayFlags.None : checkRayFlags(options.flags);
+    this.mask = options?.mask ?? 0xff;
+    this.flags = options?.flags ?? RayFlags.None;
+    this.start = 0;
+    this.minDistance = options?.minDistance ?? 0;
+    this.includeHidden = options?.includeHidden === true;
+    this.filter = options?.predicate ?? null;
     this.alphaTest = options?.alphaTest === true;
     this.clipPlanes = options?.clipPlanes === true;
     this.predicate = this.trianglePredicate = null;

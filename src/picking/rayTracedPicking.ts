@@ -1,7 +1,7 @@
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { checkInteger, fail } from "../dxr/errors.js";
 import type { MeshOptions } from "../scene/meshEntry.js";
@@ -10,7 +10,10 @@ import type { Picker } from "./picker.js";
 import { PickingCore } from "./pickingCore.js";
 import { TracedPickingInfo } from "./pickingInfo.js";
 import type { CastOptions } from "./query.js";
+import { CAST_OPTIONS, checkOptions } from "./queryOptions.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
+
+const MESH_OPTIONS = { mask: "number", excluded: "boolean", stockPicking: "boolean" };
 
 const handles = new WeakMap<PickingCore, RayTracedPicking>();
 
@@ -43,13 +46,19 @@ export class RayTracedPicking {
     this.picker = core.picker;
   }
 
-  /** What `scene.pick`, its kin and pointer events see, beyond Babylon's own filter. */
+  /** What `scene.pick`, its kin and pointer events see, beyond Babylon's own filter. A bad option is refused as it is set. */
   get pickOptions(): CastOptions {
-    return this.core.pickOptions;
+    return new Proxy(this.core.pickOptions, {
+      set(options, name, value) {
+        checkOptions({ [name]: value }, CAST_OPTIONS);
+        return Reflect.set(options, name, value);
+      },
+    });
   }
 
   set pickOptions(options: CastOptions) {
-    this.core.pickOptions = options;
+    checkOptions(options, CAST_OPTIONS);
+    this.core.pickOptions = options ?? {};
   }
 
   /** Also true once the scene has been disposed. */
@@ -82,11 +91,19 @@ export class RayTracedPicking {
     return this.picker.isOccluded(from, to, options);
   }
 
+  /** Runs many queries on a scene in which nothing is edited in place meanwhile: only the first looks at every node. */
+  withStillScene<T>(queries: () => T): T {
+    this.checkAlive();
+    return this.model.transforms.whileStill(queries);
+  }
+
   /** Changes how rays treat a mesh or an instance. Options that are left out keep their values. */
   setMeshOptions(mesh: AbstractMesh, options: MeshOptions): void {
     const old = this.getMeshOptions(mesh);
+    if (!(mesh instanceof AbstractMesh)) fail("mesh", "is not a mesh; set the options of each of its child meshes");
+    checkOptions(options, MESH_OPTIONS);
     const { mask = old.mask, excluded = old.excluded, stockPicking = old.stockPicking } = options;
-    this.model.setOptions(mesh, { mask: checkInteger("mask", mask, 0xff), excluded, stockPicking });
+    this.model.setOptions(mesh, { mask: mask < 0 ? mask & 0xff : checkInteger("mask", mask, 0xff), excluded, stockPicking });
   }
 
   /** What `setMeshOptions` has set, or the defaults. */

@@ -54,7 +54,7 @@ function findSides(positions: Float32Array, ray: Float64Array, sides: Uint8Array
   const upSlope = ray[4 + up] / ray[4 + along];
   const rightOffset = ray[right] - rightSlope * ray[along];
   const upOffset = ray[up] - upSlope * ray[along];
-  const margin = 64 * ray[8] + (Math.abs(ray[0]) + Math.abs(ray[1]) + Math.abs(ray[2])) * 2 ** -36;
+  const margin = 2 * ray[8] + (Math.abs(ray[0]) + Math.abs(ray[1]) + Math.abs(ray[2])) * 2 ** -36;
   for (let vertex = 0, at = 0; at < positions.length; vertex++, at += 3) {
     const depth = positions[at + along];
     const a = positions[at + right] - rightSlope * depth - rightOffset;

@@ -9,9 +9,9 @@ import type { CutOuts } from "./cutOuts.js";
 import { LocalRay } from "./localRay.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { needsStockCode, type PickTree } from "./pickTree.js";
-import { QueryKind } from "./query.js";
-import { ShapeSearch } from "./shapeSearch.js";
-import { pickWithStockCode } from "./stockPick.js";
+import { isCastAt, QueryKind } from "./query.js";
+import { CULL_FACES, ShapeSearch } from "./shapeSearch.js";
+import { forEachPlacement, pickWithStockCode } from "./stockPick.js";
 import type { ThinTree } from "./thinTree.js";
 
 const CULL_OPACITY = RayFlags.CullOpaque | RayFlags.CullNonOpaque;
@@ -34,7 +34,7 @@ export class SceneSearch extends ShapeSearch {
     cutOuts: CutOuts,
     private readonly isOutermost: boolean,
   ) {
-    super(trees, cutOuts);
+    super(pickTree.model, trees, cutOuts);
   }
 
   get isHit(): boolean {
@@ -52,10 +52,11 @@ export class SceneSearch extends ShapeSearch {
     this.restart();
     this.steps = 0;
     if (this.hits.length > 0) this.hits = [];
-    if (!worldRay.isValid || !(query.length >= 0) || query.flags & RayFlags.SkipTriangles) return;
+    if (query.minDistance > 0) query.start = query.minDistance / worldRay.speed;
+    if (!worldRay.isValid || !(query.length >= query.start) || query.flags & RayFlags.SkipTriangles) return;
     pickTree.tree.trace(worldRay);
-    if (pickTree.unbounded.size === 0) return;
-    for (const slot of pickTree.unbounded) if (this.tMax >= 0) this.visitMesh(slot);
+    if (pickTree.unbounded.size > 0) this.visitAll(pickTree.unbounded);
+    if (query.isPick && pickTree.unboundedLines.size > 0) this.visitAll(pickTree.unboundedLines);
   }
 
   /** Searches one mesh's thin instances along `meshRay`. */
@@ -84,12 +85,17 @@ export class SceneSearch extends ShapeSearch {
     return hits.map(({ info }) => info);
   }
 
+  private visitAll(slots: Set<number>): void {
+    for (const slot of slots) if (this.tMax >= 0) this.visitMesh(slot);
+  }
+
   private isSeen(entry: MeshEntry): boolean {
     const { query } = this;
     const { mesh, options } = entry;
     if ((options.mask & query.mask) === 0) return false;
-    if (!query.isPick) return entry.isShown;
-    return query.predicate ? !mesh.isBlocked && query.predicate(mesh, -1) : mesh.isPickable && entry.isShown;
+    if (!query.isPick) return isCastAt(entry, query.includeHidden) && query.accepts(mesh, -1);
+    const isShown = query.predicate || query.includeHidden ? !mesh.isBlocked : entry.isShown;
+    return isShown && (query.predicate !== null || mesh.isPickable) && query.accepts(mesh, -1);
   }
 
   private isCulledByOpacity({ source }: MeshEntry): boolean {
@@ -102,7 +108,7 @@ export class SceneSearch extends ShapeSearch {
     const entry = pickTree.model.entries[slot];
     if (!entry || !this.isSeen(entry)) return;
     const { source } = entry;
-    if (!source.isCurrent && source.entries.size > 0) pickTree.model.readSource(source);
+    if (!source.isCurrentAt(0)) this.readSource(source);
     if (query.flags & CULL_OPACITY && this.isCulledByOpacity(entry)) return;
     const hasLines = source.hasLines || source.isExpandedInShader;
     if (needsStockCode(entry) ? query.isPick || !hasLines : query.isPick && hasLines) return this.askStockCode(entry);
@@ -120,7 +126,7 @@ export class SceneSearch extends ShapeSearch {
   private visitThinInstance(index: number): void {
     const { entry, matrices } = this.thinTree!;
     const { query, thinRay } = this;
-    if (query.predicate && !query.predicate(entry.mesh, index)) return;
+    if (!query.accepts(entry.mesh, index)) return;
     if (!thinRay.enter(this.meshRay, matrices, index * 16)) return;
     this.traceShape(entry, index, thinRay, this.worldRay);
     this.collect(entry);
@@ -128,16 +134,27 @@ export class SceneSearch extends ShapeSearch {
 
   private askStockCode(entry: MeshEntry): void {
     const { query, worldRay } = this;
-    pickWithStockCode(entry, worldRay, query, (info) => {
-      const t = info.distance / worldRay.speed;
-      // Stock code lets lines be hit beyond the ray's end.
-      if (info.pickedPoint && t > query.length * (1 + 2 ** -20)) return true;
-      if (this.beats(t, entry.order)) {
-        this.stockHit = info;
-        this.best.mesh = null;
-        this.lead(t, entry.order);
-        this.collect(entry);
+    const { source } = entry;
+    if (source.isTiled && !source.isCurrent) this.readSource(source);
+    const { shape } = source;
+    // Stock code knows no facing, cut-outs, wireframes or flat matrices. Triangles that can be read are then tested here.
+    const isReadable = shape?.data.isReadable && !(query.isPick && source.hasLines);
+    const asksTooMuch =
+      query.flags & CULL_FACES ||
+      (query.alphaTest && shape && source.isAlphaTested) ||
+      (!query.isPick && shape?.parts.some((part) => !part.hasFaces));
+    forEachPlacement(entry, worldRay, query, (local, matrix, thinIndex) => {
+      if (isReadable && (asksTooMuch || local.isFlat)) {
+        this.traceShape(entry, thinIndex, local, worldRay);
+      } else if (!local.isFlat) {
+        const hit = pickWithStockCode(entry, worldRay, query, local, matrix, thinIndex);
+        if (hit && this.beats(hit[1], entry.order)) {
+          this.stockHit = hit[0];
+          this.best.mesh = null;
+          this.lead(hit[1], entry.order);
+        }
       }
+      this.collect(entry);
       return this.tMax >= 0;
     });
   }

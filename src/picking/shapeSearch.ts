@@ -2,21 +2,26 @@ import { Verdict, walkRay, type Crossing } from "../cpu/walkRay.js";
 import { RayFlags } from "../dxr/enums.js";
 import type { ShapeTrees } from "../scene/shapeTrees.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
-import { materialOf } from "../scene/meshSource.js";
+import { materialOf, type MeshSource } from "../scene/meshSource.js";
+import type { SceneModel } from "../scene/sceneModel.js";
 import type { CutOuts } from "./cutOuts.js";
-import { isClipped, isNearMiss, passesTrianglePredicate, touchesAnEnd } from "./hitFilters.js";
-import { ROUNDING, type LocalRay } from "./localRay.js";
+import { isClipped, measureNearMiss, passesTrianglePredicate, touchesAnEnd } from "./hitFilters.js";
+import type { LocalRay } from "./localRay.js";
 import { SurfaceHit } from "./pickingInfo.js";
 import { Query, QueryKind } from "./query.js";
 import { ShapeScanner } from "./scanShape.js";
+import { MAX_SLACK, Tolerance } from "./tolerance.js";
 
 /** Distances this close, as a share, are a tie: they differ by the rounding of doubles. */
-export const TIE = 2 ** -40;
-/** Of a mesh's size: the most that its edges are widened, however far from the origin it is. */
-const MAX_TOLERANCE = 2 ** -13;
-/** In tolerances: how far behind a near miss is put, so that it loses to a true hit next to it. */
+const TIE = 2 ** -43;
+/** Of a mesh's size: the room around it in which near misses are looked for. The triangle decides whether one counts. */
+const EDGE_ROOM = 2 ** -13;
+/** In multiples of its gap: how far behind a near miss is put, so that it loses to a true hit next to it. */
 const NEAR_MISS_PENALTY = 256;
-const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles;
+export const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles;
+
+// Filled and read with no callback in between.
+const tolerance = new Tolerance();
 
 /** The bottom half of a search: finds the best hit on the triangles of the meshes that it is shown. */
 export class ShapeSearch {
@@ -39,9 +44,11 @@ export class ShapeSearch {
   private entry: MeshEntry | null = null;
   private ray: LocalRay | null = null;
   private world: LocalRay | null = null;
-  private uncertainty: number = NaN;
+  /** Whether the walk stopped at a submesh that has been edited. */
+  private isStale: boolean = false;
 
   constructor(
+    private readonly model: SceneModel,
     private readonly trees: ShapeTrees,
     private readonly cutOuts: CutOuts,
   ) {}
@@ -62,16 +69,15 @@ export class ShapeSearch {
     const { bounds } = shape;
     if (!ray.meetsBounds(bounds, this)) return;
     const size = Math.max(bounds[3] - bounds[0], bounds[4] - bounds[1], bounds[5] - bounds[2]);
-    const reach = Math.max(-bounds[0], -bounds[1], -bounds[2], bounds[3], bounds[4], bounds[5]);
-    this.uncertainty = reach * ROUNDING + ray.uncertainty;
     numbers[0] = ray.originX;
     numbers[1] = ray.originY;
     numbers[2] = ray.originZ;
+    numbers[3] = this.query.start;
     numbers[4] = ray.directionX;
     numbers[5] = ray.directionY;
     numbers[6] = ray.directionZ;
     numbers[7] = this.tMax;
-    numbers[8] = Math.min(this.uncertainty, size * MAX_TOLERANCE);
+    numbers[8] = Math.min(MAX_SLACK * ray.scale, size * EDGE_ROOM);
     this.entry = entry;
     this.ray = ray;
     this.world = world;
@@ -81,6 +87,15 @@ export class ShapeSearch {
     const tree = this.trees.forRay(shape);
     if (tree) this.steps += walkRay(tree, numbers, this.onCrossing);
     else this.scanner.scan(shape, numbers, this.onCrossing);
+    if (!this.isStale) return;
+    this.isStale = false;
+    this.readSource(entry.source);
+    this.traceShape(entry, thinIndex, ray, world);
+  }
+
+  protected readSource(source: MeshSource): void {
+    // A predicate may have disposed the mesh.
+    if (source.entries.size > 0) this.model.readSource(source);
   }
 
   /** Whether something at `rank` on that mesh comes before the best hit; undefined for a tie within one mesh. */
@@ -99,14 +114,24 @@ export class ShapeSearch {
   private judge(crossing: Crossing): Verdict {
     const { offered, best, query } = this;
     const ray = this.ray!;
-    const { order } = this.entry!;
+    const { order, source } = this.entry!;
+    if (source.isTiled && !source.isCurrentAt(offered.shape!.parts[crossing.geometryIndex].subMeshIndex)) {
+      this.isStale = true;
+      return Verdict.Stop;
+    }
     offered.t = Math.min(crossing.t, query.length);
     offered.u = crossing.u;
     offered.v = crossing.v;
     offered.partIndex = crossing.geometryIndex;
     offered.triangle = crossing.primitiveIndex;
-    const tolerance = this.numbers[8];
-    const rank = offered.t + (isNearMiss(offered, ray, tolerance) ? (NEAR_MISS_PENALTY * tolerance) / ray.speed : 0);
+    const isOcclusion = query.kind === QueryKind.Occlusion;
+    let rank = offered.t;
+    if (isOcclusion || crossing.isNearMiss) {
+      tolerance.setTriangle(crossing.walk.tree.floats, crossing.record, this.entry!, offered.thinIndex);
+      if (isOcclusion && touchesAnEnd(offered, this.world!, tolerance)) return Verdict.Reject;
+      if (crossing.isNearMiss) rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.world!.speed;
+      if (rank === Infinity) return Verdict.Reject;
+    }
     // Ties go as in stock: to the first mesh, thin instance, submesh and face.
     const isBetter =
       this.beats(rank, order) ??
@@ -123,21 +148,15 @@ export class ShapeSearch {
     const { offered, query } = this;
     const ray = this.ray!;
     const { source } = this.entry!;
+    if (!query.isPick && !offered.shape!.parts[offered.partIndex].hasFaces) return false;
     if (query.flags & CULL_FACES) {
       const isFront = isClockwise !== source.isCounterclockwise;
       if (query.flags & (isFront ? RayFlags.CullFrontFacingTriangles : RayFlags.CullBackFacingTriangles)) return false;
     }
-    // An end may come from a hit that was found in f32, along a ray of about this length.
-    if (
-      query.kind === QueryKind.Occlusion &&
-      touchesAnEnd(offered, ray, 16 * (this.uncertainty + ray.speed * ROUNDING))
-    ) {
-      return false;
-    }
     if (query.clipPlanes || query.alphaTest) {
       const { mesh } = source;
       const material = materialOf(mesh, mesh.subMeshes[offered.shape!.parts[offered.partIndex].subMeshIndex]);
-      if (query.clipPlanes && isClipped(mesh.getScene(), material, this.world!, offered)) return false;
+      if (query.clipPlanes && isClipped(mesh.getScene(), material, this.world!, offered.t)) return false;
       if (query.alphaTest && !(query.flags & RayFlags.ForceOpaque) && this.cutOuts.isCutOut(offered, material)) {
         return false;
       }

@@ -2,8 +2,6 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
 import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
 
-/** Of the radius: a capsule that would sink in no farther than this only grazes, and slides on. */
-const GRAZE = 2 ** -20;
 /** Newton's method needs about five; at a tangent it halves the error with each. */
 const MAX_STEPS = 64;
 
@@ -13,6 +11,8 @@ export interface MovingCapsule {
   halfAxis: readonly number[];
   radius: number;
   motion: readonly number[];
+  /** The length of the motion. */
+  distance: number;
 }
 
 /** Where a capsule touches the triangle that a walk is at. */
@@ -24,38 +24,45 @@ export class CapsuleContact {
   time: number = NaN;
   /** From the triangle to the capsule's axis; negative if the axis pierces it. */
   separation: number = NaN;
-  private rounding: number = NaN;
+  /** The error of `separation`. */
+  rounding: number = NaN;
+
+  /** Whether the axis is on or through the triangle. */
+  get isPierced(): boolean {
+    return this.separation <= this.rounding;
+  }
 
   /** Measures at the start of the motion. */
   start(walk: SceneWalk, capsule: MovingCapsule): void {
     this.measure(walk.corners, capsule, 0);
-    if (this.separation <= this.rounding) this.leaveByFace(walk, capsule);
+    if (this.isPierced) this.leaveByFace(walk, capsule);
   }
 
-  /** After `start`: goes to the first contact. Returns false if that is after `limit`, or does not hinder the motion. */
-  sweep(corners: Float64Array, capsule: MovingCapsule, limit: number): boolean {
-    if (this.separation <= this.rounding) return this.approach(capsule) > GRAZE * Math.hypot(...capsule.motion);
-    const touching = Math.min(capsule.radius, this.separation);
-    if (!this.advance(corners, capsule, touching, limit)) return false;
+  /** Whether the motion goes on to a separation of `target` by `limit`. The contact stays as it is. */
+  wouldReach(corners: Float64Array, capsule: MovingCapsule, target: number, limit: number): boolean {
     const { time } = this;
     const { x, y, z } = this.normal;
-    if (!this.advance(corners, capsule, touching - GRAZE * capsule.radius, 1 + GRAZE)) return false;
+    if (!this.advance(corners, capsule, target, limit, 0)) return false;
     this.measure(corners, capsule, time);
     this.normal.copyFromFloats(x, y, z);
     return true;
   }
 
-  private approach({ motion }: MovingCapsule): number {
+  /** How far the whole motion leads against the normal. */
+  approach({ motion }: MovingCapsule): number {
     const { normal } = this;
     return -(normal.x * motion[0] + normal.y * motion[1] + normal.z * motion[2]);
   }
 
-  /** The separation is convex in time, so Newton's method never oversteps, and once it grows it grows for good. */
-  private advance(corners: Float64Array, capsule: MovingCapsule, target: number, limit: number): boolean {
+  /**
+   * Goes on to a separation of `target`. Returns false if at `limit` more than `slack` of the way there is left.
+   * The separation is convex in time, so Newton's method never oversteps, and once it grows it grows for good.
+   */
+  advance(corners: Float64Array, capsule: MovingCapsule, target: number, limit: number, slack: number): boolean {
     for (let step = 0; step < MAX_STEPS && this.separation - target > this.rounding; step++) {
       const approach = this.approach(capsule);
       const time = this.time + (this.separation - target) / approach;
-      if (!(approach > 0 && time <= limit)) return false;
+      if (!(approach > 0 && (time - limit) * approach <= slack)) return false;
       this.measure(corners, capsule, time);
     }
     return true;
@@ -73,8 +80,8 @@ export class CapsuleContact {
     this.time = time;
     this.separation = Math.sqrt(nearest.distance);
     this.rounding = roundingOf(corners) + roundingOf(segment);
-    if (this.separation <= this.rounding) return;
-    this.normal.copyFromFloats(nearest.gap(corners, 0), nearest.gap(corners, 1), nearest.gap(corners, 2)).normalize();
+    if (this.isPierced) return;
+    nearest.directionToRef(corners, this.normal);
   }
 
   /** The axis is on or through the triangle. The way out is to the side that the centre is on, or else the front. */

@@ -23,35 +23,48 @@ const SAME_PLACE = 2 ** -30;
 
 /** Origin, tMin, direction, tMax. */
 const ray = /* @__PURE__ */ new Float64Array(8);
-const crossings: number[] = [];
-let winding = 0;
+const crossings: { t: number; turn: number; part: number; triangle: number }[] = [];
 
-function noteCrossing({ t, isClockwise }: Crossing): Verdict {
-  crossings.push(t);
-  winding += isClockwise ? -1 : 1;
-  return Verdict.Reject;
-}
-
-/** Babylon makes a mesh double-sided by listing each triangle both ways round, which cancels the winding. */
-function leavesDoubleSidedMesh(): boolean {
-  if (crossings.length % 4 !== 2) return false;
-  crossings.sort((a, b) => a - b);
-  return crossings.every((t, i) => i % 2 === 0 || t - crossings[i - 1] <= t * SAME_PLACE);
+/**
+ * Whether the mesh winds around the start of the ray. Babylon makes a surface double-sided by listing it again the other
+ * way round, which cancels its winding, so such pairs are counted apart, by the side that is listed first.
+ */
+function hasWinding(): boolean {
+  crossings.sort((a, b) => b.t - a.t);
+  let single = 0;
+  let double = 0;
+  for (let first = 0, end = 0; first < crossings.length; first = end) {
+    const { t } = crossings[first];
+    while (end < crossings.length && t - crossings[end].t <= t * SAME_PLACE) end++;
+    let unpaired = 0;
+    for (const { turn } of crossings.slice(first, end).sort((a, b) => a.part - b.part || a.triangle - b.triangle)) {
+      // Within a solid, a pair is the wall between two of its parts.
+      if (unpaired * turn < 0 && single === 0) double -= turn;
+      unpaired += turn;
+    }
+    single += unpaired;
+  }
+  return single !== 0 || double !== 0;
 }
 
 /**
  * By the winding number along six rays, of which four must agree. One ray would do for a closed mesh; the vote covers
  * holes and rays through edges, and leaves an open sheet with no inside.
  */
-function isInsideShape({ tree, frame }: SceneWalk): boolean {
+function isInsideShape(walk: SceneWalk): boolean {
+  const { tree, frame } = walk;
+  const noteCrossing = ({ t, isClockwise, geometryIndex: part, primitiveIndex: triangle, record }: Crossing): Verdict => {
+    if (walk.sees(tree!.ints, record)) crossings.push({ t, turn: isClockwise ? -1 : 1, part, triangle });
+    return Verdict.Reject;
+  };
   for (let axis = 0; axis < 3; axis++) ray[axis] = frame.inverse[12 + axis];
   ray[7] = Infinity;
   let votes = 0;
   for (let i = 0; votes < 4 && i - votes < 3; i++) {
     for (let axis = 0; axis < 3; axis++) ray[4 + axis] = DIRECTIONS[i >> 1][axis] * (i & 1 ? -1 : 1);
-    crossings.length = winding = 0;
+    crossings.length = 0;
     walkRay(tree!, ray, noteCrossing);
-    if (winding !== 0 || leavesDoubleSidedMesh()) votes++;
+    if (hasWinding()) votes++;
   }
   return votes === 4;
 }
@@ -60,6 +73,7 @@ function isInsideShape({ tree, frame }: SceneWalk): boolean {
 export function IsInsideMesh(rt: RayTracing, point: Vector3, mesh: AbstractMesh): boolean {
   checkPoint("point", point);
   const walk = SceneWalk.begin(rt, undefined);
+  walk.checksAll = true;
   try {
     walk.run(point, walk.ball, 0, () => isInsideShape(walk) && walk.stop(), entryOf(rt, "mesh", mesh));
     return walk.tMax < 0;
@@ -73,6 +87,7 @@ export function FindEnclosingMeshes(rt: RayTracing, point: Vector3, options?: Sp
   checkPoint("point", point);
   const found: EnclosingMesh[] = [];
   const walk = SceneWalk.begin(rt, options);
+  walk.checksAll = true;
   try {
     walk.run(point, walk.ball, 0, ({ surface }) => {
       if (isInsideShape(walk)) found.push({ mesh: surface.mesh!, thinInstanceIndex: surface.thinIndex });

@@ -1,12 +1,14 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { HeaderWord } from "../bvh/layout.js";
+import { checkOptions, FILTER_OPTIONS } from "../picking/queryOptions.js";
 import type { RayTracing } from "../picking/rayTracing.js";
 import { SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
 import { entryOf } from "./checks.js";
 import { PairWalk } from "./pairWalk.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 import { SweptRegion } from "./sweptRegion.js";
+import { roomAround } from "./touching.js";
 
 /** Options of `MeshesOverlap`. */
 export interface MeshPairOptions {
@@ -16,6 +18,9 @@ export interface MeshPairOptions {
 
 /** Options of `OverlapsMesh`. */
 export interface MeshOverlapOptions extends MeshPairOptions, SpatialOptions {}
+
+const PAIR_OPTIONS = { onTriangles: "function" };
+const OPTIONS = /* @__PURE__ */ Object.assign({}, FILTER_OPTIONS, PAIR_OPTIONS);
 
 /** Those that no query is using. */
 const idlePairWalks: PairWalk[] = [];
@@ -32,6 +37,7 @@ export function MeshesOverlap(
   other: AbstractMesh,
   options?: MeshPairOptions,
 ): boolean {
+  checkOptions(options, PAIR_OPTIONS);
   return findPairs(rt, mesh, [other], { onTriangles: options?.onTriangles });
 }
 
@@ -47,10 +53,12 @@ function findPairs(
   const pairs = idlePairWalks.pop() ?? new PairWalk();
   let other: SceneWalk | undefined;
   try {
-    const walk = (other = SceneWalk.begin(rt, options));
+    const walk = (other = SceneWalk.begin(rt, options, OPTIONS));
     const entry = entryOf(rt, "mesh", mesh);
     const only = others ? entryOf(rt, "other", others[0]) : undefined;
+    own.checksAll = walk.checksAll = true;
     walk.follow(own, entry);
+    const [region, center] = [new SweptRegion(), new Vector3()];
     let isFound = false;
     const visitPair = (): boolean => {
       isFound = true;
@@ -58,11 +66,10 @@ function findPairs(
     };
     const visitOther = (): void => {
       const isSame = walk.entry === entry && walk.surface.thinIndex === own.surface.thinIndex;
-      if (isSame || !pairs.run(own, walk, visitPair)) return;
+      if (isSame || !pairs.run(own, walk, region.radius, visitPair)) return;
       own.stop();
       walk.stop();
     };
-    const [region, center] = [new SweptRegion(), new Vector3()];
     const visitOwn = (): void => {
       enclose(own, region, center);
       walk.run(center, region, 0, visitOther, only);
@@ -87,4 +94,6 @@ function enclose({ tree, frame, world }: SceneWalk, region: SweptRegion, center:
   region.setBox([floats[high] - x, floats[high + 1] - y, floats[high + 2] - z], m);
   const along = (i: number): number => x * m[i] + y * m[4 + i] + z * m[8 + i] + m[12 + i] + world.inverse[12 + i];
   center.copyFromFloats(along(0), along(1), along(2));
+  // Either mesh may have been moved by rounding.
+  region.radius = 2 * roomAround(center, 2 * Math.hypot(...region.halfAxes));
 }

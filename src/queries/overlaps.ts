@@ -1,5 +1,6 @@
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../dxr/errors.js";
+import { FILTER_OPTIONS, type OptionTypes } from "../picking/queryOptions.js";
 import type { RayTracing } from "../picking/rayTracing.js";
 import { Frame } from "../picking/spatial/frame.js";
 import { TrianglePoint } from "../picking/spatial/pointTriangle.js";
@@ -10,6 +11,7 @@ import { checkRadius } from "./checks.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
 import { SweptRegion } from "./sweptRegion.js";
+import { roomAround, touchingGap } from "./touching.js";
 
 /** Options of the sphere, capsule and box overlaps. */
 export interface OverlapOptions extends SpatialOptions {
@@ -23,12 +25,16 @@ export interface BoxOverlapOptions extends OverlapOptions {
   transform?: Matrix;
 }
 
+const OPTIONS = /* @__PURE__ */ Object.assign({}, FILTER_OPTIONS, { onTriangle: "function" });
+const BOX_OPTIONS = /* @__PURE__ */ Object.assign({}, OPTIONS, { transform: "object" });
+
 // Each is filled and read within one triangle's test, so queries that callbacks start can share them.
 const point = /* @__PURE__ */ new TrianglePoint();
 const segmentPoint = /* @__PURE__ */ new SegmentPoint();
 const boxFrame = /* @__PURE__ */ new Frame();
 const identity = /* @__PURE__ */ new Frame();
 const local = /* @__PURE__ */ new Float64Array(9);
+const direction = /* @__PURE__ */ new Vector3();
 
 /** @param region Null for a ball. */
 function overlaps(
@@ -38,6 +44,7 @@ function overlaps(
   limit: number,
   touches: (walk: SceneWalk) => boolean,
   options: OverlapOptions | undefined,
+  types: OptionTypes = OPTIONS,
 ): boolean {
   const onTriangle = options?.onTriangle;
   let triangle: SceneTriangle | undefined;
@@ -47,7 +54,7 @@ function overlaps(
     isFound = true;
     if (!onTriangle || onTriangle((triangle ??= new SceneTriangle()).read(walk)) === true) walk.stop();
   };
-  const walk = SceneWalk.begin(rt, options);
+  const walk = SceneWalk.begin(rt, options, types);
   try {
     walk.run(origin, region ?? walk.ball, limit, () => walk.visitTriangles(visit));
     return isFound;
@@ -56,15 +63,19 @@ function overlaps(
   }
 }
 
-function touchesBall(walk: SceneWalk): boolean {
-  return point.find(walk.corners, walk.tMax);
-}
-
 /** Whether any triangle is within `radius` of a point. */
 export function OverlapsSphere(rt: RayTracing, center: Vector3, radius: number, options?: OverlapOptions): boolean {
   checkPoint("center", center);
   checkRadius(radius);
-  return overlaps(rt, center, null, radius * radius, touchesBall, options);
+  const touches = (walk: SceneWalk): boolean => {
+    const { corners } = walk;
+    if (!point.find(corners, walk.tMax)) return false;
+    const gap = Math.sqrt(point.distance) - radius - roundingOf(corners);
+    if (gap <= 0) return true;
+    direction.set(-point.coordinate(corners, 0), -point.coordinate(corners, 1), -point.coordinate(corners, 2));
+    return gap <= touchingGap(walk, point, direction.normalize(), radius);
+  };
+  return overlaps(rt, center, null, (radius + roomAround(center, radius)) ** 2, touches, options);
 }
 
 /** Whether any triangle is within `radius` of the segment from `start` to `end`. */
@@ -84,11 +95,15 @@ export function OverlapsCapsule(
   motion[0] = end.x - start.x;
   motion[1] = end.y - start.y;
   motion[2] = end.z - start.z;
-  region.radius = radius;
-  const touches = ({ corners }: SceneWalk): boolean => {
+  const room = roomAround(start, radius + Vector3.Distance(start, end));
+  region.radius = radius + room;
+  const touches = (walk: SceneWalk): boolean => {
+    const { corners } = walk;
     for (let axis = 0; axis < 3; axis++) segmentPoint.segment[3 + axis] = motion[axis];
     segmentPoint.findForSegment(corners);
-    return Math.sqrt(segmentPoint.distance) <= radius + roundingOf(corners);
+    const gap = Math.sqrt(segmentPoint.distance) - radius - roundingOf(corners);
+    if (gap <= 0 || gap > room) return gap <= 0;
+    return gap <= touchingGap(walk, segmentPoint, segmentPoint.directionToRef(corners, direction), radius);
   };
   return overlaps(rt, start, region, 1, touches, options);
 }
@@ -105,15 +120,28 @@ export function OverlapsBox(rt: RayTracing, min: Vector3, max: Vector3, options?
   Vector3.TransformCoordinatesToRef(center, transform, center);
   const region = new SweptRegion();
   region.setBox(half, transform.m);
+  const size = Math.hypot(...region.halfAxes);
+  const room = (region.radius = roomAround(center, 2 * size));
   const m = boxFrame.inverse;
   const toBox = [m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]];
-  const touches = ({ corners }: SceneWalk): boolean => {
+  /** One unit of the world across each pair of faces, in the box's units. */
+  const scales = half.map((_, i) => Math.sqrt(m[i] ** 2 + m[4 + i] ** 2 + m[8 + i] ** 2));
+  const roomy = half.map((value, i) => value + room * scales[i]);
+  const touches = (walk: SceneWalk): boolean => {
+    const { corners } = walk;
     for (let at = 0; at < 9; at += 3) {
       for (let i = 0; i < 3; i++) {
         local[at + i] = corners[at] * toBox[i] + corners[at + 1] * toBox[3 + i] + corners[at + 2] * toBox[6 + i];
       }
     }
-    return triangleMeetsBox(local, half);
+    if (!triangleMeetsBox(local, roomy)) return false;
+    if (triangleMeetsBox(local, half)) return true;
+    point.find(local, Infinity);
+    const widened = half.map((value, i) => {
+      direction.set(toBox[i], toBox[3 + i], toBox[6 + i]).scaleInPlace((point.coordinate(local, i) > 0 ? -1 : 1) / scales[i]);
+      return value + (touchingGap(walk, point, direction, size) + roundingOf(corners)) * scales[i];
+    });
+    return triangleMeetsBox(local, widened);
   };
-  return overlaps(rt, center, region, 0, touches, options);
+  return overlaps(rt, center, region, 0, touches, options, BOX_OPTIONS);
 }

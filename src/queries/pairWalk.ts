@@ -1,11 +1,11 @@
 import { Layout, MAX_DEPTH, NodeWord } from "../bvh/layout.js";
 import { Index } from "../cpu/constants.js";
 import type { Tree } from "../cpu/tree.js";
-import { transformTriangle } from "../picking/spatial/frame.js";
 import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
-import { firstRecord, isPresent, leafWords } from "../picking/spatial/shapeWalk.js";
-import { concatenate } from "../scene/matrices.js";
-import { trianglesMeet } from "./triangleTriangle.js";
+import { firstRecord, leafWords } from "../picking/spatial/shapeWalk.js";
+import { concatenate, transformTriangle } from "../scene/matrices.js";
+import { touchingGap } from "./touching.js";
+import { nearestPair, triangleGap } from "./triangleTriangle.js";
 
 /** Covers the rounding of a change of frame, as a share of the coordinates. */
 const ROUNDING = 2 ** -40;
@@ -15,8 +15,12 @@ const ROUNDING = 2 ** -40;
  * and its child word are found as a node's first are.
  */
 export class PairWalk {
+  /** From one mesh's space to the other's. The last column holds `room`, along each axis of the other. */
   private readonly aToB = new Float64Array(16);
   private readonly bToA = new Float64Array(16);
+  /** From the first mesh's space to the second walk's query space, where triangles are compared. */
+  private readonly aToQuery = new Float64Array(16);
+  private room: number = NaN;
   /** Lanes of the first tree and of the second, in turn. */
   private readonly stack = new Int32Array(2 * (6 * MAX_DEPTH + 16));
   private readonly triangleA = new Float64Array(9);
@@ -25,12 +29,15 @@ export class PairWalk {
   /**
    * Calls `visit` for each two triangles that meet, with the `record` of both walks set, until it returns true.
    * Returns whether it did. Each walk must be at a shape.
+   * @param room No wider gap counts as touching.
    */
-  run(a: SceneWalk, b: SceneWalk, visit: () => boolean): boolean {
+  run(a: SceneWalk, b: SceneWalk, room: number, visit: () => boolean): boolean {
     const { aToB, bToA, stack } = this;
     const [treeA, treeB] = [a.tree!, b.tree!];
-    this.relate(a, b, aToB);
+    this.room = room;
     this.relate(b, a, bToA);
+    // Last, since it leaves `aToQuery` set.
+    this.relate(a, b, aToB);
     const scale = Math.cbrt(Math.abs(b.frame.determinant / a.frame.determinant));
     let top = 0;
     for (let lane = treeB.nodesAt; lane < treeB.nodesAt + 4; lane++) {
@@ -54,9 +61,14 @@ export class PairWalk {
 
   /** Writes the matrix from one walk's mesh to the other's. */
   private relate(from: SceneWalk, to: SceneWalk, result: Float64Array): void {
-    result.set(from.frame.matrix);
-    for (let i = 12; i < 15; i++) result[i] += from.world.inverse[i] - to.world.inverse[i];
-    concatenate(result, 0, to.frame.inverse, result);
+    const { aToQuery: toQuery } = this;
+    const { inverse } = to.frame;
+    toQuery.set(from.frame.matrix);
+    for (let i = 12; i < 15; i++) toQuery[i] += from.world.inverse[i] - to.world.inverse[i];
+    concatenate(toQuery, 0, inverse, result);
+    for (let i = 0; i < 3; i++) {
+      result[4 * i + 3] = this.room * (Math.abs(inverse[i]) + Math.abs(inverse[4 + i]) + Math.abs(inverse[8 + i]));
+    }
   }
 
   /** Stacks each child of a node that meets the box of the other tree's lane. `side` is 0 if the node is the first's. */
@@ -80,9 +92,9 @@ export class PairWalk {
     const centerX = x * m[0] + y * m[4] + z * m[8] + m[12];
     const centerY = x * m[1] + y * m[5] + z * m[9] + m[13];
     const centerZ = x * m[2] + y * m[6] + z * m[10] + m[14];
-    const reachX = halfX * Math.abs(m[0]) + halfY * Math.abs(m[4]) + halfZ * Math.abs(m[8]);
-    const reachY = halfX * Math.abs(m[1]) + halfY * Math.abs(m[5]) + halfZ * Math.abs(m[9]);
-    const reachZ = halfX * Math.abs(m[2]) + halfY * Math.abs(m[6]) + halfZ * Math.abs(m[10]);
+    const reachX = halfX * Math.abs(m[0]) + halfY * Math.abs(m[4]) + halfZ * Math.abs(m[8]) + m[3];
+    const reachY = halfX * Math.abs(m[1]) + halfY * Math.abs(m[5]) + halfZ * Math.abs(m[9]) + m[7];
+    const reachZ = halfX * Math.abs(m[2]) + halfY * Math.abs(m[6]) + halfZ * Math.abs(m[10]) + m[11];
     const first = (nodesAt + Math.imul(node, Layout.NODE_WORDS)) & Index.Mask;
     for (let at = first; at < first + 4; at++) {
       // Always written, and kept only if they meet: there is no branch to mispredict.
@@ -100,7 +112,6 @@ export class PairWalk {
     return top;
   }
 
-  /** In the first mesh's space: an affine map keeps what meets. */
   private visitLeaves(a: SceneWalk, laneA: number, b: SceneWalk, leafB: number, visit: () => boolean): boolean {
     const { triangleA, triangleB } = this;
     const { floats, ints } = a.tree!;
@@ -110,21 +121,25 @@ export class PairWalk {
     const endA = firstA + leafWords(leafA);
     for (let atB = firstRecord(leafB), endB = atB + leafWords(leafB); atB < endB; atB += Layout.PRIMITIVE_WORDS) {
       transformTriangle(treeB.floats, atB, this.bToA, triangleB);
-      if (isOutside(triangleB, floats, laneA) || !isPresent(treeB.ints, atB, b.surface.shape!)) continue;
+      if (isOutside(triangleB, floats, laneA, this.bToA) || !b.sees(treeB.ints, atB)) continue;
+      transformTriangle(treeB.floats, atB, b.frame.matrix, triangleB);
       for (let atA = firstA; atA < endA; atA += Layout.PRIMITIVE_WORDS) {
-        for (let from = atA, to = 0; to < 9; from += 4, to += 3) {
-          triangleA[to] = floats[from];
-          triangleA[to + 1] = floats[from + 1];
-          triangleA[to + 2] = floats[from + 2];
-        }
-        if (!trianglesMeet(triangleA, triangleB) || !isPresent(ints, atA, a.surface.shape!)) continue;
+        transformTriangle(floats, atA, this.aToQuery, triangleA);
+        const gap = triangleGap(triangleA, triangleB, this.room);
+        if (gap > this.room || !a.sees(ints, atA)) continue;
         a.record = atA;
         b.record = atB;
+        if (gap > 0 && gap > touchingGapOfPair(a, b)) continue;
         if (visit()) return true;
       }
     }
     return false;
   }
+}
+
+function touchingGapOfPair(a: SceneWalk, b: SceneWalk): number {
+  const { direction } = nearestPair;
+  return touchingGap(b, nearestPair.b, direction, 0) + touchingGap(a, nearestPair.a, direction.negateInPlace(), 0);
 }
 
 /** Negative for an empty box. */
@@ -133,12 +148,12 @@ function sizeOf(floats: Float32Array, lane: number): number {
   return high - (floats[lane + NodeWord.MinX] + floats[lane + NodeWord.MinY] + floats[lane + NodeWord.MinZ]);
 }
 
-function isOutside(corners: Float64Array, floats: Float32Array, lane: number): boolean {
+function isOutside(corners: Float64Array, floats: Float32Array, lane: number, m: Float64Array): boolean {
   let isBeyond = 0;
   for (let axis = 0, at = lane; axis < 3; axis++, at += NodeWord.MinY) {
     const a = corners[axis], b = corners[3 + axis], c = corners[6 + axis]; // prettier-ignore
-    const low = floats[at];
-    const high = floats[at + NodeWord.MaxX];
+    const low = floats[at] - m[4 * axis + 3];
+    const high = floats[at + NodeWord.MaxX] + m[4 * axis + 3];
     isBeyond |= (+(a < low) & +(b < low) & +(c < low)) | (+(a > high) & +(b > high) & +(c > high));
   }
   return isBeyond !== 0;

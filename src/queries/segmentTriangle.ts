@@ -1,4 +1,6 @@
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { TrianglePoint } from "../picking/spatial/pointTriangle.js";
+import { F64_ERROR } from "../picking/tolerance.js";
 
 function clampShare(value: number): number {
   return value > 0 ? (value < 1 ? value : 1) : 0;
@@ -27,8 +29,12 @@ export class SegmentPoint extends TrianglePoint {
     this.tryEdgePair(corners, 3, 6);
   }
 
-  /** One coordinate of the vector from the triangle's point to the segment's. */
-  gap(corners: Float64Array, axis: number): number {
+  /** The unit vector from the triangle's point to the segment's. */
+  directionToRef(corners: Float64Array, result: Vector3): Vector3 {
+    return result.set(this.gap(corners, 0), this.gap(corners, 1), this.gap(corners, 2)).normalize();
+  }
+
+  private gap(corners: Float64Array, axis: number): number {
     return this.segment[axis] + this.along * this.segment[3 + axis] - this.coordinate(corners, axis);
   }
 
@@ -49,7 +55,12 @@ export class SegmentPoint extends TrianglePoint {
   private planeCrossing(corners: Float64Array): number {
     const { segment } = this;
     const ux = corners[3] - corners[0], uy = corners[4] - corners[1], uz = corners[5] - corners[2]; // prettier-ignore
-    const vx = corners[6] - corners[0], vy = corners[7] - corners[1], vz = corners[8] - corners[2]; // prettier-ignore
+    let vx = corners[6] - corners[0], vy = corners[7] - corners[1], vz = corners[8] - corners[2]; // prettier-ignore
+    // Squared up first, or the normal of a needle would be lost to cancellation.
+    const lean = (ux * vx + uy * vy + uz * vz) / (ux * ux + uy * uy + uz * uz);
+    vx -= lean * ux;
+    vy -= lean * uy;
+    vz -= lean * uz;
     const nx = uy * vz - uz * vy, ny = uz * vx - ux * vz, nz = ux * vy - uy * vx; // prettier-ignore
     const height = nx * (corners[0] - segment[0]) + ny * (corners[1] - segment[1]) + nz * (corners[2] - segment[2]);
     return height / (nx * segment[3] + ny * segment[4] + nz * segment[5]);
@@ -80,5 +91,5 @@ export class SegmentPoint extends TrianglePoint {
 export function roundingOf(coordinates: Float64Array): number {
   let sum = 0;
   for (let i = 0; i < coordinates.length; i++) sum += Math.abs(coordinates[i]);
-  return sum * 2 ** -44;
+  return sum * F64_ERROR;
 }

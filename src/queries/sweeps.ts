@@ -1,10 +1,10 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { describeSurface, TracedPickingInfo } from "../picking/pickingInfo.js";
+import { FILTER_OPTIONS } from "../picking/queryOptions.js";
 import type { RayTracing } from "../picking/rayTracing.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
-import { CapsuleContact } from "./capsuleTriangle.js";
 import { checkRadius } from "./checks.js";
-import { SweptRegion } from "./sweptRegion.js";
+import { ContactSearch } from "./contactSearch.js";
 
 /** Where a sphere or a capsule meets a surface. `pickedPoint` is on the surface, and `distance` is the way travelled. */
 export class ContactInfo extends TracedPickingInfo {
@@ -16,8 +16,7 @@ export class ContactInfo extends TracedPickingInfo {
   depth: number = 0;
 }
 
-// Filled and read within one triangle's test.
-const contact = /* @__PURE__ */ new CapsuleContact();
+const SWEEP_OPTIONS = /* @__PURE__ */ Object.assign({}, FILTER_OPTIONS, { minDistance: "number" });
 
 /** @param motion Null asks for the deepest overlap. */
 function findContact(
@@ -29,35 +28,28 @@ function findContact(
   options: SpatialOptions | undefined,
 ): ContactInfo {
   checkRadius(radius);
-  const center = Vector3.Center(start, end);
-  const region = new SweptRegion();
-  const halfAxis = [(end.x - start.x) / 2, (end.y - start.y) / 2, (end.z - start.z) / 2];
-  for (let axis = 0; axis < 3; axis++) region.halfAxes[axis] = halfAxis[axis];
-  region.radius = radius;
-  motion?.toArray(region.motion);
-  const capsule = { halfAxis, radius, motion: region.motion };
-  const result = new ContactInfo();
-
-  const visit = (walk: SceneWalk): void => {
-    const { corners, best, offset } = walk;
-    contact.start(walk, capsule);
-    const depth = Math.max(0, radius - contact.separation);
-    if (motion ? !contact.sweep(corners, capsule, walk.tMax) : contact.separation > radius) return;
-    if (best.mesh && contact.time === walk.tMax && depth <= result.depth) return;
-    best.copy(walk.identify());
-    best.u = contact.nearest.u;
-    best.v = contact.nearest.v;
-    for (let axis = 0; axis < 3; axis++) offset[axis] = contact.nearest.coordinate(corners, axis);
-    walk.tMax = result.fraction = contact.time;
-    result.depth = depth;
-    (result.contactNormal ??= new Vector3()).copyFrom(contact.normal);
-  };
-  const walk = SceneWalk.begin(rt, options);
+  const walk = SceneWalk.begin(rt, options, motion ? SWEEP_OPTIONS : FILTER_OPTIONS);
   try {
-    walk.run(center, region, motion ? 1 : 0, () => walk.visitTriangles(visit));
+    const result = new ContactInfo();
+    const length = motion?.length() ?? 0;
+    const skipped = options?.minDistance ? options.minDistance / length : 0;
+    if (skipped > 1) return result;
+    const center = Vector3.Center(start, end);
+    motion?.scaleAndAddToRef(skipped, center);
+    const search = new ContactSearch(walk, center, {
+      halfAxis: [(end.x - start.x) / 2, (end.y - start.y) / 2, (end.z - start.z) / 2],
+      radius,
+      motion: motion?.scale(1 - skipped).asArray() ?? [0, 0, 0],
+      distance: length * (1 - skipped),
+    });
+    if (motion) search.findFirst();
+    else search.findDeepest();
     if (!walk.best.mesh) return result;
     describeSurface(walk.best, result);
-    result.distance = motion ? result.fraction * motion.length() : 0;
+    result.fraction = skipped + (1 - skipped) * walk.tMax;
+    result.distance = result.fraction * length;
+    result.depth = Math.max(0, -search.gap);
+    result.contactNormal = search.normal;
     result.pickedPoint = center.addInPlaceFromFloats(walk.offset[0], walk.offset[1], walk.offset[2]);
     return result;
   } finally {

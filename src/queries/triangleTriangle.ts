@@ -1,3 +1,4 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
 
 enum Sides {
@@ -16,13 +17,22 @@ const planeB = /* @__PURE__ */ new Float64Array(6);
 const line = /* @__PURE__ */ new Float64Array(5);
 const nearest = /* @__PURE__ */ new SegmentPoint();
 
-/** Whether two triangles cross or touch (Möller 1997). They may lie in one plane, or have no area. */
-export function trianglesMeet(a: Float64Array, b: Float64Array): boolean {
-  const sidesOfB = findSides(a, b, planeA);
-  if (sidesOfB === Sides.Apart) return false;
-  const sidesOfA = findSides(b, a, planeB);
-  if (sidesOfA === Sides.Apart) return false;
-  if (sidesOfA === Sides.Unclear || sidesOfB === Sides.Unclear) return anEdgeTouches(a, b) || anEdgeTouches(b, a);
+/** Where two triangles that do not meet are nearest: weights on each, and a unit vector from the second to the first. */
+export const nearestPair = { a: { u: NaN, v: NaN }, b: { u: NaN, v: NaN }, direction: /* @__PURE__ */ new Vector3() };
+
+/** Edges that only touch are this many gaps apart along the line, at most, unless they nearly lie in the other plane. */
+const SHALLOW = 64;
+
+/**
+ * Zero if two triangles cross (Möller 1997), and else their distance, with `nearestPair` set. A distance above `room`
+ * may be given as infinite. They may lie in one plane, or have no area.
+ */
+export function triangleGap(a: Float64Array, b: Float64Array, room: number): number {
+  const sidesOfB = findSides(a, b, room, planeA);
+  if (sidesOfB === Sides.Apart) return Infinity;
+  const sidesOfA = findSides(b, a, room, planeB);
+  if (sidesOfA === Sides.Apart) return Infinity;
+  if (sidesOfA === Sides.Unclear || sidesOfB === Sides.Unclear) return gapOfEdges(a, b);
   line[0] = planeA[1] * planeB[2] - planeA[2] * planeB[1];
   line[1] = planeA[2] * planeB[0] - planeA[0] * planeB[2];
   line[2] = planeA[0] * planeB[1] - planeA[1] * planeB[0];
@@ -30,11 +40,12 @@ export function trianglesMeet(a: Float64Array, b: Float64Array): boolean {
   const low = Math.min(line[3], line[4]);
   const high = Math.max(line[3], line[4]);
   findStretch(b, planeA);
-  const slack = (Math.abs(low) + Math.abs(high)) * 2 ** -44;
-  return Math.min(line[3], line[4]) <= high + slack && Math.max(line[3], line[4]) >= low - slack;
+  const apart = Math.max(Math.min(line[3], line[4]) - high, low - Math.max(line[3], line[4]));
+  if (apart <= 0) return 0;
+  return apart * apart > (SHALLOW * room) ** 2 * (line[0] ** 2 + line[1] ** 2 + line[2] ** 2) ? Infinity : gapOfEdges(a, b);
 }
 
-function findSides(own: Float64Array, other: Float64Array, plane: Float64Array): Sides {
+function findSides(own: Float64Array, other: Float64Array, room: number, plane: Float64Array): Sides {
   const x = own[0], y = own[1], z = own[2]; // prettier-ignore
   const ux = own[3] - x, uy = own[4] - y, uz = own[5] - z; // prettier-ignore
   const vx = own[6] - x, vy = own[7] - y, vz = own[8] - z; // prettier-ignore
@@ -47,7 +58,7 @@ function findSides(own: Float64Array, other: Float64Array, plane: Float64Array):
   const u = Math.abs(ux) + Math.abs(uy) + Math.abs(uz);
   const v = Math.abs(vx) + Math.abs(vy) + Math.abs(vz);
   // Far above the rounding of the normal and of the corners; all that it catches gets the slower, exact test.
-  const margin = u * v * (u + v + Math.abs(x) + Math.abs(y) + Math.abs(z)) * 2 ** -32;
+  const margin = u * v * (u + v + Math.abs(x) + Math.abs(y) + Math.abs(z)) * 2 ** -32 + room * (Math.abs(nx) + Math.abs(ny) + Math.abs(nz));
   const above = +(a > margin) + +(b > margin) + +(c > margin);
   const below = +(a < -margin) + +(b < -margin) + +(c < -margin);
   return above === 3 || below === 3 ? Sides.Apart : above + below === 3 ? Sides.Across : Sides.Unclear;
@@ -63,15 +74,30 @@ function findStretch(corners: Float64Array, plane: Float64Array): void {
   }
 }
 
-function anEdgeTouches(own: Float64Array, other: Float64Array): boolean {
-  const rounding = roundingOf(own) + roundingOf(other);
-  for (let from = 6, to = 0; to < 9; from = to, to += 3) {
+/** The nearest points of two triangles include one on an edge. */
+function gapOfEdges(a: Float64Array, b: Float64Array): number {
+  const rounding = roundingOf(a) + roundingOf(b);
+  let least = Infinity;
+  for (let edge = 0; edge < 6; edge++) {
+    const isOfA = edge < 3;
+    const [own, other] = isOfA ? [a, b] : [b, a];
+    const from = edge % 3;
+    const to = (edge + 1) % 3;
     for (let axis = 0; axis < 3; axis++) {
-      nearest.segment[axis] = own[from + axis];
-      nearest.segment[3 + axis] = own[to + axis] - own[from + axis];
+      nearest.segment[axis] = own[3 * from + axis];
+      nearest.segment[3 + axis] = own[3 * to + axis] - own[3 * from + axis];
     }
     nearest.findForSegment(other);
-    if (nearest.distance <= rounding * rounding) return true;
+    const gap = Math.sqrt(nearest.distance) - rounding;
+    if (gap <= 0) return 0;
+    if (gap >= least) continue;
+    least = gap;
+    const [onEdge, onOther] = isOfA ? [nearestPair.a, nearestPair.b] : [nearestPair.b, nearestPair.a];
+    onEdge.u = to === 1 ? nearest.along : from === 1 ? 1 - nearest.along : 0;
+    onEdge.v = to === 2 ? nearest.along : from === 2 ? 1 - nearest.along : 0;
+    onOther.u = nearest.u;
+    onOther.v = nearest.v;
+    nearest.directionToRef(other, nearestPair.direction).scaleInPlace(isOfA ? 1 : -1);
   }
-  return false;
+  return least;
 }

@@ -20,6 +20,8 @@ const FLIPPED = 16;
 const FACELESS = 32;
 /** Id, start, count and mode of each submesh. */
 const LAYOUT_STRIDE = 4;
+/** Checking this many costs about as much as the rest of a pick. */
+const FEW_SUBMESHES = 32;
 
 /** The mesh that holds the geometry: the source of an instance, or else the mesh itself. */
 export function sourceMeshOf(mesh: AbstractMesh): Mesh {
@@ -47,6 +49,11 @@ export class MeshSource {
   /** Its vertex buffer holds quads or ribbons that only a shader gives their place. */
   readonly isExpandedInShader: boolean;
   isBaked: boolean = false;
+  /**
+   * Its many submeshes share out all of its triangles. An edit of one can then take triangles away but uncover none,
+   * so a query need only check the submeshes that it reaches.
+   */
+  isTiled: boolean = false;
   /** As of the last `read`: see `readFlags`. */
   flags: number = 0;
   /** As of the last `read`. */
@@ -101,11 +108,16 @@ export class MeshSource {
 
   /** Checks what Babylon changes with no signal. */
   get isCurrent(): boolean {
+    return this.isCurrentAt(-1);
+  }
+
+  /** The same, but of a tiled mesh's submeshes only the first and this one are checked; all if it is -1. */
+  isCurrentAt(subMeshIndex: number): boolean {
     const { mesh, data } = this;
     if ((mesh.geometry ?? null) !== (data?.geometry ?? null)) return false;
     if (!data) return true;
     if ((data.geometry.getVertexBuffer("position") ?? undefined) !== data.positionAttribute) return false;
-    return !this.readLayout(false);
+    return !this.readLayout(false, this.isTiled ? subMeshIndex : -1);
   }
 
   /** Catches up with the mesh. Returns whether anything changed. */
@@ -119,6 +131,8 @@ export class MeshSource {
     this.hasLines = this.hasLineList = false;
     const parts = data?.vertexCount && !this.isExpandedInShader ? this.listParts(data) : [];
     this.isReadable = parts.length === 0 || data!.isReadable;
+    const tiled = parts.reduce((end, part) => (part.start === end && !part.topology ? end + part.count - (part.count % 3) : NaN), 0);
+    this.isTiled = parts.length > FEW_SUBMESHES && !this.hasLines && tiled === (data!.indexCount || data!.vertexCount);
     this.isBaked = mesh.bakedVertexAnimationManager?.isEnabled === true;
     const shape = parts.length > 0 ? this.findShape(data!, parts) : null;
     if (shape) shape.users++;
@@ -147,14 +161,14 @@ export class MeshSource {
   }
 
   /** Compares the submeshes with `layout`, and stores them if asked to. Returns whether they differ. */
-  private readLayout(shouldStore: boolean): boolean {
+  private readLayout(shouldStore: boolean, only: number = -1): boolean {
     const { mesh, layout, data } = this;
     const subMeshes = mesh.subMeshes ?? [];
     const isIndexed = data !== null && data.indexCount > 0;
     let isChanged = layout.length !== subMeshes.length * LAYOUT_STRIDE;
     if (shouldStore) layout.length = 0;
     let firstFacing: boolean | undefined;
-    for (let i = 0; i < subMeshes.length; i++) {
+    for (let i = 0; i < subMeshes.length; i = only < 0 ? i + 1 : i < only ? only : subMeshes.length) {
       const subMesh = subMeshes[i];
       const material = materialOf(mesh, subMesh);
       let mode = material ? material.fillMode : mesh.material ? UNDRAWN : FillMode.Triangles;

@@ -215,8 +215,8 @@ describe("edges and ends", () => {
     expect(rt.isOccluded(from, to)).toBe(true);
   });
 
-  it("invalid rays and singular matrices miss", () => {
-    box("flat").scaling.y = 0;
+  it("invalid rays, and matrices that leave no area, miss", () => {
+    box("line").scaling.set(1, 0, 0);
     box("lost", NaN);
     box("fine", 3);
     const rays = [

@@ -56,9 +56,9 @@ describe("what queries see", () => {
     rt.setMeshOptions(mesh, { excluded: true });
     expectAll(false);
     rt.setMeshOptions(mesh, { excluded: false, stockPicking: false });
-    mesh.scaling.z = 0;
+    mesh.scaling.set(0, 1, 0);
     expectAll(false);
-    mesh.scaling.z = 1;
+    mesh.scaling.setAll(1);
     expectAll(true);
     mesh.dispose();
     expectAll(false);

@@ -64,7 +64,7 @@ export class BoxView {
 
   private follow(): void {
     const { model, picker } = this.rt;
-    picker.pickTree.refresh(null);
+    picker.pickTree.refresh(false);
     let isChanged = false;
     const note = (slot: number): void => void (isChanged ||= model.entries[slot]?.mesh !== this.lines);
     this.changes.changed.drain(note);

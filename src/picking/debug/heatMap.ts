@@ -45,12 +45,13 @@ export function renderHeatMap(rt: RayTracing, options: HeatMapOptions = {}): Hea
   const top = engine.getRenderHeight() - viewport.y - viewport.height;
   const scale = engine.getHardwareScalingLevel();
   const result = new TracedPickingInfo();
-  const steps = new Uint32Array(width * height).map((_, pixel) => {
+  const countSteps = (_: number, pixel: number): number => {
     const x = viewport.x + (((pixel % width) + 0.5) / width) * viewport.width;
     const y = top + ((Math.floor(pixel / width) + 0.5) / height) * viewport.height;
     rt.castRayToRef(screenRay(scene, x * scale, y * scale, camera), result);
     return rt.picker.lastSteps;
-  });
+  };
+  const steps = rt.withStillScene(() => new Uint32Array(width * height).map(countSteps));
   const maxSteps = options.maxSteps ?? steps.reduce((most, count) => Math.max(most, count), 1);
   const pixels = new Uint8Array(steps.length * 4).fill(255);
   steps.forEach((count, pixel) => {

@@ -2,8 +2,9 @@ import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { describeSurface, TracedPickingInfo } from "../pickingInfo.js";
+import { FILTER_OPTIONS } from "../queryOptions.js";
 import type { RayTracing } from "../rayTracing.js";
-import { transformTriangle } from "./frame.js";
+import { transformTriangle } from "../../scene/matrices.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 
@@ -13,13 +14,17 @@ export interface ClosestPointOptions extends SpatialOptions {
   maxDistance?: number;
 }
 
+const OPTIONS = { ...FILTER_OPTIONS, minDistance: "number", maxDistance: "number" };
+
 const nearest = new TrianglePoint();
 
 /** Of the nearest triangle so far in the shape that is being searched. No callback runs meanwhile. */
 let nearestRecord = -1;
+/** The square of `minDistance`, meanwhile. */
+let least = 0;
 
 function keepIfNearer(walk: SceneWalk): void {
-  if (!nearest.find(walk.corners, walk.tMax)) return;
+  if (!nearest.find(walk.corners, walk.tMax) || nearest.distance < least) return;
   nearestRecord = walk.record;
   walk.surface.u = nearest.u;
   walk.surface.v = nearest.v;
@@ -27,6 +32,7 @@ function keepIfNearer(walk: SceneWalk): void {
 }
 
 function searchShape(walk: SceneWalk): void {
+  least = walk.minDistance * walk.minDistance;
   nearestRecord = -1;
   walk.visitTriangles(keepIfNearer);
   if (nearestRecord < 0) return;
@@ -43,7 +49,7 @@ export function findClosestPoint(rt: RayTracing, point: Vector3, options?: Close
   checkPoint("point", point);
   const maxDistance = options?.maxDistance ?? Infinity;
   if (!(maxDistance >= 0)) fail("maxDistance", `must be zero or more, not ${maxDistance}`);
-  const walk = SceneWalk.begin(rt, options);
+  const walk = SceneWalk.begin(rt, options, OPTIONS);
   try {
     walk.run(point, walk.ball, maxDistance * maxDistance, searchShape);
     const { best, offset } = walk;

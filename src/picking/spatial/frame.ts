@@ -1,6 +1,5 @@
-import { Index } from "../../cpu/constants.js";
 import { invertLinear } from "../../cpu/invert.js";
-import { concatenate, determinant, type Numbers } from "../../scene/matrices.js";
+import { concatenate, determinant, thicken, type Numbers } from "../../scene/matrices.js";
 
 /**
  * Where a mesh is, as a query sees it. Queries work in the world's axes and units around an origin of their own, so
@@ -23,7 +22,7 @@ export class Frame {
     matrix[14] = -(inverse[14] = z);
   }
 
-  /** Becomes the space that the matrix at `at` places in `outer`. Returns false if it is singular. */
+  /** Becomes the space that the matrix at `at` places in `outer`. Returns false if that leaves it no area. */
   place(m: Numbers, at: number, outer: Frame): boolean {
     concatenate(m, at, outer.matrix, this.matrix);
     this.invert();
@@ -55,6 +54,8 @@ export class Frame {
 
   private invert(): void {
     const { matrix: m, inverse, weights } = this;
+    const thick = thicken(m, 0);
+    if (thick) m.set(thick);
     const ax = m[0], ay = m[1], az = m[2], bx = m[4], by = m[5], bz = m[6], cx = m[8], cy = m[9], cz = m[10]; // prettier-ignore
     invertLinear(m, 0, inverse);
     const volume = (this.determinant = determinant(m));
@@ -73,18 +74,5 @@ export class Frame {
     weights[0] = aa * share;
     weights[1] = bb * share;
     weights[2] = cc * share;
-  }
-}
-
-/** Transforms the corners of the record at `at` into nine numbers. */
-export function transformTriangle(floats: Float32Array, at: number, m: Float64Array, result: Float64Array): void {
-  // Or each write to the result would make the compiler read the matrix again.
-  const xx = m[0], xy = m[1], xz = m[2], yx = m[4], yy = m[5], yz = m[6]; // prettier-ignore
-  const zx = m[8], zy = m[9], zz = m[10], x = m[12], y = m[13], z = m[14]; // prettier-ignore
-  for (let from = at & Index.Mask, to = 0; to < 9; from += 4, to += 3) {
-    const a = floats[from], b = floats[from + 1], c = floats[from + 2]; // prettier-ignore
-    result[to] = a * xx + b * yx + c * zx + x;
-    result[to + 1] = a * xy + b * yy + c * zy + y;
-    result[to + 2] = a * xz + b * yz + c * zz + z;
   }
 }

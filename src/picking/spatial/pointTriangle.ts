@@ -1,5 +1,7 @@
-/** Below this squared sine, a triangle's plane is less certain than the triangle is wide. */
-const SLIVER = 2 ** -52;
+/** Below this squared sine, two edges' cross product loses too much to cancellation. */
+const NEEDLE = 2 ** -8;
+/** Below this one, a triangle's width is the rounding of its corners. */
+const SLIVER = 2 ** -96;
 
 /** The point of a triangle that is nearest to something. */
 export class TrianglePoint {
@@ -16,19 +18,25 @@ export class TrianglePoint {
   find(corners: Float64Array, limit: number): boolean {
     const ax = corners[0], ay = corners[1], az = corners[2]; // prettier-ignore
     const ux = corners[3] - ax, uy = corners[4] - ay, uz = corners[5] - az; // prettier-ignore
-    const vx = corners[6] - ax, vy = corners[7] - ay, vz = corners[8] - az; // prettier-ignore
-    const nx = uy * vz - uz * vy, ny = uz * vx - ux * vz, nz = ux * vy - uy * vx; // prettier-ignore
-    const area = nx * nx + ny * ny + nz * nz;
+    let vx = corners[6] - ax, vy = corners[7] - ay, vz = corners[8] - az; // prettier-ignore
     const uu = ux * ux + uy * uy + uz * uz;
     const vv = vx * vx + vy * vy + vz * vz;
+    const uv = ux * vx + uy * vy + uz * vz;
+    // A needle's second edge is taken square to its first, which keeps the plane and the area.
+    const lean = uv * uv > (1 - NEEDLE) * uu * vv ? uv / uu : 0;
+    vx -= lean * ux;
+    vy -= lean * uy;
+    vz -= lean * uz;
+    const nx = uy * vz - uz * vy, ny = uz * vx - ux * vz, nz = ux * vy - uy * vx; // prettier-ignore
+    const area = nx * nx + ny * ny + nz * nz;
     // Times the area. Negative beyond the edge that is opposite the corner.
     let weightA = -1, weightB = -1, weightC = -1; // prettier-ignore
     if (area > SLIVER * uu * vv) {
       const height = nx * ax + ny * ay + nz * az;
       if (height * height > limit * area) return false;
       const qx = ny * az - nz * ay, qy = nz * ax - nx * az, qz = nx * ay - ny * ax; // prettier-ignore
-      weightB = -(qx * vx + qy * vy + qz * vz);
       weightC = qx * ux + qy * uy + qz * uz;
+      weightB = -(qx * vx + qy * vy + qz * vz) - lean * weightC;
       weightA = area - weightB - weightC;
       if (weightA >= 0 && weightB >= 0 && weightC >= 0) {
         this.u = weightB / area;

@@ -1,22 +1,19 @@
 import type { MeshPredicate } from "@babylonjs/core/Culling/ray.core.js";
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import { checkInteger, fail } from "../../dxr/errors.js";
+import { fail } from "../../dxr/errors.js";
 import { thinMatricesOf } from "../../engine/thinInstances.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { BoxProbe } from "../boxTree.js";
 import { SurfaceHit } from "../pickingInfo.js";
+import { isCastAt } from "../query.js";
+import { checkOptions, FILTER_OPTIONS, type OptionTypes, type QueryOptions } from "../queryOptions.js";
 import type { RayTracing } from "../rayTracing.js";
 import { Frame } from "./frame.js";
 import { BallRegion, type Region } from "./region.js";
 import { ShapeWalk } from "./shapeWalk.js";
 
-/** Which of the enabled, visible meshes a spatial query sees. */
-export interface SpatialOptions {
-  /** A mesh is seen if its own mask shares a bit with this. Default 0xff. */
-  mask?: number;
-  /** As for `scene.pick`: asked with -1 for a mesh, and then with the index of each of its thin instances. */
-  predicate?: MeshPredicate;
-}
+/** What a spatial query sees. It refuses the options that are for rays. */
+export type SpatialOptions = QueryOptions;
 
 /** Of a mesh's size: more than posing rounds its vertices by. */
 const BOUNDS_MARGIN = 2 ** -10;
@@ -56,11 +53,15 @@ export class SceneWalk extends ShapeWalk {
   readonly world = new Frame();
   /** Of the mesh that is being visited. */
   entry: MeshEntry | null = null;
+  minDistance: number = NaN;
+  /** For a query that reads the trees itself, and so cannot check submeshes as `visitTriangles` reaches them. */
+  checksAll: boolean = false;
   private rt: RayTracing | null = null;
   /** Only then may it rearrange trees of thin instances, but for that of `busyEntry`: no other search is in them. */
   private isOutermost: boolean = false;
   private busyEntry: MeshEntry | null = null;
   private mask: number = 0xff;
+  private includeHidden: boolean = false;
   private predicate: MeshPredicate | undefined;
   private visitShape: ((walk: SceneWalk) => void) | null = null;
   private thinMatrices: Float32Array | null = null;
@@ -69,17 +70,20 @@ export class SceneWalk extends ShapeWalk {
   private readonly meshProbe = new RegionProbe(this, (slot) => this.visitSlot(slot));
   private readonly thinProbe = new RegionProbe(this, (index) => this.visitThinInstance(index));
 
-  /** A walk of the scene as it is now. */
-  static begin(rt: RayTracing, options: SpatialOptions | undefined): SceneWalk {
+  /** A walk of the scene as it is now. `types` lists the options that the query honours. */
+  static begin(rt: RayTracing, options: SpatialOptions | undefined, types: OptionTypes = FILTER_OPTIONS): SceneWalk {
     if (!rt?.picker) fail("rt", "must come from scene.enableRayTracing()");
     rt.checkAlive();
-    const mask = options?.mask === undefined ? 0xff : checkInteger("mask", options.mask, 0xffffffff);
+    checkOptions(options, types);
     // Trees must not be rearranged under a search that is in them.
-    if (rt.picker.depth === 0) rt.picker.pickTree.refresh(null);
+    if (rt.picker.depth === 0) rt.picker.pickTree.refresh(false);
     const walk = (walks[depth++] ??= new SceneWalk());
     walk.isOutermost = rt.picker.depth++ === 0;
     walk.rt = rt;
-    walk.mask = mask;
+    walk.mask = options?.mask ?? 0xff;
+    walk.checksAll = false;
+    walk.minDistance = options?.minDistance ?? 0;
+    walk.includeHidden = options?.includeHidden === true;
     walk.predicate = options?.predicate;
     return walk;
   }
@@ -96,14 +100,14 @@ export class SceneWalk extends ShapeWalk {
     this.rt!.picker.depth--;
     depth--;
     surface.mesh = surface.shape = best.mesh = best.shape = null;
-    this.rt = this.entry = this.busyEntry = this.tree = this.thinMatrices = this.visitShape = null;
+    this.rt = this.entry = this.busyEntry = this.tree = this.thinMatrices = this.visitShape = this.unchecked = null;
     this.predicate = undefined;
     this.region = this.ball;
   }
 
   /**
    * Shows `visitShape` each mesh and thin instance whose box is rated within the limit.
-   * @param only Searches this mesh alone, shown or not.
+   * @param only Searches this mesh alone, shown or not, and with faces or not.
    */
   run(origin: Vector3, region: Region, limit: number, visitShape: (walk: SceneWalk) => void, only?: MeshEntry): void {
     const { pickTree } = this.rt!.picker;
@@ -113,6 +117,7 @@ export class SceneWalk extends ShapeWalk {
     this.tMax = Math.min(limit, Number.MAX_VALUE);
     this.steps = 0;
     this.visitShape = visitShape;
+    this.needsFaces = !only;
     if (only) return this.visitMesh(only);
     // Many runs may follow one `begin`.
     if (this.isOutermost && this.busyEntry) pickTree.tree.maintain();
@@ -123,7 +128,7 @@ export class SceneWalk extends ShapeWalk {
 
   private visitSlot(slot: number): void {
     const entry = this.rt!.model.entries[slot];
-    if (!entry || !(entry.options.mask & this.mask) || !entry.isShown) return;
+    if (!entry || !(entry.options.mask & this.mask) || !isCastAt(entry, this.includeHidden)) return;
     if (this.predicate && !this.predicate(entry.mesh, -1)) return;
     this.visitMesh(entry);
     this.region.enter(this.world);
@@ -132,7 +137,7 @@ export class SceneWalk extends ShapeWalk {
   private visitMesh(entry: MeshEntry): void {
     const { model, picker } = this.rt!;
     const { source } = entry;
-    if (!source.isCurrent && source.entries.size > 0) model.readSource(source);
+    if (!source.isCurrentAt(this.checksAll ? -1 : 0) && source.entries.size > 0) model.readSource(source);
     const { shape } = source;
     if (!shape?.data.isReadable || entry.options.excluded) return;
     if (!this.meshFrame.placeInWorld(entry.world, this.world)) return;
@@ -157,6 +162,17 @@ export class SceneWalk extends ShapeWalk {
   }
 
   private visitPlacement(frame: Frame, thinIndex: number): void {
+    const { source } = this.entry!;
+    this.unchecked = source.isTiled ? source : null;
+    if (source.isTiled) this.visited.clear();
+    do {
+      this.isStale = false;
+      this.visitCurrentShape(frame, thinIndex);
+      if (this.isStale && source.entries.size > 0) this.rt!.model.readSource(source);
+    } while (this.isStale);
+  }
+
+  private visitCurrentShape(frame: Frame, thinIndex: number): void {
     const { region, surface } = this;
     const { mesh, source } = this.entry!;
     const { shape } = source;

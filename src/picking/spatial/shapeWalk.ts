@@ -1,10 +1,12 @@
 import { Layout, MAX_DEPTH, NodeWord, PrimitiveFlags, PrimitiveWord } from "../../bvh/layout.js";
 import { Index } from "../../cpu/constants.js";
 import type { Tree } from "../../cpu/tree.js";
+import { transformTriangle } from "../../scene/matrices.js";
+import type { MeshSource } from "../../scene/meshSource.js";
 import type { Shape } from "../../scene/shape.js";
 import { FillMode } from "../../scene/topology.js";
 import { SurfaceHit } from "../pickingInfo.js";
-import { transformTriangle, type Frame } from "./frame.js";
+import type { Frame } from "./frame.js";
 import type { Region } from "./region.js";
 
 const STACK_SIZE = 3 * MAX_DEPTH + 4;
@@ -16,6 +18,8 @@ export class ShapeWalk {
   /** Boxes tested in the top level. */
   steps: number = 0;
   region!: Region;
+  /** Whether triangles that are drawn as wires or points are left out. */
+  needsFaces: boolean = true;
   /** The mesh that is being visited, and after `identify` the triangle. */
   readonly surface = new SurfaceHit();
   frame!: Frame;
@@ -24,6 +28,12 @@ export class ShapeWalk {
   readonly corners = new Float64Array(9);
   /** The word at which its record starts. */
   record: number = 0;
+  /** Set while a tiled mesh's submeshes are checked as their triangles are reached. */
+  protected unchecked: MeshSource | null = null;
+  /** Of such a mesh, where the triangles that have been visited start in its indices. */
+  protected readonly visited = new Set<number>();
+  /** Whether the walk of the shape ended at a submesh that has been edited. */
+  protected isStale: boolean = false;
   private readonly children = new Int32Array(STACK_SIZE);
   private readonly ratings = new Float64Array(STACK_SIZE);
   private readonly lanes = new Float64Array(4);
@@ -37,13 +47,17 @@ export class ShapeWalk {
     const { children, ratings, region, corners } = this;
     const { floats, ints, nodesAt } = this.tree!;
     const { matrix } = this.frame;
-    const shape = this.surface.shape!;
     for (let child = 0, top = 0; ; child = children[top]) {
       if (child >= 0) {
         top = this.stackChildren(floats, ints, (nodesAt + Math.imul(child, Layout.NODE_WORDS)) & Index.Mask, top);
       } else {
         for (let at = firstRecord(child), end = at + leafWords(child); at < end; at += Layout.PRIMITIVE_WORDS) {
-          if (region.excludes(floats, at, this) || !isPresent(ints, at, shape)) continue;
+          if (region.excludes(floats, at, this)) continue;
+          if (this.unchecked && !this.check(ints, at)) {
+            if (this.isStale) return;
+            continue;
+          }
+          if (!this.sees(ints, at)) continue;
           transformTriangle(floats, at, matrix, corners);
           this.record = at;
           visit(this);
@@ -55,6 +69,15 @@ export class ShapeWalk {
     }
   }
 
+  /** A triangle with no area counts as the segment or point that it is, unless it only joins strips or holds a place. */
+  sees(ints: Int32Array, record: number): boolean {
+    const shape = this.surface.shape!;
+    const word = ints[record + PrimitiveWord.Geometry];
+    const partIndex = word & 0xffffff;
+    if (word & PrimitiveFlags.Inactive || (this.needsFaces && !shape.parts[partIndex].hasFaces)) return false;
+    return !(word & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, ints[record + PrimitiveWord.PrimitiveIndex]);
+  }
+
   /** Completes `surface` with the triangle of `record`. */
   identify(): SurfaceHit {
     const { surface, record } = this;
@@ -62,6 +85,14 @@ export class ShapeWalk {
     surface.partIndex = ints[record + PrimitiveWord.Geometry] & 0xffffff;
     surface.triangle = ints[record + PrimitiveWord.PrimitiveIndex];
     return surface;
+  }
+
+  /** Whether a triangle's submesh is as it was read, and the triangle was not visited before the mesh was read again. */
+  private check(ints: Int32Array, record: number): boolean {
+    const { visited } = this;
+    const { subMeshIndex, start } = this.surface.shape!.parts[ints[record + PrimitiveWord.Geometry] & 0xffffff];
+    this.isStale = !this.unchecked!.isCurrentAt(subMeshIndex);
+    return !this.isStale && visited.size < visited.add(start + 3 * ints[record + PrimitiveWord.PrimitiveIndex]).size;
   }
 
   /** Stacks those of a node's children that are within the limit, the lowest rating on top. Returns the new top. */
@@ -96,15 +127,6 @@ export function firstRecord(leaf: number): number {
 
 export function leafWords(leaf: number): number {
   return ((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) * Layout.PRIMITIVE_WORDS;
-}
-
-/** A triangle with no area counts as the segment or point that it is, unless it only joins strips or holds a place. */
-export function isPresent(ints: Int32Array, record: number, shape: Shape): boolean {
-  const word = ints[record + PrimitiveWord.Geometry];
-  if ((word & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive)) === 0) return true;
-  return (
-    !(word & PrimitiveFlags.Inactive) && isListed(shape, word & 0xffffff, ints[record + PrimitiveWord.PrimitiveIndex])
-  );
 }
 
 function isListed({ parts, data }: Shape, partIndex: number, triangle: number): boolean {

@@ -1,0 +1,113 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
+import { MAX_SLACK } from "../picking/tolerance.js";
+import { CapsuleContact, type MovingCapsule } from "./capsuleTriangle.js";
+import { Supports } from "./supports.js";
+import { SweptRegion } from "./sweptRegion.js";
+import { roomAround, tolerance, touchingGap } from "./touching.js";
+
+/** Of the radius: the least and the most that a capsule may sink into something that it only grazes. */
+const MIN_GRAZE = 2 ** -20;
+const MAX_GRAZE = 2 ** -8;
+
+// Filled and read within one triangle's test.
+const contact = /* @__PURE__ */ new CapsuleContact();
+
+/** Finds a capsule's first contact, or the deepest of those at one time. It is left in the walk's `best` and `offset`. */
+export class ContactSearch {
+  readonly normal = new Vector3();
+  /** From the capsule to the triangle at the start; negative if they overlap. */
+  gap: number = NaN;
+  private readonly region = new SweptRegion();
+  private readonly supports = new Supports();
+  /** How many supports were known when the best contact was taken. */
+  private supportCount: number = 0;
+  private areSupportsKnown: boolean = false;
+  private readonly room: number;
+
+  constructor(
+    private readonly walk: SceneWalk,
+    private readonly center: Vector3,
+    private readonly capsule: MovingCapsule,
+  ) {
+    const { region } = this;
+    const { halfAxis, motion, radius, distance } = capsule;
+    this.room = roomAround(center, radius + Math.hypot(...halfAxis) + distance);
+    region.radius = radius + this.room;
+    for (let axis = 0; axis < 3; axis++) {
+      region.halfAxes[axis] = halfAxis[axis];
+      region.motion[axis] = motion[axis];
+    }
+  }
+
+  findDeepest(): void {
+    this.search(0, () => {
+      contact.start(this.walk, this.capsule);
+      const gap = contact.separation - this.capsule.radius;
+      if (gap <= 0 || (gap <= this.room && gap <= this.touchingGap())) this.keep(gap);
+    });
+  }
+
+  /** The walk's `tMax` becomes the share of the motion that is free. */
+  findFirst(): void {
+    const visit = (): void => this.sweepTriangle();
+    this.search(1, visit);
+    if (!this.walk.best.mesh || this.supportCount === this.supports.list.length) return;
+    // The contact may lie behind a support that was found after it.
+    this.areSupportsKnown = true;
+    this.walk.best.mesh = null;
+    this.search(1, visit);
+  }
+
+  private search(limit: number, visit: () => void): void {
+    this.walk.run(this.center, this.region, limit, (walk) => walk.visitTriangles(visit));
+  }
+
+  private touchingGap(): number {
+    return Math.min(touchingGap(this.walk, contact.nearest, contact.normal, this.capsule.radius), this.room);
+  }
+
+  private sweepTriangle(): void {
+    const { walk, capsule, supports, room } = this;
+    const { corners } = walk;
+    const { radius } = capsule;
+    contact.start(walk, capsule);
+    const startGap = contact.separation - radius;
+    let slack = startGap <= room ? this.touchingGap() : -1;
+    if (slack >= 0 && startGap <= slack) {
+      if (!this.areSupportsKnown) supports.add(corners, contact, capsule, slack);
+    } else {
+      if (!contact.advance(corners, capsule, radius, walk.tMax, room)) return;
+      slack = this.touchingGap();
+      // A motion that ends within a touch of the triangle meets it there.
+      if (contact.time > walk.tMax && (walk.best.mesh || (contact.time - 1) * contact.approach(capsule) > slack)) return;
+    }
+    const clearance = supports.clearanceOf(corners, tolerance.altitude);
+    if (clearance === 0) return;
+    if (!contact.isPierced) {
+      const touching = Math.min(radius, contact.separation);
+      const graze = Math.min(slack + radius * MIN_GRAZE, MAX_SLACK, touching * MAX_GRAZE) + 2 * contact.rounding;
+      // An obstacle is judged by the whole line, or motions that are each too short to count would add up to a way through.
+      const [target, limit] = clearance < Infinity ? [clearance, 1] : [Math.max(touching - graze, 0), Infinity];
+      if (!contact.wouldReach(corners, capsule, target, limit)) return;
+    } else if (clearance < Infinity || contact.approach(capsule) <= 0) {
+      return;
+    }
+    if (this.keep(startGap)) this.supportCount = supports.list.length;
+  }
+
+  private keep(gap: number): boolean {
+    const { walk } = this;
+    const { corners, best, offset } = walk;
+    const time = Math.min(contact.time, walk.tMax);
+    if (best.mesh && time === walk.tMax && gap >= this.gap) return false;
+    best.copy(walk.identify());
+    best.u = contact.nearest.u;
+    best.v = contact.nearest.v;
+    for (let axis = 0; axis < 3; axis++) offset[axis] = contact.nearest.coordinate(corners, axis);
+    walk.tMax = time;
+    this.gap = gap;
+    this.normal.copyFrom(contact.normal);
+    return true;
+  }
+}
