@@ -2,12 +2,11 @@ import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { Crossing } from "../cpu/walkRay.js";
+import { CLIP_PLANES } from "../engine/material/faces.js";
 import type { LocalRay } from "./localRay.js";
 import type { SurfaceHit } from "./pickingInfo.js";
 import type { Query } from "./query.js";
 import { F32_ERROR, F64_ERROR, MAX_SLACK, type Tolerance } from "./tolerance.js";
-
-const CLIP_PLANES = ["clipPlane", "clipPlane2", "clipPlane3", "clipPlane4", "clipPlane5", "clipPlane6"] as const;
 
 const point = new Vector3();
 const rimPoint = new Vector3();
@@ -53,8 +52,12 @@ export function measureNearMiss(crossing: Crossing, ray: LocalRay, tolerance: To
   const { t, u, v, record, walk } = crossing;
   const { direction, matrix: m } = tolerance;
   ray.pointAt(t, point);
-  [1 - u - v, u, v].forEach((weight, i) => rimPoint.fromArray(walk.tree.floats, record + 4 * i).scaleAndAddToRef(-weight, point));
-  const gap = direction.fromArray([0, 1, 2].map((i) => point.x * m[i] + point.y * m[4 + i] + point.z * m[8 + i])).length();
+  [1 - u - v, u, v].forEach((weight, i) =>
+    rimPoint.fromArray(walk.tree.floats, record + 4 * i).scaleAndAddToRef(-weight, point),
+  );
+  const gap = direction
+    .fromArray([0, 1, 2].map((i) => point.x * m[i] + point.y * m[4 + i] + point.z * m[8 + i]))
+    .length();
   direction.normalize();
   return gap <= Math.min(tolerance.worstCase(u, v), tolerance.limit) ? gap : Infinity;
 }

@@ -9,7 +9,9 @@ export type CastOptions = QueryOptions;
 
 /** Whether a mesh is among those that a cast or a spatial query sees, before its predicate is asked. */
 export function isCastAt(entry: MeshEntry, includeHidden: boolean): boolean {
-  return (includeHidden ? !entry.mesh.isBlocked : entry.isShown) && !entry.source.isBackdrop;
+  const { mesh } = entry;
+  // An instance has its own `infiniteDistance`.
+  return (includeHidden ? !mesh.isBlocked : entry.isShown) && !entry.source.isBackdrop && !mesh.infiniteDistance;
 }
 
 export enum QueryKind {

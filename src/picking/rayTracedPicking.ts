@@ -103,7 +103,11 @@ export class RayTracedPicking {
     if (!(mesh instanceof AbstractMesh)) fail("mesh", "is not a mesh; set the options of each of its child meshes");
     checkOptions(options, MESH_OPTIONS);
     const { mask = old.mask, excluded = old.excluded, stockPicking = old.stockPicking } = options;
-    this.model.setOptions(mesh, { mask: mask < 0 ? mask & 0xff : checkInteger("mask", mask, 0xff), excluded, stockPicking });
+    this.model.setOptions(mesh, {
+      mask: mask < 0 ? mask & 0xff : checkInteger("mask", mask, 0xff),
+      excluded,
+      stockPicking,
+    });
   }
 
   /** What `setMeshOptions` has set, or the defaults. */

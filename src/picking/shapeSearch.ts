@@ -129,7 +129,8 @@ export class ShapeSearch {
     if (isOcclusion || crossing.isNearMiss) {
       tolerance.setTriangle(crossing.walk.tree.floats, crossing.record, this.entry!, offered.thinIndex);
       if (isOcclusion && touchesAnEnd(offered, this.world!, tolerance)) return Verdict.Reject;
-      if (crossing.isNearMiss) rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.world!.speed;
+      if (crossing.isNearMiss)
+        rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.world!.speed;
       if (rank === Infinity) return Verdict.Reject;
     }
     // Ties go as in stock: to the first mesh, thin instance, submesh and face.

@@ -4,7 +4,7 @@ import { MAX_SLACK } from "../picking/tolerance.js";
 import { CapsuleContact, type MovingCapsule } from "./capsuleTriangle.js";
 import { Supports } from "./supports.js";
 import { SweptRegion } from "./sweptRegion.js";
-import { roomAround, tolerance, touchingGap } from "./touching.js";
+import { roomAround, touchingGap } from "./touching.js";
 
 /** Of the radius: the least and the most that a capsule may sink into something that it only grazes. */
 const MIN_GRAZE = 2 ** -20;
@@ -20,8 +20,8 @@ export class ContactSearch {
   gap: number = NaN;
   private readonly region = new SweptRegion();
   private readonly supports = new Supports();
-  /** How many supports were known when the best contact was taken. */
-  private supportCount: number = 0;
+  /** That of the supports when the best contact was taken. */
+  private supportsVersion: number = 0;
   private areSupportsKnown: boolean = false;
   private readonly room: number;
 
@@ -52,7 +52,7 @@ export class ContactSearch {
   findFirst(): void {
     const visit = (): void => this.sweepTriangle();
     this.search(1, visit);
-    if (!this.walk.best.mesh || this.supportCount === this.supports.list.length) return;
+    if (!this.walk.best.mesh || this.supportsVersion === this.supports.version) return;
     // The contact may lie behind a support that was found after it.
     this.areSupportsKnown = true;
     this.walk.best.mesh = null;
@@ -71,19 +71,22 @@ export class ContactSearch {
     const { walk, capsule, supports, room } = this;
     const { corners } = walk;
     const { radius } = capsule;
+    let clearance = supports.clearanceOf(corners);
+    if (clearance === 0) return;
     contact.start(walk, capsule);
     const startGap = contact.separation - radius;
     let slack = startGap <= room ? this.touchingGap() : -1;
     if (slack >= 0 && startGap <= slack) {
       if (!this.areSupportsKnown) supports.add(corners, contact, capsule, slack);
+      clearance = supports.clearanceOf(corners);
+      if (clearance === 0) return;
     } else {
       if (!contact.advance(corners, capsule, radius, walk.tMax, room)) return;
       slack = this.touchingGap();
       // A motion that ends within a touch of the triangle meets it there.
-      if (contact.time > walk.tMax && (walk.best.mesh || (contact.time - 1) * contact.approach(capsule) > slack)) return;
+      if (contact.time > walk.tMax && (walk.best.mesh || (contact.time - 1) * contact.approach(capsule) > slack))
+        return;
     }
-    const clearance = supports.clearanceOf(corners, tolerance.altitude);
-    if (clearance === 0) return;
     if (!contact.isPierced) {
       const touching = Math.min(radius, contact.separation);
       const graze = Math.min(slack + radius * MIN_GRAZE, MAX_SLACK, touching * MAX_GRAZE) + 2 * contact.rounding;
@@ -93,7 +96,7 @@ export class ContactSearch {
     } else if (clearance < Infinity || contact.approach(capsule) <= 0) {
       return;
     }
-    if (this.keep(startGap)) this.supportCount = supports.list.length;
+    if (this.keep(startGap)) this.supportsVersion = supports.version;
   }
 
   private keep(gap: number): boolean {

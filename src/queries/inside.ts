@@ -53,7 +53,13 @@ function hasWinding(): boolean {
  */
 function isInsideShape(walk: SceneWalk): boolean {
   const { tree, frame } = walk;
-  const noteCrossing = ({ t, isClockwise, geometryIndex: part, primitiveIndex: triangle, record }: Crossing): Verdict => {
+  const noteCrossing = ({
+    t,
+    isClockwise,
+    geometryIndex: part,
+    primitiveIndex: triangle,
+    record,
+  }: Crossing): Verdict => {
     if (walk.sees(tree!.ints, record)) crossings.push({ t, turn: isClockwise ? -1 : 1, part, triangle });
     return Verdict.Reject;
   };

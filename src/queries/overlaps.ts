@@ -138,7 +138,9 @@ export function OverlapsBox(rt: RayTracing, min: Vector3, max: Vector3, options?
     if (triangleMeetsBox(local, half)) return true;
     point.find(local, Infinity);
     const widened = half.map((value, i) => {
-      direction.set(toBox[i], toBox[3 + i], toBox[6 + i]).scaleInPlace((point.coordinate(local, i) > 0 ? -1 : 1) / scales[i]);
+      direction
+        .set(toBox[i], toBox[3 + i], toBox[6 + i])
+        .scaleInPlace((point.coordinate(local, i) > 0 ? -1 : 1) / scales[i]);
       return value + (touchingGap(walk, point, direction, size) + roundingOf(corners)) * scales[i];
     });
     return triangleMeetsBox(local, widened);

@@ -5,7 +5,7 @@ import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
 import { firstRecord, leafWords } from "../picking/spatial/shapeWalk.js";
 import { concatenate, transformTriangle } from "../scene/matrices.js";
 import { touchingGap } from "./touching.js";
-import { nearestPair, triangleGap } from "./triangleTriangle.js";
+import { compareTriangles, nearestPair, Sides, triangleGap } from "./triangleTriangle.js";
 
 /** Covers the rounding of a change of frame, as a share of the coordinates. */
 const ROUNDING = 2 ** -40;
@@ -18,9 +18,11 @@ export class PairWalk {
   /** From one mesh's space to the other's. The last column holds `room`, along each axis of the other. */
   private readonly aToB = new Float64Array(16);
   private readonly bToA = new Float64Array(16);
-  /** From the first mesh's space to the second walk's query space, where triangles are compared. */
+  /** From the first mesh's space to the second walk's query space, where gaps are measured. */
   private readonly aToQuery = new Float64Array(16);
   private room: number = NaN;
+  /** The same along the first mesh's axes. */
+  private readonly roomInA = new Float64Array(3);
   /** Lanes of the first tree and of the second, in turn. */
   private readonly stack = new Int32Array(2 * (6 * MAX_DEPTH + 16));
   private readonly triangleA = new Float64Array(9);
@@ -38,6 +40,7 @@ export class PairWalk {
     this.relate(b, a, bToA);
     // Last, since it leaves `aToQuery` set.
     this.relate(a, b, aToB);
+    for (let i = 0; i < 3; i++) this.roomInA[i] = bToA[4 * i + 3];
     const scale = Math.cbrt(Math.abs(b.frame.determinant / a.frame.determinant));
     let top = 0;
     for (let lane = treeB.nodesAt; lane < treeB.nodesAt + 4; lane++) {
@@ -112,6 +115,7 @@ export class PairWalk {
     return top;
   }
 
+  /** In the first mesh's space: an affine map keeps what crosses. */
   private visitLeaves(a: SceneWalk, laneA: number, b: SceneWalk, leafB: number, visit: () => boolean): boolean {
     const { triangleA, triangleB } = this;
     const { floats, ints } = a.tree!;
@@ -121,25 +125,34 @@ export class PairWalk {
     const endA = firstA + leafWords(leafA);
     for (let atB = firstRecord(leafB), endB = atB + leafWords(leafB); atB < endB; atB += Layout.PRIMITIVE_WORDS) {
       transformTriangle(treeB.floats, atB, this.bToA, triangleB);
-      if (isOutside(triangleB, floats, laneA, this.bToA) || !b.sees(treeB.ints, atB)) continue;
-      transformTriangle(treeB.floats, atB, b.frame.matrix, triangleB);
+      if (isOutside(triangleB, floats, laneA, this.roomInA) || !b.sees(treeB.ints, atB)) continue;
       for (let atA = firstA; atA < endA; atA += Layout.PRIMITIVE_WORDS) {
-        transformTriangle(floats, atA, this.aToQuery, triangleA);
-        const gap = triangleGap(triangleA, triangleB, this.room);
-        if (gap > this.room || !a.sees(ints, atA)) continue;
+        for (let from = atA, to = 0; to < 9; from += 4, to += 3) {
+          triangleA[to] = floats[from];
+          triangleA[to + 1] = floats[from + 1];
+          triangleA[to + 2] = floats[from + 2];
+        }
+        const sides = compareTriangles(triangleA, triangleB, this.roomInA);
+        if (sides === Sides.Apart || !a.sees(ints, atA)) continue;
         a.record = atA;
         b.record = atB;
-        if (gap > 0 && gap > touchingGapOfPair(a, b)) continue;
+        if (sides === Sides.Unclear && !this.touches(a, b)) continue;
         if (visit()) return true;
       }
     }
     return false;
   }
-}
 
-function touchingGapOfPair(a: SceneWalk, b: SceneWalk): number {
-  const { direction } = nearestPair;
-  return touchingGap(b, nearestPair.b, direction, 0) + touchingGap(a, nearestPair.a, direction.negateInPlace(), 0);
+  private touches(a: SceneWalk, b: SceneWalk): boolean {
+    transformTriangle(a.tree!.floats, a.record, this.aToQuery, a.corners);
+    transformTriangle(b.tree!.floats, b.record, b.frame.matrix, b.corners);
+    const gap = triangleGap(a.corners, b.corners);
+    if (gap === 0 || gap > this.room) return gap === 0;
+    const { direction } = nearestPair;
+    return (
+      gap <= touchingGap(b, nearestPair.b, direction, 0) + touchingGap(a, nearestPair.a, direction.negateInPlace(), 0)
+    );
+  }
 }
 
 /** Negative for an empty box. */
@@ -148,12 +161,12 @@ function sizeOf(floats: Float32Array, lane: number): number {
   return high - (floats[lane + NodeWord.MinX] + floats[lane + NodeWord.MinY] + floats[lane + NodeWord.MinZ]);
 }
 
-function isOutside(corners: Float64Array, floats: Float32Array, lane: number, m: Float64Array): boolean {
+function isOutside(corners: Float64Array, floats: Float32Array, lane: number, room: Float64Array): boolean {
   let isBeyond = 0;
   for (let axis = 0, at = lane; axis < 3; axis++, at += NodeWord.MinY) {
     const a = corners[axis], b = corners[3 + axis], c = corners[6 + axis]; // prettier-ignore
-    const low = floats[at] - m[4 * axis + 3];
-    const high = floats[at + NodeWord.MaxX] + m[4 * axis + 3];
+    const low = floats[at] - room[axis];
+    const high = floats[at + NodeWord.MaxX] + room[axis];
     isBeyond |= (+(a < low) & +(b < low) & +(c < low)) | (+(a > high) & +(b > high) & +(c > high));
   }
   return isBeyond !== 0;

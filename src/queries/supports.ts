@@ -1,4 +1,3 @@
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { MAX_SLACK } from "../picking/tolerance.js";
 import type { CapsuleContact, MovingCapsule } from "./capsuleTriangle.js";
 import { tolerance } from "./touching.js";
@@ -11,11 +10,13 @@ const MAX_TILT = 2 ** -5;
 const MAX_SEAM = 2 ** -4;
 /** Of the separation: how far one slide may sink. */
 const MAX_SINKING = 2 ** -3;
+/** Only the deepest are kept, since every triangle is held against each. */
+const MAX_SUPPORTS = 6;
 
 /** The tangent plane at a contact. */
 interface Support {
-  normal: Vector3;
-  point: Vector3;
+  normal: number[];
+  point: number[];
   /** From the plane to the capsule's axis; zero if that is on or through it. */
   separation: number;
   /** How far the whole motion leads into the plane. */
@@ -25,50 +26,67 @@ interface Support {
   tilt: number;
 }
 
-const corner = /* @__PURE__ */ new Vector3();
-
 /**
  * The surfaces that a capsule touches at the start and does not move into. What lies behind their planes cannot be
  * entered more deeply than they already are, so it is no obstacle: that is what carries a slide over seams.
  */
 export class Supports {
-  readonly list: Support[] = [];
+  /** Counts changes. */
+  version: number = 0;
+  private readonly list: Support[] = [];
 
   /** Keeps a contact at the start, unless the motion leads into it. `touchingGap` must just have given `gap` for it. */
   add(corners: Float64Array, contact: CapsuleContact, capsule: MovingCapsule, gap: number): void {
+    const { list } = this;
     const roughness = tolerance.ofCorners(1 / 3, 1 / 3);
     const tilt = tolerance.altitude > 0 ? Math.min((2 * roughness) / tolerance.altitude, MAX_TILT) : 0;
     const sinking = contact.approach(capsule);
     if (sinking > (tilt + MIN_TILT) * capsule.distance) return;
+    const separation = contact.isPierced ? 0 : contact.separation;
+    let at = list.length;
+    while (at > 0 && separation < list[at - 1].separation) at--;
+    if (at === MAX_SUPPORTS) return;
     const { nearest, rounding } = contact;
-    this.list.push({
-      normal: contact.normal.clone(),
-      point: new Vector3(nearest.coordinate(corners, 0), nearest.coordinate(corners, 1), nearest.coordinate(corners, 2)),
-      separation: contact.isPierced ? 0 : contact.separation,
-      sinking: Math.max(sinking, 0),
-      lift: roughness + 2 * (gap + rounding),
-      tilt,
-    });
+    const point = [nearest.coordinate(corners, 0), nearest.coordinate(corners, 1), nearest.coordinate(corners, 2)];
+    const lift = roughness + 2 * (gap + rounding);
+    list.splice(at, 0, { normal: contact.normal.asArray(), point, separation, sinking, lift, tilt });
+    if (list.length > MAX_SUPPORTS) list.pop();
+    this.version++;
   }
 
   /**
    * How near the axis may come to a triangle that lies behind a support. Zero lets it through, and infinity means
    * that the triangle is behind none.
    */
-  clearanceOf(corners: Float64Array, altitude: number): number {
-    const highest = Math.max(altitude * MAX_SEAM, MAX_SLACK);
+  clearanceOf(corners: Float64Array): number {
     let least = Infinity;
-    next: for (const { normal, point, separation, sinking, lift, tilt } of this.list) {
-      let top = 0;
-      for (let at = 0; at < 9; at += 3) {
-        const height = Vector3.FromArrayToRef(corners, at, corner).subtractInPlace(point).dot(normal);
-        // An axis that reaches behind the plane would pass through what is there.
-        if ((separation > 0 ? height : Math.abs(height)) > Math.min(lift + tilt * corner.length(), highest)) continue next;
-        top = Math.max(top, height);
-      }
-      const allowed = top + Math.min(lift, highest) + Math.min(sinking, separation * MAX_SINKING);
-      least = Math.min(least, Math.max(separation - allowed, separation / 2));
+    for (const support of this.list) {
+      const top = heightAbove(support, corners);
+      if (top === Infinity || (top > MAX_SLACK && top > altitudeOf(corners) * MAX_SEAM)) continue;
+      const { separation, sinking } = support;
+      if (separation === 0 || sinking <= separation * MAX_SINKING) return 0;
+      least = Math.min(least, separation * (1 - MAX_SINKING));
     }
     return least;
   }
+}
+
+/** The height of a triangle's highest corner, or infinity if rounding does not account for it. */
+function heightAbove({ normal, point, separation, lift, tilt }: Support, corners: Float64Array): number {
+  let top = 0;
+  for (let at = 0; at < 9; at += 3) {
+    const x = corners[at] - point[0], y = corners[at + 1] - point[1], z = corners[at + 2] - point[2]; // prettier-ignore
+    const signed = x * normal[0] + y * normal[1] + z * normal[2];
+    // An axis that reaches behind the plane would pass through what is there.
+    const height = separation > 0 ? signed : Math.abs(signed);
+    if (height > lift + tilt * (Math.abs(x) + Math.abs(y) + Math.abs(z))) return Infinity;
+    if (height > top) top = height;
+  }
+  return top;
+}
+
+function altitudeOf(p: Float64Array): number {
+  const ux = p[3] - p[0], uy = p[4] - p[1], uz = p[5] - p[2], vx = p[6] - p[0], vy = p[7] - p[1], vz = p[8] - p[2]; // prettier-ignore
+  const area = Math.hypot(uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx);
+  return area / Math.max(Math.hypot(ux, uy, uz), Math.hypot(vx, vy, vz)) || 0;
 }

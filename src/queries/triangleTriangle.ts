@@ -1,7 +1,8 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
 
-enum Sides {
+/** How a triangle lies to the plane of another, or to the other itself. */
+export enum Sides {
   /** All three corners are clearly on one side of the plane. */
   Apart,
   /** Each is clearly on one side, and not all on the same. */
@@ -24,15 +25,15 @@ export const nearestPair = { a: { u: NaN, v: NaN }, b: { u: NaN, v: NaN }, direc
 const SHALLOW = 64;
 
 /**
- * Zero if two triangles cross (Möller 1997), and else their distance, with `nearestPair` set. A distance above `room`
- * may be given as infinite. They may lie in one plane, or have no area.
+ * Whether two triangles cross (Möller 1997), or are clearly apart. `triangleGap` decides what this leaves unclear.
+ * @param room The widest gap that may count as touching, along each axis.
  */
-export function triangleGap(a: Float64Array, b: Float64Array, room: number): number {
+export function compareTriangles(a: Float64Array, b: Float64Array, room: Float64Array): Sides {
   const sidesOfB = findSides(a, b, room, planeA);
-  if (sidesOfB === Sides.Apart) return Infinity;
+  if (sidesOfB === Sides.Apart) return Sides.Apart;
   const sidesOfA = findSides(b, a, room, planeB);
-  if (sidesOfA === Sides.Apart) return Infinity;
-  if (sidesOfA === Sides.Unclear || sidesOfB === Sides.Unclear) return gapOfEdges(a, b);
+  if (sidesOfA === Sides.Apart) return Sides.Apart;
+  if (sidesOfA === Sides.Unclear || sidesOfB === Sides.Unclear) return Sides.Unclear;
   line[0] = planeA[1] * planeB[2] - planeA[2] * planeB[1];
   line[1] = planeA[2] * planeB[0] - planeA[0] * planeB[2];
   line[2] = planeA[0] * planeB[1] - planeA[1] * planeB[0];
@@ -41,11 +42,14 @@ export function triangleGap(a: Float64Array, b: Float64Array, room: number): num
   const high = Math.max(line[3], line[4]);
   findStretch(b, planeA);
   const apart = Math.max(Math.min(line[3], line[4]) - high, low - Math.max(line[3], line[4]));
-  if (apart <= 0) return 0;
-  return apart * apart > (SHALLOW * room) ** 2 * (line[0] ** 2 + line[1] ** 2 + line[2] ** 2) ? Infinity : gapOfEdges(a, b);
+  return apart <= 0 ? Sides.Across : apart > SHALLOW * roomAlong(line, room) ? Sides.Apart : Sides.Unclear;
 }
 
-function findSides(own: Float64Array, other: Float64Array, room: number, plane: Float64Array): Sides {
+function roomAlong(direction: Float64Array, room: Float64Array): number {
+  return Math.abs(direction[0]) * room[0] + Math.abs(direction[1]) * room[1] + Math.abs(direction[2]) * room[2];
+}
+
+function findSides(own: Float64Array, other: Float64Array, room: Float64Array, plane: Float64Array): Sides {
   const x = own[0], y = own[1], z = own[2]; // prettier-ignore
   const ux = own[3] - x, uy = own[4] - y, uz = own[5] - z; // prettier-ignore
   const vx = own[6] - x, vy = own[7] - y, vz = own[8] - z; // prettier-ignore
@@ -58,7 +62,7 @@ function findSides(own: Float64Array, other: Float64Array, room: number, plane: 
   const u = Math.abs(ux) + Math.abs(uy) + Math.abs(uz);
   const v = Math.abs(vx) + Math.abs(vy) + Math.abs(vz);
   // Far above the rounding of the normal and of the corners; all that it catches gets the slower, exact test.
-  const margin = u * v * (u + v + Math.abs(x) + Math.abs(y) + Math.abs(z)) * 2 ** -32 + room * (Math.abs(nx) + Math.abs(ny) + Math.abs(nz));
+  const margin = u * v * (u + v + Math.abs(x) + Math.abs(y) + Math.abs(z)) * 2 ** -32 + roomAlong(plane, room);
   const above = +(a > margin) + +(b > margin) + +(c > margin);
   const below = +(a < -margin) + +(b < -margin) + +(c < -margin);
   return above === 3 || below === 3 ? Sides.Apart : above + below === 3 ? Sides.Across : Sides.Unclear;
@@ -74,13 +78,17 @@ function findStretch(corners: Float64Array, plane: Float64Array): void {
   }
 }
 
-/** The nearest points of two triangles include one on an edge. */
-function gapOfEdges(a: Float64Array, b: Float64Array): number {
+/**
+ * The distance between two triangles, which may lie in one plane or have no area. Unless it is zero, `nearestPair` is
+ * set. One of the nearest points is always on an edge.
+ */
+export function triangleGap(a: Float64Array, b: Float64Array): number {
   const rounding = roundingOf(a) + roundingOf(b);
   let least = Infinity;
   for (let edge = 0; edge < 6; edge++) {
     const isOfA = edge < 3;
-    const [own, other] = isOfA ? [a, b] : [b, a];
+    const own = isOfA ? a : b;
+    const other = isOfA ? b : a;
     const from = edge % 3;
     const to = (edge + 1) % 3;
     for (let axis = 0; axis < 3; axis++) {
@@ -92,7 +100,8 @@ function gapOfEdges(a: Float64Array, b: Float64Array): number {
     if (gap <= 0) return 0;
     if (gap >= least) continue;
     least = gap;
-    const [onEdge, onOther] = isOfA ? [nearestPair.a, nearestPair.b] : [nearestPair.b, nearestPair.a];
+    const onEdge = isOfA ? nearestPair.a : nearestPair.b;
+    const onOther = isOfA ? nearestPair.b : nearestPair.a;
     onEdge.u = to === 1 ? nearest.along : from === 1 ? 1 - nearest.along : 0;
     onEdge.v = to === 2 ? nearest.along : from === 2 ? 1 - nearest.along : 0;
     onOther.u = nearest.u;

@@ -19,7 +19,9 @@ export function thicken(m: Numbers, at: number): Float64Array | null {
   const volume = ax * (by * cz - bz * cy) + ay * (bz * cx - bx * cz) + az * (bx * cy - by * cx);
   const squares = (ax * ax + ay * ay + az * az) * (bx * bx + by * by + bz * bz) * (cx * cx + cy * cy + cz * cz);
   // If an axis is zero the inverse is precise however thin the mesh. If not, half of a double's bits are spent.
-  return volume * volume <= squares * 2 ** -48 ? addCofactors(m, at, (squares > 0 ? 2 ** -24 : 2 ** -30) * (volume < 0 ? -1 : 1)) : null;
+  return volume * volume <= squares * 2 ** -48
+    ? addCofactors(m, at, (squares > 0 ? 2 ** -24 : 2 ** -30) * (volume < 0 ? -1 : 1))
+    : null;
 }
 
 /** The cofactors of a flat matrix take the direction that it loses to the plane's normal. */
@@ -28,7 +30,8 @@ function addCofactors(m: Numbers, at: number, thickness: number): Float64Array {
   let squares = 0;
   for (let i = 0; i < 16; i++) {
     const row = i >> 2, column = i & 3; // prettier-ignore
-    const cofactor = entry(row + 1, column + 1) * entry(row + 2, column + 2) - entry(row + 1, column + 2) * entry(row + 2, column + 1);
+    const cofactor =
+      entry(row + 1, column + 1) * entry(row + 2, column + 2) - entry(row + 1, column + 2) * entry(row + 2, column + 1);
     squares += (thickened[i] = row < 3 && column < 3 ? cofactor : 0) ** 2;
   }
   for (let i = 0; i < 16; i++) thickened[i] = m[at + i] + (thickened[i] * thickness) / Math.sqrt(Math.sqrt(squares));

@@ -131,7 +131,10 @@ export class MeshSource {
     this.hasLines = this.hasLineList = false;
     const parts = data?.vertexCount && !this.isExpandedInShader ? this.listParts(data) : [];
     this.isReadable = parts.length === 0 || data!.isReadable;
-    const tiled = parts.reduce((end, part) => (part.start === end && !part.topology ? end + part.count - (part.count % 3) : NaN), 0);
+    const tiled = parts.reduce(
+      (end, part) => (part.start === end && !part.topology ? end + part.count - (part.count % 3) : NaN),
+      0,
+    );
     this.isTiled = parts.length > FEW_SUBMESHES && !this.hasLines && tiled === (data!.indexCount || data!.vertexCount);
     this.isBaked = mesh.bakedVertexAnimationManager?.isEnabled === true;
     const shape = parts.length > 0 ? this.findShape(data!, parts) : null;

@@ -61,24 +61,33 @@ function expectAll(queries, isFound, options?) {
 }
 
 describe("what is drawn as faces", () => {
-  it.each([false, true])("leaves out skyboxes, wires and points, which picks still hit (stockPicking: %s)", (stockPicking) => {
-    const [queries, mesh] = [createQueries(), box("box")];
-    rt.setMeshOptions(mesh, { stockPicking });
-    scene.activeCamera.position.setAll(0);
-    mesh.material = material({});
-    for (const [owner, name] of [[mesh, "infiniteDistance"], [mesh.material, "wireframe"], [mesh.material, "pointsCloud"]]) {
-      owner[name] = true;
-      expectAll(queries, false, { includeHidden: true });
-      expect(scene.pickWithRay(rayAt(0.1, 0.2)).pickedMesh).toBe(mesh);
-      expect(IsInsideMesh(rt, V(0, 0, 0), mesh)).toBe(true);
-      owner[name] = false;
-      expectAll(queries, true);
-    }
-  });
+  it.each([false, true])(
+    "leaves out skyboxes, wires and points, which picks still hit (stockPicking: %s)",
+    (stockPicking) => {
+      const [queries, mesh] = [createQueries(), box("box")];
+      rt.setMeshOptions(mesh, { stockPicking });
+      scene.activeCamera.position.setAll(0);
+      mesh.material = material({});
+      for (const [owner, name] of [
+        [mesh, "infiniteDistance"],
+        [mesh.material, "wireframe"],
+        [mesh.material, "pointsCloud"],
+      ]) {
+        owner[name] = true;
+        expectAll(queries, false, { includeHidden: true });
+        expect(scene.pickWithRay(rayAt(0.1, 0.2)).pickedMesh).toBe(mesh);
+        expect(IsInsideMesh(rt, V(0, 0, 0), mesh)).toBe(true);
+        owner[name] = false;
+        expectAll(queries, true);
+      }
+    },
+  );
 
   it("tells the submeshes of one mesh apart", () => {
     const mesh = box("box");
-    mesh.material = Object.assign(new MultiMaterial("", scene), { subMaterials: [material({}), material({ wireframe: true })] });
+    mesh.material = Object.assign(new MultiMaterial("", scene), {
+      subMaterials: [material({}), material({ wireframe: true })],
+    });
     mesh.subMeshes = [];
     for (const side of [0, 1]) new SubMesh(side, 0, 24, 6 * side, 6, mesh);
     const distances = [scene.pickWithRay(rayAt(0, 0)), rt.castRay(rayAt(0, 0)), rt.closestPoint(V(0, 0, -5))];
@@ -88,7 +97,9 @@ describe("what is drawn as faces", () => {
   it("follows edits among many submeshes, of which a query checks only those that it reaches", () => {
     const corners = Array.from({ length: 100 }, (_, i) => [0, 0, i, 1, 0, i, 0, 1, i]).flat();
     const mesh = createMesh(scene, corners, [...Array(300).keys()]);
-    mesh.material = Object.assign(new MultiMaterial("", scene), { subMaterials: [material({}), material({ wireframe: true })] });
+    mesh.material = Object.assign(new MultiMaterial("", scene), {
+      subMaterials: [material({}), material({ wireframe: true }), null],
+    });
     mesh.subMeshes = [];
     for (let i = 0; i < 100; i++) new SubMesh(0, 0, 300, 3 * i, 3, mesh);
     const [from, ray] = [V(0.2, 0.2, 49.9), new Ray(V(0.2, 0.2, 49.9), V(0, 0, 1))];
@@ -119,11 +130,18 @@ describe("what is drawn as faces", () => {
     expect(xs.map((x) => IsInsideMesh(rt, V(x, 0.05, 0.1), mesh))).toEqual([false, true, true, true, false, true]);
   });
 
-  it.each([Mesh.FRONTSIDE, Mesh.DOUBLESIDE])("leaves a hollow among merged bricks outside (sides: %i)", (sideOrientation) => {
-    const cells = Array.from({ length: 125 }, (_, i) => [i % 5, Math.floor(i / 5) % 5, Math.floor(i / 25)]);
-    const mesh = Mesh.MergeMeshes(cells.filter((_, i) => i !== 62).map((at) => place(box("", 0, { sideOrientation }), ...at)));
-    expect(cells.map((at) => IsInsideMesh(rt, V(...at).add(V(0.1, 0.2, -0.1)), mesh))).toEqual(cells.map((_, i) => i !== 62));
-  });
+  it.each([Mesh.FRONTSIDE, Mesh.DOUBLESIDE])(
+    "leaves a hollow among merged bricks outside (sides: %i)",
+    (sideOrientation) => {
+      const cells = Array.from({ length: 125 }, (_, i) => [i % 5, Math.floor(i / 5) % 5, Math.floor(i / 25)]);
+      const mesh = Mesh.MergeMeshes(
+        cells.filter((_, i) => i !== 62).map((at) => place(box("", 0, { sideOrientation }), ...at)),
+      );
+      expect(cells.map((at) => IsInsideMesh(rt, V(...at).add(V(0.1, 0.2, -0.1)), mesh))).toEqual(
+        cells.map((_, i) => i !== 62),
+      );
+    },
+  );
 });
 
 describe("a flattened mesh", () => {
@@ -149,7 +167,9 @@ describe("a flattened mesh", () => {
   it.each(Object.keys(CASES))("%s is found where it is drawn", (name) => {
     CASES[name]();
     const triangles = worldTriangles(scene).filter(({ thinIndex }) => thinIndex < 1);
-    const normals = triangles.map(({ corners }) => corners.map((p) => V(...p))).map(([a, b, c]) => b.subtract(a).cross(c.subtract(a)));
+    const normals = triangles
+      .map(({ corners }) => corners.map((p) => V(...p)))
+      .map(([a, b, c]) => b.subtract(a).cross(c.subtract(a)));
     const normal = normals.reduce((a, b) => (a.length() > b.length() ? a : b)).normalize();
     const random = seededRandom(3);
     const near = () => V(random() - 0.5, random() - 0.5, random() - 0.5);
@@ -162,7 +182,9 @@ describe("a flattened mesh", () => {
       const gap = nearestDistance(triangles, [target.asArray()]);
       if (gap > 1e-5 && gap < 0.02) continue;
       const isOn = gap < 0.02;
-      const direction = near().add(normal.scale(i % 2 ? 1 : -1)).normalize();
+      const direction = near()
+        .add(normal.scale(i % 2 ? 1 : -1))
+        .normalize();
       const ray = new Ray(target.subtract(direction.scale(5)), direction);
       probe.position = target;
       const infos = [scene.pickWithRay(ray), rt.castRay(ray), SweepSphere(rt, ray.origin, 0, direction.scale(9))];
@@ -204,7 +226,11 @@ describe("lines", () => {
     for (const indices of [null, [0, 1, 2, 3]]) {
       const meshes = [box("behind", 9, { size: 8 }), createMesh(scene, corners, indices, { name: "lines" })];
       meshes[1].material = material({ fillMode });
-      expect([picked(0, 0), picked(2.99, 2.99), picked(0, -2.99), picked(-2.99, 0)]).toEqual(["behind", "lines", ...onSides]);
+      expect([picked(0, 0), picked(2.99, 2.99), picked(0, -2.99), picked(-2.99, 0)]).toEqual([
+        "behind",
+        "lines",
+        ...onSides,
+      ]);
       expect(scene.pickWithRay(rayAt(2.99, 2.99)).pickedPoint.asArray()).toEqual([2.99, 2.99, expect.closeTo(0, 3)]);
       for (const mesh of meshes) mesh.dispose();
     }
@@ -252,7 +278,9 @@ describe("one set of options", () => {
   it("starts sweeps at minDistance, and keeps closest points beyond it", () => {
     const [, far] = [box("near"), box("far", 4)];
     const sweep = (minDistance) => SweepSphere(rt, V(0, 0, -5), 0.25, V(0, 0, 10), { minDistance });
-    expect([sweep(4).distance, sweep(7).distance, sweep(7).fraction]).toEqual([4.25, 8.25, 0.825].map((x) => expect.closeTo(x, 9)));
+    expect([sweep(4).distance, sweep(7).distance, sweep(7).fraction]).toEqual(
+      [4.25, 8.25, 0.825].map((x) => expect.closeTo(x, 9)),
+    );
     expect(sweep(11).hit).toBe(false);
     expect(rt.closestPoint(V(0, 0, -5), { minDistance: 6 })).toMatchObject({ pickedMesh: far, distance: 8.5 });
   });
@@ -260,9 +288,16 @@ describe("one set of options", () => {
   it("refuses by name what a query cannot honour", () => {
     const queries = createQueries();
     for (const [i, query] of Object.values(queries).entries()) {
-      const refused = { predicat: () => true, predicate: 1, includeHidden: "yes", mask: 0.5, minDistance: i < 4 ? -1 : 1 };
+      const refused = {
+        predicat: () => true,
+        predicate: 1,
+        includeHidden: "yes",
+        mask: 0.5,
+        minDistance: i < 4 ? -1 : 1,
+      };
       if (i >= 2) Object.assign(refused, { alphaTest: true, clipPlanes: true, flags: RayFlags.CullOpaque });
-      for (const [name, value] of Object.entries(refused)) expect(() => query({ [name]: value })).toThrow(new RegExp(`^${name}:`));
+      for (const [name, value] of Object.entries(refused))
+        expect(() => query({ [name]: value })).toThrow(new RegExp(`^${name}:`));
       expect(() => query(() => true)).toThrow(/^options:/);
     }
     const mesh = box("box");

@@ -48,7 +48,9 @@ describe("rays", () => {
     const post = place(CreateBox("post", { size: 0.125, height: 2 }, scene), x, 1, 0);
     place(Mesh.MergeMeshes([ground(2e5), post]), offset, 0, 0);
     const hits = () =>
-      [0.005, 0.0005, 0, -0.005].map((gap) => scene.pickWithRay(new Ray(V(offset + x + 0.0625 + gap, 1, -5), V(0, 0, 1))).hit);
+      [0.005, 0.0005, 0, -0.005].map(
+        (gap) => scene.pickWithRay(new Ray(V(offset + x + 0.0625 + gap, 1, -5), V(0, 0, 1))).hit,
+      );
     expect(hits()).toEqual([false, false, true, true]);
     await rt.whenReadyAsync();
     expect(hits()).toEqual([false, false, true, true]);
@@ -73,7 +75,8 @@ describe("touching counts", () => {
   const FLOORS = {
     moved: (y) => place(ground(10), 0, y, 0),
     baked: (y) => place(ground(10), 0, y, 0).bakeCurrentTransformIntoVertices(),
-    "under a parent": (y) => Object.assign(place(ground(10), 0, 0.2, 0), { parent: place(new TransformNode(""), 0, y - 0.2, 0) }),
+    "under a parent": (y) =>
+      Object.assign(place(ground(10), 0, 0.2, 0), { parent: place(new TransformNode(""), 0, y - 0.2, 0) }),
     "of a box": (y) => place(CreateBox("", { size: 7.3 }, scene), 0, y - 3.65, 0),
   };
 
@@ -155,9 +158,19 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
     const random = seededRandom(seed);
     const near = (size) => [0, 0, 0].map(() => (2 * random() - 1) * size);
     const half = 5 * 10 ** (seed % 6);
-    const small = Array.from({ length: 24 }, () => near(4e-3)).flatMap((at) => [0, 1, 2].map(() => add(at, near(1.5e-3))));
-    const rails = [0, 2e-3].flatMap((z) => [[-half, 6e-3, z], [half, 6e-3, z], [half, 6e-3, z + 1e-3]]);
-    const sheets = [-1, 1].flatMap((side) => [[side * 5e-4, -7e-3, -half], [side * 5e-4, -7e-3, half], [side * half, -7e-3, 0]]);
+    const small = Array.from({ length: 24 }, () => near(4e-3)).flatMap((at) =>
+      [0, 1, 2].map(() => add(at, near(1.5e-3))),
+    );
+    const rails = [0, 2e-3].flatMap((z) => [
+      [-half, 6e-3, z],
+      [half, 6e-3, z],
+      [half, 6e-3, z + 1e-3],
+    ]);
+    const sheets = [-1, 1].flatMap((side) => [
+      [side * 5e-4, -7e-3, -half],
+      [side * 5e-4, -7e-3, half],
+      [side * half, -7e-3, 0],
+    ]);
     const mesh = createMesh(scene, [...small, ...rails, ...sheets].flat(), [...Array(84).keys()]);
     if (seed % 2) mesh.rotation = vector(near(3));
     mesh.position = vector(near([0, 1e3, 1e6][Math.floor(seed / 6) % 3]).map(Math.fround));
@@ -174,7 +187,11 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
       const [a, b, c] = corners.map((corner) => sub(corner, target));
       const normal = cross(sub(b, c), sub(a, c));
       const side = Math.sign(dot(normal, direction));
-      const inside = [[a, b], [b, c], [c, a]].map(([from, to]) => {
+      const inside = [
+        [a, b],
+        [b, c],
+        [c, a],
+      ].map(([from, to]) => {
         const across = cross(direction, sub(to, from));
         return (side * dot(across, from)) / norm(across);
       });
@@ -191,7 +208,9 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
       if (i === 20) await rt.whenReadyAsync();
       const [target, direction, length] = [aim(), heading(), 10 ** (9 * random() - 2)];
       const origin = vector(add(target, direction, -length));
-      const all = crossings(triangles, target, direction).filter(({ t, inside }) => inside > -DOUBT && t > -length - 1e-3);
+      const all = crossings(triangles, target, direction).filter(
+        ({ t, inside }) => inside > -DOUBT && t > -length - 1e-3,
+      );
       if (all.some(({ t, inside }) => inside < DOUBT || t < 1e-3 - length)) continue;
       const [first] = all.sort((a, b) => a.t - b.t);
       const info = scene.pickWithRay(new Ray(origin, vector(direction)));
@@ -200,7 +219,10 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
       counts[+info.hit]++;
       if (all.some(({ faceId }) => hullDistance([target], triangles[faceId]) < 3 * DOUBT)) continue;
       const isHidden = first?.t < 0;
-      expect([rt.isOccluded(origin, vector(target)), rt.isOccluded(vector(target), origin)]).toEqual([isHidden, isHidden]);
+      expect([rt.isOccluded(origin, vector(target)), rt.isOccluded(vector(target), origin)]).toEqual([
+        isHidden,
+        isHidden,
+      ]);
       counts[2 + +isHidden]++;
     }
     expect(Math.min(counts[1], counts[2], counts[3])).toBeGreaterThan(20);

@@ -75,7 +75,9 @@ export class ShapeWalk {
     const word = ints[record + PrimitiveWord.Geometry];
     const partIndex = word & 0xffffff;
     if (word & PrimitiveFlags.Inactive || (this.needsFaces && !shape.parts[partIndex].hasFaces)) return false;
-    return !(word & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, ints[record + PrimitiveWord.PrimitiveIndex]);
+    return (
+      !(word & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, ints[record + PrimitiveWord.PrimitiveIndex])
+    );
   }
 
   /** Completes `surface` with the triangle of `record`. */
