@@ -1,10 +1,10 @@
-// Writes dist/: one ES module and one declaration file for each source file, and the script-tag build.
+// Writes dist/: one ES module and one declaration file for each source file, the worker, and the script-tag build.
 // Types are checked by `npm run typecheck`.
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import ts from "typescript";
 import { buildScriptTag } from "./scriptTag.js";
-import { loadStringModule, STRING_MODULE } from "./stringModules.js";
+import { bundleScript, loadStringModule, STRING_MODULE } from "./stringModules.js";
 
 const { options, fileNames } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", { noCheck: true }, ts.sys);
 const program = ts.createProgram(fileNames, options);
@@ -49,4 +49,5 @@ for (const request of stringModules) {
   await mkdir(dirname(path), { recursive: true });
   await writeFile(path, (await loadStringModule(request)).code);
 }
+await writeFile(join(options.outDir, "worker.js"), (await bundleScript("src/cpu/workers/worker.ts")).text);
 await buildScriptTag(options.outDir);

@@ -12,8 +12,14 @@ const exportText = (text) => `export default ${JSON.stringify(text)};\n`;
 /** The JavaScript for an absolute `request`, and the files it was made from. */
 export async function loadStringModule(request) {
   if (request.endsWith(".wgsl")) return { code: exportText(await readFile(request, "utf8")), files: [request] };
+  const { text, files } = await bundleScript(request.replace(/\?bundle$/, ""));
+  return { code: exportText(text), files };
+}
+
+/** An entry and all it imports as one classic script, and the files it was made from. */
+export async function bundleScript(entry) {
   const { outputFiles, metafile } = await build({
-    entryPoints: [request.replace(/\?bundle$/, "")],
+    entryPoints: [entry],
     bundle: true,
     minify: true,
     format: "iife",
@@ -24,7 +30,7 @@ export async function loadStringModule(request) {
     plugins: [esbuildStringModules],
   });
   const files = Object.keys(metafile.inputs).filter((input) => !input.startsWith("string:"));
-  return { code: exportText(outputFiles[0].text), files: files.map((file) => resolve(file)) };
+  return { text: outputFiles[0].text, files: files.map((file) => resolve(file)) };
 }
 
 export const esbuildStringModules = {

@@ -9,6 +9,7 @@ import type { GpuDevice } from "./gpu/gpuDevice.js";
 export { checkMatchingIdentifier, readSerializedAddresses, remapSerializedAddresses } from "./bvh/storedHeader.js";
 export type { BuildOptions, CpuDevice, CpuDeviceOptions } from "./cpu/cpuDevice.js";
 export type { WorkOptions } from "./cpu/scheduler.js";
+export { setWorkerUrl, type WorkerUrl } from "./cpu/workerUrl.js";
 export { RayQuery, type RayDesc } from "./cpu/rayQuery.js";
 export type * from "./dxr/descs.js";
 export * from "./dxr/enums.js";

@@ -3,10 +3,11 @@ import { maxStructureBytes, type StructureShape } from "../bvh/shape.js";
 import { BuildFlags } from "../dxr/enums.js";
 import { fastMax, fastMin, storeEmptyBox } from "./boxes.js";
 import { Box, Index } from "./constants.js";
-import { fitTree } from "./fit.js";
+import { fitSteps, fitTree } from "./fit.js";
 import { MortonSplitter } from "./mortonSplitter.js";
 import { gatherRecords, recordAt } from "./primitiveRecords.js";
 import { SahSplitter } from "./sahSplitter.js";
+import { finish, inRanges, type Steps } from "./steps.js";
 import { buildTopology, type Splitter } from "./topology.js";
 import { Tree } from "./tree.js";
 
@@ -48,16 +49,31 @@ export function buildTree(
   flags: number,
   maxDepth: number = MAX_DEPTH,
 ): void {
-  const splitter = createSplitter(tree, instanceBoxes, flags);
+  finish(buildSteps(tree, instanceBoxes, flags, maxDepth, false));
+}
+
+/**
+ * As `buildTree`.
+ * @param mayPause Whether other builds may run between the steps. It then has working memory of its own.
+ */
+export function* buildSteps(
+  tree: Tree,
+  instanceBoxes: Float32Array | null,
+  flags: number,
+  maxDepth: number,
+  mayPause: boolean,
+): Steps {
+  const splitter = yield* createSplitter(tree, instanceBoxes, flags, mayPause);
   const [minLeafSize, maxLeafSize] = instanceBoxes ? [1, 1] : leafSizes(flags);
-  buildTopology(tree, splitter, { minLeafSize, maxLeafSize, maxDepth });
+  yield* buildTopology(tree, splitter, { minLeafSize, maxLeafSize, maxDepth });
   if (!instanceBoxes) {
     const { order } = splitter;
     const records = new Int32Array(order.buffer, order.byteLength, tree.nodesAt);
     records.set(tree.ints.subarray(0, tree.nodesAt));
-    gatherRecords(records, order, tree.ints);
+    yield* inRanges(order.length, (first, end) => gatherRecords(records, order, tree.ints, first, end));
   }
-  fitTree(tree, instanceBoxes);
+  if (mayPause) yield* fitSteps(tree, instanceBoxes);
+  else fitTree(tree, instanceBoxes);
 }
 
 function leafSizes(flags: number): [min: number, max: number] {
@@ -66,26 +82,36 @@ function leafSizes(flags: number): [min: number, max: number] {
 }
 
 /** It lives in the scratch memory, until the next build: its order first, then the boxes, then its other lists. */
-export function createSplitter(tree: Tree, instanceBoxes: Float32Array | null, flags: number): Splitter {
+export function* createSplitter(
+  tree: Tree,
+  instanceBoxes: Float32Array | null,
+  flags: number,
+  mayPause: boolean,
+): Steps<Splitter> {
   const count = tree.primitiveCount;
-  const scratch = allocateScratch(buildScratchBytes(count));
+  const scratch = mayPause ? new ArrayBuffer(buildScratchBytes(count)) : allocateScratch(buildScratchBytes(count));
   const order = new Int32Array(scratch, 0, count);
   const boxes = new Float32Array(scratch, 4 * count, count * Box.Floats);
   const list = (index: number): Int32Array => new Int32Array(scratch, 4 * count * (Box.Floats + index), count);
   if (instanceBoxes) boxes.set(instanceBoxes);
-  else boundRecords(tree, boxes);
+  else yield* inRanges(count, (first, end) => boundRecords(tree, boxes, first, end));
   fillAscending(order);
   placeEmptyBoxes(boxes);
-  if (flags & BuildFlags.PreferFastBuild) return new MortonSplitter(boxes, order, list(1), list(2), list(3));
-  return new SahSplitter(boxes, order, list(1), (flags & BuildFlags.PreferFastTrace) !== 0);
+  yield;
+  if (!(flags & BuildFlags.PreferFastBuild)) {
+    return new SahSplitter(boxes, order, list(1), (flags & BuildFlags.PreferFastTrace) !== 0);
+  }
+  const splitter = new MortonSplitter(boxes, order, list(1), list(2), list(3));
+  yield* splitter.sort(0, count);
+  return splitter;
 }
 
 function fillAscending(order: Int32Array): void {
   for (let i = 0; i < order.length; i++) order[i] = i;
 }
 
-function boundRecords({ floats, ints, primitiveCount }: Tree, boxes: Float32Array): void {
-  for (let i = 0; i < primitiveCount; i++) {
+function boundRecords({ floats, ints }: Tree, boxes: Float32Array, first: number, end: number): void {
+  for (let i = first; i < end; i++) {
     const at = recordAt(i);
     const to = (i * Box.Floats) & Index.Mask;
     for (let axis = 0; axis < 3; axis++) {

@@ -27,7 +27,7 @@ const BYTES_PER_RAY = 512;
 
 /** How a CPU device works. */
 export interface CpuDeviceOptions {
-  /** The most workers to use. The default is one for each core, up to eight; 0 keeps all work on the calling thread. */
+  /** So many workers of its own. By default it shares the page's: one for each core, up to eight. 0 keeps all work on the calling thread. */
   workers?: number;
 }
 

@@ -1,6 +1,7 @@
 import { HeaderWord, Layout, NodeWord, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
 import { clampBox, storeEmptyBox } from "./boxes.js";
 import { Box, Index, Rounding } from "./constants.js";
+import type { Steps } from "./steps.js";
 import type { Tree } from "./tree.js";
 
 /**
@@ -8,7 +9,17 @@ import type { Tree } from "./tree.js";
  * @param instanceBoxes For a TLAS; a BLAS's leaves are bounded from its records.
  */
 export function fitTree(tree: Tree, instanceBoxes: Float32Array | null): void {
-  fitChildren(tree.floats, tree.ints, tree.nodesAt, tree.nodesAt, instanceBoxes);
+  fitChildren(tree.floats, tree.ints, tree.nodesAt, tree.nodesAt, instanceBoxes, true);
+  fitHeader(tree);
+}
+
+/** As `fitTree`, from the last node to the first, which is slower but can pause. */
+export function* fitSteps(tree: Tree, instanceBoxes: Float32Array | null): Steps {
+  const { floats, ints, nodesAt } = tree;
+  for (let node = tree.nodeCount - 1; node >= 0; node--) {
+    fitChildren(floats, ints, nodesAt, nodesAt + node * Layout.NODE_WORDS, instanceBoxes, false);
+    if (node % 1024 === 0) yield;
+  }
   fitHeader(tree);
 }
 
@@ -35,13 +46,14 @@ function fitChildren(
   nodesAt: number,
   node: number,
   instanceBoxes: Float32Array | null,
+  isDeep: boolean,
 ): void {
   for (let i = 0; i < 4; i++) {
     const lane = (node + i) & Index.Mask;
     const child = ints[lane + NodeWord.Children];
     if (child >= 0) {
       const at = (nodesAt + child * Layout.NODE_WORDS) & Index.Mask;
-      fitChildren(floats, ints, nodesAt, at, instanceBoxes);
+      if (isDeep) fitChildren(floats, ints, nodesAt, at, instanceBoxes, true);
       fitNode(floats, at, lane);
     } else if (instanceBoxes === null) {
       fitPrimitives(floats, ints, lane);

@@ -1,4 +1,5 @@
 import { Box, Index } from "./constants.js";
+import { finish, type Steps } from "./steps.js";
 import type { Splitter } from "./topology.js";
 
 const MAX_AXIS_BITS = 10;
@@ -7,28 +8,26 @@ const MAX_UNSORTED_RUN = 8;
 /** Each index with two zeros after every bit. */
 const spread = Int32Array.from({ length: 1 << MAX_AXIS_BITS }, (_, index) => parseInt(index.toString(2), 8));
 const histograms = new Int32Array(3 << MAX_AXIS_BITS);
-const bounds = new Float64Array(Box.Floats);
 
 /** Sorts along a Morton curve and splits where the codes first differ (Lauterbach et al., 2009). */
 export class MortonSplitter implements Splitter {
   leftSize: number = 0;
   rightSize: number = 0;
+  private readonly bounds = new Float64Array(Box.Floats);
 
-  /** All four lists have one entry for each primitive. */
+  /** All four lists have one entry for each primitive. `sort` them all before the first split. */
   constructor(
     private readonly boxes: Float32Array,
     readonly order: Int32Array,
     private readonly spareOrder: Int32Array,
     private readonly codes: Int32Array,
     private readonly spareCodes: Int32Array,
-  ) {
-    this.sort(0, order.length);
-  }
+  ) {}
 
   split(start: number, end: number): number {
     const { codes } = this;
     // One far-off primitive can leave all others in a single cell.
-    if (codes[start] === codes[end - 1] && end - start > MAX_UNSORTED_RUN) this.sort(start, end);
+    if (codes[start] === codes[end - 1] && end - start > MAX_UNSORTED_RUN) finish(this.sort(start, end));
     const difference = codes[start] ^ codes[end - 1];
     if (difference === 0) return start;
     const shift = 31 - Math.clz32(difference);
@@ -42,9 +41,10 @@ export class MortonSplitter implements Splitter {
   }
 
   /** Codes a run on a grid of cubes over its own centres, and sorts it in three radix passes. */
-  private sort(start: number, end: number): void {
+  *sort(start: number, end: number): Steps {
     const bits = Math.min(MAX_AXIS_BITS, 2 + ((32 - Math.clz32(end - start)) >> 1));
     this.boundCentres(start, end);
+    yield;
     this.encode(start, end, bits);
     for (let pass = 0; pass < 3; pass++) {
       for (let digit = pass << bits, sum = start; digit < (pass + 1) << bits; digit++) {
@@ -60,7 +60,7 @@ export class MortonSplitter implements Splitter {
   }
 
   private boundCentres(start: number, end: number): void {
-    const { boxes, order } = this;
+    const { boxes, order, bounds } = this;
     for (let axis = 0; axis < Box.Floats; axis += 2) {
       let min = Infinity;
       let max = -Infinity;
@@ -77,7 +77,7 @@ export class MortonSplitter implements Splitter {
 
   /** Fills the spare lists, and counts each pass's digits. */
   private encode(start: number, end: number, bits: number): void {
-    const { boxes, order, spareOrder, spareCodes } = this;
+    const { boxes, order, spareOrder, spareCodes, bounds } = this;
     const mask = (1 << bits) - 1;
     const scale = (mask + 0.999) / Math.max(bounds[1] - bounds[0], bounds[3] - bounds[2], bounds[5] - bounds[4], 1e-60);
     histograms.fill(0, 0, 3 << bits);

@@ -19,32 +19,39 @@ export function writePrimitiveRecords(tree: Tree, geometries: readonly GeometryS
     if (primitiveCount === 0) return;
     const geometry = index | (flags & GeometryFlags.Opaque ? PrimitiveFlags.Opaque : 0);
     if (tree.kind === PrimitiveKind.Aabbs) writeBoxes(tree, source, geometry, first);
-    else writeTriangles(tree, readVertices(source), geometry, first, primitiveCount);
+    else writeTriangles(tree, readVertices(source), geometry, first, 0, primitiveCount);
     first += primitiveCount;
   });
 }
 
 /** A refit keeps them. */
-function writeIds({ ints, slots }: Tree, first: number, count: number): void {
+function writeIds({ ints, slots }: Tree, first: number, start: number, end: number): void {
   if (slots) return;
-  for (
-    let i = 0, at = Layout.HEADER_WORDS + first * Layout.PRIMITIVE_WORDS;
-    i < count;
-    i++, at += Layout.PRIMITIVE_WORDS
-  ) {
+  for (let i = start; i < end; i++) {
+    const at = recordAt(first + i);
     ints[at + PrimitiveWord.PrimitiveIndex] = i;
     ints[at + PrimitiveWord.Ordinal] = first + i;
   }
 }
 
-/** @param geometry Its index and `PrimitiveFlags`. */
-export function writeTriangles(tree: Tree, vertices: Vertices, geometry: number, first: number, count: number): void {
-  writeIds(tree, first, count);
+/**
+ * Writes the triangles from `start` to `end` of a geometry, whose first is number `first` in the tree.
+ * @param geometry Its index and `PrimitiveFlags`.
+ */
+export function writeTriangles(
+  tree: Tree,
+  vertices: Vertices,
+  geometry: number,
+  first: number,
+  start: number,
+  end: number,
+): void {
+  writeIds(tree, first, start, end);
   const { floats, ints, slots } = tree;
   const { positions, indices } = vertices;
   const stride = vertices.stride | 0;
   const word = geometry | 0;
-  for (let i = 0; i < count; i++) {
+  for (let i = start; i < end; i++) {
     const corner = (i * 3) & Index.Mask;
     let a = corner;
     let b = corner + 1;
@@ -81,7 +88,7 @@ function flagTriangle(ints: Int32Array, at: number, isFinite: boolean): void {
 }
 
 function writeBoxes(tree: Tree, source: GeometrySource<BaseBuffer>, geometry: number, first: number): void {
-  writeIds(tree, first, source.shape.primitiveCount);
+  writeIds(tree, first, 0, source.shape.primitiveCount);
   const { floats, ints, slots } = tree;
   const boxes = viewRange(source.elements!, Float32Array);
   const stride = source.stride / 4;
@@ -111,9 +118,15 @@ export function findSlots({ ints, primitiveCount }: Tree): Int32Array {
   return slots;
 }
 
-/** Copies record `order[i]` of `source` to slot i of `target`. */
-export function gatherRecords(source: Int32Array, order: Int32Array, target: Int32Array): void {
-  for (let slot = 0; slot < order.length; slot++) copyRecord(source, recordAt(order[slot]), target, recordAt(slot));
+/** Copies record `order[i]` of `source` to slot i of `target`, for a range of i. */
+export function gatherRecords(
+  source: Int32Array,
+  order: Int32Array,
+  target: Int32Array,
+  first: number,
+  end: number,
+): void {
+  for (let slot = first; slot < end; slot++) copyRecord(source, recordAt(order[slot]), target, recordAt(slot));
 }
 
 /** Copies twelve words. */

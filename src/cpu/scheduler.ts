@@ -1,4 +1,6 @@
-import { buildTree } from "./build.js";
+import { MAX_DEPTH } from "../bvh/layout.js";
+import { buildSteps, buildTree } from "./build.js";
+import { finishAsync } from "./steps.js";
 import type { Tree } from "./tree.js";
 import type { Workers } from "./workers/workers.js";
 
@@ -22,10 +24,11 @@ export class Scheduler {
 
   /** As `buildTree`, but a large tree is used up, and its replacement comes later. */
   build(tree: Tree, instanceBoxes: Float32Array | null, flags: number, options: WorkOptions): Tree | Promise<Tree> {
-    const buildHere = (): Tree => (buildTree(tree, instanceBoxes, flags), tree);
-    if (this.buildsHere(tree)) return buildHere();
+    if (this.buildsHere(tree)) return (buildTree(tree, instanceBoxes, flags), tree);
     const built = this.loadWorkers().then(
-      (workers) => workers?.buildAsync(tree, instanceBoxes, flags, options) ?? buildHere(),
+      (workers) =>
+        workers?.buildAsync(tree, instanceBoxes, flags, options) ??
+        finishAsync(buildSteps(tree, instanceBoxes, flags, MAX_DEPTH, true), options.signal).then(() => tree),
     );
     return untilAborted(built, options.signal);
   }

@@ -1,4 +1,5 @@
 import { EMPTY_CHILD, HeaderWord, Layout, LEAF_BIT, MAX_DEPTH, NodeWord, PrimitiveKind } from "../bvh/layout.js";
+import { STEP_SIZE, type Steps } from "./steps.js";
 import type { Tree } from "./tree.js";
 
 /** Decides how runs of a list of primitives divide. */
@@ -26,40 +27,58 @@ const edges = new Int32Array(5);
 const sizes = new Float64Array(4);
 
 /** Writes the child words and the header's counts, top down and level by level. Boxes are left to `fitTree`. */
-export function buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimits): void {
+export function* buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimits): Steps {
   const { ints, nodesAt, primitiveCount } = tree;
-  const { order } = splitter;
-  const isTopLevel = tree.kind === PrimitiveKind.Instances;
   // Until a node's turn comes, its first two words hold its run.
   ints[nodesAt] = 0;
-  ints[nodesAt + 1] = primitiveCount;
-  let nodeCount = 1;
+  ints[nodesAt + 1] = ints[HeaderWord.PrimitiveCount] = primitiveCount;
+  ints[HeaderWord.NodeCount] = 1;
   for (let level = 0, node = 0; level < MAX_DEPTH; level++) {
-    ints[HeaderWord.LevelEnds + level] = nodeCount;
+    const levelEnd = (ints[HeaderWord.LevelEnds + level] = tree.nodeCount);
     // A larger run must be quartered evenly, or the levels that are left could not hold it.
     const freeLimit = 1 << Math.min(30, 2 * Math.max(0, limits.maxDepth - level - 1));
-    for (const levelEnd = nodeCount; node < levelEnd; node++) {
-      const at = nodesAt + node * Layout.NODE_WORDS;
-      const isEven = ints[at + 1] - ints[at] > freeLimit;
-      const runs = divide(ints[at], ints[at + 1], isEven ? null : splitter, limits.minLeafSize);
-      for (let lane = 0; lane < 4; lane++) {
-        const start = edges[lane];
-        const count = lane < runs ? edges[lane + 1] - start : 0;
-        if (count === 0) {
-          ints[at + NodeWord.Children + lane] = EMPTY_CHILD;
-        } else if (count <= limits.maxLeafSize) {
-          ints[at + NodeWord.Children + lane] =
-            LEAF_BIT | (count << Layout.LEAF_COUNT_SHIFT) | (isTopLevel ? order[start] : start);
-        } else {
-          ints[nodesAt + nodeCount * Layout.NODE_WORDS] = start;
-          ints[nodesAt + nodeCount * Layout.NODE_WORDS + 1] = start + count;
-          ints[at + NodeWord.Children + lane] = nodeCount++;
-        }
+    while (node < levelEnd) {
+      node = divideNodes(tree, splitter, limits, freeLimit, node, levelEnd);
+      if (primitiveCount > STEP_SIZE) yield;
+    }
+  }
+}
+
+/** Gives nodes their children, for one step. Returns the next node. */
+function divideNodes(
+  tree: Tree,
+  splitter: Splitter,
+  limits: TreeLimits,
+  freeLimit: number,
+  node: number,
+  end: number,
+): number {
+  const { ints, nodesAt } = tree;
+  const { order } = splitter;
+  const isTopLevel = tree.kind === PrimitiveKind.Instances;
+  let { nodeCount } = tree;
+  for (let work = 0; node < end && work < STEP_SIZE; node++) {
+    const at = nodesAt + node * Layout.NODE_WORDS;
+    const length = ints[at + 1] - ints[at];
+    work += length;
+    const runs = divide(ints[at], ints[at + 1], length > freeLimit ? null : splitter, limits.minLeafSize);
+    for (let lane = 0; lane < 4; lane++) {
+      const start = edges[lane];
+      const count = lane < runs ? edges[lane + 1] - start : 0;
+      if (count === 0) {
+        ints[at + NodeWord.Children + lane] = EMPTY_CHILD;
+      } else if (count <= limits.maxLeafSize) {
+        ints[at + NodeWord.Children + lane] =
+          LEAF_BIT | (count << Layout.LEAF_COUNT_SHIFT) | (isTopLevel ? order[start] : start);
+      } else {
+        ints[nodesAt + nodeCount * Layout.NODE_WORDS] = start;
+        ints[nodesAt + nodeCount * Layout.NODE_WORDS + 1] = start + count;
+        ints[at + NodeWord.Children + lane] = nodeCount++;
       }
     }
   }
-  ints[HeaderWord.PrimitiveCount] = primitiveCount;
   ints[HeaderWord.NodeCount] = nodeCount;
+  return node;
 }
 
 /** Splits the largest run until there are four, in halves if there is no splitter. Returns how many there are. */

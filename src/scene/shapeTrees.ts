@@ -1,10 +1,11 @@
 import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
-import { MAX_PRIMITIVES, PrimitiveFlags, PrimitiveKind } from "../bvh/layout.js";
+import { MAX_DEPTH, MAX_PRIMITIVES, PrimitiveFlags, PrimitiveKind } from "../bvh/layout.js";
 import { treeStatistics } from "../bvh/statistics.js";
-import { allocateTree, buildTree } from "../cpu/build.js";
+import { allocateTree, buildSteps, buildTree } from "../cpu/build.js";
 import { fitTree } from "../cpu/fit.js";
 import { findSlots, writeTriangles } from "../cpu/primitiveRecords.js";
 import { Scheduler } from "../cpu/scheduler.js";
+import { finish, finishAsync, inRanges, SLICE_MILLISECONDS, type Steps } from "../cpu/steps.js";
 import type { Tree } from "../cpu/tree.js";
 import { BuildFlags } from "../dxr/enums.js";
 import { CapacityError } from "../dxr/errors.js";
@@ -37,6 +38,8 @@ class ShapeTree {
   /** What `scans` counts for. */
   scannedVersion: number = -1;
   scannedFrame: number = -1;
+  /** A first build of which each ray does a slice. */
+  sliced: { steps: Steps<Tree>; version: number } | null = null;
   /** A good build that a worker is making. */
   job: { done: Promise<void>; abort: AbortController } | null = null;
 }
@@ -69,6 +72,7 @@ export class ShapeTrees {
     const isSmall = shape.triangleCount <= SMALL_SHAPE;
     if (++state.scans === 2 && !tree && !isSmall) this.improveLater(shape, state);
     if (state.scans <= (tree ? SCANS_PER_REFIT : SCANS_PER_BUILD)) return null;
+    if (!tree && !isSmall) return this.buildSlice(shape, state);
     return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
   }
 
@@ -126,18 +130,35 @@ export class ShapeTrees {
     this.byShape.delete(shape);
   }
 
+  /** Goes on with a quick first build for about a frame. Null unless that gives a tree of the shape as it is. */
+  private buildSlice(shape: Shape, state: ShapeTree): Tree | null {
+    const { steps, version } = (state.sliced ??= { steps: quickBuild(shape), version: shape.version });
+    for (const end = performance.now() + 2 * SLICE_MILLISECONDS; performance.now() < end;) {
+      // A build that throws cannot go on.
+      state.sliced = null;
+      const { done, value } = steps.next();
+      if (done) {
+        state.flags = QUICK;
+        this.keep(shape, state, value, version);
+        return version === shape.version ? value : null;
+      }
+      state.sliced = { steps, version };
+    }
+    return null;
+  }
+
   private makeCurrent(shape: Shape, state: ShapeTree, buildFlags: number): Tree {
     let { tree } = state;
     if (tree) {
       state.builtCost ||= costOf(tree);
       const slots = (tree.slots ??= findSlots(tree));
       tree = Object.assign(tree.edit(), { slots });
-      fitTree(writeRecords(shape, tree), null);
+      fitTree(finish(writeRecords(shape, tree)), null);
     }
     if (!tree || costOf(tree) > state.builtCost * MAX_DECAY) {
       // What deforms this much will do so again, so a large shape gets the quick build.
       const flags = tree && shape.triangleCount > SMALL_SHAPE ? QUICK : buildFlags;
-      tree = unbuiltTree(shape, flags, tree);
+      tree = finish(unbuiltTree(shape, flags, tree));
       buildTree(tree, null, flags);
       state.flags = flags;
       state.builtCost = 0;
@@ -148,6 +169,7 @@ export class ShapeTrees {
 
   private keep(shape: Shape, state: ShapeTree, tree: Tree, version: number): void {
     state.tree = tree;
+    state.sliced = null;
     state.version = version;
     this.revision++;
     this.onChanged.notifyObservers(shape);
@@ -168,7 +190,11 @@ export class ShapeTrees {
     const { version } = shape;
     const run = async (): Promise<void> => {
       try {
-        const tree = await this.scheduler.build(unbuiltTree(shape, GOOD, null), null, GOOD, { signal, onProgress });
+        // Vertices that move meanwhile leave records of mixed ages, which the refit for the new version overwrites.
+        const steps = unbuiltTree(shape, GOOD, null);
+        const unbuilt = shape.triangleCount <= SMALL_SHAPE ? finish(steps) : await finishAsync(steps, signal);
+        signal.throwIfAborted();
+        const tree = await this.scheduler.build(unbuilt, null, GOOD, { signal, onProgress });
         // A tree that is current and good already may be in a TLAS that someone holds.
         if (signal.aborted || state.flags === GOOD) return;
         state.flags = GOOD;
@@ -185,10 +211,16 @@ export class ShapeTrees {
   }
 }
 
-function unbuiltTree(shape: Shape, flags: number, replaced: Tree | null): Tree {
+function* quickBuild(shape: Shape): Steps<Tree> {
+  const tree = yield* unbuiltTree(shape, QUICK, null);
+  yield* buildSteps(tree, null, QUICK, MAX_DEPTH, true);
+  return tree;
+}
+
+function unbuiltTree(shape: Shape, flags: number, replaced: Tree | null): Steps<Tree> {
   const primitiveCount = shape.triangleCount;
   if (primitiveCount > MAX_PRIMITIVES) {
-    const { name } = [...shape.data.sources].find((source) => source.shape === shape)!.mesh;
+    const { name } = [...shape.data.sources].find((source) => source.shape?.key === shape.key)!.mesh;
     throw new CapacityError(
       `The mesh "${name}" has ${primitiveCount} triangles, but a tree holds at most ${MAX_PRIMITIVES}; split it up`,
     );
@@ -198,15 +230,17 @@ function unbuiltTree(shape: Shape, flags: number, replaced: Tree | null): Tree {
 }
 
 /** A geometry for each part, all opaque, as `InputDescriber` describes them. */
-function writeRecords(shape: Shape, tree: Tree): Tree {
+function* writeRecords(shape: Shape, tree: Tree): Steps<Tree> {
   const { positions } = shape;
   let first = 0;
-  shape.parts.forEach(({ start }, partIndex) => {
+  for (const [partIndex, { start }] of shape.parts.entries()) {
     const { indices, count } = shape.triangles(partIndex);
     const vertices = { positions: indices ? positions : positions.subarray(3 * start), stride: 3, indices };
-    writeTriangles(tree, vertices, partIndex | PrimitiveFlags.Opaque, first, count);
+    const geometry = partIndex | PrimitiveFlags.Opaque;
+    yield* inRanges(count, (from, end) => writeTriangles(tree, vertices, geometry, first, from, end));
     first += count;
-  });
+    yield;
+  }
   return tree;
 }
 

@@ -3,6 +3,7 @@ import { BuildFlags } from "../../dxr/enums.js";
 import { allocateTree, createSplitter } from "../build.js";
 import { fitHeader, fitNode } from "../fit.js";
 import { gatherRecords } from "../primitiveRecords.js";
+import type { Steps } from "../steps.js";
 import type { Tree } from "../tree.js";
 
 // One large BLAS is built by several workers as four parts, which become the children of its root.
@@ -11,10 +12,11 @@ import type { Tree } from "../tree.js";
 const MIN_PART = 16;
 
 /** Deals the records into four lists, by splitting the longest run as a build would. */
-export function splitIntoParts(tree: Tree): Int32Array[] {
-  const splitter = createSplitter(tree, null, BuildFlags.None);
+export function* splitIntoParts(tree: Tree): Steps<Int32Array[]> {
+  const splitter = yield* createSplitter(tree, null, BuildFlags.None, true);
   const runs = [[0, tree.primitiveCount]];
   while (runs.length < 4) {
+    yield;
     const [start, end] = runs.shift()!;
     const found = splitter.split(start, end);
     const isSplit = found > start && found < end;
@@ -29,12 +31,12 @@ export function splitIntoParts(tree: Tree): Int32Array[] {
 /** An unbuilt tree of some of `tree`'s records. */
 export function makePart({ kind, ints }: Tree, records: Int32Array, flags: number): Tree {
   const part = allocateTree({ kind, flags, primitiveCount: records.length, geometries: [] });
-  gatherRecords(ints, records, part.ints);
+  gatherRecords(ints, records, part.ints, 0, records.length);
   return part;
 }
 
 /** Overwrites `tree` with the four built parts under a new root, their levels interleaved. */
-export function joinParts(tree: Tree, parts: Tree[]): void {
+export function* joinParts(tree: Tree, parts: Tree[]): Steps {
   const { ints, nodesAt } = tree;
   const levelStart = (part: Tree, level: number): number =>
     level > 0 ? part.ints[HeaderWord.LevelEnds + level - 1] : 0;
@@ -51,7 +53,7 @@ export function joinParts(tree: Tree, parts: Tree[]): void {
   });
 
   let firstRecord = 0;
-  parts.forEach((part, lane) => {
+  for (const [lane, part] of parts.entries()) {
     ints.set(
       part.ints.subarray(Layout.HEADER_WORDS, part.nodesAt),
       Layout.HEADER_WORDS + firstRecord * Layout.PRIMITIVE_WORDS,
@@ -68,7 +70,8 @@ export function joinParts(tree: Tree, parts: Tree[]): void {
     ints[nodesAt + NodeWord.Children + lane] = 1 + lane;
     fitNode(tree.floats, nodesAt + (1 + lane) * Layout.NODE_WORDS, nodesAt + lane);
     firstRecord += part.primitiveCount;
-  });
+    yield;
+  }
   ints[HeaderWord.PrimitiveCount] = tree.primitiveCount;
   ints[HeaderWord.NodeCount] = nodeCount;
   fitHeader(tree);

@@ -1,3 +1,5 @@
+import { finishAsync, SLICE_MILLISECONDS } from "../steps.js";
+import { workerUrl, type WorkerUrl } from "../workerUrl.js";
 import { TaskRunner, type Reply, type Task } from "./tasks.js";
 import { coreCount, startThread, type Thread } from "./threads.js";
 import source from "./worker.ts?bundle";
@@ -7,6 +9,8 @@ const DEFAULT_MAX_WORKERS = 8;
 const BACKLOG = 2 ** 14;
 /** Idle workers end after this, and give back their copies of the trees. */
 const IDLE_MILLISECONDS = 10_000;
+/** A script that has not answered by then is not the worker's. */
+const START_MILLISECONDS = 10_000;
 
 /** What one runner is known to hold. */
 export interface RunnerState {
@@ -19,8 +23,9 @@ export interface RunnerState {
 export interface Work {
   /** In primitives or rays. */
   cost: number;
-  signal: AbortSignal | undefined;
-  /** Makes the task once its runner is chosen, with the memory that it gives away. */
+  /** Once it has aborted, the task is not started. */
+  signal: AbortSignal;
+  /** Makes the task once its runner is chosen, with the memory that it gives away. Called again if that runner fails. */
   prepare(state: RunnerState): { task: Task; transfer: ArrayBuffer[] };
 }
 
@@ -32,24 +37,30 @@ interface QueuedWork extends Work {
 interface PoolWorker extends RunnerState {
   thread: Thread;
   isReady: boolean;
+  startTimer: ReturnType<typeof setTimeout>;
   sent: QueuedWork[];
   load: number;
 }
 
-/** Starts workers as work needs them. Where none can start, it does the work itself. */
+/** Starts workers as work needs them. Each that fails leaves room for one less; with none, this thread works in slices. */
 export class WorkerPool {
   private workers: PoolWorker[] = [];
   private queue: QueuedWork[] = [];
   private queueHead: number = 0;
+  /** Workers that never started from `url`, and those that have failed since the pool was last idle. */
+  private refusals: number = 0;
+  private failures: number = 0;
+  private url: WorkerUrl | null = null;
   private isScheduled: boolean = false;
+  private isRunningHere: boolean = false;
   private isDisposed: boolean = false;
   private timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private maxWorkers: number = Math.min(coreCount(), DEFAULT_MAX_WORKERS)) {}
+  constructor(private readonly maxWorkers: number = Math.min(coreCount(), DEFAULT_MAX_WORKERS)) {}
 
   run(work: Work): Promise<ArrayBuffer> {
     return new Promise((resolve, reject) => {
-      if (this.isDisposed) return reject(disposedError());
+      work.signal.throwIfAborted();
       this.queue.push({ ...work, resolve, reject });
       if (this.isScheduled) return;
       this.isScheduled = true;
@@ -57,11 +68,12 @@ export class WorkerPool {
     });
   }
 
+  /** All its work must have been aborted. */
   dispose(): void {
     this.isDisposed = true;
     clearTimeout(this.timer);
-    for (const worker of this.workers) this.remove(worker, disposedError());
-    for (let work = this.take(); work; work = this.take()) work.reject(disposedError());
+    for (const worker of this.workers) this.remove(worker);
+    for (let work = this.take(); work; work = this.take()) work.reject(work.signal.reason);
   }
 
   private take(): QueuedWork | undefined {
@@ -78,13 +90,16 @@ export class WorkerPool {
     this.isScheduled = false;
     if (this.isDisposed) return;
     clearTimeout(this.timer);
-    const busy = this.workers.filter(({ sent }) => sent.length > 0).length;
-    while (this.workers.length < Math.min(this.maxWorkers, busy + this.queue.length - this.queueHead)) this.start();
-    if (this.workers.length === 0) return this.runHere();
+    if (this.url !== workerUrl) [this.url, this.refusals] = [workerUrl, 0];
+    const wanted = this.workers.filter(({ sent }) => sent.length > 0).length + this.queue.length - this.queueHead;
+    while (this.workers.length < Math.min(this.maxWorkers - this.refusals - this.failures, wanted)) this.start();
+    if (this.workers.length === 0 && this.queue.length > 0) return void this.runHere();
 
+    const end = performance.now() + SLICE_MILLISECONDS;
     while (this.queue.length > 0) {
       const ready = this.workers.filter(({ isReady, load }) => isReady && load < BACKLOG);
       if (ready.length === 0) break;
+      if (performance.now() > end) return void setTimeout(() => this.dispatch());
       this.send(
         ready.reduce((a, b) => (b.load < a.load ? b : a)),
         this.take()!,
@@ -93,82 +108,100 @@ export class WorkerPool {
     const isIdle = this.queue.length === 0 && this.workers.every(({ sent }) => sent.length === 0);
     for (const { thread } of this.workers) thread.setBusy(!isIdle);
     if (!isIdle) return;
-    this.timer = setTimeout(() => this.workers.forEach((worker) => this.remove(worker, null)), IDLE_MILLISECONDS);
-    (this.timer as { unref?(): void }).unref?.();
+    this.timer = setIdleTimeout(() => {
+      for (const worker of this.workers) this.remove(worker);
+      this.failures = 0;
+    }, IDLE_MILLISECONDS);
   }
 
   private send(worker: PoolWorker, work: QueuedWork): void {
     try {
-      work.signal?.throwIfAborted();
+      work.signal.throwIfAborted();
       const { task, transfer } = work.prepare(worker);
       worker.thread.postMessage(task, transfer);
       worker.sent.push(work);
       worker.load += work.cost;
     } catch (error) {
-      if (!work.signal?.aborted) forget(worker);
-      work.reject(error);
+      if (work.signal.aborted) return work.reject(error);
+      worker.sent.push(work);
+      this.fail(worker);
     }
   }
 
-  private runHere(): void {
+  private async runHere(): Promise<void> {
+    if (this.isRunningHere) return;
+    this.isRunningHere = true;
     const runner = new TaskRunner();
     const state: RunnerState = { batch: null, revisions: new Set() };
-    for (let work = this.take(); work; work = this.take()) {
-      try {
-        work.signal?.throwIfAborted();
-        work.resolve(runner.run(work.prepare(state).task));
-      } catch (error) {
-        work.reject(error);
-      }
+    function* steps(work: Work): ReturnType<TaskRunner["steps"]> {
+      return yield* runner.steps(work.prepare(state).task, true);
     }
+    while (this.workers.length === 0 && this.queue.length > 0) {
+      const work = this.take()!;
+      await finishAsync(steps(work), work.signal).then(work.resolve, (error) => {
+        // The runner may not hold what it was sent.
+        Object.assign(state, { batch: null, revisions: new Set() });
+        work.reject(error);
+      });
+    }
+    this.isRunningHere = false;
+    this.dispatch();
   }
 
   private start(): void {
     try {
-      const thread = startThread<Reply | null>(
-        source,
-        (reply) => this.receive(worker, reply),
-        (cause) => {
-          if (!worker.isReady) this.maxWorkers = Math.max(0, this.maxWorkers - 1);
-          this.remove(worker, new Error("A ray tracing worker failed", { cause }));
-          this.dispatch();
-        },
-      );
-      const worker: PoolWorker = { thread, isReady: false, sent: [], load: 0, batch: null, revisions: new Set() };
+      const onFailure = (): void => this.fail(worker);
+      const thread = startThread<Reply | null>(source, this.url, (reply) => this.receive(worker, reply), onFailure);
+      const startTimer = setIdleTimeout(() => this.fail(worker, false), START_MILLISECONDS);
+      const worker: PoolWorker = {
+        thread,
+        isReady: false,
+        startTimer,
+        sent: [],
+        load: 0,
+        batch: null,
+        revisions: new Set(),
+      };
       this.workers.push(worker);
     } catch {
-      this.maxWorkers = this.workers.length;
+      this.refusals++;
     }
   }
 
   private receive(worker: PoolWorker, reply: Reply | null): void {
+    // Out of memory there, the task may still fit here; any other error comes again here, and is reported.
+    if (reply && !reply.buffer) return this.fail(worker);
+    clearTimeout(worker.startTimer);
     worker.isReady = true;
     const work = reply && worker.sent.shift();
     if (work) {
       worker.load -= work.cost;
-      if ("buffer" in reply) {
-        work.resolve(reply.buffer);
-      } else {
-        forget(worker);
-        work.reject(reply.error);
-      }
+      work.resolve(reply.buffer!);
     }
     this.dispatch();
   }
 
-  private remove(worker: PoolWorker, reason: unknown): void {
+  /** @param isRefused False for one that may only have been slow to start. */
+  private fail(worker: PoolWorker, isRefused: boolean = !worker.isReady): void {
+    if (!this.workers.includes(worker)) return;
+    if (isRefused) this.refusals++;
+    else this.failures++;
+    this.remove(worker);
+    queueMicrotask(() => this.dispatch());
+  }
+
+  /** Its work goes back into the queue. */
+  private remove(worker: PoolWorker): void {
     this.workers = this.workers.filter((other) => other !== worker);
+    clearTimeout(worker.startTimer);
     worker.thread.terminate();
-    for (const work of worker.sent.splice(0)) work.reject(reason);
+    for (const work of worker.sent.splice(0)) this.queue.push(work);
   }
 }
 
-/** After a failure, a runner may not hold what it was sent. */
-function forget(state: RunnerState): void {
-  state.batch = null;
-  state.revisions = new Set();
-}
-
-function disposedError(): Error {
-  return new Error("The ray tracing device has been disposed");
+/** A timer that does not keep Node alive. */
+function setIdleTimeout(callback: () => void, milliseconds: number): ReturnType<typeof setTimeout> {
+  const timer = setTimeout(callback, milliseconds);
+  (timer as { unref?(): void }).unref?.();
+  return timer;
 }

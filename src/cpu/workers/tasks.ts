@@ -1,8 +1,11 @@
 import type { PrimitiveKind } from "../../bvh/layout.js";
-import type { TraceOptions } from "../../dxr/rays.js";
-import { buildTree } from "../build.js";
+import { RAY_FLOATS, type TraceOptions } from "../../dxr/rays.js";
+import { buildSteps } from "../build.js";
+import { inRanges, type Steps } from "../steps.js";
 import { traceBatch } from "../traceBatch.js";
 import { Tree } from "../tree.js";
+
+const RAYS_PER_STEP = 512;
 
 /** A tree as it crosses between threads. */
 export interface TreeData {
@@ -38,8 +41,10 @@ export interface TraceTask {
 
 export type Task = BuildTask | TraceTask;
 
-/** A worker's answer to each task, in order. */
-export type Reply = { buffer: ArrayBuffer } | { error: unknown };
+/** A worker's answer to each task, in order. Null if the task has failed. */
+export interface Reply {
+  buffer: ArrayBuffer | null;
+}
 
 /** Does a worker's tasks, and keeps the trees of the latest batch for the next. */
 export class TaskRunner {
@@ -47,15 +52,26 @@ export class TaskRunner {
   private table: { address: number; contents: Tree }[] = [];
   private tlas: Tree | null = null;
 
-  run(task: Task): ArrayBuffer {
+  /** @param mayPause Whether other work may run between the steps. */
+  *steps(task: Task, mayPause: boolean): Steps<ArrayBuffer> {
     if (task.type === "build") {
-      buildTree(new Tree(task.kind, task.primitiveCount, task.words), task.instanceBoxes, task.flags, task.maxDepth);
+      const tree = new Tree(task.kind, task.primitiveCount, task.words);
+      yield* buildSteps(tree, task.instanceBoxes, task.flags, task.maxDepth, mayPause);
       return task.words.buffer;
     }
     if (task.scene) this.load(task.scene);
-    // A hit record is the size of a ray, and takes its place.
-    traceBatch(this.tlas, this.table, task.rays, new Int32Array(task.rays.buffer), task.options);
-    return task.rays.buffer;
+    const { buffer } = task.rays;
+    const trace = (first: number, end: number): void =>
+      // A hit record is the size of a ray, and takes its place.
+      traceBatch(
+        this.tlas,
+        this.table,
+        task.rays.subarray(first, end),
+        new Int32Array(buffer, 4 * first),
+        task.options,
+      );
+    yield* inRanges(task.rays.length, trace, RAYS_PER_STEP * RAY_FLOATS);
+    return buffer;
   }
 
   private load(scene: SceneEntry[]): void {

@@ -1,3 +1,5 @@
+import type { WorkerUrl } from "../workerUrl.js";
+
 /** One end of the line between two threads. */
 export interface Port {
   postMessage(message: unknown, transfer: ArrayBuffer[]): void;
@@ -9,7 +11,7 @@ interface NodePort extends Port {
 
 interface NodeThreads {
   parentPort: NodePort | null;
-  Worker: new (source: string, options: object) => NodePort & { ref(): void; unref(): void; terminate(): void };
+  Worker: new (source: WorkerUrl, options: object) => NodePort & { ref(): void; unref(): void; terminate(): void };
 }
 
 /** Node's threads, asked for in a way that bundlers do not follow. */
@@ -34,38 +36,41 @@ export interface Thread extends Port {
   terminate(): void;
 }
 
-/** Runs `source` in a new thread. Throws, or calls `onError`, where that is not possible. */
+/** Runs the script at `url`, or else `source`, in a new thread. Throws, or calls `onError`, where that is not possible. */
 export function startThread<M>(
   source: string,
+  url: WorkerUrl | null,
   onMessage: (message: M) => void,
-  onError: (cause: unknown) => void,
+  onError: () => void,
 ): Thread {
   if (typeof Worker === "undefined") {
-    const worker = new (nodeThreads()!.Worker)(source, { eval: true, execArgv: [] });
+    const worker = new (nodeThreads()!.Worker)(url ?? source, { eval: !url, execArgv: [] });
     worker.on("message", onMessage);
-    worker.on("error", onError);
+    for (const event of ["error", "messageerror", "exit"]) worker.on(event, onError);
     return {
       postMessage: (message, transfer) => worker.postMessage(message, transfer),
       setBusy: (isBusy) => (isBusy ? worker.ref() : worker.unref()),
       terminate: () => worker.terminate(),
     };
   }
-  const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  const blobUrl = url ? "" : URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
   let worker: Worker;
   try {
-    worker = new Worker(url);
+    worker = new Worker((url ?? blobUrl) as string);
   } catch (error) {
-    URL.revokeObjectURL(url);
+    URL.revokeObjectURL(blobUrl);
     throw error;
   }
   worker.onmessage = ({ data }): void => onMessage(data);
-  worker.onerror = worker.onmessageerror = onError;
+  worker.onmessageerror = onError;
+  // False keeps an error that has been dealt with from being reported as the page's own.
+  worker.onerror = (): boolean => (onError(), false);
   return {
     postMessage: (message, transfer) => worker.postMessage(message, transfer),
     setBusy: () => {},
     terminate: (): void => {
       worker.terminate();
-      URL.revokeObjectURL(url);
+      URL.revokeObjectURL(blobUrl);
     },
   };
 }

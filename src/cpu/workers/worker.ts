@@ -1,4 +1,5 @@
 // The entry point of a worker.
+import { finish } from "../steps.js";
 import { TaskRunner, type Reply, type Task } from "./tasks.js";
 import { nodeThreads, type Port } from "./threads.js";
 
@@ -8,10 +9,10 @@ const runner = new TaskRunner();
 
 function answer(task: Task): void {
   try {
-    const buffer = runner.run(task);
+    const buffer = finish(runner.steps(task, false));
     port.postMessage({ buffer } satisfies Reply, [buffer]);
-  } catch (error) {
-    port.postMessage({ error } satisfies Reply, []);
+  } catch {
+    port.postMessage({ buffer: null } satisfies Reply, []);
   }
 }
 
