@@ -1,3 +1,4 @@
+import type { ErrorWatch } from "./errorWatch.js";
 import { bindingLimit, roundUp, STORAGE_USAGE, TRANSFER_BYTES } from "./webgpu.js";
 
 /** The commands that a device has recorded and not yet submitted. */
@@ -7,7 +8,11 @@ export class Commands {
   private open: GPUCommandEncoder | null = null;
   private retired: GPUBuffer[] = [];
 
-  constructor(readonly gpu: GPUDevice) {
+  /** @param errors Without it, errors are left to the `GPUDevice`'s own reporting. */
+  constructor(
+    readonly gpu: GPUDevice,
+    readonly errors: ErrorWatch | null = null,
+  ) {
     this.bindingLimit = bindingLimit(gpu);
   }
 
@@ -16,28 +21,28 @@ export class Commands {
   }
 
   createBuffer(label: string, byteLength: number, usage: number = STORAGE_USAGE): GPUBuffer {
-    return this.gpu.createBuffer({ label: `ray tracing ${label}`, size: Math.max(16, roundUp(byteLength, 4)), usage });
+    const descriptor = { label: `ray tracing ${label}`, size: Math.max(16, roundUp(byteLength, 4)), usage };
+    return this.errors?.allocate(descriptor) ?? this.gpu.createBuffer(descriptor);
+  }
+
+  /** For WebGPU calls that can fail. `call` must not write or submit, which runs the listeners' own calls. */
+  guard<T>(call: () => T): T {
+    return this.errors ? this.errors.guard(call) : call();
   }
 
   /** Takes effect before any command that is still unsubmitted. The last word is padded with zeros. */
   write(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
-    const whole = data.byteLength - (data.byteLength % 4);
+    if (data.byteLength === 0) return;
     this.announce();
-    for (let done = 0; done < whole; done += TRANSFER_BYTES) {
-      const size = Math.min(TRANSFER_BYTES, whole - done);
-      this.gpu.queue.writeBuffer(buffer, offset + done, data.buffer, data.byteOffset + done, size);
-    }
-    if (whole === data.byteLength) return;
-    const tail = new Uint8Array(4);
-    tail.set(new Uint8Array(data.buffer, data.byteOffset + whole, data.byteLength - whole));
-    this.gpu.queue.writeBuffer(buffer, offset + whole, tail);
+    this.guard(() => this.writePieces(buffer, offset, data));
   }
 
   submit(): void {
     if (!this.open) return;
     this.announce();
-    this.gpu.queue.submit([this.open.finish()]);
+    const { open } = this;
     this.open = null;
+    this.guard(() => this.gpu.queue.submit([open.finish()]));
   }
 
   /** Destroys a buffer in a later task: the user's own encoder may still name it, and submit at the end of the frame. */
@@ -48,6 +53,18 @@ export class Commands {
       this.submit();
       for (const unused of this.retired.splice(0)) unused.destroy();
     });
+  }
+
+  private writePieces(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {
+    const whole = data.byteLength - (data.byteLength % 4);
+    for (let done = 0; done < whole; done += TRANSFER_BYTES) {
+      const size = Math.min(TRANSFER_BYTES, whole - done);
+      this.gpu.queue.writeBuffer(buffer, offset + done, data.buffer, data.byteOffset + done, size);
+    }
+    if (whole === data.byteLength) return;
+    const tail = new Uint8Array(4);
+    tail.set(new Uint8Array(data.buffer, data.byteOffset + whole, data.byteLength - whole));
+    this.gpu.queue.writeBuffer(buffer, offset + whole, tail);
   }
 
   private announce(): void {

@@ -2,6 +2,7 @@ import { highWord, lowWord } from "../base/addresses.js";
 import type { BufferRange } from "../base/baseBuffer.js";
 import { BaseDevice } from "../base/baseDevice.js";
 import type { Structure } from "../base/baseStructure.js";
+import { BUILD_THREADS, canBuildOn } from "../base/gpuLimits.js";
 import type { BuildJob } from "../base/resolveInputs.js";
 import { HEADER_WORDS, HeaderWord, structureWords } from "../bvh/layout.js";
 import { maxStructureBytes, type StructureShape } from "../bvh/shape.js";
@@ -11,6 +12,7 @@ import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import { Builder, scratchBytes } from "./build/builder.js";
 import { levelsOf } from "./build/quality.js";
 import { Commands } from "./commands.js";
+import { ErrorWatch } from "./errorWatch.js";
 import { copyBuffer, copyKernel } from "./memory/copyBuffer.js";
 import { createUserBuffer, GpuBuffer } from "./memory/gpuBuffer.js";
 import { Heap, type Allocation } from "./memory/heap.js";
@@ -40,6 +42,8 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
   /** For profiling: asked before each compute pass that builds or traces. */
   timestampWrites?: (label: "build" | "trace") => GPUComputePassTimestampWrites | undefined;
 
+  /** @internal */
+  readonly errors: ErrorWatch;
   private readonly commands: Commands;
   private readonly heap: Heap;
   private readonly scratch: Scratch;
@@ -56,7 +60,8 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
       label: `ray tracing ${label}`,
       timestampWrites: this.timestampWrites?.(label),
     });
-    this.commands = new Commands(gpu);
+    this.errors = new ErrorWatch(gpu);
+    this.commands = new Commands(gpu, this.errors);
     this.heap = new Heap(this.commands, () => this.flush());
     this.scratch = new Scratch(this.commands, () => this.trimWhenIdle());
     this.builder = new Builder(this.commands, this.heap, this.scratch, this.space, pass("build"));
@@ -66,9 +71,23 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
   /** Compiles what every build and a default batch need; other kernels are compiled when first used. */
   static async createAsync(gpu: GPUDevice): Promise<GpuDevice> {
     if (typeof gpu.createComputePipelineAsync !== "function") fail("gpu", "must be a GPUDevice");
+    if (!canBuildOn(gpu)) {
+      fail(
+        "gpu",
+        `must allow ${BUILD_THREADS} threads in a workgroup, which compatibility mode does not by default. Request higher maxComputeInvocationsPerWorkgroup and maxComputeWorkgroupSizeX, or use the CPU`,
+      );
+    }
     const device = new GpuDevice(gpu);
     const kernels = [device.builder, device.tracer.kernel(0), copyKernel(gpu)];
-    await Promise.all(kernels.map((kernel) => kernel.prepareAsync()));
+    try {
+      await Promise.all(kernels.map((kernel) => kernel.prepareAsync()));
+      await device.errors.confirmAsync(Promise.resolve());
+    } catch (cause) {
+      device.dispose();
+      throw new Error(`The GPU back end could not start: ${(cause as Error).message || (cause as Error).name}`, {
+        cause,
+      });
+    }
     return device;
   }
 
@@ -108,14 +127,15 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
   }
 
   flush(): void {
-    if (!this.isDisposed) this.builder.flush();
+    if (this.errors.failure) this.builder.discard();
+    else if (!this.isDisposed) this.builder.flush();
   }
 
   /** Gives back working memory and unused heap now. The device also does so by itself after a second of rest. */
   trim(): void {
     this.flush();
     this.scratch.release();
-    if (this.isDisposed) return;
+    if (this.isDisposed || this.errors.failure) return;
     this.builder.arena.memory.resize(0);
     this.heap.trim();
   }
@@ -130,6 +150,11 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.scratch.release();
     this.builder.arena.memory.dispose();
     this.heap.memory.dispose();
+  }
+
+  protected override checkAlive(): void {
+    super.checkAlive();
+    if (this.errors.failure) throw this.errors.failure;
   }
 
   protected newBuffer(source: Uint8Array | number): GpuBuffer {

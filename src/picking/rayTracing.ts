@@ -4,25 +4,25 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
 import { fail } from "../dxr/errors.js";
 import type { Hits } from "../dxr/hits.js";
-import { countRays, RAY_FLOATS, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
+import { countRays, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
 import type { AccelerationStructure, RayTracingDevice } from "../dxr/rayTracingDevice.js";
 import { addComponent, findComponent, gpuDeviceOf, removeComponent } from "../engine/internals.js";
 import { BatchBackend, type BackendChoice } from "../scene/batchBackend.js";
 import type { Extractor } from "../scene/extractor.js";
 import type { HitGroup } from "../scene/placement.js";
+import { traceSceneAsync } from "../scene/sceneBatch.js";
 import type { BoxViewOptions } from "./debug/boxView.js";
 import type { SceneDescs } from "./debug/descs.js";
 import type { HeatMap, HeatMapOptions } from "./debug/heatMap.js";
 import { PickingCore, type Dependent } from "./pickingCore.js";
-import type { CastOptions } from "./query.js";
 import { RayTracedPicking } from "./rayTracedPicking.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
-import { anchorRays, KeptRays, SceneHits } from "./sceneHits.js";
+import { saveMeshOptions } from "./saveOptions.js";
+import { SceneHits } from "./sceneHits.js";
 import { findClosestPoint, type ClosestPointOptions } from "./spatial/closestPoint.js";
 import { countScene, type RayTracingStatistics } from "./statistics.js";
 
 export const COMPONENT_NAME = "RayTracing";
-const MAX_COPIED_RAYS = 2 ** 16;
 
 /** Options of `scene.enableRayTracing`. */
 export interface RayTracingOptions {
@@ -42,6 +42,8 @@ export interface ReadyOptions extends PickingReadyOptions {
 export interface BatchOptions extends TraceOptions {
   /** Called with the share of the rays that is done, from 0 to 1. */
   onProgress?: (share: number) => void;
+  /** Aborting rejects the promise with the signal's reason. */
+  signal?: AbortSignal;
 }
 
 /** A debug view, shown until it is disposed. */
@@ -67,6 +69,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     super(PickingCore.of(scene));
     this.batches = new BatchBackend(this.model, this.core.trees, backend);
     this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
+    this.dependents.add({ dispose: saveMeshOptions(this.model) });
     addComponent(scene, this);
   }
 
@@ -130,25 +133,18 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
   async traceRaysAsync(rays: Float32Array, options: BatchOptions = {}): Promise<SceneHits> {
     this.checkAlive();
     countRays(rays);
-    const { alphaTest, clipPlanes } = options as CastOptions;
-    if (alphaTest || clipPlanes) fail("options", "a batch cannot honour alphaTest or clipPlanes; castRay can");
-    const traceOptions = { ...resolveTraceOptions(options), onProgress: options.onProgress };
-    let waiting = this.batches.prepare();
-    // Copying millions of rays would take longer than tracing them.
-    let traced = waiting || rays.length <= MAX_COPIED_RAYS * RAY_FLOATS ? rays.slice() : rays;
-    for (; waiting; waiting = this.batches.prepare()) {
-      await waiting;
-      this.checkAlive();
+    const { mask, flags, onProgress, signal, ...others } = options;
+    for (const [name, value] of Object.entries(others)) {
+      // One set of options may serve casts and batches, as long as it asks for nothing more.
+      if (value) fail(name, "is not an option of a batch, which takes mask, flags, onProgress and signal; see castRay");
     }
-    const { device, tlas, hitGroups, anchor } = this.batches.prepared;
-    if (anchor.some((x) => x !== 0)) traced = anchorRays(traced === rays ? rays.slice() : traced, anchor);
-    const kept = new KeptRays(traced, anchor);
-    const { buffer } = await device.traceRaysAsync(tlas, traced, traceOptions);
-    if (device.backend === "gpu") options.onProgress?.(1);
-    return new SceneHits(buffer, hitGroups, kept);
+    if (onProgress && typeof onProgress !== "function") fail("onProgress", "must be a function");
+    if (signal && typeof signal.throwIfAborted !== "function") fail("signal", "must be an AbortSignal");
+    const resolved = { ...resolveTraceOptions({ mask, flags }), onProgress, signal };
+    return new SceneHits(await traceSceneAsync(this.batches, rays, resolved));
   }
 
-  /** One result of `traceRaysAsync` as a pick. Above 65,536 rays, their array must still be unchanged. */
+  /** One result of `traceRaysAsync` as a pick. */
   toPickingInfo(hits: Hits, index: number): PickingInfo {
     if (!(hits instanceof SceneHits)) fail("hits", "must come from rt.traceRaysAsync");
     return hits.toPickingInfo(index);
@@ -211,8 +207,15 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
       await waiting;
       this.checkAlive();
     }
-    this.update().device.flush();
-    await batches.gpu?.device.gpu.queue.onSubmittedWorkDone();
+    const { device } = this.update();
+    const { gpu } = batches;
+    try {
+      device.flush();
+      await gpu?.device.errors.confirmAsync(gpu.device.gpu.queue.onSubmittedWorkDone());
+    } catch (error) {
+      if (!gpu || !batches.recover(gpu, error)) throw error;
+      await this.prepareBatchesAsync(onProgress);
+    }
   }
 }
 

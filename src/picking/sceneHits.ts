@@ -1,54 +1,27 @@
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Ray } from "@babylonjs/core/Culling/ray.core.js";
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import { checkInteger, fail } from "../dxr/errors.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { checkInteger } from "../dxr/errors.js";
 import { Hits } from "../dxr/hits.js";
 import { RAY_FLOATS } from "../dxr/rays.js";
 import type { HitGroup } from "../scene/placement.js";
+import { thinMatricesOf } from "../engine/thinInstances.js";
+import type { BatchResult } from "../scene/sceneBatch.js";
 import { describeSurface, SurfaceHit, TracedPickingInfo } from "./pickingInfo.js";
 
-const SAMPLED_RAYS = 16;
+/** The rounding of a distance, as a share of it. */
+const T_ERROR = 2 ** -20;
 
-/** The rays of a batch. A large one's array is still the caller's, so a sample tells whether it has been reused. */
-export class KeptRays {
-  private readonly checksum: number;
-
-  /** @param floats Relative to `anchor`. */
-  constructor(
-    private readonly floats: Float32Array,
-    private readonly anchor: readonly number[],
-  ) {
-    this.checksum = this.sample();
-  }
-
-  get(index: number): Ray {
-    if (this.sample() !== this.checksum) fail("hits", "their rays have been overwritten; keep a large batch's array");
-    const { floats } = this;
-    const at = index * RAY_FLOATS;
-    const origin = Vector3.FromArray(floats, at).addInPlace(Vector3.FromArray(this.anchor));
-    return new Ray(origin, Vector3.FromArray(floats, at + 4), Math.min(floats[at + 7], Number.MAX_VALUE));
-  }
-
-  private sample(): number {
-    const words = new Int32Array(this.floats.buffer, this.floats.byteOffset, this.floats.length);
-    const step = Math.ceil(words.length / RAY_FLOATS / SAMPLED_RAYS) * RAY_FLOATS;
-    let sum = 0;
-    for (let at = 0; at < words.length; at += step) {
-      for (let k = 0; k < RAY_FLOATS; k++) sum = (Math.imul(sum, 0x9e3779b1) + words[at + k]) ^ (sum >>> 15);
-    }
-    return sum;
-  }
-}
-
-/** The results of a batch, with the meshes and rays as they were when it was traced. */
+/** The results of a batch, with the meshes and rays as they were when it was asked for. */
 export class SceneHits extends Hits {
+  private readonly hitGroups: BatchResult["hitGroups"];
+  private readonly rays: Float32Array;
+
   /** @internal */
-  constructor(
-    buffer: ArrayBuffer,
-    private readonly hitGroups: readonly (HitGroup | undefined)[],
-    private readonly rays: KeptRays,
-  ) {
+  constructor({ buffer, hitGroups, rays }: BatchResult) {
     super(buffer);
+    this.hitGroups = hitGroups;
+    this.rays = rays;
   }
 
   /** The mesh and submesh that a ray hit, or null. */
@@ -59,7 +32,13 @@ export class SceneHits extends Hits {
 
   /** @internal */
   toPickingInfo(index: number): PickingInfo {
-    const ray = this.rays.get(checkInteger("index", index, this.count - 1));
+    const { rays } = this;
+    const at = checkInteger("index", index, this.count - 1) * RAY_FLOATS;
+    const ray = new Ray(
+      Vector3.FromArray(rays, at),
+      Vector3.FromArray(rays, at + 4),
+      Math.min(rays[at + 7], Number.MAX_VALUE),
+    );
     const group = this.hitGroup(index);
     const info = group ? new TracedPickingInfo() : new PickingInfo();
     info.ray = ray;
@@ -74,13 +53,27 @@ export class SceneHits extends Hits {
     hit.v = this.v(index);
     describeSurface(hit, info);
     info.distance = this.t(index) * ray.direction.length();
-    info.pickedPoint = ray.direction.scale(this.t(index)).addInPlace(ray.origin);
+    const onRay = ray.direction.scale(this.t(index)).addInPlace(ray.origin);
+    // An f32 distance is coarse on a long ray, and the triangle's own point is not, unless the mesh has moved since.
+    const onTriangle = findPoint(hit);
+    const isSame = onTriangle && Vector3.Distance(onTriangle, onRay) <= T_ERROR * info.distance;
+    info.pickedPoint = isSame ? onTriangle : onRay;
     return info;
   }
 }
 
-/** Takes the origins from the world to the TLAS's space, in place. */
-export function anchorRays(rays: Float32Array, anchor: readonly number[]): Float32Array {
-  for (let at = 0; at < rays.length; at += RAY_FLOATS) for (let k = 0; k < 3; k++) rays[at + k] -= anchor[k];
-  return rays;
+/** Where the hit's triangle has that point now. Null unless that is quick to tell. */
+function findPoint({ mesh, shape, partIndex, triangle, thinIndex, u, v }: SurfaceHit): Vector3 | null {
+  if (shape!.users === 0 || shape!.pose || !shape!.data.isReadable) return null;
+  const weights = shape!.isSwapped(partIndex, triangle) ? [1 - u - v, v, u] : [1 - u - v, u, v];
+  const point = Vector3.Zero();
+  weights.forEach((weight, corner) =>
+    Vector3.FromArray(shape!.positions, 3 * shape!.vertexOf(partIndex, triangle, corner)).scaleAndAddToRef(
+      weight,
+      point,
+    ),
+  );
+  const matrices = thinIndex >= 0 && thinMatricesOf(mesh!);
+  if (matrices) Vector3.TransformCoordinatesToRef(point, Matrix.FromArray(matrices, 16 * thinIndex), point);
+  return Vector3.TransformCoordinatesToRef(point, mesh!.getWorldMatrix(), point);
 }

@@ -1,8 +1,10 @@
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
+import { canBuildOn } from "../base/gpuLimits.js";
 import { CapacityError, fail } from "../dxr/errors.js";
 import { gpuDeviceOf, isContextLost } from "../engine/internals.js";
+import type { BlasStore } from "./blasStore.js";
 import { CpuBlases } from "./cpuBlases.js";
 import { Extractor } from "./extractor.js";
 import type { GpuExtractor } from "./gpu/gpuExtractor.js";
@@ -11,15 +13,18 @@ import type { SceneModel } from "./sceneModel.js";
 import type { Shape } from "./shape.js";
 import { facesOf, releaseFaces } from "./shapeCopies.js";
 import type { ShapeTrees } from "./shapeTrees.js";
+import { Snapshot, SnapshotRecorder } from "./snapshot.js";
 
 export type BackendChoice = "auto" | "gpu" | "cpu";
 
-/** Chooses the device for batches, makes it when first needed, and replaces it when it is lost or too small. */
+/** Chooses the device for batches, makes it when first needed, and replaces it when it is lost, fails or is too small. */
 export class BatchBackend {
   gpu: GpuExtractor | null = null;
   cpu: Extractor | null = null;
-  /** Why the GPU was given up. */
-  capacityError: CapacityError | null = null;
+  /** "auto" has given the GPU up. */
+  private hasGivenUp: boolean = false;
+  private recorder: SnapshotRecorder | null = null;
+  private snapshotHolders: number = 0;
   private loading: Promise<void> | null = null;
   /** Counts losses, so that a load that straddles one is thrown away. */
   private generation: number = 0;
@@ -55,7 +60,8 @@ export class BatchBackend {
   get kind(): "gpu" | "cpu" {
     if (this.choice !== "auto") return this.choice;
     const { scene } = this.model;
-    return gpuDeviceOf(scene) && !this.capacityError && !isContextLost(scene) ? "gpu" : "cpu";
+    const gpu = gpuDeviceOf(scene);
+    return gpu && canBuildOn(gpu) && !this.hasGivenUp && !isContextLost(scene) ? "gpu" : "cpu";
   }
 
   get isInUse(): boolean {
@@ -71,7 +77,7 @@ export class BatchBackend {
     }
     const extractor = this.updateGpu();
     if (extractor) return extractor;
-    if (this.capacityError) return this.current;
+    if (this.hasGivenUp) return this.current;
     throw new Error("The GPU back end is not loaded yet: await rt.whenReadyAsync({ batches: true }) first");
   }
 
@@ -80,50 +86,114 @@ export class BatchBackend {
     return this.kind === "gpu" ? this.gpu! : this.current;
   }
 
+  /** Where `load` has left the BLASes. */
+  get store(): BlasStore {
+    return this.kind === "gpu" ? this.gpu!.store : this.cpuBlases;
+  }
+
   /** What must be awaited before `current` is quick, or null if nothing. */
   prepare(onProgress?: (done: number, total: number) => void): Promise<void> | null {
+    const { hasWaited, kind } = this;
+    this.hasWaited = false;
+    if (hasWaited && kind === "cpu") return null;
+    return this.load(null, onProgress)?.then(() => void (this.hasWaited = kind === "cpu")) ?? null;
+  }
+
+  /** The next thing to await before a snapshot, or else the scene as it is, can be traced with no stall. */
+  load(snapshot: Snapshot | null, onProgress?: (done: number, total: number) => void): Promise<void> | null {
+    if (this.isDisposed) throw new Error("Ray tracing has been disposed");
     if (this.kind === "gpu") {
       if (this.updateGpu()) return null;
-      if (!this.capacityError) return this.loadGpuAsync().then(() => this.prepare(onProgress) ?? undefined);
+      if (!this.hasGivenUp) return this.loadGpuAsync();
     }
     const { model, trees } = this;
     model.refreshGeometry();
-    const { hasWaited } = this;
-    this.hasWaited = false;
-    if (hasWaited || this.checkedRevision === model.sourceRevision) return null;
-    const shapes = new Set<Shape>();
-    for (const { shape, entries } of model.sources.values()) {
-      const faces = shape && facesOf(shape);
-      if (!faces || !trees.needsWorker(faces) || !faces.data.isReadable) continue;
-      if ([...entries].some((entry) => entry.isShown && tracedFaces(entry))) shapes.add(faces);
-    }
-    if (shapes.size > 0) return trees.prepareAsync([...shapes], onProgress).then(() => void (this.hasWaited = true));
-    this.checkedRevision = model.sourceRevision;
+    const wanted = snapshot ? snapshot.listShapes(this.cpuBlases).values() : this.listNewShapes();
+    const shapes = [...new Set(wanted)].filter((shape) => trees.needsWorker(shape));
+    if (shapes.length > 0) return trees.prepareAsync(shapes, onProgress);
+    if (!snapshot) this.checkedRevision = model.sourceRevision;
     return null;
+  }
+
+  /** The scene as it is now, for a batch that has to wait. Pair it with `releaseSnapshot`. */
+  takeSnapshot(): Snapshot {
+    const snapshot = (this.recorder ??= new SnapshotRecorder(this.model)).take();
+    this.snapshotHolders++;
+    return snapshot;
+  }
+
+  /** The same for a batch that is on its way, if the GPU has been asked for new memory or a new kernel and may yet refuse. */
+  insure(gpu: GpuExtractor, rayFlags: number): Snapshot | undefined {
+    if (this.choice !== "auto" || (gpu.device.errors.unconfirmed === 0 && gpu.provenFlags.has(rayFlags))) return;
+    this.snapshotHolders++;
+    return new Snapshot(this.model, gpu.copy());
+  }
+
+  isCurrent(snapshot: Snapshot): boolean {
+    return this.recorder?.isCurrent(snapshot) ?? false;
+  }
+
+  releaseSnapshot(snapshot: Snapshot): void {
+    snapshot.release();
+    if (--this.snapshotHolders > 0 || !this.recorder) return;
+    this.dropRecorder();
+    // A snapshot gives merged meshes BLASes of their own.
+    this.gpu?.releaseUnused();
+  }
+
+  /** Deals with an error from work on the GPU. Returns whether the CPU takes over. */
+  recover(gpu: GpuExtractor, error: unknown): boolean {
+    const { failure } = gpu.device.errors;
+    if (this.isDisposed || !(failure || error instanceof CapacityError)) return false;
+    // What has failed is of no more use. With "gpu", the next call starts afresh.
+    if (gpu === this.gpu && (failure || this.choice === "auto")) this.dropGpu();
+    this.model.refreshGeometry();
+    return this.giveUp(failure ?? (error as Error));
   }
 
   dispose(): void {
     this.isDisposed = true;
     for (const observer of this.observers) observer.remove(true);
     this.dropGpu();
+    this.dropRecorder();
     this.cpu?.dispose();
     this.cpu = null;
     this.cpuBlases.dispose();
   }
 
-  /** Null if the GPU is not loaded, or has just turned out too small. */
+  /** Null if the GPU is not loaded, or has just been given up. */
   private updateGpu(): GpuExtractor | null {
     if (isContextLost(this.model.scene))
       fail("backend", "the GPU device is lost; wait for onContextRestoredObservable");
+    const { gpu } = this;
     try {
-      this.gpu?.update();
+      gpu?.update();
     } catch (error) {
-      if (!(error instanceof CapacityError) || this.choice === "gpu") throw error;
-      Logger.Warn(`Ray tracing continues on the CPU: ${error.message}`);
-      this.capacityError = error;
-      this.dropGpu();
+      if (!this.recover(gpu!, error)) throw error;
     }
     return this.gpu;
+  }
+
+  private giveUp({ message }: Error): boolean {
+    if (this.choice !== "auto") return false;
+    if (!this.hasGivenUp) Logger.Warn(`Ray tracing continues on the CPU. ${message}`);
+    return (this.hasGivenUp = true);
+  }
+
+  /** Those of shown meshes, unless none has been added since the last look. */
+  private *listNewShapes(): Generator<Shape> {
+    const { model, trees } = this;
+    if (this.checkedRevision === model.sourceRevision) return;
+    for (const { shape, entries } of model.sources.values()) {
+      const faces = shape && facesOf(shape);
+      if (!faces || !trees.needsWorker(faces) || !faces.data.isReadable) continue;
+      if ([...entries].some((entry) => entry.isShown && tracedFaces(entry))) yield faces;
+    }
+  }
+
+  private dropRecorder(): void {
+    this.recorder?.dispose();
+    this.recorder = null;
   }
 
   private loadGpuAsync(): Promise<void> {
@@ -137,7 +207,7 @@ export class BatchBackend {
           else extractor.dispose();
         }
       } catch (error) {
-        if (generation === this.generation) throw error;
+        if (generation === this.generation && !this.giveUp(error as Error)) throw error;
       } finally {
         if (generation === this.generation) this.loading = null;
       }

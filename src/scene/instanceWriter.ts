@@ -14,6 +14,9 @@ const FLAT_SCALE = 2 ** -32;
 /** With no sheared copy to stand in, the thickness and the f32 error of the inverse balance at this. */
 const OBLIQUE_SCALE = 2 ** -11;
 
+/** Thin instances that are written together once one of them is found changed. */
+const RUN = 64;
+
 const combined = new Float64Array(16);
 const thickened = new Float64Array(16);
 
@@ -29,7 +32,7 @@ export class InstanceWriter {
     this.sheared = new ShearedShapes(model);
   }
 
-  writeCluster(index: number, { origin, mask, flags, address }: Cluster, firstHitGroup: number): void {
+  writeCluster(index: number, { origin, mask, flags, address, firstHitGroup }: Cluster): void {
     const translation = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, ...origin, 1];
     this.table.write(index, translation, mask << 24, firstHitGroup | (flags << 24), address);
   }
@@ -47,10 +50,25 @@ export class InstanceWriter {
       for (let i = first; i < end; i++) {
         this.writeInstance(placement, i, concatenate(matrices, i * 16, world, combined), address);
       }
+      placement.thinMatrices?.set(matrices.subarray(16 * first, 16 * end), 16 * first);
     };
-    if (isHostStill && !isWhole) {
-      entry.forEachThinEdit(placement.thinVersion, placement.count, writeRange);
-      writeRange(placement.writtenCount, placement.count);
+    // Babylon sends the whole buffer again for one edit, unless it is told not to.
+    const writeChanged = (first: number, end: number): void => {
+      const known = placement.thinMatrices;
+      if (!known) {
+        writeRange(first, end);
+        if (end - first === placement.count && end > RUN) placement.thinMatrices = matrices.slice();
+        return;
+      }
+      for (let i = findChange(matrices, known, first, end); i < end; i = findChange(matrices, known, i + RUN, end)) {
+        writeRange(i, Math.min(i + RUN, end));
+      }
+    };
+    const isEdit = isHostStill && !isWhole;
+    if (!isEdit || placement.thinMatrices?.length !== matrices.length) placement.thinMatrices = null;
+    if (isEdit) {
+      entry.forEachThinEdit(placement.thinVersion, placement.count, writeChanged);
+      if (placement.writtenCount < placement.count) writeRange(placement.writtenCount, placement.count);
     } else {
       writeRange(0, placement.count);
       placement.hostMatrix = Float64Array.from(world);
@@ -86,6 +104,12 @@ export class InstanceWriter {
     if (old) this.sheared.release(old);
     return copy;
   }
+}
+
+/** The first instance of a range whose matrix differs, or else its end. */
+function findChange(matrices: Float32Array, known: Float32Array, first: number, end: number): number {
+  for (let at = 16 * first; at < 16 * end; at++) if (matrices[at] !== known[at]) return at >> 4;
+  return end;
 }
 
 function isOblique({ shear }: Flattening): boolean {

@@ -32,12 +32,15 @@ export class Placement {
   mask: number = 0;
   /** `InstanceFlags`. */
   flags: number = 0;
+  /** In the TLAS, or in its cluster. */
   firstHitGroup: number = 0;
   /** As of the descs: the version of `faces`, and for thin instances their version, their count and their host's matrix. */
   shapeVersion: number = -1;
   thinVersion: number = -1;
   writtenCount: number = 0;
   hostMatrix: Float64Array | null = null;
+  /** A copy of the thin instances as they are in the descs, kept once all of them have been reported as edited. */
+  thinMatrices: Float32Array | null = null;
   /** What stands in for `faces` in the instances that are flattened along none of their own axes. */
   sheared: Map<number, Shape> | null = null;
   /** False once it has been seen to change, or found no others to merge with. */
@@ -92,6 +95,7 @@ export interface Cluster {
   readonly flags: number;
   readonly address: Address;
   readonly blas: Blas;
+  firstHitGroup: number;
   /** Whether a member still has the transform and vertices that it was merged with. */
   holds(member: Placement): boolean;
   remove(member: Placement): void;

@@ -1,4 +1,5 @@
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
+import type { Address } from "../dxr/descs.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
 import { anchorNearEye, anchorNearMeshes } from "./anchor.js";
 import type { BlasStore } from "./blasStore.js";
@@ -16,6 +17,15 @@ export function tracedFaces({ source, options }: MeshEntry): Shape | null {
   return source.shape && !options.excluded && !(source as { isBackdrop?: boolean }).isBackdrop
     ? facesOf(source.shape)
     : null;
+}
+
+/** A layout at one moment, with every merged mesh as an instance of its own. */
+export interface LayoutCopy {
+  words: Uint32Array<ArrayBuffer>;
+  /** What the BLAS addresses in `words` stand for. An instance with any other is inactive. */
+  shapes: Map<Address, Shape>;
+  hitGroups: readonly (HitGroup | undefined)[];
+  anchor: readonly number[];
 }
 
 /** Keeps a scene's instance descs and hit groups. It builds nothing. */
@@ -39,7 +49,7 @@ export class SceneLayout {
   private readonly removalObserver: Observer<MeshEntry>;
 
   constructor(
-    private readonly model: SceneModel,
+    protected readonly model: SceneModel,
     private readonly blases: Pick<BlasStore, "canBuild" | "addressOf">,
     readonly merger: Merger | null = null,
   ) {
@@ -57,6 +67,28 @@ export class SceneLayout {
   /** By a hit's instance contribution plus its geometry index. Replaced, never edited. */
   get hitGroups(): readonly (HitGroup | undefined)[] {
     return (this.publishedGroups ??= this.groups.slice());
+  }
+
+  /** For right after an update. */
+  copy(): LayoutCopy {
+    const { instances, hitGroups, anchor } = this;
+    const shapes = new Map<Address, Shape>();
+    for (const shape of this.listShapes(1)) shapes.set(this.blases.addressOf(shape), shape);
+    const merged = this.placements.filter((one): one is Placement => !!one?.cluster);
+    const table = new InstanceTable(instances.count + merged.length, anchor);
+    table.words.set(instances.words.subarray(0, table.words.length));
+    merged.forEach(({ entry, faces, mask, flags, firstHitGroup, cluster }, i) => {
+      // No structure has so low an address.
+      shapes.set(i + 1, faces);
+      table.write(
+        instances.count + i,
+        entry.world,
+        mask << 24,
+        (cluster!.firstHitGroup + firstHitGroup) | (flags << 24),
+        i + 1,
+      );
+    });
+    return { words: table.words, shapes, hitGroups, anchor };
   }
 
   dispose(): void {
@@ -99,13 +131,17 @@ export class SceneLayout {
       this.write(placement, true);
       index += placement.count;
     }
-    for (const cluster of clusters) writer.writeCluster(index++, cluster, this.addGroups(cluster.hitGroups));
+    for (const cluster of clusters) {
+      cluster.firstHitGroup = this.addGroups(cluster.hitGroups);
+      writer.writeCluster(index++, cluster);
+    }
   }
 
-  /** The shapes that the descs name. */
-  protected listShapes(): Set<Shape> {
+  /** The shapes that the descs name. With a `minMask` of 1, hidden meshes are left out. */
+  protected listShapes(minMask: number = 0): Set<Shape> {
     const shapes = new Set<Shape>();
-    for (const { faces, sheared } of this.listLoose()) {
+    for (const { faces, sheared, mask } of this.listLoose()) {
+      if (mask < minMask) continue;
       shapes.add(faces);
       for (const copy of sheared?.values() ?? []) shapes.add(copy);
     }

@@ -128,6 +128,39 @@ it.each([
   expect(sameBytes(hits.buffer, await localHits(medium, manyRays))).toBe(true);
 });
 
+it.each([
+  ["die", (worker) => worker.onerror(new Event("error"))],
+  ["throw", (worker) => worker.onmessage({ data: { buffer: null } })],
+])("finishes the work of workers that %s at every job", async (_, fail) => {
+  const Worker = vi.fn(function () {
+    this.terminate = () => {};
+    this.postMessage = (task, transfer) => (structuredClone(task, { transfer }), setTimeout(() => fail(this)));
+    setTimeout(() => this.onmessage({ data: null }));
+  });
+  vi.stubGlobal("Worker", Worker);
+  const [first, second] = [0, 1].map(() => new CpuDevice({ workers: 2 }));
+  onTestFinished(() => (vi.unstubAllGlobals(), first.dispose(), second.dispose()));
+  const [whole, shared] = await Promise.all([medium, large].map((one) => first.buildAsync(triangleInputs(first, one))));
+  validateTree(shared.shape, wordsOf(shared));
+  expect(sameBytes(wordsOf(whole).buffer, wordsOf(local.build(triangleInputs(local, medium))).buffer)).toBe(true);
+  const hits = await second.traceRaysAsync(tlasOf(second, second.build(triangleInputs(second, medium))), manyRays);
+  expect(sameBytes(hits.buffer, await localHits(medium, manyRays))).toBe(true);
+  expect(Worker).toHaveBeenCalledTimes(4);
+});
+
+it("shares one pool among devices, which outlives all but the last of them", async () => {
+  let started = 0;
+  const count = () => started++;
+  process.on("worker", count);
+  const devices = Array.from({ length: 12 }, () => new CpuDevice());
+  onTestFinished(() => (process.off("worker", count), devices.forEach((one) => one.dispose())));
+  const [doomed, ...others] = devices.map((one) => one.buildAsync(triangleInputs(one, medium)));
+  devices[0].dispose();
+  await expect(doomed).rejects.toThrow("disposed");
+  for (const blas of await Promise.all(others)) validateTree(blas.shape, wordsOf(blas));
+  expect(started).toSatisfy((n) => n >= 1 && n <= 8);
+});
+
 it("keeps Node alive for its work and no longer", async () => {
   const folder = mkdtempSync(join(tmpdir(), "workers-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));

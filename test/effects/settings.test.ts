@@ -182,18 +182,43 @@ it("runs a container's effects only while it is in the scene", async () => {
   expect(namesIn(scene)).toEqual([]);
 });
 
-it("loads the rest of a file whose effects are damaged, unknown, too new or not for this engine", async () => {
+it("skips the effects of a file on an engine that cannot run them", async () => {
+  RegisterRayTracingLoader();
+  const warn = spyOnWarnings();
+  const scene = createScene(new NullEngine());
+  await AppendSceneAsync(fileWith(VERSION_1), scene, asBabylon);
+  const rt = EnableRayTracing(scene);
+  await rt.whenReadyAsync();
+  expect([namesIn(scene), rt.getMeshOptions(scene.meshes[0]).mask]).toEqual([[], 2]);
+  expect(warn.mock.calls.flat()).toEqual(VERSION_1.effects.map(({ type }) => expect.stringMatching(`${type}.*WebGPU`)));
+});
+
+it("keeps the options of meshes in a scene with no effect", async () => {
+  RegisterRayTracingLoader();
+  const { scene, boxes } = createStage();
+  const rt = EnableRayTracing(scene);
+  rt.setMeshOptions(boxes[2], { mask: 4 });
+  const copy = createScene();
+  await AppendSceneAsync(urlOf(save(scene)), copy, asBabylon);
+  const loaded = EnableRayTracing(copy, { backend: "cpu" });
+  const masks = copy.meshes.map((mesh) => [mesh.position.x, loaded.getMeshOptions(mesh).mask]);
+  expect([loaded.backend, Object.fromEntries(masks)]).toEqual(["cpu", { 0: 0xff, 1: 0xff, 2: 4 }]);
+  rt.dispose();
+  expect(save(scene).rayTracing).toBeUndefined();
+});
+
+it("loads the rest of a file whose effects are damaged, unknown or too new", async () => {
   RegisterRayTracingLoader();
   const warn = spyOnWarnings();
   vi.spyOn(Logger, "Error").mockImplementation(() => {});
-  const [shadows, , occlusion, , , paths] = VERSION_1.effects;
-  const effects = [{ ...shadows, settings: { samples: -1 } }, { type: "Fog", settings: {} }, paths, occlusion];
-  const scene = createScene(new NullEngine());
+  const [shadows, , occlusion] = VERSION_1.effects;
+  const effects = [{ ...shadows, settings: { samples: -1 } }, { type: "Fog", settings: {} }, occlusion];
+  const scene = createScene();
   await AppendSceneAsync(fileWith({ ...VERSION_1, effects }), scene, asBabylon);
   await AppendSceneAsync(fileWith({ ...VERSION_1, version: 2 }), scene, asBabylon);
   expect([scene.meshes.length, namesIn(scene)]).toEqual([6, ["RayTracedAmbientOcclusion"]]);
   expect(warn.mock.calls.flat()).toEqual(
-    [/Generator.*samples/, /Fog.*not an effect/, /PathTracer.*WebGPU/, /version.*2.*up to 1/].map((pattern) =>
+    [/Generator.*samples/, /Fog.*not an effect/, /version.*2.*up to 1/].map((pattern) =>
       expect.stringMatching(pattern),
     ),
   );

@@ -2,28 +2,24 @@ import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import { AddParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.function.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { addSerializer } from "../../engine/serializers.js";
-import { COMPONENT_NAME, EnableRayTracing } from "../../picking/rayTracing.js";
+import { attempt, createFinder, loadSettings } from "../../picking/loadOptions.js";
+import { COMPONENT_NAME } from "../../picking/rayTracing.js";
+import type { NodeKey, StoredEffect, StoredSettings } from "../../picking/storedSettings.js";
 import type { RayTracedEffect } from "../frame/effect.js";
+import { checkEngine } from "../frame/engineSupport.js";
 import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
 import { RayTracedAmbientOcclusion } from "../occlusion/ambientOcclusion.js";
 import { PathTracer } from "../pathTracer/pathTracer.js";
 import { RayTracedReflections } from "../reflections/reflections.js";
 import { RayTracedShadowBlock } from "../shadows/shadowBlock.js";
 import { RayTracedShadowGenerator } from "../shadows/shadowGenerator.js";
-import { keyNodes, SETTINGS_VERSION, type NodeKey, type StoredEffect, type StoredSettings } from "./storedSettings.js";
 
 interface LoadedNodes {
   light(key: NodeKey): Light | undefined;
   mesh(key: NodeKey): AbstractMesh | undefined;
-}
-
-function createFinder<T extends { id: string }>(nodes: T[]): (key: NodeKey) => T | undefined {
-  const byKey = new Map(keyNodes(nodes).map(([node, key]) => [JSON.stringify(key), node]));
-  return (key) => byKey.get(JSON.stringify(key));
 }
 
 function createShadows({ settings, shadows }: StoredEffect, nodes: LoadedNodes): RayTracedShadowGenerator {
@@ -56,32 +52,17 @@ function createEffect(stored: StoredEffect, scene: Scene, nodes: LoadedNodes): R
   }
 }
 
-/** What cannot be restored must not cost the user the rest of the scene. */
-function attempt(what: string, action: () => void): void {
-  try {
-    action();
-  } catch (error) {
-    Logger.Warn(`The file's ${what} could not be restored: ${(error as Error).message}`);
-  }
-}
-
 function restore(stored: StoredSettings, scene: Scene, container: AssetContainer): void {
-  if (!(stored.version <= SETTINGS_VERSION)) {
-    fail("version", `is ${stored.version}, and this release of babylon-raytracing reads up to ${SETTINGS_VERSION}`);
-  }
   const nodes = { light: createFinder(container.lights), mesh: createFinder(container.meshes) };
   let effects: RayTracedEffect[] | null = null;
   const start = (): void => {
     const started: RayTracedEffect[] = (effects = []);
     for (const entry of stored.effects) {
       attempt(entry?.type, () => {
+        checkEngine(scene.getEngine());
         const isEnabled = entry.settings.isEnabled !== false;
         started.push(Object.assign(createEffect(entry, scene, nodes), { isEnabled }));
       });
-    }
-    for (const { mesh: key, options } of stored.meshes) {
-      const mesh = nodes.mesh(key);
-      if (mesh) attempt(`options of "${mesh.name}"`, () => EnableRayTracing(scene).setMeshOptions(mesh, options));
     }
   };
   start();
@@ -103,6 +84,6 @@ function restore(stored: StoredSettings, scene: Scene, container: AssetContainer
 export function RegisterRayTracingLoader(): void {
   RayTracedShadowBlock.Register();
   AddParser(COMPONENT_NAME, ({ rayTracing }, scene, container) => {
-    if (rayTracing) attempt("ray-traced effects", () => restore(rayTracing, scene, container));
+    loadSettings(rayTracing, scene, container, () => restore(rayTracing, scene, container));
   });
 }

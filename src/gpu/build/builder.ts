@@ -93,7 +93,9 @@ export class Builder {
     this.heap.commit();
     if (this.pending.size > 0) {
       this.arena.upload();
-      this.record(new Plan([...this.pending.values()]));
+      const plan = new Plan([...this.pending.values()]);
+      const resources = this.upload(plan);
+      this.commands.guard(() => this.record(plan, resources));
     }
     this.commands.submit();
     this.discard();
@@ -173,8 +175,7 @@ export class Builder {
     return resources;
   }
 
-  private record(plan: Plan): void {
-    const resources = this.upload(plan);
+  private record(plan: Plan, resources: Resources): void {
     const swapped = { ...resources, keys: resources.otherKeys, otherKeys: resources.keys };
     const { encoder } = this.commands;
     encoder.clearBuffer(resources.counters.buffer, 0, plan.scratchSizes.counters);

@@ -56,7 +56,7 @@ export function gatherInstances<C>(
       commands.retire(gather);
       const source = { buffer: target.gpuBuffer, offset, size };
       const resources = { ...arena.memory.resources, source, gather: { buffer: gather } };
-      kernel.run(commands.encoder, resources, Math.min(Math.ceil(count / 256), MAX_WORKGROUPS));
+      commands.guard(() => kernel.run(commands.encoder, resources, Math.min(Math.ceil(count / 256), MAX_WORKGROUPS)));
     }
   }
   return descsAt;

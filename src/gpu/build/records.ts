@@ -1,10 +1,11 @@
+import { BUILD_THREADS } from "../../base/gpuLimits.js";
 import { PlanRecord } from "../wgsl.js";
 
 // What the host tells the build kernels. The host knows every count in advance, so a build needs no read-back and no
 // indirect dispatch.
 
 /** Threads in a workgroup, and so primitives or clusters in a chunk. */
-export const CHUNK_SIZE = 256;
+export const CHUNK_SIZE = BUILD_THREADS;
 /** Keys that one workgroup sorts. */
 export const TILE_SIZE = 8 * CHUNK_SIZE;
 /** Values of an 8-bit digit, and so words in a row of digit counts. */

@@ -17,13 +17,14 @@ export function copyKernel(gpu: GPUDevice): Kernel {
 
 /** Records a copy between storage buffers. Both offsets and the size must suit a binding. */
 export function copyBuffer(
-  { gpu, encoder }: Commands,
+  commands: Commands,
   source: GPUBuffer,
   sourceOffset: number,
   destination: GPUBuffer,
   destinationOffset: number,
   size: number,
 ): void {
+  const { gpu, encoder } = commands;
   if (source.usage & Usage.CopySource) {
     encoder.copyBufferToBuffer(source, sourceOffset, destination, destinationOffset, size);
     return;
@@ -32,5 +33,5 @@ export function copyBuffer(
     source: { buffer: source, offset: sourceOffset, size },
     destination: { buffer: destination, offset: destinationOffset, size },
   };
-  copyKernel(gpu).run(encoder, resources, Math.min(Math.ceil(size / 1024), MAX_WORKGROUPS));
+  commands.guard(() => copyKernel(gpu).run(encoder, resources, Math.min(Math.ceil(size / 1024), MAX_WORKGROUPS)));
 }

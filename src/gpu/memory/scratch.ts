@@ -45,7 +45,7 @@ export class Scratch {
       this.commands.submit();
       pieces.push(this.mapIntoAsync(buffer, piece));
     }
-    await Promise.all(pieces);
+    await this.commands.errors!.confirmAsync(Promise.all(pieces));
     return result.buffer;
   }
 
@@ -62,7 +62,12 @@ export class Scratch {
   }
 
   private async mapIntoAsync(buffer: GPUBuffer, piece: Uint8Array): Promise<void> {
-    await buffer.mapAsync(MAP_READ, 0, piece.length);
+    try {
+      await this.commands.guard(() => buffer.mapAsync(MAP_READ, 0, piece.length));
+    } catch (error) {
+      buffer.destroy();
+      throw error;
+    }
     piece.set(new Uint8Array(buffer.getMappedRange(0, piece.length)));
     buffer.unmap();
     this.idleReadBuffers.push(buffer);

@@ -66,7 +66,8 @@ export class Tracer {
       const batch = this.scratch.get("batch", values.byteLength, UNIFORM_USAGE);
       commands.write(batch, 0, values);
       const resources = { ...this.heap.memory.resources, batch: { buffer: batch }, rays: rayBinding, hits: hitBinding };
-      kernel.run(commands.encoder, resources, Math.ceil(part / WORKGROUP_SIZE), this.describePass());
+      const pass = this.describePass();
+      commands.guard(() => kernel.run(commands.encoder, resources, Math.ceil(part / WORKGROUP_SIZE), pass));
       commands.submit();
     }
   }

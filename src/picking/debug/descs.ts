@@ -12,26 +12,27 @@ export interface SceneDescs {
 }
 
 export function listDescs({ store, merger, instances: table, hitGroups }: Extractor): SceneDescs {
-  const clusters = [...(merger?.clusters ?? [])];
+  const clusters = new Map([...(merger?.clusters ?? [])].map((cluster) => [cluster.address, cluster]));
   const floats = new Float32Array(table.words.buffer);
   const instances = Array.from({ length: table.count }, (_, index) => {
     const at = index * INSTANCE_DESC_WORDS;
     const idAndMask = table.words[at + InstanceWord.IdAndMask];
     const contributionAndFlags = table.words[at + InstanceWord.ContributionAndFlags];
     const contribution = contributionAndFlags & 0xffffff;
-    const groups = clusters[index - table.count + clusters.length]?.hitGroups ?? [hitGroups[contribution]];
+    const address = readAddress(table.words, at + InstanceWord.AddressLow);
+    const groups = clusters.get(address)?.hitGroups ?? [hitGroups[contribution]];
     return {
       transform: Array.from(floats.subarray(at, at + 12)),
       instanceID: idAndMask & 0xffffff,
       instanceMask: idAndMask >>> 24,
       instanceContributionToHitGroupIndex: contribution,
       flags: contributionAndFlags >>> 24,
-      accelerationStructure: readAddress(table.words, at + InstanceWord.AddressLow),
+      accelerationStructure: address,
       meshes: [...new Set(groups.flatMap((group) => (group ? [group.mesh] : [])))],
     };
   });
   const named = new Set(instances.map((instance) => instance.accelerationStructure));
-  const blases = [...store.blases.values(), ...clusters.map((cluster) => cluster.blas)]
+  const blases = [...store.blases.values(), ...Array.from(clusters.values(), (cluster) => cluster.blas)]
     .filter(({ structure }) => named.has(structure.address))
     .map(({ structure: { address, byteLength }, descs }) => ({ address, byteLength, geometryDescs: descs }));
   return { blases: structuredClone(blases), instances };

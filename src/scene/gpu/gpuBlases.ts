@@ -2,7 +2,8 @@ import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Address } from "../../dxr/descs.js";
 import { BuildFlags, StructureType } from "../../dxr/enums.js";
 import { CapacityError } from "../../dxr/errors.js";
-import type { AccelerationStructure, RayTracingDevice } from "../../dxr/rayTracingDevice.js";
+import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
+import type { GpuDevice } from "../../gpu/gpuDevice.js";
 import type { Blas, BlasStore } from "../blasStore.js";
 import type { InputDescriber } from "../buildInputs.js";
 import type { SceneModel } from "../sceneModel.js";
@@ -43,7 +44,7 @@ export class GpuBlases implements BlasStore {
 
   constructor(
     private readonly model: SceneModel,
-    readonly device: RayTracingDevice,
+    readonly device: GpuDevice,
     readonly poser: GpuPoser,
   ) {
     this.observer = model.onShapeReleased.add((shape) => this.release(shape));
@@ -115,7 +116,7 @@ export class GpuBlases implements BlasStore {
       blas.descs = descs;
       shape.problem = null;
     } catch (error) {
-      if (error instanceof CapacityError) throw error;
+      if (error instanceof CapacityError || device.errors.failure) throw error;
       // One malformed mesh must not take the scene with it.
       shape.problem = `the GPU cannot read it (${(error as Error).message})`;
       device.build({ type }, blas.structure);

@@ -11,9 +11,26 @@ export class GpuExtractor extends Extractor {
   declare readonly store: GpuBlases;
   declare readonly merger: MeshMerger;
 
+  /** The ray flags whose kernels have given an answer. */
+  readonly provenFlags = new Set<number>();
+
   static async createAsync(model: SceneModel, gpu: GPUDevice): Promise<GpuExtractor> {
-    const [device, poser] = await Promise.all([createDeviceAsync({ gpu }), GpuPoser.createAsync(gpu)]);
-    return new GpuExtractor(model, new GpuBlases(model, device, poser), new MeshMerger(device));
+    const compiling = GpuPoser.compileAsync(gpu);
+    // It is awaited below, unless the device fails first.
+    compiling.catch(() => {});
+    const device = await createDeviceAsync({ gpu });
+    try {
+      const poser = new GpuPoser(device, await compiling);
+      return new GpuExtractor(model, new GpuBlases(model, device, poser), new MeshMerger(device));
+    } catch (error) {
+      device.dispose();
+      throw error;
+    }
+  }
+
+  override update(): void {
+    if (this.device.errors.failure) throw this.device.errors.failure;
+    super.update();
   }
 
   get byteLength(): number {

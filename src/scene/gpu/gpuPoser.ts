@@ -1,3 +1,5 @@
+import type { ErrorWatch } from "../../gpu/errorWatch.js";
+import type { GpuDevice } from "../../gpu/gpuDevice.js";
 import { STORAGE_USAGE } from "../../gpu/webgpu.js";
 import type { Pose } from "../pose.js";
 import type { Shape } from "../shape.js";
@@ -18,15 +20,20 @@ interface Rig {
 /** Poses skinned and morphed meshes in compute. A frame uploads only bones and weights. */
 export class GpuPoser {
   private readonly rigs = new Map<Shape, Rig>();
+  private readonly gpu: GPUDevice;
+  private readonly errors: ErrorWatch;
 
-  private constructor(
-    private readonly gpu: GPUDevice,
+  constructor(
+    device: GpuDevice,
     private readonly pipeline: GPUComputePipeline,
-  ) {}
+  ) {
+    this.gpu = device.gpu;
+    this.errors = device.errors;
+  }
 
-  static async createAsync(gpu: GPUDevice): Promise<GpuPoser> {
+  static async compileAsync(gpu: GPUDevice): Promise<GPUComputePipeline> {
     const compute = { module: gpu.createShaderModule({ label: "pose", code }), constants: { WORKGROUP_SIZE } };
-    return new GpuPoser(gpu, await gpu.createComputePipelineAsync({ label: "pose", layout: "auto", compute }));
+    return gpu.createComputePipelineAsync({ label: "pose", layout: "auto", compute });
   }
 
   get byteLength(): number {
@@ -35,10 +42,18 @@ export class GpuPoser {
 
   /** Returns the posed positions of each shape but those too large for one binding, which the CPU must pose. */
   pose(shapes: readonly Shape[]): Map<Shape, GPUBuffer> {
+    const fitting = shapes.filter(({ pose }) => pose && this.fits(pose));
+    return fitting.length === 0 ? new Map() : this.errors.guard(() => this.submit(fitting));
+  }
+
+  release(shape: Shape): void {
+    for (const buffer of this.rigs.get(shape)?.buffers ?? []) buffer.destroy();
+    this.rigs.delete(shape);
+  }
+
+  private submit(fitting: readonly Shape[]): Map<Shape, GPUBuffer> {
     const { gpu } = this;
     const results = new Map<Shape, GPUBuffer>();
-    const fitting = shapes.filter(({ pose }) => pose && this.fits(pose));
-    if (fitting.length === 0) return results;
     const encoder = gpu.createCommandEncoder({ label: "pose" });
     const pass = encoder.beginComputePass();
     pass.setPipeline(this.pipeline);
@@ -52,11 +67,6 @@ export class GpuPoser {
     pass.end();
     gpu.queue.submit([encoder.finish()]);
     return results;
-  }
-
-  release(shape: Shape): void {
-    for (const buffer of this.rigs.get(shape)?.buffers ?? []) buffer.destroy();
-    this.rigs.delete(shape);
   }
 
   private fits({ data: { vertexCount }, morphs }: Pose): boolean {
@@ -81,7 +91,7 @@ export class GpuPoser {
     const poseBytes = 4 * (HEADER_WORDS + boneMatrices.length + 4 * (morphs.length + 1));
     const buffers = [poseBytes, positions, skin?.joints ?? 4, skin?.weights ?? 4, 4 * layer].map((contents) => {
       const size = typeof contents === "number" ? contents : contents.byteLength;
-      const buffer = gpu.createBuffer({ label: "pose", size, usage: STORAGE_USAGE });
+      const buffer = this.errors.allocate({ label: "pose", size, usage: STORAGE_USAGE });
       if (typeof contents !== "number") gpu.queue.writeBuffer(buffer, 0, contents);
       return buffer;
     });

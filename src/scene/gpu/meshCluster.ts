@@ -32,6 +32,7 @@ export class MeshCluster implements Cluster {
   readonly flags: number;
   readonly blas: Blas;
   readonly members = new Map<Placement, Seat>();
+  firstHitGroup: number = 0;
   needsRefit: boolean = true;
   private readonly seats: Seat[] = [];
   private readonly transforms: Float32Array;
@@ -63,6 +64,7 @@ export class MeshCluster implements Cluster {
       this.seats.push(seat);
       this.members.set(member, seat);
       member.cluster = this;
+      member.firstHitGroup = firstGeometry;
       firstGeometry += seat.geometryCount;
       this.remainingTriangles += shape.triangleCount;
     }

@@ -1,5 +1,5 @@
 // What a .babylon file holds under `rayTracing`. Every release reads all that earlier ones wrote.
-import type { MeshOptions } from "../../scene/meshEntry.js";
+import type { MeshOptions } from "../scene/meshEntry.js";
 
 /** Raise it when a field changes its meaning. A new field or effect needs no new version. */
 export const SETTINGS_VERSION = 1;

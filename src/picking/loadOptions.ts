@@ -1,0 +1,42 @@
+import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { fail } from "../dxr/errors.js";
+import { EnableRayTracedPicking } from "./rayTracedPicking.js";
+import { keyNodes, SETTINGS_VERSION, type NodeKey, type StoredSettings } from "./storedSettings.js";
+
+export function createFinder<T extends { id: string }>(nodes: T[]): (key: NodeKey) => T | undefined {
+  const byKey = new Map(keyNodes(nodes).map(([node, key]) => [JSON.stringify(key), node]));
+  return (key) => byKey.get(JSON.stringify(key));
+}
+
+/** What cannot be restored must not cost the user the rest of the scene. */
+export function attempt(what: string, action: () => void): void {
+  try {
+    action();
+  } catch (error) {
+    Logger.Warn(`The file's ${what} could not be restored: ${(error as Error).message}`);
+  }
+}
+
+/** Gives a loaded file's meshes their options, and its effects, if it has any, to `restoreEffects`. */
+export function loadSettings(
+  stored: StoredSettings | undefined,
+  scene: Scene,
+  container: AssetContainer,
+  restoreEffects: () => void,
+): void {
+  if (!stored) return;
+  attempt("ray tracing settings", () => {
+    if (!(stored.version <= SETTINGS_VERSION)) {
+      fail("version", `is ${stored.version}, and this release of babylon-raytracing reads up to ${SETTINGS_VERSION}`);
+    }
+    if (stored.effects.length > 0) restoreEffects();
+    const find = createFinder(container.meshes);
+    for (const { mesh: key, options } of stored.meshes) {
+      const mesh = find(key);
+      // The picking handle leaves the choice of back end to the app.
+      if (mesh) attempt(`options of "${mesh.name}"`, () => EnableRayTracedPicking(scene).setMeshOptions(mesh, options));
+    }
+  });
+}
