@@ -3,6 +3,7 @@ import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../dxr/errors.js";
 import { EnableRayTracedPicking } from "./rayTracedPicking.js";
+import { saveMeshOptions } from "./saveOptions.js";
 import { keyNodes, SETTINGS_VERSION, type NodeKey, type StoredSettings } from "./storedSettings.js";
 
 export function createFinder<T extends { id: string }>(nodes: T[]): (key: NodeKey) => T | undefined {
@@ -32,11 +33,14 @@ export function loadSettings(
       fail("version", `is ${stored.version}, and this release of babylon-raytracing reads up to ${SETTINGS_VERSION}`);
     }
     if (stored.effects.length > 0) restoreEffects();
+    if (stored.meshes.length === 0) return;
+    // The picking handle leaves the choice of back end to the app.
+    const picking = EnableRayTracedPicking(scene);
+    saveMeshOptions(picking.core);
     const find = createFinder(container.meshes);
     for (const { mesh: key, options } of stored.meshes) {
       const mesh = find(key);
-      // The picking handle leaves the choice of back end to the app.
-      if (mesh) attempt(`options of "${mesh.name}"`, () => EnableRayTracedPicking(scene).setMeshOptions(mesh, options));
+      if (mesh) attempt(`options of "${mesh.name}"`, () => picking.setMeshOptions(mesh, options));
     }
   });
 }

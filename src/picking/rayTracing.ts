@@ -69,7 +69,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     super(PickingCore.of(scene));
     this.batches = new BatchBackend(this.model, this.core.trees, backend);
     this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
-    this.dependents.add({ dispose: saveMeshOptions(this.model) });
+    saveMeshOptions(this.core);
     addComponent(scene, this);
   }
 

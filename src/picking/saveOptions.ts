@@ -3,8 +3,10 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { addSerializer } from "../engine/serializers.js";
 import { defaultMeshOptions, type MeshOptions } from "../scene/meshEntry.js";
-import type { SceneModel } from "../scene/sceneModel.js";
+import type { PickingCore } from "./pickingCore.js";
 import { keyNodes, SETTINGS_VERSION, type NodeKey, type StoredSettings } from "./storedSettings.js";
+
+const savedCores = new WeakSet<PickingCore>();
 
 /** What `SceneSerializer` has written by the time it asks components. */
 export interface SceneFile {
@@ -28,8 +30,11 @@ export function keyMeshes(scene: Scene, file: SceneFile): [AbstractMesh, NodeKey
   return keyNodes(meshes.flatMap((mesh) => [mesh, ...mesh.instances.filter((copy) => !copy.doNotSerialize)]));
 }
 
-/** Has `SceneSerializer` write the options of the meshes that have any. Returns a function that ends that. */
-export function saveMeshOptions(model: SceneModel): () => void {
+/** Has `SceneSerializer` write the options of the meshes that have any. A second call does nothing. */
+export function saveMeshOptions(core: PickingCore): void {
+  if (savedCores.has(core)) return;
+  savedCores.add(core);
+  const { model } = core;
   const names = Object.keys(defaultMeshOptions) as (keyof MeshOptions)[];
   const serialize = (file: SceneFile): void => {
     for (const [mesh, key] of keyMeshes(model.scene, file)) {
@@ -38,5 +43,5 @@ export function saveMeshOptions(model: SceneModel): () => void {
         settingsIn(file).meshes.push({ mesh: key, options });
     }
   };
-  return addSerializer(model.scene, { serialize });
+  core.dependents.add({ dispose: addSerializer(model.scene, { serialize }) });
 }

@@ -17,6 +17,9 @@ import { Snapshot, SnapshotRecorder } from "./snapshot.js";
 
 export type BackendChoice = "auto" | "gpu" | "cpu";
 
+/** Batches whose meshes changed while they waited build up to this many triangles at once, rather than wait again. */
+const MAX_LATE_TRIANGLES = 2 ** 15;
+
 /** Chooses the device for batches, makes it when first needed, and replaces it when it is lost, fails or is too small. */
 export class BatchBackend {
   gpu: GpuExtractor | null = null;
@@ -24,6 +27,8 @@ export class BatchBackend {
   /** "auto" has given the GPU up. */
   private hasGivenUp: boolean = false;
   private recorder: SnapshotRecorder | null = null;
+  /** What is left of `MAX_LATE_TRIANGLES` for the batches that are waiting now. */
+  private spareTriangles: number = MAX_LATE_TRIANGLES;
   private snapshotHolders: number = 0;
   private loading: Promise<void> | null = null;
   /** Counts losses, so that a load that straddles one is thrown away. */
@@ -110,6 +115,11 @@ export class BatchBackend {
     model.refreshGeometry();
     const wanted = snapshot ? snapshot.listShapes(this.cpuBlases).values() : this.listNewShapes();
     const shapes = [...new Set(wanted)].filter((shape) => trees.needsWorker(shape));
+    const triangleCount = shapes.reduce((sum, shape) => sum + shape.triangleCount, 0);
+    if (snapshot && triangleCount <= this.spareTriangles) {
+      this.spareTriangles -= triangleCount;
+      return null;
+    }
     if (shapes.length > 0) return trees.prepareAsync(shapes, onProgress);
     if (!snapshot) this.checkedRevision = model.sourceRevision;
     return null;
@@ -194,6 +204,7 @@ export class BatchBackend {
   private dropRecorder(): void {
     this.recorder?.dispose();
     this.recorder = null;
+    this.spareTriangles = MAX_LATE_TRIANGLES;
   }
 
   private loadGpuAsync(): Promise<void> {

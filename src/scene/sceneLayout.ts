@@ -13,10 +13,9 @@ import { facesOf } from "./shapeCopies.js";
 import { SourcePoller } from "./sourcePoller.js";
 
 /** The triangles that a TLAS holds of a mesh, shown or not. */
-export function tracedFaces({ source, options }: MeshEntry): Shape | null {
-  return source.shape && !options.excluded && !(source as { isBackdrop?: boolean }).isBackdrop
-    ? facesOf(source.shape)
-    : null;
+export function tracedFaces({ mesh, source, options }: MeshEntry): Shape | null {
+  const isTraced = !options.excluded && !source.isBackdrop && !mesh.infiniteDistance;
+  return source.shape && isTraced ? facesOf(source.shape) : null;
 }
 
 /** A layout at one moment, with every merged mesh as an instance of its own. */

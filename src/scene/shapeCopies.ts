@@ -114,10 +114,10 @@ const facesOnly = new WeakMap<Shape, Shape>();
 /** The shape with its wireframe and point parts left empty. Null if it has no others. */
 export function facesOf(shape: Shape): Shape | null {
   const { key, data, parts, pose } = shape;
-  if (parts.every((part) => hasFaces(part))) return shape;
-  if (!parts.some((part) => hasFaces(part))) return null;
+  if (parts.every((part) => part.hasFaces)) return shape;
+  if (!parts.some((part) => part.hasFaces)) return null;
   if (!facesOnly.has(shape)) {
-    const emptied = parts.map((part) => (hasFaces(part) ? part : { ...part, isIndexed: false, start: 0, count: 0 }));
+    const emptied = parts.map((part) => (part.hasFaces ? part : { ...part, isIndexed: false, start: 0, count: 0 }));
     facesOnly.set(shape, Object.assign(new Shape(key, data, emptied, pose), { users: 1 }));
   }
   return facesOnly.get(shape)!;
@@ -131,4 +131,3 @@ export function releaseFaces(model: SceneModel, shape: Shape): void {
   faces.users = 0;
   model.onShapeReleased.notifyObservers(faces);
 }
-const hasFaces = (part: object): boolean => (part as { hasFaces?: boolean }).hasFaces !== false;

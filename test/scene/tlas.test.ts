@@ -104,7 +104,7 @@ describe.each(["cpu", "gpu"])("the scene's TLAS on the %s", (backend) => {
     expect(rt.update().store.blases.size).toBeLessThanOrEqual(2);
   });
 
-  it.skip("holds neither wireframe parts nor a skybox", async () => {
+  it("holds neither wireframe parts nor a skybox", async () => {
     const scene = createScene(engine);
     const ball = CreateSphere("ball", { segments: 4 }, scene);
     const box = CreateBox("box", {}, scene);
