@@ -1,5 +1,6 @@
 // WGSL's operators and built-in functions in GLSL ES 3.00.
-import { call, coerce, concrete, matrix, unify, valueAt, vector, VOID, wordsOf } from "./types.js";
+import { textureFunction } from "./textures.js";
+import { call, coerce, concrete, matrix, unify, valueAt, vector, wholeNumber, wordsOf } from "./types.js";
 import type { Type, Value } from "./types.js";
 
 /** Declares, once, a function whose parameters are `a`, `b` and `c`, and calls it. */
@@ -26,9 +27,23 @@ const RENAMED: Record<string, string> = {
   unpack2x16float: "unpackHalf2x16",
   unpack2x16snorm: "unpackSnorm2x16",
 };
+const FOLDS: Record<string, (a: bigint, b: bigint) => bigint> = {
+  "+": (a, b) => a + b,
+  "-": (a, b) => a - b,
+  "*": (a, b) => a * b,
+  "/": (a, b) => a / b,
+  "%": (a, b) => a % b,
+  "&": (a, b) => a & b,
+  "|": (a, b) => a | b,
+  "^": (a, b) => a ^ b,
+  "<<": (a, b) => a << b,
+  ">>": (a, b) => a >> b,
+};
+/** The floats that convert to an integer type. WGSL clamps to them, and GLSL leaves the rest undefined. */
+const FLOAT_RANGES: Record<string, string> = { int: "-2147483648.0, 2147483520.0", uint: "0.0, 4294967040.0" };
 const OF_ANY_NUMBER = /^(abs|sign|min|max|clamp)$/;
 const OF_FLOATS =
-  /^(a?(sin|cos|tan)|atan2|ceil|floor|fract|round|trunc|exp2?|log2?|pow|sqrt|inverseSqrt|mix|(smooth)?step|cross|normalize|reflect|dpd[xy])$/;
+  /^(a?(sin|cos|tan)|atan2|ceil|floor|fract|round|trunc|exp2?|log2?|pow|sqrt|inverseSqrt|mix|step|cross|normalize|reflect|dpd[xy])$/;
 
 function lanes({ rows }: Type): string[] {
   return rows === 1 ? [""] : [".x", ".y", ".z", ".w"].slice(0, rows);
@@ -40,11 +55,35 @@ function productType(a: Type, b: Type): Type {
   return vector(a.scalar!, b.columns ?? a.rows);
 }
 
+/** GLSL leaves a division by zero undefined, and the remainder of a negative number too. */
+function divideIntegers(a: Value, operator: string, b: Value, type: Type, helper: Helper): Value {
+  const isSigned = type.scalar !== "uint";
+  const divisor = b.constant ? "b" : isSigned ? "(b + 1 - abs(sign(b)))" : "max(b, 1u)";
+  const result = isSigned && operator === "%" ? `a - a / ${divisor} * ${divisor}` : `a ${operator} ${divisor}`;
+  if (result === `a ${operator} b`) return { code: `(${a.code} ${operator} ${b.code})`, type };
+  return helper(`${b.constant ? "" : "Safe"}${operator === "%" ? "Rest" : "Divide"}`, [a, b], type, result);
+}
+
+/** A scalar or vector as another of the same size. */
+export function convert(value: Value, type: Type): Value {
+  if (value.constant !== undefined && type.rows === 1) return wholeNumber(value.constant, type.scalar!);
+  const range = value.type.scalar === "float" && FLOAT_RANGES[type.scalar!];
+  return { code: `${type.glsl}(${range ? `clamp(${value.code}, ${range})` : value.code})`, type };
+}
+
 export function binary(left: Value, operator: string, right: Value, helper: Helper): Value {
   const isShift = operator === "<<" || operator === ">>";
   const [a, b] = isShift ? [left, right] : unify([left, right]);
   const { scalar, rows } = a.type;
-  const infix = (type: Type, symbol = operator): Value => ({ code: `(${a.code} ${symbol} ${b.code})`, type });
+  const infix = (type: Type): Value => ({ code: `(${a.code} ${operator} ${b.code})`, type });
+  if (a.constant !== undefined && b.constant !== undefined && operator in FOLDS) {
+    const exact = FOLDS[operator](BigInt(a.constant), BigInt(b.constant));
+    return wholeNumber(Number(scalar === "abstract" ? exact : BigInt.asIntN(32, exact)), scalar!);
+  }
+  // WGSL takes a shift's count modulo 32.
+  if (isShift && b.constant === undefined) {
+    return { code: `(${a.code} ${operator} (${coerce(b, "uint").code} & 31u))`, type: a.type };
+  }
   if (operator in COMPARISONS) {
     return rows === 1 ? infix(BOOL) : call(COMPARISONS[operator], [a, b], vector("bool", rows));
   }
@@ -53,7 +92,8 @@ export function binary(left: Value, operator: string, right: Value, helper: Help
     return helper(operator === "&" ? "And" : "Or", [a, b], a.type, `${a.type.glsl}(${each})`);
   }
   const type = operator === "*" ? productType(a.type, b.type) : rows === 1 && !isShift ? b.type : a.type;
-  return operator === "%" && scalar === "float" ? helper("Rest", [a, b], type, "a - b * trunc(a / b)") : infix(type);
+  if (scalar !== "float" && (operator === "/" || operator === "%")) return divideIntegers(a, operator, b, type, helper);
+  return operator === "%" ? helper("Rest", [a, b], type, "a - b * trunc(a / b)") : infix(type);
 }
 
 /** Beyond WGSL's, it also turns an array of `vec4u` into any type and back. */
@@ -69,35 +109,6 @@ export function bitcast(value: Value, type: Type, helper: Helper): Value {
   return call(from === "float" ? `floatBitsTo${to === "int" ? "Int" : "Uint"}` : `${from}BitsToFloat`, [value], type);
 }
 
-function textureFunction(name: string, [texture, ...rest]: Value[]): Value | null {
-  const texel = vector(texture.type.scalar!, 4);
-  const isArray = texture.type.glsl.endsWith("Array");
-  const codes = rest.map(({ code }) => code);
-  const size = `textureSize(${texture.code}, 0)`;
-  switch (name) {
-    case "textureDimensions":
-      return { code: `uvec2(${size})`, type: vector("uint", 2) };
-    case "textureNumLevels":
-      // Only whole chains of mipmaps are in use.
-      return { code: `uint(log2(float(${size}.x)) + 1.5)`, type: vector("uint") };
-    case "textureLoad": {
-      const at = isArray ? `ivec3(${codes[0]}, ${codes[1]})` : `ivec2(${codes[0]})`;
-      return { code: `texelFetch(${texture.code}, ${at}, int(${codes.at(-1)}))`, type: texel };
-    }
-    case "textureSample":
-      return call("texture", [texture, rest[1]], texel);
-    case "textureSampleLevel": {
-      const at = isArray ? `vec3(${codes[1]}, ${codes[2]})` : codes[1];
-      return { code: `textureLod(${texture.code}, ${at}, float(${codes.at(-1)}))`, type: texel };
-    }
-    case "textureStore":
-      // A fragment can only write its own texel.
-      return { code: `${texture.code} = ${codes[1]}`, type: VOID };
-    default:
-      return null;
-  }
-}
-
 /** Null if there is no such function. */
 export function builtin(name: string, given: Value[], helper: Helper): Value | null {
   if (name.startsWith("texture")) return textureFunction(name, given);
@@ -105,6 +116,7 @@ export function builtin(name: string, given: Value[], helper: Helper): Value | n
   const values = unify(given);
   const glsl = RENAMED[name] ?? name;
   if (OF_FLOATS.test(name)) return call(glsl, floats, floats[0].type);
+  if (name === "abs" && given[0].type.scalar === "uint") return given[0];
   if (OF_ANY_NUMBER.test(name)) return call(glsl, values, values[0].type);
   if (/^pack2x16/.test(name)) return call(glsl, given, vector("uint"));
   if (/^unpack2x16/.test(name)) return call(glsl, given, vector("float", 2));
@@ -124,6 +136,9 @@ export function builtin(name: string, given: Value[], helper: Helper): Value | n
     }
     case "fma":
       return { code: `(${floats[0].code} * ${floats[1].code} + ${floats[2].code})`, type: floats[0].type };
+    case "smoothstep":
+      // GLSL's is undefined for edges that descend.
+      return helper("Smooth", floats, floats[2].type, "smoothstep(0.0, 1.0, (c - a) / (b - a))");
     case "saturate":
       return { code: `clamp(${floats[0].code}, 0.0, 1.0)`, type: floats[0].type };
     case "select": {
@@ -142,7 +157,10 @@ export function builtin(name: string, given: Value[], helper: Helper): Value | n
       return [1, 2, 4, 8, 16].reduce(swap, given[0]);
     }
     case "pack4x8snorm": {
-      const bytes = { code: `ivec4(round(clamp(${given[0].code}, -1.0, 1.0) * 127.0)) & 255`, type: vector("int", 4) };
+      const bytes = {
+        code: `ivec4(floor(0.5 + clamp(${given[0].code}, -1.0, 1.0) * 127.0)) & 255`,
+        type: vector("int", 4),
+      };
       return helper("Pack", [bytes], vector("uint"), "uint(a.x | a.y << 8 | a.z << 16) | uint(a.w) << 24");
     }
     case "unpack4x8snorm":

@@ -3,6 +3,8 @@
 // - a later declaration takes the place of an earlier one, or of a built-in function;
 // - a function `x` may stand in for an array: `x[i]` calls it, and `x[i] = v` calls `xStore(i, v)`;
 // - `var<extern>` is a variable of the GLSL around this code.
+// Two things are cheaper than in WGSL: a local array called `stack` is not cleared, and `textureStore` writes the
+// fragment's own texel.
 import type { Helper } from "./builtins.js";
 import { Statements } from "./statements.js";
 import { splitDeclarations, tokenize, Tokens } from "./tokens.js";
@@ -63,6 +65,11 @@ export class Module {
     return this.declarations.get(name)?.[0] === "fn";
   }
 
+  /** Whether some GLSL calls one of the module's functions. */
+  hasCall(code: string): boolean {
+    return [...this.functions.values()].some((name) => code.includes(`${name}(`));
+  }
+
   addGlobal(name: string, type: Type): string {
     const code = `${this.prefix}${name}_${this.lines.size}`;
     this.lines.add(`${type.glsl} ${code};`);
@@ -114,7 +121,10 @@ export class Module {
     const { tokens } = reader;
     while (!/[={]/.test(tokens.next()));
     if (tokens.list[0] === "alias") return reader.type();
-    const fields = tokens.listUntil("}", (): [string, Type] => [tokens.next(), reader.initializer().type]);
+    const fields = tokens.listUntil("}", (): [string, Type] => {
+      if (tokens.peek() === "@") tokens.fail("a field cannot have @size or @align");
+      return [tokens.next(), reader.initializer().type];
+    });
     const members = fields.map(([field, type]) => `${type.glsl} ${safeName(field)};\n`);
     this.lines.add(`struct ${this.prefix}${name} {\n${members.join("")}};`);
     return { glsl: this.prefix + name, fields: new Map(fields) };
@@ -127,6 +137,7 @@ export class Module {
     if (space === "workgroup" || space === "storage") tokens.fail(`nothing stands in for "${name}"`);
     tokens.next();
     const value = reader.initializer();
+    tokens.expect(";");
     if (isConstant) return value;
     const type = concrete(value.type);
     if (space === "private") {

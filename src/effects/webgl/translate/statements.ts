@@ -11,6 +11,7 @@ export interface Parameter {
 /** Translates a function, or what follows the name of a variable. */
 export class Statements extends Expressions {
   result: Type = VOID;
+  private readonly pointers = new Set<string>();
 
   /** Reads a function up to its body. */
   signature(): Parameter[] {
@@ -21,11 +22,12 @@ export class Statements extends Expressions {
       tokens.expect(":");
       return { name, isPointer: tokens.peek() === "ptr", type: this.type() };
     });
+    for (const { name, isPointer } of parameters) if (isPointer) this.pointers.add(name);
     if (tokens.accept("->")) this.result = this.type();
     return parameters;
   }
 
-  /** `[: type] [= value]`. Arrays are left to WebGL, which zeroes them. */
+  /** `[: type] [= value]`. Arrays are left to WebGL, which zeroes them where they are declared. */
   initializer(): Value {
     const type = this.tokens.accept(":") ? this.type() : null;
     if (this.tokens.accept("=")) return coerce(this.expression(), type?.scalar);
@@ -71,13 +73,19 @@ export class Statements extends Expressions {
     if (tokens.accept("return")) {
       return this.result === VOID ? "return" : `return ${coerce(this.expression(), this.result.scalar).code}`;
     }
-    if (tokens.accept("let") || tokens.accept("var") || tokens.accept("const")) return this.declare(tokens.next());
+    if (tokens.accept("let") || tokens.accept("var")) return this.declare(tokens.next());
+    if (tokens.accept("const")) {
+      // It stays abstract, and can size an array.
+      this.scopes.at(-1)!.set(tokens.next(), this.initializer());
+      return "";
+    }
     if (tokens.peek(1) === "[" && !this.local(first) && module.isFunction(`${first}Store`))
       return this.store(tokens.next());
     const target = this.expression();
     if (tokens.peek() === "++" || tokens.peek() === "--") return target.code + tokens.next();
     if (!tokens.peek().endsWith("=")) return target.code;
     const operator = tokens.next().slice(0, -1);
+    if (operator && module.hasCall(target.code)) tokens.fail("the left side would be worked out twice");
     const value = this.expression();
     const result = operator ? binary(target, operator, value, module.helper) : coerce(value, target.type.scalar);
     return `${target.code} = ${result.code}`;
@@ -94,13 +102,21 @@ export class Statements extends Expressions {
 
   /** A variable that is pointed at becomes a global: an `inout` parameter would be copied at each call. */
   private declare(name: string): string {
-    const { list } = this.tokens;
+    const { tokens } = this;
+    const { list } = tokens;
+    if (name === "<") tokens.fail("a local variable takes no address space");
+    const isPointer =
+      tokens.peek(1) === "&" ||
+      tokens.peek(1) === "ptr" ||
+      (this.pointers.has(tokens.peek(1)) && tokens.peek(2) === ";");
+    if (isPointer) tokens.fail("only a parameter can be a pointer");
     const value = this.initializer();
     const type = concrete(value.type);
     const isPointedAt = list.some((token, i) => token === name && list[i - 1] === "&" && /[(,]/.test(list[i - 2]));
     const code = isPointedAt ? this.module.addGlobal(name, type) : safeName(name);
     this.scopes.at(-1)!.set(name, { code, type });
-    if (isPointedAt) return value.code && `${code} = ${value.code}`;
+    if (isPointedAt && name === "stack" && !value.code) return "";
+    if (isPointedAt) return `${code} = ${value.code || zeroOf(type)}`;
     return `${type.glsl} ${code}${value.code && ` = ${value.code}`}`;
   }
 }

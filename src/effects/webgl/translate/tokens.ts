@@ -1,6 +1,7 @@
 const TOKEN =
-  /0x[\da-f]+(?:p[+-]?\d+f?|[iu])?|\d+\.?\d*(?:e[+-]?\d+)?[fiu]?|\w+|<<=|>>=|->|&&|\|\||\+\+|--|<<|>>|[-+*/%&|^<>=!]=|\S/g;
-const IGNORED = /\/\/.*|@\w+(?:\([^)]*\))?/g;
+  /0x[\da-f.]+(?:p[+-]?\d+)?\w*|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\w*|\w+|<<=|>>=|->|&&|\|\||\+\+|--|<<|>>|[-+*/%&|^<>=!]=|\S/gi;
+/** Comments, and the attributes that do not move a field. */
+const IGNORED = /\/\/.*|\/\*[^]*?\*\/|@(?!size\b|align\b)\w+(?:\s*\((?:[^()]|\([^()]*\))*\))?/g;
 
 /** The tokens of one declaration, and a place among them. */
 export class Tokens {
@@ -32,7 +33,9 @@ export class Tokens {
     const items: T[] = [];
     while (!this.accept(end)) {
       items.push(read());
-      this.accept(",");
+      if (this.accept(",")) continue;
+      this.expect(end);
+      break;
     }
     return items;
   }
@@ -43,7 +46,6 @@ export class Tokens {
   }
 }
 
-/** Drops comments and attributes. */
 export function tokenize(source: string): string[] {
   return source.replace(IGNORED, " ").match(TOKEN) ?? [];
 }

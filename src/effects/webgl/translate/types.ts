@@ -17,6 +17,8 @@ export interface Type {
 export interface Value {
   readonly code: string;
   readonly type: Type;
+  /** Of a whole number that is known before the shader runs. */
+  readonly constant?: number;
   /** Where it is in an array of `uvec4`, so that one field can be read without the rest. */
   readonly place?: Place;
 }
@@ -48,9 +50,18 @@ export function concrete(type: Type): Type {
   return type.scalar === "abstract" ? vector("int", type.rows) : type;
 }
 
+/** A literal. A concrete integer wraps to 32 bits. */
+export function wholeNumber(value: number, scalar: Scalar): Value {
+  const type = vector(scalar);
+  if (scalar === "float" || scalar === "bool") return { code: `${type.glsl}(${value.toExponential()})`, type };
+  const constant = scalar === "uint" ? value >>> 0 : scalar === "int" ? value | 0 : value;
+  return { code: scalar === "uint" ? `${constant}u` : constant < 0 ? `(${constant})` : `${constant}`, type, constant };
+}
+
 /** Gives an abstract value a scalar type. Any other stays as it is. */
 export function coerce(value: Value, scalar: Scalar | undefined): Value {
   if (value.type.scalar !== "abstract" || !scalar || scalar === "abstract") return value;
+  if (value.constant !== undefined) return wholeNumber(value.constant, scalar);
   const type = vector(scalar, value.type.rows);
   return { code: scalar === "int" ? value.code : `${type.glsl}(${value.code})`, type };
 }
