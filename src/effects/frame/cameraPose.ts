@@ -1,5 +1,6 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { readSteadyProjection } from "../../engine/jitter.js";
 
 /** The words of `RtView` before its two integers and size. */
 export const POSE_FLOATS = 42;
@@ -28,6 +29,8 @@ export class CameraPose {
   /** Both are relative to the eye, so that no large translation costs precision. */
   private readonly toScreen = new Matrix();
   private readonly fromScreen = new Matrix();
+  /** `toScreen` without TAA's jitter. */
+  private readonly steady = new Matrix();
 
   read(camera: Camera): void {
     const { eye, toScreen } = this;
@@ -39,15 +42,14 @@ export class CameraPose {
     if (!camera.getScene().floatingOriginMode) {
       this.magnitude = eye.set(Math.fround(eye.x), Math.fround(eye.y), Math.fround(eye.z)).length();
     }
-    const p = this.projection.m;
-    const tilt = tiltOf(p);
-    Matrix.FromValuesToRef(p[0], p[1], 0, 0, p[4], p[5], tilt, 0, p[8], p[9], 1, 0, p[12], p[13], 0, 1, flatProjection);
-    toScreen.copyFrom(this.view).setTranslationFromFloats(0, 0, 0).multiplyToRef(flatProjection, toScreen);
+    this.compose(this.projection.m, toScreen);
     toScreen.invertToRef(this.fromScreen);
+    this.compose(readSteadyProjection(camera, this.steady).m, this.steady);
   }
 
+  /** Jitter does not count: a still camera under TAA keeps its long history. */
   equals(other: CameraPose): boolean {
-    return this.toScreen.equals(other.toScreen) && this.eye.equals(other.eye);
+    return this.steady.equals(other.steady) && this.eye.equals(other.eye);
   }
 
   /** Fills the first `POSE_FLOATS` of an `RtView`. */
@@ -62,5 +64,11 @@ export class CameraPose {
     floats.set(toPrevious.m, 16);
     floats.set([eye.x - anchor[0], eye.y - anchor[1], eye.z - anchor[2], this.magnitude], 32);
     floats.set([p[11], p[15], q[11], q[15], pixelSize, this.forward], 36);
+  }
+
+  private compose(p: ArrayLike<number>, toScreen: Matrix): void {
+    const tilt = tiltOf(p);
+    Matrix.FromValuesToRef(p[0], p[1], 0, 0, p[4], p[5], tilt, 0, p[8], p[9], 1, 0, p[12], p[13], 0, 1, flatProjection);
+    toScreen.copyFrom(this.view).setTranslationFromFloats(0, 0, 0).multiplyToRef(flatProjection, toScreen);
   }
 }

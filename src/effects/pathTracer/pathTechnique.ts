@@ -2,6 +2,7 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { skipBlendedDraws } from "../../engine/blendedDraws.js";
+import { readSteadyProjection } from "../../engine/jitter.js";
 import { frameEncoderOf } from "../../engine/webGpuFrame.js";
 import { tiltOf } from "../frame/cameraPose.js";
 import type { EffectRunner } from "../frame/runner.js";
@@ -18,6 +19,7 @@ import tracePaths from "./tracePaths.wgsl";
 /** Four surfaces with a shadow ray each. */
 const RAYS_PER_PATH = 8;
 const toWorld = new Matrix();
+const projection = new Matrix();
 
 /** Traces the active camera's paths, and draws them over its picture. */
 export class PathTechnique extends Technique<PathTracer> implements Progress {
@@ -132,7 +134,8 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   private describe(camera: Camera): number[] {
     const { anchor } = this.backend.binding;
     const { m } = camera.getViewMatrix().invertToRef(toWorld);
-    const p = camera.getProjectionMatrix().m;
+    // Paths spread over their pixel by themselves.
+    const p = readSteadyProjection(camera, projection).m;
     const eye = camera.globalPosition.asArray().map((x, axis) => x - anchor[axis]);
     const tilt = tiltOf(p);
     // A step in y that keeps its depth.
