@@ -34,6 +34,8 @@ const RESHAPED_DEPTH_RATE: f32 = 0.1;
 const SHARPNESS: f32 = 96.0;
 // Near hits count for more, or a probe would see round every corner that some of its rays pass.
 const NEARNESS: f32 = 5.0;
+// Added to the sky's luminance, so that a black sky has a visibility too.
+const FAINT_SKY: f32 = 1e-6;
 // Distances have settled after this many updates.
 const DEPTH_UPDATES: u32 = 64u;
 
@@ -69,7 +71,7 @@ fn survey() -> Survey {
     let isFirstHalf = select(2u * i < count + evenCount, 2u * i < evenCount, isEven);
     result.halves += rtLuminance(ray.radiance) * select(0.5, 2.0 / f32(evenCount), isEven) * vec2f(vec2(isFirstHalf, !isFirstHalf));
     let isBack = ray.distance < 0.0;
-    let kind = select(vec3f(0.0, vec2f(vec2(ray.distance > -1.0, ray.distance < -MAX_DISTANCE))), vec3f(1.0, 0.0, 0.0), ray.isOneSided != 0u);
+    let kind = select(vec3f(0.0, vec2f(vec2(ray.distance > -1.0, ray.distance < -MAX_DISTANCE))), vec3f(1.0, 0.0, 0.0), hitsOneSided(ray));
     result.backs += kind * f32(isEven && isBack) / f32(evenCount);
     result.nearestBack = select(result.nearestBack, vec4f(ray.direction, -ray.distance), isBack && -ray.distance < result.nearestBack.w);
     result.nearestFront = select(result.nearestFront, vec4f(ray.direction, ray.distance), !isBack && ray.distance < result.nearestFront.w);
@@ -144,21 +146,28 @@ fn updateProbe(at: Visit) {
   probes[at.index] = probe;
 }
 
+// As `RtProbeLight.value`. The sky that arrives and the whole sky come from the same rays, so that their ratio has no
+// noise in the open.
 fn gatherLight(texel: u32) -> vec4f {
   let normal = texelDirection(texel, RT_PROBE_LIGHT_SIDE);
   let evenCount = evenRayCount();
-  var light = vec4f();
-  var total = 1e-9;
+  var light = vec3f();
+  // The last lane is the sum of the cosines.
+  var wholeSky = vec4f();
+  var openSky = vec4f();
   for (var i = 0u; i < evenCount; i++) {
     let cosine = max(dot(normal, ownRays[i].direction), 0.0);
-    light += cosine * vec4f(ownRays[i].radiance, f32(ownRays[i].distance == MISSED));
-    total += cosine;
+    let sky = cosine * vec4f(skyOf(ownRays[i]), 1.0);
+    light += cosine * ownRays[i].radiance;
+    wholeSky += sky;
+    openSky += sky * f32(ownRays[i].distance == MISSED);
   }
-  light /= total;
+  let skyVisibility = (rtLuminance(openSky.rgb) + FAINT_SKY * openSky.a) / (rtLuminance(wholeSky.rgb) + FAINT_SKY * wholeSky.a);
+  light = (light - skyVisibility * wholeSky.rgb) / wholeSky.a;
   for (var i = evenCount; i < u32(batch.raysPerProbe); i++) {
-    light += max(dot(normal, ownRays[i].direction), 0.0) * vec4f(ownRays[i].radiance, 0.0);
+    light += max(dot(normal, ownRays[i].direction), 0.0) * ownRays[i].radiance;
   }
-  return min(light, vec4f(RT_MAX_HALF));
+  return vec4f(clamp(light, vec3f(-RT_MAX_HALF), vec3f(RT_MAX_HALF)), skyVisibility);
 }
 
 fn momentsOf(ray: ProbeRay) -> vec3f {

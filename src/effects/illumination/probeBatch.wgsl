@@ -35,7 +35,23 @@ struct ProbeRay {
   distance: f32,
   // For a ray aimed at an emitter, its share of irradiance over pi when facing it.
   radiance: vec3f,
-  isOneSided: u32,
+  // See packSky.
+  sky: u32,
+}
+
+// The sky's radiance along a ray, blocked or not, with a shared exponent. Its sign is set for a one-sided hit.
+fn packSky(sky: vec3f, isOneSided: bool) -> u32 {
+  let exponent = clamp(ceil(log2(max(rtMax3(sky), 1e-18))), -63.0, 63.0);
+  return pack4x8snorm(vec4f(sky * exp2(-exponent), (exponent + 64.0) / select(127.0, -127.0, isOneSided)));
+}
+
+fn skyOf(ray: ProbeRay) -> vec3f {
+  let parts = unpack4x8snorm(ray.sky);
+  return parts.rgb * exp2(127.0 * abs(parts.a) - 64.0);
+}
+
+fn hitsOneSided(ray: ProbeRay) -> bool {
+  return ray.sky >= 0x80000000u;
 }
 
 @group(1) @binding(5) var<uniform> batch: Batch;

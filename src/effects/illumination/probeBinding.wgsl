@@ -11,5 +11,5 @@ fn rtVolume(quad: u32) -> vec4f {
 // Irradiance over pi from all but the lights: emitters, the sky and every earlier bounce.
 fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3f {
   let light = rtProbeLight(hit.position, hit.normal, RtApproach(toViewer, distance, retreat));
-  return light.value.rgb * light.trust;
+  return rtAmbientLight(hit, light.value * light.trust);
 }

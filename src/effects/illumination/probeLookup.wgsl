@@ -66,7 +66,8 @@ struct RtApproach {
 }
 
 struct RtProbeLight {
-  // Irradiance over pi, and the share of the hemisphere that is open sky.
+  // Alpha is the share of the sky's light that arrives. The colour is all other irradiance, over pi: it is 0 in the
+  // open, and may be negative where the sky that is seen has another hue than the whole.
   value: vec4f,
   // 0 until some probe here has been traced.
   coverage: f32,

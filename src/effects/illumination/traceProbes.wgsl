@@ -29,11 +29,12 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   var state = seed + rtHash(sample);
   let found = rtTraceNearest(RayDescriptor(origin, 0.0, aim.direction, RT_FAR), state);
   let evenDensity = f32(evenCount) / (4.0 * RT_PI);
-  var ray = ProbeRay(aim.direction, MISSED, vec3f(), 0u);
+  let sky = rtSkyRadiance(aim.direction, 0.5 / evenDensity);
+  var ray = ProbeRay(aim.direction, MISSED, vec3f(), packSky(sky, false));
   if (found.record != 0u) {
     let hit = rtDescribeHit(found, aim.direction, false);
     ray.distance = min(found.t / at.spacing, 0.5 * MISSED) * select(-1.0, 1.0, hit.isFront);
-    ray.isOneSided = u32(hit.isOneSided);
+    ray.sky = packSky(sky, hit.isOneSided);
     // Both kinds of ray can find an emitter, and share it by the balance heuristic.
     let emitted = hit.emission / (evenDensity + f32(aimedCount) * rtEmitterHitDensity(hit, aim.direction, found.t));
     if (isAimed) {
@@ -44,7 +45,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
       ray.radiance = emitted * evenDensity + direct + albedo * rtAmbient(hit, -aim.direction, found.t, vec3f());
     }
   } else if (!isAimed) {
-    ray.radiance = rtSkyRadiance(aim.direction, 0.5 / evenDensity);
+    ray.radiance = skyOf(ray);
   }
   ray.radiance = clamp(rtFinite(ray.radiance), vec3f(), vec3f(MAX_RADIANCE));
   rays[id.y * u32(batch.raysPerProbe) + id.x] = ray;
