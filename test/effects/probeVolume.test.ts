@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { ProbeSchedule } from "../../src/effects/illumination/probeSchedule.js";
-import { CASCADE_QUADS, ProbeVolume, VOLUME_QUADS } from "../../src/effects/illumination/probeVolume.js";
+import { CASCADE_QUADS, HEADER_QUADS, ProbeVolume, VOLUME_QUADS } from "../../src/effects/illumination/probeVolume.js";
 import { seededRandom } from "../support/random.js";
 
 /** Each cascade's box in the world, as shaders get it. */
@@ -9,7 +9,7 @@ function boxesOf(volume, eye) {
   volume.write(quads, eye, [0, 0, 0], 1);
   expect(quads.every(Number.isFinite)).toBe(true);
   return volume.cascades.map((_, index) => {
-    const [x, y, z, spacing, ...counts] = quads.subarray(4 * (1 + index * CASCADE_QUADS));
+    const [x, y, z, spacing, ...counts] = quads.subarray(4 * (HEADER_QUADS + index * CASCADE_QUADS));
     return { spacing, low: [x, y, z], high: [x, y, z].map((low, axis) => low + (counts[axis] - 1) * spacing) };
   });
 }
@@ -60,7 +60,7 @@ describe("the probe schedule", () => {
     let drift;
     for (let batch; (batch = schedule.plan(tables, "", 38_400)); drift = batch.drift) {
       expect(2 * batch.count * batch.raysPerProbe).toBeLessThanOrEqual(38_400);
-      for (let i = 0; i < batch.count; i++) visits[(batch.first + i) % 1000]++;
+      for (let i = 0; i < batch.count; i++) visits[(batch.cascades.first + i) % 1000]++;
     }
     expect(Math.max(...visits) - Math.min(...visits)).toBeLessThanOrEqual(1);
     expect(Math.min(...visits)).toBeGreaterThan(100);

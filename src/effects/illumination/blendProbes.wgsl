@@ -101,13 +101,15 @@ fn lightRate(probe: ptr<function, Probe>, halves: vec2f) -> f32 {
 }
 
 // Out of a solid by the nearest way, or back from a surface that hides half of its view.
-fn relocate(probe: ptr<function, Probe>, seen: Survey) {
+fn relocate(probe: ptr<function, Probe>, at: Visit, seen: Survey) {
   // A two-sided surface may have a room behind it, which shows as backs that are far away.
   let isInside = seen.backs.x + select(0.0, seen.backs.y, seen.backs.z < 0.5 * INSIDE_SHARE) > INSIDE_SHARE;
   let step = select(seen.nearestFront.xyz * (seen.nearestFront.w - CLEARANCE), seen.nearestBack.xyz * (seen.nearestBack.w + CLEARANCE), isInside);
   let offset = (*probe).offset + step;
+  // From inside, a room whose walls face outward looks like a solid.
+  let leavesRoom = at.isOfRoom && any(abs(at.position + offset * at.spacing) > rtRoom().halfSides);
   (*probe).moves = max((*probe).moves - 0.05 * batch.isReshaped, 0.0);
-  if ((isInside || seen.nearestFront.w < 0.5 * CLEARANCE) && (*probe).moves < MAX_MOVES && rtMax3(abs(offset)) < MAX_OFFSET) {
+  if ((isInside || seen.nearestFront.w < 0.5 * CLEARANCE) && (*probe).moves < MAX_MOVES && rtMax3(abs(offset)) < MAX_OFFSET && !leavesRoom) {
     (*probe).offset = offset;
     (*probe).moves += 1.0;
     (*probe).updates = 0u;
@@ -140,7 +142,7 @@ fn updateProbe(at: Visit) {
     probe.updates++;
     storeState(at.index, vec4f(probe.offset, select(probe.tag, -probe.tag, isInside)));
     if (isInside || seen.backs.x <= INSIDE_SHARE) {
-      relocate(&probe, seen);
+      relocate(&probe, at, seen);
     }
   }
   probes[at.index] = probe;

@@ -16,6 +16,8 @@ struct Gather {
 const MIRROR_ROUGHNESS: f32 = 0.35;
 // Up to this roughness, a surface is traced as a perfect mirror.
 const SHARP_ROUGHNESS: f32 = 0.08;
+// In pixels, toward the eye. At a crease the rasteriser may draw a point that is just beyond the other wall.
+const CREASE_RETREAT: f32 = 0.5;
 const MAX_HITS: u32 = select(1u, 2u, IS_SPECULAR);
 
 // A white lobe that loses nothing, since the material applies its own colour and Fresnel term.
@@ -35,7 +37,8 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
   let side = select(1.0, -1.0, dot(surface.faceNormal, surface.toEye) < -0.1);
   var hit = RtHit();
   hit.geometricNormal = side * surface.faceNormal;
-  hit.position = rtOffsetOrigin(surface.position, hit.geometricNormal, surface.error);
+  let start = surface.position + surface.toEye * select(CREASE_RETREAT * surface.footprint, 0.0, IS_SPECULAR);
+  hit.position = rtOffsetOrigin(start, hit.geometricNormal, surface.error);
   hit.group = RT_NO_GROUP;
   hit.lightScale = 1.0;
   hit.environmentScale = 1.0;
@@ -74,6 +77,9 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
       break;
     }
     hit = rtDescribeHit(found, path.ray.direction, IS_SPECULAR);
+    if (!IS_SPECULAR) {
+      hit.position = rtPulledBack(hit, path.ray, found.t);
+    }
     bsdf = rtLambert(hit.normal, rtMatteAlbedo(hit));
     if (IS_SPECULAR) {
       bsdf = rtBsdfOf(hit, -path.ray.direction);

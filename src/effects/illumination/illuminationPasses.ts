@@ -71,10 +71,10 @@ export class IlluminationPasses implements IlluminationTracer {
     ]);
   }
 
-  allocate({ width, height, probeCount }: ProbeVolume): void {
+  allocate({ width, height, probeCount, roomCapacity }: ProbeVolume): void {
     this.free();
     this.createTexture(width, height);
-    this.probeCount = probeCount;
+    this.probeCount = probeCount + roomCapacity;
   }
 
   updateProbes(volume: ProbeVolume, eye: readonly number[], work: ProbeBatch | null): void {
@@ -84,7 +84,7 @@ export class IlluminationPasses implements IlluminationTracer {
     const { count, raysPerProbe } = work;
     const resources = {
       ...this.resources,
-      batch: batchValues(work, probeCount),
+      batch: batchValues(work),
       probes: this.buffer("probes", probeCount * PROBE_BYTES),
       rays: this.buffer("probe rays", count * raysPerProbe * RAY_BYTES),
       maps: this.buffer("probe maps", probeCount * MAPS_BYTES),

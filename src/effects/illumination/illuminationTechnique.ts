@@ -7,6 +7,7 @@ import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js"
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
 import { ProbeSchedule, type ProbeBatch } from "./probeSchedule.js";
 import { ProbeVolume, VOLUME_QUADS } from "./probeVolume.js";
+import { RoomScout } from "./roomScout.js";
 
 /** Measuring a scene that keeps moving waits for this many frames. */
 const REFIT_FRAMES = 30;
@@ -42,6 +43,7 @@ export interface IlluminationTracer {
 export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination> {
   private fitted: { volume: ProbeVolume; schedule: ProbeSchedule; settings: string } | null = null;
   private measured = { version: -1, frameId: -Infinity, isAtRest: false };
+  private readonly scout = new RoomScout(this.runner);
   private lastVersion: number = -1;
   private eye: readonly number[] = [0, 0, 0];
   private readonly quads = new Float32Array(4 * VOLUME_QUADS);
@@ -98,7 +100,10 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     this.refit();
     if (!this.fitted) return;
     const { volume, schedule } = this.fitted;
-    const batch = schedule.plan(backend.tables, volume.placeFor(this.eye), this.effects[0].rayBudget);
+    const room = camera && this.scout.look(camera);
+    if (room !== undefined) volume.enter(room, this.eye);
+    const place = volume.placeFor(this.eye);
+    const batch = schedule.plan(backend.tables, place, this.effects[0].rayBudget, volume.roomProbes);
     this.tracer.updateProbes(volume, this.eye, batch);
   }
 
@@ -137,6 +142,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const volume = new ProbeVolume(bounds, tables.typicalMeshSize, probeSpacing);
     this.fitted = { volume, schedule: new ProbeSchedule(volume.probeCount, volume.cascades[0].spacing), settings };
     this.tracer.allocate(volume);
+    this.scout.reset();
   }
 
   private isMeasureDue(isAtRest: boolean): boolean {

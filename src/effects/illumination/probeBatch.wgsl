@@ -1,8 +1,16 @@
 // What the two passes over a batch of probes share.
 
-struct Batch {
+// `count` of `total` probes, from `first` on and wrapping around.
+struct Run {
   first: f32,
-  probeCount: f32,
+  count: f32,
+  total: f32,
+  padding: f32,
+}
+
+struct Batch {
+  room: Run,
+  cascades: Run,
   raysPerProbe: f32,
   drift: f32,
   isWatchful: f32,
@@ -65,19 +73,25 @@ const MISSED: f32 = 1e6;
 struct Visit {
   index: u32,
   probe: Probe,
-  // Without its offset.
+  // Without its offset. A room's probe has all its positions and directions in the room's axes.
   position: vec3f,
   spacing: f32,
+  isOfRoom: bool,
   isTraced: bool,
 }
 
 fn visit(inBatch: u32) -> Visit {
-  let index = (u32(batch.first) + inBatch) % u32(batch.probeCount);
-  var level = u32(rtVolume(0u).x) - 1u;
-  while (index < rtCascade(level).firstProbe) {
-    level--;
+  var index = u32(batch.cascades.first + f32(inBatch) - batch.room.count) % u32(batch.cascades.total);
+  if (inBatch < u32(batch.room.count)) {
+    index = u32(batch.cascades.total) + (u32(batch.room.first) + inBatch) % u32(batch.room.total);
   }
-  let cascade = rtCascade(level);
+  var cascade = rtCascade(0u);
+  for (var level = 1u; level < u32(rtVolume(0u).x); level++) {
+    // The difference wraps around for a cascade that starts after the probe.
+    if (index - rtCascade(level).firstProbe < index - cascade.firstProbe) {
+      cascade = rtCascade(level);
+    }
+  }
   let counts = cascade.counts;
   let slot = (vec3u(index - cascade.firstProbe) / vec3u(1u, counts.x, counts.x * counts.y)) % counts;
   let cell = (slot + counts - cascade.scroll % counts) % counts;
@@ -88,7 +102,7 @@ fn visit(inBatch: u32) -> Visit {
     probe.tag = tag;
   }
   let isTraced = probe.isIdle == 0u || probe.updates < IDLE_TURNS || (probe.turns + index) % IDLE_TURNS == 0u;
-  return Visit(index, probe, cascade.corner + vec3f(cell) * cascade.spacing, cascade.spacing, isTraced);
+  return Visit(index, probe, cascade.corner + vec3f(cell) * cascade.spacing, cascade.spacing, cascade.isOfRoom, isTraced);
 }
 
 // The rays after these are aimed at emitters.

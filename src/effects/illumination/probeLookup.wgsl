@@ -8,16 +8,39 @@ struct RtCascade {
   firstProbe: u32,
   // Of the corner on the lattice, modulo some laps.
   scroll: vec3u,
+  // Then the corner is from the room's centre, in the room's axes.
+  isOfRoom: bool,
+}
+
+// The box of the room that the camera was in last. It is empty if there is none.
+struct RtRoom {
+  center: vec3f,
+  tolerance: f32,
+  rotation: vec4f,
+  halfSides: vec3f,
+}
+
+fn rtRoom() -> RtRoom {
+  return RtRoom(rtVolume(1u).xyz, rtVolume(1u).w, rtVolume(2u), rtVolume(3u).xyz);
+}
+
+fn rtRotate(quaternion: vec4f, v: vec3f) -> vec3f {
+  return v + 2.0 * cross(quaternion.xyz, cross(quaternion.xyz, v) + quaternion.w * v);
+}
+
+fn rtUnrotate(quaternion: vec4f, v: vec3f) -> vec3f {
+  return rtRotate(vec4f(-quaternion.xyz, quaternion.w), v);
 }
 
 fn rtCascadeQuad(cascade: u32, quad: u32) -> vec4f {
-  return rtVolume(1u + cascade * RT_PROBE_CASCADE_QUADS + quad);
+  return rtVolume(RT_PROBE_HEADER_QUADS + cascade * RT_PROBE_CASCADE_QUADS + quad);
 }
 
 fn rtCascade(index: u32) -> RtCascade {
   let place = rtCascadeQuad(index, 0u);
   let size = vec4u(rtCascadeQuad(index, 1u));
-  return RtCascade(place.xyz, place.w, size.xyz, size.w, vec3u(rtCascadeQuad(index, 2u).xyz));
+  let scroll = vec4u(rtCascadeQuad(index, 2u));
+  return RtCascade(place.xyz, place.w, size.xyz, size.w, scroll.xyz, scroll.w != 0u);
 }
 
 // A probe's state is its offset in spacings and a tag, which is negative inside a solid and 0 before its first rays.
@@ -55,6 +78,10 @@ fn rtSampleTile(tile: vec2u, side: u32, uv: vec2f) -> vec4f {
 const RT_PROBE_NORMAL_BIAS: f32 = 0.15;
 const RT_PROBE_VIEW_BIAS: f32 = 0.1;
 const RT_PROBE_RETREAT: f32 = 0.3;
+// It is also moved this far from the room's other walls, and from the floor on a wall.
+const RT_PROBE_WALL_BIAS: f32 = 0.45;
+// In the room's tolerances.
+const RT_PROBE_ROOM_SLACK: f32 = 100.0;
 const RT_PROBE_TRUSTED_CHANCE: f32 = 0.3;
 
 // How a point was reached. After a short ray, as in a curtain's fold, the usual bias may lead to the wrong side.
@@ -69,63 +96,101 @@ struct RtProbeLight {
   // Alpha is the share of the sky's light that arrives. The colour is all other irradiance, over pi: it is 0 in the
   // open, and may be negative where the sky that is seen has another hue than the whole.
   value: vec4f,
-  // 0 until some probe here has been traced.
+  // The share of the probes here that have been traced, by weight.
   coverage: f32,
   // Near 0 in a crevice that no probe sees into, where the value is a guess.
   trust: f32,
 }
 
-// Weighs the eight probes around a point by whether they can see it (Majercik et al. 2019).
-fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, approach: RtApproach) -> RtProbeLight {
+// Weighs the eight probes around a point by whether they can see it (Majercik et al. 2019). All is in spacings.
+fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, bias: vec3f) -> RtProbeLight {
   let last = vec3f(cascade.counts - 1u);
-  let usual = RT_PROBE_NORMAL_BIAS * normal + RT_PROBE_VIEW_BIAS * approach.toViewer;
-  let bias = mix(RT_PROBE_RETREAT * approach.retreat, usual, min(approach.distance / cascade.spacing, 1.0));
   let point = clamp(inCells + bias, vec3f(), last);
-  let first = min(floor(point), last - 1.0);
+  let first = min(floor(point), max(last - 1.0, vec3f()));
   let uv = rtOctahedral(normal);
   let laps = (vec3u(first) + cascade.scroll) / cascade.counts;
   let firstSlot = vec3u(first) + cascade.scroll - laps * cascade.counts;
+  // A low room may have one layer.
+  let steps = min(cascade.counts - 1u, vec3u(1u));
   var sum = vec4f();
   var total = 0.0;
+  var traced = 0.0;
   var bestChance = 0.0;
   for (var i = 0u; i < 8u; i++) {
-    let corner = vec3u(i, i >> 1u, i >> 2u) & vec3u(1u);
+    let corner = vec3u(i, i >> 1u, i >> 2u) & steps;
     let wraps = firstSlot + corner == cascade.counts;
     let slot = select(firstSlot + corner, vec3u(), wraps);
     let probe = cascade.firstProbe + slot.x + cascade.counts.x * (slot.y + cascade.counts.y * slot.z);
-    let state = textureLoad(rtProbes, rtStateTexel(probe), 0);
+    let stored = textureLoad(rtProbes, rtStateTexel(probe), 0);
+    let isTraced = abs(stored.w) == rtProbeTag(laps + vec3u(wraps));
+    let state = select(vec4f(), stored, isTraced);
     let place = first + vec3f(corner) + state.xyz;
     let shares = 1.0 - abs(point - first - vec3f(corner));
     let toProbe = place - inCells;
-    let facing = 0.5 + 0.5 * dot(normal, toProbe) * inverseSqrt(dot(toProbe, toProbe) + 1e-9);
+    let height = dot(normal, toProbe);
+    let facing = 0.5 + 0.5 * height * inverseSqrt(dot(toProbe, toProbe) + 1e-9);
     let moments = rtSampleTile(rtDepthTile(probe), RT_PROBE_DEPTH_SIDE, rtOctahedral(point - place)).xy;
     let variance = max(moments.y - moments.x * moments.x, 1e-3);
-    let beyond = max(length(point - place) - moments.x, 0.0);
+    let beyond = select(0.0, max(length(point - place) - moments.x, 0.0), isTraced);
     let chance = variance / (variance + beyond * beyond);
     var weight = (facing * facing + 0.05) * chance * chance * chance * select(1.0, 1e-3, state.w < 0.0);
     // The little that a hidden probe keeps would still show beside a dark room.
     weight *= min(weight * 10.0 + 1e-6, 1.0) * (shares.x * shares.y * shares.z + 1e-4);
-    weight = select(0.0, weight + 1e-30, abs(state.w) == rtProbeTag(laps + vec3u(wraps)));
-    sum += weight * rtSampleTile(rtLightTile(probe), RT_PROBE_LIGHT_SIDE, uv);
+    // A probe behind the surface's plane sees the surface itself, or the other side of a wall.
+    weight = weight * clamp(8.0 * height, 1e-3, 1.0) + 1e-30;
     total += weight;
-    bestChance = max(bestChance, select(0.0, chance, weight > 0.0 && state.w > 0.0));
+    weight *= f32(isTraced);
+    traced += weight;
+    sum += weight * rtSampleTile(rtLightTile(probe), RT_PROBE_LIGHT_SIDE, uv);
+    bestChance = max(bestChance, select(0.0, chance, state.w > 0.0));
   }
-  return RtProbeLight(sum / max(total, 1e-30), f32(total > 0.0), smoothstep(0.0, RT_PROBE_TRUSTED_CHANCE, bestChance));
+  return RtProbeLight(sum / total, traced / total, smoothstep(0.0, RT_PROBE_TRUSTED_CHANCE, bestChance));
 }
 
-// From the finest cascade that holds the point, fading into the next at its edge. The value is times the coverage.
-fn rtProbeLight(position: vec3f, normal: vec3f, approach: RtApproach) -> RtProbeLight {
+// A fragment at a crease may lie a little beyond the wall, so a point that is seen from the room counts as in it.
+fn rtIsInRoom(room: RtRoom, point: vec3f, approach: RtApproach) -> bool {
+  let toViewer = rtUnrotate(room.rotation, approach.toViewer);
+  let beyond = max(abs(point) - room.halfSides - 0.5 * room.tolerance, vec3f());
+  let entries = beyond / max(-sign(point) * toViewer, vec3f(1e-9));
+  let entry = max(max(entries.x, entries.y), entries.z);
+  let isNear = all(beyond < vec3f(RT_PROBE_ROOM_SLACK * room.tolerance)) && entry <= approach.distance;
+  return isNear && all(abs(point + entry * toViewer) < room.halfSides + room.tolerance);
+}
+
+// From the finest cascade that holds the point, fading into the next at its edge. Without `fillsIn`, a probe that has
+// not been traced yet is dark.
+fn rtSearchCascades(position: vec3f, normal: vec3f, approach: RtApproach, fillsIn: bool) -> RtProbeLight {
+  let room = rtRoom();
+  let inRoom = rtUnrotate(room.rotation, position - room.center);
+  let roomNormal = rtUnrotate(room.rotation, normal);
+  // The normal tells the two sides of a wall with no thickness apart.
+  let isInRoom = rtIsInRoom(room, inRoom + 2.0 * room.tolerance * roomNormal, approach);
+  let usual = RT_PROBE_NORMAL_BIAS * normal + RT_PROBE_VIEW_BIAS * approach.toViewer;
   var result = RtProbeLight();
   for (var index = 0u; index < u32(rtVolume(0u).x) && result.coverage < 0.999; index++) {
     let cascade = rtCascade(index);
-    let inCells = (position - cascade.corner) / cascade.spacing;
+    let inCells = (select(position, inRoom, cascade.isOfRoom) - cascade.corner) / cascade.spacing;
     let margins = min(inCells - rtCascadeQuad(index, 3u).xyz, rtCascadeQuad(index, 4u).xyz - inCells);
-    let fade = saturate(min(min(margins.x, margins.y), margins.z));
+    let fade = select(saturate(min(min(margins.x, margins.y), margins.z)), f32(isInRoom), cascade.isOfRoom);
     if (fade > 0.0) {
-      let light = rtCascadeLight(cascade, inCells, normal, approach);
-      let share = fade * light.coverage * (1.0 - result.coverage);
-      result = RtProbeLight(result.value + share * light.value, result.coverage + share, result.trust + share * light.trust);
+      var bias = mix(RT_PROBE_RETREAT * approach.retreat, usual, min(approach.distance / cascade.spacing, 1.0));
+      if (isInRoom) {
+        let start = inRoom / cascade.spacing;
+        let clearance = mix(vec3f(RT_PROBE_WALL_BIAS), vec3f(RT_PROBE_NORMAL_BIAS), roomNormal * roomNormal);
+        let limit = max(room.halfSides / cascade.spacing - clearance, vec3f());
+        bias = clamp(start + rtUnrotate(room.rotation, bias), -limit, limit) - start;
+        bias = select(rtRotate(room.rotation, bias), bias, cascade.isOfRoom);
+      }
+      let light = rtCascadeLight(cascade, inCells, select(normal, roomNormal, cascade.isOfRoom), bias);
+      let share = fade * (1.0 - result.coverage);
+      let covered = share * select(1.0, light.coverage, fillsIn);
+      result = RtProbeLight(result.value + share * light.value, result.coverage + covered, result.trust + covered * light.trust);
     }
   }
   return result;
+}
+
+// The value is times the coverage.
+fn rtProbeLight(position: vec3f, normal: vec3f, approach: RtApproach) -> RtProbeLight {
+  return rtSearchCascades(position, normal, approach, true);
 }

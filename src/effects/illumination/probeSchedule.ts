@@ -15,12 +15,22 @@ const WATCHFUL_ROUNDS = 32;
 const SMALL_CHANGE = 0.002;
 /** After one round. */
 const STALENESS_LEFT = 0.82;
+/** The share of a batch that the camera's room may take, so that its light does not wait for the whole world's. */
+const ROOM_SHARE = 0.75;
 /** `drift` wraps here, so that an f32 holds it exactly enough. */
 export const DRIFT_RANGE = 1024;
 
-/** One frame's work: `count` probes from `first` on, wrapping around. */
-export interface ProbeBatch {
+/** `count` of `total` probes, from `first` on and wrapping around. */
+interface Run {
   first: number;
+  count: number;
+  total: number;
+}
+
+/** One frame's work: some of the room's probes, then some of the cascades'. */
+export interface ProbeBatch {
+  room: Run;
+  cascades: Run;
   count: number;
   raysPerProbe: number;
   /** The sum of all changes of the light so far, each as a share of it. */
@@ -30,9 +40,10 @@ export interface ProbeBatch {
 }
 
 /** The shaders' `Batch`. */
-export function batchValues(batch: ProbeBatch, probeCount: number): Float32Array<ArrayBuffer> {
-  const { first, raysPerProbe, drift, isWatchful, isReshaped } = batch;
-  return Float32Array.of(first, probeCount, raysPerProbe, drift, +isWatchful, +isReshaped);
+export function batchValues(batch: ProbeBatch): Float32Array<ArrayBuffer> {
+  const { room, cascades, raysPerProbe, drift, isWatchful, isReshaped } = batch;
+  const runs = [room, cascades].flatMap(({ first, count, total }) => [first, count, total, 0]);
+  return Float32Array.of(...runs, raysPerProbe, drift, +isWatchful, +isReshaped);
 }
 
 function relativeChange(a: number, b: number): number {
@@ -59,6 +70,7 @@ export class ProbeSchedule {
   /** Roughly the share of the probes' light that is still out of date. */
   staleness: number = 0;
   private next: number = 0;
+  private nextInRoom: number = 0;
   private drift: number = 0;
   private roundsSinceChange: number = 0;
   private roundsSinceReshape: number = 0;
@@ -84,14 +96,25 @@ export class ProbeSchedule {
   }
 
   /** Null while the probes rest. `place` changes when a cascade slides. */
-  plan(tables: SceneTables, place: string, rayBudget: number): ProbeBatch | null {
+  plan(
+    tables: SceneTables,
+    place: string,
+    rayBudget: number,
+    room = { count: 0, isCurrent: false },
+  ): ProbeBatch | null {
     const { probeCount, next: first } = this;
     this.observe(tables, place);
     if (Math.min(this.roundsSinceChange, this.roundsSinceSlide) >= ROUNDS_TO_REST) return null;
     // Each ray that hits sends a shadow ray.
     const rays = rayBudget / 2;
-    const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, RAY_GROUP * Math.floor(rays / probeCount / RAY_GROUP)));
-    const count = Math.min(probeCount, Math.ceil(rays / raysPerProbe));
+    const total = probeCount + room.count;
+    const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, RAY_GROUP * Math.floor(rays / total / RAY_GROUP)));
+    const affordable = Math.ceil(rays / raysPerProbe);
+    const roomShare = Math.max(room.count / total, room.isCurrent ? ROOM_SHARE : 0);
+    const inRoom = { first: this.nextInRoom % (room.count || 1), total: room.count };
+    const roomCount = Math.min(room.count, Math.ceil(affordable * roomShare));
+    const count = Math.min(probeCount, Math.max(1, affordable - roomCount));
+    this.nextInRoom = inRoom.first + roomCount;
     const isWatchful = this.roundsSinceChange < WATCHFUL_ROUNDS;
     const isReshaped = this.roundsSinceReshape < WATCHFUL_ROUNDS;
     this.staleness *= STALENESS_LEFT ** (count / probeCount);
@@ -99,7 +122,8 @@ export class ProbeSchedule {
     this.roundsSinceChange += count / probeCount;
     this.roundsSinceReshape += count / probeCount;
     this.roundsSinceSlide += count / probeCount;
-    return { first, count, raysPerProbe, drift: this.drift, isWatchful, isReshaped };
+    const runs = { room: { ...inRoom, count: roomCount }, cascades: { first, count, total: probeCount } };
+    return { ...runs, count: roomCount + count, raysPerProbe, drift: this.drift, isWatchful, isReshaped };
   }
 
   private observe({ version, geometryVersion, lights, sky, emitters }: SceneTables, place: string): void {

@@ -1,14 +1,19 @@
 // Where the probes are. Nothing here depends on the graphics API.
+import type { Room } from "./room.js";
+import { MIN_PROBES_ACROSS, RoomGrid } from "./roomGrid.js";
 
 /** Texels along a side of a probe's two maps. Both are odd and include their edges, so the axes fall on texels. */
 export const LIGHT_SIDE = 7;
 export const DEPTH_SIDE = 13;
 /** Probes in one row of the texture. It holds all depth maps, then all light maps, then one texel of state for each. */
 export const PROBES_PER_ROW = 64;
-export const MAX_CASCADES = 3;
+/** Three over the scene, and the room's. */
+const MAX_CASCADES = 4;
+/** The counts, and the room's box. */
+export const HEADER_QUADS = 4;
 export const CASCADE_QUADS = 5;
 /** The size of the uniform array that `write` fills; probeLookup.wgsl reads it. */
-export const VOLUME_QUADS = 1 + MAX_CASCADES * CASCADE_QUADS;
+export const VOLUME_QUADS = HEADER_QUADS + MAX_CASCADES * CASCADE_QUADS;
 /** A slot's cell is told from those that it held before by its number of laps around the cascade, modulo this. */
 export const LAPS = 8;
 
@@ -20,6 +25,9 @@ const PROBES_PER_MESH = 8;
 /** A finer cascade must gain at least this factor, and one in between is added beyond the larger. */
 const MIN_STEP = 1.6;
 const MAX_STEP = 5;
+/** A room's grid must be this much finer than a cascade that covers the room, or than the grid that it has. */
+const MIN_GAIN = 1.3;
+const MIN_ROOM_PROBES = 256;
 const AXES = [0, 1, 2];
 const UNBOUNDED = 1e9;
 
@@ -52,13 +60,17 @@ export class ProbeVolume {
   readonly probeCount: number = 0;
   readonly width: number = PROBES_PER_ROW * DEPTH_SIDE;
   readonly height: number;
+  /** The most probes that a room can have. They follow the cascades' `probeCount`. */
+  readonly roomCapacity: number;
   private readonly rows: number;
+  /** The room that the camera was in last. `serial` tells its probes from those of the rooms before. */
+  private room: { grid: RoomGrid; serial: number; hasProbes: boolean; isCurrent: boolean } | null = null;
 
   /** @param spacing Near the camera; null to derive it from `meshSize`. */
   constructor(
     readonly bounds: ArrayLike<number>,
     meshSize: number,
-    spacing: number | null,
+    private readonly spacing: number | null,
   ) {
     const sides = AXES.map((axis) => bounds[axis + 3] - bounds[axis]);
     const coarse = Math.max(fitSpacing(sides), spacing ?? 0);
@@ -75,8 +87,37 @@ export class ProbeVolume {
       this.cascades.push({ spacing: step, origin, span, counts, firstProbe: this.probeCount });
       this.probeCount += product(counts);
     }
-    this.rows = Math.ceil(this.probeCount / PROBES_PER_ROW);
+    this.roomCapacity = Math.min(Math.max(this.probeCount >> 1, MIN_ROOM_PROBES), PROBES_PER_CASCADE);
+    this.rows = Math.ceil((this.probeCount + this.roomCapacity) / PROBES_PER_ROW);
     this.height = this.rows * (DEPTH_SIDE + LIGHT_SIDE + 1);
+  }
+
+  /** The room's own probes, and whether the camera is still there. */
+  get roomProbes(): { count: number; isCurrent: boolean } {
+    const { room } = this;
+    return { count: room?.hasProbes ? product(room.grid.counts) : 0, isCurrent: room?.isCurrent === true };
+  }
+
+  /** A room gets probes of its own unless a cascade resolves all of it. It is remembered until there is another. */
+  enter(room: Room | null, eye: readonly number[]): void {
+    const old = this.room;
+    if (old) old.isCurrent = room !== null;
+    if (!room) return;
+    const fitted = new RoomGrid(room, this.roomCapacity, this.spacing);
+    const isSame = old && old.grid.holds(room.points) && old.grid.spacing < MIN_GAIN * fitted.spacing;
+    if (isSame && old.hasProbes) return;
+    const grid = isSame ? old.grid : fitted;
+    const covers = (cascade: Cascade): boolean => {
+      const { corner, low, high } = windowOf(cascade, eye);
+      return room.points.every((point) =>
+        point.asArray().every((x, axis) => {
+          const cell = (x - cascade.origin[axis]) / cascade.spacing - corner[axis];
+          return cell > low[axis] + 1 && cell < high[axis] - 1;
+        }),
+      );
+    };
+    const hasProbes = !this.cascades.some((cascade) => resolves(cascade, grid) && covers(cascade));
+    this.room = { grid, serial: (old?.serial ?? 0) + +hasProbes, hasProbes, isCurrent: true };
   }
 
   /** How far a box is from the one that was fitted, in spacings of the coarsest cascade: outward, and inward. */
@@ -86,35 +127,54 @@ export class ProbeVolume {
     return { outward: Math.max(...gaps) / spacing, inward: -Math.min(...gaps) / spacing };
   }
 
-  /** Changes whenever a cascade slides. */
+  /** Changes whenever a cascade slides, or a room gets probes. */
   placeFor(eye: readonly number[]): string {
-    return this.cascades.map((cascade) => cornerOf(cascade, eye).map(Math.round)).join();
+    return this.cascades.map((cascade) => cornerOf(cascade, eye).map(Math.round)).join() + ` ${this.room?.serial}`;
   }
 
   /** Fills the shaders' array, for positions that are relative to `base`. */
   write(quads: Float32Array, eye: readonly number[], base: readonly number[], intensity: number): void {
-    quads.set([this.cascades.length, this.rows, intensity, 0]);
-    this.cascades.forEach((cascade, index) => {
-      const { spacing, origin, span, counts, firstProbe } = cascade;
-      const smooth = cornerOf(cascade, eye);
-      const corner = smooth.map(Math.round);
-      // It fades out from a box that moves smoothly, except on the sides where it has reached the end of the scene.
-      const low = AXES.map((axis) => smooth[axis] - corner[axis] + inset(smooth[axis]));
-      const high = AXES.map(
-        (axis) => smooth[axis] - corner[axis] + counts[axis] - 1 - inset(span[axis] - counts[axis] - smooth[axis]),
-      );
-      quads.set(
-        [
-          [...AXES.map((axis) => origin[axis] + corner[axis] * spacing - base[axis]), spacing],
-          [...counts, firstProbe],
-          [...AXES.map((axis) => corner[axis] % (LAPS * counts[axis])), 0],
-          [...low, 0],
-          [...high, 0],
-        ].flat(),
-        4 * (1 + index * CASCADE_QUADS),
-      );
+    const { room } = this;
+    const records = this.cascades.map((cascade) => {
+      const { spacing, origin, counts, firstProbe } = cascade;
+      const { corner, low, high } = windowOf(cascade, eye);
+      const place = AXES.map((axis) => origin[axis] + corner[axis] * spacing - base[axis]);
+      const scroll = AXES.map((axis) => corner[axis] % (LAPS * counts[axis]));
+      return [...place, spacing, ...counts, firstProbe, ...scroll, 0, ...low, 0, ...high, 0];
     });
+    if (room?.hasProbes) {
+      const { corner, spacing, counts } = room.grid;
+      const scroll = AXES.map((axis) => (Math.floor(room.serial / LAPS ** axis) % LAPS) * counts[axis]);
+      const rank = this.cascades.filter((cascade) => resolves(cascade, room.grid)).length;
+      records.splice(rank, 0, [...corner, spacing, ...counts, this.probeCount, ...scroll, 1]);
+    }
+    quads.fill(0).set([records.length, this.rows, intensity, 0]);
+    if (room) {
+      const { center, tolerance, rotation, halfSides } = room.grid;
+      quads.set(
+        [...center.asArray().map((x, axis) => x - base[axis]), tolerance, ...rotation.asArray(), ...halfSides],
+        4,
+      );
+    }
+    records.forEach((record, index) => quads.set(record, 4 * (HEADER_QUADS + index * CASCADE_QUADS)));
   }
+}
+
+function resolves({ spacing }: Cascade, room: RoomGrid): boolean {
+  return spacing <= MIN_GAIN * Math.min(room.spacing, room.shortestSide / MIN_PROBES_ACROSS);
+}
+
+/** The lattice point at which a cascade starts, and from there the box at which its light has faded out. */
+function windowOf(cascade: Cascade, eye: readonly number[]): Record<"corner" | "low" | "high", number[]> {
+  const { span, counts } = cascade;
+  const smooth = cornerOf(cascade, eye);
+  const corner = smooth.map(Math.round);
+  // The box moves smoothly, and is open on the sides where it has reached the end of the scene.
+  const low = AXES.map((axis) => smooth[axis] - corner[axis] + inset(smooth[axis]));
+  const high = AXES.map(
+    (axis) => smooth[axis] - corner[axis] + counts[axis] - 1 - inset(span[axis] - counts[axis] - smooth[axis]),
+  );
+  return { corner, low, high };
 }
 
 /** The lattice point, not yet rounded, at which a cascade starts. */

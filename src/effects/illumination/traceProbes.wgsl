@@ -8,13 +8,18 @@ const MAX_ALBEDO: f32 = 0.9;
 // A probe keeps a running mean of its square, which would never recover from an overflow.
 const MAX_RADIANCE: f32 = 1e15;
 
+// In spacings. A probe that is exactly in a wall's plane would see both sides of it.
+const NUDGE = vec3f(0.0013, 0.0021, 0.0017);
+
 @compute @workgroup_size(RT_PROBE_RAY_GROUP)
 fn main(@builtin(global_invocation_id) id: vec3u) {
   let at = visit(id.y);
   if (!at.isTraced) {
     return;
   }
-  let origin = at.position + at.probe.offset * at.spacing;
+  let room = rtRoom();
+  let rotation = select(vec4f(0.0, 0.0, 0.0, 1.0), room.rotation, at.isOfRoom);
+  let origin = rtRotate(rotation, at.position + (at.probe.offset + NUDGE) * at.spacing) + room.center * f32(at.isOfRoom);
   let evenCount = evenRayCount();
   let aimedCount = u32(batch.raysPerProbe) - evenCount;
   let isAimed = id.x >= evenCount;
@@ -27,12 +32,14 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     aim = rtSampleEmitters(origin, u);
   }
   var state = seed + rtHash(sample);
-  let found = rtTraceNearest(RayDescriptor(origin, 0.0, aim.direction, RT_FAR), state);
+  let traced = RayDescriptor(origin, 0.0, aim.direction, RT_FAR);
+  let found = rtTraceNearest(traced, state);
   let evenDensity = f32(evenCount) / (4.0 * RT_PI);
   let sky = rtSkyRadiance(aim.direction, 0.5 / evenDensity);
-  var ray = ProbeRay(aim.direction, MISSED, vec3f(), packSky(sky, false));
+  var ray = ProbeRay(rtUnrotate(rotation, aim.direction), MISSED, vec3f(), packSky(sky, false));
   if (found.record != 0u) {
-    let hit = rtDescribeHit(found, aim.direction, false);
+    var hit = rtDescribeHit(found, aim.direction, false);
+    hit.position = rtPulledBack(hit, traced, found.t);
     ray.distance = min(found.t / at.spacing, 0.5 * MISSED) * select(-1.0, 1.0, hit.isFront);
     ray.sky = packSky(sky, hit.isOneSided);
     // Both kinds of ray can find an emitter, and share it by the balance heuristic.

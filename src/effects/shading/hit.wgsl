@@ -162,3 +162,10 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   hit.isGamma = (rtTable[material].x & RT_MATERIAL_GAMMA) != 0u;
   return hit;
 }
+
+// A hit on a huge triangle is lifted so far that it may leave a small room. A point of the ray cannot have.
+fn rtPulledBack(hit: RtHit, ray: RayDescriptor, t: f32) -> vec3f {
+  let lift = distance(hit.position, ray.origin + t * ray.direction);
+  let back = min(lift / max(-dot(hit.geometricNormal, ray.direction), 1e-6), 0.5 * t);
+  return select(hit.position, ray.origin + (t - back) * ray.direction, lift > 0.002 * t);
+}

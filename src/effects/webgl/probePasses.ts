@@ -53,10 +53,10 @@ export class ProbePasses implements IlluminationTracer {
     return Promise.all(Object.values(this.kernels).map((kernel) => kernel.prepareAsync()));
   }
 
-  allocate({ width, height, probeCount }: ProbeVolume): void {
+  allocate({ width, height, probeCount, roomCapacity }: ProbeVolume): void {
     this.free();
     this.texture = createStorageTexture(this.runner.scene, "probes", width, height);
-    const recordRows = Math.ceil((RECORD_QUADS * (probeCount + PROBES_PER_ROW)) / ROW_QUADS);
+    const recordRows = Math.ceil((RECORD_QUADS * (probeCount + roomCapacity + PROBES_PER_ROW)) / ROW_QUADS);
     this.records = this.createPair(ROW_QUADS, recordRows);
     this.sums = this.createPair(width, height);
   }
@@ -73,7 +73,7 @@ export class ProbePasses implements IlluminationTracer {
     const probes = backend.imageOf(this.texture);
     const shared = {
       rtVolumeQuads: this.quads,
-      batch: batchValues(work, volume.probeCount),
+      batch: batchValues(work),
       batchSize: Uint32Array.of(work.count),
       rayQuads: this.rays[0],
       secondRayQuads: this.rays[1],

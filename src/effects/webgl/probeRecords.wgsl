@@ -18,7 +18,7 @@ fn rtFragment(id: vec3u) {
   let inBatch = findRays(probe);
   ownState = record(probe, RECORD_STATE);
   ownProbe = probes[probe];
-  if (inBatch < batchSize.x && probe < u32(batch.probeCount)) {
+  if (inBatch < batchSize.x) {
     let at = visit(inBatch);
     updateProbe(at);
     rates.y *= f32(takesDepth(at));

@@ -43,9 +43,17 @@ fn ownMoments(index: u32) -> vec3f {
   return momentsOf(ownRays[index]);
 }
 
+// Past the end of any batch if the probe is not in the run.
+fn placeInRun(run: Run, probe: u32) -> u32 {
+  let place = (probe + u32(run.total - run.first)) % u32(run.total);
+  return select(batchSize.x, place, probe < u32(run.total) && place < u32(run.count));
+}
+
 // Points `ownRays` at a probe's, and returns its place in the batch, which is past the end if it has none.
 fn findRays(probe: u32) -> u32 {
-  let inBatch = (probe + u32(batch.probeCount - batch.first)) % u32(batch.probeCount);
+  let inCascades = u32(batch.room.count) + placeInRun(batch.cascades, probe);
+  let inRoom = placeInRun(batch.room, probe - u32(batch.cascades.total));
+  let inBatch = min(min(inCascades, inRoom), batchSize.x);
   firstRay = inBatch * u32(batch.raysPerProbe);
   return inBatch;
 }

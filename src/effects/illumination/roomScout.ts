@@ -1,0 +1,62 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import { Ray } from "@babylonjs/core/Culling/ray.core.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import { RayFlags } from "../../dxr/enums.js";
+import type { EffectRunner } from "../frame/runner.js";
+import { findRoom, type Room, type RoomHit } from "./room.js";
+
+/** While the camera or the scene keeps moving, it looks once in this many frames. */
+const PERIOD = 10;
+/** Rays wait for the tree of a larger mesh, since building or scanning it would stall the frame. */
+const MAX_SCANNED_TRIANGLES = 16_384;
+
+/** Keeps track of the room that the camera is in, or looks into. Its rays run on the CPU, so they answer at once. */
+export class RoomScout {
+  private seen: string = "";
+  private frameId: number = -Infinity;
+  private eye = new Vector3();
+
+  constructor(private readonly runner: EffectRunner) {}
+
+  /** Makes the next call of `look` look. */
+  reset(): void {
+    this.seen = "";
+    this.frameId = -Infinity;
+  }
+
+  /** Null if there is no room, and undefined if it was not time to look. */
+  look(camera: Camera): Room | null | undefined {
+    const { scene, backend, rt } = this.runner;
+    const eye = (this.eye = camera.globalPosition);
+    const forward = camera.getDirection(Vector3.Forward(scene.useRightHandedSystem)).normalize();
+    const seen = `${eye} ${forward} ${backend.tables.geometryVersion} ${rt.core.trees.revision}`;
+    if (seen === this.seen || scene.getFrameId() - this.frameId < PERIOD) return undefined;
+    this.seen = seen;
+    this.frameId = scene.getFrameId();
+    const room = findRoom(this.cast, eye);
+    // Through a door, or through a wall whose back is culled.
+    const target = room ? null : this.cast(eye, forward, RayFlags.CullBackFacingTriangles);
+    return target ? findRoom(this.cast, Vector3.Lerp(eye, target.point, 0.99)) : room;
+  }
+
+  private readonly cast = (origin: Vector3, direction: Vector3, flags = RayFlags.None): RoomHit | null => {
+    const hit = this.runner.rt.castRay(new Ray(origin, direction), { flags, predicate: this.canBeWall });
+    const normal = hit.hit && hit.getNormal(true, false);
+    return normal ? { point: hit.pickedPoint!, normal } : null;
+  };
+
+  private readonly canBeWall = (mesh: AbstractMesh): boolean => {
+    const { backend, rt } = this.runner;
+    const parts = backend.tables.groups.partsOfMesh.get((mesh as InstancedMesh).sourceMesh ?? (mesh as Mesh));
+    const shape = parts?.find(({ blocksLight }) => blocksLight)?.shape;
+    // A character would have to be posed on the CPU.
+    if (!shape || shape.pose) return false;
+    if (shape.triangleCount <= MAX_SCANNED_TRIANGLES || !rt.core.trees.needsWorker(shape)) return true;
+    // Only a mesh around the camera is worth a tree. If the build fails, there is merely no room.
+    if (mesh.getBoundingInfo().intersectsPoint(this.eye)) rt.core.trees.prepareAsync([shape]).catch(() => {});
+    return false;
+  };
+}
