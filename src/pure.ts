@@ -1,9 +1,11 @@
 import { AddParser, GetParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.function.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { Scene } from "@babylonjs/core/scene.pure.js";
+import { loadSettings } from "./picking/loadOptions.js";
 import { COMPONENT_NAME, EnableRayTracing, type RayTracing, type RayTracingOptions } from "./picking/rayTracing.js";
 import { hookPicksForGood } from "./picking/scenePicks.js";
 
+export { setWorkerUrl as SetRayTracingWorkerUrl, type WorkerUrl } from "./cpu/workerUrl.js";
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";
@@ -76,7 +78,9 @@ export function RegisterRayTracing(): void {
   hookPicksForGood();
   // The real parser brings every effect with it, which an app that only picks must not pay for.
   if (GetParser(COMPONENT_NAME)) return;
-  AddParser(COMPONENT_NAME, ({ rayTracing }) => {
-    if (rayTracing) Logger.Warn("The file has ray-traced effects: call RegisterRayTracingLoader() to restore them.");
-  });
+  AddParser(COMPONENT_NAME, ({ rayTracing }, scene, container) =>
+    loadSettings(rayTracing, scene, container, () =>
+      Logger.Warn("The file has ray-traced effects: call RegisterRayTracingLoader() to restore them."),
+    ),
+  );
 }

@@ -1,7 +1,9 @@
+import { IntersectionInfo } from "@babylonjs/core/Collisions/intersectionInfo.js";
 import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Ray, type TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
-import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { markWrapper, sourceBeneath, type Patches } from "./patches.js";
 import { listenerOf, noteMeshChange } from "./sceneSignals.js";
 import { facedCamera, updateNode } from "./worldMatrices.js";
@@ -11,6 +13,8 @@ type Intersects = AbstractMesh["intersects"];
 const oldWorld = new Matrix();
 /** What `intersects` answers, once others' wrappers have handed that ray down to it. */
 const preparedHits = new WeakMap<Ray, PickingInfo>();
+/** What Babylon's own `intersects` is to find, beneath an earlier wrapper. */
+let dictated: { ray: Ray; hit: PickingInfo; world: Matrix } | null = null;
 let checkedIntersects: Intersects | undefined;
 let isCheckedStock = false;
 
@@ -50,6 +54,22 @@ function updateMesh(mesh: AbstractMesh): void {
   if (listenerOf(mesh)) updateNode(mesh, facedCamera(mesh.getScene(), true));
 }
 
+/** Stands in for the test of each triangle, which is all that is slow in Babylon's `intersects`. */
+function interceptSubMeshes(patches: Patches): void {
+  patches.wrap<SubMesh, [Ray]>(
+    SubMesh.prototype,
+    "intersects",
+    (original) =>
+      function (...args) {
+        if (dictated?.ray !== args[0]) return original.apply(this, args);
+        const { ray, hit, world } = dictated;
+        if (!hit.hit || hit.subMeshId !== this._id) return null;
+        const t = hit.distance / Vector3.TransformNormal(ray.direction, world).length();
+        return Object.assign(new IntersectionInfo(hit.bu, hit.bv, t), { faceId: hit.subMeshFaceId });
+      },
+  );
+}
+
 /** Has the listener of a mesh's scene answer its `intersects`. */
 export function interceptIntersects(patches: Patches): void {
   patches.wrap<Ray, [AbstractMesh]>(
@@ -65,9 +85,9 @@ export function interceptIntersects(patches: Patches): void {
     const original: Intersects = old.value ?? old.get!();
     // An earlier wrapper can only be reached by calling it.
     const mayAnswer = isStock(original);
+    if (!mayAnswer) interceptSubMeshes(patches);
     const intersects: Intersects = function (this: AbstractMesh, ray, fast, filter, boxOnly, world, skipBounds) {
       const listener = boxOnly ? undefined : listenerOf(this);
-      if (mayAnswer && preparedHits.has(ray)) return preparedHits.get(ray)!;
       if (listener && !world) updateMesh(this);
       // Babylon's free pick functions may have made the ray with an outdated matrix.
       if (listener && world === this.worldMatrixFromCache) {
@@ -75,10 +95,15 @@ export function interceptIntersects(patches: Patches): void {
         updateMesh(this);
         if (!world.equals(oldWorld)) ray = Ray.Transform(ray, oldWorld.multiply(Matrix.Invert(world)));
       }
-      return (
-        (mayAnswer && listener?.intersects?.(this, ray, filter, world, skipBounds)) ||
-        original.call(this, ray, fast, filter, boxOnly, world, skipBounds)
-      );
+      const hit = preparedHits.get(ray) ?? listener?.intersects?.(this, ray, filter, world, skipBounds);
+      if (hit && mayAnswer) return hit;
+      if (hit) dictated = { ray, hit, world: world ?? this.getWorldMatrix() };
+      try {
+        // A posed mesh is hit outside Babylon's bounds.
+        return original.call(this, ray, fast, filter, boxOnly, world, hit?.hit || skipBounds);
+      } finally {
+        if (hit) dictated = null;
+      }
     };
     // A setter, to learn of `mesh.intersects = ...`: such a mesh may be hit outside its bounds.
     const propertyFor = (method: Intersects): PropertyDescriptor => ({

@@ -1,4 +1,5 @@
 import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { countWrites, frozenWrites } from "./frozenMatrices.js";
 import type { NodeVector } from "./sharedVectors.js";
 
 // `mesh.position.x = 1` and an edit of a matrix leave no trace but a flag on the object, so a query looks at them all.
@@ -10,13 +11,15 @@ export interface Polled {
   readonly vectors: readonly NodeVector[];
   pollIndex: number;
   /** A vector has been edited since the matrix was computed. */
-  ring(): void;
+  noteMove(): void;
   /** The matrix has new values. */
   noteWrite(): void;
 }
 
 /** Position, scaling, rotation, quaternion. */
 const VECTORS_PER_NODE = 4;
+/** Looking at this many matrices takes less time than the rest of a pick. */
+const FEW_MATRICES = 256;
 
 /** Finds the nodes that were edited in place. It keeps flat arrays, so that the nodes' own memory is not touched. */
 export class NodePoller {
@@ -25,11 +28,14 @@ export class NodePoller {
   private readonly updateFlags: number[] = [];
   /** Empty if the nodes are frozen. */
   private readonly vectors: NodeVector[] = [];
+  /** Many frozen matrices count their writes. This is the count at the last look; -1 while any does not count. */
+  private writeCount: number = -1;
 
   /** Adds the item, or takes note of its matrix and vectors as they are now. */
   set(item: Polled): void {
     if (item.pollIndex < 0) item.pollIndex = this.items.length;
     this.store(item, item.matrix.updateFlag);
+    if (this.writeCount >= 0 && !countWrites(item.matrix)) this.writeCount = -1;
   }
 
   remove(item: Polled): void {
@@ -43,11 +49,18 @@ export class NodePoller {
 
   poll(): void {
     const { items, matrices, updateFlags, vectors } = this;
-    for (let i = findEdit(vectors, 0); i < vectors.length; i = findEdit(vectors, i + VECTORS_PER_NODE)) {
-      items[i / VECTORS_PER_NODE].ring();
+    if (this.writeCount === frozenWrites.count) return;
+    if (this.writeCount >= 0 || (vectors.length === 0 && items.length > FEW_MATRICES && matrices.every(countWrites))) {
+      this.writeCount = frozenWrites.count;
     }
-    for (let i = findWrite(matrices, updateFlags, 0); i < items.length; i = findWrite(matrices, updateFlags, i + 1)) {
-      updateFlags[i] = matrices[i].updateFlag;
+    for (let i = findEdit(vectors, 0); i < vectors.length; i = findEdit(vectors, i + VECTORS_PER_NODE)) {
+      items[i / VECTORS_PER_NODE].noteMove();
+    }
+    let i = findWrite(matrices, updateFlags);
+    for (const end = matrices.length; i < end; i++) {
+      const { updateFlag } = matrices[i];
+      if (updateFlag === updateFlags[i]) continue;
+      updateFlags[i] = updateFlag;
       items[i].noteWrite();
     }
   }
@@ -76,7 +89,8 @@ function findEdit(vectors: readonly NodeVector[], at: number): number {
   return at;
 }
 
-function findWrite(matrices: readonly Matrix[], updateFlags: readonly number[], at: number): number {
+function findWrite(matrices: readonly Matrix[], updateFlags: readonly number[]): number {
+  let at = 0;
   while (at < matrices.length && matrices[at].updateFlag === updateFlags[at]) at++;
   return at;
 }

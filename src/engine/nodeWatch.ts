@@ -1,8 +1,9 @@
 import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { NodePoller, Polled } from "./nodePoller.js";
 import { holdVector, releaseVector, type NodeVector, type VectorHolder } from "./sharedVectors.js";
-import { outdateNode } from "./worldMatrices.js";
+import { outdateNode, vectorsOf } from "./worldMatrices.js";
 
 const NONE: readonly never[] = [];
 
@@ -11,6 +12,8 @@ export class NodeWatch implements Polled, VectorHolder {
   /** What `onMoved` is given, or -1 for a mere driver. */
   slot: number = -1;
   isQueued: boolean = false;
+  /** Nothing has happened to the node since it was looked at, but that its vectors were edited or assigned. */
+  isOnlyMoved: boolean = false;
   isVolatile: boolean = false;
   /** What places the node: its parent, the owner of its bone, the camera that it faces. */
   drivers: readonly NodeWatch[] = NONE;
@@ -20,7 +23,7 @@ export class NodeWatch implements Polled, VectorHolder {
   matrix: Matrix;
   vectors: readonly NodeVector[] = NONE;
   pollIndex: number = -1;
-  private poller: NodePoller | null = null;
+  poller: NodePoller | null = null;
 
   constructor(
     readonly node: Node,
@@ -36,26 +39,42 @@ export class NodeWatch implements Polled, VectorHolder {
 
   /** Has the next update look at the node. */
   ring(): void {
+    this.isOnlyMoved = false;
+    this.noteMove();
+  }
+
+  noteMove(): void {
     if (!this.isQueued) this.queue.push(this);
     this.isQueued = true;
   }
 
   outdate(): void {
     outdateNode(this.node);
-    this.ring();
+    this.noteMove();
   }
 
   /** Most often Babylon has just computed the matrix, and the node need not be looked at. */
   noteWrite(): void {
-    if (this.dependents || this.isVolatile) this.ring();
+    if (this.dependents || this.isVolatile) this.noteMove();
     else this.onMoved(this.slot);
   }
 
-  /** Sets who polls the node, and its vectors. `poller.set` must follow. */
-  enlist(poller: NodePoller | null, vectors: readonly NodeVector[] = NONE): void {
+  /** Sets who polls the node; null for no one. */
+  enlist(poller: NodePoller | null): void {
     if (poller !== this.poller) this.poller?.remove(this);
     this.poller = poller;
+  }
+
+  /** Takes note of the node's vectors, or of none. One that turns out to be shared outdates the node. */
+  holdVectors(node: TransformNode | null): void {
     const previous = this.vectors;
+    const isSame =
+      node?.position === previous[0] &&
+      node?.scaling === previous[1] &&
+      node?.rotation === previous[2] &&
+      (node?.rotationQuaternion ?? node?.rotation) === previous[3];
+    if (isSame) return;
+    const vectors: readonly NodeVector[] = node ? vectorsOf(node) : NONE;
     this.vectors = vectors;
     for (const vector of previous) if (!vectors.includes(vector)) releaseVector(vector, this);
     for (const vector of vectors) if (!previous.includes(vector)) holdVector(vector, this);

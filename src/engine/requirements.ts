@@ -7,7 +7,7 @@ export const REQUIRED = {
   Ray: "intersectsMesh",
   Vector3: "_isDirty",
   Quaternion: "_isDirty",
-  Matrix: "updateFlag",
+  Matrix: "updateFlag markAsUpdated",
   Node: "markAsDirty _syncParentEnabledState isVisible inheritVisibility",
   TransformNode:
     "_markAsDirtyInternal setPivotMatrix billboardMode infiniteDistance freezeWorldMatrix unfreezeWorldMatrix " +
@@ -17,7 +17,7 @@ export const REQUIRED = {
     "sideOrientation thinInstanceSetMatrixAt thinInstanceSetBuffer thinInstanceBufferUpdated " +
     "thinInstancePartialBufferUpdate thinInstanceCount forcedInstanceCount",
   mesh: "_isDirty _cache _parentUpdateId _childUpdateId _transformToBoneReferal _thinInstanceDataStorage",
-  SubMesh: "resetDrawCache",
+  SubMesh: "resetDrawCache intersects",
   Geometry: "setVerticesBuffer updateIndices removeVerticesData dispose",
   Buffer: "update updateDirectly",
   Skeleton: "_markAsDirty _isDirty _numBonesWithLinkedTransformNode",

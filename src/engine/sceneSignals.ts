@@ -23,8 +23,8 @@ import { isNodeDirty } from "./worldMatrices.js";
 
 /** What a scene is told. Calls may come before the change has been made, so they only take note. */
 export interface SceneListener {
-  /** It may have been moved, frozen, shown or hidden, or have another parent. Edits in place give no signal. */
-  nodeChanged(node: Node): void;
+  /** A vector was assigned; or else it may be frozen, shown or hidden, or have another parent. */
+  nodeChanged(node: Node, isOnlyMoved: boolean): void;
   /** A skeleton, a morph target or its manager. `isRearranged` if it may have other links or targets. */
   poseChanged(deformer: object, isRearranged: boolean): void;
   /** Its geometry, submeshes, material, skeleton, morph targets or `intersects` may be others. */
@@ -116,7 +116,7 @@ export function noteMeshChange(mesh: AbstractMesh): void {
 }
 
 function noteNodeChange(node: Node): void {
-  listenerOf(node)?.nodeChanged(node);
+  listenerOf(node)?.nodeChanged(node, false);
 }
 
 function listenToNodes(): void {
@@ -131,7 +131,7 @@ function listenToNodes(): void {
     "_markAsDirtyInternal",
     (original) =>
       function () {
-        if (!isNodeDirty(this)) noteNodeChange(this);
+        if (!isNodeDirty(this)) listeners.get(this.getScene())?.nodeChanged(this, true);
         original.call(this);
       },
   );

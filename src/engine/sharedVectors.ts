@@ -9,7 +9,7 @@ export interface VectorHolder {
   outdate(): void;
 }
 
-const holders = new WeakMap<NodeVector, VectorHolder | Set<VectorHolder>>();
+const holders = new Map<NodeVector, VectorHolder | Set<VectorHolder>>();
 const copies = new Map<NodeVector, NodeVector>();
 
 export function holdVector(vector: NodeVector, holder: VectorHolder): void {

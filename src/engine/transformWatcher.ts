@@ -10,11 +10,11 @@ import { checkSharedVectors } from "./sharedVectors.js";
 import {
   boneOwnerOf,
   facedCamera,
+  hasMoved,
   isOutdated,
   isVolatile,
   outdateNode,
   updateNode,
-  vectorsOf,
 } from "./worldMatrices.js";
 
 /** What changes with no signal, and so is looked at by each query that could see it. */
@@ -82,8 +82,10 @@ export class TransformWatcher {
   }
 
   /** Has the next update look at the node. */
-  touch(node: Node): void {
-    this.watches.get(node)?.ring();
+  touch(node: Node, isOnlyMoved: boolean): void {
+    const watch = this.watches.get(node);
+    if (isOnlyMoved) watch?.noteMove();
+    else watch?.ring();
   }
 
   /** While `queries` runs, only the first of them looks for edits that give no signal. */
@@ -103,8 +105,6 @@ export class TransformWatcher {
     this.looksTaken |= look;
     return isDue;
   }
-
-  faceCamera(_camera: Camera | null): void {}
 
   update(isPick: boolean): void {
     if (this.isUpdating) return;
@@ -166,11 +166,12 @@ export class TransformWatcher {
 
   private drain(): void {
     const { queue } = this;
-    for (const { node, dependents } of queue) {
+    for (let i = 0; i < queue.length; i++) {
+      const { node, dependents } = queue[i];
       if (!dependents) continue;
       // Babylon does not tell the children of a frozen matrix that was edited or replaced.
       const isSilent = (node as TransformNode).isWorldMatrixFrozen;
-      for (const dependent of dependents) dependent[isSilent ? "outdate" : "ring"]();
+      for (const dependent of dependents) dependent[isSilent ? "outdate" : "noteMove"]();
     }
     const batch = queue.splice(0);
     this.isUpdating = true;
@@ -191,9 +192,10 @@ export class TransformWatcher {
     if (!watch.isQueued) return;
     watch.isQueued = false;
     if (!watch.isUsed) return;
-    const { node } = watch;
-    if (node instanceof TransformNode && node.getScene() === this.scene) {
-      this.compute(watch, node);
+    const node = watch.node as TransformNode;
+    const { isOnlyMoved } = watch;
+    if (isOnlyMoved || this.enlist(watch)) {
+      this.compute(watch, node, isOnlyMoved);
     } else {
       updateNode(node);
       watch.matrix = node.getWorldMatrix();
@@ -204,24 +206,31 @@ export class TransformWatcher {
     this.onMoved(watch.slot);
   }
 
-  /** After the node's drivers. */
-  private compute(watch: NodeWatch, node: TransformNode): void {
+  /** Finds what drives the node, and how to poll it. Returns false for an outsider. */
+  private enlist(watch: NodeWatch): boolean {
+    const { node } = watch;
+    if (!(node instanceof TransformNode) || node.getScene() !== this.scene) return false;
     const isFrozen = node.isWorldMatrixFrozen;
     const facesCamera = !isFrozen && node.isWorldMatrixCameraDependent();
     this.setDrivers(watch, [node.parent, boneOwnerOf(node), facesCamera ? this.camera : null]);
-    for (const driver of watch.drivers) this.settle(driver);
     this.billboards[facesCamera ? "add" : "delete"](watch);
     watch.isVolatile = isVolatile(node);
-
     const isForPicks = !watch.dependents && node.getClassName().endsWith("LinesMesh");
-    const poller = this.pollers[2 * +isForPicks + +isFrozen];
-    // It may find a vector shared, which outdates the node: that is dealt with right here.
+    watch.enlist(this.pollers[2 * +isForPicks + +isFrozen]);
+    return (watch.isOnlyMoved = true);
+  }
+
+  /** After the node's drivers. */
+  private compute(watch: NodeWatch, node: TransformNode, isOnlyMoved: boolean): void {
+    const { drivers } = watch;
+    for (let i = 0; i < drivers.length; i++) this.settle(drivers[i]);
+    // If this outdates the node, that is dealt with right here.
     watch.isQueued = true;
-    watch.enlist(poller, isFrozen ? [] : vectorsOf(node));
+    watch.holdVectors(node.isWorldMatrixFrozen ? null : node);
     watch.isQueued = false;
-    if (isOutdated(node)) this.computeQuietly(node);
+    if (isOnlyMoved ? watch.isVolatile || hasMoved(node) : isOutdated(node)) this.computeQuietly(node);
     watch.matrix = node.worldMatrixFromCache;
-    if (watch.isUsed) poller.set(watch);
+    watch.poller?.set(watch);
   }
 
   private computeQuietly(node: TransformNode): void {
@@ -266,6 +275,7 @@ export class TransformWatcher {
     this.outsiders.delete(watch);
     this.billboards.delete(watch);
     watch.enlist(null);
+    watch.holdVectors(null);
     this.setDrivers(watch, []);
   }
 }

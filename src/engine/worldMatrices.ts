@@ -41,13 +41,19 @@ export function isVolatile(node: TransformNode): boolean {
   return follows && !node.isWorldMatrixFrozen;
 }
 
-/** Whether the matrix has to be computed. Those of the node's ancestors must be current. */
-export function isOutdated(node: TransformNode): boolean {
+/** Whether the node's vectors or its parent have changed since its matrix was computed. */
+export function hasMoved(node: TransformNode): boolean {
   if (isNodeDirty(node)) return true;
   if (node.isWorldMatrixFrozen) return false;
   const { parent, position, scaling, rotation, rotationQuaternion } = node;
   if (position._isDirty || scaling._isDirty || rotation._isDirty || rotationQuaternion?._isDirty) return true;
-  if (parent && (node as unknown as NodeInternals)._parentUpdateId !== parent._childUpdateId) return true;
+  return !!parent && (node as unknown as NodeInternals)._parentUpdateId !== parent._childUpdateId;
+}
+
+/** Whether the matrix has to be computed, for any reason. Those of the node's ancestors must be current. */
+export function isOutdated(node: TransformNode): boolean {
+  if (hasMoved(node)) return true;
+  if (node.isWorldMatrixFrozen) return false;
   const { pivotMatrixUpdated, billboardMode, infiniteDistance } = node._cache;
   if (pivotMatrixUpdated || billboardMode !== node.billboardMode) return true;
   return infiniteDistance !== node.infiniteDistance || isVolatile(node);

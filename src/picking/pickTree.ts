@@ -2,16 +2,19 @@ import type { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.pure.js";
 import { hasOwnIntersects } from "../engine/meshIntersects.js";
 import { thinMatricesOf } from "../engine/thinInstances.js";
 import { Look } from "../engine/transformWatcher.js";
-import { BOX_SIZE, emptyBoxes, transformBox } from "../scene/bounds.js";
+import { BOX_SIZE, emptyBoxes } from "../scene/bounds.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import type { Changes, SceneModel } from "../scene/sceneModel.js";
 import { SlotSet } from "../scene/slotSet.js";
 import { BoxTree } from "./boxTree.js";
+import { Extent } from "./extent.js";
 import { ThinTree } from "./thinTree.js";
 
 /** Keeps the compiler from dropping reads that are only made to fill the cache. */
 const fetched = new Float64Array(1);
 const noBounds = emptyBoxes(1);
+/** Instances share theirs. */
+const extentsByBounds = new WeakMap<Float64Array, Extent>();
 
 /** Whether picks of the mesh's triangles must go through its `intersects`. */
 export function needsStockCode({ mesh, source, options }: MeshEntry): boolean {
@@ -34,12 +37,11 @@ export class PickTree {
   readonly unbounded = new Set<number>();
   /** The same for meshes with no faces, which only picks see. */
   readonly unboundedLines = new Set<number>();
-  private readonly localBounds: Float64Array[] = [];
+  private readonly extents: Extent[] = [];
   /** Lines in the tree, and the thresholds that their boxes allow for. Setting one gives no signal. */
   private readonly thresholds = new Map<number, number>();
   private readonly changes: Changes;
   private readonly onChanged = (slot: number): void => this.readBounds(slot);
-  private readonly onMoved = (slot: number): void => this.place(slot);
 
   constructor(readonly model: SceneModel) {
     this.changes = model.subscribe();
@@ -51,7 +53,7 @@ export class PickTree {
     return [...this.thinTrees.values()].reduce((sum, { tree }) => sum + tree.byteLength, this.tree.byteLength);
   }
 
-  refresh(isPick: unknown): void {
+  refresh(isPick: boolean): void {
     const { model, changes, thresholds } = this;
     model.refresh(isPick);
     if (isPick && thresholds.size > 0 && model.transforms.takeLook(Look.LineThresholds)) {
@@ -80,7 +82,7 @@ export class PickTree {
 
   dispose(): void {
     this.tree = new BoxTree();
-    this.localBounds.length = 0;
+    this.extents.length = 0;
     for (const slots of [this.unbounded, this.unboundedLines, this.thresholds]) slots.clear();
     this.changes.moved = this.changes.changed = new SlotSet();
   }
@@ -90,8 +92,10 @@ export class PickTree {
     const thinTree = this.thinTrees.get(slot);
     this.thinTrees.delete(slot);
     this.unbounded.delete(slot);
+    this.unboundedLines.delete(slot);
     this.thresholds.delete(slot);
-    this.localBounds[slot] = entry && !entry.options.excluded ? this.classify(entry, thinTree) : noBounds;
+    const bounds = entry && !entry.options.excluded ? this.classify(entry, thinTree) : noBounds;
+    extentsByBounds.set(bounds, (this.extents[slot] = extentsByBounds.get(bounds) ?? new Extent(bounds)));
     this.changes.moved.add(slot);
   }
 
@@ -100,7 +104,7 @@ export class PickTree {
     const { data, hasLines } = source;
     const matrices = thinMatricesOf(entry.mesh);
     if (needsStockCode(entry) || (hasLines && (matrices || !data!.isReadable))) {
-      this.unbounded.add(slot);
+      (source.shape || !(hasLines || source.isExpandedInShader) ? this.unbounded : this.unboundedLines).add(slot);
       return noBounds;
     }
     if (!data?.vertexCount || !data.isReadable) return noBounds;
@@ -115,22 +119,23 @@ export class PickTree {
     thinTree ??= new ThinTree(entry);
     thinTree.update(matrices, bounds);
     this.thinTrees.set(slot, thinTree);
-    return thinTree.bounds;
+    return thinTree.bounds.slice();
   }
 
   private placeMoved(): void {
-    const { moved } = this.changes;
+    const { tree, extents } = this;
+    const { boxes } = tree;
     const { worlds } = this.model.transforms;
+    const { slots } = this.changes.moved;
+    const count = this.changes.moved.clear();
     // Matrices lie all over the heap. A loop this short waits for many of them at once, which halves the time.
     let sum = 0;
-    for (let i = 0; i < moved.size; i++) sum += worlds[moved.slots[i]][0] + worlds[moved.slots[i]][14];
+    for (let i = 0; i < count; i++) sum += worlds[slots[i]][0] + worlds[slots[i]][14];
     fetched[0] = sum;
-    moved.drain(this.onMoved);
-  }
-
-  private place(slot: number): void {
-    const { tree } = this;
-    transformBox(this.localBounds[slot], 0, this.model.transforms.worlds[slot], 0, tree.boxes, slot * BOX_SIZE);
-    tree.noteChange(slot);
+    for (let i = 0; i < count; i++) {
+      const slot = slots[i];
+      extents[slot].place(worlds[slot], boxes, slot * BOX_SIZE);
+      tree.noteChange(slot);
+    }
   }
 }

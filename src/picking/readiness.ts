@@ -33,7 +33,7 @@ async function prepareTreesAsync(rt: RayTracedPicking, onProgress: PickingReadyO
   }
   await rt.core.trees.prepareAsync([...shapes], onProgress);
   rt.checkAlive();
-  rt.picker.pickTree.refresh(null);
+  rt.picker.pickTree.refresh(true);
   rt.picker.pickTree.optimize();
   rehearse(rt);
 }
@@ -44,7 +44,9 @@ function rehearse({ picker, model }: RayTracedPicking): void {
   picker.pickTree.tree.bound(bounds);
   const center = Vector3.FromArray(bounds).addInPlace(Vector3.FromArray(bounds, 3)).scaleInPlace(0.5);
   // An app's own `intersects` should see no ray that the app did not ask for.
-  const skipped = new Set([...picker.pickTree.unbounded].map((slot) => model.entries[slot]?.mesh));
+  const skipped = new Set(
+    [...picker.pickTree.unbounded, ...picker.pickTree.unboundedLines].map((slot) => model.entries[slot]?.mesh),
+  );
   for (let i = 0; i < 4; i++) {
     const direction = new Vector3(Math.sin(i), Math.cos(2 * i), Math.cos(i));
     picker.pick(new Ray(center, direction), {}, (mesh) => !skipped.has(mesh));

@@ -55,7 +55,8 @@ export class SceneModel implements SceneListener {
 
   constructor(readonly scene: Scene) {
     this.transforms = new TransformWatcher(scene, (slot) => {
-      for (const reader of this.readers) reader.moved.add(slot);
+      const { readers } = this;
+      for (let i = 0; i < readers.length; i++) readers[i].moved.add(slot);
     });
     // At once, so that a disposed mesh frees its trees even if no query follows.
     this.removalObserver = scene.onMeshRemovedObservable.add((mesh) => this.remove(mesh));
@@ -104,7 +105,7 @@ export class SceneModel implements SceneListener {
 
   /** Reads everything about the mesh again. */
   markDirty(mesh: AbstractMesh): void {
-    this.nodeChanged(mesh);
+    this.nodeChanged(mesh, false);
     const { geometry } = sourceMeshOf(mesh);
     if (geometry) markedGeometries.add(geometry);
     this.thinInstancesChanged(mesh, 0, Infinity);
@@ -114,7 +115,7 @@ export class SceneModel implements SceneListener {
   }
 
   /** Brings everything up to date. Only picks see lines, and turn billboards to the pointer's camera. */
-  refresh(isPick: unknown = false): void {
+  refresh(isPick: boolean | null = false): void {
     this.refreshGeometry();
     this.transforms.update(!!isPick);
   }
@@ -162,8 +163,8 @@ export class SceneModel implements SceneListener {
     for (const entry of source.entries) this.markEntry(entry);
   }
 
-  nodeChanged(node: Node): void {
-    this.transforms.touch(node);
+  nodeChanged(node: Node, isOnlyMoved: boolean): void {
+    this.transforms.touch(node, isOnlyMoved);
   }
 
   poseChanged(deformer: object, isRearranged: boolean): void {

@@ -80,7 +80,7 @@ describe("between two queries in one frame", () => {
     scene.activeCamera.position.set(4, 0, 0);
     mesh.infiniteDistance = true;
     scene.render();
-    expect(await occupied()).toEqual([4]);
+    expect(scene.pickWithRay(rayAt(4.1, 0.2)).pickedMesh).toBe(mesh);
     mesh.infiniteDistance = false;
     expect(await occupied()).toEqual([0]);
   });

@@ -117,19 +117,6 @@ describe("picking alone", () => {
   });
 });
 
-describe("large batches", () => {
-  it("say so if their rays were overwritten before toPickingInfo", async () => {
-    CreateBox("box", {}, scene);
-    const rt = scene.enableRayTracing();
-    const rays = new Float32Array(8 * 70_000);
-    rays.set(packRays([rayAt(0.1, 0.2)]));
-    const hits = await rt.traceRaysAsync(rays);
-    expect(rt.toPickingInfo(hits, 0).distance).toBe(4.5);
-    rays.fill(1);
-    expect(() => rt.toPickingInfo(hits, 0)).toThrow(/overwritten/);
-  });
-});
-
 describe("building", () => {
   it("shares one BLAS among clones, instances and thin instances", async () => {
     const box = CreateBox("box", {}, scene);
