@@ -1,10 +1,12 @@
 import { availableParallelism, cpus } from "node:os";
 import { requestAdapter } from "./harness/gpu.js";
+import { countedWork } from "./harness/instructions.js";
 import { readOptions } from "./harness/options.js";
 import { Report } from "./harness/report.js";
 import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
-import { cpuFrames } from "./suites/cpuFrames.js";
+import { countFrames, cpuFrames } from "./suites/cpuFrames.js";
+import { cpuGrowth } from "./suites/cpuGrowth.js";
 import { cpuPicking } from "./suites/cpuPicking.js";
 import { cpuQueries } from "./suites/cpuQueries.js";
 import { cpuScenes } from "./suites/cpuScenes.js";
@@ -36,6 +38,7 @@ const suites = {
   "cpu-picking": cpuPicking,
   "cpu-queries": cpuQueries,
   "cpu-frames": cpuFrames,
+  "cpu-growth": cpuGrowth,
 };
 
 async function describeGpu() {
@@ -44,6 +47,10 @@ async function describeGpu() {
 }
 
 const options = readOptions(Object.keys(suites));
+if (countedWork) {
+  console.log(JSON.stringify(await countFrames(countedWork, options)));
+  process.exit(0);
+}
 const report = new Report(options.out, {
   CPU: `${cpus()[0].model}, ${availableParallelism()} cores`,
   GPU: options.suites.some((name) => name.startsWith("gpu")) ? await describeGpu().catch(() => "none") : "not used",

@@ -1,86 +1,124 @@
 import { compareAnswers } from "../harness/answers.js";
+import { endStretch, hasValgrind, instructionsOf, runCounted, setCounting } from "../harness/instructions.js";
 import { format } from "../harness/report.js";
 import { median } from "../harness/timing.js";
+import { loadModel } from "../models/catalogue.js";
 import { pick, pickRays, withPlugin, withScene } from "./pickingScene.js";
 
+const SCENE = "instances-10k";
 /** Enabling and disposing change prototypes, after which the compiler needs some frames to settle. */
-const SETTLING_FRAMES = 8;
-const FRAMES = 12;
+const SETTLING_FRAMES = 12;
+const FRAMES = 9;
 
-/** Renders frames, with a pick after each one that has a ray. Gives the ms of both, once settled, and the answers. */
-function runFrames(scene, animate, rays, clock) {
+/** Each sets a scene up, and gives what a frame does to it. A frame's positions depend on its number alone. */
+const motions = {
+  "all move": (scene) => {
+    const heights = scene.meshes.map((mesh) => mesh.position.y);
+    return (frame) => scene.meshes.forEach((mesh, i) => (mesh.position.y = heights[i] + Math.sin(i + frame / 10)));
+  },
+  "all move by assignment": (scene) => {
+    const places = scene.meshes.map((mesh) => [mesh.position.y, mesh.position, mesh.rotationQuaternion]);
+    return (frame) =>
+      scene.meshes.forEach((mesh, i) => {
+        const [height, position, rotation] = places[i];
+        position.y = height + Math.sin(i + frame / 10);
+        mesh.position = position;
+        mesh.rotationQuaternion = rotation;
+      });
+  },
+  "none moves": () => null,
+  "frozen matrices": (scene) => scene.meshes.forEach((mesh) => mesh.freezeWorldMatrix()),
+};
+const MIN_RATIOS = { "all move": 2, "all move by assignment": 2, "none moves": 10, "frozen matrices": 100 };
+
+/** Renders frames, with a pick after each one that has a ray. `lap` ends a stretch of work, and gives its measure. */
+function runFrames(scene, animate, rays, count, lap = () => 0) {
   const [frames, picks, answers] = [[], [], []];
-  for (let frame = 0; frame < SETTLING_FRAMES + FRAMES; frame++) {
-    const start = clock();
+  for (let frame = 0; frame < count; frame++) {
+    lap();
     animate?.(frame);
     scene.render();
-    const rendered = clock();
+    frames.push(lap());
     if (frame < rays.length) answers.push(pick(scene, rays[frame]));
-    picks.push(clock() - rendered);
-    frames.push(rendered - start);
+    picks.push(lap());
   }
-  return { frames: frames.slice(SETTLING_FRAMES), picks: picks.slice(SETTLING_FRAMES), answers };
+  return { frames, picks, answers };
 }
 
-const fastestFrame = (runs) => Math.min(...runs.flatMap(({ frames }) => frames));
-const typicalPick = (runs) => Math.min(...runs.map(({ picks }) => median(picks)));
+/** The median instructions of the frames and of the picks after them. */
+function countRun(scene, animate, rays) {
+  runFrames(scene, animate, rays, 2 * SETTLING_FRAMES);
+  setCounting(true);
+  const { frames, picks, answers } = runFrames(scene, animate, rays, FRAMES, endStretch);
+  setCounting(false);
+  return { frame: median(frames.map(instructionsOf)), pick: median(picks.map(instructionsOf)), answers };
+}
 
-/** Alternates stock and the plugin on one scene. `noise` is how far two halves of the stock runs are apart. */
-async function compareFrames(scene, animate, rays, { rounds, clock }) {
+/** Frames with no query come first: picks change what the compiler makes of Babylon's frame, by up to a tenth. */
+function countSide(scene, animate, rays, pickCount) {
+  const idle = countRun(scene, animate, []);
+  // An app that has run for a while has compiled its picks, which a few dozen would not bring about.
+  for (let i = 0; i < pickCount; i++) pick(scene, rays[i % rays.length]);
+  const { pick: picked, answers } = countRun(scene, animate, rays);
+  return { frame: idle.frame, pick: picked - idle.pick, answers };
+}
+
+/** Each side has a process of its own, with the same frames. */
+export function countFrames({ motion, isStock }, options) {
+  return withScene(SCENE, options, (scene, model) => {
+    const [animate, rays] = [motions[motion](scene), pickRays(model, 2 * SETTLING_FRAMES)];
+    if (isStock) return countSide(scene, animate, rays, 0);
+    return withPlugin(scene, () => countSide(scene, animate, rays, 4000));
+  });
+}
+
+async function countedRows(report, model) {
+  report.table("Frames: instructions among 10,000 instances, beside stock Babylon");
+  for (const motion of Object.keys(motions)) {
+    const [stock, ours] = [true, false].map((isStock) => runCounted({ motion, isStock }));
+    const answers = compareAnswers(model, ours.answers, stock.answers);
+    const added = ours.frame - stock.frame;
+    await report.row(`one pick a frame: ${motion}`, () => ({
+      value: (ours.pick + Math.max(0, added)) / 1000,
+      peer: stock.pick / 1000,
+      unit: "thousand",
+      minRatio: MIN_RATIOS[motion],
+      answers,
+      note: `pick ${format(ours.pick)}, and ${format(added)} on a frame of ${format(stock.frame)}`,
+    }));
+    await report.row(`added to a frame with no query: ${motion}`, () => ({
+      value: 100 * (added / stock.frame),
+      unit: "%",
+      atMost: 2,
+    }));
+  }
+}
+
+/** The pick alone, which also pays for the cache that the frame has emptied. The two sides take turns. */
+async function timedRow(scene, model, motion, { rounds, clock }) {
+  const [animate, rays] = [motions[motion](scene), pickRays(model, SETTLING_FRAMES + FRAMES)];
+  let last = 0;
+  const lap = () => -last + (last = clock());
+  const run = () => runFrames(scene, animate, rays, rays.length, lap);
   const [stock, ours] = [[], []];
   for (let round = 0; round < 2 * rounds; round++) {
-    stock.push(runFrames(scene, animate, rays, clock));
-    ours.push(await withPlugin(scene, () => runFrames(scene, animate, rays, clock)));
+    stock.push(run());
+    ours.push(await withPlugin(scene, run));
   }
-  const frame = fastestFrame(stock);
-  const noise = Math.abs(fastestFrame(stock.slice(0, rounds)) - fastestFrame(stock.slice(rounds)));
-  return { stock, ours, frame, added: fastestFrame(ours) - frame, noise };
+  const typical = (runs) => Math.min(...runs.map(({ picks }) => median(picks.slice(SETTLING_FRAMES))));
+  const answers = compareAnswers(model, ours[0].answers, stock[0].answers);
+  return { value: typical(ours), peer: typical(stock), unit: "ms", answers };
 }
-
-/** A frame plus a pick, minus a frame without the plugin. */
-async function perFrameRow(scene, model, animate, options) {
-  const rays = pickRays(model, SETTLING_FRAMES + FRAMES);
-  const { stock, ours, frame, added, noise } = await compareFrames(scene, animate, rays, options);
-  return {
-    value: typicalPick(ours) + Math.max(0, added),
-    peer: typicalPick(stock),
-    unit: "ms",
-    answers: compareAnswers(model, ours[0].answers, stock[0].answers),
-    note: `pick ${format(typicalPick(ours))} ms, and ${format(added)} ± ${format(noise)} ms on a frame of ${format(frame)} ms`,
-  };
-}
-
-/** Frames that follow a single pick. */
-async function idleRow(scene, model, animate, options) {
-  const { frame, added, noise } = await compareFrames(scene, animate, pickRays(model, 1), options);
-  const note = `± ${format((100 * noise) / frame)}%, of a frame of ${format(frame)} ms`;
-  return { value: (100 * added) / frame, unit: "%", atMost: 2, note };
-}
-
-/** Moves every mesh up and down; a frame's positions depend on its number alone. */
-function bobbing(scene) {
-  const heights = scene.meshes.map((mesh) => mesh.position.y);
-  return (frame) => scene.meshes.forEach((mesh, i) => (mesh.position.y = heights[i] + Math.sin(i + frame / 10)));
-}
-
-const still = () => null;
-const frozen = (scene) => scene.meshes.forEach((mesh) => mesh.freezeWorldMatrix());
 
 /** What the plugin costs in each frame of a scene of many meshes, on a NullEngine. */
 export async function cpuFrames(report, options) {
-  if (options.select("instances-10k").length === 0) return;
-  const row = (name, measure, setUp, target) =>
-    report.row(name, () =>
-      withScene("instances-10k", options, async (scene, model) => ({
-        ...(await measure(scene, model, setUp(scene), options)),
-        ...target,
-      })),
+  if (options.select(SCENE).length === 0) return;
+  report.table("Frames: the time of one pick after each, among 10,000 instances, beside stock Babylon");
+  for (const motion of Object.keys(motions)) {
+    await report.row(motion, () =>
+      withScene(SCENE, options, (scene, model) => timedRow(scene, model, motion, options)),
     );
-  report.table("Frames: one pick in each, among 10,000 instances, beside stock Babylon");
-  await row("all move", perFrameRow, bobbing, { minRatio: 2 });
-  await row("none moves", perFrameRow, still, { minRatio: 10 });
-  await row("frozen matrices", perFrameRow, frozen, { minRatio: 100 });
-  report.table("Frames: time added to one with no query, among 10,000 instances");
-  await row("all move", idleRow, bobbing);
-  await row("none moves", idleRow, still);
+  }
+  if (hasValgrind()) await countedRows(report, await loadModel(SCENE, options));
+  else report.print("\nInstall Valgrind to count the instructions of frames and picks.");
 }
