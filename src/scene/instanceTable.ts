@@ -24,7 +24,7 @@ export class InstanceTable {
   private readonly floats: Float32Array;
   private readonly vacant: number[] = [];
   private squaredSpread: number = 0;
-  /** The translations as of `noteBuild`; null before it. */
+  /** Each translation as of `noteBuild`, then what that instance adds to `crossings`. Null before it. */
   private builtPlaces: Float32Array | null = null;
 
   constructor(
@@ -63,11 +63,11 @@ export class InstanceTable {
 
   noteBuild(): void {
     const { count, floats } = this;
-    const places = (this.builtPlaces = new Float32Array(3 * count));
+    const places = (this.builtPlaces = new Float32Array(4 * count));
     for (let i = 0; i < count; i++) {
-      for (let axis = 0; axis < 3; axis++) places[3 * i + axis] = floats[i * INSTANCE_DESC_WORDS + 4 * axis + 3];
+      for (let axis = 0; axis < 3; axis++) places[4 * i + axis] = floats[i * INSTANCE_DESC_WORDS + 4 * axis + 3];
     }
-    this.squaredSpread = summarizePlaces(count, (index, axis) => places[3 * index + axis]).spread ** 2;
+    this.squaredSpread = summarizePlaces(count, (index, axis) => places[4 * index + axis]).spread ** 2;
     this.crossings = 0;
   }
 
@@ -80,7 +80,6 @@ export class InstanceTable {
   write(index: number, matrix: Numbers, idAndMask: number, contributionAndFlags: number, blas: Address): void {
     const { words, floats, builtPlaces } = this;
     const at = index * INSTANCE_DESC_WORDS;
-    const x = floats[at + 3], y = floats[at + 7], z = floats[at + 11]; // prettier-ignore
     const isSame =
       !writeTransform3x4(matrix, this.anchor, floats, at) &&
       words[at + InstanceWord.IdAndMask] === idAndMask >>> 0 &&
@@ -93,15 +92,13 @@ export class InstanceTable {
     this.changeCount++;
     if (!builtPlaces) return;
     this.stale.add(index);
-    if (3 * index >= builtPlaces.length) return;
-    this.crossings +=
-      this.crossingOf(index, floats[at + 3], floats[at + 7], floats[at + 11]) - this.crossingOf(index, x, y, z);
-  }
-
-  /** How far a place is from where the instance was built, from 0 to 1 for the whole scene. */
-  private crossingOf(index: number, x: number, y: number, z: number): number {
-    const places = this.builtPlaces!;
-    const squared = (x - places[3 * index]) ** 2 + (y - places[3 * index + 1]) ** 2 + (z - places[3 * index + 2]) ** 2;
-    return squared < this.squaredSpread ? squared / this.squaredSpread : +(squared !== 0);
+    if (4 * index >= builtPlaces.length) return;
+    const x = floats[at + 3] - builtPlaces[4 * index];
+    const y = floats[at + 7] - builtPlaces[4 * index + 1];
+    const z = floats[at + 11] - builtPlaces[4 * index + 2];
+    const squared = x * x + y * y + z * z;
+    const crossing = squared < this.squaredSpread ? squared / this.squaredSpread : +(squared !== 0);
+    this.crossings += crossing - builtPlaces[4 * index + 3];
+    builtPlaces[4 * index + 3] = crossing;
   }
 }
