@@ -8,7 +8,8 @@ import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { transformPoint } from "../support/bruteForce.js";
 import { seededRandom } from "../support/random.js";
-import { aimedRays } from "../support/sceneChecks.js";
+import { RandomScene, refreshForStock } from "../support/randomScene.js";
+import { aimedRays, checkAgainstBruteForce } from "../support/sceneChecks.js";
 import { createNullEngine, createScene, drawnInstances, packRays, rayAt, translations } from "../support/scenes.js";
 import { createWebGpuEngine } from "../support/webgpuEngine.js";
 
@@ -126,6 +127,31 @@ describe.each(["cpu", "gpu"])("the scene's TLAS on the %s", (backend) => {
     wires.wireframe = own.wireframe = false;
     solid.pointsCloud = true;
     expect(await distances()).toEqual([true, 4.5, 1]);
+  });
+
+  it("follows random edits beside many instances, also before it is built", async () => {
+    const [scene, twin] = [createScene(engine), createScene()];
+    const editors = [scene, twin].map((one) => new RandomScene(one, 201));
+    // Masked out, and large enough for a worker to build.
+    const crowd = CreateSphere("crowd", { segments: 24 }, scene);
+    crowd.thinInstanceSetBuffer("matrix", translations(...Array.from({ length: 1100 }, (_, i) => [i / 9, 0, 0])));
+    const rt = scene.enableRayTracing();
+    rt.setMeshOptions(crowd, { mask: 0x80 });
+    const traceRaysAsync = (rays) => rt.traceRaysAsync(rays, { mask: 0x7f });
+    const view = { traceRaysAsync, toPickingInfo: rt.toPickingInfo };
+    const random = seededRandom(1);
+    const checks = [];
+    for (let round = 0; round < 25; round++) {
+      for (let i = 0; i < 3; i++) for (const editor of editors) editor.edit();
+      refreshForStock(twin);
+      const instances = drawnInstances(twin);
+      checks.push(checkAgainstBruteForce(view, instances, aimedRays(instances, 24, random, 5), { casts: false }));
+      if (round >= 6) await Promise.all(checks);
+    }
+    const results = await Promise.all(checks);
+    expect(results.flatMap(({ faults }) => faults)).toEqual([]);
+    expect(results.reduce((sum, { hitCount }) => sum + hitCount, 0)).toBeGreaterThan(100);
+    twin.getEngine().dispose();
   });
 
   it("lets meshes and thin instances come, move and go beside many others, with no new build", async () => {
