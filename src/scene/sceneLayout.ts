@@ -100,7 +100,7 @@ export class SceneLayout {
   /** Rewrites the descs of what has changed, or sets `needsLayout`. */
   protected followScene(): void {
     const { model, changes } = this;
-    model.refresh(null);
+    model.refresh();
     this.poller.poll();
     changes.changed.drain((slot) => changes.moved.add(slot));
     changes.moved.drain((slot) => this.follow(slot));
