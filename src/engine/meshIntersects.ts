@@ -87,13 +87,19 @@ export function interceptIntersects(patches: Patches): void {
     const mayAnswer = isStock(original);
     if (!mayAnswer) interceptSubMeshes(patches);
     const intersects: Intersects = function (this: AbstractMesh, ray, fast, filter, boxOnly, world, skipBounds) {
-      const listener = boxOnly ? undefined : listenerOf(this);
+      // Babylon's loop asks this before it tries thin instances, with bounds that their edits may have left behind.
+      const isHostCheck = boxOnly && !!world && this.hasThinInstances;
+      const listener = boxOnly && !isHostCheck ? undefined : listenerOf(this);
       if (listener && !world) updateMesh(this);
       // Babylon's free pick functions may have made the ray with an outdated matrix.
       if (listener && world === this.worldMatrixFromCache) {
         oldWorld.copyFrom(world);
         updateMesh(this);
         if (!world.equals(oldWorld)) ray = Ray.Transform(ray, oldWorld.multiply(Matrix.Invert(world)));
+      }
+      if (isHostCheck) {
+        const info = original.call(this, ray, fast, filter, boxOnly, world, skipBounds);
+        return (!info.hit && listener?.intersects?.(this, ray, filter, undefined, false)) || info;
       }
       const hit = preparedHits.get(ray) ?? listener?.intersects?.(this, ray, filter, world, skipBounds);
       if (hit && mayAnswer) return hit;

@@ -1,4 +1,5 @@
 import { MultiPick, MultiPickWithRay, Pick, PickWithRay } from "@babylonjs/core/Culling/ray.js";
+import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { describe, expect, it } from "vitest";
 import { seededRandom } from "../support/random.js";
 import { RandomScene, refreshForStock } from "../support/randomScene.js";
@@ -77,17 +78,26 @@ describe("random scenes under random edits", () => {
       const editors = [scene, stock].map((one) => new RandomScene(one, seed));
       const random = seededRandom(~seed);
       const rt = scene.enableRayTracing();
+      // Every fourth scene is a server's: it draws no frame, and casts many rays among hundreds of meshes.
+      const isServer = seed % 4 === 3;
+      for (const one of isServer ? [scene, stock] : []) {
+        const far = Object.assign(CreateBox("far", {}, one), { isVisible: false });
+        for (let i = 0; i < 200; i++) Object.assign(far.createInstance("far"), { isVisible: false }).position.y = 1e3;
+        far.position.y = 1e3;
+      }
       const history = [];
       let hitCount = 0;
       for (let round = 0; round < 25; round++) {
-        if (random() < 0.3) scene.render();
+        if (random() < 0.3 && !isServer) scene.render();
         if (random() < 0.1) await rt.whenReadyAsync();
         for (let i = 0; i < 3; i++) {
           history.push(editors.map((editor) => editor.edit())[0]);
           if (i < 2 && random() < 0.6) continue;
           // A frozen matrix depends on when it was last computed, so both scenes compute theirs together.
           refreshForStock(stock);
-          scene.pickWithRay(aimedRays([], 1, random, 1)[0]);
+          const [ray] = aimedRays([], 1, random, 1);
+          scene.pickWithRay(ray);
+          for (let cast = 0; isServer && cast < 20; cast++) rt.castRay(ray);
         }
         const context = (name) => `${name} after ${history.slice(-4).join(", ")}`;
         const instances = drawnInstances(stock);

@@ -8,7 +8,7 @@ import { CreateLines } from "@babylonjs/core/Meshes/Builders/linesBuilder.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { seededRandom } from "../support/random.js";
-import { addMorph, addSkeleton, createMesh, createScene, rayAt } from "../support/scenes.js";
+import { addMorph, addSkeleton, createMesh, createScene, rayAt, translations } from "../support/scenes.js";
 import { findWriters } from "../support/writers.js";
 
 let scene, rt;
@@ -250,6 +250,13 @@ describe("with no frame", () => {
       parent.position.x = 2 * i + 2;
       expect(route(rayAt(2 * i + 2, 0)).pickedPoint.x).toBeCloseTo(2 * i + 2);
     });
+  });
+
+  it("the free pick functions see a thin instance that has left its host's bounds", () => {
+    const host = Object.assign(boxAt(0), { thinInstanceEnablePicking: true });
+    host.thinInstanceSetBuffer("matrix", translations([0, 0, 0], [2, 0, 0]), 16, false);
+    host.thinInstanceSetMatrixAt(1, Matrix.Translation(8, 0, 0), false);
+    expect(PickWithRay(scene, rayAt(8.1, 0.2))).toMatchObject({ thinInstanceIndex: 1, distance: 4.5 });
   });
 
   it("a pick on screen sees the move of the camera's parent", () => {

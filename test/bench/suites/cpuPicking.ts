@@ -30,7 +30,7 @@ function pickRepeatedly(scene, rays, clock) {
   return { time: (best / rays.length) * MICROSECONDS_PER_MS, answers };
 }
 
-async function repeatedRow(scene, model, { rounds, clock }) {
+async function repeatedRow(scene, model, { rounds, clock }, around = (rt, work) => work()) {
   const isTiny = model.name === "boxes";
   const rays = pickRays(model, PICK_RAYS);
   const length = isTiny ? PICK_RAYS : STOCK_RAYS;
@@ -39,7 +39,7 @@ async function repeatedRow(scene, model, { rounds, clock }) {
   const [peer, value] = await bestOf(
     rounds,
     () => (stock = pickRepeatedly(scene, stockRays, clock)).time,
-    () => withPlugin(scene, () => (ours = pickRepeatedly(scene, rays, clock)).time),
+    () => withPlugin(scene, (rt) => (ours = around(rt, () => pickRepeatedly(scene, rays, clock))).time),
   );
   const note = `${format((100 * ours.answers.filter((t) => t >= 0).length) / PICK_RAYS)}% of the rays hit`;
   const answers = compareAnswers(model, ours.answers, stock.answers);
@@ -100,8 +100,18 @@ async function sponzaRows(report, options) {
 export async function cpuPicking(report, options) {
   if (options.select("sponza").length > 0) await report.guard("sponza", () => sponzaRows(report, options));
   report.table("Picking: scene.pickWithRay repeated within a frame, beside stock Babylon");
-  for (const name of options.select("sponza", "dragon", "instances-10k", "instances-100k", "boxes")) {
+  for (const name of options.select("sponza", "dragon", "small-meshes", "instances-10k", "instances-100k", "boxes")) {
     const label = name === "instances-100k" ? `${name}, thin` : name;
     await report.row(label, () => withScene(name, options, (scene, model) => repeatedRow(scene, model, options)));
+  }
+  for (const name of options.select("small-meshes", "instances-10k")) {
+    const row = (label, measure) => report.row(`${name}, ${label}`, () => withScene(name, options, measure));
+    await row("in withStillScene", (scene, model) =>
+      repeatedRow(scene, model, options, (rt, work) => rt.withStillScene(work)),
+    );
+    await row("frozen", (scene, model) => {
+      for (const mesh of scene.meshes) mesh.freezeWorldMatrix();
+      return repeatedRow(scene, model, options);
+    });
   }
 }
