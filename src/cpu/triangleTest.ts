@@ -7,6 +7,8 @@ enum Bound {
   Shear = 2 ** -49,
   /** The most by which the terms of a weight may exceed the area. */
   Cancellation = 2 ** 8,
+  /** No tolerance widens a triangle by more than about this share of its width. */
+  Rim = 2 ** -3,
 }
 
 /**
@@ -49,6 +51,7 @@ export class TriangleTest {
     const axisY = this.axisY & 3;
     const axisZ = this.axisZ & 3;
     const { floats } = walk.tree;
+    const rimShare = isInclusive ? Bound.Rim : 0;
     for (let record = walk.first, end = walk.end; record < end; record++) {
       const at = (Layout.HEADER_WORDS + Math.imul(record, Layout.PRIMITIVE_WORDS)) & Index.Mask;
       const az = floats[at + axisZ] - originZ;
@@ -67,7 +70,7 @@ export class TriangleTest {
       // Weights of one sign sum to the same size with and without their signs.
       const area = a + b + c;
       const outside = Math.abs(a) + Math.abs(b) + Math.abs(c) - Math.abs(area);
-      if (outside > 0 && !isInclusive) continue;
+      if (outside > Math.abs(area) * rimShare) continue;
 
       let depthError = 0;
       let u = b / area;

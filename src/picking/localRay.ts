@@ -21,6 +21,8 @@ export class LocalRay {
   inverseZ: number = NaN;
   /** One unit of the world in this space's units, along the axis on which that is least. */
   scale: number = NaN;
+  /** The size of the translations that place this space. */
+  shift: number = NaN;
   /** Whether the last matrix entered was flat. */
   isFlat: boolean = false;
 
@@ -42,6 +44,7 @@ export class LocalRay {
     this.directionY = direction.y;
     this.directionZ = direction.z;
     this.scale = 1;
+    this.shift = 0;
   }
 
   /** Needed before box tests. */
@@ -75,6 +78,7 @@ export class LocalRay {
     this.directionY = yx * directionX + yy * directionY + yz * directionZ;
     this.directionZ = zx * directionX + zy * directionY + zz * directionZ;
     const gain = Math.min(xx * xx + xy * xy + xz * xz, yx * yx + yy * yy + yz * yz, zx * zx + zy * zy + zz * zz);
+    this.shift = outer.shift + Math.abs(m[at + 12]) + Math.abs(m[at + 13]) + Math.abs(m[at + 14]);
     this.scale = outer.scale * Math.sqrt(gain);
     return true;
   }

@@ -36,6 +36,8 @@ export class SurfaceHit {
 
 /** The triangles of strips and fans that were hit, which `faceId` does not tell. */
 const stripCorners = new WeakMap<PickingInfo, { vertices: number[]; isSwapped: boolean }>();
+/** Most scenes have none, and so save a look-up for each hit. */
+let hasHitStrips = false;
 
 /** Stock's, with normals and texture coordinates that are also right for posed meshes, thin instances and strips. */
 export class TracedPickingInfo extends PickingInfo {
@@ -72,13 +74,14 @@ export function describeSurface(hit: SurfaceHit, result: PickingInfo): void {
   result.subMeshId = subMeshId;
   result.subMeshFaceId = shape.faceOf(partIndex, triangle);
   result.faceId = result.subMeshFaceId + start / 3;
-  if (topology === FillMode.Triangles) stripCorners.delete(result);
-  else noteStripCorners(hit, result);
+  if (topology !== FillMode.Triangles) noteStripCorners(hit, result);
+  else if (hasHitStrips) stripCorners.delete(result);
 }
 
 function noteStripCorners({ shape, partIndex, triangle }: SurfaceHit, result: PickingInfo): void {
   const vertices = [0, 1, 2].map((corner) => shape!.vertexOf(partIndex, triangle, corner));
   const isSwapped = shape!.isSwapped(partIndex, triangle) !== shape!.parts[partIndex].isFlipped;
+  hasHitStrips = true;
   stripCorners.set(result, { vertices, isSwapped });
 }
 

@@ -10,11 +10,11 @@ import type { LocalRay } from "./localRay.js";
 import { SurfaceHit } from "./pickingInfo.js";
 import { Query, QueryKind } from "./query.js";
 import { ShapeScanner } from "./scanShape.js";
-import { MAX_SLACK, Tolerance } from "./tolerance.js";
+import { F32_ERROR, MAX_SLACK, Tolerance } from "./tolerance.js";
 
 /** Distances this close, as a share, are a tie: they differ by the rounding of doubles. */
 const TIE = 2 ** -43;
-/** Of a mesh's size: the room around it in which near misses are looked for. The triangle decides whether one counts. */
+/** Of a mesh's size: less than the room that its box has. */
 const EDGE_ROOM = 2 ** -13;
 /** In multiples of its gap: how far behind a near miss is put, so that it loses to a true hit next to it. */
 const NEAR_MISS_PENALTY = 256;
@@ -68,7 +68,9 @@ export class ShapeSearch {
     if (!shape) return;
     const { bounds } = shape;
     if (!ray.meetsBounds(bounds, this)) return;
-    const size = Math.max(bounds[3] - bounds[0], bounds[4] - bounds[1], bounds[5] - bounds[2]);
+    const size = bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2]);
+    const reach = Math.abs(bounds[0]) + Math.abs(bounds[1]) + Math.abs(bounds[2]) + size;
+    const rounding = 4 * F32_ERROR * (2 * reach + ray.shift * ray.scale);
     numbers[0] = ray.originX;
     numbers[1] = ray.originY;
     numbers[2] = ray.originZ;
@@ -77,7 +79,8 @@ export class ShapeSearch {
     numbers[5] = ray.directionY;
     numbers[6] = ray.directionZ;
     numbers[7] = this.tMax;
-    numbers[8] = Math.min(MAX_SLACK * ray.scale, size * EDGE_ROOM);
+    // Only where to look for near misses: the triangle decides whether one counts.
+    numbers[8] = Math.min(rounding, MAX_SLACK * ray.scale, size * EDGE_ROOM);
     this.entry = entry;
     this.ray = ray;
     this.world = world;

@@ -4,7 +4,7 @@ import { MAX_SLACK } from "../picking/tolerance.js";
 import { CapsuleContact, type MovingCapsule } from "./capsuleTriangle.js";
 import { Supports } from "./supports.js";
 import { SweptRegion } from "./sweptRegion.js";
-import { roomAround, touchingGap } from "./touching.js";
+import { roomAround, touchingGap } from "../picking/spatial/touching.js";
 
 /** Of the radius: the least and the most that a capsule may sink into something that it only grazes. */
 const MIN_GRAZE = 2 ** -20;
@@ -20,8 +20,8 @@ export class ContactSearch {
   gap: number = NaN;
   private readonly region = new SweptRegion();
   private readonly supports = new Supports();
-  /** That of the supports when the best contact was taken. */
-  private supportsVersion: number = 0;
+  /** What the best contact's triangle was given. */
+  private bestClearance: number = NaN;
   private areSupportsKnown: boolean = false;
   private readonly room: number;
 
@@ -52,8 +52,8 @@ export class ContactSearch {
   findFirst(): void {
     const visit = (): void => this.sweepTriangle();
     this.search(1, visit);
-    if (!this.walk.best.mesh || this.supportsVersion === this.supports.version) return;
-    // The contact may lie behind a support that was found after it.
+    if (!this.walk.best.mesh || this.supports.clearanceOf(this.walk.bestCorners) >= this.bestClearance) return;
+    // The contact lies behind a support that was found after it.
     this.areSupportsKnown = true;
     this.walk.best.mesh = null;
     this.search(1, visit);
@@ -75,11 +75,14 @@ export class ContactSearch {
     if (clearance === 0) return;
     contact.start(walk, capsule);
     const startGap = contact.separation - radius;
-    let slack = startGap <= room ? this.touchingGap() : -1;
-    if (slack >= 0 && startGap <= slack) {
-      if (!this.areSupportsKnown) supports.add(corners, contact, capsule, slack);
-      clearance = supports.clearanceOf(corners);
-      if (clearance === 0) return;
+    const isSupport = startGap <= room && !this.areSupportsKnown && supports.mayKeep(contact, capsule);
+    let slack = isSupport || (startGap > 0 && startGap <= room) ? this.touchingGap() : 0;
+    if (startGap <= slack) {
+      if (isSupport) {
+        supports.add(corners, contact, capsule, slack);
+        clearance = supports.clearanceOf(corners);
+      }
+      if (clearance === 0 || (walk.tMax === 0 && startGap >= this.gap)) return;
     } else {
       if (!contact.advance(corners, capsule, radius, walk.tMax, room)) return;
       slack = this.touchingGap();
@@ -96,7 +99,9 @@ export class ContactSearch {
     } else if (clearance < Infinity || contact.approach(capsule) <= 0) {
       return;
     }
-    if (this.keep(startGap)) this.supportsVersion = supports.version;
+    if (!this.keep(startGap)) return;
+    this.walk.bestCorners.set(corners);
+    this.bestClearance = clearance;
   }
 
   private keep(gap: number): boolean {

@@ -8,7 +8,7 @@ import { entryOf } from "./checks.js";
 import { PairWalk } from "./pairWalk.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 import { SweptRegion } from "./sweptRegion.js";
-import { roomAround } from "./touching.js";
+import { roomAround } from "../picking/spatial/touching.js";
 
 /** Options of `MeshesOverlap`. */
 export interface MeshPairOptions {

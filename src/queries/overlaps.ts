@@ -11,7 +11,7 @@ import { checkRadius } from "./checks.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
 import { SweptRegion } from "./sweptRegion.js";
-import { roomAround, touchingGap } from "./touching.js";
+import { roomAround, touchingGap } from "../picking/spatial/touching.js";
 
 /** Options of the sphere, capsule and box overlaps. */
 export interface OverlapOptions extends SpatialOptions {
@@ -72,8 +72,7 @@ export function OverlapsSphere(rt: RayTracing, center: Vector3, radius: number, 
     if (!point.find(corners, walk.tMax)) return false;
     const gap = Math.sqrt(point.distance) - radius - roundingOf(corners);
     if (gap <= 0) return true;
-    direction.set(-point.coordinate(corners, 0), -point.coordinate(corners, 1), -point.coordinate(corners, 2));
-    return gap <= touchingGap(walk, point, direction.normalize(), radius);
+    return gap <= touchingGap(walk, point, point.directionToRef(corners, direction), radius);
   };
   return overlaps(rt, center, null, (radius + roomAround(center, radius)) ** 2, touches, options);
 }

@@ -4,7 +4,7 @@ import type { Tree } from "../cpu/tree.js";
 import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
 import { firstRecord, leafWords } from "../picking/spatial/shapeWalk.js";
 import { concatenate, transformTriangle } from "../scene/matrices.js";
-import { touchingGap } from "./touching.js";
+import { mostGapOf, touchingGap } from "../picking/spatial/touching.js";
 import { compareTriangles, nearestPair, Sides, triangleGap } from "./triangleTriangle.js";
 
 /** Covers the rounding of a change of frame, as a share of the coordinates. */
@@ -36,7 +36,7 @@ export class PairWalk {
   run(a: SceneWalk, b: SceneWalk, room: number, visit: () => boolean): boolean {
     const { aToB, bToA, stack } = this;
     const [treeA, treeB] = [a.tree!, b.tree!];
-    this.room = room;
+    this.room = Math.min(room, mostGapOf(a) + mostGapOf(b));
     this.relate(b, a, bToA);
     // Last, since it leaves `aToQuery` set.
     this.relate(a, b, aToB);

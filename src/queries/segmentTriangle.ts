@@ -1,4 +1,3 @@
-import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { TrianglePoint } from "../picking/spatial/pointTriangle.js";
 import { F64_ERROR } from "../picking/tolerance.js";
 
@@ -29,12 +28,7 @@ export class SegmentPoint extends TrianglePoint {
     this.tryEdgePair(corners, 3, 6);
   }
 
-  /** The unit vector from the triangle's point to the segment's. */
-  directionToRef(corners: Float64Array, result: Vector3): Vector3 {
-    return result.set(this.gap(corners, 0), this.gap(corners, 1), this.gap(corners, 2)).normalize();
-  }
-
-  private gap(corners: Float64Array, axis: number): number {
+  protected override gap(corners: Float64Array, axis: number): number {
     return this.segment[axis] + this.along * this.segment[3 + axis] - this.coordinate(corners, axis);
   }
 

@@ -1,6 +1,6 @@
 import { MAX_SLACK } from "../picking/tolerance.js";
 import type { CapsuleContact, MovingCapsule } from "./capsuleTriangle.js";
-import { tolerance } from "./touching.js";
+import { tolerance } from "../picking/spatial/touching.js";
 
 /** In radians: a motion this near to a surface's plane runs along it, however exact the surface is. */
 const MIN_TILT = 2 ** -20;
@@ -31,9 +31,14 @@ interface Support {
  * entered more deeply than they already are, so it is no obstacle: that is what carries a slide over seams.
  */
 export class Supports {
-  /** Counts changes. */
-  version: number = 0;
   private readonly list: Support[] = [];
+
+  /** A quick test of whether `add` could keep a contact. */
+  mayKeep(contact: CapsuleContact, capsule: MovingCapsule): boolean {
+    const { list } = this;
+    const hasRoom = list.length < MAX_SUPPORTS || contact.separation < list[MAX_SUPPORTS - 1].separation;
+    return hasRoom && contact.approach(capsule) <= (MAX_TILT + MIN_TILT) * capsule.distance;
+  }
 
   /** Keeps a contact at the start, unless the motion leads into it. `touchingGap` must just have given `gap` for it. */
   add(corners: Float64Array, contact: CapsuleContact, capsule: MovingCapsule, gap: number): void {
@@ -45,13 +50,11 @@ export class Supports {
     const separation = contact.isPierced ? 0 : contact.separation;
     let at = list.length;
     while (at > 0 && separation < list[at - 1].separation) at--;
-    if (at === MAX_SUPPORTS) return;
     const { nearest, rounding } = contact;
     const point = [nearest.coordinate(corners, 0), nearest.coordinate(corners, 1), nearest.coordinate(corners, 2)];
     const lift = roughness + 2 * (gap + rounding);
     list.splice(at, 0, { normal: contact.normal.asArray(), point, separation, sinking, lift, tilt });
     if (list.length > MAX_SUPPORTS) list.pop();
-    this.version++;
   }
 
   /**

@@ -33,7 +33,8 @@ export function compareTriangles(a: Float64Array, b: Float64Array, room: Float64
   if (sidesOfB === Sides.Apart) return Sides.Apart;
   const sidesOfA = findSides(b, a, room, planeB);
   if (sidesOfA === Sides.Apart) return Sides.Apart;
-  if (sidesOfA === Sides.Unclear || sidesOfB === Sides.Unclear) return Sides.Unclear;
+  if (sidesOfA === Sides.Unclear || sidesOfB === Sides.Unclear)
+    return areBoxesApart(a, b, room) ? Sides.Apart : Sides.Unclear;
   line[0] = planeA[1] * planeB[2] - planeA[2] * planeB[1];
   line[1] = planeA[2] * planeB[0] - planeA[0] * planeB[2];
   line[2] = planeA[0] * planeB[1] - planeA[1] * planeB[0];
@@ -43,6 +44,14 @@ export function compareTriangles(a: Float64Array, b: Float64Array, room: Float64
   findStretch(b, planeA);
   const apart = Math.max(Math.min(line[3], line[4]) - high, low - Math.max(line[3], line[4]));
   return apart <= 0 ? Sides.Across : apart > SHALLOW * roomAlong(line, room) ? Sides.Apart : Sides.Unclear;
+}
+
+function areBoxesApart(a: Float64Array, b: Float64Array, room: Float64Array): boolean {
+  for (let i = 0; i < 3; i++) {
+    if (Math.min(a[i], a[3 + i], a[6 + i]) - Math.max(b[i], b[3 + i], b[6 + i]) > room[i]) return true;
+    if (Math.min(b[i], b[3 + i], b[6 + i]) - Math.max(a[i], a[3 + i], a[6 + i]) > room[i]) return true;
+  }
+  return false;
 }
 
 function roomAlong(direction: Float64Array, room: Float64Array): number {

@@ -1,6 +1,6 @@
 // Tolerances follow the triangle and the hit point: never the size of the mesh, nor the length of the ray.
 import { Ray } from "@babylonjs/core/Culling/ray.js";
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
@@ -18,7 +18,7 @@ import {
 } from "../../src/index.js";
 import { seededRandom } from "../support/random.js";
 import { createMesh, createScene } from "../support/scenes.js";
-import { add, dot, hullDistance, norm, sub, worldTriangles } from "./reference.js";
+import { add, clipToBox, dot, hullDistance, norm, sub, worldTriangles } from "./reference.js";
 
 const V = (x, y, z) => new Vector3(x, y, z);
 const vector = (point) => Vector3.FromArray(point);
@@ -92,6 +92,7 @@ describe("touching counts", () => {
           OverlapsSphere(rt, center, 0.35),
           OverlapsCapsule(rt, center, V(0, y + 2, 0), 0.35),
           OverlapsBox(rt, V(0.1, y, 0.2), V(1, y + 1.3, 1)),
+          rt.closestPoint(center, { maxDistance: 0.35 }).hit,
           DeepestContact(rt, center, center, 0.35).hit,
           SweepSphere(rt, center, 0.35, V(0, -1, 0)).fraction === 0,
           SweepSphere(rt, center.add(V(0, 1, 0)), 0.35, V(0, -1, 0)).hit,
@@ -101,8 +102,8 @@ describe("touching counts", () => {
           !rt.isOccluded(V(0, height - gap, 0), V(1, height + 9, 0)),
         ];
       };
-      expect(answers(0), `${height}`).toEqual(Array(10).fill(true));
-      expect(answers(Math.max(2e-4, Math.abs(height) * 3e-7)), `${height}`).toEqual(Array(10).fill(false));
+      expect(answers(0), `${height}`).toEqual(Array(11).fill(true));
+      expect(answers(Math.max(2e-4, Math.abs(height) * 3e-7)), `${height}`).toEqual(Array(11).fill(false));
       expect(SweepSphere(rt, V(0.3, height + 0.35, 0.9), 0.35, V(-3, 0, -2)).hit).toBe(false);
       floor.dispose();
     }
@@ -136,6 +137,36 @@ describe("a capsule that slides", () => {
     expect([0.3, 0.299, 0.1].map((y) => slide(y).hit)).toEqual([false, false, false]);
     const step = place(CreateBox("step", { height: 1e-3 }, scene), 5, 5e-4, 0);
     expect([0.3, 0.299, 0.1].map((y) => slide(y).pickedMesh)).toEqual([step, step, step]);
+  });
+
+  it.each([0, 20, 3000])("with no skin, neither sticks nor sinks in a tilted room baked at x = %d", (x) => {
+    const sides = [0, 1, 2, 3, 4, 5].map((i) => {
+      const side = ground(4, 8).bakeTransformIntoVertices(Matrix.Translation(0, i & 1 ? 2 : -2, 0));
+      side.rotation.set(i >> 1 === 1 ? Math.PI / 2 : 0, 0, i >> 1 === 2 ? Math.PI / 2 : 0);
+      return side;
+    });
+    const room = place(Mesh.MergeMeshes(sides), x, 0, 0);
+    room.rotation.set(0.2, 0.3, 0.1);
+    room.bakeCurrentTransformIntoVertices();
+    const random = seededRandom(x);
+    const center = V(x, 0, 0);
+    let [least, stuck, wish] = [Infinity, 0, null];
+    for (let frame = 0; frame < 1500; frame++) {
+      if (frame % 50 === 0) wish = V(random() - 0.5, -0.3 * random(), random() - 0.5).scale(0.3);
+      let motion = wish;
+      for (let normals = []; normals.length < 3;) {
+        const { fraction, contactNormal: normal } = SweepSphere(rt, center, 0.3, motion);
+        center.addInPlace(motion.scale(fraction));
+        if (!normal) break;
+        if (normals.some((other) => other.dot(normal) > 0.9)) stuck++;
+        const crease = normals[0]?.cross(normal).normalize();
+        motion = crease ? crease.scale(crease.dot(motion)) : motion.subtract(normal.scale(normal.dot(motion)));
+        motion.scaleInPlace(1 - fraction);
+        normals.push(normal);
+      }
+      least = Math.min(least, rt.closestPoint(center).distance);
+    }
+    expect([stuck, least]).toEqual([0, expect.closeTo(0.3, x > 1000 ? 2 : 4)]);
   });
 
   it("meets the edge of a sheet that it was not on, and does not creep through a floor", () => {
@@ -199,6 +230,12 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
     });
   }
 
+  /** To what is near of a triangle: the brute force cannot tell the width of a whole rail. */
+  function distanceNear(points, corners) {
+    const near = clipToBox(corners, add(points[0], [-2, -2, -2]), add(points[0], [2, 2, 2]));
+    return Math.min(...near.slice(2).map((corner, i) => hullDistance(points, [near[0], near[i + 1], corner])));
+  }
+
   const seeds = Array.from({ length: 18 }, (_, seed) => seed);
 
   it.each(seeds)("picks and lines of sight agree with brute force: seed %i", async (seed) => {
@@ -217,7 +254,7 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
       expect(info.faceId).toBe(first?.faceId ?? -1);
       if (first) expect(Math.abs(info.distance - length - first.t)).toBeLessThan(1e-6);
       counts[+info.hit]++;
-      if (all.some(({ faceId }) => hullDistance([target], triangles[faceId]) < 3 * DOUBT)) continue;
+      if (all.some(({ faceId }) => distanceNear([target], triangles[faceId]) < 3 * DOUBT)) continue;
       const isHidden = first?.t < 0;
       expect([rt.isOccluded(origin, vector(target)), rt.isOccluded(vector(target), origin)]).toEqual([
         isHidden,
@@ -236,16 +273,16 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
       const radius = i % 4 ? 1e-3 * random() : 0;
       const axis = scale(heading(), i % 2 ? 1e-3 : 0);
       const coreAt = (t) => [add(target, direction, t), add(add(target, direction, t), axis)].slice(0, 1 + (i % 2));
-      const gapAt = (t, among) => Math.min(...among.map((corners) => hullDistance(coreAt(t), corners))) - radius;
+      const gapAt = (t, among) => Math.min(...among.map((corners) => distanceNear(coreAt(t), corners))) - radius;
       if (gapAt(-length, triangles) < DOUBT) continue;
       const [start, end = start] = coreAt(-length).map(vector);
       const info = SweepCapsule(rt, start, end, radius, vector(scale(direction, length + 0.02)));
       const stop = info.fraction * (length + 0.02) - length;
       if (info.hit) expect(Math.abs(gapAt(stop, [triangles[info.faceId]]))).toBeLessThan(1e-5);
       hitCount += +info.hit;
-      // The way there is free. It is cut short, to keep the brute force precise; the sheets lie across all of it.
+      // The way there is free. Its last stretch is measured, and no triangle lies across the rest.
       const path = [...coreAt(Math.max(-length, stop - 1)), ...coreAt(stop)];
-      for (const corners of triangles) expect(hullDistance(path, corners) - radius).toBeGreaterThan(-1e-5);
+      for (const corners of triangles) expect(distanceNear(path, corners) - radius).toBeGreaterThan(-1e-5);
       const passed = crossings(triangles, target, direction).filter(({ t, inside }) => inside > 1e-6 && t > -length);
       for (const { t } of passed) expect(t).toBeGreaterThan(stop - 1e-5);
     }

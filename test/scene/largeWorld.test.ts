@@ -2,6 +2,7 @@ import { Ray } from "@babylonjs/core/Culling/ray.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { describe, expect, it } from "vitest";
+import { OverlapsSphere, SweepSphere } from "../../src/index.js";
 import { createNullEngine, createScene, packRays, translations } from "../support/scenes.js";
 
 // 64-bit matrices are a setting of the whole process, so these have a file of their own.
@@ -27,6 +28,21 @@ describe("far from the origin", () => {
     expect(Vector3.Distance(rt.anchor, far)).toBeLessThan(4);
     expect(rt.toPickingInfo(hits, 0).pickedPoint.z).toBeCloseTo(far.z + 0.245, 5);
     expect([100, 99.7].map((x) => scene.pick(x, 100).pickedMesh)).toEqual([box, null]);
+    engine.dispose();
+  });
+
+  it("lines of sight, sweeps and overlaps resolve a hundredth of one", () => {
+    const engine = createNullEngine({ useHighPrecisionMatrix: true });
+    const scene = createScene(engine);
+    const top = new Vector3(6378137.1, -4000000.3, 2 ** 23);
+    CreateBox("box", { size: 4 }, scene).position = top.add(new Vector3(0, -2, 0));
+    const rt = scene.enableRayTracing();
+    const above = (height, x = 0) => top.add(new Vector3(x, height, 0));
+    expect([0, 1e-5].map((gap) => OverlapsSphere(rt, above(0.3 + gap), 0.3))).toEqual([true, false]);
+    expect([0, 1e-5].map((gap) => rt.castRay(new Ray(above(1, 2 + gap), Vector3.Down())).hit)).toEqual([true, false]);
+    expect([0, 1e-4].map((depth) => rt.isOccluded(above(-depth), above(1e7)))).toEqual([false, true]);
+    expect(SweepSphere(rt, above(0.3 + 1e-5), 0.3, Vector3.Down()).distance).toBeCloseTo(1e-5, 8);
+    expect(SweepSphere(rt, above(0.3, -1), 0.3, new Vector3(2, 0, 1)).hit).toBe(false);
     engine.dispose();
   });
 });

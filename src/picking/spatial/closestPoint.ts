@@ -7,6 +7,7 @@ import type { RayTracing } from "../rayTracing.js";
 import { transformTriangle } from "../../scene/matrices.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
+import { roomAround, touchingGap } from "./touching.js";
 
 /** Options of `closestPoint`. */
 export interface ClosestPointOptions extends SpatialOptions {
@@ -17,14 +18,19 @@ export interface ClosestPointOptions extends SpatialOptions {
 const OPTIONS = { ...FILTER_OPTIONS, minDistance: "number", maxDistance: "number" };
 
 const nearest = new TrianglePoint();
+const direction = new Vector3();
 
 /** Of the nearest triangle so far in the shape that is being searched. No callback runs meanwhile. */
 let nearestRecord = -1;
-/** The square of `minDistance`, meanwhile. */
-let least = 0;
 
 function keepIfNearer(walk: SceneWalk): void {
-  if (!nearest.find(walk.corners, walk.tMax) || nearest.distance < least) return;
+  if (!nearest.find(walk.corners, walk.tMax)) return;
+  const { minDistance, maxDistance } = walk;
+  if (nearest.distance < minDistance * minDistance) return;
+  if (nearest.distance > maxDistance * maxDistance) {
+    const gap = Math.sqrt(nearest.distance) - maxDistance;
+    if (gap > touchingGap(walk, nearest, nearest.directionToRef(walk.corners, direction), maxDistance)) return;
+  }
   nearestRecord = walk.record;
   walk.surface.u = nearest.u;
   walk.surface.v = nearest.v;
@@ -32,7 +38,6 @@ function keepIfNearer(walk: SceneWalk): void {
 }
 
 function searchShape(walk: SceneWalk): void {
-  least = walk.minDistance * walk.minDistance;
   nearestRecord = -1;
   walk.visitTriangles(keepIfNearer);
   if (nearestRecord < 0) return;
@@ -51,12 +56,14 @@ export function findClosestPoint(rt: RayTracing, point: Vector3, options?: Close
   if (!(maxDistance >= 0)) fail("maxDistance", `must be zero or more, not ${maxDistance}`);
   const walk = SceneWalk.begin(rt, options, OPTIONS);
   try {
-    walk.run(point, walk.ball, maxDistance * maxDistance, searchShape);
+    walk.minDistance = options?.minDistance ?? 0;
+    walk.maxDistance = maxDistance;
+    walk.run(point, walk.ball, (maxDistance + roomAround(point, maxDistance)) ** 2, searchShape);
     const { best, offset } = walk;
     const result = new TracedPickingInfo();
     if (!best.mesh) return result;
     describeSurface(best, result);
-    result.distance = Math.sqrt(walk.tMax);
+    result.distance = Math.min(Math.sqrt(walk.tMax), maxDistance);
     result.pickedPoint = new Vector3(point.x + offset[0], point.y + offset[1], point.z + offset[2]);
     return result;
   } finally {

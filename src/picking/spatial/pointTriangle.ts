@@ -1,3 +1,5 @@
+import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+
 /** Below this squared sine, two edges' cross product loses too much to cancellation. */
 const NEEDLE = 2 ** -8;
 /** Below this one, a triangle's width is the rounding of its corners. */
@@ -56,6 +58,15 @@ export class TrianglePoint {
   coordinate(corners: Float64Array, axis: number): number {
     const a = corners[axis];
     return a + this.u * (corners[3 + axis] - a) + this.v * (corners[6 + axis] - a);
+  }
+
+  /** The unit vector from the point to what it is nearest to. */
+  directionToRef(corners: Float64Array, result: Vector3): Vector3 {
+    return result.set(this.gap(corners, 0), this.gap(corners, 1), this.gap(corners, 2)).normalize();
+  }
+
+  protected gap(corners: Float64Array, axis: number): number {
+    return -this.coordinate(corners, axis);
   }
 
   /** Moves to `share` of the way between the corners that start at `from` and at a later `to`. */

@@ -50,10 +50,14 @@ export class SceneWalk extends ShapeWalk {
   readonly best = new SurfaceHit();
   /** From the query's origin to a point on `best`. */
   readonly offset = new Float64Array(3);
+  /** Those of `best`, for a query that needs them again. */
+  readonly bestCorners = new Float64Array(9);
   readonly world = new Frame();
   /** Of the mesh that is being visited. */
   entry: MeshEntry | null = null;
+  /** Those of a closest point. */
   minDistance: number = NaN;
+  maxDistance: number = NaN;
   /** For a query that reads the trees itself, and so cannot check submeshes as `visitTriangles` reaches them. */
   checksAll: boolean = false;
   private rt: RayTracing | null = null;
@@ -82,7 +86,6 @@ export class SceneWalk extends ShapeWalk {
     walk.rt = rt;
     walk.mask = options?.mask ?? 0xff;
     walk.checksAll = false;
-    walk.minDistance = options?.minDistance ?? 0;
     walk.includeHidden = options?.includeHidden === true;
     walk.predicate = options?.predicate;
     return walk;

@@ -1,6 +1,6 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
-import { F32_ERROR, F64_ERROR, MAX_SLACK, Tolerance } from "../picking/tolerance.js";
+import type { SceneWalk } from "./sceneWalk.js";
+import { F32_ERROR, F64_ERROR, MAX_SLACK, Tolerance } from "../tolerance.js";
 
 /** Half a step of f32 at two million units. Beyond that, f32 places nothing well enough to touch. */
 const MAX_ROOM = 2 ** -4;
@@ -11,6 +11,20 @@ export const tolerance = /* @__PURE__ */ new Tolerance();
 /** How much wider a search must be to find all that touches something within `reach` of a point. */
 export function roomAround({ x, y, z }: Vector3, reach: number): number {
   return MAX_SLACK + Math.min(2 * F32_ERROR * (Math.abs(x) + Math.abs(y) + Math.abs(z) + reach), MAX_ROOM);
+}
+
+/** No `touchingGap` for a size of zero, anywhere on the shape that a walk is at, is wider. */
+export function mostGapOf({ surface, frame, entry, world }: SceneWalk): number {
+  const { bounds } = surface.shape!;
+  const { matrix: m } = frame;
+  let sum = 0;
+  for (let i = 0; i < 3; i++) {
+    const reach = Math.max(-bounds[i], bounds[3 + i]);
+    const host = entry!.world[12 + i];
+    sum += 2 * reach * (Math.abs(m[4 * i]) + Math.abs(m[4 * i + 1]) + Math.abs(m[4 * i + 2]));
+    sum += Math.abs(host) + Math.abs(m[12 + i] + world.inverse[12 + i] - host);
+  }
+  return 6 * F32_ERROR * sum;
 }
 
 /**
