@@ -3,6 +3,7 @@ import type { MeshPredicate, Ray, TrianglePickingPredicate } from "@babylonjs/co
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { RayFlags } from "../dxr/enums.js";
+import { thicken } from "../scene/matrices.js";
 import type { ShapeTrees } from "../scene/shapeTrees.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { CutOuts } from "./cutOuts.js";
@@ -126,8 +127,9 @@ export class Picker {
       if (!entry) return null;
       const { source } = entry;
       if (!source.isCurrentAt(0)) model.readSource(source);
-      // Only the free pick functions give a matrix: they get what `scene.pick` would.
-      if (world && (entry.options.excluded || mesh.isBlocked)) return new PickingInfo();
+      // Only the free pick functions give a matrix: they get what `scene.pick` would. Under a flat one, Babylon
+      // has not been able to bring the ray into the mesh's space.
+      if (world && (entry.options.excluded || mesh.isBlocked || thicken(world.m, 0))) return new PickingInfo();
       if (!source.shape || source.hasLines || needsStockCode(entry) || entry.options.excluded) return null;
 
       const hasInstances = mesh.hasThinInstances && !skipBoundingInfo;

@@ -278,7 +278,9 @@ describe("detail of 1e-3 in meshes up to 1e6 across, from up to 1e7 away", () =>
       const [start, end = start] = coreAt(-length).map(vector);
       const info = SweepCapsule(rt, start, end, radius, vector(scale(direction, length + 0.02)));
       const stop = info.fraction * (length + 0.02) - length;
-      if (info.hit) expect(Math.abs(gapAt(stop, [triangles[info.faceId]]))).toBeLessThan(1e-5);
+      // A motion may end within a touch of a triangle.
+      if (info.hit)
+        expect(Math.abs(gapAt(stop, [triangles[info.faceId]]))).toBeLessThan(info.fraction < 1 ? 1e-5 : DOUBT);
       hitCount += +info.hit;
       // The way there is free. Its last stretch is measured, and no triangle lies across the rest.
       const path = [...coreAt(Math.max(-length, stop - 1)), ...coreAt(stop)];
