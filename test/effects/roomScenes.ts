@@ -4,35 +4,59 @@ import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+import { CreateCylinder } from "@babylonjs/core/Meshes/Builders/cylinderBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 
 /**
- * Builds a room, and puts the scene's camera in it. `walls` is "inward" or "outward" for one-sided walls, "round" for
- * an ellipsoid, or a thickness as a share of the height. `eye` and `target` are in shares of the room's sides.
+ * Builds a room, and puts the scene's camera in it. `walls` is "inward" or "outward" for one-sided walls, "round" or
+ * "pentagon", or a thickness as a share of the height. `notch` is the inner corner of an L. It, `eye` and `target` are in
+ * shares of the room's sides.
  */
 export function addRoomOnGround(scene, material, options) {
   const { size = [4, 3, 4], ground = 400, walls = "inward", at = [0, 0, 0], turn = [0, 0, 0] } = options;
-  const { eye = [-0.3, 0.1, -0.35], target = [0.5, -0.1, 0.5], isMerged = false, fov = 1.4 } = options;
+  const { eye = [-0.3, 0.1, -0.35], target = [0.5, -0.1, 0.5], isMerged = false, fov = 1.4, notch = null } = options;
   const root = new TransformNode("room", scene);
   root.position.set(at[0], at[1] + size[1] / 2, at[2]);
   root.rotation.fromArray(turn);
   const place = (mesh, sides) => Object.assign(mesh, { parent: root, scaling: Vector3.FromArray(sides), material });
-  const slab = (axis, sign) => {
-    const thickness = walls * size[1];
-    const sides = size.map((side, k) => (k === axis ? thickness : side + 2 * thickness));
-    const mesh = place(CreateBox("wall", {}, scene), sides);
-    mesh.position["xyz"[axis]] = (sign * (size[axis] + thickness)) / 2;
-    return mesh;
+  /** From `low` to `high`, in shares of the sides, and thickened on every side. */
+  const slab = (low, high) => {
+    const sides = size.map((side, k) => (high[k] - low[k]) * side + walls * size[1]);
+    const position = Vector3.FromArray(size.map((side, k) => ((high[k] + low[k]) / 2) * side));
+    return Object.assign(place(CreateBox("wall", {}, scene), sides), { position });
+  };
+  const slabs = () => {
+    const [x, y, z] = size.map((side) => 0.5 + (walls * size[1]) / 2 / side);
+    const [u, v] = notch === null ? [x, z] : [notch, notch];
+    const plan = [
+      [-x, z],
+      [-x, -z],
+      [x, -z],
+      [x, v],
+      ...(notch === null
+        ? []
+        : [
+            [u, v],
+            [u, z],
+          ]),
+    ];
+    const uprights = plan.map(([x0, z0], i) => {
+      const [x1, z1] = plan[(i + 1) % plan.length];
+      return slab([Math.min(x0, x1), -y, Math.min(z0, z1)], [Math.max(x0, x1), y, Math.max(z0, z1)]);
+    });
+    const levels = [-y, y].flatMap((level) => [
+      slab([-x, level, -z], [x, level, v]),
+      ...(notch === null ? [] : [slab([-x, level, v], [u, level, z])]),
+    ]);
+    return [...uprights, ...levels];
   };
   const sideOrientation = walls === "outward" ? Mesh.FRONTSIDE : Mesh.BACKSIDE;
-  const create = walls === "round" ? CreateSphere : CreateBox;
-  const parts =
-    typeof walls === "number"
-      ? [0, 1, 2].flatMap((axis) => [slab(axis, -1), slab(axis, 1)])
-      : [place(create("room", { sideOrientation, segments: 8 }, scene), size)];
+  const create = { round: CreateSphere, pentagon: CreateCylinder }[walls] ?? CreateBox;
+  const shape = { sideOrientation, segments: 8, tessellation: 5, height: 1 };
+  const parts = typeof walls === "number" ? slabs() : [place(create("room", shape, scene), size)];
   const land = Object.assign(CreateGround("ground", { width: ground, height: ground }, scene), { material });
   // Only rays see it: drawn, it would need shadows, and it would fight with the floor for depth.
   if (isMerged) Mesh.MergeMeshes([land, ...parts]);
@@ -59,10 +83,9 @@ const grid = (x, z) => ({
   bounds: { min: { x: x - 3, y: 0, z: z - 3 }, max: { x: x + 3, y: 3.3, z: z + 3 } },
 });
 
-/** `effect` has options for the illumination. */
+/** `effect` has options for the illumination. `peak` is for a crease that is not along the room's box. */
 export const CLOSED_ROOMS = {
   "on a ground of 400": {},
-  "on a ground of 100,000": { ground: 1e5 },
   "of 0.1 units on a ground of 100,000": { size: [0.1, 0.1, 0.1], ground: 1e5 },
   "of 100 units": { size: [100, 100, 100], ground: 1e5 },
   "with thick walls": { walls: 0.05, ground: 3000, effect: { probeSpacing: 50 } },
@@ -84,6 +107,7 @@ export const CLOSED_ROOMS = {
   },
   "that is a low hall": { size: [60, 3, 60], ground: 1e4, walls: 0.05, effect: { probeSpacing: 900 } },
   "that is round": { walls: "round", size: [5, 4, 6], eye: [-0.2, 0, -0.2] },
-  "seen from its corner": { eye: [-0.47, -0.46, -0.47] },
+  "that is a pentagon": { walls: "pentagon", size: [6, 3, 6], eye: [-0.2, 0, -0.2], peak: 0.01 },
+  "that is an L": { peak: 0.01, walls: 0.002, notch: -0.05, size: [8, 3, 8], effect: { probeSpacing: 900 } },
   "seen through a culled wall": { eye: [0.1, 0.1, -0.8], target: [0, 0, 0.5], fov: 0.7 },
 };

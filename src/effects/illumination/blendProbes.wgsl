@@ -36,6 +36,8 @@ const SHARPNESS: f32 = 96.0;
 const NEARNESS: f32 = 5.0;
 // Added to the sky's luminance, so that a black sky has a visibility too.
 const FAINT_SKY: f32 = 1e-6;
+// Filtering between texels widens their cosine lobes, so that a surface would shade itself. This much is cut off them.
+const LOBE_RIM: f32 = 0.1;
 // Distances have settled after this many updates.
 const DEPTH_UPDATES: u32 = 64u;
 
@@ -153,12 +155,14 @@ fn updateProbe(at: Visit) {
 fn gatherLight(texel: u32) -> vec4f {
   let normal = texelDirection(texel, RT_PROBE_LIGHT_SIDE);
   let evenCount = evenRayCount();
+  // Walls and floors read the axes' texels with no filtering.
+  let rim = select(LOBE_RIM, 0.0, rtMax3(abs(normal)) > 0.99);
   var light = vec3f();
   // The last lane is the sum of the cosines.
   var wholeSky = vec4f();
   var openSky = vec4f();
   for (var i = 0u; i < evenCount; i++) {
-    let cosine = max(dot(normal, ownRays[i].direction), 0.0);
+    let cosine = max(dot(normal, ownRays[i].direction) - rim, 0.0);
     let sky = cosine * vec4f(skyOf(ownRays[i]), 1.0);
     light += cosine * ownRays[i].radiance;
     wholeSky += sky;
@@ -167,7 +171,7 @@ fn gatherLight(texel: u32) -> vec4f {
   let skyVisibility = (rtLuminance(openSky.rgb) + FAINT_SKY * openSky.a) / (rtLuminance(wholeSky.rgb) + FAINT_SKY * wholeSky.a);
   light = (light - skyVisibility * wholeSky.rgb) / wholeSky.a;
   for (var i = evenCount; i < u32(batch.raysPerProbe); i++) {
-    light += max(dot(normal, ownRays[i].direction), 0.0) * ownRays[i].radiance;
+    light += max(dot(normal, ownRays[i].direction) - rim, 0.0) / ((1.0 - rim) * (1.0 - rim)) * ownRays[i].radiance;
   }
   return vec4f(clamp(light, vec3f(-RT_MAX_HALF), vec3f(RT_MAX_HALF)), skyVisibility);
 }

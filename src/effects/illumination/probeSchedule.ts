@@ -100,7 +100,7 @@ export class ProbeSchedule {
     tables: SceneTables,
     place: string,
     rayBudget: number,
-    room = { count: 0, isCurrent: false },
+    room = { count: 0, isNearest: false },
   ): ProbeBatch | null {
     const { probeCount, next: first } = this;
     this.observe(tables, place);
@@ -110,7 +110,7 @@ export class ProbeSchedule {
     const total = probeCount + room.count;
     const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, RAY_GROUP * Math.floor(rays / total / RAY_GROUP)));
     const affordable = Math.ceil(rays / raysPerProbe);
-    const roomShare = Math.max(room.count / total, room.isCurrent ? ROOM_SHARE : 0);
+    const roomShare = Math.max(room.count / total, room.isNearest ? ROOM_SHARE : 0);
     const inRoom = { first: this.nextInRoom % (room.count || 1), total: room.count };
     const roomCount = Math.min(room.count, Math.ceil(affordable * roomShare));
     const count = Math.min(probeCount, Math.max(1, affordable - roomCount));

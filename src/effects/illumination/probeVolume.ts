@@ -92,10 +92,11 @@ export class ProbeVolume {
     this.height = this.rows * (DEPTH_SIDE + LIGHT_SIDE + 1);
   }
 
-  /** The room's own probes, and whether the camera is still there. */
-  get roomProbes(): { count: number; isCurrent: boolean } {
+  /** The room's own probes, and whether they are what lights the camera's surroundings. */
+  get roomProbes(): { count: number; isNearest: boolean } {
     const { room } = this;
-    return { count: room?.hasProbes ? product(room.grid.counts) : 0, isCurrent: room?.isCurrent === true };
+    if (!room?.hasProbes) return { count: 0, isNearest: false };
+    return { count: product(room.grid.counts), isNearest: room.isCurrent && !isAsFine(this.cascades[0], room.grid) };
   }
 
   /** A room gets probes of its own unless a cascade resolves all of it. It is remembered until there is another. */
@@ -116,7 +117,9 @@ export class ProbeVolume {
         }),
       );
     };
-    const hasProbes = !this.cascades.some((cascade) => resolves(cascade, grid) && covers(cascade));
+    const resolves = (cascade: Cascade): boolean =>
+      isAsFine(cascade, grid) || cascade.spacing <= grid.shortestSide / MIN_PROBES_ACROSS;
+    const hasProbes = !this.cascades.some((cascade) => resolves(cascade) && covers(cascade));
     this.room = { grid, serial: (old?.serial ?? 0) + +hasProbes, hasProbes, isCurrent: true };
   }
 
@@ -145,7 +148,7 @@ export class ProbeVolume {
     if (room?.hasProbes) {
       const { corner, spacing, counts } = room.grid;
       const scroll = AXES.map((axis) => (Math.floor(room.serial / LAPS ** axis) % LAPS) * counts[axis]);
-      const rank = this.cascades.filter((cascade) => resolves(cascade, room.grid)).length;
+      const rank = this.cascades.filter((cascade) => isAsFine(cascade, room.grid)).length;
       records.splice(rank, 0, [...corner, spacing, ...counts, this.probeCount, ...scroll, 1]);
     }
     quads.fill(0).set([records.length, this.rows, intensity, 0]);
@@ -160,7 +163,7 @@ export class ProbeVolume {
   }
 }
 
-function resolves({ spacing }: Cascade, room: RoomGrid): boolean {
+function isAsFine({ spacing }: Cascade, room: RoomGrid): boolean {
   return spacing <= MIN_GAIN * Math.min(room.spacing, room.shortestSide / MIN_PROBES_ACROSS);
 }
 

@@ -10,33 +10,41 @@ import { findRoom, type Room, type RoomHit } from "./room.js";
 
 /** While the camera or the scene keeps moving, it looks once in this many frames. */
 const PERIOD = 10;
+/** Indoors a look takes more rays, and what moves there is seldom a wall. */
+const INDOOR_EDIT_PERIOD = 30;
+/** The share of a room's shortest side that the camera may move before it looks again. */
+const STRIDE = 0.1;
+const UNSEEN = { version: -1, forward: Vector3.Zero(), frameId: -Infinity, stride: 0 };
 /** Rays wait for the tree of a larger mesh, since building or scanning it would stall the frame. */
 const MAX_SCANNED_TRIANGLES = 16_384;
 
 /** Keeps track of the room that the camera is in, or looks into. Its rays run on the CPU, so they answer at once. */
 export class RoomScout {
-  private seen: string = "";
-  private frameId: number = -Infinity;
-  private eye = new Vector3();
+  private readonly eye = new Vector3();
+  private last = UNSEEN;
 
   constructor(private readonly runner: EffectRunner) {}
 
   /** Makes the next call of `look` look. */
   reset(): void {
-    this.seen = "";
-    this.frameId = -Infinity;
+    this.last = UNSEEN;
   }
 
   /** Null if there is no room, and undefined if it was not time to look. */
   look(camera: Camera): Room | null | undefined {
     const { scene, backend, rt } = this.runner;
-    const eye = (this.eye = camera.globalPosition);
+    const { eye, last } = this;
     const forward = camera.getDirection(Vector3.Forward(scene.useRightHandedSystem)).normalize();
-    const seen = `${eye} ${forward} ${backend.tables.geometryVersion} ${rt.core.trees.revision}`;
-    if (seen === this.seen || scene.getFrameId() - this.frameId < PERIOD) return undefined;
-    this.seen = seen;
-    this.frameId = scene.getFrameId();
+    const isIndoors = last.stride > 0;
+    const version = backend.tables.geometryVersion + rt.core.trees.revision;
+    const hasMoved =
+      !(Vector3.Distance(camera.globalPosition, eye) <= last.stride) || (!isIndoors && !forward.equals(last.forward));
+    const period = hasMoved || !isIndoors ? PERIOD : INDOOR_EDIT_PERIOD;
+    if ((!hasMoved && version === last.version) || scene.getFrameId() - last.frameId < period) return undefined;
+    eye.copyFrom(camera.globalPosition);
+    if (!Number.isFinite(eye.length() + forward.length())) return null;
     const room = findRoom(this.cast, eye);
+    this.last = { version, forward, frameId: scene.getFrameId(), stride: room ? STRIDE * Math.min(...room.sides) : 0 };
     // Through a door, or through a wall whose back is culled.
     const target = room ? null : this.cast(eye, forward, RayFlags.CullBackFacingTriangles);
     return target ? findRoom(this.cast, Vector3.Lerp(eye, target.point, 0.99)) : room;
@@ -44,8 +52,10 @@ export class RoomScout {
 
   private readonly cast = (origin: Vector3, direction: Vector3, flags = RayFlags.None): RoomHit | null => {
     const hit = this.runner.rt.castRay(new Ray(origin, direction), { flags, predicate: this.canBeWall });
-    const normal = hit.hit && hit.getNormal(true, false);
-    return normal ? { point: hit.pickedPoint!, normal } : null;
+    if (!hit.hit) return null;
+    // A flattened mesh may have no normal.
+    const normal = hit.getNormal(true, false);
+    return { point: hit.pickedPoint!, normal: normal && normal.length() > 0.5 ? normal : direction };
   };
 
   private readonly canBeWall = (mesh: AbstractMesh): boolean => {
