@@ -6,23 +6,26 @@ import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js"
 import type { Effect, IEffectCreationOptions } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { keepFrozenMeshDrawn } from "./meshDraws.js";
+
+/** The shader that a material asks for. */
+export interface ShaderRequest {
+  readonly name: unknown;
+  readonly options: IEffectCreationOptions;
+  /** Makes it, with these options or others. */
+  create(options: IEffectCreationOptions): Effect;
+}
 
 /** What a hooked material calls. */
 export interface ShaderHooks {
   /** Before the material decides whether its shader is current. */
   beforeCheck(mesh: AbstractMesh, subMesh: SubMesh): void;
-  /** Makes the shader that the material asks for, by calling `create` with these options or others. */
-  createEffect(
-    material: Material,
-    mesh: AbstractMesh,
-    options: IEffectCreationOptions,
-    create: (options: IEffectCreationOptions) => Effect,
-  ): Effect;
+  createEffect(material: Material, mesh: AbstractMesh, request: ShaderRequest): Effect;
   /** After the material has bound its own values for a draw. */
-  afterBind(effect: Effect): void;
+  afterBind(effect: Effect, material: Material, mesh: Mesh): void;
 }
 
 // The check that is running now.
@@ -44,37 +47,56 @@ function hookEngine(engine: AbstractEngine): void {
     if (!checkingHooks || Array.isArray(stockOptions) || !isMeshShader(stockOptions)) {
       return createEffect.call(engine, name, stockOptions, ...rest);
     }
-    return checkingHooks.createEffect(checkedMaterial!, checkedMesh!, stockOptions, (options) =>
-      createEffect.call(engine, name, options, ...rest),
-    );
+    return checkingHooks.createEffect(checkedMaterial!, checkedMesh!, {
+      name,
+      options: stockOptions,
+      create: (options) => createEffect.call(engine, name, options, ...rest),
+    });
   };
 }
 
-/** Returns what undoes it. */
+/** Returns what undoes it. A wrapper that the app has put on top stays, and ours then only passes calls on. */
 export function hookMaterial(material: Material, hooks: ShaderHooks): () => void {
   hookEngine(material.getScene().getEngine());
-  const { isReadyForSubMesh, bindForSubMesh } = material;
-  material.isReadyForSubMesh = (mesh, subMesh, useInstances) => {
-    hooks.beforeCheck(mesh, subMesh);
-    const outerHooks = checkingHooks;
-    const outerMaterial = checkedMaterial;
-    const outerMesh = checkedMesh;
-    checkingHooks = hooks;
-    checkedMaterial = material;
-    checkedMesh = mesh;
-    try {
-      return isReadyForSubMesh.call(material, mesh, subMesh, useInstances);
-    } finally {
-      checkingHooks = outerHooks;
-      checkedMaterial = outerMaterial;
-      checkedMesh = outerMesh;
+  const originals = { isReadyForSubMesh: material.isReadyForSubMesh, bindForSubMesh: material.bindForSubMesh };
+  const names = Object.keys(originals) as (keyof typeof originals)[];
+  const inherited = names.filter((name) => !Object.hasOwn(material, name));
+  // Looked up at each call, so that a wrapper that is put on the prototype later is called too.
+  const [check, bind] = names.map((name) => (inherited.includes(name) ? Object.getPrototypeOf(material) : originals));
+  let current: ShaderHooks | null = hooks;
+  const wrappers: typeof originals = {
+    isReadyForSubMesh(mesh, subMesh, useInstances) {
+      current?.beforeCheck(mesh, subMesh);
+      const outerHooks = checkingHooks;
+      const outerMaterial = checkedMaterial;
+      const outerMesh = checkedMesh;
+      // Hooks that were added after these were undone are further out.
+      if (current) {
+        checkingHooks = current;
+        checkedMaterial = material;
+        checkedMesh = mesh;
+      }
+      try {
+        return check.isReadyForSubMesh.call(material, mesh, subMesh, useInstances);
+      } finally {
+        checkingHooks = outerHooks;
+        checkedMaterial = outerMaterial;
+        checkedMesh = outerMesh;
+      }
+    },
+    bindForSubMesh(world, mesh, subMesh) {
+      bind.bindForSubMesh.call(material, world, mesh, subMesh);
+      if (subMesh.effect) current?.afterBind(subMesh.effect, material, mesh);
+    },
+  };
+  Object.assign(material, wrappers);
+  return () => {
+    current = null;
+    for (const name of names.filter((name) => material[name] === wrappers[name])) {
+      if (inherited.includes(name)) Reflect.deleteProperty(material, name);
+      else Object.assign(material, { [name]: originals[name] });
     }
   };
-  material.bindForSubMesh = (world, mesh, subMesh) => {
-    bindForSubMesh.call(material, world, mesh, subMesh);
-    if (subMesh.effect) hooks.afterBind(subMesh.effect);
-  };
-  return () => Object.assign(material, { isReadyForSubMesh, bindForSubMesh });
 }
 
 /** Has the submesh ask for its shaders again in every pass, even if it or its material is frozen. */

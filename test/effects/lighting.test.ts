@@ -80,8 +80,10 @@ describe("RayTracedGlobalIllumination", () => {
       illumination.intensity = 1;
       await scene.whenReadyAsync();
       const light = meanColor(await drawLinear(scene, 3));
-      const albedo = [1, 0.5, 0.25, materials[3].baseColor.r][materials.indexOf(ground.material)];
-      expect(light).toEqual(within([0.4 * albedo, 0.2 * albedo, 0.6 * albedo], 0.04));
+      // Babylon gives a StandardMaterial no light from the environment.
+      const albedo = [0, 0.5, 0.25, materials[3].baseColor.r][materials.indexOf(ground.material)];
+      if (albedo === 0) expect(Math.max(...light)).toBeLessThan(0.005);
+      else expect(light).toEqual(within([0.4 * albedo, 0.2 * albedo, 0.6 * albedo], 0.04));
       illumination.intensity = 0;
       expect(meanColor(await drawLinear(scene))[2]).toBeLessThan(0.01);
     }

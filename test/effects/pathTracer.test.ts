@@ -96,11 +96,10 @@ describe("PathTracer", () => {
       specularColor: Color3.Black(),
     });
     const tracer = new PathTracer(scene);
-    // A standard material multiplies by the cosine in gamma space.
-    for (const [edit, gamma] of [
-      [() => Object.assign(bumpTexture, { wAng: 1, vScale: 3 }), 1],
-      [() => ground.setVerticesData("tangent", Array(4).fill([1, 0, 0, 1]).flat()), 1],
-      [() => (ground.removeVerticesData("tangent"), (ground.material = standard), (bumpTexture.level = 0.5)), 2.2],
+    for (const edit of [
+      () => Object.assign(bumpTexture, { wAng: 1, vScale: 3 }),
+      () => ground.setVerticesData("tangent", Array(4).fill([1, 0, 0, 1]).flat()),
+      () => (ground.removeVerticesData("tangent"), (ground.material = standard), (bumpTexture.level = 0.5)),
     ]) {
       edit();
       tracer.isEnabled = false;

@@ -3,6 +3,7 @@ import { join, sep } from "node:path";
 import { ImportMeshAsync } from "@babylonjs/core/Loading/sceneLoader.js";
 
 const folder = process.env.RAYTRACING_MODELS;
+const showcase = process.env.RAYTRACING_SHOWCASE;
 const DECODER_EXTENSIONS = /draco|meshopt|basisu/;
 
 function needsDecoder(name) {
@@ -11,14 +12,18 @@ function needsDecoder(name) {
   return DECODER_EXTENSIONS.test(String(json.extensionsUsed));
 }
 
-/** The bytes of a model, by its path under RAYTRACING_MODELS. */
+function pathOf(name) {
+  return [folder, showcase].flatMap((one) => (one ? join(one, name) : [])).find(existsSync);
+}
+
+/** The bytes of a model or a sky, by its path under RAYTRACING_MODELS or RAYTRACING_SHOWCASE. */
 export function readModel(name) {
-  return readFileSync(join(folder, name));
+  return readFileSync(pathOf(name));
 }
 
 /** For `it.skipIf(!hasModel("sponza.glb"))`. */
 export function hasModel(name) {
-  return Boolean(folder) && existsSync(join(folder, name));
+  return Boolean(pathOf(name));
 }
 
 /** Every .glb that needs no decoder, such as "features/Fox.glb". Empty without RAYTRACING_MODELS. */

@@ -3,6 +3,7 @@ import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture
 import type { RayTracing } from "../../picking/rayTracing.js";
 import type { Language, MaterialCode } from "../materials/materialCode.js";
 import type { SceneTables } from "../shading/sceneTables.js";
+import { checkEngine } from "./engineSupport.js";
 import type { View } from "./view.js";
 
 /** By the name of a binding: what a back end has made, or a typed array, which becomes a uniform. */
@@ -28,9 +29,8 @@ export interface Backend {
   readonly code: string;
   /** Shaders work in the world minus this. */
   readonly anchor: readonly number[];
-  /** That of the materials that can trace rays of their own, and the most lights that they may have. */
+  /** That of the materials that can trace rays of their own. */
   readonly language: Language;
-  readonly maxInlineLights: number;
   /** Gives a material the scene, for rays of its own. It is another object when the code changes. */
   readonly inlineCode: MaterialCode;
   prepareAsync(): Promise<void>;
@@ -43,8 +43,8 @@ export interface Backend {
   imageOf(texture: BaseTexture, layer?: number): object;
   /** A uniform that holds `data` for the passes of this frame. */
   upload(data: ArrayBufferView<ArrayBuffer>): object;
-  /** Code that was written for WGSL materials, in `language`. */
-  inMaterial(code: MaterialCode): MaterialCode;
+  /** Code that was written for WGSL materials, as code for GLSL ones. */
+  inGlsl(code: MaterialCode): MaterialCode;
   /** Binds what `inlineCode` declares. */
   bindInline(effect: Effect): void;
   dispose(): void;
@@ -53,7 +53,6 @@ export interface Backend {
 export async function loadBackendAsync(rt: RayTracing): Promise<Backend> {
   const engine = rt.scene.getEngine();
   if (engine.isWebGPU) return new (await import("../webgpu/webGpuBackend.js")).WebGpuBackend(rt);
-  if (!(engine.version >= 2)) throw new Error("They need a WebGPUEngine, or an Engine on WebGL2");
-  if (!engine.getCaps().colorBufferFloat) throw new Error("On WebGL2 they need the extension EXT_color_buffer_float");
+  checkEngine(engine);
   return new (await import("../webgl/webGlBackend.js")).WebGlBackend(rt);
 }

@@ -11,6 +11,7 @@ import { loadBackendAsync, type Backend } from "./backend.js";
 import type { RayTracedEffect } from "./effect.js";
 import type { Technique, TechniqueLoader } from "./technique.js";
 import type { MeshList } from "./surfaceBuffer.js";
+import { FIRST_SIGNAL_LAYER, SurfaceGuide } from "./surfaceGuide.js";
 import { Views } from "./views.js";
 
 const POLL_MILLISECONDS = 16;
@@ -23,6 +24,7 @@ export class EffectRunner {
   /** Those that materials have code for. */
   active: readonly Technique[] = [];
   private loadedBackend: Backend | null = null;
+  private guide: SurfaceGuide | null = null;
   private readonly techniques = new Map<TechniqueLoader, Technique>();
   /** By technique, or under null for the back end. */
   private readonly failures = new Map<TechniqueLoader | null, Error>();
@@ -98,7 +100,7 @@ export class EffectRunner {
       // This starts the shaders. Its answer would also wait for textures, which may never come.
       // Checking a mirror with no camera would throw.
       this.scene.isReady(!!this.scene.activeCamera);
-      if (!this.plugin.isCompiling) break;
+      if (!this.plugin.compiler.poll()) break;
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
     // The app may still be setting the scene up, and a frozen material would keep the shader that it has just got.
@@ -108,8 +110,9 @@ export class EffectRunner {
   /** Draws the surface buffer and the signals for one camera. Returns whether it drew anything. */
   renderView(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): boolean {
     const view = this.views.render(camera, meshes, targetSize);
-    if (view) this.guard(() => this.active.forEach((technique) => technique.render(view)));
-    return !!view;
+    if (!view) return false;
+    this.guard(() => [this.guide!, ...this.active].forEach((pass) => pass.render(view)));
+    return true;
   }
 
   dispose(): void {
@@ -186,7 +189,7 @@ export class EffectRunner {
       technique.dispose();
       this.techniques.delete(loader);
     }
-    let layer = 0;
+    let layer = FIRST_SIGNAL_LAYER;
     for (const [loader, technique] of this.techniques) {
       technique.effects = groups.get(loader)!;
       technique.firstLayer = layer;
@@ -237,7 +240,9 @@ export class EffectRunner {
       if (!isCurrent()) return backend.dispose();
       this.loadedBackend = backend;
       await backend.prepareAsync();
-      if (isCurrent()) await Promise.all(groups.map(([loader, effects]) => loadTechnique(loader, effects)));
+      if (!isCurrent()) return;
+      this.guide ??= new SurfaceGuide(backend);
+      await Promise.all([this.guide.prepareAsync(), ...groups.map((group) => loadTechnique(...group))]);
     } catch (error) {
       if (isCurrent()) this.failAll(error as Error);
     }
@@ -251,7 +256,7 @@ export class EffectRunner {
     this.techniques.clear();
     this.failures.clear();
     this.loadedBackend?.dispose();
-    this.loadedBackend = null;
+    this.loadedBackend = this.guide = null;
     this.isStale = true;
   }
 }

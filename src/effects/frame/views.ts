@@ -3,6 +3,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { graphTasks } from "./graphPasses.js";
 import type { EffectRunner } from "./runner.js";
 import type { MeshList } from "./surfaceBuffer.js";
+import { FIRST_SIGNAL_LAYER } from "./surfaceGuide.js";
 import { View } from "./view.js";
 
 /** A camera that has not drawn for this many frames gives its textures back. */
@@ -74,7 +75,7 @@ export class Views {
     view.resize(
       Math.max(1, Math.round(width * viewport.width)),
       Math.max(1, Math.round(height * viewport.height)),
-      layerCount,
+      FIRST_SIGNAL_LAYER + layerCount,
     );
     view.render(meshes);
     return view;

@@ -1,5 +1,5 @@
-// The light that arrives at each cell's surface through one lobe: the diffuse one, or with IS_SPECULAR the specular.
-// It is a short path, which ends in rtAmbient. The lights' direct term is left to the material.
+// The light that arrives at a surface through one lobe: the diffuse one, or with IS_SPECULAR the specular. It is a short
+// path, which ends in rtAmbient. The lights' direct term is left to the material, and so is the light of the sky.
 
 struct Gather {
   stride: f32,
@@ -7,6 +7,7 @@ struct Gather {
   isSharp: f32,
   // Of that pass. The denoiser scales the others.
   intensity: f32,
+  hasPrevious: f32,
 }
 
 @group(1) @binding(5) var<uniform> gather: Gather;
@@ -33,7 +34,18 @@ fn lobeOf(surface: RtSurface, normal: vec3f) -> RtBsdf {
   return rtBsdfOf(white, surface.toEye);
 }
 
-fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
+struct Gathered {
+  // From surfaces.
+  light: vec3f,
+  // The share of the lobe that meets none.
+  open: f32,
+  // Of a diffuse lobe: the sky's light, and what the same samples find if nothing blocks them.
+  sky: vec3f,
+  unshadowedSky: vec3f,
+  normal: vec3f,
+}
+
+fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> Gathered {
   let side = select(1.0, -1.0, dot(surface.faceNormal, surface.toEye) < -0.1);
   var hit = RtHit();
   hit.geometricNormal = side * surface.faceNormal;
@@ -42,18 +54,21 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
   hit.group = RT_NO_GROUP;
   hit.lightScale = 1.0;
   hit.environmentScale = 1.0;
+  rtDisplacedSide = surface.displacedSide;
   var bsdf = lobeOf(surface, side * surface.normal);
   var path = rtStartPath(RayDescriptor());
   var state = rtSeed(cell, select(rtView.frame, 0u, isSharp));
   var u = rtPattern(cell, 0u, 1u);
-  var light = vec3f();
+  var result = Gathered(vec3f(), 0.0, vec3f(), vec3f(), bsdf.normal);
   var goesOn = true;
-  // A mirror finds emitters and the sky by its own ray.
-  var sources = select(RT_FROM_EMITTERS | RT_FROM_SKY, 0u, IS_SPECULAR && surface.roughness < 0.15);
+  // A mirror finds emitters by its own ray.
+  var sources = select(RT_FROM_EMITTERS | RT_FROM_SKY, select(RT_FROM_EMITTERS, 0u, surface.roughness < 0.15), IS_SPECULAR);
   for (var hits = 0u;; hits++) {
     let place = select(rtRandom2(&state), rtBlueNoise2(cell, rtView.frame, 0u), hits == 0u);
     let direct = rtTraceDirect(hit, bsdf, sources, select(place, vec2f(0.5), isSharp), rtRandom(&state), isSharp);
-    light += path.throughput * (direct.light + direct.sky);
+    result.light += path.throughput * direct.light;
+    result.sky += direct.sky;
+    result.unshadowedSky += direct.unshadowedSky;
     if (!goesOn) {
       break;
     }
@@ -66,14 +81,23 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
       bsdf.alpha = RT_MIN_ALPHA;
       u = vec2f(0.0);
     }
+    // Even a first ray that carries no light tells whether the way is open.
     path = rtScatter(path, hit, bsdf, u);
-    if (rtMax3(path.throughput) <= 0.0) {
-      break;
-    }
-    path.density *= f32((sources & RT_FROM_SKY) != 0u);
+    path.density *= f32((sources & RT_FROM_EMITTERS) != 0u);
     let found = rtTraceNearest(path.ray, state);
-    if (found.record == 0u) {
-      light += rtEscaped(path);
+    rtDisplacedSide = 0u;
+    let isOpen = found.record == 0u;
+    if (hits > 0u && isOpen) {
+      result.light += rtEscaped(path);
+    } else if (hits == 0u) {
+      result.open = f32(isOpen);
+      if (!IS_SPECULAR) {
+        let sky = rtEscaped(path);
+        result.unshadowedSky += sky;
+        result.sky += sky * result.open;
+      }
+    }
+    if (isOpen || rtMax3(path.throughput) <= 0.0) {
       break;
     }
     hit = rtDescribeHit(found, path.ray.direction, IS_SPECULAR);
@@ -88,43 +112,16 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> vec3f {
     }
     goesOn = hits + 1u < MAX_HITS && max(hit.roughness, surface.roughness) < MIRROR_ROUGHNESS && bsdf.specularChance > 0.5;
     let albedo = bsdf.diffuse + select(bsdf.specular, vec3f(), goesOn);
-    light += rtEmitted(path, hit, found.t);
+    result.light += rtEmitted(path, hit, found.t);
     if (rtMax3(albedo) > 0.0) {
-      light += path.throughput * albedo * rtAmbient(hit, -path.ray.direction, found.t, surface.toEye * f32(hits == 0u));
+      result.light += path.throughput * albedo * rtAmbient(hit, -path.ray.direction, found.t, surface.toEye * f32(hits == 0u));
     }
     // A pure mirror shows a light at one point only.
     sources = select(RT_FROM_LIGHTS, 0u, hit.roughness <= SHARP_ROUGHNESS && hit.metallic == 1.0);
   }
-  return light;
+  return result;
 }
 
-fn isMirror(surface: RtSurface) -> bool {
-  return surface.isPresent && surface.roughness <= SHARP_ROUGHNESS;
-}
-
-@compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-  let stride = u32(gather.stride);
-  if (any(id.xy >= rtGridSize(stride))) {
-    return;
-  }
-  let surface = rtLoadSurface(rtPixelOf(id.xy, stride));
-  let isSharp = IS_SPECULAR && gather.isSharp > 0.0;
-  if (isSharp && !isMirror(surface)) {
-    return;
-  }
-  var light = vec3f();
-  if (surface.isPresent) {
-    light = clamp(rtFinite(traceLobe(surface, id.xy, isSharp)) * select(1.0, gather.intensity, isSharp), vec3f(), vec3f(RT_MAX_HALF));
-  }
-  if (!isSharp) {
-    textureStore(output, id.xy, vec4f(light, select(1.0, smoothstep(0.0, 0.15, surface.roughness), IS_SPECULAR)));
-    return;
-  }
-  for (var i = 0u; i < stride * stride; i++) {
-    let pixel = min(id.xy * stride + vec2u(i % stride, i / stride), rtView.size - 1u);
-    if (isMirror(rtLoadSurface(pixel))) {
-      textureStore(output, pixel, vec4f(light, 0.0));
-    }
-  }
+fn toHalves(light: vec3f, share: f32) -> vec4f {
+  return clamp(vec4f(rtFinite(light), rtFinite(vec3f(share)).x), vec4f(-RT_MAX_HALF), vec4f(RT_MAX_HALF));
 }

@@ -8,9 +8,11 @@ import type { View } from "../frame/view.js";
 import { createStorageTexture, storageViewOf } from "../shading/storageTexture.js";
 import { Denoiser } from "../webgpu/denoiser.js";
 import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
+import { ViewResources } from "../webgpu/viewResources.js";
 import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
 import blendProbes from "./blendProbes.wgsl";
 import gather from "./gather.wgsl";
+import gatherDiffuse from "./gatherDiffuse.wgsl";
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
 import type { History, IlluminationTracer } from "./illuminationTechnique.js";
 import probeBatch from "./probeBatch.wgsl";
@@ -51,7 +53,7 @@ export class IlluminationPasses implements IlluminationTracer {
       gather: new ScreenKernel(
         backend,
         "gather",
-        () => `const IS_SPECULAR = false;${tracing()}${surfaceCode}${gather}`,
+        () => `const IS_SPECULAR = false;${tracing()}${surfaceCode}${gather}${gatherDiffuse}`,
       ),
     };
     this.createTexture(1, 1);
@@ -98,14 +100,18 @@ export class IlluminationPasses implements IlluminationTracer {
   gather(view: View, effect: RayTracedGlobalIllumination, layer: number, history: History): void {
     const grid = planGrid(view, effect.rayBudget * PIXELS_PER_BUDGET);
     const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
-    const own = { gather: Float32Array.of(grid.stride, 0, 1), output: denoiser.input(grid) };
+    const own = {
+      gather: Float32Array.of(grid.stride, 0, 1, +denoiser.hasHistory(grid)),
+      previous: ViewResources.of(this.backend, view).signalLayer(layer),
+      output: denoiser.input(grid),
+    };
     this.kernels.gather.dispatch(
       view,
       { ...this.resources, ...own },
       Math.ceil(grid.width / 8),
       Math.ceil(grid.height / 8),
     );
-    denoiser.resolve(grid, layer, { kind: "color", ...history, iterations: 4, noise: 2, intensity: effect.intensity });
+    denoiser.resolve(grid, layer, { kind: "color", ...history, iterations: 4, noise: 2 });
   }
 
   dispose(): void {

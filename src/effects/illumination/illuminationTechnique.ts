@@ -26,7 +26,7 @@ export interface History {
 
 /** The part of global illumination that depends on the graphics API. */
 export interface IlluminationTracer {
-  /** For materials: `rtReadProbes`, `rtBounced` and `rtSurroundings`, over `rtProbes` and `rtVolumeQuads`. */
+  /** For materials: `rtReadProbes`, over `rtProbes` and `rtVolumeQuads`. */
   readonly declarations: string;
   /** Laid out as `ProbeVolume` says. */
   readonly texture: BaseTexture;
@@ -34,7 +34,7 @@ export interface IlluminationTracer {
   /** Starts afresh, with no probe traced. */
   allocate(volume: ProbeVolume): void;
   updateProbes(volume: ProbeVolume, eye: readonly number[], batch: ProbeBatch | null): void;
-  /** Fills `layer` with irradiance over pi. */
+  /** Fills `layer` with bounced irradiance over pi, and the share of the sky's light that arrives. */
   gather(view: View, effect: RayTracedGlobalIllumination, layer: number, history: History): void;
   dispose(): void;
 }
@@ -72,23 +72,17 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     return this.tracer.prepareAsync(this.layerCount > 0);
   }
 
-  materialCode(target: MaterialTarget): MaterialCode | null {
-    const { family, isOnScreen } = target;
+  materialCode({ family, isOnScreen }: MaterialTarget): MaterialCode | null {
     if (family === "background" || family === "custom") return null;
-    const readsSignals = isOnScreen && this.layerCount > 0;
-    const isReflected = this.runner.active.some(
-      (other) => other !== this && "reflects" in other && other.materialCode(target),
-    );
-    return this.runner.backend.inMaterial({
+    if (isOnScreen && this.layerCount > 0) {
+      return { readsSignals: true, irradiance: `rtSignal(${this.firstLayer}, vec4(0.0, 0.0, 0.0, 1.0))` };
+    }
+    return {
       declarations: this.tracer.declarations,
       samplers: ["rtProbes"],
       uniforms: ["rtVolumeQuads"],
-      begin: "rtReadProbes(viewDirectionW);",
-      readsSignals,
-      irradiance: readsSignals ? `rtSignal(${this.firstLayer}, rtBounced)` : "rtBounced",
-      // A standard material's reflection is a picture that its author chose, not light.
-      ...(isReflected || family === "standard" ? {} : { radiance: "rtSurroundings" }),
-    });
+      irradiance: "rtReadProbes(viewDirectionW)",
+    };
   }
 
   override beginFrame(): void {
@@ -111,7 +105,9 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     if (this.layerCount > 0) this.tracer.gather(view, this.effects[0], this.firstLayer, this.history);
   }
 
-  override bindMaterial(effect: Effect): void {
+  override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget): void {
+    effect.setFloat4("rtIllumination", this.effects[0].intensity, 0, 0, 0);
+    if (isOnScreen && this.layerCount > 0) return;
     const { x, y, z } = this.runner.scene.floatingOriginOffset;
     const { base, quads } = this;
     if (base?.[0] !== x || base[1] !== y || base[2] !== z) {

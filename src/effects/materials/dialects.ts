@@ -1,5 +1,6 @@
 import { Module } from "../webgl/translate/module.js";
 import fragmentWgsl from "./fragment.wgsl";
+import lobesWgsl from "./lobes.wgsl";
 import type { Language } from "./materialCode.js";
 import signalsWgsl from "./signals.wgsl";
 import surfaceNormal from "./surfaceNormal.wgsl";
@@ -22,7 +23,9 @@ export interface Dialect {
   readonly scene: string;
   readonly color: string;
   readonly glossiness: string;
+  readonly isFront: string;
   local(type: ValueType, name: string, value: string): string;
+  variable(type: ValueType, name: string, value: string): string;
   declare(kind: "uniform" | "varying", type: ValueType, name: string): string;
   /** The head of a function of `position` and `normal`. */
   procedure(name: string): string;
@@ -30,7 +33,7 @@ export interface Dialect {
 
 const WGSL_TYPES = { float: "f32", vec3: "vec3f", vec4: "vec4f", mat4: "mat4x4f" };
 
-const WGSL_FUNCTIONS: Functions = { fragment: fragmentWgsl, signals: surfaceNormal + signalsWgsl };
+const WGSL_FUNCTIONS: Functions = { fragment: fragmentWgsl + lobesWgsl, signals: surfaceNormal + signalsWgsl };
 let glslFunctions: Functions | undefined;
 
 function translateFunctions({ fragment, signals }: Functions): Functions {
@@ -47,7 +50,9 @@ export const DIALECTS: Record<Language, Dialect> = {
     scene: "scene.",
     color: "fragmentOutputs.color",
     glossiness: "uniforms.vSpecularColor.a",
+    isFront: "fragmentInputs.frontFacing",
     local: (type, name, value) => `let ${name}: ${WGSL_TYPES[type]} = ${value};\n`,
+    variable: (type, name, value) => `var ${name}: ${WGSL_TYPES[type]} = ${value};\n`,
     declare: (kind, type, name) => `${kind} ${name}: ${WGSL_TYPES[type]};\n`,
     procedure: (name) => `fn ${name}(position: vec3f, normal: vec3f)`,
   },
@@ -59,7 +64,9 @@ export const DIALECTS: Record<Language, Dialect> = {
     scene: "",
     color: "gl_FragColor",
     glossiness: "vSpecularColor.a",
+    isFront: "gl_FrontFacing",
     local: (type, name, value) => `${type} ${name} = ${value};\n`,
+    variable: (type, name, value) => `${type} ${name} = ${value};\n`,
     declare: (kind, type, name) => `${kind} ${type} ${name};\n`,
     procedure: (name) => `void ${name}(vec3 position, vec3 normal)`,
   },

@@ -5,6 +5,8 @@ var<private> rtNormal: vec3f;
 var<private> rtFaceNormal: vec3f;
 var<private> rtHeight: f32;
 var<private> rtFromEye: vec3f;
+// As `rtDisplacedSide`.
+var<private> rtSide: f32;
 
 // The triangle's normal is on the viewer's side, unless the surface is shaded as its other side.
 fn rtReadFace(facing: f32) {
@@ -45,14 +47,9 @@ fn rtCenterDepth(view: mat4x4f, projection: mat4x4f, size: vec2f) -> f32 {
   return point.z + tilt * point.y - dot(normal.xy, aside) * slope / (slope * slope + 1e-6);
 }
 
-// The last number has four flags, eight bits of roughness, and twelve of the height's logarithm.
+// The last number has three flags, seven bits of roughness, eight of the height's logarithm and six of `rtSide`.
 fn rtPackSurface(depth: f32, roughness: f32, flags: f32) -> vec4f {
-  let height = clamp(round((log2(max(rtHeight, 1e-12)) + 32.0) * 64.0), 0.0, 4095.0);
-  let rest = flags + 16.0 * round(clamp(roughness, 0.0, 1.0) * 255.0) + 4096.0 * height;
+  let height = clamp(ceil((log2(max(rtHeight, 1e-12)) + 26.0) * 6.0), 0.0, 255.0);
+  let rest = flags + 8.0 * round(clamp(roughness, 0.0, 1.0) * 127.0) + 1024.0 * height + 262144.0 * rtSide;
   return vec4f(depth, rtPackNormal(rtFaceNormal), rtPackNormal(rtNormal), rest);
-}
-
-// A narrow lobe that looks straight out escapes what blocks the hemisphere (Lagarde and de Rousiers, 2014).
-fn rtSpecularOcclusion(occlusion: f32, cosine: f32, roughness: f32) -> f32 {
-  return clamp(pow(max(cosine + occlusion, 1e-6), exp2(-16.0 * roughness * roughness - 1.0)) - 1.0 + occlusion, 0.0, 1.0);
 }

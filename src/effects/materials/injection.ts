@@ -1,7 +1,7 @@
 // Where effects' code goes in a shader, whatever the material. What it then does to the light is in lightTerms.ts.
 import { CUSTOM_ANCHOR, CUSTOM_SIGNATURES } from "./customMaterials.js";
 import { DIALECTS, type Dialect } from "./dialects.js";
-import { applyLightTerms } from "./lightTerms.js";
+import { addsLight, applyLightTerms, COATS } from "./lightTerms.js";
 import type { Family, Language, MaterialCode } from "./materialCode.js";
 import { ShaderText } from "./shaderText.js";
 
@@ -10,6 +10,10 @@ export interface Variant {
   readonly family: Family;
   readonly language: Language;
   readonly code: MaterialCode;
+  /** Its vertex shader may move it away from the triangles that rays see. */
+  readonly isDisplaced: boolean;
+  /** For a shader with nothing to spare: it adds no varying, and in a surface buffer declares no lights. */
+  readonly isLean: boolean;
   /** Present if it draws a surface buffer. A level of detail is approximate: rays see its master. */
   readonly surface?: { readonly isApproximate: boolean };
 }
@@ -24,16 +28,36 @@ const enum SurfaceFlag {
 /** The lights' loop starts after this in BackgroundMaterial, which has no named point there. */
 const BACKGROUND_LIGHTS = { wgsl: "var shadow: f32=1.;", glsl: "float shadow=1.;" };
 
-function declarations({ code, surface }: Variant, dialect: Dialect): string {
-  const size = surface && dialect.declare("uniform", "vec4", "rtSurfaceSize");
+/** A displaced PBR mesh needs it too, since its `vPositionW` may be set before it is moved. */
+export function addsVarying({ family, code, isDisplaced, isLean }: Variant): boolean {
+  return family !== "custom" && !isLean && (!!code.readsShape || isDisplaced);
+}
+
+/** The vec4 uniforms that are declared here. `rtMaterial` has its two scales of light, then its displaced sides. */
+export function vectorsOf({ code, surface, isDisplaced }: Variant): string[] {
+  const needs = {
+    rtSurfaceSize: surface,
+    rtIllumination: code.irradiance,
+    rtMaterial: addsLight(code) || (isDisplaced && code.readsShape),
+  };
+  return Object.entries(needs).flatMap(([name, isNeeded]) => (isNeeded ? name : []));
+}
+
+function declarations(variant: Variant, dialect: Dialect): string {
+  const { code } = variant;
+  const vectors = vectorsOf(variant).map((name) => dialect.declare("uniform", "vec4", name));
   const { fragment, signals } = dialect.functions();
-  return [size, fragment, code.readsSignals ? signals : "", code.declarations].join("\n");
+  return [...vectors, fragment, code.readsSignals ? signals : "", code.declarations].join("\n");
 }
 
 /** Runs once `rtFromEye` is set. */
-function begin({ code }: Variant, view: string, projection: string): string {
-  const findTexel = `rtFindTexel(${view}, ${projection});`;
-  return `${code.readsSignals ? findTexel : ""}\n${code.begin ?? ""}\n`;
+function begin({ code, isDisplaced }: Variant, dialect: Dialect, view: string, projection: string): string {
+  const sides = `${dialect.uniforms}rtMaterial`;
+  return [
+    isDisplaced && code.readsShape ? `rtSide = ${sides}.w;\nif (${dialect.isFront}) { rtSide = ${sides}.z; }` : "",
+    code.readsSignals ? `rtFindTexel(${view}, ${projection});` : "",
+    code.begin,
+  ].join("\n");
 }
 
 function writeSurface({ family, surface }: Variant, dialect: Dialect, view: string, projection: string): string {
@@ -43,16 +67,23 @@ function writeSurface({ family, surface }: Variant, dialect: Dialect, view: stri
     `${dialect.color} = rtPackSurface(${depth}, ${roughness}, ${flags | more}.0);`;
   const either = (condition: string, roughness: string): string =>
     `#if ${condition}\n${write(roughness, SurfaceFlag.Translucent)}\n#else\n${write(roughness)}\n#endif`;
+  const coated = (condition: string, { lobes, normal }: (typeof COATS)["pbr"]): string =>
+    `if (rtIsCoatTraced(${lobes})) { rtNormal = ${normal}; }\n${either(condition, `rtTracedRoughness(${lobes})`)}`;
+  const translucent = "defined(SS_TRANSLUCENCY)";
   switch (family) {
     case "standard":
       return write(`pow(2.0 / (${dialect.glossiness} + 2.0), 0.25)`);
     case "pbr":
-      return `#ifdef UNLIT\n${write("1.0")}\n#else\n${either("defined(SS_TRANSLUCENCY)", "roughness")}\n#endif`;
+      return `#ifdef UNLIT\n${write("1.0")}\n#elif defined(CLEARCOAT)\n${coated(translucent, COATS.pbr)}\n#else\n${either(translucent, "roughness")}\n#endif`;
     case "openPbr":
-      return either("defined(REFRACTED_LIGHTS)", "specular_roughness");
+      return coated("defined(REFRACTED_LIGHTS)", COATS.openPbr);
     default:
       return write("1.0");
   }
+}
+
+function dropLights(text: string): string {
+  return text.replace(/#ifdef LIGHT\d+\b/g, "#ifdef RT_NEVER");
 }
 
 /**
@@ -60,10 +91,11 @@ function writeSurface({ family, surface }: Variant, dialect: Dialect, view: stri
  * surface's height above the triangle. Positions are taken from the eye so that their derivatives stay precise.
  */
 function injectVertex(shader: ShaderText, { output, scene, declare, local }: Dialect): void {
+  shader.find("worldPos");
   shader.insertBefore("#define CUSTOM_VERTEX_DEFINITIONS", declare("varying", "vec4", "rtShape"));
   shader.insertBefore(
     "#define CUSTOM_VERTEX_MAIN_END",
-    `${local("vec3", "rtCorner", `${output}vPositionW - ${scene}vEyePosition.xyz`)}
+    `${local("vec3", "rtCorner", `worldPos.xyz - ${scene}vEyePosition.xyz`)}
 #ifdef NORMAL
 ${output}rtShape = vec4(rtCorner, dot(rtCorner, ${output}vNormalW));
 #else
@@ -75,27 +107,27 @@ ${output}rtShape = vec4(rtCorner, 0.0);
 function injectBuiltIn(shader: ShaderText, variant: Variant, dialect: Dialect): void {
   const { input, scene } = dialect;
   const { family, language, code, surface } = variant;
-  const readShape = `rtFromEye = ${input}rtShape.xyz;
-rtReadFace(${scene}vEyePosition.w);
-#ifdef NORMAL
-rtHeight = max(0.0, (${input}rtShape.w - dot(rtFromEye, ${input}vNormalW)) * sign(dot(rtNormal, ${input}vNormalW)));
-#endif`;
+  const hasVarying = addsVarying(variant);
+  const height = hasVarying
+    ? `max(0.0, (${input}rtShape.w - dot(rtFromEye, ${input}vNormalW)) * sign(dot(rtNormal, ${input}vNormalW)))`
+    : "rtGuessHeight()";
   const enter = `rtPosition = ${input}vPositionW;
 rtNormal = normalW;
-${code.readsShape ? readShape : `rtFromEye = rtPosition - ${scene}vEyePosition.xyz;`}
-${begin(variant, `${scene}view`, `${scene}projection`)}`;
+rtFromEye = ${hasVarying ? `${input}rtShape.xyz` : `rtPosition - ${scene}vEyePosition.xyz`};
+${code.readsShape ? `rtReadFace(${scene}vEyePosition.w);\n#ifdef NORMAL\nrtHeight = ${height};\n#endif` : ""}
+${begin(variant, dialect, `${scene}view`, `${scene}projection`)}\n`;
   const start = family === "background" ? BACKGROUND_LIGHTS[language] : "#define CUSTOM_FRAGMENT_BEFORE_LIGHTS";
-  if (shader.find(start) < 0 || shader.find("#define CUSTOM_FRAGMENT_DEFINITIONS") < 0) return;
+  if (shader.find(start) < 0) return;
   if (surface) {
     // The compiler would drop the lights too, but only after reading them.
     const at = shader.find(start);
-    shader.text = shader.text.slice(0, at) + shader.text.slice(at).replace(/#ifdef LIGHT\d+\b/g, "#ifdef RT_NEVER");
+    shader.text = shader.text.slice(0, at) + dropLights(shader.text.slice(at));
     const write = writeSurface(variant, dialect, `${scene}view`, `${scene}projection`);
     // Such a shader has other outputs. It is compiled with the rest of the mesh's, but never draws a surface.
     shader.insertAtPoint("MAIN_END", `#ifndef ORDER_INDEPENDENT_TRANSPARENCY\n${write}\n#endif`);
   }
   shader.insertBefore(start, enter + (surface ? "" : applyLightTerms(shader, variant, dialect)));
-  const varying = code.readsShape ? dialect.declare("varying", "vec4", "rtShape") : "";
+  const varying = hasVarying ? dialect.declare("varying", "vec4", "rtShape") : "";
   shader.insertAtPoint("DEFINITIONS", varying + declarations(variant, dialect));
 }
 
@@ -119,20 +151,22 @@ ${dialect.procedure("rtEnter")} {
   rtNormal = normalize(normal);
   rtFromEye = position - ${uniforms}rtEye.xyz;
   ${readsShape ? `rtReadFace(${uniforms}rtEye.w); rtHeight = rtGuessHeight();` : ""}
-  ${begin(variant, view, projection)}
+  ${begin(variant, dialect, view, projection)}
 }
 ${signatures.shadow} {\nrtEnter(position, normal);\n${cases.join("")}return 1.0;\n}
 ${signatures.occlusion} {\nrtEnter(position, normal);\nreturn ${occlusion};\n}`,
   );
 }
 
-/** Edits one stage of a shader, whose includes have been expanded. */
+/** Edits one stage of a shader, whose includes have been expanded. If an anchor is missing, it is left as it was. */
 export function inject(stage: string, source: string, variant: Variant, onMissing: (anchor: string) => void): string {
+  const missing: string[] = [];
   // Babylon hides WGSL's own `saturate` behind one that takes no vectors.
-  const shader = new ShaderText(source.replace("fn saturate(", "fn rtUnusedSaturate("), onMissing);
+  const shader = new ShaderText(source.replace("fn saturate(", "fn rtUnusedSaturate("), (one) => missing.push(one));
   const dialect = DIALECTS[variant.language];
-  const isCustom = variant.family === "custom";
-  if (stage === "fragment") (isCustom ? injectCustom : injectBuiltIn)(shader, variant, dialect);
-  else if (variant.code.readsShape && !isCustom) injectVertex(shader, dialect);
-  return shader.text;
+  if (stage === "fragment") (variant.family === "custom" ? injectCustom : injectBuiltIn)(shader, variant, dialect);
+  else if (addsVarying(variant)) injectVertex(shader, dialect);
+  if (missing.length === 0) return variant.surface && variant.isLean ? dropLights(shader.text) : shader.text;
+  onMissing(missing[0]);
+  return source;
 }

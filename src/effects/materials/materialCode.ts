@@ -1,11 +1,12 @@
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { MaterialKind } from "../../engine/material/kind.js";
 
 export type Language = "wgsl" | "glsl";
 
-/** Materials that share a shader. "custom" is a NodeMaterial or a ShaderMaterial that calls `rayTracedShadow`. */
-export type Family = "standard" | "pbr" | "openPbr" | "background" | "custom";
+/** The kinds of material that can take effects. A "custom" one must call `rayTracedShadow`. */
+export type Family = Exclude<MaterialKind, "sky" | "unknown">;
 
 /** One mesh's material in one render pass. */
 export interface MaterialTarget {
@@ -24,7 +25,10 @@ export interface MaterialTarget {
  * `vPositionW`, and `rtNormal`.
  */
 export interface MaterialCode {
-  /** Functions and variables. Textures and uniforms are declared as in Babylon's own shaders. */
+  /**
+   * Functions and variables in WGSL. Textures and uniforms are declared as in Babylon's own shaders. Code that has any
+   * is translated for GLSL materials; other code must be valid in both languages.
+   */
   declarations?: string;
   /** Statements that run before the lights. */
   begin?: string;
@@ -40,9 +44,9 @@ export interface MaterialCode {
   lightVisibility?: readonly (string | undefined)[];
   /** An expression that scales ambient, hemispheric and environment light. */
   occlusion?: string;
-  /** A vec4 expression: linear irradiance over pi, and how far it replaces hemispheric and environment light. */
+  /** A vec4 expression: bounced irradiance over pi, and the share of the sky's light that arrives. `rtIllumination.x` scales it. */
   irradiance?: string;
-  /** A vec4 expression: linear radiance before the Fresnel term, and how far it replaces the environment's. */
+  /** A vec4 expression: the scene's radiance in the traced lobe, and the share of that lobe which sees the sky. */
   radiance?: string;
 }
 

@@ -1,64 +1,56 @@
-import type { Effect, IEffectCreationOptions } from "@babylonjs/core/Materials/effect.pure.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { MaterialPluginEvent } from "@babylonjs/core/Materials/materialPluginEvent.js";
 import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
 import { ThinTexture } from "@babylonjs/core/Materials/Textures/thinTexture.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { forgetBindings, hookMaterial, refreshShaders, type ShaderHooks } from "../../engine/materialShaders.js";
+import { mayDisplaceVertices } from "../../engine/displacement.js";
+import { fillModeOf } from "../../engine/material/faces.js";
+import { kindOf } from "../../engine/material/kind.js";
+import { environmentScaleOf, lightScaleOf } from "../../engine/material/materialDesc.js";
+import {
+  forgetBindings,
+  hookMaterial,
+  refreshShaders,
+  type ShaderHooks,
+  type ShaderRequest,
+} from "../../engine/materialShaders.js";
+import { sourceMeshOf } from "../../scene/meshSource.js";
 import type { EffectRunner } from "../frame/runner.js";
-import type { Technique } from "../frame/technique.js";
-import { customLights, shaderRefreshers, VARIANT_DEFINE } from "./customMaterials.js";
-import { inject, type Variant } from "./injection.js";
-import { mergeCode, type Family, type MaterialCode, type MaterialTarget } from "./materialCode.js";
+import { displacementTagOf } from "../shading/groupTable.js";
+import { listCandidates, type Candidate } from "./candidates.js";
+import { customLights, shaderRefreshers } from "./customMaterials.js";
+import { vectorsOf } from "./injection.js";
+import type { Family, MaterialTarget } from "./materialCode.js";
 import { isPlain, StandIns } from "./standIns.js";
+import { VariantCompiler, type Refusal } from "./variantCompiler.js";
 
-const FAMILIES: Record<string, Family> = {
-  StandardMaterial: "standard",
-  PBRBaseMaterial: "pbr",
-  OpenPBRMaterial: "openPbr",
-  BackgroundMaterial: "background",
-  NodeMaterial: "custom",
-  ShaderMaterial: "custom",
-};
 const TRIANGLE_MODES = [Material.TriangleFillMode, Material.TriangleStripDrawMode];
-/** These fill modes draw no surface that rays could start from. */
-const LINES_AND_POINTS = [
-  Material.PointListDrawMode,
-  Material.LineListDrawMode,
-  Material.LineLoopDrawMode,
-  Material.LineStripDrawMode,
-];
-const CUSTOM_UNIFORMS = ["rtEye", "rtViewMatrix", "rtProjectionMatrix"];
-
-/** Engines share shaders by their defines, so equal code must have an equal number in every scene. */
-const variantNumbers = new Map<string, number>();
 
 function familyOf(material: Material): Family | null {
-  for (let type = Object.getPrototypeOf(material); type?.getClassName; type = Object.getPrototypeOf(type)) {
-    const family = FAMILIES[type.getClassName()];
-    if (family) return family;
-  }
-  return null;
+  const kind = kindOf(material);
+  return kind === "sky" || kind === "unknown" ? null : kind;
 }
 
 /** The ground of `createDefaultEnvironment` fades out at its rim, but nothing is seen through it. */
 function hidesWhatIsBehind(material: Material, family: Family, mesh: AbstractMesh): boolean {
-  if (LINES_AND_POINTS.includes(material.fillMode)) return false;
+  // Lines and points have no plane that rays could start from.
+  if (!TRIANGLE_MODES.includes(fillModeOf(material, sourceMeshOf(mesh)))) return false;
   return family === "background" || !material.needAlphaBlendingForMesh(mesh);
 }
 
-interface Binding {
-  readonly variant: Variant;
+interface Binding extends Candidate {
   readonly target: MaterialTarget;
-  readonly techniques: readonly Technique[];
+  readonly readsMaterial: boolean;
 }
 
 /** Puts all effects' code into a scene's materials, and binds what that code reads. */
 export class MaterialPlugin implements ShaderHooks {
+  readonly compiler: VariantCompiler;
   private readonly scene: Scene;
   private readonly hooked = new Map<Material, { family: Family; undo(): void }>();
   private readonly bindings = new WeakMap<Effect, Binding>();
@@ -67,14 +59,15 @@ export class MaterialPlugin implements ShaderHooks {
   /** All that have asked for a shader. Some are not in the scene, such as the source of a container's instances. */
   private readonly drawn = new Map<AbstractMesh, { remove(isDeferred: true): void }>();
   private readonly observers: { remove(isDeferred: true): void }[];
-  private readonly noSurfaces = new ThinTexture(null);
   private readonly noSignals = new ThinTexture(null);
   private readonly standIns: StandIns;
-  private readonly compiling = new Set<Effect>();
-  private readonly reported = new Set<string>();
+  /** Those whose shader cannot draw a surface buffer, so that no signal describes their fragments. */
+  private readonly surfaceless = new WeakSet<Material>();
+  private readonly reported = new WeakSet<Material>();
 
   constructor(private readonly runner: EffectRunner) {
     const scene = (this.scene = runner.scene);
+    this.compiler = new VariantCompiler(scene.getEngine(), () => this.invalidate());
     this.standIns = new StandIns(scene);
     Object.defineProperty(this.noSignals, "is2DArray", { value: true });
     for (const material of scene.materials) this.attach(material);
@@ -102,7 +95,7 @@ export class MaterialPlugin implements ShaderHooks {
 
   /** Decides which material draws a mesh in a surface buffer's pass. */
   chooseSurfaceMaterial(receiver: AbstractMesh, passId: number, needsOwn: boolean): void {
-    const mesh = (receiver as InstancedMesh).sourceMesh ?? receiver;
+    const mesh = sourceMeshOf(receiver);
     const { material } = mesh;
     const standIn = !needsOwn && material && this.isPlain(material, mesh) ? this.standIns.find(material) : undefined;
     if (mesh.getMaterialForRenderPass(passId) !== standIn) mesh.setMaterialForRenderPass(passId, standIn);
@@ -111,8 +104,7 @@ export class MaterialPlugin implements ShaderHooks {
   /** Whether the submesh belongs in a surface buffer, and its material can draw one. */
   drawsSurface(subMesh: SubMesh): boolean {
     const material = subMesh.getMaterial();
-    // Lines and points have no plane. They take the values of the surface behind them.
-    if (!material || !TRIANGLE_MODES.includes(material.fillMode)) return false;
+    if (!material || this.surfaceless.has(material)) return false;
     this.attachLate(material);
     const family = this.activeFamily(material);
     if (!family || !hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
@@ -129,39 +121,51 @@ export class MaterialPlugin implements ShaderHooks {
     this.drawn.set(mesh, observer);
   }
 
-  createEffect(
-    material: Material,
-    mesh: AbstractMesh,
-    options: IEffectCreationOptions,
-    create: (options: IEffectCreationOptions) => Effect,
-  ): Effect {
-    if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => this.runner.reconfigure());
-    const binding = this.describe(material, mesh, options);
-    if (!binding) return create(options);
-    const effect = create(this.extend(options, binding));
-    this.bindings.set(effect, binding);
-    this.compiling.add(effect);
-    this.forgetCompiled();
-    return effect;
+  /** The shader with as many of the effects as it can take, which may be none. */
+  createEffect(material: Material, mesh: AbstractMesh, request: ShaderRequest): Effect {
+    const { runner } = this;
+    if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => runner.reconfigure());
+    const pass = runner.views.passKind(this.scene.getEngine().currentRenderPassId);
+    const target = this.describe(material, mesh, request, pass === "screen");
+    if (!target) return request.create(request.options);
+    const isDisplaced = mayDisplaceVertices(material);
+    let refusal: Refusal | null = null;
+    for (const candidate of listCandidates(runner, target, isDisplaced, pass === "surface")) {
+      const result = candidate.refusal ?? this.compiler.compile(request, candidate.variant);
+      if ("reason" in result) {
+        refusal ??= result;
+        continue;
+      }
+      if (!candidate.isWhole) this.report(material, refusal!);
+      this.bindings.set(result, {
+        ...candidate,
+        target,
+        readsMaterial: vectorsOf(candidate.variant).includes("rtMaterial"),
+      });
+      return result;
+    }
+    if (refusal) this.report(material, refusal);
+    if (pass === "surface" && !this.surfaceless.has(material)) {
+      this.surfaceless.add(material);
+      // Not now, in the middle of the material's own check.
+      queueMicrotask(() => this.invalidate());
+    }
+    return request.create(request.options);
   }
 
-  /** Whether a shader with our code is still on its way. The app's others may never come. */
-  get isCompiling(): boolean {
-    this.forgetCompiled();
-    return this.compiling.size > 0;
-  }
-
-  afterBind(effect: Effect): void {
+  afterBind(effect: Effect, material: Material, mesh: Mesh): void {
     const binding = this.bindings.get(effect);
     if (!binding) return;
     const { scene, runner } = this;
-    const { code, family, surface } = binding.variant;
-    if (surface) effect.setFloat4("rtSurfaceSize", runner.views.current!.width, runner.views.current!.height, 0, 0);
-    if (code.readsSignals) {
-      const view = runner.views.current;
-      effect.setTexture("rtSurfaces", view?.surfaces.texture ?? this.noSurfaces);
-      effect.setTexture("rtSignals", view?.signals ?? this.noSignals);
+    const { code, family, surface, isDisplaced } = binding.variant;
+    if (binding.readsMaterial) {
+      const front = isDisplaced ? 2 * displacementTagOf(mesh) : 0;
+      // A material that culls shows the side that rays call the front, whichever that is.
+      const back = isDisplaced && !material.backFaceCulling ? front + 1 : front;
+      effect.setFloat4("rtMaterial", environmentScaleOf(material), lightScaleOf(material), front, back);
     }
+    if (surface) effect.setFloat4("rtSurfaceSize", runner.views.current!.width, runner.views.current!.height, 0, 0);
+    if (code.readsSignals) effect.setTexture("rtSignals", runner.views.current?.signals ?? this.noSignals);
     if (family === "custom") {
       scene.bindEyePosition(effect, "rtEye");
       effect.setMatrix("rtViewMatrix", scene.getViewMatrix());
@@ -205,67 +209,29 @@ export class MaterialPlugin implements ShaderHooks {
     return family === "custom" && !customLights.has(material) ? null : family;
   }
 
-  private describe(material: Material, mesh: AbstractMesh, options: IEffectCreationOptions): Binding | null {
-    const { runner } = this;
+  private describe(
+    material: Material,
+    mesh: AbstractMesh,
+    { options }: ShaderRequest,
+    isScreenPass: boolean,
+  ): MaterialTarget | null {
     const family = this.activeFamily(material);
-    if (!family || runner.active.length === 0 || mesh.infiniteDistance) return null;
-    const language = options.shaderLanguage === ShaderLanguage.WGSL ? "wgsl" : "glsl";
-    const pass = runner.views.passKind(this.scene.getEngine().currentRenderPassId);
-    const target: MaterialTarget = {
+    if (!family || this.runner.active.length === 0 || mesh.infiniteDistance) return null;
+    return {
       mesh,
       material,
       family,
-      language,
+      language: options.shaderLanguage === ShaderLanguage.WGSL ? "wgsl" : "glsl",
       lights: customLights.get(material) ?? mesh.lightSources.slice(0, options.indexParameters.maxSimultaneousLights),
-      isOnScreen: pass === "screen" && hidesWhatIsBehind(material, family, mesh),
-    };
-    if (pass === "surface") {
-      const surface = { isApproximate: mesh.isBlocked };
-      return {
-        variant: { family, language, code: { readsShape: true, uniforms: ["rtSurfaceSize"] }, surface },
-        target,
-        techniques: [],
-      };
-    }
-    const codes: MaterialCode[] = [];
-    const techniques = runner.active.filter((technique) => {
-      const code = technique.materialCode(target);
-      return code && codes.push(code);
-    });
-    if (codes.length === 0) return null;
-    if (codes.some(({ tracesRays }) => tracesRays)) codes.unshift(runner.backend.inlineCode);
-    return { variant: { family, language, code: mergeCode(codes) }, target, techniques };
-  }
-
-  private extend(options: IEffectCreationOptions, { variant, target }: Binding): IEffectCreationOptions {
-    const { samplers = [], uniforms = [], readsSignals } = variant.code;
-    const key = JSON.stringify(variant);
-    if (!variantNumbers.has(key)) variantNumbers.set(key, variantNumbers.size + 1);
-    return {
-      ...options,
-      defines: `${options.defines}\n#define ${VARIANT_DEFINE} ${variantNumbers.get(key)}\n`,
-      samplers: [...options.samplers, ...samplers, ...(readsSignals ? ["rtSurfaces", "rtSignals"] : [])],
-      uniformsNames: [...options.uniformsNames, ...uniforms, ...(variant.family === "custom" ? CUSTOM_UNIFORMS : [])],
-      processCodeAfterIncludes: (stage, source) =>
-        inject(stage, options.processCodeAfterIncludes?.(stage, source) ?? source, variant, (anchor) =>
-          this.reportMissing(anchor, target.material),
-        ),
+      isOnScreen: isScreenPass && !this.surfaceless.has(material) && hidesWhatIsBehind(material, family, mesh),
     };
   }
 
-  private forgetCompiled(): void {
-    for (const effect of this.compiling) {
-      const hasFailed = effect.getCompilationError() && effect.allFallbacksProcessed();
-      if (effect.isDisposed || hasFailed || effect.isReady()) this.compiling.delete(effect);
-    }
-  }
-
-  private reportMissing(anchor: string, material: Material): void {
-    if (this.reported.has(anchor)) return;
-    this.reported.add(anchor);
-    Logger.Error(
-      `Ray-traced effects are missing from the material "${material.name}": its shader has no "${anchor}". ` +
-        "This version of Babylon.js, or a plugin that rewrites shaders, is not supported.",
+  private report(material: Material, { reason, isError }: Refusal): void {
+    if (this.reported.has(material)) return;
+    this.reported.add(material);
+    Logger[isError ? "Error" : "Warn"](
+      `Ray-traced effects are missing from the material "${material.name}": ${reason}.`,
     );
   }
 }

@@ -16,6 +16,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     return;
   }
   let surface = rtLoadSurface(rtPixelOf(id.xy, stride));
+  rtDisplacedSide = surface.displacedSide;
   // The side that is seen is the one that is occluded, however it is shaded.
   let side = select(1.0, -1.0, dot(surface.faceNormal, surface.toEye) < -0.1);
   let face = side * surface.faceNormal;

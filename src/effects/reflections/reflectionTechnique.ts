@@ -13,6 +13,7 @@ import { Denoiser } from "../webgpu/denoiser.js";
 import { ScreenKernel, surfaceCode } from "../webgpu/screenKernel.js";
 import { ViewResources } from "../webgpu/viewResources.js";
 import type { WebGpuBackend } from "../webgpu/webGpuBackend.js";
+import gatherSpecular from "./gatherSpecular.wgsl";
 import type { RayTracedReflections } from "./reflections.js";
 import skyAmbient from "./skyAmbient.wgsl";
 
@@ -23,8 +24,6 @@ const MIRROR_SHARE = 0.8;
 /** A scene's reflections. What they show is lit by the probes, if it has global illumination. */
 export class ReflectionTechnique extends Technique<RayTracedReflections> {
   readonly layerCount = 1;
-  /** Tells global illumination to leave reflections to this. */
-  readonly reflects = true;
   private readonly backend: WebGpuBackend;
   private readonly kernels: Record<"sky" | "probes", ScreenKernel>;
   private readonly releaseShading: () => void;
@@ -39,7 +38,8 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
       new ScreenKernel(
         backend,
         "reflections",
-        () => `const IS_SPECULAR = true;${backend.binding.shadingCode}${ambient}${surfaceCode}${gather}`,
+        () =>
+          `const IS_SPECULAR = true;${backend.binding.shadingCode}${ambient}${surfaceCode}${gather}${gatherSpecular}`,
       );
     this.kernels = { sky: kernel(skyAmbient), probes: kernel(probesInCompute) };
     this.releaseShading = backend.binding.retainShading();
@@ -61,7 +61,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     // A MirrorTexture is already a true reflection. A standard material reflects only if it has something to reflect.
     if (reflectionTexture ? reflectionTexture.isRenderTarget && !reflectionTexture.isCube : family === "standard")
       return null;
-    return { readsSignals: true, radiance: `vec4f(rtSignal(${this.firstLayer}, vec4f()).rgb, f32(rtTexel.x >= 0))` };
+    return { readsSignals: true, radiance: `rtSignal(${this.firstLayer}, vec4(0.0, 0.0, 0.0, 1.0))` };
   }
 
   override beginFrame(): void {
@@ -79,7 +79,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     const { illumination } = this;
     const probes = (illumination?.tracer as IlluminationPasses | undefined)?.resources;
     const trace = ({ stride, width, height }: Grid, output: object, isSharp: boolean): void => {
-      const resources = { ...probes, gather: Float32Array.of(stride, +isSharp, intensity), output };
+      const resources = { ...probes, gather: Float32Array.of(stride, +isSharp, intensity, 0), output };
       this.kernels[probes ? "probes" : "sky"].dispatch(view, resources, Math.ceil(width / 8), Math.ceil(height / 8));
     };
     const cells = rayBudget / RAYS_PER_PIXEL;
@@ -89,7 +89,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     // History follows the surface, while a reflection slides over it as the camera moves.
     const isMoving = !view.pose.equals(view.previousPose);
     const hasChanged = this.hasChanged || isMoving || illumination?.history.hasChanged === true;
-    denoiser.resolve(grid, this.firstLayer, { kind: "color", hasChanged, iterations: 3, noise: 2, intensity });
+    denoiser.resolve(grid, this.firstLayer, { kind: "reflection", hasChanged, iterations: 3, noise: 2, intensity });
     trace(
       planGrid(view, cells * MIRROR_SHARE),
       ViewResources.of(this.backend, view).signalLayer(this.firstLayer),

@@ -3,7 +3,7 @@ import { Commands } from "../../gpu/commands.js";
 import type { GpuDevice } from "../../gpu/gpuDevice.js";
 import { PagedBuffer } from "../../gpu/memory/pagedBuffer.js";
 import type { RayQueryLibrary } from "../../gpu/trace/rayQueryLibrary.js";
-import { UNIFORM_USAGE } from "../../gpu/webgpu.js";
+import { STORAGE_USAGE, UNIFORM_USAGE } from "../../gpu/webgpu.js";
 import type { Extractor } from "../../scene/extractor.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import { Atlas } from "./atlas.js";
@@ -54,7 +54,7 @@ export class DeviceScene {
     this.commands = new Commands(gpu);
     this.store = new PagedBuffer(this.commands, "rtTable", 1);
     this.tables = new SceneTables(model, this.store, casters);
-    this.header = this.commands.createBuffer("tables", this.tables.header.byteLength, UNIFORM_USAGE);
+    this.header = this.commands.createBuffer("tables", this.tables.header.byteLength, UNIFORM_USAGE | STORAGE_USAGE);
     this.atlas = new Atlas(gpu, this.tables.materials.tiles);
     this.skyMap = new SkyMap(gpu, this.tables.sky);
     this.sampler = gpu.createSampler({ magFilter: "linear", minFilter: "linear", mipmapFilter: "linear" });

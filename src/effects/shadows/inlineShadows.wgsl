@@ -14,6 +14,7 @@ fn rtShadowFragment(origin: vec3f, pixel: vec2u, isTranslucent: bool) {
   surface.faceNormal = rtFaceNormal;
   surface.normal = rtNormal;
   surface.height = rtHeight;
+  surface.displacedSide = u32(rtSide);
   surface.error = (length(rtPosition) + length(rtFromEye)) * RT_ROUNDING;
   for (var slot = 0u; slot < RT_INLINE_COUNT; slot++) {
     let shadow = rtShadowLights[slot];

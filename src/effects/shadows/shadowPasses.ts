@@ -1,11 +1,10 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
-import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { Backend, Kernel } from "../frame/backend.js";
 import { planGrid } from "../frame/grid.js";
 import type { EffectRunner } from "../frame/runner.js";
 import type { View } from "../frame/view.js";
-import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
+import type { MaterialCode } from "../materials/materialCode.js";
 import { Denoiser } from "../webgpu/denoiser.js";
 import receiver from "../webgpu/receiver.wgsl";
 import { surfaceCode } from "../webgpu/screenKernel.js";
@@ -56,19 +55,12 @@ export class ShadowPasses {
   }
 
   /** For a fragment that no signal describes. `channels` has an index into the shadows, or -1, for each light slot. */
-  inlineCode({ language, lights, material }: MaterialTarget, channels: readonly number[]): MaterialCode | null {
-    const { backend } = this;
-    const maxLights = backend.maxInlineLights;
-    if (language !== backend.language || lights.length > maxLights) {
-      const need = language === backend.language ? `at most ${maxLights} lights` : "to be in WGSL";
-      Logger.Warn(`The material "${material.name}" needs ${need} to get shadows when blended or in a mirror`, 1);
-      return null;
-    }
+  inlineCode(channels: readonly number[]): MaterialCode {
     const used = channels.filter((channel) => channel >= 0);
     const uniforms = ["rtShadowOrigin", ...used.map((channel) => `rtShadow${channel}`)];
     const trace = (isTranslucent: boolean): string =>
       `rtShadowFragment(uniforms.rtShadowOrigin.xyz, vec2u(fragmentInputs.position.xy), ${isTranslucent});`;
-    return backend.inMaterial({
+    return {
       tracesRays: true,
       readsShape: true,
       uniforms,
@@ -86,7 +78,7 @@ export class ShadowPasses {
       lightVisibility: channels.map((channel) =>
         channel < 0 ? undefined : `rtShadowValues[${used.indexOf(channel)}]`,
       ),
-    });
+    };
   }
 
   bindInline(effect: Effect, shadows: readonly Shadow[]): void {

@@ -2,6 +2,8 @@
 
 // Where the cosine to the light is below this, the ray starts to rise to the smooth surface.
 const RT_TERMINATOR_BAND: f32 = 0.08;
+// In pixels, toward the eye. At a crease the rasteriser's snapping may draw a point that is just beyond the other wall.
+const RT_SHADOW_RETREAT: f32 = 0.08;
 
 // Picks between a point of the light and the one opposite in proportion to what they add. The material's own term
 // already has the cosine, so an even pick would count the horizon twice.
@@ -19,6 +21,7 @@ fn rtShadowSample(surface: RtSurface, light: RtLight, u: vec2f, choice: f32) -> 
 
 // `shadow` has the light's index, its radius for shadows, and the bit of its casters.
 fn rtShadowVisibility(surface: RtSurface, shadow: vec3f, u: vec2f, choice: f32) -> f32 {
+  rtDisplacedSide = surface.displacedSide;
   var light = rtLight(u32(shadow.x));
   light.radius = shadow.y;
   let toLight = rtShadowSample(surface, light, select(vec2f(0.5), u, shadow.y > 0.0), choice);
@@ -30,7 +33,7 @@ fn rtShadowVisibility(surface: RtSurface, shadow: vec3f, u: vec2f, choice: f32) 
   // A facet that has turned from the light would shadow what its normals still show as lit (Hanika 2021).
   let lift = select(surface.height * saturate(1.0 - facing / RT_TERMINATOR_BAND), 0.0, isFromBehind);
   let side = select(surface.faceNormal, -surface.faceNormal, isFromBehind);
-  let origin = rtOffsetOrigin(surface.position, side, surface.error + lift);
+  let origin = rtOffsetOrigin(surface.position + surface.toEye * select(RT_SHADOW_RETREAT * surface.footprint, 0.0, isFromBehind), side, surface.error + lift);
   // The ray keeps its end, so that it does not pass through a lamp's mount.
   let reach = toLight.distance - select(0.0, 2.0 * (surface.error + lift), toLight.distance < RT_FAR);
   return rtTraceShadow(RayDescriptor(origin, 0.0, toLight.direction, max(reach, 0.0)), u32(shadow.z)).transmittance;

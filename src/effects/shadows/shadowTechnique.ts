@@ -42,7 +42,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   materialCode(target: MaterialTarget): MaterialCode | null {
     const channels = target.lights.map((light) => this.effects.findIndex((generator) => generator.light === light));
     if (!target.mesh.receiveShadows || channels.every((channel) => channel < 0)) return null;
-    if (!target.isOnScreen) return this.passes.inlineCode(target, channels);
+    if (!target.isOnScreen) return this.passes.inlineCode(channels);
     const read = (channel: number): string =>
       `rtSignal(${this.firstLayer + (channel >> 2)}, vec4(1.0))[${channel & 3}]`;
     return {

@@ -16,7 +16,7 @@ import { GlContext, type GlImage } from "./glContext.js";
 import { GlKernel } from "./glKernel.js";
 import { GlProgram } from "./glProgram.js";
 import { GlTexture } from "./glTexture.js";
-import { translateForMaterial } from "./materialTranslation.js";
+import { MaterialTranslations } from "./materialTranslation.js";
 import { QuadTexture, ROW_QUADS } from "./quadTexture.js";
 import scene from "./scene.wgsl";
 import { ScenePictures } from "./scenePictures.js";
@@ -34,12 +34,11 @@ function sceneSource(hasAlpha: boolean): string {
 /** Effects on a WebGL2 engine: the CPU's trees in a texture, and WebGPU's shaders translated to GLSL. */
 export class WebGlBackend implements Backend {
   readonly language = "glsl";
-  readonly maxInlineLights = Infinity;
   readonly context: GlContext;
   readonly tables: SceneTables;
   code: string = sceneSource(false);
   anchor: readonly number[] = [0, 0, 0];
-  /** It is empty, since `inMaterial` takes along what it needs. */
+  /** It is empty, since `inGlsl` takes along what it needs. */
   inlineCode: MaterialCode = {};
   /** While there are any, the tables hold what shading a hit needs. */
   shadingUsers: number = 0;
@@ -48,7 +47,7 @@ export class WebGlBackend implements Backend {
   private readonly store: QuadTexture;
   private readonly pictures: ScenePictures;
   private readonly programs = new Map<string, GlProgram>();
-  private readonly translations = new Map<string, MaterialCode>();
+  private readonly translations = new MaterialTranslations();
   private building: Promise<unknown> | null = null;
   private buildError: unknown = null;
   private isDisposed: boolean = false;
@@ -132,11 +131,8 @@ export class WebGlBackend implements Backend {
     return this.programs.get(source)!;
   }
 
-  inMaterial(code: MaterialCode): MaterialCode {
-    const key = JSON.stringify(code);
-    const [library, prefix] = code.tracesRays ? [this.code, "rtRays_"] : ["", "rt_"];
-    if (!this.translations.has(key)) this.translations.set(key, translateForMaterial(code, library, prefix));
-    return this.translations.get(key)!;
+  inGlsl(code: MaterialCode): MaterialCode {
+    return this.translations.find(code, code.tracesRays ? this.code : "");
   }
 
   bindInline(effect: Effect): void {

@@ -12,10 +12,10 @@ import { GridTextures, ViewResources } from "./viewResources.js";
 /** How one frame of a signal is filtered. */
 export interface DenoiseOptions {
   /**
-   * "visibility" is four separate channels from 0 to 1. "color" is linear RGB, with an alpha that says how much the cell
-   * may be filtered, from 0 for a mirror to 1; the alpha is passed through.
+   * "visibility" is four separate channels from 0 to 1. "color" is linear RGB, with the share of the sky's light in
+   * alpha. A "reflection" is such a colour that is filtered less the smoother its surface is.
    */
-  kind: "visibility" | "color";
+  kind: "visibility" | "color" | "reflection";
   /** Whether anything but the camera has changed since the frame before. */
   hasChanged: boolean;
   /** Smoothing passes, each reaching twice as far as the one before. At least 1; default 2. */
@@ -74,11 +74,16 @@ export class Denoiser {
     return ViewResources.of(this.backend, this.view).scratch(grid).get("noisy");
   }
 
+  /** Whether the layer still holds what it wrote in the frame before. */
+  hasHistory({ stride }: Grid): boolean {
+    return this.kept?.grid.stride === stride && this.lastFrame === this.view.frame - 1;
+  }
+
   /** Writes the layer. */
   resolve(grid: Grid, layer: number, options: DenoiseOptions): void {
     const { view, kernels } = this;
     const { iterations = 2, darkest = NONE, isExact = NONE, intensity = 1 } = options;
-    const finish = [...darkest, ...darkest.map((floor, channel) => (1 - floor) * (channel < 3 ? intensity : 1))];
+    const finish = [...darkest, ...darkest.map((floor) => (1 - floor) * intensity)];
     const resources = ViewResources.of(this.backend, view);
     const scratch = resources.scratch(grid);
     const target = resources.signalLayer(layer);
@@ -128,12 +133,13 @@ export class Denoiser {
   /** The fields of `Settings` from `stride` to `isCameraStill`. */
   private settingsFor(grid: Grid, { kind, hasChanged, maxHistory, noise = 1 }: DenoiseOptions): number[] {
     const { frame, pose, previousPose } = this.view;
-    if (this.kept?.grid.stride !== grid.stride || this.lastFrame !== frame - 1) this.dispose();
+    if (!this.hasHistory(grid)) this.dispose();
     this.lastFrame = frame;
     if (hasChanged && this.kept) this.lastChange = frame;
     const isChanging = frame - this.lastChange < SETTLING_FRAMES;
     const isCameraStill = pose.equals(previousPose);
     maxHistory ??= isChanging ? HISTORY.changing : isCameraStill ? HISTORY.still : HISTORY.cameraMoving;
-    return [grid.stride, +(kind === "color"), noise, Math.min(maxHistory, 127), +isChanging, +isCameraStill];
+    const color = [+(kind !== "visibility"), +(kind === "reflection"), this.backend.tables.sky.brightness / 2];
+    return [grid.stride, ...color, noise, Math.min(maxHistory, 127), +isChanging, +isCameraStill];
   }
 }

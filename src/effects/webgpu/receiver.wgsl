@@ -18,6 +18,8 @@ struct RtSurface {
   error: f32,
   // The size of a pixel there.
   footprint: f32,
+  // For `rtDisplacedSide`.
+  displacedSide: u32,
 }
 
 // Any 5 by 5 cells have all the points of one lattice between them, so that their mean has little noise. The lattice

@@ -62,6 +62,10 @@ fn rtUnproject(pixel: vec2u, depth: f32) -> vec3f {
   return (rtView.fromScreen * vec4f(rtPixelToNdc(pixel) * rtClipW(depth), depth, 1.0)).xyz;
 }
 
+fn rtRoughnessOf(texel: vec4f) -> f32 {
+  return f32((u32(texel.w) >> 3u) & 0x7fu) / 127.0;
+}
+
 fn rtLoadSurface(pixel: vec2u) -> RtSurface {
   let texel = textureLoad(rtSurfaces, pixel, 0);
   let rest = u32(texel.w);
@@ -74,8 +78,9 @@ fn rtLoadSurface(pixel: vec2u) -> RtSurface {
   surface.faceNormal = rtUnpackSurfaceNormal(texel.y);
   surface.normal = rtUnpackSurfaceNormal(texel.z);
   surface.toEye = normalize(along.xyz) * -rtView.forward;
-  surface.roughness = f32((rest >> 4u) & 0xffu) / 255.0;
-  surface.height = exp2(f32(rest >> 12u) / 64.0 - 32.0);
+  surface.roughness = rtRoughnessOf(texel);
+  surface.height = exp2(f32((rest >> 10u) & 0xffu) / 6.0 - 26.0);
+  surface.displacedSide = rest >> 18u;
   surface.footprint = rtFootprint(texel.x);
   surface.error = surface.footprint * select(RT_SNAP_ERROR, RT_DETAIL_ERROR, (rest & RT_SURFACE_APPROXIMATE) != 0u) +
     (rtView.magnitude + length(fromEye)) * RT_VERTEX_ROUNDING;

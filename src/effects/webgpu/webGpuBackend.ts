@@ -10,14 +10,13 @@ import type { Backend, OwnImage } from "../frame/backend.js";
 import type { MaterialCode } from "../materials/materialCode.js";
 import { SceneBinding } from "../shading/sceneBinding.js";
 import type { SceneTables } from "../shading/sceneTables.js";
+import { MaterialTranslations } from "../webgl/materialTranslation.js";
 import { ScreenKernel } from "./screenKernel.js";
 
 /** Writes take effect before the frame's passes run, so each pass gets bytes of its own. This holds 4,096 of them. */
 const UNIFORM_RING_BYTES = 2 ** 20;
 /** `TEXTURE_BINDING | STORAGE_BINDING`. */
 const TEXTURE_USAGE = 0x0c;
-/** A material's own four uniform buffers and the two of inline rays. Each light takes one more. */
-const FIXED_UNIFORM_BUFFERS = 6;
 
 /** Effects on a WebGPU engine. */
 export class WebGpuBackend implements Backend {
@@ -26,6 +25,7 @@ export class WebGpuBackend implements Backend {
   readonly engine: WebGPUEngine;
   readonly gpu: GPUDevice;
   private readonly ring: GPUBuffer;
+  private readonly translations = new MaterialTranslations();
   private isOnCpu: boolean = false;
   private ringOffset: number = 0;
   private inline: { source: string; code: MaterialCode } | null = null;
@@ -54,15 +54,14 @@ export class WebGpuBackend implements Backend {
     return this.binding.anchor;
   }
 
-  get maxInlineLights(): number {
-    return this.gpu.limits.maxUniformBuffersPerShaderStage - FIXED_UNIFORM_BUFFERS;
-  }
-
   get inlineCode(): MaterialCode {
     const source = this.binding.declarations;
     if (source !== this.inline?.source) {
-      // A material has few texture bindings to spare.
-      const declarations = source.replace(/^var rtSkyMap:.*$/m, "");
+      // A material has few textures and uniform buffers to spare, so the header is bound as storage.
+      const declarations = source
+        .replace(/^var(<uniform>)? (rtSkyMap|rtSkyIrradianceMap|rtScene):.*$/gm, "")
+        .replace("var<uniform> rtTables", "var<storage, read> rtTables")
+        .replace("rtScene.address.xy", "rtTables.tlas");
       this.inline = { source, code: { declarations, samplers: ["rtAtlas"] } };
     }
     return this.inline.code;
@@ -96,14 +95,14 @@ export class WebGpuBackend implements Backend {
     return gpuTextureOf(texture.getInternalTexture()!)!.createView(part);
   }
 
-  inMaterial(code: MaterialCode): MaterialCode {
-    return code;
+  inGlsl(code: MaterialCode): MaterialCode {
+    return this.translations.find(code);
   }
 
   bindInline(effect: Effect): void {
     const source = this.binding.resources;
     if (source !== this.foreign?.source) {
-      const { rtSkyMap, rtAtlasSampler, ...used } = source;
+      const { rtSkyMap, rtScene, rtAtlasSampler, ...used } = source;
       this.foreign = { source, resources: new ForeignResources(this.engine, used as Record<string, GPUBuffer>) };
     }
     this.foreign.resources.bind(effect);

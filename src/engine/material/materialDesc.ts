@@ -49,6 +49,21 @@ export function isTranslucent(material: Material): boolean {
   return kind === "openPbr" && transmissionWeight + subsurfaceWeight > 0;
 }
 
+/** Scales what lights give it, hemispheric ones too. OpenPBR's shader leaves its `directIntensity` out. */
+export function lightScaleOf(material: Material): number {
+  const kind = kindOf(material);
+  if (kind === "standard" || kind === "openPbr") return +!(material as StandardMaterial).disableLighting;
+  const { _disableLighting, _directIntensity } = material as PBRBaseMaterial;
+  return kind !== "pbr" ? 1 : _disableLighting ? 0 : _directIntensity;
+}
+
+/** Scales what the environment gives it. */
+export function environmentScaleOf(material: Material): number {
+  const kind = kindOf(material);
+  if (kind === "pbr") return (material as PBRBaseMaterial)._environmentIntensity;
+  return kind === "openPbr" ? (material as OpenPBRMaterial).environmentIntensity : +(kind !== "standard");
+}
+
 /** Any material as one metal-roughness surface in linear colour. One of an unknown kind is matte grey. */
 export class MaterialDesc {
   readonly opacity = new Opacity();
@@ -62,7 +77,6 @@ export class MaterialDesc {
   metallic: number = 0;
   roughness: number = 1;
   transmission: number = 0;
-  /** Scales what lights give, hemispheric ones too. */
   lightScale: number = 1;
   environmentScale: number = 1;
   falloff: Falloff = Falloff.Physical;
@@ -104,7 +118,9 @@ export class MaterialDesc {
     this.ambient.fill(0);
     this.f0.fill(0);
     this.f90 = this.metallic = this.transmission = 0;
-    this.roughness = this.lightScale = this.environmentScale = 1;
+    this.roughness = 1;
+    this.lightScale = material ? lightScaleOf(material) : 1;
+    this.environmentScale = material ? environmentScaleOf(material) : 1;
     this.falloff = Falloff.Physical;
     this.isEmissionTinted = this.isGlossMap = this.isGamma = false;
     this.isAdditive = material !== null && ADDITIVE_MODES.includes(material.alphaMode);
@@ -137,8 +153,6 @@ export class MaterialDesc {
     const bump = material.useObjectSpaceNormalMap ? null : material.bumpTexture;
     this.readNormalMap(bump, material.invertNormalMapX, material.invertNormalMapY);
     if (material.disableLighting) this.base.fill(0);
-    this.lightScale = +!material.disableLighting;
-    this.environmentScale = 0;
     this.falloff = Falloff.Standard;
     this.isGamma = true;
   }
@@ -174,8 +188,6 @@ export class MaterialDesc {
     }
     const bump = material._disableBumpMap || material._useObjectSpaceNormalMap ? null : material._bumpTexture;
     this.readNormalMap(bump, material._invertNormalMapX, material._invertNormalMapY);
-    this.lightScale = material._disableLighting ? 0 : material._directIntensity;
-    this.environmentScale = material._environmentIntensity;
     this.falloff = material._lightFalloff + 1;
     if (subSurface.isRefractionEnabled) {
       const { refractionIntensity, refractionIntensityTexture, thicknessTexture } = subSurface;
@@ -205,12 +217,8 @@ export class MaterialDesc {
     channels[MapSlot.Roughness] = isPacked ? Channel.Green : Channel.Red;
     channels[MapSlot.Transmission] = Channel.Red;
     this.readNormalMap(material.geometryNormalTexture, material._invertNormalMapX, material._invertNormalMapY);
-    // Its shader leaves `directIntensity` out.
-    this.lightScale = +!material.disableLighting;
-    this.environmentScale = material.environmentIntensity;
     this.falloff = material._lightFalloff + 1;
     this.transmission = material.transmissionWeight;
-    if (material.unlit) this.emitBase(1);
   }
 
   private readNormalMap(texture: BaseTexture | null, invertsX: boolean, invertsY: boolean): void {

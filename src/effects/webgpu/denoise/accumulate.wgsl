@@ -115,7 +115,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) 
   let isChanging = settings.isChanging > 0.0;
   if (guide.count > 0.0 && atomicLoad(&isUnsettled) != 0u && (isChanging || worth == 0.0)) {
     let around = survey(corner, center, guide);
-    let free = freedom(center.noisy);
+    let free = freedom(id.xy);
     var change = select(around.change, vec4f(1.0), worth == 0.0);
     let most = change * ceil(free);
     let largest = max(max(most.x, most.y), max(most.z, most.w));
@@ -129,7 +129,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) 
   }
   if (guide.count > 0.0) {
     guide.count = clamp(round(worth) + 1.0, 1.0, max(settings.maxHistory, 1.0));
-    value = mix(value, center.noisy, max(vec4f(1.0 / guide.count), 1.0 - freedom(center.noisy)));
+    value = mix(value, center.noisy, max(vec4f(1.0 / guide.count), 1.0 - freedom(id.xy)));
   }
   textureStore(history, id.xy, roundToHalf(value));
   textureStore(historyGuides, id.xy, packGuide(guide));

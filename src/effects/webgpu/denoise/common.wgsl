@@ -8,6 +8,9 @@ struct Settings {
   gain: vec4f,
   stride: f32,
   isColor: f32,
+  isReflection: f32,
+  // About the radiance that a colour's alpha stands for.
+  skyLevel: f32,
   // The variance of one frame's value, as a multiple of what `variance` assumes.
   noise: f32,
   maxHistory: f32,
@@ -43,12 +46,16 @@ fn sameSurface(normal: vec3f, otherNormal: vec3f, offset: vec3f, tolerance: f32)
 
 // Of one frame's value, given its mean: a ray is blocked or not, and light varies in proportion to its amount.
 fn variance(mean: vec4f) -> vec4f {
-  return settings.noise * select(mean * saturate(1.0 - mean), mean * mean, settings.isColor > 0.0);
+  let light = abs(mean.rgb) + abs(mean.a) * settings.skyLevel;
+  return settings.noise * select(mean * saturate(1.0 - mean), vec4f(light * light, abs(mean.a)), settings.isColor > 0.0);
 }
 
-// How much of a value may come from other cells and frames. A colour brings that along in its alpha.
-fn freedom(value: vec4f) -> vec4f {
-  return select(1.0 - settings.isExact, vec4f(vec3f(saturate(value.a)), 0.0), settings.isColor > 0.0);
+// How much of a cell's value may come from other cells and frames.
+fn freedom(cell: vec2u) -> vec4f {
+  if (settings.isReflection == 0.0) {
+    return 1.0 - settings.isExact;
+  }
+  return vec4f(smoothstep(0.0, 0.15, rtRoughnessOf(textureLoad(rtSurfaces, rtPixelOf(cell, u32(settings.stride)), 0))));
 }
 
 const MAX_HALF_FLOAT: f32 = 65000.0;

@@ -37,7 +37,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
   let guide = unpackGuide(textureLoad(guides, id.xy, 0));
   let center = textureLoad(input, id.xy, 0);
-  let free = freedom(center);
+  let free = freedom(id.xy);
   if (guide.count == 0.0 || (settings.isColor == 0.0 && all(variance(center) * free == vec4f()))) {
     textureStore(output, id.xy, finish(center));
     return;
@@ -56,7 +56,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let noise = variance(0.5 * (center + value)) * (residue(guide.count) + mix(b.residue, a.residue, share));
     var distance = (value - center) * (value - center) / (REACH * noise + 1e-12);
     if (settings.isColor > 0.0) {
-      distance = vec4f(max(distance.r, max(distance.g, distance.b)));
+      distance = vec4f(max(max(distance.r, distance.a), max(distance.g, distance.b)));
     }
     // One cell alone does flatten a slope, which is a fair price only while there is little history.
     let nearness = mix(min(a.weight, b.weight), max(a.weight, b.weight), min(0.2, 2.0 / guide.count)) * select(1.0, 1.5, i % 2 == 1);

@@ -34,5 +34,5 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
       total += weight;
     }
   }
-  textureStore(output, id.xy, finish(select(vec4f(1.0 - settings.isColor), sum / total, total > 0.0)));
+  textureStore(output, id.xy, finish(select(vec4f(vec3f(1.0 - settings.isColor), 1.0), sum / total, total > 0.0)));
 }

@@ -1,0 +1,56 @@
+import type { EffectRunner } from "../frame/runner.js";
+import type { Technique } from "../frame/technique.js";
+import { addsVarying, type Variant } from "./injection.js";
+import { mergeCode, type MaterialTarget } from "./materialCode.js";
+import type { Refusal } from "./variantCompiler.js";
+
+/** One way of putting effects into a shader. */
+export interface Candidate {
+  readonly variant: Variant;
+  readonly techniques: readonly Technique[];
+  /** Whether it has every effect that applies. */
+  readonly isWhole: boolean;
+  /** Present if it is known not to work without trying. */
+  readonly refusal?: Refusal;
+}
+
+const NEEDS_WGSL: Refusal = { reason: "it must be in WGSL to get shadows when blended or in a mirror", isError: false };
+
+/** Every subset but the empty one: the largest first, and of those the ones that keep the earliest items. */
+function subsetsOf<T>(items: readonly T[]): T[][] {
+  const subsets = items.reduceRight<T[][]>((rest, item) => [...rest.map((one) => [item, ...one]), ...rest], [[]]);
+  return subsets.sort((a, b) => b.length - a.length).slice(0, -1);
+}
+
+/** From all effects down to one, each first in full and then lean. Only the first is made unless it is refused. */
+export function* listCandidates(
+  runner: EffectRunner,
+  target: MaterialTarget,
+  isDisplaced: boolean,
+  isSurface: boolean,
+): Generator<Candidate> {
+  const { backend } = runner;
+  const { family, language, mesh } = target;
+  const shader = { family, language, isDisplaced, isLean: false };
+  if (isSurface) {
+    const variant = { ...shader, code: { readsShape: true }, surface: { isApproximate: mesh.isBlocked } };
+    for (const isLean of [false, true]) yield { variant: { ...variant, isLean }, techniques: [], isWhole: true };
+    return;
+  }
+  const offers = runner.active.flatMap((technique) => {
+    const code = technique.materialCode(target);
+    return code ? { technique, code } : [];
+  });
+  for (const subset of subsetsOf(offers)) {
+    const tracesRays = subset.some(({ code }) => code.tracesRays);
+    const common = { techniques: subset.map(({ technique }) => technique), isWhole: subset.length === offers.length };
+    if (tracesRays && language !== backend.language) {
+      yield { ...common, variant: { ...shader, code: {} }, refusal: NEEDS_WGSL };
+      continue;
+    }
+    const codes = subset.map(({ code }) => (language === "glsl" && code.declarations ? backend.inGlsl(code) : code));
+    const variant = { ...shader, code: mergeCode(tracesRays ? [backend.inlineCode, ...codes] : codes) };
+    yield { ...common, variant };
+    if (addsVarying(variant)) yield { ...common, variant: { ...variant, isLean: true } };
+  }
+}
