@@ -35,6 +35,8 @@ export class TriangleTest {
   private shearX: number = NaN;
   private shearY: number = NaN;
   private directionZ: number = NaN;
+  /** The sheared corners of a triangle that the ray only just misses. */
+  private readonly rim = new Float64Array(6);
   private readonly ray = new Float64Array(6);
 
   /** @param isInclusive Edges, corners and both ends of the ray count, where DXR hits once and leaves the ends out. */
@@ -86,7 +88,14 @@ export class TriangleTest {
         depthError = (across + depth) * 4 * Bound.Shear;
         this.isNearMiss = false;
         if (outside > 0) {
-          const gap = this.moveToRim([ax, ay, bx, by, cx, cy]);
+          const { rim } = this;
+          rim[0] = ax;
+          rim[1] = ay;
+          rim[2] = bx;
+          rim[3] = by;
+          rim[4] = cx;
+          rim[5] = cy;
+          const gap = this.moveToRim();
           if (gap > tolerance) continue;
           this.isNearMiss = gap > error;
           ({ u, v } = this);
@@ -131,14 +140,15 @@ export class TriangleTest {
     return false;
   }
 
-  /** Sets the weights to the point on the edges between these sheared corners that is nearest to the ray, and returns its distance. */
-  private moveToRim(rim: number[]): number {
+  /** Sets the weights to the point on the edges of `rim` that is nearest to the ray, and returns its distance. */
+  private moveToRim(): number {
+    const { rim } = this;
     let least = Infinity;
     for (let from = 4, to = 0; to < 6; from = to, to += 2) {
       const x = rim[to] - rim[from];
       const y = rim[to + 1] - rim[from + 1];
       const share = Math.min(Math.max(-(rim[from] * x + rim[from + 1] * y) / (x * x + y * y), 0), 1);
-      const gap = Math.hypot(rim[from] + share * x, rim[from + 1] + share * y);
+      const gap = Math.sqrt((rim[from] + share * x) ** 2 + (rim[from + 1] + share * y) ** 2);
       if (!(gap < least)) continue;
       least = gap;
       this.u = to === 2 ? share : from === 2 ? 1 - share : 0;

@@ -9,7 +9,6 @@ import type { Query } from "./query.js";
 import { F32_ERROR, F64_ERROR, MAX_SLACK, type Tolerance } from "./tolerance.js";
 
 const point = new Vector3();
-const rimPoint = new Vector3();
 
 function readCorner({ shape, partIndex, triangle }: SurfaceHit, corner: number, result: Vector3): Vector3 {
   return Vector3.FromArrayToRef(shape!.positions, 3 * shape!.vertexOf(partIndex, triangle, corner), result);
@@ -51,12 +50,12 @@ export function touchesAnEnd({ t, u, v }: SurfaceHit, world: LocalRay, tolerance
 export function measureNearMiss(crossing: Crossing, ray: LocalRay, tolerance: Tolerance): number {
   const { t, u, v, record, walk } = crossing;
   const { direction, matrix: m } = tolerance;
+  const { floats } = walk.tree;
+  const along = (at: number): number => (1 - u - v) * floats[at] + u * floats[at + 4] + v * floats[at + 8];
   ray.pointAt(t, point);
-  [1 - u - v, u, v].forEach((weight, i) =>
-    rimPoint.fromArray(walk.tree.floats, record + 4 * i).scaleAndAddToRef(-weight, point),
-  );
+  const x = point.x - along(record), y = point.y - along(record + 1), z = point.z - along(record + 2); // prettier-ignore
   const gap = direction
-    .fromArray([0, 1, 2].map((i) => point.x * m[i] + point.y * m[4 + i] + point.z * m[8 + i]))
+    .set(x * m[0] + y * m[4] + z * m[8], x * m[1] + y * m[5] + z * m[9], x * m[2] + y * m[6] + z * m[10])
     .length();
   direction.normalize();
   return gap <= Math.min(tolerance.worstCase(u, v), tolerance.limit) ? gap : Infinity;

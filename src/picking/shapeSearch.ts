@@ -1,5 +1,7 @@
+import type { Tree } from "../cpu/tree.js";
 import { Verdict, walkRay, type Crossing } from "../cpu/walkRay.js";
 import { RayFlags } from "../dxr/enums.js";
+import type { Shape } from "../scene/shape.js";
 import type { ShapeTrees } from "../scene/shapeTrees.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { materialOf, type MeshSource } from "../scene/meshSource.js";
@@ -44,6 +46,8 @@ export class ShapeSearch {
   private entry: MeshEntry | null = null;
   private ray: LocalRay | null = null;
   private world: LocalRay | null = null;
+  /** The least rank that a near miss on the shape may have. Negative during the second walk, which is for those alone. */
+  private nearMissAt: number = NaN;
   /** Whether the walk stopped at a submesh that has been edited. */
   private isStale: boolean = false;
 
@@ -88,12 +92,22 @@ export class ShapeSearch {
     offered.shape = shape;
     offered.thinIndex = thinIndex;
     const tree = this.trees.forRay(shape);
-    if (tree) this.steps += walkRay(tree, numbers, this.onCrossing);
-    else this.scanner.scan(shape, numbers, this.onCrossing);
+    this.nearMissAt = Infinity;
+    this.walk(tree, shape);
+    // Most near misses are beside a true hit on the next triangle, and need not be measured.
+    if (!this.isStale && this.tMax >= 0 && this.nearMissAt < this.bestRank) {
+      this.nearMissAt = -1;
+      this.walk(tree, shape);
+    }
     if (!this.isStale) return;
     this.isStale = false;
     this.readSource(entry.source);
     this.traceShape(entry, thinIndex, ray, world);
+  }
+
+  private walk(tree: Tree | null, shape: Shape): void {
+    if (tree) this.steps += walkRay(tree, this.numbers, this.onCrossing);
+    else this.scanner.scan(shape, this.numbers, this.onCrossing);
   }
 
   protected readSource(source: MeshSource): void {
@@ -127,6 +141,12 @@ export class ShapeSearch {
     offered.v = crossing.v;
     offered.partIndex = crossing.geometryIndex;
     offered.triangle = crossing.primitiveIndex;
+    if (crossing.isNearMiss !== this.nearMissAt < 0) {
+      if (crossing.isNearMiss) {
+        this.nearMissAt = Math.min(this.nearMissAt, offered.t + (NEAR_MISS_PENALTY * this.numbers[8]) / ray.speed);
+      }
+      return Verdict.Reject;
+    }
     const isOcclusion = query.kind === QueryKind.Occlusion;
     let rank = offered.t;
     if (isOcclusion || crossing.isNearMiss) {
