@@ -72,13 +72,18 @@ function interceptSubMeshes(patches: Patches): void {
 
 /** Has the listener of a mesh's scene answer its `intersects`. */
 export function interceptIntersects(patches: Patches): void {
-  patches.wrap<Ray, [AbstractMesh]>(
+  patches.wrap<Ray, Parameters<Ray["intersectsMesh"]>>(
     Ray.prototype,
     "intersectsMesh",
     (original) =>
       function (...args) {
-        updateMesh(args[0]);
-        return original.apply(this, args);
+        const [mesh, fastCheck, filter, boxOnly] = args;
+        updateMesh(mesh);
+        // Babylon cannot bring a ray into the space of a flattened mesh.
+        if (boxOnly || !listenerOf(mesh) || mesh.getWorldMatrix().determinant() !== 0)
+          return original.apply(this, args);
+        const info = mesh.getScene().pickWithRay(this, (other) => other === mesh, fastCheck, filter)!;
+        return Object.assign(info, { ray: null });
       },
   );
   patches.replace(AbstractMesh.prototype, "intersects", (old) => {

@@ -65,18 +65,19 @@ export class NodeWatch implements Polled, VectorHolder {
     this.poller = poller;
   }
 
-  /** Takes note of the node's vectors, or of none. One that turns out to be shared outdates the node. */
-  holdVectors(node: TransformNode | null): void {
+  /** Takes note of the node's vectors, or of none, and returns whether they are others. A shared one outdates the node. */
+  holdVectors(node: TransformNode | null): boolean {
     const previous = this.vectors;
     const isSame =
       node?.position === previous[0] &&
       node?.scaling === previous[1] &&
       node?.rotation === previous[2] &&
       (node?.rotationQuaternion ?? node?.rotation) === previous[3];
-    if (isSame) return;
+    if (isSame) return false;
     const vectors: readonly NodeVector[] = node ? vectorsOf(node) : NONE;
     this.vectors = vectors;
     for (const vector of previous) if (!vectors.includes(vector)) releaseVector(vector, this);
     for (const vector of vectors) if (!previous.includes(vector)) holdVector(vector, this);
+    return true;
   }
 }

@@ -37,6 +37,8 @@ export class TransformWatcher {
   isUpdating: boolean = false;
   private readonly watches = new Map<Node, NodeWatch>();
   private readonly queue: NodeWatch[] = [];
+  /** Once most nodes are queued, frames are spared the search for the rest. */
+  private areAllMoved: boolean = false;
   private removedCount: number = 0;
   /** For unfrozen and frozen nodes; then the same for lines, which only picks see. */
   private readonly pollers = [0, 1, 2, 3].map(() => new NodePoller());
@@ -83,9 +85,10 @@ export class TransformWatcher {
 
   /** Has the next update look at the node. */
   touch(node: Node, isOnlyMoved: boolean): void {
-    const watch = this.watches.get(node);
-    if (isOnlyMoved) watch?.noteMove();
-    else watch?.ring();
+    const { watches } = this;
+    if (!isOnlyMoved) watches.get(node)?.ring();
+    else if (2 * this.queue.length > watches.size) this.areAllMoved = true;
+    else watches.get(node)?.noteMove();
   }
 
   /** While `queries` runs, only the first of them looks for edits that give no signal. */
@@ -121,6 +124,8 @@ export class TransformWatcher {
     const camera = facedCamera(this.scene, isPick);
     if (camera !== this.camera) for (const watch of this.billboards) watch.ring();
     this.camera = camera;
+    if (this.areAllMoved) for (const watch of this.watches.values()) watch.noteMove();
+    this.areAllMoved = false;
     if (this.takeLook(Look.Nodes)) {
       checkSharedVectors();
       pollers[0].poll();
@@ -226,9 +231,10 @@ export class TransformWatcher {
     for (let i = 0; i < drivers.length; i++) this.settle(drivers[i]);
     // If this outdates the node, that is dealt with right here.
     watch.isQueued = true;
-    watch.holdVectors(node.isWorldMatrixFrozen ? null : node);
+    const hasNewVectors = watch.holdVectors(node.isWorldMatrixFrozen ? null : node);
     watch.isQueued = false;
     if (isOnlyMoved ? watch.isVolatile || hasMoved(node) : isOutdated(node)) this.computeQuietly(node);
+    else if (isOnlyMoved && !hasNewVectors) return;
     watch.matrix = node.worldMatrixFromCache;
     watch.poller?.set(watch);
   }

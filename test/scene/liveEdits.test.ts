@@ -259,6 +259,25 @@ describe("with no frame", () => {
     expect(PickWithRay(scene, rayAt(8.1, 0.2))).toMatchObject({ thinInstanceIndex: 1, distance: 4.5 });
   });
 
+  it("Ray.intersectsMesh sees a mesh that has just been flattened", () => {
+    const mesh = boxAt(2, 0, 1);
+    occupied();
+    mesh.scaling.set(3, 3, 0);
+    expect(rayAt(3.2, 0.1).intersectsMesh(mesh).distance).toBeCloseTo(6);
+    expect(rayAt(3.7, 0.1).intersectsMesh(mesh).hit).toBe(false);
+  });
+
+  it("assignments to most meshes are seen, and so is what follows them", () => {
+    const meshes = XS.map((x) => boxAt(x, 9));
+    occupied();
+    for (const mesh of meshes) mesh.position = mesh.position.clone();
+    scene.render();
+    meshes.at(-1).position.y = 0;
+    expect(occupied()).toEqual([8]);
+    meshes.at(-2).position.y = 0;
+    expect(occupied()).toEqual([6, 8]);
+  });
+
   it("a pick on screen sees the move of the camera's parent", () => {
     const mesh = boxAt(8);
     const rig = (scene.activeCamera.parent = new TransformNode("rig", scene));
