@@ -12,7 +12,7 @@ let dumpCount = 0;
 export const hasValgrind = () => spawnSync("valgrind", ["--version"]).status === 0;
 
 /** Runs the benchmark's own file again under Callgrind, and gives the JSON that it prints last. */
-export function runCounted(work) {
+export function runCounted(work, nodeFlags = []) {
   const counts = mkdtempSync(join(tmpdir(), "counts-"));
   const callgrind = [
     "-q",
@@ -26,7 +26,7 @@ export function runCounted(work) {
   try {
     const output = execFileSync(
       "valgrind",
-      [...callgrind, `--callgrind-out-file=${counts}/dump`, ...node, ...process.argv.slice(1)],
+      [...callgrind, `--callgrind-out-file=${counts}/dump`, ...node, ...nodeFlags, ...process.argv.slice(1)],
       {
         env: { ...process.env, RAYTRACING_COUNTED_WORK: JSON.stringify(work), RAYTRACING_COUNTS: counts },
         encoding: "utf8",

@@ -45,51 +45,50 @@ function runFrames(scene, animate, rays, count, lap = () => 0) {
   return { frames, picks, answers };
 }
 
-/** The median instructions of the frames and of the picks after them. */
+/** The median instructions of a frame, and of the pick after it if there are rays. */
 function countRun(scene, animate, rays) {
-  runFrames(scene, animate, rays, 2 * SETTLING_FRAMES);
+  runFrames(scene, animate, rays, rays.length || SETTLING_FRAMES);
   setCounting(true);
   const { frames, picks, answers } = runFrames(scene, animate, rays, FRAMES, endStretch);
+  const empty = endStretch();
   setCounting(false);
-  return { frame: median(frames.map(instructionsOf)), pick: median(picks.map(instructionsOf)), answers };
+  const count = (stretches) => median(stretches.map(instructionsOf)) - instructionsOf(empty);
+  return { frame: count(frames), pick: count(picks), answers };
 }
 
-/** Frames with no query come first: picks change what the compiler makes of Babylon's frame, by up to a tenth. */
-function countSide(scene, animate, rays, pickCount) {
-  const idle = countRun(scene, animate, []);
-  // An app that has run for a while has compiled its picks, which a few dozen would not bring about.
-  for (let i = 0; i < pickCount; i++) pick(scene, rays[i % rays.length]);
-  const { pick: picked, answers } = countRun(scene, animate, rays);
-  return { frame: idle.frame, pick: picked - idle.pick, answers };
-}
-
-/** Each side has a process of its own, with the same frames. */
-export function countFrames({ motion, isStock }, options) {
+/** Each side has a process of its own. */
+export function countFrames({ motion, isStock, withPicks }, options) {
   return withScene(SCENE, options, (scene, model) => {
-    const [animate, rays] = [motions[motion](scene), pickRays(model, 2 * SETTLING_FRAMES)];
-    if (isStock) return countSide(scene, animate, rays, 0);
-    return withPlugin(scene, () => countSide(scene, animate, rays, 4000));
+    const [animate, rays] = [motions[motion](scene), withPicks ? pickRays(model, 2 * SETTLING_FRAMES) : []];
+    if (isStock) return countRun(scene, animate, rays);
+    return withPlugin(scene, () => {
+      // An app that has run for a while has compiled its picks, which a few dozen would not bring about.
+      for (let i = 0; withPicks && i < 4000; i++) pick(scene, rays[i % rays.length]);
+      return countRun(scene, animate, rays);
+    });
   });
 }
 
 async function countedRows(report, model) {
   report.table("Frames: instructions among 10,000 instances, beside stock Babylon");
   for (const motion of Object.keys(motions)) {
-    const [stock, ours] = [true, false].map((isStock) => runCounted({ motion, isStock }));
-    const answers = compareAnswers(model, ours.answers, stock.answers);
-    const added = ours.frame - stock.frame;
+    const countBoth = (withPicks, flags?) =>
+      [true, false].map((isStock) => runCounted({ motion, isStock, withPicks }, flags));
+    const [stock, ours] = countBoth(true);
+    // What the compiler happens to inline changes a frame by 3% from one process to the next.
+    const [stockFrame, ourFrame] = countBoth(false, ["--no-turbo-inlining"]).map(({ frame }) => frame);
     await report.row(`one pick a frame: ${motion}`, () => ({
-      value: (ours.pick + Math.max(0, added)) / 1000,
+      value: ours.pick / 1000,
       peer: stock.pick / 1000,
       unit: "thousand",
       minRatio: MIN_RATIOS[motion],
-      answers,
-      note: `pick ${format(ours.pick)}, and ${format(added)} on a frame of ${format(stock.frame)}`,
+      answers: compareAnswers(model, ours.answers, stock.answers),
     }));
     await report.row(`added to a frame with no query: ${motion}`, () => ({
-      value: 100 * (added / stock.frame),
+      value: 100 * (ourFrame / stockFrame - 1),
       unit: "%",
       atMost: 2,
+      note: `${format(ourFrame - stockFrame)} on ${format(stockFrame)}`,
     }));
   }
 }
