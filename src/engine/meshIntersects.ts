@@ -72,7 +72,7 @@ function interceptSubMeshes(patches: Patches): void {
 
 /** Has the listener of a mesh's scene answer its `intersects`. */
 export function interceptIntersects(patches: Patches): void {
-  patches.wrap<Ray, Parameters<Ray["intersectsMesh"]>>(
+  patches.wrap<Ray, [AbstractMesh, boolean?, TrianglePickingPredicate?, boolean?]>(
     Ray.prototype,
     "intersectsMesh",
     (original) =>

@@ -49,7 +49,7 @@ export class NodePoller {
 
   poll(): void {
     const { items, matrices, updateFlags, vectors } = this;
-    if (this.writeCount === frozenWrites.count) return;
+    if (items.length === 0 || this.writeCount === frozenWrites.count) return;
     if (this.writeCount >= 0 || (vectors.length === 0 && items.length > FEW_MATRICES && matrices.every(countWrites))) {
       this.writeCount = frozenWrites.count;
     }

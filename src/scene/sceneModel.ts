@@ -115,9 +115,9 @@ export class SceneModel implements SceneListener {
   }
 
   /** Brings everything up to date. Only picks see lines, and turn billboards to the pointer's camera. */
-  refresh(isPick: boolean | null = false): void {
+  refresh(isPick: boolean = false): void {
     this.refreshGeometry();
-    this.transforms.update(!!isPick);
+    this.transforms.update(isPick);
   }
 
   /** All of `refresh` but the world matrices. */
