@@ -8,6 +8,9 @@ import type { SceneModel } from "./sceneModel.js";
 import type { Shape } from "./shape.js";
 import { ShearedShapes } from "./shapeCopies.js";
 
+/** The source meshes of which some instance is or was flat, so that its two sides may coincide. */
+export const flattenedMeshes = new WeakSet<object>();
+
 // An instance needs an inverse, so a flat mesh is left this share of its thickness. Scaling a column by it rounds nothing,
 // doubles still tell the two sides apart, and rays that start on one side start clear of the other.
 const FLAT_SCALE = 2 ** -32;
@@ -86,6 +89,7 @@ export class InstanceWriter {
 
   private writeInstance(placement: Placement, instance: number, matrix: Numbers, address: Address): void {
     const flattening = findFlattening(matrix);
+    if (flattening) flattenedMeshes.add(placement.entry.source.mesh);
     const copy = flattening || placement.sheared ? this.chooseCopy(placement, instance, flattening) : null;
     this.table.write(
       placement.indexOf(instance),

@@ -19,9 +19,12 @@ beforeAll(async () => {
     page.on("pageerror", (error) => problems.push(error.stack));
     page.on("console", (line) => ["error", "warning"].includes(line.type()) && problems.push(line.text()));
     // WebGPU needs a secure origin. No request leaves the browser.
-    await page.route("**", (route) =>
-      route.fulfill({ path: join(inject("site"), new URL(route.request().url()).pathname) }),
-    );
+    await page.route("**", (route) => {
+      const { pathname } = new URL(route.request().url());
+      // Babylon's compilers of GLSL for WebGPU.
+      const folder = /^\/assets\/(glslang|twgsl)/.test(pathname) ? "node_modules/@babylonjs/core" : inject("site");
+      return route.fulfill({ path: join(folder, pathname) });
+    });
     await page.goto("http://localhost/engines.html");
     await page.evaluate((both) => window.start(...both), [kind, SIZE]);
   }
@@ -84,6 +87,17 @@ it("gives WebGPU's occlusion, traced at half the resolution", async () => {
 
 it("converges to WebGPU's probes, lit by a lamp, an emitter and the sky", async () => {
   expect(effectError(await runOnBoth("probes"), "lit", 2.2)).toBeLessThan(0.1);
+});
+
+it.each(["webgl", "webgpu"])("keeps every kind of material in a scene under every effect: %s", async (kind) => {
+  const { stock, shadowed, lit, unlit, pixels, receivers } = await run(kind, "lineUp");
+  const sum = ({ data }, at) => data[at] + data[at + 1] + data[at + 2];
+  for (const { name, tile, shadow } of pixels) {
+    const drawn = sum(stock, tile);
+    expect.soft(Math.abs(sum(lit, tile) - drawn), `${name} is drawn`).toBeLessThanOrEqual(0.12 * drawn);
+    expect.soft(sum(shadowed, shadow) < 0.8 * sum(stock, shadow), `${name} casts`).toBe(name !== "Sky");
+    expect.soft(sum(unlit, tile) < 0.9 * drawn, `${name} receives`).toBe(receivers.includes(name));
+  }
 });
 
 it("has its shadows back after the context is lost", async () => {

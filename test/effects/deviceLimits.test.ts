@@ -89,7 +89,7 @@ it.each([
 
 it.each([
   [6, true],
-  [7, false],
+  [8, false],
 ])("draws a blended material with %i lights, one of them cascaded", async (count, isShadowed) => {
   const log = catchLog();
   const stage = createPbrStage();
@@ -132,6 +132,7 @@ it.each([
   const generator = new RayTracedShadowGenerator(stage.sun);
   await generator.whenReadyAsync();
   // The device reports a shader that does not compile, even if it is never drawn.
+  await shared.engine._device.queue.onSubmittedWorkDone();
   shared.engine.gpuErrors.length = 0;
   expect(await findShadows(stage, [generator])).toEqual([false, true]);
   expect(log().filter((line) => line.includes('"pbr"'))).toEqual([expect.stringMatching(message)]);
@@ -146,10 +147,10 @@ it("takes a material that it cannot read for a plain surface", async () => {
   expect(await findShadows(stage, effects)).toEqual([true, true]);
 });
 
-it("gives 40 lights a list of casters each", async () => {
+it("gives 41 lights a list of casters each", async () => {
   const { scene, camera, sun, box, ground } = createStage(shared.engine);
   const bystander = Object.assign(box.clone("bystander"), { position: new Vector3(-1, 2, -2) });
-  for (let i = 0; i < 39; i++) {
+  for (let i = 0; i < 40; i++) {
     const light = Object.assign(new DirectionalLight("other", Vector3.Down(), scene), { includedOnlyMeshes: [box] });
     new RayTracedShadowGenerator(light, { rayBudget: 64 }).addShadowCaster(bystander);
   }

@@ -191,7 +191,7 @@ it.skipIf(!hasModel("ToyCar.glb"))("keeps the toy car's velvet red (needs RAYTRA
 it.skipIf(!hasModel("GlassHurricaneCandleHolder.glb"))(
   "sees through the candle holder (needs RAYTRACING_SHOWCASE)",
   async () => {
-    const scene = stage({ eye: [0, 0.2, -1], target: [0, 0.2, 0], fov: 0.02 });
+    const scene = stage({ eye: [0, 0.29, -1], target: [0, 0.29, 0], fov: 0.01 });
     await loadModel(scene, "GlassHurricaneCandleHolder.glb");
     addBox(scene, lambert(scene, [0, 1, 0], { unlit: true }), [0, 0, 3], [9, 9, 0.1]);
     expect(meanColor(await traceTo(new PathTracer(scene), 8))[1]).toBeGreaterThan(0.5);

@@ -298,7 +298,8 @@ describe("casters", () => {
       1,
     );
     material.diffuseTexture.hasAlpha = true;
-    material.transparencyMode = Material.MATERIAL_ALPHATEST;
+    // In a mode of transparency, Babylon draws the cut-outs only if it is told to use the texture's alpha.
+    Object.assign(material, { transparencyMode: Material.MATERIAL_ALPHATEST, useAlphaFromDiffuseTexture: true });
     new RayTracedShadowGenerator(stage.sun);
     const points = [
       [1, 0, -1.5],

@@ -100,7 +100,10 @@ export class EffectRunner {
       // This starts the shaders. Its answer would also wait for textures, which may never come.
       // Checking a mirror with no camera would throw.
       this.scene.isReady(!!this.scene.activeCamera);
-      if (!this.plugin.compiler.poll()) break;
+      // A shader that is refused has materials ask for others.
+      const { invalidationCount } = this.plugin;
+      await Promise.resolve();
+      if (!this.plugin.compiler.poll() && this.plugin.invalidationCount === invalidationCount) break;
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
     // The app may still be setting the scene up, and a frozen material would keep the shader that it has just got.

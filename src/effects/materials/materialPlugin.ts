@@ -51,6 +51,7 @@ interface Binding extends Candidate {
 /** Puts all effects' code into a scene's materials, and binds what that code reads. */
 export class MaterialPlugin implements ShaderHooks {
   readonly compiler: VariantCompiler;
+  invalidationCount: number = 0;
   private readonly scene: Scene;
   private readonly hooked = new Map<Material, { family: Family; undo(): void }>();
   private readonly bindings = new WeakMap<Effect, Binding>();
@@ -83,6 +84,7 @@ export class MaterialPlugin implements ShaderHooks {
   /** Has every mesh ask for its shaders again. */
   invalidate(): void {
     const { scene } = this;
+    this.invalidationCount++;
     for (const { subMeshes } of new Set([...scene.meshes, ...this.drawn.keys()])) subMeshes?.forEach(refreshShaders);
     forgetBindings(scene);
   }

@@ -19,6 +19,9 @@ struct RtFilter {
 
 var<private> rtFilter: RtFilter;
 
+// The nearest back of a flattened mesh. It is the hit only if no front lies in the same place.
+var<private> rtFlatBack: RtFound;
+
 // Set for rays from a surface that its shader may have displaced: twice its mesh's tag, plus 1 if its back is seen. It
 // may have sunk below the triangles that rays see, so its rays leave that mesh unhindered.
 var<private> rtDisplacedSide: u32;
@@ -59,6 +62,12 @@ fn rtAnyHit(found: RtFound) -> bool {
       }
     }
   }
+  if (RT_HAS_ALPHA && isStopped && !rtFilter.isShadow && (state.y & RT_GROUP_FLATTENED) != 0u && !rtIsFront(found)) {
+    if (rtFlatBack.record == 0u || found.t < rtFlatBack.t) {
+      rtFlatBack = found;
+    }
+    return false;
+  }
   rtFilter.group = select(rtFilter.group, group, isStopped);
   return isStopped;
 }
@@ -91,7 +100,12 @@ fn rtTraceShadow(ray: RayDescriptor, casters: u32) -> RtShadow {
 // The record of a miss is 0. A blended surface stops its share of the rays.
 fn rtTraceAmong(ray: RayDescriptor, seed: u32, casters: u32, skipsBacks: bool) -> RtFound {
   rtFilter = RtFilter(ray, casters, false, skipsBacks, seed, 1.0, -1.0, 0u);
-  return rtSearch(ray, RAY_FLAG_NONE);
+  rtFlatBack.record = 0u;
+  let found = rtSearch(ray, RAY_FLAG_NONE);
+  if (RT_HAS_ALPHA && rtFlatBack.record != 0u && (found.record == 0u || rtFlatBack.t < 0.9999 * found.t)) {
+    return rtFlatBack;
+  }
+  return found;
 }
 
 fn rtTraceNearest(ray: RayDescriptor, seed: u32) -> RtFound {

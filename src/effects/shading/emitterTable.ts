@@ -1,4 +1,5 @@
 import { thinMatricesOf } from "../../engine/thinInstances.js";
+import { findFlattening } from "../../scene/flattening.js";
 import { concatenate, determinant, type Numbers } from "../../scene/matrices.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
@@ -88,7 +89,8 @@ export class EmitterTable {
     const { positions } = shape;
     const { indices, count } = shape.triangles(index);
     const words = new Uint32Array(floats.buffer);
-    const isMirrored = this.model.sources.get(part.mesh)!.isCounterclockwise !== determinant(m) < 0;
+    const isMirrored =
+      this.model.sources.get(part.mesh)!.isCounterclockwise !== (determinant(m) < 0 && !findFlattening(m));
     for (let triangle = 0; triangle < count; triangle++) {
       const at = this.count * WORDS;
       for (let corner = 0; corner < 3; corner++) {

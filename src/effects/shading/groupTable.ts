@@ -5,6 +5,7 @@ import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { defaultMaterialOf, kindOf } from "../../engine/material/kind.js";
 import { MapSlot } from "../../engine/material/materialDesc.js";
 import type { Extractor } from "../../scene/extractor.js";
+import { flattenedMeshes } from "../../scene/instanceWriter.js";
 import { materialOf, sourceMeshOf } from "../../scene/meshSource.js";
 import type { HitGroup } from "../../scene/placement.js";
 import type { Shape } from "../../scene/shape.js";
@@ -18,7 +19,8 @@ import type { VertexTable } from "./vertexTable.js";
 
 const WORDS = 4 * GroupQuad.Count;
 const WHITE = { r: 1, g: 1, b: 1, a: 1 };
-const NOT_SOLID = GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Transmissive | GroupFlags.Clipped;
+const NOT_SOLID =
+  GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Transmissive | GroupFlags.Clipped | GroupFlags.Flattened;
 const inverse = new Matrix();
 
 /** From 1 to 31. It is all that a surface buffer has room for to tell a displaced mesh from others. */
@@ -60,7 +62,7 @@ export class GroupTable {
   parts: Part[] = [];
   partsOfMesh = new Map<Mesh, Part[]>();
   hitGroups: readonly (HitGroup | undefined)[] = [];
-  /** Whether any mesh is cut out, blended or clipped. */
+  /** Whether any mesh is cut out, blended, clipped or flattened. */
   hasAlpha: boolean = false;
   private castersVersion: number = -1;
 
@@ -112,6 +114,7 @@ export class GroupTable {
         (material?.needAlphaTestingForMesh(mesh) ? GroupFlags.AlphaTested : 0) |
         (isBlended ? GroupFlags.Blended : 0) |
         (entry.desc.transmission > 0 ? GroupFlags.Transmissive : 0) |
+        (flattenedMeshes.has(mesh) ? GroupFlags.Flattened : 0) |
         (entry.mayDisplace ? displacementTagOf(mesh) << GROUP_TAG_SHIFT : 0) |
         (material?.backFaceCulling === false ? 0 : GroupFlags.OneSided) |
         (entry.clipPlanes.length > 0 ? GroupFlags.Clipped : 0) |

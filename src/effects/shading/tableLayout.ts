@@ -25,6 +25,8 @@ export enum GroupFlags {
   Tangents = 128,
   /** Glass. */
   Transmissive = 256,
+  /** Its fronts and backs may coincide. */
+  Flattened = 512,
 }
 
 /** Above the flags is the tag of a mesh that its shader may displace, or 0. */

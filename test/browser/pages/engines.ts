@@ -17,6 +17,7 @@ import "@babylonjs/core/Meshes/instancedMesh.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import * as plugin from "../../../src/pure.js";
+import { EXPECTED_RECEIVERS, lineUp } from "../../effects/lineUp.js";
 
 const { EnableRayTracing, RayTracedAmbientOcclusion, RayTracedGlobalIllumination, RayTracedShadowGenerator } = plugin;
 let engine, size;
@@ -139,6 +140,31 @@ const cases = {
     return { lit, without: await draw(scene) };
   },
 
+  async lineUp() {
+    const scene = createScene([0, 14, -0.01], [0, 0, 0]);
+    const { sun, places } = await lineUp(scene);
+    const stock = await draw(scene, 2);
+    const shadows = new RayTracedShadowGenerator(sun, { radius: 0 });
+    const shadowed = await draw(scene);
+    shadows.darkness = 1;
+    const effects = [
+      new RayTracedAmbientOcclusion(scene, { radius: 0.2 }),
+      new RayTracedGlobalIllumination(scene, { probeSpacing: 3, rayBudget: 8000 }),
+      ...(engine.isWebGPU ? [new plugin.RayTracedReflections(scene)] : []),
+    ];
+    await Promise.all(effects.map((effect) => effect.whenReadyAsync()));
+    const lit = await draw(scene, 3);
+    effects[1].intensity = 0;
+    const unlit = await draw(scene);
+    const pixelOf = (point) => {
+      const viewport = scene.activeCamera.viewport.toGlobal(size, size);
+      const { x, y } = Vector3.Project(point, Matrix.Identity(), scene.getTransformMatrix(), viewport);
+      return 4 * (Math.floor(y) * size + Math.floor(x));
+    };
+    const pixels = places.map(({ name, tile, shadow }) => ({ name, tile: pixelOf(tile), shadow: pixelOf(shadow) }));
+    return { stock, shadowed, lit, unlit, pixels, receivers: EXPECTED_RECEIVERS };
+  },
+
   async contextLoss() {
     const { scene, sun } = createYard();
     const generator = new RayTracedShadowGenerator(sun, { radius: 0 });
@@ -187,7 +213,12 @@ const cases = {
 window.start = async (kind, pictureSize) => {
   size = pictureSize;
   const canvas = createCanvas();
-  engine = kind === "webgpu" ? await WebGPUEngine.CreateAsync(canvas, { antialias: false }) : new Engine(canvas, false);
+  const paths = (name) => ({ jsPath: `/assets/${name}/${name}.js`, wasmPath: `/assets/${name}/${name}.wasm` });
+  const compilers = { glslangOptions: paths("glslang"), twgslOptions: paths("twgsl") };
+  engine =
+    kind === "webgpu"
+      ? await WebGPUEngine.CreateAsync(canvas, { antialias: false, ...compilers })
+      : new Engine(canvas, false);
 };
 
 window.run = (name) => cases[name]().finally(() => [...engine.scenes].forEach((scene) => scene.dispose()));
