@@ -24,7 +24,7 @@ function fromLibrary(name, scene) {
   const slots = ["diffuse", "mix", "distortion", "opacity", "noise", "bump", "fur"].flatMap((slot) =>
     ["", "1", "2", "3", "4", "X", "Y", "Z"].map((suffix) => `${slot}Texture${suffix}`),
   );
-  const needsTextures = /Terrain|Mix|Fire|Lava|Water|TriPlanar/.test(name);
+  const needsTextures = /Terrain|Mix|Fur|Fire|Lava|Water|TriPlanar/.test(name);
   for (const slot of slots.filter((slot) => needsTextures && slot in material && slot !== "mixTexture2")) {
     material[slot] = RawTexture.CreateRGBATexture(Uint8Array.of(128, 128, 255, 255), 1, 1, scene);
   }
