@@ -12,7 +12,7 @@ export default {
   devtool: false,
   resolve: {
     extensionAlias: { ".js": [".js", ".ts"] },
-    alias: { "babylon-raytracing$": path("src/index.ts"), "babylon-raytracing/dxr$": path("src/device.ts") },
+    alias: { "babylon-raytracing$": path("src/index.ts"), "babylon-raytracing/dxr$": path("src/device/index.ts") },
   },
   module: {
     rules: [

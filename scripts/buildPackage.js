@@ -49,5 +49,5 @@ for (const request of stringModules) {
   await mkdir(dirname(path), { recursive: true });
   await writeFile(path, (await loadStringModule(request)).code);
 }
-await writeFile(join(options.outDir, "worker.js"), (await bundleScript("src/cpu/workers/worker.ts")).text);
+await writeFile(join(options.outDir, "worker.js"), (await bundleScript("src/device/cpu/workers/worker.ts")).text);
 await buildScriptTag(options.outDir);

@@ -6,7 +6,7 @@ import { build } from "esbuild";
 const GLOBAL = "RAYTRACING";
 const ENTRY = `
 import * as plugin from "./index.js";
-import * as DXR from "./device.js";
+import * as DXR from "./device/index.js";
 plugin.RegisterRayTracingLoader();
 globalThis.${GLOBAL} = { ...plugin, DXR };`;
 

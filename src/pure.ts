@@ -1,39 +1,39 @@
 import { AddParser, GetParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.function.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { Scene } from "@babylonjs/core/scene.pure.js";
-import { loadSettings } from "./picking/loadOptions.js";
-import { COMPONENT_NAME, EnableRayTracing, type RayTracing, type RayTracingOptions } from "./picking/rayTracing.js";
+import { loadSettings } from "./runtime/loadOptions.js";
+import { COMPONENT_NAME, EnableRayTracing, type RayTracing, type RayTracingOptions } from "./runtime/rayTracing.js";
 import { hookPicksForGood } from "./picking/scenePicks.js";
 
-export { setWorkerUrl as SetRayTracingWorkerUrl, type WorkerUrl } from "./cpu/workerUrl.js";
+export { setWorkerUrl as SetRayTracingWorkerUrl, type WorkerUrl } from "./device/cpu/workerUrl.js";
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";
-export { GetRayTracedEffects, RayTracedEffect } from "./effects/frame/effect.js";
-export { FrameGraphRayTracingTask } from "./effects/frame/frameGraphTask.js";
+export { GetRayTracedEffects, RayTracedEffect } from "./render/frame/effect.js";
+export { FrameGraphRayTracingTask } from "./render/frame/frameGraphTask.js";
 export {
   RayTracedGlobalIllumination,
   type IlluminationQuality,
   type ProbeBounds,
   type RayTracedGlobalIlluminationOptions,
 } from "./effects/illumination/globalIllumination.js";
-export { BindRayTracedShadows } from "./effects/materials/customMaterials.js";
+export { BindRayTracedShadows } from "./render/composite/customMaterials.js";
 export {
   RayTracedAmbientOcclusion,
   type RayTracedAmbientOcclusionOptions,
 } from "./effects/occlusion/ambientOcclusion.js";
 export { PathTracer, type PathTracerOptions, type RadianceImage } from "./effects/pathTracer/pathTracer.js";
 export { RayTracedReflections, type RayTracedReflectionsOptions } from "./effects/reflections/reflections.js";
-export type { EffectName } from "./effects/settings/catalogue.js";
+export type { EffectName } from "./render/frame/catalogue.js";
 export { RegisterRayTracingLoader } from "./effects/settings/load.js";
 export { RayTracedShadowBlock } from "./effects/shadows/shadowBlock.js";
 export { RayTracedShadowGenerator, type RayTracedShadowOptions } from "./effects/shadows/shadowGenerator.js";
-export { BindRayQuery, type RayQuerySource } from "./engine/rayQueryBinding.js";
-export type { BoxViewOptions } from "./picking/debug/boxView.js";
-export type { SceneDescs } from "./picking/debug/descs.js";
-export type { HeatMap, HeatMapOptions } from "./picking/debug/heatMap.js";
-export type { CastOptions } from "./picking/query.js";
-export { EnableRayTracedPicking, RayTracedPicking } from "./picking/rayTracedPicking.js";
+export { BindRayQuery, type RayQuerySource } from "./babylon/rayQueryBinding.js";
+export type { BoxViewOptions } from "./runtime/debug/boxView.js";
+export type { SceneDescs } from "./runtime/debug/descs.js";
+export type { HeatMap, HeatMapOptions } from "./runtime/debug/heatMap.js";
+export type { CastOptions } from "./queries/query.js";
+export { EnableRayTracedPicking, RayTracedPicking } from "./runtime/rayTracedPicking.js";
 export {
   EnableRayTracing,
   RayTracing,
@@ -41,12 +41,12 @@ export {
   type DebugView,
   type RayTracingOptions,
   type ReadyOptions,
-} from "./picking/rayTracing.js";
-export type { PickingReadyOptions } from "./picking/readiness.js";
-export type { SceneHits } from "./picking/sceneHits.js";
-export type { ClosestPointOptions } from "./picking/spatial/closestPoint.js";
-export type { SpatialOptions } from "./picking/spatial/sceneWalk.js";
-export type { RayTracingStatistics, UnsupportedMesh } from "./picking/statistics.js";
+} from "./runtime/rayTracing.js";
+export type { PickingReadyOptions } from "./runtime/readiness.js";
+export type { SceneHits } from "./queries/sceneHits.js";
+export type { ClosestPointOptions } from "./queries/closestPoint.js";
+export type { SpatialOptions } from "./queries/sceneWalk.js";
+export type { RayTracingStatistics, UnsupportedMesh } from "./runtime/statistics.js";
 export { FindEnclosingMeshes, IsInsideMesh, type EnclosingMesh } from "./queries/inside.js";
 export { MeshesOverlap, OverlapsMesh, type MeshOverlapOptions, type MeshPairOptions } from "./queries/meshOverlaps.js";
 export {
@@ -59,9 +59,9 @@ export {
 export type { SceneTriangle } from "./queries/sceneTriangle.js";
 export { DeepestContact, SweepCapsule, SweepSphere, type ContactInfo } from "./queries/sweeps.js";
 export { TraverseScene, type TraversalCallbacks } from "./queries/traverse.js";
-export type { BackendChoice } from "./scene/batchBackend.js";
+export type { BackendChoice } from "./accel/batchBackend.js";
 export type { MeshOptions } from "./scene/meshEntry.js";
-export type { HitGroup } from "./scene/placement.js";
+export type { HitGroup } from "./accel/placement.js";
 
 declare module "@babylonjs/core/scene.pure.js" {
   interface Scene {

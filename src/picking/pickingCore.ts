@@ -1,11 +1,11 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
 import { fail } from "../dxr/errors.js";
-import { addComponent, findComponent, removeComponent } from "../engine/internals.js";
+import { addComponent, findComponent, removeComponent } from "../babylon/internals.js";
 import { SceneModel } from "../scene/sceneModel.js";
-import { ShapeTrees } from "../scene/shapeTrees.js";
-import { Picker } from "./picker.js";
-import type { CastOptions } from "./query.js";
+import { ShapeTrees } from "../accel/shapeTrees.js";
+import { Picker } from "../queries/picker.js";
+import type { CastOptions } from "../queries/query.js";
 import { takeOverPicks } from "./scenePicks.js";
 
 const NAME = "RayTracedPicking";

@@ -5,14 +5,14 @@ import type { MeshPredicate, TrianglePickingPredicate } from "@babylonjs/core/Cu
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Scene } from "@babylonjs/core/scene.pure.js";
-import { interceptIntersects, isIntersectsWrapped, passThroughIntersects } from "../engine/meshIntersects.js";
-import { patches, Patches, sourceBeneath } from "../engine/patches.js";
-import { checkClasses } from "../engine/sceneSignals.js";
-import { thinMatricesOf } from "../engine/thinInstances.js";
-import { updateNode } from "../engine/worldMatrices.js";
-import { LocalRay } from "./localRay.js";
+import { interceptIntersects, isIntersectsWrapped, passThroughIntersects } from "../babylon/meshIntersects.js";
+import { patches, Patches, sourceBeneath } from "../babylon/patches.js";
+import { checkClasses } from "../babylon/sceneSignals.js";
+import { thinMatricesOf } from "../babylon/thinInstances.js";
+import { updateNode } from "../babylon/worldMatrices.js";
+import { LocalRay } from "../accel/localRay.js";
 import type { PickingCore } from "./pickingCore.js";
-import { TracedPickingInfo } from "./pickingInfo.js";
+import { TracedPickingInfo } from "../queries/pickingInfo.js";
 
 type MeshPicker = NonNullable<typeof PickingCustomization.internalPickerForMesh>;
 

@@ -1,5 +1,5 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
+import type { SceneWalk } from "./sceneWalk.js";
 import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
 
 /** Newton's method needs about five; at a tangent it halves the error with each. */

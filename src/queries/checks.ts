@@ -1,6 +1,6 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { fail } from "../dxr/errors.js";
-import type { RayTracing } from "../picking/rayTracing.js";
+import type { RayTracing } from "../runtime/rayTracing.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 
 export function checkRadius(radius: number): void {

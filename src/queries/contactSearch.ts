@@ -1,10 +1,10 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
-import { MAX_SLACK } from "../picking/tolerance.js";
+import type { SceneWalk } from "./sceneWalk.js";
+import { MAX_SLACK } from "./tolerance.js";
 import { CapsuleContact, type MovingCapsule } from "./capsuleTriangle.js";
 import { Supports } from "./supports.js";
 import { SweptRegion } from "./sweptRegion.js";
-import { roomAround, touchingGap } from "../picking/spatial/touching.js";
+import { roomAround, touchingGap } from "./touching.js";
 
 /** Of the radius: the least and the most that a capsule may sink into something that it only grazes. */
 const MIN_GRAZE = 2 ** -20;

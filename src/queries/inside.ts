@@ -1,8 +1,8 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { Verdict, walkRay, type Crossing } from "../cpu/walkRay.js";
-import type { RayTracing } from "../picking/rayTracing.js";
-import { checkPoint, SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
+import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
+import type { RayTracing } from "../runtime/rayTracing.js";
+import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { entryOf } from "./checks.js";
 
 /** A mesh, or one of its thin instances. */

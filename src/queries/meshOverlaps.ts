@@ -1,14 +1,14 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { HeaderWord } from "../bvh/layout.js";
-import { checkOptions, FILTER_OPTIONS } from "../picking/queryOptions.js";
-import type { RayTracing } from "../picking/rayTracing.js";
-import { SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
+import { checkOptions, FILTER_OPTIONS } from "./queryOptions.js";
+import type { RayTracing } from "../runtime/rayTracing.js";
+import { SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { entryOf } from "./checks.js";
 import { PairWalk } from "./pairWalk.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 import { SweptRegion } from "./sweptRegion.js";
-import { roomAround } from "../picking/spatial/touching.js";
+import { roomAround } from "./touching.js";
 
 /** Options of `MeshesOverlap`. */
 export interface MeshPairOptions {

@@ -1,17 +1,17 @@
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../dxr/errors.js";
-import { FILTER_OPTIONS, type OptionTypes } from "../picking/queryOptions.js";
-import type { RayTracing } from "../picking/rayTracing.js";
-import { Frame } from "../picking/spatial/frame.js";
-import { TrianglePoint } from "../picking/spatial/pointTriangle.js";
-import type { Region } from "../picking/spatial/region.js";
-import { checkPoint, SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
+import { FILTER_OPTIONS, type OptionTypes } from "./queryOptions.js";
+import type { RayTracing } from "../runtime/rayTracing.js";
+import { Frame } from "./frame.js";
+import { TrianglePoint } from "./pointTriangle.js";
+import type { Region } from "./region.js";
+import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { triangleMeetsBox } from "./boxTriangle.js";
 import { checkRadius } from "./checks.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 import { roundingOf, SegmentPoint } from "./segmentTriangle.js";
 import { SweptRegion } from "./sweptRegion.js";
-import { roomAround, touchingGap } from "../picking/spatial/touching.js";
+import { roomAround, touchingGap } from "./touching.js";
 
 /** Options of the sphere, capsule and box overlaps. */
 export interface OverlapOptions extends SpatialOptions {

@@ -1,10 +1,10 @@
 import { Layout, MAX_DEPTH, NodeWord } from "../bvh/layout.js";
-import { Index } from "../cpu/constants.js";
-import type { Tree } from "../cpu/tree.js";
-import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
-import { firstRecord, leafWords } from "../picking/spatial/shapeWalk.js";
-import { concatenate, transformTriangle } from "../scene/matrices.js";
-import { mostGapOf, touchingGap } from "../picking/spatial/touching.js";
+import { Index } from "../math/constants.js";
+import type { Tree } from "../device/cpu/tree.js";
+import type { SceneWalk } from "./sceneWalk.js";
+import { firstRecord, leafWords } from "./shapeWalk.js";
+import { concatenate, transformTriangle } from "../math/matrices.js";
+import { mostGapOf, touchingGap } from "./touching.js";
 import { compareTriangles, nearestPair, Sides, triangleGap } from "./triangleTriangle.js";
 
 /** Covers the rounding of a change of frame, as a share of the coordinates. */

@@ -1,9 +1,9 @@
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { describeSurface } from "../picking/pickingInfo.js";
-import { transformTriangle } from "../scene/matrices.js";
-import type { SceneWalk } from "../picking/spatial/sceneWalk.js";
+import { describeSurface } from "./pickingInfo.js";
+import { transformTriangle } from "../math/matrices.js";
+import type { SceneWalk } from "./sceneWalk.js";
 
 const ids = /* @__PURE__ */ new PickingInfo();
 

@@ -1,5 +1,5 @@
-import { TrianglePoint } from "../picking/spatial/pointTriangle.js";
-import { F64_ERROR } from "../picking/tolerance.js";
+import { TrianglePoint } from "./pointTriangle.js";
+import { F64_ERROR } from "./tolerance.js";
 
 function clampShare(value: number): number {
   return value > 0 ? (value < 1 ? value : 1) : 0;

@@ -1,6 +1,6 @@
-import { MAX_SLACK } from "../picking/tolerance.js";
+import { MAX_SLACK } from "./tolerance.js";
 import type { CapsuleContact, MovingCapsule } from "./capsuleTriangle.js";
-import { tolerance } from "../picking/spatial/touching.js";
+import { tolerance } from "./touching.js";
 
 /** In radians: a motion this near to a surface's plane runs along it, however exact the surface is. */
 const MIN_TILT = 2 ** -20;

@@ -1,8 +1,8 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import { describeSurface, TracedPickingInfo } from "../picking/pickingInfo.js";
-import { FILTER_OPTIONS } from "../picking/queryOptions.js";
-import type { RayTracing } from "../picking/rayTracing.js";
-import { checkPoint, SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
+import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
+import { FILTER_OPTIONS } from "./queryOptions.js";
+import type { RayTracing } from "../runtime/rayTracing.js";
+import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { checkRadius } from "./checks.js";
 import { ContactSearch } from "./contactSearch.js";
 

@@ -1,5 +1,5 @@
-import type { Frame } from "../picking/spatial/frame.js";
-import { Region } from "../picking/spatial/region.js";
+import type { Frame } from "./frame.js";
+import { Region } from "./region.js";
 
 /** Stands for 1/0. Finite, so that no product is NaN. */
 const STEEP = 1e200;

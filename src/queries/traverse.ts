@@ -1,9 +1,9 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../dxr/errors.js";
-import type { RayTracing } from "../picking/rayTracing.js";
-import type { Frame } from "../picking/spatial/frame.js";
-import { Region } from "../picking/spatial/region.js";
-import { SceneWalk, type SpatialOptions } from "../picking/spatial/sceneWalk.js";
+import type { RayTracing } from "../runtime/rayTracing.js";
+import type { Frame } from "./frame.js";
+import { Region } from "./region.js";
+import { SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { SceneTriangle } from "./sceneTriangle.js";
 
 /** A query of your own. All that it is shown is in world space, and is reused by the next call. */

@@ -4,7 +4,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import type { FloatArray } from "@babylonjs/core/types.js";
-import { readFloats } from "../engine/vertexData.js";
+import { readFloats } from "../babylon/vertexData.js";
 
 export interface Skin {
   influenceCount: number;

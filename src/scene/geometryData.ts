@@ -2,8 +2,8 @@ import type { Buffer, VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.j
 import type { DataBuffer } from "@babylonjs/core/Buffers/dataBuffer.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { IndicesArray } from "@babylonjs/core/types.js";
-import { bufferOf, hasCpuData, readFloats, WATCHED_KINDS } from "../engine/vertexData.js";
-import { boundPoints } from "./bounds.js";
+import { bufferOf, hasCpuData, readFloats, WATCHED_KINDS } from "../babylon/vertexData.js";
+import { boundPoints } from "../math/bounds.js";
 import type { MeshSource } from "./meshSource.js";
 import type { Shape } from "./shape.js";
 

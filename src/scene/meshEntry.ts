@@ -1,6 +1,6 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import type { NodeWatch } from "../engine/nodeWatch.js";
-import type { Numbers } from "./matrices.js";
+import type { NodeWatch } from "../babylon/nodeWatch.js";
+import type { Numbers } from "../math/matrices.js";
 import type { MeshSource } from "./meshSource.js";
 
 /** How rays treat one mesh or instance. */

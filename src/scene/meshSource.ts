@@ -5,8 +5,8 @@ import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { InstanceFlags } from "../dxr/enums.js";
-import { subMeshIdOf } from "../engine/internals.js";
-import { facesBackward, fillModeOf, isSkybox } from "../engine/material/faces.js";
+import { subMeshIdOf } from "../babylon/internals.js";
+import { facesBackward, fillModeOf, isSkybox } from "../babylon/material/faces.js";
 import { skeletonOf } from "./deform.js";
 import type { GeometryData } from "./geometryData.js";
 import type { MeshEntry } from "./meshEntry.js";

@@ -2,9 +2,9 @@ import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
 import type { FloatArray } from "@babylonjs/core/types.js";
-import { morphDataVersion } from "../engine/sceneSignals.js";
-import { currentBoneMatrices } from "../engine/skeletons.js";
-import { BOX_SIZE, boundPoints, emptyBoxes, includeBox, includePoint, transformBox } from "./bounds.js";
+import { morphDataVersion } from "../babylon/sceneSignals.js";
+import { currentBoneMatrices } from "../babylon/skeletons.js";
+import { BOX_SIZE, boundPoints, emptyBoxes, includeBox, includePoint, transformBox } from "../math/bounds.js";
 import { morphVertices, readMorphs, readSkin, skeletonOf, skinVertices, type Morph, type Skin } from "./deform.js";
 import type { GeometryData } from "./geometryData.js";
 

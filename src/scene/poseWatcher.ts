@@ -1,7 +1,7 @@
 import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
-import { listenToMorphs, listenToSkeleton } from "../engine/sceneSignals.js";
-import { hasLinkedBones, skinInSoftware, updateSkeleton } from "../engine/skeletons.js";
+import { listenToMorphs, listenToSkeleton } from "../babylon/sceneSignals.js";
+import { hasLinkedBones, skinInSoftware, updateSkeleton } from "../babylon/skeletons.js";
 import type { MeshSource } from "./meshSource.js";
 
 /** Finds the meshes whose bones or morph weights have changed. */

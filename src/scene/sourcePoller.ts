@@ -4,7 +4,7 @@ import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
-import { cullsFronts, isSkybox } from "../engine/material/faces.js";
+import { cullsFronts, isSkybox } from "../babylon/material/faces.js";
 import type { MeshEntry } from "./meshEntry.js";
 import type { SceneModel } from "./sceneModel.js";
 

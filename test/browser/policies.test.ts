@@ -9,8 +9,8 @@ import { startSite } from "./browser.js";
 
 const POLICIES = { strict: "default-src 'self'", trusted: "default-src 'self'; require-trusted-types-for 'script'" };
 const APP = `
-  import { createDeviceAsync, setWorkerUrl } from "./src/device.js";
-  import { instanceInputs, raysAtCube, soup, triangleInputs } from "./test/cpu/support.js";
+  import { createDeviceAsync, setWorkerUrl } from "./src/device/index.js";
+  import { instanceInputs, raysAtCube, soup, triangleInputs } from "./test/device/cpu/support.js";
   window.run = async (hasUrl) => {
     const policy = trustedTypes.createPolicy("worker", { createScriptURL: (url) => url });
     if (hasUrl) setWorkerUrl(policy.createScriptURL("worker.js"));
@@ -34,7 +34,7 @@ let site;
 beforeAll(async () => {
   const stdin = { contents: APP, resolveDir: process.cwd() };
   await build({ stdin, bundle: true, outfile: join(root, "app.js"), plugins: [esbuildStringModules] });
-  writeFileSync(join(root, "worker.js"), (await bundleScript("src/cpu/workers/worker.ts")).text);
+  writeFileSync(join(root, "worker.js"), (await bundleScript("src/device/cpu/workers/worker.ts")).text);
   for (const [name, policy] of Object.entries(POLICIES)) {
     const head = `<!doctype html><meta http-equiv="Content-Security-Policy" content="${policy}">`;
     writeFileSync(join(root, `${name}.html`), `${head}<script src="app.js"></script>`);

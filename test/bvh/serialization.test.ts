@@ -4,10 +4,10 @@ import {
   checkMatchingIdentifier,
   readSerializedAddresses,
   remapSerializedAddresses,
-} from "../../src/device.js";
-import { LAYOUT_VERSION_WORD, murmur3, reseal, samples, store } from "../conformance/storedData.js";
-import { useRig } from "../conformance/rig.js";
-import { A, randomRays, randomTransforms, range, soup } from "../conformance/shapes.js";
+} from "../../src/device/index.js";
+import { LAYOUT_VERSION_WORD, murmur3, reseal, samples, store } from "../device/conformance/storedData.js";
+import { useRig } from "../device/conformance/rig.js";
+import { A, randomRays, randomTransforms, range, soup } from "../device/conformance/shapes.js";
 
 const rig = useRig("cpu");
 const { AllowUpdate, MinimizeMemory } = BuildFlags;

@@ -13,9 +13,9 @@ import {
 } from "../../src/bvh/layout.js";
 import { treeStatistics } from "../../src/bvh/statistics.js";
 import { validateTree } from "../../src/bvh/validate.js";
-import { CpuDevice } from "../../src/cpu/cpuDevice.js";
-import { BuildFlags } from "../../src/device.js";
-import { instanceInputs, raysAtCube, sameBytes, soup, translation, triangleInputs, wordsOf } from "../cpu/support.js";
+import { CpuDevice } from "../../src/device/cpu/cpuDevice.js";
+import { BuildFlags } from "../../src/device/index.js";
+import { instanceInputs, raysAtCube, sameBytes, soup, translation, triangleInputs, wordsOf } from "../device/cpu/support.js";
 import { seededRandom } from "../support/random.js";
 
 const device = new CpuDevice({ workers: 0 });

@@ -5,7 +5,7 @@ import { basename, resolve } from "node:path";
 import { format } from "node:util";
 import ts from "typescript";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import * as dxr from "../../src/device.js";
+import * as dxr from "../../src/device/index.js";
 import * as plugin from "../../src/index.js";
 import { createWebGpuEngine } from "../support/webgpuEngine.js";
 import { createProgram, readExamples } from "./extract.js";
@@ -15,7 +15,7 @@ const FOLDER = "out/examples";
 const OWN_MODULES = {
   "babylon-raytracing": "../../src/index.js",
   "babylon-raytracing/pure": "../../src/pure.js",
-  "babylon-raytracing/dxr": "../../src/device.js",
+  "babylon-raytracing/dxr": "../../src/device/index.js",
   given: "../../test/docs/given.js",
 };
 /** Examples need not repeat the imports of these. */

@@ -1,8 +1,8 @@
 // What the manual's examples take for granted. Each is made when an example first names it.
 import * as BABYLON from "@babylonjs/core/index.js";
-import { createDeviceAsync, Format, packInstanceDescs, StructureType } from "../../src/device.js";
+import { createDeviceAsync, Format, packInstanceDescs, StructureType } from "../../src/device/index.js";
 import "../../src/index.js";
-import type { AccelerationStructure, BuildInputs, RayTracingDevice } from "../../src/device.js";
+import type { AccelerationStructure, BuildInputs, RayTracingDevice } from "../../src/device/index.js";
 
 const { MeshBuilder, Vector3 } = BABYLON;
 

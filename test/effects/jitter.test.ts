@@ -6,7 +6,7 @@ import { FrameGraphObjectRendererTask } from "@babylonjs/core/FrameGraph/Tasks/R
 import { TAARenderingPipeline } from "@babylonjs/core/PostProcesses/RenderPipeline/Pipelines/taaRenderingPipeline.js";
 import "@babylonjs/core/Rendering/prePassRendererSceneComponent.js";
 import { expect, it } from "vitest";
-import { CameraPose } from "../../src/effects/frame/cameraPose.js";
+import { CameraPose } from "../../src/render/gbuffer/cameraPose.js";
 import { PathTracer } from "../../src/pure.js";
 import { pixelAt } from "../support/pictures.js";
 import { renderPicture } from "../support/webgpuEngine.js";

@@ -81,7 +81,7 @@ describe.each([
         await import("babylon-raytracing" + entry);
         methods.push(typeof Scene.prototype.enableRayTracing);
       }
-      await import("./node_modules/babylon-raytracing/dist/gpu/gpuDevice.js");
+      await import("./node_modules/babylon-raytracing/dist/device/gpu/gpuDevice.js");
       const { run } = await import("./main.js");
       console.log(JSON.stringify([methods, await run()]));`;
     const output = await run(app, process.execPath, "--input-type=module", "-e", code);

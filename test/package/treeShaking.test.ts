@@ -3,9 +3,9 @@ import { bundlePicking } from "./pickingBundle.js";
 
 it.each(["pickingOnly", "rayTracing"])("gives %s no effect, shader, worker or GPU device", async (app) => {
   const { files } = await bundlePicking(app);
-  expect(files).toContainEqual(expect.stringContaining("src/picking/picker.ts"));
+  expect(files).toContainEqual(expect.stringContaining("src/queries/picker.ts"));
   expect(
-    files.filter((file) => /src\/(effects|queries|gpu|scene\/gpu|cpu\/workers)\/|\.wgsl|\.glsl/.test(file)),
+    files.filter((file) => /src\/(effects\/|render\/|queries\/(sweeps|overlaps|inside)|device\/gpu\/|accel\/gpu|device\/cpu\/workers\/)|\.wgsl|\.glsl/.test(file)),
   ).toEqual([]);
 });
 

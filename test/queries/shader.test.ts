@@ -1,5 +1,5 @@
 import { afterAll, expect, it } from "vitest";
-import { createDeviceAsync, Format, GeometryType, packInstanceDescs, StructureType } from "../../src/device.js";
+import { createDeviceAsync, Format, GeometryType, packInstanceDescs, StructureType } from "../../src/device/index.js";
 import { transformPoint } from "../support/bruteForce.js";
 import { requestGpuDevice } from "../support/gpu.js";
 import { seededRandom } from "../support/random.js";

@@ -1,8 +1,8 @@
 import type { IVector3Like } from "@babylonjs/core/Maths/math.like.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
-import { checkRange, RayTracedEffect } from "../frame/effect.js";
-import type { TechniqueLoader } from "../frame/technique.js";
+import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
+import type { TechniqueLoader } from "../../render/frame/technique.js";
 
 /** "probes" lights materials from a grid of probes. "perPixel" adds rays from the pixels, for contact detail. */
 export type IlluminationQuality = "probes" | "perPixel";
@@ -40,7 +40,7 @@ const loadTechnique: TechniqueLoader = async (runner) => {
     import("./illuminationTechnique.js"),
     runner.scene.getEngine().isWebGPU
       ? import("./illuminationPasses.js").then(({ IlluminationPasses }) => IlluminationPasses)
-      : import("../webgl/probePasses.js").then(({ ProbePasses }) => ProbePasses),
+      : import("./probePasses.js").then(({ ProbePasses }) => ProbePasses),
   ]);
   return new IlluminationTechnique(runner, new Passes(runner));
 };

@@ -1,9 +1,9 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
-import type { EffectRunner } from "../frame/runner.js";
-import { Technique } from "../frame/technique.js";
-import type { View } from "../frame/view.js";
-import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
+import type { EffectRunner } from "../../render/frame/runner.js";
+import { Technique } from "../../render/frame/technique.js";
+import type { View } from "../../render/gbuffer/view.js";
+import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
 import { ProbeSchedule, type ProbeBatch } from "./probeSchedule.js";
 import { ProbeVolume, VOLUME_QUADS } from "./probeVolume.js";

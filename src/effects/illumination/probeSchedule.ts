@@ -1,7 +1,7 @@
 // Which probes get rays in a frame, and how much of what they know is out of date.
-import { luminance } from "../shading/materialTable.js";
-import type { SceneTables } from "../shading/sceneTables.js";
-import { LIGHT_QUADS } from "../shading/tableLayout.js";
+import { luminance } from "../../render/scene/materialTable.js";
+import type { SceneTables } from "../../render/scene/sceneTables.js";
+import { LIGHT_QUADS } from "../../render/scene/tableLayout.js";
 
 /** A probe gets whole groups of rays, within these limits. */
 export const RAY_GROUP = 32;

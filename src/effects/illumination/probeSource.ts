@@ -1,4 +1,4 @@
-import { declareConstants } from "../../gpu/wgsl.js";
+import { declareConstants } from "../../shader/declarations.js";
 import probeBinding from "./probeBinding.wgsl";
 import probeLookup from "./probeLookup.wgsl";
 import probeMaterial from "./probeMaterial.wgsl";

@@ -5,7 +5,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { RayFlags } from "../../dxr/enums.js";
-import type { EffectRunner } from "../frame/runner.js";
+import type { EffectRunner } from "../../render/frame/runner.js";
 import { findRoom, type Room, type RoomHit } from "./room.js";
 
 /** While the camera or the scene keeps moving, it looks once in this many frames. */

@@ -1,7 +1,7 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
-import { checkRange, RayTracedEffect } from "../frame/effect.js";
-import type { TechniqueLoader } from "../frame/technique.js";
+import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
+import type { TechniqueLoader } from "../../render/frame/technique.js";
 
 /** Options of `RayTracedAmbientOcclusion`. Each is also a property. */
 export interface RayTracedAmbientOcclusionOptions {

@@ -1,11 +1,11 @@
-import type { Kernel } from "../frame/backend.js";
-import { planGrid } from "../frame/grid.js";
-import type { EffectRunner } from "../frame/runner.js";
-import { Technique } from "../frame/technique.js";
-import type { View } from "../frame/view.js";
-import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
-import { Denoiser } from "../webgpu/denoiser.js";
-import { surfaceCode } from "../webgpu/screenKernel.js";
+import type { Kernel } from "../../render/backend/backend.js";
+import { planGrid } from "../../render/gbuffer/grid.js";
+import type { EffectRunner } from "../../render/frame/runner.js";
+import { Technique } from "../../render/frame/technique.js";
+import type { View } from "../../render/gbuffer/view.js";
+import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
+import { Denoiser } from "../../render/denoise/denoiser.js";
+import { surfaceCode } from "../../render/backend/webgpu/screenKernel.js";
 import type { RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
 import traceOcclusion from "./traceOcclusion.wgsl";
 

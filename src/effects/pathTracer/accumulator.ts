@@ -1,9 +1,9 @@
 import type { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { submitPending } from "../../engine/gpuTextures.js";
-import { bindingLimit, MAP_READ, QUAD_BYTES, STORAGE_USAGE, Usage } from "../../gpu/webgpu.js";
-import { planGrid, type Grid } from "../frame/grid.js";
-import { createStorageTexture, storageViewOf } from "../shading/storageTexture.js";
+import { submitPending } from "../../babylon/gpuTextures.js";
+import { bindingLimit, MAP_READ, QUAD_BYTES, STORAGE_USAGE, Usage } from "../../device/gpu/webgpu.js";
+import { planGrid, type Grid } from "../../render/gbuffer/grid.js";
+import { createStorageTexture, storageViewOf } from "../../render/backend/storageTexture.js";
 import type { RadianceImage } from "./pathTracer.js";
 
 /** One frame's share of the work. */

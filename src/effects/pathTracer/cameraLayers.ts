@@ -1,7 +1,7 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { ALL_CASTERS, type CasterSet } from "../shading/casterSets.js";
-import type { SceneTables } from "../shading/sceneTables.js";
+import { ALL_CASTERS, type CasterSet } from "../../render/scene/casterSets.js";
+import type { SceneTables } from "../../render/scene/sceneTables.js";
 
 /** Keeps a camera's own rays to the meshes that its `layerMask` lets it draw. */
 export class CameraLayers {

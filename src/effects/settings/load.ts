@@ -4,12 +4,12 @@ import { AddParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.fun
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
-import { addSerializer } from "../../engine/serializers.js";
-import { attempt, createFinder, loadSettings } from "../../picking/loadOptions.js";
-import { COMPONENT_NAME } from "../../picking/rayTracing.js";
-import type { NodeKey, StoredEffect, StoredSettings } from "../../picking/storedSettings.js";
-import type { RayTracedEffect } from "../frame/effect.js";
-import { checkEngine } from "../frame/engineSupport.js";
+import { addSerializer } from "../../babylon/serializers.js";
+import { attempt, createFinder, loadSettings } from "../../runtime/loadOptions.js";
+import { COMPONENT_NAME } from "../../runtime/rayTracing.js";
+import type { NodeKey, StoredEffect, StoredSettings } from "../../runtime/storedSettings.js";
+import type { RayTracedEffect } from "../../render/frame/effect.js";
+import { checkEngine } from "../../render/backend/engineSupport.js";
 import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
 import { RayTracedAmbientOcclusion } from "../occlusion/ambientOcclusion.js";
 import { PathTracer } from "../pathTracer/pathTracer.js";

@@ -7,8 +7,8 @@ import type { NodeMaterialBuildState } from "@babylonjs/core/Materials/Node/node
 import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
 import { RegisterClass } from "@babylonjs/core/Misc/typeStore.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { declareOutput, emitFunctions } from "../../engine/nodeBlocks.js";
-import { customInclude, setCustomLights } from "../materials/customMaterials.js";
+import { declareOutput, emitFunctions } from "../../babylon/nodeBlocks.js";
+import { customInclude, setCustomLights } from "../../render/composite/customMaterials.js";
 
 /** Gives a NodeMaterial one light's ray-traced shadow, and the ambient occlusion. Both are 1 where nothing blocks. */
 export class RayTracedShadowBlock extends NodeMaterialBlock {

@@ -4,8 +4,8 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
-import { checkRange, RayTracedEffect } from "../frame/effect.js";
-import type { TechniqueLoader } from "../frame/technique.js";
+import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
+import type { TechniqueLoader } from "../../render/frame/technique.js";
 
 /** Options of `RayTracedShadowGenerator`. Each is also a property. */
 export interface RayTracedShadowOptions {

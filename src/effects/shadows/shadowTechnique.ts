@@ -1,9 +1,9 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { Technique } from "../frame/technique.js";
-import type { View } from "../frame/view.js";
-import type { MaterialCode, MaterialTarget } from "../materials/materialCode.js";
-import { ALL_CASTERS, type CasterSet } from "../shading/casterSets.js";
+import { Technique } from "../../render/frame/technique.js";
+import type { View } from "../../render/gbuffer/view.js";
+import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
+import { ALL_CASTERS, type CasterSet } from "../../render/scene/casterSets.js";
 import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
 import { ShadowPasses } from "./shadowPasses.js";
 

@@ -1,5 +1,5 @@
 import { CENTER, MeshBVH, ObjectBVH, SAH } from "three-mesh-bvh";
-import { BuildFlags, createDeviceAsync, HIT_BYTES } from "../../../src/device.js";
+import { BuildFlags, createDeviceAsync, HIT_BYTES } from "../../../src/device/index.js";
 import { allocatedBytes } from "../harness/memory.js";
 import { format } from "../harness/report.js";
 import { bestOf } from "../harness/timing.js";

@@ -1,4 +1,4 @@
-import { createDeviceAsync } from "../../../src/device.js";
+import { createDeviceAsync } from "../../../src/device/index.js";
 import { bestOf, elapsed } from "../harness/timing.js";
 import { createNullEngine, toBabylonScene } from "../models/babylonScene.js";
 import { loadModel } from "../models/catalogue.js";

@@ -1,4 +1,4 @@
-import { createDeviceAsync, HIT_BYTES, Hits } from "../../../src/device.js";
+import { createDeviceAsync, HIT_BYTES, Hits } from "../../../src/device/index.js";
 import { compareAnswers, distances } from "../harness/answers.js";
 import { bestOf, rate } from "../harness/timing.js";
 import { loadModel } from "../models/catalogue.js";

@@ -1,4 +1,4 @@
-import { CpuDevice } from "../../../src/cpu/cpuDevice.js";
+import { CpuDevice } from "../../../src/device/cpu/cpuDevice.js";
 import { compareAnswers, distances } from "../harness/answers.js";
 import { bestOf, elapsed } from "../harness/timing.js";
 import { loadModel } from "../models/catalogue.js";

@@ -1,6 +1,6 @@
 import { deserializeStructure } from "../../../src/bvh/serialization.js";
 import { treeStatistics } from "../../../src/bvh/statistics.js";
-import { BuildFlags, createDeviceAsync } from "../../../src/device.js";
+import { BuildFlags, createDeviceAsync } from "../../../src/device/index.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { format } from "../harness/report.js";
 import { traceResident } from "../harness/resident.js";

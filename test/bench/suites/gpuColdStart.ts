@@ -1,4 +1,4 @@
-import { createDeviceAsync, RayFlags } from "../../../src/device.js";
+import { createDeviceAsync, RayFlags } from "../../../src/device/index.js";
 import { requestGpu } from "../harness/gpu.js";
 import { finish } from "../harness/resident.js";
 import { elapsed } from "../harness/timing.js";

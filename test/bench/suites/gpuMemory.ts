@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { BuildFlags, createDeviceAsync } from "../../../src/device.js";
+import { BuildFlags, createDeviceAsync } from "../../../src/device/index.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { trackGpuMemory } from "../harness/memory.js";
 import { format } from "../harness/report.js";

@@ -1,5 +1,5 @@
 import { Triangle, Vector2, Vector3 } from "three";
-import { createDeviceAsync } from "../../../src/device.js";
+import { createDeviceAsync } from "../../../src/device/index.js";
 import { compareAnswers } from "../harness/answers.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { traceResident } from "../harness/resident.js";

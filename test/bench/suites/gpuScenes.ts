@@ -1,4 +1,4 @@
-import { createDeviceAsync } from "../../../src/device.js";
+import { createDeviceAsync } from "../../../src/device/index.js";
 import { createWebGpuEngine } from "../../support/webgpuEngine.js";
 import { raiseClocks } from "../harness/clocks.js";
 import { dawn, raisedLimits, requestAdapter, watchErrors } from "../harness/gpu.js";

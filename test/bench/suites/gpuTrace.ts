@@ -1,4 +1,4 @@
-import { createDeviceAsync } from "../../../src/device.js";
+import { createDeviceAsync } from "../../../src/device/index.js";
 import { raiseClocks } from "../harness/clocks.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { loadModel } from "../models/catalogue.js";

@@ -12,7 +12,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
-import { MaterialPlugin } from "../../../src/effects/materials/materialPlugin.js";
+import { MaterialPlugin } from "../../../src/render/composite/materialPlugin.js";
 import { EnableRayTracing, RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../../src/pure.js";
 import { createAreaLight, MATERIALS } from "../../effects/shadowMaterials.js";
 

@@ -1,0 +1,200 @@
+import { BOX_SIZE, emptyBoxes, includeBox } from "../math/bounds.js";
+import { buildBoxTopology } from "./boxTreeBuilder.js";
+import { LocalRay } from "./localRay.js";
+
+/** A ray on its way through a `BoxTree`. */
+export class BoxRay extends LocalRay {
+  /** Where the ray enters the box that `meets` last found. */
+  entry: number = NaN;
+
+  /** @param search `visit` may lower its `tMax`; below zero, the search is over. */
+  constructor(
+    readonly search: { tMax: number; steps: number },
+    readonly visit: (index: number) => void,
+  ) {
+    super();
+  }
+
+  meets(boxes: Float64Array, at: number): boolean {
+    const { inverseX, inverseY, inverseZ } = this;
+    const x = inverseX < 0 ? 3 : 0;
+    const y = inverseY < 0 ? 3 : 0;
+    const z = inverseZ < 0 ? 3 : 0;
+    const nearX = (boxes[at + x] - this.originX) * inverseX;
+    const nearY = (boxes[at + 1 + y] - this.originY) * inverseY;
+    const nearZ = (boxes[at + 2 + z] - this.originZ) * inverseZ;
+    let entry = nearX > nearY ? nearX : nearY;
+    if (nearZ > entry) entry = nearZ;
+    // A little short, for the rounding of a ray that starts far away.
+    this.entry = entry = entry > 0 ? entry * (1 - 2 ** -40) : 0;
+    return (
+      (+(entry <= (boxes[at + 3 - x] - this.originX) * inverseX) &
+        +(entry <= (boxes[at + 4 - y] - this.originY) * inverseY) &
+        +(entry <= (boxes[at + 5 - z] - this.originZ) * inverseZ) &
+        +(entry <= this.search.tMax)) !==
+      0
+    );
+  }
+}
+
+/** What a `BoxTree` needs of a ray. Other queries give their own test, and a rank of their own for `entry`. */
+export type BoxProbe = Pick<BoxRay, "search" | "visit" | "meets" | "entry" | "invertDirection">;
+
+// In box tests for each box. Work is put off until the tests it would have saved have cost as much as it does.
+const REFIT_COST = 2;
+const BUILD_COST = 16;
+/** With more than one box in this many changed, all nodes are fitted in one pass rather than path by path. */
+const SPARSE_CHANGES = 16;
+
+/**
+ * A binary tree over boxes that change, in doubles. Writing a box is nearly free: rays scan the boxes, or pass
+ * through a worn tree, until a refit or a build has become the cheaper choice.
+ */
+export class BoxTree {
+  /** Write here, then call `noteChange`. */
+  boxes: Float64Array = emptyBoxes(0);
+  count: number = 0;
+
+  /** The tree covers this many boxes; later ones are scanned. */
+  private leafCount: number = 0;
+  private nodeBoxes: Float64Array = emptyBoxes(0);
+  private children: Int32Array = new Int32Array(0);
+  /** Of the nodes, then of the leaves. */
+  private parents: Int32Array = new Int32Array(0);
+  private readonly changedLeaves: number[] = [];
+  private needsRefit: boolean = false;
+  private scansSinceChange: number = 0;
+  private isWorn: boolean = false;
+  private testsSinceWorn: number = 0;
+
+  get byteLength(): number {
+    return this.boxes.byteLength + this.nodeBoxes.byteLength + this.children.byteLength + this.parents.byteLength;
+  }
+
+  /** New boxes are empty. */
+  grow(count: number): void {
+    if (count <= this.count) return;
+    if (count * BOX_SIZE > this.boxes.length) {
+      const boxes = emptyBoxes(Math.max(count, 2 * this.count));
+      boxes.set(this.boxes);
+      this.boxes = boxes;
+    }
+    this.count = count;
+  }
+
+  noteChange(index: number): void {
+    this.isWorn = true;
+    if (index >= this.leafCount) return;
+    if (this.needsRefit) {
+      this.scansSinceChange = 0;
+    } else if (this.changedLeaves.push(index) * SPARSE_CHANGES > this.leafCount) {
+      this.needsRefit = true;
+      this.scansSinceChange = this.changedLeaves.length = 0;
+    }
+  }
+
+  /** Does the work that has come due. Call it before `trace`, but not while a ray is in the tree. */
+  maintain(): void {
+    if (this.isWorn && this.testsSinceWorn > BUILD_COST * this.count) this.build();
+    else if (this.needsRefit && this.scansSinceChange >= REFIT_COST) this.refit();
+    if (this.changedLeaves.length > 0) this.refitPaths();
+  }
+
+  /** Makes the best tree now. */
+  build(): void {
+    if (!this.isWorn) return;
+    const { count } = this;
+    this.isWorn = false;
+    this.testsSinceWorn = this.changedLeaves.length = 0;
+    if (count < 2) return;
+    this.leafCount = count;
+    const children = (this.children = buildBoxTopology(this.boxes, count));
+    const parents = (this.parents = new Int32Array(2 * count - 1));
+    for (let i = 0; i < children.length; i++)
+      parents[children[i] < 0 ? count - 1 + ~children[i] : children[i]] = i >> 1;
+    parents[0] = -1;
+    if (this.nodeBoxes.length !== (count - 1) * BOX_SIZE) this.nodeBoxes = new Float64Array((count - 1) * BOX_SIZE);
+    this.refit();
+  }
+
+  /** Writes the union of all boxes. */
+  bound(result: Float64Array): void {
+    if (this.changedLeaves.length > 0) this.refitPaths();
+    const covered = this.needsRefit ? 0 : this.leafCount;
+    if (covered > 0) includeBox(result, 0, this.nodeBoxes, 0);
+    for (let i = covered; i < this.count; i++) includeBox(result, 0, this.boxes, i * BOX_SIZE);
+  }
+
+  /** Shows `ray.visit` each box that the ray meets, near ones first where there is a tree. */
+  trace(ray: BoxProbe): void {
+    const { search } = ray;
+    const covered = this.needsRefit ? 0 : this.leafCount;
+    ray.invertDirection();
+    let tests = this.count - covered;
+    if (covered > 0) tests += this.descend(ray, 0);
+    for (let i = covered; i < this.count; i++) if (ray.meets(this.boxes, i * BOX_SIZE)) ray.visit(i);
+    search.steps += tests;
+    if (this.needsRefit) this.scansSinceChange++;
+    else if (this.isWorn) this.testsSinceWorn += tests;
+  }
+
+  /** Returns the number of boxes tested. */
+  private descend(ray: BoxProbe, child: number): number {
+    const { children, boxes, nodeBoxes } = this;
+    let tests = 0;
+    while (child >= 0) {
+      const left = children[2 * child];
+      const right = children[2 * child + 1];
+      const meetsLeft = ray.meets(left < 0 ? boxes : nodeBoxes, (left ^ (left >> 31)) * BOX_SIZE);
+      const leftEntry = ray.entry;
+      const meetsRight = ray.meets(right < 0 ? boxes : nodeBoxes, (right ^ (right >> 31)) * BOX_SIZE);
+      const rightEntry = ray.entry;
+      tests += 2;
+      if (meetsLeft && meetsRight) {
+        const isLeftFirst = leftEntry <= rightEntry;
+        tests += this.descend(ray, isLeftFirst ? left : right);
+        if ((isLeftFirst ? rightEntry : leftEntry) > ray.search.tMax) return tests;
+        child = isLeftFirst ? right : left;
+      } else if (meetsLeft || meetsRight) {
+        child = meetsLeft ? left : right;
+      } else {
+        return tests;
+      }
+    }
+    ray.visit(~child);
+    return tests;
+  }
+
+  private refit(): void {
+    for (let node = this.leafCount - 2; node >= 0; node--) this.fit(node);
+    this.needsRefit = false;
+  }
+
+  private refitPaths(): void {
+    const { parents, changedLeaves } = this;
+    for (const leaf of changedLeaves) {
+      for (let node = parents[this.leafCount - 1 + leaf]; node >= 0 && this.fit(node);) node = parents[node];
+    }
+    changedLeaves.length = 0;
+  }
+
+  /** Returns whether the node's box changed. */
+  private fit(node: number): boolean {
+    const { children, boxes, nodeBoxes } = this;
+    const left = children[2 * node];
+    const right = children[2 * node + 1];
+    const leftBoxes = left < 0 ? boxes : nodeBoxes;
+    const rightBoxes = right < 0 ? boxes : nodeBoxes;
+    const leftAt = (left ^ (left >> 31)) * BOX_SIZE;
+    const rightAt = (right ^ (right >> 31)) * BOX_SIZE;
+    let isChanged = false;
+    for (let axis = 0, at = node * BOX_SIZE; axis < 3; axis++, at++) {
+      const low = Math.min(leftBoxes[leftAt + axis], rightBoxes[rightAt + axis]);
+      const high = Math.max(leftBoxes[leftAt + axis + 3], rightBoxes[rightAt + axis + 3]);
+      isChanged ||= low !== nodeBoxes[at] || high !== nodeBoxes[at + 3];
+      nodeBoxes[at] = low;
+      nodeBoxes[at + 3] = high;
+    }
+    return isChanged;
+  }
+}

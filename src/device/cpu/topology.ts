@@ -1,0 +1,110 @@
+import { EMPTY_CHILD, HeaderWord, Layout, LEAF_BIT, MAX_DEPTH, NodeWord, PrimitiveKind } from "../../bvh/layout.js";
+import { STEP_SIZE, type Steps } from "./steps.js";
+import type { Tree } from "./tree.js";
+
+/** Decides how runs of a list of primitives divide. */
+export interface Splitter {
+  /** The primitives; a split rearranges its own run. */
+  readonly order: Int32Array;
+  /** After a split, how much each side would gain from another. Only compared within one node. */
+  leftSize: number;
+  rightSize: number;
+  /** Divides the run and returns where its second part starts, which may be either end if it cannot. */
+  split(start: number, end: number): number;
+}
+
+/** What a tree's leaves and depth must keep to. */
+export interface TreeLimits {
+  /** No leaf is split off smaller. */
+  minLeafSize: number;
+  /** Runs up to this size become leaves. In a BLAS it is at least `6 * minLeafSize - 3`, so that all nodes fill. */
+  maxLeafSize: number;
+  maxDepth: number;
+}
+
+/** The runs of one node's children: run i is from `edges[i]` to `edges[i + 1]`. */
+const edges = new Int32Array(5);
+const sizes = new Float64Array(4);
+
+/** Writes the child words and the header's counts, top down and level by level. Boxes are left to `fitTree`. */
+export function* buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimits): Steps {
+  const { ints, nodesAt, primitiveCount } = tree;
+  // Until a node's turn comes, its first two words hold its run.
+  ints[nodesAt] = 0;
+  ints[nodesAt + 1] = ints[HeaderWord.PrimitiveCount] = primitiveCount;
+  ints[HeaderWord.NodeCount] = 1;
+  for (let level = 0, node = 0; level < MAX_DEPTH; level++) {
+    const levelEnd = (ints[HeaderWord.LevelEnds + level] = tree.nodeCount);
+    // A larger run must be quartered evenly, or the levels that are left could not hold it.
+    const freeLimit = 1 << Math.min(30, 2 * Math.max(0, limits.maxDepth - level - 1));
+    while (node < levelEnd) {
+      node = divideNodes(tree, splitter, limits, freeLimit, node, levelEnd);
+      if (primitiveCount > STEP_SIZE) yield;
+    }
+  }
+}
+
+/** Gives nodes their children, for one step. Returns the next node. */
+function divideNodes(
+  tree: Tree,
+  splitter: Splitter,
+  limits: TreeLimits,
+  freeLimit: number,
+  node: number,
+  end: number,
+): number {
+  const { ints, nodesAt } = tree;
+  const { order } = splitter;
+  const isTopLevel = tree.kind === PrimitiveKind.Instances;
+  let { nodeCount } = tree;
+  for (let work = 0; node < end && work < STEP_SIZE; node++) {
+    const at = nodesAt + node * Layout.NODE_WORDS;
+    const length = ints[at + 1] - ints[at];
+    work += length;
+    const runs = divide(ints[at], ints[at + 1], length > freeLimit ? null : splitter, limits.minLeafSize);
+    for (let lane = 0; lane < 4; lane++) {
+      const start = edges[lane];
+      const count = lane < runs ? edges[lane + 1] - start : 0;
+      if (count === 0) {
+        ints[at + NodeWord.Children + lane] = EMPTY_CHILD;
+      } else if (count <= limits.maxLeafSize) {
+        ints[at + NodeWord.Children + lane] =
+          LEAF_BIT | (count << Layout.LEAF_COUNT_SHIFT) | (isTopLevel ? order[start] : start);
+      } else {
+        ints[nodesAt + nodeCount * Layout.NODE_WORDS] = start;
+        ints[nodesAt + nodeCount * Layout.NODE_WORDS + 1] = start + count;
+        ints[at + NodeWord.Children + lane] = nodeCount++;
+      }
+    }
+  }
+  ints[HeaderWord.NodeCount] = nodeCount;
+  return node;
+}
+
+/** Splits the largest run until there are four, in halves if there is no splitter. Returns how many there are. */
+function divide(first: number, last: number, splitter: Splitter | null, minSize: number): number {
+  edges[0] = first;
+  edges[1] = last;
+  let runs = 1;
+  for (; runs < 4; runs++) {
+    let run = -1;
+    for (let i = 0; i < runs; i++) {
+      if (edges[i + 1] - edges[i] >= 2 * minSize && (run < 0 || sizes[i] > sizes[run])) run = i;
+    }
+    if (run < 0) break;
+    const start = edges[run];
+    const end = edges[run + 1];
+    let middle = splitter === null || end - start === 2 ? start : splitter.split(start, end);
+    const isSplit = middle > start && middle < end;
+    middle = isSplit ? Math.min(Math.max(middle, start + minSize), end - minSize) : (start + end) >> 1;
+    for (let i = runs; i > run; i--) {
+      edges[i + 1] = edges[i];
+      sizes[i] = sizes[i - 1];
+    }
+    edges[run + 1] = middle;
+    // Halves rank below any real split, and among themselves by count.
+    sizes[run] = isSplit ? splitter!.leftSize : -1 / (middle - start);
+    sizes[run + 1] = isSplit ? splitter!.rightSize : -1 / (end - middle);
+  }
+  return runs;
+}

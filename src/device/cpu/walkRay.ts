@@ -1,0 +1,78 @@
+import { Layout, PrimitiveFlags, PrimitiveWord } from "../../bvh/layout.js";
+import type { Tree } from "./tree.js";
+import { noTree, TreeWalk } from "./treeWalk.js";
+import { TriangleTest } from "./triangleTest.js";
+
+/** What a visitor makes of a crossing. */
+export enum Verdict {
+  Reject,
+  /** Shortens the ray to `crossing.t`, which the visitor may have set. */
+  Accept,
+  Stop,
+}
+
+/** Where a ray crosses a triangle, and which one it is. */
+export class Crossing extends TriangleTest {
+  geometryIndex: number = 0;
+  primitiveIndex: number = 0;
+
+  constructor() {
+    super(new TreeWalk(), true);
+  }
+
+  /** @param ray Origin, tMin, direction, tMax. A ninth number widens edges by that distance. */
+  begin(tree: Tree, ray: Float64Array): void {
+    const { walk } = this;
+    walk.tree = tree;
+    walk.setRay(ray, 0);
+    walk.tolerance = ray.length > 8 ? ray[8] : 0;
+    walk.steps = 0;
+    this.isAimed = false;
+  }
+
+  /** The word of `walk.tree` at which the triangle's record starts. */
+  get record(): number {
+    return Layout.HEADER_WORDS + (this.walk.first - 1) * Layout.PRIMITIVE_WORDS;
+  }
+
+  /** Shows this to `visit`. Returns whether the search goes on. */
+  offer(visit: (crossing: Crossing) => Verdict): boolean {
+    const verdict = visit(this);
+    if (verdict === Verdict.Accept && this.t < this.walk.tMax) this.walk.tMax = this.t;
+    return verdict !== Verdict.Stop;
+  }
+}
+
+/** One for each walk in progress, since a visitor may start another. */
+const crossings: Crossing[] = [];
+let depth = 0;
+
+/**
+ * Shows `visit` the triangles of a BLAS that a valid ray meets, near boxes first, and allocates nothing. Edges,
+ * corners, both ends of the ray and ties with an accepted hit all count, to within the rounding of doubles.
+ * @param visit Its argument is reused.
+ * @returns The number of nodes visited.
+ */
+export function walkRay(tree: Tree, ray: Float64Array, visit: (crossing: Crossing) => Verdict): number {
+  const crossing = (crossings[depth++] ??= new Crossing());
+  const { walk } = crossing;
+  const { ints } = tree;
+  try {
+    crossing.begin(tree, ray);
+    walk.start();
+    while (walk.first < walk.end || walk.nextLeaf()) {
+      if (!crossing.findNext()) continue;
+      const at = crossing.record;
+      const geometry = ints[at + PrimitiveWord.Geometry];
+      if (geometry & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive)) continue;
+      crossing.geometryIndex = geometry & 0xffffff;
+      crossing.primitiveIndex = ints[at + PrimitiveWord.PrimitiveIndex];
+      if (!crossing.offer(visit)) break;
+    }
+    return walk.steps;
+  } finally {
+    // An idle walk keeps no memory alive.
+    walk.tree = noTree;
+    depth--;
+  }
+}

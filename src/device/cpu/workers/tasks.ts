@@ -1,0 +1,88 @@
+import type { PrimitiveKind } from "../../../bvh/layout.js";
+import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
+import { buildSteps } from "../build.js";
+import { inRanges, type Steps } from "../steps.js";
+import { traceBatch } from "../traceBatch.js";
+import { Tree } from "../tree.js";
+
+const RAYS_PER_STEP = 512;
+
+/** A tree as it crosses between threads. */
+export interface TreeData {
+  kind: PrimitiveKind;
+  primitiveCount: number;
+  words: Uint32Array<ArrayBuffer>;
+}
+
+/** Finishes a tree whose records are written. Gives back its words. */
+export interface BuildTask extends TreeData {
+  type: "build";
+  instanceBoxes: Float32Array | null;
+  flags: number;
+  maxDepth: number;
+}
+
+/** One structure of a batch. `data` is left out if the previous batch had the same revision. */
+export interface SceneEntry {
+  slot: number;
+  address: number;
+  revision: number;
+  data: TreeData | null;
+}
+
+/** Traces some rays of a batch. Gives back their hit records. */
+export interface TraceTask {
+  type: "trace";
+  /** The TLAS and then its BLASes, or null for those of the previous trace task. */
+  scene: SceneEntry[] | null;
+  rays: Float32Array<ArrayBuffer>;
+  options: Required<TraceOptions>;
+}
+
+export type Task = BuildTask | TraceTask;
+
+/** A worker's answer to each task, in order. Null if the task has failed. */
+export interface Reply {
+  buffer: ArrayBuffer | null;
+}
+
+/** Does a worker's tasks, and keeps the trees of the latest batch for the next. */
+export class TaskRunner {
+  private trees = new Map<number, Tree>();
+  private table: { address: number; contents: Tree }[] = [];
+  private tlas: Tree | null = null;
+
+  /** @param mayPause Whether other work may run between the steps. */
+  *steps(task: Task, mayPause: boolean): Steps<ArrayBuffer> {
+    if (task.type === "build") {
+      const tree = new Tree(task.kind, task.primitiveCount, task.words);
+      yield* buildSteps(tree, task.instanceBoxes, task.flags, task.maxDepth, mayPause);
+      return task.words.buffer;
+    }
+    if (task.scene) this.load(task.scene);
+    const { buffer } = task.rays;
+    const trace = (first: number, end: number): void =>
+      // A hit record is the size of a ray, and takes its place.
+      traceBatch(
+        this.tlas,
+        this.table,
+        task.rays.subarray(first, end),
+        new Int32Array(buffer, 4 * first),
+        task.options,
+      );
+    yield* inRanges(task.rays.length, trace, RAYS_PER_STEP * RAY_FLOATS);
+    return buffer;
+  }
+
+  private load(scene: SceneEntry[]): void {
+    const known = this.trees;
+    this.trees = new Map();
+    this.table = [];
+    for (const { slot, address, revision, data } of scene) {
+      const contents = data ? new Tree(data.kind, data.primitiveCount, data.words) : known.get(revision)!;
+      this.trees.set(revision, contents);
+      this.table[slot] = { address, contents };
+    }
+    this.tlas = this.trees.get(scene[0].revision)!;
+  }
+}

@@ -1,0 +1,246 @@
+import { MAX_DEPTH } from "../../../bvh/layout.js";
+import { isTopLevel, maxNodeCount, type StructureShape } from "../../../bvh/shape.js";
+import { sectionsOf, type Allocation } from "../memory/heap.js";
+import type { KernelName } from "./buildKernels.js";
+import { qualityOf, unitSizeOf, type Quality } from "./quality.js";
+import {
+  BOUNDS_COUNTERS,
+  CHUNK_SIZE,
+  CLUSTER_BYTES,
+  geometryRecord,
+  jobRecord,
+  KEY_BYTES,
+  LEVEL_THREADS,
+  LINK_BYTES,
+  mergeRecord,
+  RADIX,
+  taskRecord,
+  TILE_SIZE,
+} from "./records.js";
+
+/** A chunk's clusters are merged into this many times fewer in each pass. */
+const REDUCTION = 4;
+/** Up to this many primitives are not sorted: each simply looks at all the others. */
+const MAX_UNSORTED = 16;
+const TILES_PER_GROUP_SHIFT = 5;
+const MAX_LEVEL_WORKGROUPS = 1024;
+
+export type GeometryInput = Parameters<typeof geometryRecord.append>[1];
+
+/** A build or an update whose inputs are in the arena. */
+export interface PendingJob {
+  allocation: Allocation;
+  isUpdate: boolean;
+  geometries: GeometryInput[];
+  /** The byte offset of a TLAS's descs. */
+  instances: number;
+}
+
+/** A run of records in the plan, one for each workgroup. */
+interface TaskList {
+  first: number;
+  count: number;
+}
+
+export interface Dispatch extends TaskList {
+  kernel: KernelName;
+  /** What they mean is up to the kernel. */
+  arguments: [number, number];
+  /** The two key buffers trade places after each sorting pass. */
+  swapKeys: boolean;
+}
+
+export type ScratchSizes = Record<"keys" | "otherKeys" | "links" | "clusters" | "counters", number>;
+
+interface PlacedJob extends PendingJob {
+  shape: StructureShape;
+  /** Its record in the plan. */
+  at: number;
+}
+
+function sortPasses({ keyBytes }: Quality): number {
+  return keyBytes.reduce((sum, bytes) => sum + bytes);
+}
+
+/** Rows of digit counts. A few tiles are summed directly, so each is its own group. */
+function sortRows(primitiveCount: number): { tiles: number; groups: number; groupShift: number } {
+  const tiles = Math.ceil(primitiveCount / TILE_SIZE);
+  const groups = Math.ceil(tiles / 2 ** TILES_PER_GROUP_SHIFT);
+  return groups > 1 ? { tiles, groups, groupShift: TILES_PER_GROUP_SHIFT } : { tiles, groups: 0, groupShift: 0 };
+}
+
+function counterWords(shape: StructureShape): number {
+  const { tiles, groups } = sortRows(shape.primitiveCount);
+  return BOUNDS_COUNTERS + MAX_DEPTH + RADIX * (tiles + groups * sortPasses(qualityOf(shape)));
+}
+
+/** Upper bounds, in bytes, on what a build adds to each scratch buffer. */
+export function scratchSizes(shape: StructureShape): ScratchSizes {
+  const count = shape.primitiveCount;
+  const units = Math.ceil(count / unitSizeOf(shape));
+  // The passes leave a quarter, a sixteenth... of the units, each rounded up.
+  const clusters = Math.ceil(units / (REDUCTION - 1) + Math.log2(units + 1));
+  return {
+    keys: count * KEY_BYTES,
+    otherKeys: count * KEY_BYTES,
+    links: count * LINK_BYTES,
+    clusters: clusters * CLUSTER_BYTES,
+    counters: 4 * counterWords(shape),
+  };
+}
+
+/** The dispatches that run a set of jobs together, and the records that tell each workgroup what to do. */
+export class Plan {
+  readonly words: number[] = [];
+  readonly dispatches: Dispatch[] = [];
+  private keyCount: number = 0;
+  private counterCount: number = 0;
+  private clusterCount: number = 0;
+
+  constructor(jobs: readonly PendingJob[]) {
+    // Deepest first, so that the jobs that reach a level are a prefix.
+    const placed = jobs.map((job) => this.place(job)).sort((a, b) => b.allocation.levels - a.allocation.levels);
+    // A TLAS reads the bounds of its BLASes.
+    for (const top of [false, true]) {
+      const ofType = placed.filter(({ shape }) => isTopLevel(shape) === top);
+      const decode = top ? "decodeInstances" : "decodePrimitives";
+      const builds = ofType.filter((job) => !job.isUpdate);
+      for (const quality of new Set(builds.map(({ shape }) => qualityOf(shape)))) {
+        const alike = builds.filter(({ shape }) => qualityOf(shape) === quality);
+        const chunks = this.split(alike, CHUNK_SIZE);
+        this.add(decode, chunks);
+        this.sort(alike, chunks, quality);
+        this.cluster(alike, quality);
+      }
+      this.byLevel(builds).forEach((list, level) => this.add("collapse", list, level));
+      // From here on, a build is an update of the tree that it has just laid out.
+      this.add(decode, this.split(top ? ofType.filter((job) => job.isUpdate) : ofType, CHUNK_SIZE), 1);
+      this.add("fitLeaves", this.split(ofType, CHUNK_SIZE, 1));
+      const levels = this.byLevel(ofType);
+      for (let level = levels.length - 1; level >= 0; level--) this.add("refit", levels[level], level);
+    }
+  }
+
+  get scratchSizes(): ScratchSizes {
+    return {
+      keys: this.keyCount * KEY_BYTES,
+      otherKeys: this.keyCount * KEY_BYTES,
+      links: this.keyCount * LINK_BYTES,
+      clusters: this.clusterCount * CLUSTER_BYTES,
+      counters: this.counterCount * 4,
+    };
+  }
+
+  private place(job: PendingJob): PlacedJob {
+    const { shape, levels } = job.allocation;
+    const { records, nodes } = sectionsOf(job.allocation);
+    const inputs = isTopLevel(shape) ? job.instances / 4 : this.words.length;
+    for (const geometry of job.geometries) geometryRecord.append(this.words, geometry);
+    const { tiles, groupShift } = sortRows(shape.primitiveCount);
+    const tileCounts = this.counterCount + BOUNDS_COUNTERS + MAX_DEPTH;
+    const at = jobRecord.append(this.words, {
+      kind: shape.kind,
+      primitiveCount: shape.primitiveCount,
+      records,
+      nodes,
+      levels,
+      inputs,
+      geometryCount: job.geometries.length,
+      firstKey: this.keyCount,
+      unitSize: unitSizeOf(shape),
+      counters: this.counterCount,
+      tileCounts,
+      groupCounts: tileCounts + tiles * RADIX,
+      groupShift,
+    });
+    if (!job.isUpdate) {
+      this.keyCount += shape.primitiveCount;
+      this.counterCount += counterWords(shape);
+    }
+    return { ...job, shape, at };
+  }
+
+  private add(kernel: KernelName, list: TaskList, first = 0, second = 0, swapKeys = false): void {
+    if (list.count > 0) this.dispatches.push({ ...list, kernel, arguments: [first, second], swapKeys });
+  }
+
+  private addTasks(job: PlacedJob, count: number): void {
+    for (let index = 0; index < count; index++) taskRecord.append(this.words, { job: job.at, index, count });
+  }
+
+  /** One task for every `size` primitives, and `least` for a job with none. */
+  private split(jobs: readonly PlacedJob[], size: number, least: number = 0): TaskList {
+    const first = this.words.length;
+    for (const job of jobs) this.addTasks(job, Math.max(least, Math.ceil(job.shape.primitiveCount / size)));
+    return { first, count: (this.words.length - first) / taskRecord.words };
+  }
+
+  /** For each level, tasks that share out its nodes, however many there turn out to be. */
+  private byLevel(jobs: readonly PlacedJob[]): TaskList[] {
+    const first = this.words.length;
+    const lists: TaskList[] = [];
+    for (const job of jobs) {
+      // The widest level seldom holds more than a quarter of the nodes that there is room for.
+      this.addTasks(job, Math.min(Math.ceil(maxNodeCount(job.shape) / 4 / LEVEL_THREADS), MAX_LEVEL_WORKGROUPS));
+      const list = { first, count: (this.words.length - first) / taskRecord.words };
+      for (let level = 0; level < job.allocation.levels; level++) lists[level] = list;
+    }
+    return lists;
+  }
+
+  /** A stable radix sort of each job's primitives by Morton code, least significant word first. */
+  private sort(jobs: readonly PlacedJob[], chunks: TaskList, { keyBytes }: Quality): void {
+    const sorted = jobs.filter(({ shape }) => shape.primitiveCount > MAX_UNSORTED);
+    if (sorted.length === 0) return this.add("mortonKeys", chunks);
+    const tiles = this.split(sorted, TILE_SIZE);
+    this.add("centroidBounds", chunks);
+    let pass = 0;
+    keyBytes.forEach((bytes, word) => {
+      this.add("mortonKeys", chunks, 32 * (keyBytes.length - 1 - word) + 8 * bytes, word);
+      for (let byte = 0; byte < bytes; byte++, pass++) {
+        this.add("sortCount", tiles, 8 * byte, pass, byte % 2 === 1);
+        this.add("sortScatter", tiles, 8 * byte, pass, byte % 2 === 1);
+      }
+    });
+  }
+
+  private cluster(jobs: readonly PlacedJob[], quality: Quality): void {
+    const passes: number[][] = [];
+    for (const job of jobs) {
+      const units = Math.ceil(job.shape.primitiveCount / unitSizeOf(job.shape));
+      const counts = units > 0 ? [units] : [];
+      while (counts.at(-1)! > CHUNK_SIZE) counts.push(Math.ceil(counts.at(-1)! / REDUCTION));
+      // Collapsing can always take two binary levels at a time. What a balanced tree leaves of that height is shared
+      // out among the passes, so that bad geometry at the bottom cannot spoil the top.
+      const height = 2 * job.allocation.levels;
+      const spare = height - Math.ceil(Math.log2(units));
+      let source = 0;
+      counts.forEach((total, pass) => {
+        const isLast = pass === counts.length - 1;
+        const share = Math.floor((spare * (pass + 2)) / (counts.length + 2));
+        const destination = this.clusterCount;
+        for (let start = 0; start < total; start += CHUNK_SIZE) {
+          const count = Math.min(total - start, CHUNK_SIZE);
+          const remaining = isLast ? 1 : Math.ceil(count / REDUCTION);
+          mergeRecord.append((passes[pass] ??= []), {
+            job: job.at,
+            source: source + start,
+            destination: this.clusterCount,
+            count,
+            remaining,
+            firstLink: units - total + start - start / REDUCTION,
+            maxHeight: isLast ? height : Math.log2(REDUCTION) * (pass + 1) + share,
+            radius: total <= MAX_UNSORTED ? total : pass === 0 ? quality.radius : quality.upperRadius,
+            nodeCost: quality.nodeCost,
+          });
+          this.clusterCount += remaining;
+        }
+        source = destination;
+      });
+    }
+    passes.forEach((merges, pass) => {
+      this.add("cluster", { first: this.words.length, count: merges.length / mergeRecord.words }, pass);
+      for (const word of merges) this.words.push(word);
+    });
+  }
+}

@@ -1,0 +1,37 @@
+import { MAX_DEPTH, PrimitiveKind } from "../../../bvh/layout.js";
+import type { StructureShape } from "../../../bvh/shape.js";
+import { BuildFlags } from "../../../dxr/enums.js";
+
+/** What a build flag changes. */
+export interface Quality {
+  /**
+   * The bytes of Morton code that are sorted, one entry for each 32-bit word from the least significant. More than
+   * one word keeps detail apart in a structure that also holds something huge, such as a statue and the sky.
+   */
+  keyBytes: readonly number[];
+  /** How far along the Morton order a cluster looks for its partner: in the first pass, and in the smaller later ones. */
+  radius: number;
+  upperRadius: number;
+  /** Of visiting a node, in tenths of testing a primitive. Lower makes smaller leaves, which trace faster and take more memory. */
+  nodeCost: number;
+}
+
+const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 4, nodeCost: 25 };
+const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16, nodeCost: 25 };
+const fastTrace: Quality = { keyBytes: [4, 4], radius: 16, upperRadius: 8, nodeCost: 13 };
+
+export function qualityOf({ flags }: StructureShape): Quality {
+  if (flags & BuildFlags.PreferFastBuild) return fastBuild;
+  return flags & BuildFlags.PreferFastTrace ? fastTrace : balanced;
+}
+
+/** Pairing neighbours in Morton order before clustering halves the most nodes that a tree can have. */
+export function unitSizeOf({ kind, flags }: StructureShape): number {
+  return kind !== PrimitiveKind.Instances && flags & BuildFlags.MinimizeMemory ? 2 : 1;
+}
+
+/** The depth that a build keeps to. Each level costs two dispatches, and ordinary trees stay well short of this. */
+export function levelsOf({ primitiveCount }: StructureShape): number {
+  if (primitiveCount <= 4) return 1;
+  return Math.min(Math.ceil(Math.log2(primitiveCount)) + 4, primitiveCount >> 1, MAX_DEPTH);
+}

@@ -1,0 +1,111 @@
+import type { Commands } from "../commands.js";
+import type { Resources } from "../kernels.js";
+import { QUAD_BYTES, roundUp } from "../webgpu.js";
+import type { Pages } from "../../../shader/declarations.js";
+
+const GROWTH_STEP = 2 ** 20;
+
+/** One range of bytes over several GPU buffers, because a device binds only so much at a time. */
+export class PagedBuffer {
+  readonly pageBytes: number;
+  /** Those beyond `byteLength` are tiny, so that a shader for more pages can still be bound. */
+  readonly pages: GPUBuffer[];
+  byteLength: number = 0;
+
+  /** @param name Shaders know the pages as `<name>0`, `<name>1`... */
+  constructor(
+    private readonly commands: Commands,
+    readonly name: string,
+    maxPages: number,
+  ) {
+    this.pageBytes = commands.bindingLimit;
+    const count = Math.min(maxPages, 2 ** 32 / this.pageBytes);
+    this.pages = Array.from({ length: count }, () => commands.createBuffer(name, 0));
+  }
+
+  get capacity(): number {
+    return this.pages.length * this.pageBytes;
+  }
+
+  get pagesInUse(): number {
+    return Math.max(1, Math.ceil(this.byteLength / this.pageBytes));
+  }
+
+  get resources(): Resources {
+    return Object.fromEntries(this.pages.map((buffer, page) => [this.name + page, { buffer }]));
+  }
+
+  /** The first `count` pages, as a shader sees them. */
+  view(element: "u32" | "vec4u", count: number): Pages {
+    return { name: this.name, element, count, elementsPerPage: this.pageBytes / (element === "u32" ? 4 : QUAD_BYTES) };
+  }
+
+  /** Grows to hold `byteLength`, with room to spare that never costs another page. */
+  reserve(byteLength: number): void {
+    if (byteLength <= this.byteLength) return;
+    this.resize(Math.min(Math.max(byteLength, 1.5 * this.byteLength), roundUp(byteLength, this.pageBytes)));
+  }
+
+  /** Keeps the contents that still fit. */
+  resize(byteLength: number): void {
+    const { commands, pageBytes } = this;
+    const next = Math.min(roundUp(byteLength, GROWTH_STEP), this.capacity);
+    this.pages.forEach((old, page) => {
+      const [before, after] = [this.byteLength, next].map((n) =>
+        Math.min(Math.max(n - page * pageBytes, 0), pageBytes),
+      );
+      if (before === after) return;
+      this.pages[page] = commands.createBuffer(this.name, after);
+      commands.encoder.copyBufferToBuffer(old, 0, this.pages[page], 0, Math.min(before, after));
+      commands.retire(old);
+    });
+    this.byteLength = next;
+    // Later writes go straight to the queue, and must land after the copies.
+    commands.submit();
+  }
+
+  /** Visits the part of a range that lies in each page; `done` counts the bytes before that part. */
+  forEachPiece(
+    offset: number,
+    byteLength: number,
+    visit: (page: GPUBuffer, pageOffset: number, size: number, done: number) => void,
+  ): void {
+    for (let done = 0; done < byteLength;) {
+      const pageOffset = (offset + done) % this.pageBytes;
+      const size = Math.min(byteLength - done, this.pageBytes - pageOffset);
+      visit(this.pages[Math.floor((offset + done) / this.pageBytes)], pageOffset, size, done);
+      done += size;
+    }
+  }
+
+  write(offset: number, data: ArrayBufferView): void {
+    this.forEachPiece(offset, data.byteLength, (page, pageOffset, size, done) =>
+      this.commands.write(page, pageOffset, new Uint8Array(data.buffer, data.byteOffset + done, size)),
+    );
+  }
+
+  copyTo(destination: GPUBuffer, offset: number, byteLength: number): void {
+    this.forEachPiece(offset, byteLength, (page, pageOffset, size, done) =>
+      this.commands.encoder.copyBufferToBuffer(page, pageOffset, destination, done, size),
+    );
+  }
+
+  /** Ranges may overlap if `to` is the lower. WebGPU cannot copy within a buffer, so this goes through another. */
+  move(from: number, to: number, byteLength: number): void {
+    const step = Math.min(byteLength, this.pageBytes / 4);
+    const between = this.commands.createBuffer("copy", step);
+    for (let moved = 0; moved < byteLength; moved += step) {
+      const length = Math.min(step, byteLength - moved);
+      this.copyTo(between, from + moved, length);
+      this.forEachPiece(to + moved, length, (page, pageOffset, size, done) =>
+        this.commands.encoder.copyBufferToBuffer(between, done, page, pageOffset, size),
+      );
+    }
+    this.commands.retire(between);
+  }
+
+  dispose(): void {
+    for (const page of this.pages) this.commands.retire(page);
+    this.byteLength = 0;
+  }
+}

@@ -1,0 +1,91 @@
+import { MAX_DEPTH } from "../../../bvh/layout.js";
+import { HIT_BYTES } from "../../../dxr/hits.js";
+import { RAY_BYTES, type TraceOptions } from "../../../dxr/rays.js";
+import type { Commands } from "../commands.js";
+import { getKernel, pageBindings, type Kernel } from "../kernels.js";
+import { sectionsOf, type Allocation, type Heap } from "../memory/heap.js";
+import type { Scratch } from "../memory/scratch.js";
+import { BINDING_ALIGNMENT, QUAD_BYTES, UNIFORM_USAGE } from "../webgpu.js";
+import { declareConstants } from "../../../shader/declarations.js";
+import traceBatch from "./traceBatch.wgsl";
+import { traversalSource } from "./traversalSource.js";
+
+const WORKGROUP_SIZE = 64;
+/** In one submission: a 1080p frame, and short enough for a laptop's watchdog. */
+const MAX_RAYS = 2 ** 21;
+
+/** A place in a GPU buffer. */
+export interface Place {
+  buffer: GPUBuffer;
+  offset: number;
+}
+
+/** Traces batches of rays. */
+export class Tracer {
+  constructor(
+    private readonly commands: Commands,
+    private readonly heap: Heap,
+    private readonly scratch: Scratch,
+    private readonly describePass: () => GPUComputePassDescriptor,
+  ) {}
+
+  /** The kernel for some ray flags, the pages in use and the depth of the trees. */
+  kernel(flags: number, tlasLevels: number = 0): Kernel {
+    const { memory, blasLevels } = this.heap;
+    const heap = memory.view("vec4u", memory.pagesInUse);
+    // WGSL clears the stack for every ray, which is a tenth of the time of a short one. Two sizes keep compiles rare.
+    const stackSize = tlasLevels + blasLevels <= MAX_DEPTH ? MAX_DEPTH : 2 * MAX_DEPTH;
+    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${stackSize}`, () => ({
+      bindings: [
+        { name: "batch", type: "Batch", access: "uniform" },
+        { name: "rays", type: "array<vec4f>", access: "read" },
+        { name: "hits", type: "array<vec4u>", access: "read_write" },
+        ...pageBindings(heap, "read"),
+      ],
+      code: declareConstants("", { flags, WORKGROUP_SIZE }) + traversalSource(heap, stackSize) + traceBatch,
+    }));
+  }
+
+  trace(
+    tlas: Allocation | null,
+    rays: Place,
+    hits: Place,
+    count: number,
+    { mask, flags }: Required<TraceOptions>,
+  ): void {
+    const { commands } = this;
+    const { records, nodes } = tlas ? sectionsOf(tlas) : { records: 0, nodes: 0 };
+    const structure = [records, nodes, 0, tlas?.shape.primitiveCount ?? 0];
+    const kernel = this.kernel(flags, tlas?.levels);
+    const step = Math.min(MAX_RAYS, commands.bindingLimit / 2 / RAY_BYTES);
+    for (let done = 0; done < count; done += step) {
+      const part = Math.min(step, count - done);
+      const [rayBinding, firstRay] = bindPart(rays, done * RAY_BYTES, part * RAY_BYTES);
+      const [hitBinding, firstHit] = bindPart(hits, done * HIT_BYTES, part * HIT_BYTES);
+      const values = Uint32Array.of(...structure, mask, part, firstRay, firstHit);
+      const batch = this.scratch.get("batch", values.byteLength, UNIFORM_USAGE);
+      commands.write(batch, 0, values);
+      const resources = { ...this.heap.memory.resources, batch: { buffer: batch }, rays: rayBinding, hits: hitBinding };
+      const pass = this.describePass();
+      commands.guard(() => kernel.run(commands.encoder, resources, Math.ceil(part / WORKGROUP_SIZE), pass));
+      commands.submit();
+    }
+  }
+
+  traceArrayAsync(tlas: Allocation | null, rays: Float32Array, options: Required<TraceOptions>): Promise<ArrayBuffer> {
+    const { commands, scratch } = this;
+    // A ray and a hit record are the same size.
+    return scratch.readAsync(rays.byteLength, (destination, done, size) => {
+      const [input, output] = ["rays", "hits"].map((name) => ({ buffer: scratch.get(name, size), offset: 0 }));
+      commands.write(input.buffer, 0, rays.subarray(done / 4, (done + size) / 4));
+      this.trace(tlas, input, output, size / RAY_BYTES, options);
+      commands.encoder.copyBufferToBuffer(output.buffer, 0, destination, 0, size);
+    });
+  }
+}
+
+/** A binding that covers the part, and the quad at which the part starts in it. */
+function bindPart({ buffer, offset }: Place, start: number, size: number): [GPUBufferBinding, number] {
+  const lead = (offset + start) % BINDING_ALIGNMENT;
+  return [{ buffer, offset: offset + start - lead, size: lead + size }, lead / QUAD_BYTES];
+}

@@ -1,0 +1,72 @@
+import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { fail } from "../dxr/errors.js";
+import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
+import { FILTER_OPTIONS } from "./queryOptions.js";
+import type { RayTracing } from "../runtime/rayTracing.js";
+import { transformTriangle } from "../math/matrices.js";
+import { TrianglePoint } from "./pointTriangle.js";
+import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
+import { roomAround, touchingGap } from "./touching.js";
+
+/** Options of `closestPoint`. */
+export interface ClosestPointOptions extends SpatialOptions {
+  /** Nothing farther away is found. The lower it is, the quicker the query. Default: no limit. */
+  maxDistance?: number;
+}
+
+const OPTIONS = { ...FILTER_OPTIONS, minDistance: "number", maxDistance: "number" };
+
+const nearest = new TrianglePoint();
+const direction = new Vector3();
+
+/** Of the nearest triangle so far in the shape that is being searched. No callback runs meanwhile. */
+let nearestRecord = -1;
+
+function keepIfNearer(walk: SceneWalk): void {
+  if (!nearest.find(walk.corners, walk.tMax)) return;
+  const { minDistance, maxDistance } = walk;
+  if (nearest.distance < minDistance * minDistance) return;
+  if (nearest.distance > maxDistance * maxDistance) {
+    const gap = Math.sqrt(nearest.distance) - maxDistance;
+    if (gap > touchingGap(walk, nearest, nearest.directionToRef(walk.corners, direction), maxDistance)) return;
+  }
+  nearestRecord = walk.record;
+  walk.surface.u = nearest.u;
+  walk.surface.v = nearest.v;
+  if (nearest.distance < walk.tMax) walk.tMax = nearest.distance;
+}
+
+function searchShape(walk: SceneWalk): void {
+  nearestRecord = -1;
+  walk.visitTriangles(keepIfNearer);
+  if (nearestRecord < 0) return;
+  const { best, corners, offset } = walk;
+  walk.record = nearestRecord;
+  best.copy(walk.identify());
+  nearest.u = best.u;
+  nearest.v = best.v;
+  transformTriangle(walk.tree!.floats, nearestRecord, walk.frame.matrix, corners);
+  for (let axis = 0; axis < 3; axis++) offset[axis] = nearest.coordinate(corners, axis);
+}
+
+export function findClosestPoint(rt: RayTracing, point: Vector3, options?: ClosestPointOptions): PickingInfo {
+  checkPoint("point", point);
+  const maxDistance = options?.maxDistance ?? Infinity;
+  if (!(maxDistance >= 0)) fail("maxDistance", `must be zero or more, not ${maxDistance}`);
+  const walk = SceneWalk.begin(rt, options, OPTIONS);
+  try {
+    walk.minDistance = options?.minDistance ?? 0;
+    walk.maxDistance = maxDistance;
+    walk.run(point, walk.ball, (maxDistance + roomAround(point, maxDistance)) ** 2, searchShape);
+    const { best, offset } = walk;
+    const result = new TracedPickingInfo();
+    if (!best.mesh) return result;
+    describeSurface(best, result);
+    result.distance = Math.min(Math.sqrt(walk.tMax), maxDistance);
+    result.pickedPoint = new Vector3(point.x + offset[0], point.y + offset[1], point.z + offset[2]);
+    return result;
+  } finally {
+    walk.end();
+  }
+}

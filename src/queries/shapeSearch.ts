@@ -1,0 +1,190 @@
+import type { Tree } from "../device/cpu/tree.js";
+import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
+import { RayFlags } from "../dxr/enums.js";
+import type { Shape } from "../scene/shape.js";
+import type { ShapeTrees } from "../accel/shapeTrees.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import { materialOf, type MeshSource } from "../scene/meshSource.js";
+import type { SceneModel } from "../scene/sceneModel.js";
+import type { CutOuts } from "./cutOuts.js";
+import { isClipped, measureNearMiss, passesTrianglePredicate, touchesAnEnd } from "./hitFilters.js";
+import type { LocalRay } from "../accel/localRay.js";
+import { SurfaceHit } from "./pickingInfo.js";
+import { Query, QueryKind } from "./query.js";
+import { ShapeScanner } from "./scanShape.js";
+import { F32_ERROR, MAX_SLACK, Tolerance } from "./tolerance.js";
+
+/** Distances this close, as a share, are a tie: they differ by the rounding of doubles. */
+const TIE = 2 ** -43;
+/** Of a mesh's size: less than the room that its box has. */
+const EDGE_ROOM = 2 ** -13;
+/** In multiples of its gap: how far behind a near miss is put, so that it loses to a true hit next to it. */
+const NEAR_MISS_PENALTY = 256;
+export const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles;
+
+// Filled and read with no callback in between.
+const tolerance = new Tolerance();
+
+/** The bottom half of a search: finds the best hit on the triangles of the meshes that it is shown. */
+export class ShapeSearch {
+  readonly query = new Query();
+  /** Its `mesh` is null until there is one. */
+  readonly best = new SurfaceHit();
+  /** Nothing beyond this can win. Negative once the search is over. */
+  tMax: number = NaN;
+  /** Boxes tested and nodes visited. */
+  steps: number = 0;
+  /** What a hit has to beat. */
+  protected bestRank: number = NaN;
+  protected bestOrder: number = 0;
+
+  private readonly offered = new SurfaceHit();
+  private readonly scanner = new ShapeScanner();
+  /** Origin, tMin, direction, tMax, tolerance. */
+  private readonly numbers = new Float64Array(9);
+  private readonly onCrossing = (crossing: Crossing): Verdict => this.judge(crossing);
+  private entry: MeshEntry | null = null;
+  private ray: LocalRay | null = null;
+  private world: LocalRay | null = null;
+  /** The least rank that a near miss on the shape may have. Negative during the second walk, which is for those alone. */
+  private nearMissAt: number = NaN;
+  /** Whether the walk stopped at a submesh that has been edited. */
+  private isStale: boolean = false;
+
+  constructor(
+    private readonly model: SceneModel,
+    private readonly trees: ShapeTrees,
+    private readonly cutOuts: CutOuts,
+  ) {}
+
+  /** Forgets the best hit, and with it every reference into the scene. */
+  restart(): void {
+    this.best.mesh = this.best.shape = this.offered.mesh = this.offered.shape = this.entry = null;
+    this.bestRank = Infinity;
+    this.tMax = this.query.length;
+  }
+
+  /** @param ray In the space of the mesh, or of its thin instance. */
+  traceShape(entry: MeshEntry, thinIndex: number, ray: LocalRay, world: LocalRay): void {
+    const { numbers, offered } = this;
+    const { shape } = entry.source;
+    // A predicate may have disposed the mesh.
+    if (!shape) return;
+    const { bounds } = shape;
+    if (!ray.meetsBounds(bounds, this)) return;
+    const size = bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2]);
+    const reach = Math.abs(bounds[0]) + Math.abs(bounds[1]) + Math.abs(bounds[2]) + size;
+    const rounding = 4 * F32_ERROR * (2 * reach + ray.shift * ray.scale);
+    numbers[0] = ray.originX;
+    numbers[1] = ray.originY;
+    numbers[2] = ray.originZ;
+    numbers[3] = this.query.start;
+    numbers[4] = ray.directionX;
+    numbers[5] = ray.directionY;
+    numbers[6] = ray.directionZ;
+    numbers[7] = this.tMax;
+    // Only where to look for near misses: the triangle decides whether one counts.
+    numbers[8] = Math.min(rounding, MAX_SLACK * ray.scale, size * EDGE_ROOM);
+    this.entry = entry;
+    this.ray = ray;
+    this.world = world;
+    offered.mesh = entry.mesh;
+    offered.shape = shape;
+    offered.thinIndex = thinIndex;
+    const tree = this.trees.forRay(shape);
+    this.nearMissAt = Infinity;
+    this.walk(tree, shape);
+    // Most near misses are beside a true hit on the next triangle, and need not be measured.
+    if (!this.isStale && this.tMax >= 0 && this.nearMissAt < this.bestRank) {
+      this.nearMissAt = -1;
+      this.walk(tree, shape);
+    }
+    if (!this.isStale) return;
+    this.isStale = false;
+    this.readSource(entry.source);
+    this.traceShape(entry, thinIndex, ray, world);
+  }
+
+  private walk(tree: Tree | null, shape: Shape): void {
+    if (tree) this.steps += walkRay(tree, this.numbers, this.onCrossing);
+    else this.scanner.scan(shape, this.numbers, this.onCrossing);
+  }
+
+  protected readSource(source: MeshSource): void {
+    // A predicate may have disposed the mesh.
+    if (source.entries.size > 0) this.model.readSource(source);
+  }
+
+  /** Whether something at `rank` on that mesh comes before the best hit; undefined for a tie within one mesh. */
+  protected beats(rank: number, order: number): boolean | undefined {
+    if (rank < this.bestRank * (1 - TIE)) return true;
+    if (rank > this.bestRank * (1 + TIE)) return false;
+    return order === this.bestOrder ? undefined : order < this.bestOrder;
+  }
+
+  protected lead(rank: number, order: number): void {
+    this.bestRank = rank;
+    this.bestOrder = order;
+    this.tMax = this.query.acceptsAnyHit ? -1 : Math.min(this.query.length, rank * (1 + TIE));
+  }
+
+  private judge(crossing: Crossing): Verdict {
+    const { offered, best, query } = this;
+    const ray = this.ray!;
+    const { order, source } = this.entry!;
+    if (source.isTiled && !source.isCurrentAt(offered.shape!.parts[crossing.geometryIndex].subMeshIndex)) {
+      this.isStale = true;
+      return Verdict.Stop;
+    }
+    offered.t = Math.min(crossing.t, query.length);
+    offered.u = crossing.u;
+    offered.v = crossing.v;
+    offered.partIndex = crossing.geometryIndex;
+    offered.triangle = crossing.primitiveIndex;
+    if (crossing.isNearMiss !== this.nearMissAt < 0) {
+      if (crossing.isNearMiss) {
+        this.nearMissAt = Math.min(this.nearMissAt, offered.t + (NEAR_MISS_PENALTY * this.numbers[8]) / ray.speed);
+      }
+      return Verdict.Reject;
+    }
+    const isOcclusion = query.kind === QueryKind.Occlusion;
+    let rank = offered.t;
+    if (isOcclusion || crossing.isNearMiss) {
+      tolerance.setTriangle(crossing.walk.tree.floats, crossing.record, this.entry!, offered.thinIndex);
+      if (isOcclusion && touchesAnEnd(offered, this.world!, tolerance)) return Verdict.Reject;
+      if (crossing.isNearMiss)
+        rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.world!.speed;
+      if (rank === Infinity) return Verdict.Reject;
+    }
+    // Ties go as in stock: to the first mesh, thin instance, submesh and face.
+    const isBetter =
+      this.beats(rank, order) ??
+      (offered.thinIndex - best.thinIndex || offered.partIndex - best.partIndex || offered.triangle - best.triangle) <
+        0;
+    if (!isBetter || !this.passesFilters(crossing.isClockwise)) return Verdict.Reject;
+    best.copy(offered);
+    this.lead(rank, order);
+    crossing.t = this.tMax;
+    return this.tMax < 0 ? Verdict.Stop : Verdict.Accept;
+  }
+
+  private passesFilters(isClockwise: boolean): boolean {
+    const { offered, query } = this;
+    const ray = this.ray!;
+    const { source } = this.entry!;
+    if (!query.isPick && !offered.shape!.parts[offered.partIndex].hasFaces) return false;
+    if (query.flags & CULL_FACES) {
+      const isFront = isClockwise !== source.isCounterclockwise;
+      if (query.flags & (isFront ? RayFlags.CullFrontFacingTriangles : RayFlags.CullBackFacingTriangles)) return false;
+    }
+    if (query.clipPlanes || query.alphaTest) {
+      const { mesh } = source;
+      const material = materialOf(mesh, mesh.subMeshes[offered.shape!.parts[offered.partIndex].subMeshIndex]);
+      if (query.clipPlanes && isClipped(mesh.getScene(), material, this.world!, offered.t)) return false;
+      if (query.alphaTest && !(query.flags & RayFlags.ForceOpaque) && this.cutOuts.isCutOut(offered, material)) {
+        return false;
+      }
+    }
+    return !query.trianglePredicate || passesTrianglePredicate(offered, ray, query);
+  }
+}

@@ -1,0 +1,139 @@
+import { Layout, MAX_DEPTH, NodeWord, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
+import { Index } from "../math/constants.js";
+import type { Tree } from "../device/cpu/tree.js";
+import { transformTriangle } from "../math/matrices.js";
+import type { MeshSource } from "../scene/meshSource.js";
+import type { Shape } from "../scene/shape.js";
+import { FillMode } from "../scene/topology.js";
+import { SurfaceHit } from "./pickingInfo.js";
+import type { Frame } from "./frame.js";
+import type { Region } from "./region.js";
+
+const STACK_SIZE = 3 * MAX_DEPTH + 4;
+
+/** The bottom half of the general traversal: the triangles of one mesh or thin instance that are in a region. */
+export class ShapeWalk {
+  /** Boxes rated above this are left out. Callbacks lower it; below zero, the walk is over. */
+  tMax: number = NaN;
+  /** Boxes tested in the top level. */
+  steps: number = 0;
+  region!: Region;
+  /** Whether triangles that are drawn as wires or points are left out. */
+  needsFaces: boolean = true;
+  /** The mesh that is being visited, and after `identify` the triangle. */
+  readonly surface = new SurfaceHit();
+  frame!: Frame;
+  tree: Tree | null = null;
+  /** The corners of the triangle that is being visited, in the query's space. */
+  readonly corners = new Float64Array(9);
+  /** The word at which its record starts. */
+  record: number = 0;
+  /** Set while a tiled mesh's submeshes are checked as their triangles are reached. */
+  protected unchecked: MeshSource | null = null;
+  /** Of such a mesh, where the triangles that have been visited start in its indices. */
+  protected readonly visited = new Set<number>();
+  /** Whether the walk of the shape ended at a submesh that has been edited. */
+  protected isStale: boolean = false;
+  private readonly children = new Int32Array(STACK_SIZE);
+  private readonly ratings = new Float64Array(STACK_SIZE);
+  private readonly lanes = new Float64Array(4);
+
+  stop(): void {
+    this.tMax = -1;
+  }
+
+  /** Shows `visit` each triangle of each leaf that is rated within the limit, low ratings first. */
+  visitTriangles(visit: (walk: this) => void): void {
+    const { children, ratings, region, corners } = this;
+    const { floats, ints, nodesAt } = this.tree!;
+    const { matrix } = this.frame;
+    for (let child = 0, top = 0; ; child = children[top]) {
+      if (child >= 0) {
+        top = this.stackChildren(floats, ints, (nodesAt + Math.imul(child, Layout.NODE_WORDS)) & Index.Mask, top);
+      } else {
+        for (let at = firstRecord(child), end = at + leafWords(child); at < end; at += Layout.PRIMITIVE_WORDS) {
+          if (region.excludes(floats, at, this)) continue;
+          if (this.unchecked && !this.check(ints, at)) {
+            if (this.isStale) return;
+            continue;
+          }
+          if (!this.sees(ints, at)) continue;
+          transformTriangle(floats, at, matrix, corners);
+          this.record = at;
+          visit(this);
+          if (this.tMax < 0) return;
+        }
+      }
+      do if (--top < 0) return;
+      while (ratings[top] > this.tMax);
+    }
+  }
+
+  /** A triangle with no area counts as the segment or point that it is, unless it only joins strips or holds a place. */
+  sees(ints: Int32Array, record: number): boolean {
+    const shape = this.surface.shape!;
+    const word = ints[record + PrimitiveWord.Geometry];
+    const partIndex = word & 0xffffff;
+    if (word & PrimitiveFlags.Inactive || (this.needsFaces && !shape.parts[partIndex].hasFaces)) return false;
+    return (
+      !(word & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, ints[record + PrimitiveWord.PrimitiveIndex])
+    );
+  }
+
+  /** Completes `surface` with the triangle of `record`. */
+  identify(): SurfaceHit {
+    const { surface, record } = this;
+    const { ints } = this.tree!;
+    surface.partIndex = ints[record + PrimitiveWord.Geometry] & 0xffffff;
+    surface.triangle = ints[record + PrimitiveWord.PrimitiveIndex];
+    return surface;
+  }
+
+  /** Whether a triangle's submesh is as it was read, and the triangle was not visited before the mesh was read again. */
+  private check(ints: Int32Array, record: number): boolean {
+    const { visited } = this;
+    const { subMeshIndex, start } = this.surface.shape!.parts[ints[record + PrimitiveWord.Geometry] & 0xffffff];
+    this.isStale = !this.unchecked!.isCurrentAt(subMeshIndex);
+    return !this.isStale && visited.size < visited.add(start + 3 * ints[record + PrimitiveWord.PrimitiveIndex]).size;
+  }
+
+  /** Stacks those of a node's children that are within the limit, the lowest rating on top. Returns the new top. */
+  private stackChildren(floats: Float32Array, ints: Int32Array, node: number, top: number): number {
+    const { children, ratings, region, lanes } = this;
+    region.rateNode(floats, node, lanes);
+    // Sorted by counting, with no branch to mispredict. The others land above the top.
+    const { tMax } = this;
+    const a = lanes[0], b = lanes[1], c = lanes[2], d = lanes[3]; // prettier-ignore
+    const ab = +(a <= b), ac = +(a <= c), ad = +(a <= d), bc = +(b <= c), bd = +(b <= d), cd = +(c <= d); // prettier-ignore
+    const count = +(a <= tMax) + +(b <= tMax) + +(c <= tMax) + +(d <= tMax);
+    const placeA = top + ((count + ab + ac + ad) & 3);
+    const placeB = top + ((count + 1 - ab + bc + bd) & 3);
+    const placeC = top + ((count + 2 - ac - bc + cd) & 3);
+    const placeD = top + ((count + 3 - ad - bd - cd) & 3);
+    ratings[placeA] = a;
+    ratings[placeB] = b;
+    ratings[placeC] = c;
+    ratings[placeD] = d;
+    children[placeA] = ints[node + NodeWord.Children];
+    children[placeB] = ints[node + NodeWord.Children + 1];
+    children[placeC] = ints[node + NodeWord.Children + 2];
+    children[placeD] = ints[node + NodeWord.Children + 3];
+    return top + count;
+  }
+}
+
+/** The word at which a leaf's records start. */
+export function firstRecord(leaf: number): number {
+  return (Layout.HEADER_WORDS + Math.imul(leaf & Layout.LEAF_FIRST_MASK, Layout.PRIMITIVE_WORDS)) & Index.Mask;
+}
+
+export function leafWords(leaf: number): number {
+  return ((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) * Layout.PRIMITIVE_WORDS;
+}
+
+function isListed({ parts, data }: Shape, partIndex: number, triangle: number): boolean {
+  const { topology, isIndexed, start } = parts[partIndex];
+  if (topology !== FillMode.Triangles || !isIndexed) return topology === FillMode.Triangles;
+  const [indices, at] = [data.indices!, start + 3 * triangle];
+  return Math.max(indices[at], indices[at + 1], indices[at + 2]) < data.vertexCount;
+}

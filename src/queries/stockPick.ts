@@ -1,0 +1,87 @@
+import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import { thinMatricesOf } from "../babylon/thinInstances.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import { materialOf } from "../scene/meshSource.js";
+import { isClipped } from "./hitFilters.js";
+import { distanceToLines, POINT_LIST } from "./lineStrips.js";
+import { LocalRay } from "../accel/localRay.js";
+import { QueryKind, type Query } from "./query.js";
+import { MAX_SLACK } from "./tolerance.js";
+
+/** Stock code does not say which surface it hit, so this far is left out at an occlusion ray's ends, and after a clipped hit. */
+const MARGIN = 4 * MAX_SLACK;
+/** A mesh's own `intersects` may never run out of hits. */
+const MAX_CLIPPED_HITS = 256;
+/** A larger cloud fills its box, and testing each point would stall a pointer. */
+const MAX_TESTED_POINTS = 2 ** 16;
+/** That of a `LinesMesh`. */
+const DEFAULT_THRESHOLD = 0.1;
+
+/** Shows `visit` the ray in the mesh's space, or in that of each thin instance, until it returns false. */
+export function forEachPlacement(
+  { mesh, source, watch }: MeshEntry,
+  world: LocalRay,
+  query: Query,
+  visit: (local: LocalRay, matrix: Matrix, thinIndex: number) => boolean,
+): void {
+  const local = new LocalRay();
+  const matrices = query.isPick && !(mesh as Mesh).thinInstanceEnablePicking ? null : thinMatricesOf(mesh);
+  if (!matrices) return void (local.enter(world, watch.matrix.m, 0) && visit(local, watch.matrix, -1));
+  const box = source.isExpandedInShader ? undefined : mesh.rawBoundingInfo?.boundingBox;
+  const threshold = (mesh as LinesMesh).intersectionThreshold || 0;
+  const matrix = new Matrix();
+  for (let index = 0; index * 16 < matrices.length; index++) {
+    if (!query.accepts(mesh, index)) continue;
+    Matrix.FromArrayToRef(matrices, index * 16, matrix).multiplyToRef(watch.matrix, matrix);
+    if (!local.enter(world, matrix.m, 0)) continue;
+    if (box && !local.isFlat && !local.toRay(0, query.length, 0).intersectsBox(box, threshold)) continue;
+    if (!visit(local, matrix, index)) return;
+  }
+}
+
+/** Has the mesh's own `intersects` answer. Returns the hit, and how it ranks along the ray. */
+export function pickWithStockCode(
+  { mesh, source }: MeshEntry,
+  world: LocalRay,
+  query: Query,
+  local: LocalRay,
+  matrix: Matrix,
+  thinIndex: number,
+): [PickingInfo, number] | null {
+  const { speed } = world;
+  const endMargin = query.kind === QueryKind.Occlusion ? MARGIN / speed : 0;
+  const end = query.length - endMargin;
+  // The first hit in storage order might be clipped, with others before it.
+  const fastCheck = (query.fastCheck || query.acceptsAnyHit) && !query.clipPlanes;
+  const isThin = thinIndex >= 0;
+  let start = Math.max(query.start, endMargin);
+  for (let i = 0; i < MAX_CLIPPED_HITS && start <= end; i++) {
+    const ray = local.toRay(start, end, query.epsilon);
+    const info = mesh.intersects(ray, fastCheck, query.trianglePredicate ?? undefined, false, matrix, isThin);
+    if (!info?.hit) break;
+    if (isThin) info.thinInstanceIndex = thinIndex;
+    const subMesh = source.mesh.subMeshes?.[Math.max(info.subMeshId, 0)];
+    const material = subMesh && materialOf(source.mesh, subMesh);
+    let t = start + info.distance / speed;
+    const isPoints = material?.fillMode === POINT_LIST;
+    // That is how stock code reports a hit on the bounding box.
+    const isBoxHit = info.subMeshId < 0 && source.hasLines && source.data!.isReadable;
+    if (isBoxHit && !(isPoints && source.data!.vertexCount > MAX_TESTED_POINTS)) {
+      const distance = distanceToLines(source, ray, (mesh as LinesMesh).intersectionThreshold ?? DEFAULT_THRESHOLD);
+      // Points are hard to aim at, so their box still counts where nothing else is hit.
+      if (distance < 0) return isPoints && start === 0 ? [info, Number.MAX_VALUE] : null;
+      t = start + distance / local.speed;
+      info.distance = (t - start) * speed;
+      info.pickedPoint = world.pointAt(t, new Vector3());
+    }
+    info.distance += start * speed;
+    // Stock code lets lines be hit beyond the ray's end.
+    if (info.pickedPoint && t > end + MAX_SLACK / speed) break;
+    if (!query.clipPlanes || !isClipped(mesh.getScene(), material, world, t)) return [info, t];
+    start = t + MARGIN / speed;
+  }
+  return null;
+}

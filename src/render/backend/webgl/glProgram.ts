@@ -1,0 +1,97 @@
+import type { KernelResources } from "../backend.js";
+import fragment from "./fragment.wgsl";
+import type { GlContext, GlImage } from "./glContext.js";
+import { Module } from "../../../shader/glsl/module.js";
+import { vector } from "../../../shader/glsl/types.js";
+
+const HEAD = "#version 300 es\nprecision highp float;\nprecision highp int;\n";
+const ONE_TRIANGLE = `${HEAD}void main() { gl_Position = vec4(4 * ivec2(gl_VertexID & 1, gl_VertexID >> 1) - 1, 0, 1); }`;
+const POLL_MILLISECONDS = 8;
+
+/** WGSL compiled as a fragment shader. Its `main`, or `rtFragment` if there is one, gets the texel as its id. */
+export class GlProgram {
+  readonly outputs: readonly string[];
+  private readonly module: Module;
+  private readonly handle: WebGLProgram;
+  private readonly shaders: WebGLShader[];
+  private locations: Map<string, WebGLUniformLocation | null> | null = null;
+
+  constructor(
+    private readonly context: GlContext,
+    private readonly name: string,
+    source: string,
+  ) {
+    const { gl } = context;
+    const module = (this.module = new Module(fragment + source));
+    const id = { code: "uvec3(gl_FragCoord.xy, 0)", type: vector("uint", 3) };
+    const { code } = module.call(module.isFunction("rtFragment") ? "rtFragment" : "main", [id]);
+    const clears = [...module.outputs.values()].map(({ code, type }) => `${code} = ${type.glsl}(0);\n`);
+    this.outputs = [...module.outputs.keys()];
+    this.handle = gl.createProgram();
+    this.shaders = [
+      this.compile(gl.VERTEX_SHADER, ONE_TRIANGLE),
+      this.compile(gl.FRAGMENT_SHADER, `${HEAD}${module.glsl}\nvoid main() {\n${clears.join("")}${code};\n}`),
+    ];
+    gl.linkProgram(this.handle);
+  }
+
+  /** Without this, the first draw waits for the compiler. */
+  async prepareAsync(): Promise<void> {
+    const { gl, engine } = this.context;
+    const parallel = engine.getCaps().parallelShaderCompile;
+    while (parallel && gl.getProgramParameter(this.handle, parallel.COMPLETION_STATUS_KHR) === false) {
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    }
+    this.locate();
+  }
+
+  draw(resources: KernelResources, rectangle: readonly number[]): void {
+    const { context, module } = this;
+    const { gl } = context;
+    const locations = this.locate();
+    context.borrow(() => {
+      context.useProgram(this.handle);
+      for (const [name, { type }] of module.uniforms) {
+        const { buffer, byteOffset, byteLength } = resources[name] as ArrayBufferView;
+        const words = new Uint32Array(4 * Math.ceil(byteLength / 16));
+        words.set(new Uint32Array(buffer, byteOffset, byteLength / 4));
+        if (type.scalar === "uint") gl.uniform4uiv(locations.get(name)!, words);
+        else gl.uniform4fv(locations.get(name)!, new Float32Array(words.buffer));
+      }
+      [...module.samplers.keys()].forEach((name, index) => {
+        gl.uniform1i(locations.get(name)!, context.bindTexture(resources[name] as GlImage, index));
+      });
+      context.draw(
+        this.outputs.map((name) => resources[name] as GlImage),
+        rectangle,
+      );
+    });
+  }
+
+  dispose(): void {
+    const { gl } = this.context;
+    gl.deleteProgram(this.handle);
+    for (const shader of this.shaders) gl.deleteShader(shader);
+  }
+
+  private compile(stage: GLenum, source: string): WebGLShader {
+    const { gl } = this.context;
+    const shader = gl.createShader(stage)!;
+    gl.shaderSource(shader, source);
+    gl.compileShader(shader);
+    gl.attachShader(this.handle, shader);
+    return shader;
+  }
+
+  private locate(): Map<string, WebGLUniformLocation | null> {
+    if (this.locations) return this.locations;
+    const { handle, module } = this;
+    const { gl } = this.context;
+    if (!gl.getProgramParameter(handle, gl.LINK_STATUS) && !gl.isContextLost()) {
+      const log = gl.getShaderInfoLog(this.shaders[1]) || gl.getProgramInfoLog(handle);
+      throw new Error(`WebGL could not compile the shader "${this.name}": ${log}`);
+    }
+    const bindings = [...module.uniforms, ...module.samplers];
+    return (this.locations = new Map(bindings.map(([name, { code }]) => [name, gl.getUniformLocation(handle, code)])));
+  }
+}

@@ -1,0 +1,65 @@
+import type { Light } from "@babylonjs/core/Lights/light.js";
+import type { Material } from "@babylonjs/core/Materials/material.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { MaterialKind } from "../../babylon/material/kind.js";
+
+export type Language = "wgsl" | "glsl";
+
+/** The kinds of material that can take effects. A "custom" one must call `rayTracedShadow`. */
+export type Family = Exclude<MaterialKind, "sky" | "unknown">;
+
+/** One mesh's material in one render pass. */
+export interface MaterialTarget {
+  readonly mesh: AbstractMesh;
+  readonly material: Material;
+  readonly family: Family;
+  readonly language: Language;
+  /** By the slot that the shader has them in. */
+  readonly lights: readonly Light[];
+  /** False for a blended surface, or in a pass such as a mirror's: no signal describes the fragment. */
+  readonly isOnScreen: boolean;
+}
+
+/**
+ * What a technique adds to a fragment shader. All of it can read `rtPosition`, which is in the same space as
+ * `vPositionW`, and `rtNormal`.
+ */
+export interface MaterialCode {
+  /**
+   * Functions and variables in WGSL. Textures and uniforms are declared as in Babylon's own shaders. Code that has any
+   * is translated for GLSL materials; other code must be valid in both languages.
+   */
+  declarations?: string;
+  /** Statements that run before the lights. */
+  begin?: string;
+  samplers?: readonly string[];
+  uniforms?: readonly string[];
+  /** Provides `rtSignal(layer, fallback)`: the view's signal at this fragment. */
+  readsSignals?: boolean;
+  /** Provides `rtFaceNormal`, and `rtHeight`: how far the smooth surface is above the triangle. */
+  readsShape?: boolean;
+  /** Provides the back end's `inlineCode`. */
+  tracesRays?: boolean;
+  /** By slot, an expression that scales that light. */
+  lightVisibility?: readonly (string | undefined)[];
+  /** An expression that scales ambient, hemispheric and environment light. */
+  occlusion?: string;
+  /** A vec4 expression: bounced irradiance over pi, and the share of the sky's light that arrives. `rtIllumination.x` scales it. */
+  irradiance?: string;
+  /** A vec4 expression: the scene's radiance in the traced lobe, and the share of that lobe which sees the sky. */
+  radiance?: string;
+}
+
+const PARTS = ["declarations", "begin"] as const;
+
+/** Joins several techniques' code. Factors multiply; of two replacements the later wins. */
+export function mergeCode(codes: readonly MaterialCode[]): MaterialCode {
+  const product = (a?: string, b?: string): string | undefined => (a && b ? `(${a}) * (${b})` : (a ?? b));
+  return codes.reduce((a, b) => {
+    const merged = { ...a, ...b, occlusion: product(a.occlusion, b.occlusion) };
+    for (const part of PARTS) merged[part] = `${a[part] ?? ""}\n${b[part] ?? ""}`;
+    for (const list of ["samplers", "uniforms"] as const) merged[list] = [...(a[list] ?? []), ...(b[list] ?? [])];
+    for (const need of ["readsSignals", "readsShape", "tracesRays"] as const) merged[need] = a[need] || b[need];
+    return merged;
+  }, {});
+}

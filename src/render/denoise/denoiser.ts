@@ -1,0 +1,145 @@
+import type { Backend, Kernel, KernelResources } from "../backend/backend.js";
+import type { Grid } from "../gbuffer/grid.js";
+import type { View } from "../gbuffer/view.js";
+import accumulate from "./accumulate.wgsl";
+import common from "./common.wgsl";
+import reproject from "./reproject.wgsl";
+import smooth from "./smooth.wgsl";
+import upsample from "./upsample.wgsl";
+import { surfaceCode } from "../backend/webgpu/screenKernel.js";
+import { GridTextures, ViewResources } from "../gbuffer/viewResources.js";
+
+/** How one frame of a signal is filtered. */
+export interface DenoiseOptions {
+  /**
+   * "visibility" is four separate channels from 0 to 1. "color" is linear RGB, with the share of the sky's light in
+   * alpha. A "reflection" is such a colour that is filtered less the smoother its surface is.
+   */
+  kind: "visibility" | "color" | "reflection";
+  /** Whether anything but the camera has changed since the frame before. */
+  hasChanged: boolean;
+  /** Smoothing passes, each reaching twice as far as the one before. At least 1; default 2. */
+  iterations?: number;
+  /** The most frames that are averaged, up to 127. Default: that when all is still, and fewer otherwise. */
+  maxHistory?: number;
+  /** The variance of a cell, relative to one ray's for visibility and to the mean's square for a colour. Default 1. */
+  noise?: number;
+  /** For visibility: 1 in each channel that has no noise. */
+  isExact?: readonly number[];
+  /** For visibility: what 0 becomes in each channel. */
+  darkest?: readonly number[];
+  /** For a colour: scales the result and not the history, so that a change shows at once. Default 1. */
+  intensity?: number;
+}
+
+const SOURCES = { reproject, accumulate, smooth, upsample };
+type Kernels = Record<keyof typeof SOURCES, Kernel>;
+
+const NONE: readonly number[] = [0, 0, 0, 0];
+/** The `darkest` and `gain` of a pass that is not the last. */
+const UNCHANGED: readonly number[] = [...NONE, 1, 1, 1, 1];
+/** Frames of history. Each reprojection blurs a little, and a change too slow to be noticed still lags. */
+const HISTORY = { still: 127, cameraMoving: 24, changing: 12 };
+/** A change is looked for this long after the last one, since each frame finds only part of it. */
+const SETTLING_FRAMES = 8;
+
+function kernelsOf(backend: Backend): Kernels {
+  const entries = Object.entries(SOURCES).map(([name, code]) => [
+    name,
+    backend.createKernel(name, () => surfaceCode + common + code),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** Filters one layer of a view's signals over time and space, and brings it to the view's resolution. */
+export class Denoiser {
+  private readonly kernels: Kernels;
+  private kept: GridTextures | null = null;
+  private lastFrame: number = -1;
+  private lastChange: number = -Infinity;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly view: View,
+  ) {
+    this.kernels = kernelsOf(backend);
+  }
+
+  static prepareAsync(backend: Backend): Promise<unknown> {
+    return Promise.all(Object.values(kernelsOf(backend)).map((kernel) => kernel.prepareAsync()));
+  }
+
+  /** Where this frame's rays go: rgba16float, one texel for each cell. Call `resolve` before another effect asks. */
+  input(grid: Grid): object {
+    return ViewResources.of(this.backend, this.view).scratch(grid).get("noisy");
+  }
+
+  /** Whether the layer still holds what it wrote in the frame before. */
+  hasHistory({ stride }: Grid): boolean {
+    return this.kept?.grid.stride === stride && this.lastFrame === this.view.frame - 1;
+  }
+
+  /** Writes the layer. */
+  resolve(grid: Grid, layer: number, options: DenoiseOptions): void {
+    const { view, kernels } = this;
+    const { iterations = 2, darkest = NONE, isExact = NONE, intensity = 1 } = options;
+    const finish = [...darkest, ...darkest.map((floor) => (1 - floor) * intensity)];
+    const resources = ViewResources.of(this.backend, view);
+    const scratch = resources.scratch(grid);
+    const target = resources.signalLayer(layer);
+    const values = this.settingsFor(grid, options);
+    const run = (
+      kernel: Kernel,
+      textures: KernelResources,
+      range = UNCHANGED,
+      step = 0,
+      size = grid,
+      group = 8,
+    ): void => {
+      const settings = Float32Array.of(...isExact, ...range, ...values, step);
+      kernel.dispatch(view, { settings, ...textures }, Math.ceil(size.width / group), Math.ceil(size.height / 8));
+    };
+
+    let input = scratch.get("noisy");
+    if (isExact.every(Boolean)) this.dispose();
+    else {
+      const kept = (this.kept ??= new GridTextures(this.backend, grid));
+      const [history, historyGuides] = [kept.get("history"), kept.get("history guides", "rg32uint")];
+      const shared = {
+        history,
+        historyGuides,
+        warped: scratch.get("warped"),
+        guides: scratch.get("guides", "rg32uint"),
+      };
+      run(kernels.reproject, shared);
+      run(kernels.accumulate, { ...shared, noisy: input }, UNCHANGED, 0, grid, 16);
+      input = history;
+      for (let i = 0; i < iterations; i++) {
+        const isLast = i === iterations - 1 && grid.stride === 1;
+        const output = isLast ? target : scratch.get(i % 2 ? "noisy" : "warped");
+        run(kernels.smooth, { input, guides: historyGuides, output }, isLast ? finish : UNCHANGED, 2 ** i);
+        input = output;
+      }
+    }
+    if (input !== target) run(kernels.upsample, { input, output: target }, finish, 0, { ...view, stride: 1 });
+  }
+
+  /** Frees the history. It can be used again, and starts afresh. */
+  dispose(): void {
+    this.kept?.dispose();
+    this.kept = null;
+  }
+
+  /** The fields of `Settings` from `stride` to `isCameraStill`. */
+  private settingsFor(grid: Grid, { kind, hasChanged, maxHistory, noise = 1 }: DenoiseOptions): number[] {
+    const { frame, pose, previousPose } = this.view;
+    if (!this.hasHistory(grid)) this.dispose();
+    this.lastFrame = frame;
+    if (hasChanged && this.kept) this.lastChange = frame;
+    const isChanging = frame - this.lastChange < SETTLING_FRAMES;
+    const isCameraStill = pose.equals(previousPose);
+    maxHistory ??= isChanging ? HISTORY.changing : isCameraStill ? HISTORY.still : HISTORY.cameraMoving;
+    const color = [+(kind !== "visibility"), +(kind === "reflection"), this.backend.tables.sky.brightness / 2];
+    return [grid.stride, ...color, noise, Math.min(maxHistory, 127), +isChanging, +isCameraStill];
+  }
+}

@@ -1,0 +1,96 @@
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { fail } from "../../dxr/errors.js";
+import { EnableRayTracing, findRayTracing, type RayTracing } from "../../runtime/rayTracing.js";
+import type { EffectName } from "./catalogue.js";
+import { showInInspector } from "./inspector.js";
+import { saveWithScene } from "./save.js";
+import { EffectList } from "./effectList.js";
+import type { TechniqueLoader } from "./technique.js";
+
+/** Returns `value` if it is a number from `min` to `max`. */
+export function checkRange(field: string, value: number, min: number, max: number = Infinity): number {
+  if (typeof value !== "number" || !(value >= min && value <= max)) {
+    fail(field, `must be a number ${max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`}, not ${value}`);
+  }
+  return value;
+}
+
+/** What all ray-traced effects have in common. Their shaders load when the first is made. */
+export abstract class RayTracedEffect {
+  /** What `scene.enableRayTracing()` returns. The effect calls that if nothing else has. */
+  readonly rayTracing: RayTracing;
+  /** Keeps the effect out of what `SceneSerializer` writes. */
+  doNotSerialize: boolean = false;
+  private readonly list: EffectList;
+  private readonly cleanUps: (() => void)[];
+  private enabled: boolean = true;
+  private budget: number;
+
+  /**
+   * @param loadTechnique Effects with the same loader share what it loads.
+   * @param owner What the Inspector shows the settings under.
+   */
+  protected constructor(
+    readonly scene: Scene,
+    /** @internal */ readonly loadTechnique: TechniqueLoader,
+    rayBudget: number,
+    owner: object = scene,
+  ) {
+    if (!scene?.getEngine) fail("scene", "must be a Scene");
+    this.budget = checkRange("rayBudget", rayBudget, 1);
+    this.rayTracing = EnableRayTracing(scene);
+    this.list = EffectList.of(this.rayTracing);
+    this.list.add(this);
+    this.cleanUps = [saveWithScene(this), showInInspector(this, owner)];
+  }
+
+  /** The name of the effect's class, which minifiers leave alone. */
+  abstract getClassName(): EffectName;
+
+  /** While false the effect costs nothing, and materials are as they were without it. */
+  get isEnabled(): boolean {
+    return this.enabled && !this.isDisposed;
+  }
+
+  set isEnabled(value: boolean) {
+    if (this.enabled === !!value) return;
+    this.enabled = !!value;
+    this.reconfigure();
+  }
+
+  /** Also true once the scene or its ray tracing has been disposed. */
+  get isDisposed(): boolean {
+    return !this.list.effects.has(this);
+  }
+
+  /** The most rays for one camera in one frame. A picture that needs more is traced at a lower resolution. */
+  get rayBudget(): number {
+    return this.budget;
+  }
+
+  set rayBudget(value: number) {
+    this.budget = checkRange("rayBudget", value, 1);
+  }
+
+  /** Resolves once the next frame will show the effect, and rejects if it cannot run. Needs no render loop. */
+  whenReadyAsync(): Promise<void> {
+    return this.list.whenReadyAsync(this);
+  }
+
+  /** Removes the effect. Ray tracing stays enabled on the scene. */
+  dispose(): void {
+    for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
+    this.list.remove(this);
+  }
+
+  /** For a change that needs other layers, or other code in materials. */
+  protected reconfigure(): void {
+    this.list.changed();
+  }
+}
+
+/** A scene's effects, oldest first. This is how to reach those that a loaded file brought. */
+export function GetRayTracedEffects(scene: Scene): RayTracedEffect[] {
+  const rt = findRayTracing(scene);
+  return rt ? [...EffectList.of(rt).effects] : [];
+}

@@ -1,0 +1,265 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { isContextLost } from "../../babylon/internals.js";
+import { setCameraStep } from "../../babylon/cameraStep.js";
+import { submitPending } from "../../babylon/gpuTextures.js";
+import type { RayTracing } from "../../runtime/rayTracing.js";
+import { MaterialPlugin } from "../composite/materialPlugin.js";
+import { loadBackendAsync, type Backend } from "../backend/backend.js";
+import type { RayTracedEffect } from "./effect.js";
+import type { Technique, TechniqueLoader } from "./technique.js";
+import type { MeshList } from "../gbuffer/gBuffer.js";
+import { FIRST_SIGNAL_LAYER, SurfaceGuide } from "../gbuffer/surfaceGuide.js";
+import { Views } from "./views.js";
+
+const POLL_MILLISECONDS = 16;
+
+/** Draws one scene's effects, and loads and frees what they need. */
+export class EffectRunner {
+  readonly scene: Scene;
+  readonly views: Views;
+  readonly plugin: MaterialPlugin;
+  /** Those that materials have code for. */
+  active: readonly Technique[] = [];
+  private loadedBackend: Backend | null = null;
+  private guide: SurfaceGuide | null = null;
+  private readonly techniques = new Map<TechniqueLoader, Technique>();
+  /** By technique, or under null for the back end. */
+  private readonly failures = new Map<TechniqueLoader | null, Error>();
+  private meshCountAtFailure: number = 0;
+  private lastMessage: string = "";
+  private loading: Promise<void> | null = null;
+  /** Counts resets, so that a load that straddles one is thrown away. */
+  private generation: number = 0;
+  private isStale: boolean = true;
+  private isDisposed: boolean = false;
+  private frameId: number = -1;
+  private engineFrameId: number = -1;
+  private inlineCode: unknown = null;
+  private readonly observers: { remove(isDeferred: true): void }[];
+
+  constructor(
+    readonly rt: RayTracing,
+    readonly effects: ReadonlySet<RayTracedEffect>,
+  ) {
+    const scene = (this.scene = rt.scene);
+    const engine = scene.getEngine();
+    this.views = new Views(this);
+    this.plugin = new MaterialPlugin(this);
+    this.observers = [
+      scene.onBeforeRenderTargetsRenderObservable.add(() => this.beginFrame()),
+      engine.onContextLostObservable.add(() => this.reset()),
+      engine.onContextRestoredObservable.add(() => this.reset()),
+    ];
+    setCameraStep(scene, (camera) => this.renderView(camera, scene.getActiveMeshes()));
+    this.settle();
+  }
+
+  /** There is one whenever there is a technique. */
+  get backend(): Backend {
+    return this.loadedBackend!;
+  }
+
+  get layerCount(): number {
+    return this.active.reduce((sum, technique) => sum + technique.layerCount, 0);
+  }
+
+  /** Whether a mesh must be in the surface buffer. */
+  receives(mesh: AbstractMesh): boolean {
+    for (const technique of this.active) if (technique.receives(mesh)) return true;
+    return false;
+  }
+
+  /** Effects have come, gone or changed their needs. The work waits for the next frame. */
+  reconfigure(): void {
+    this.retry();
+    this.isStale = true;
+  }
+
+  /** Has materials ask techniques for their code again. */
+  invalidateMaterials(): void {
+    this.plugin.invalidate();
+  }
+
+  isReady(): boolean {
+    // Materials were checked before this, so a change of their code needs another round.
+    const wasStale = this.isStale;
+    this.settle();
+    return !wasStale && !this.loading && this.views.isReady();
+  }
+
+  async whenReadyAsync(effect?: RayTracedEffect): Promise<void> {
+    this.retry();
+    for (;;) {
+      for (this.settle(); this.loading; this.settle()) await this.loading;
+      for (const [loader, error] of this.failures)
+        if (!loader || !effect || loader === effect.loadTechnique) throw error;
+      if (this.active.length === 0) return;
+      // This starts the shaders. Its answer would also wait for textures, which may never come.
+      // Checking a mirror with no camera would throw.
+      this.scene.isReady(!!this.scene.activeCamera);
+      // A shader that is refused has materials ask for others.
+      const { invalidationCount } = this.plugin;
+      await Promise.resolve();
+      if (!this.plugin.compiler.poll() && this.plugin.invalidationCount === invalidationCount) break;
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    }
+    // The app may still be setting the scene up, and a frozen material would keep the shader that it has just got.
+    if (this.scene.getFrameId() === 0) this.invalidateMaterials();
+  }
+
+  /** Draws the surface buffer and the signals for one camera. Returns whether it drew anything. */
+  renderView(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): boolean {
+    const view = this.views.render(camera, meshes, targetSize);
+    if (!view) return false;
+    this.guard(() => [this.guide!, ...this.active].forEach((pass) => pass.render(view)));
+    return true;
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    this.reset();
+    this.plugin.dispose();
+    for (const observer of this.observers) observer.remove(true);
+    setCameraStep(this.scene, null);
+  }
+
+  private beginFrame(): void {
+    const frameId = this.scene.getFrameId();
+    if (frameId === this.frameId) return;
+    this.frameId = frameId;
+    // A scene that was too large for the device may fit now.
+    if (this.scene.meshes.length < this.meshCountAtFailure) this.retry();
+    this.settle();
+    this.views.dropUnused();
+    if (this.active.length === 0) return;
+    this.guard(() => {
+      const { backend } = this;
+      this.submitEarlierRender();
+      for (const technique of this.active) technique.beforeUpdate();
+      if (!backend.update()) return this.reset();
+      if (backend.inlineCode !== this.inlineCode) this.invalidateMaterials();
+      this.inlineCode = backend.inlineCode;
+      for (const technique of this.active) technique.beginFrame();
+    });
+  }
+
+  /** Uploads overtake all that is not yet submitted, such as an earlier `scene.render()` of the engine's frame. */
+  private submitEarlierRender(): void {
+    const { isWebGPU, frameId } = this.scene.getEngine();
+    if (isWebGPU && frameId === this.engineFrameId) submitPending(this.scene);
+    this.engineFrameId = frameId;
+  }
+
+  /** An exception in the render loop would end it for the whole scene. */
+  private guard(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.failAll(error as Error);
+    }
+  }
+
+  private failAll(error: Error): void {
+    this.reset();
+    this.fail(null, error);
+  }
+
+  private fail(loader: TechniqueLoader | null, error: Error): void {
+    this.failures.set(loader, error);
+    this.meshCountAtFailure = this.scene.meshes.length;
+    if (error.message !== this.lastMessage) {
+      Logger.Error(`${loader ? "A ray-traced effect is" : "Ray-traced effects are"} off. ${error.message}`);
+    }
+    this.lastMessage = error.message;
+  }
+
+  private retry(): void {
+    this.isStale ||= this.failures.size > 0;
+    this.failures.clear();
+  }
+
+  /** Brings the techniques in line with the effects, and starts to load those that are missing. */
+  private settle(): void {
+    if (!this.isStale || this.isDisposed || isContextLost(this.scene)) return;
+    this.isStale = false;
+    const groups = this.groupEffects();
+    for (const [loader, technique] of this.techniques) {
+      if (groups.has(loader)) continue;
+      this.views.release(technique);
+      technique.dispose();
+      this.techniques.delete(loader);
+    }
+    let layer = FIRST_SIGNAL_LAYER;
+    for (const [loader, technique] of this.techniques) {
+      technique.effects = groups.get(loader)!;
+      technique.firstLayer = layer;
+      layer += technique.layerCount;
+    }
+    this.activate([...this.techniques.values()]);
+    const missing = [...groups].filter(([loader]) => !this.techniques.has(loader) && !this.failures.has(loader));
+    if (missing.length === 0 || this.failures.has(null)) return;
+    this.loading ??= this.loadAsync(missing).finally(() => {
+      this.loading = null;
+      this.isStale = true;
+    });
+  }
+
+  private groupEffects(): Map<TechniqueLoader, RayTracedEffect[]> {
+    const groups = new Map<TechniqueLoader, RayTracedEffect[]>();
+    for (const effect of this.effects) {
+      if (effect.isEnabled) groups.set(effect.loadTechnique, [...(groups.get(effect.loadTechnique) ?? []), effect]);
+    }
+    return groups;
+  }
+
+  private activate(techniques: readonly Technique[]): void {
+    if (techniques.length + this.active.length === 0) return;
+    this.active = techniques;
+    this.inlineCode = techniques.length > 0 ? this.backend.inlineCode : null;
+    if (this.layerCount === 0) this.views.clear();
+    this.invalidateMaterials();
+  }
+
+  private async loadAsync(groups: [TechniqueLoader, RayTracedEffect[]][]): Promise<void> {
+    const { generation } = this;
+    const isCurrent = (): boolean => generation === this.generation;
+    const loadTechnique = async (loader: TechniqueLoader, effects: RayTracedEffect[]): Promise<void> => {
+      let technique: Technique | null = null;
+      try {
+        technique = await loader(this);
+        technique.effects = effects;
+        if (isCurrent()) await technique.prepareAsync();
+        if (isCurrent()) this.techniques.set(loader, technique);
+      } catch (error) {
+        if (isCurrent()) this.fail(loader, error as Error);
+      }
+      if (this.techniques.get(loader) !== technique) technique?.dispose();
+    };
+    try {
+      const backend = this.loadedBackend ?? (await loadBackendAsync(this.rt));
+      if (!isCurrent()) return backend.dispose();
+      this.loadedBackend = backend;
+      await backend.prepareAsync();
+      if (!isCurrent()) return;
+      this.guide ??= new SurfaceGuide(backend);
+      await Promise.all([this.guide.prepareAsync(), ...groups.map((group) => loadTechnique(...group))]);
+    } catch (error) {
+      if (isCurrent()) this.failAll(error as Error);
+    }
+  }
+
+  /** Frees everything. What is still wanted loads again. */
+  private reset(): void {
+    this.generation++;
+    this.activate([]);
+    for (const technique of this.techniques.values()) technique.dispose();
+    this.techniques.clear();
+    this.failures.clear();
+    this.loadedBackend?.dispose();
+    this.loadedBackend = this.guide = null;
+    this.isStale = true;
+  }
+}

@@ -1,0 +1,50 @@
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { MaterialCode, MaterialTarget } from "../composite/materialCode.js";
+import type { RayTracedEffect } from "./effect.js";
+import type { EffectRunner } from "./runner.js";
+import type { View } from "../gbuffer/view.js";
+
+/** Imports a technique's code. It rejects, saying why, on an engine where the technique cannot run. */
+export type TechniqueLoader = (runner: EffectRunner) => Promise<Technique>;
+
+/** How all of a scene's effects of one kind are drawn. It is made anew after a loss of the device. */
+export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> {
+  /** Those that are enabled: never none. */
+  effects: readonly E[] = [];
+  /** Where its layers start in each view's signals. */
+  firstLayer: number = 0;
+
+  /** False if it can do without normal maps and roughness in the surface buffer, which is then much quicker to draw. */
+  readonly readsMaterials: boolean = true;
+
+  constructor(protected readonly runner: EffectRunner) {}
+
+  /** Layers of four channels. With none it needs no surface buffer. */
+  abstract get layerCount(): number;
+
+  /** Compiles ahead what the first frame will need. */
+  abstract prepareAsync(): Promise<unknown>;
+
+  /** What to add to one material's shader, or null if nothing. */
+  abstract materialCode(target: MaterialTarget): MaterialCode | null;
+
+  /** Whether the mesh must be in the surface buffer. */
+  receives(_mesh: AbstractMesh): boolean {
+    return this.layerCount > 0;
+  }
+
+  /** Once a frame, before the scene's structures and tables are brought up to date. */
+  beforeUpdate(): void {}
+
+  /** Once a frame, after the scene's structures are current and before anything is drawn. */
+  beginFrame(): void {}
+
+  /** Fills its layers, once the view's surface buffer is drawn. */
+  render(_view: View): void {}
+
+  /** Sets what `materialCode` declared for `target`, which stands for all that got the same code. It runs for every draw. */
+  bindMaterial(_effect: Effect, _target: MaterialTarget): void {}
+
+  dispose(): void {}
+}

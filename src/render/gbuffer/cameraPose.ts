@@ -1,0 +1,74 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { readSteadyProjection } from "../../babylon/jitter.js";
+
+/** The words of `RtView` before its two integers and size. */
+export const POSE_FLOATS = 42;
+
+const flatProjection = new Matrix();
+const toPrevious = new Matrix();
+
+/** The share of the view's y that counts as depth under `projectionPlaneTilt`, so that clip w follows from depth alone. */
+export function tiltOf(projection: ArrayLike<number>): number {
+  return projection[11] === 0 ? 0 : projection[7] / projection[11];
+}
+
+/**
+ * A camera in one frame. Its screen space is clip x and y with the depth in view, which is an affine image of the world
+ * for any camera, and the same under reverse, infinite and logarithmic depth.
+ */
+export class CameraPose {
+  readonly view = new Matrix();
+  readonly projection = new Matrix();
+  /** In the world, as shaders have it after rounding. */
+  readonly eye = new Vector3();
+  /** How far from the origin of the shaders' own world the eye is, which bounds their rounding errors. */
+  private magnitude: number = 0;
+  /** The sign of the view's z in front of the camera. */
+  private forward: number = 1;
+  /** Both are relative to the eye, so that no large translation costs precision. */
+  private readonly toScreen = new Matrix();
+  private readonly fromScreen = new Matrix();
+  /** `toScreen` without TAA's jitter. */
+  private readonly steady = new Matrix();
+
+  read(camera: Camera): void {
+    const { eye, toScreen } = this;
+    this.view.copyFrom(camera.getViewMatrix());
+    this.projection.copyFrom(camera.getProjectionMatrix());
+    eye.copyFrom(camera.globalPosition);
+    this.forward = camera.getScene().useRightHandedSystem ? -1 : 1;
+    this.magnitude = 0;
+    if (!camera.getScene().floatingOriginMode) {
+      this.magnitude = eye.set(Math.fround(eye.x), Math.fround(eye.y), Math.fround(eye.z)).length();
+    }
+    this.compose(this.projection.m, toScreen);
+    toScreen.invertToRef(this.fromScreen);
+    this.compose(readSteadyProjection(camera, this.steady).m, this.steady);
+  }
+
+  /** Jitter does not count: a still camera under TAA keeps its long history. */
+  equals(other: CameraPose): boolean {
+    return this.steady.equals(other.steady) && this.eye.equals(other.eye);
+  }
+
+  /** Fills the first `POSE_FLOATS` of an `RtView`. */
+  write(floats: Float32Array, previous: CameraPose, anchor: readonly number[], height: number): void {
+    const { eye, fromScreen } = this;
+    const p = this.projection.m;
+    const q = previous.projection.m;
+    Matrix.TranslationToRef(eye.x - previous.eye.x, eye.y - previous.eye.y, eye.z - previous.eye.z, toPrevious);
+    toPrevious.multiplyToRef(previous.toScreen, toPrevious);
+    const pixelSize = (2 * Math.hypot(fromScreen.m[4], fromScreen.m[5], fromScreen.m[6])) / height;
+    floats.set(fromScreen.m, 0);
+    floats.set(toPrevious.m, 16);
+    floats.set([eye.x - anchor[0], eye.y - anchor[1], eye.z - anchor[2], this.magnitude], 32);
+    floats.set([p[11], p[15], q[11], q[15], pixelSize, this.forward], 36);
+  }
+
+  private compose(p: ArrayLike<number>, toScreen: Matrix): void {
+    const tilt = tiltOf(p);
+    Matrix.FromValuesToRef(p[0], p[1], 0, 0, p[4], p[5], tilt, 0, p[8], p[9], 1, 0, p[12], p[13], 0, 1, flatProjection);
+    toScreen.copyFrom(this.view).setTranslationFromFloats(0, 0, 0).multiplyToRef(flatProjection, toScreen);
+  }
+}

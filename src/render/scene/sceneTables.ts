@@ -1,0 +1,153 @@
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { highWord, lowWord } from "../../device/common/addresses.js";
+import { listenToTextures } from "../../babylon/gpuTextures.js";
+import { emptyBoxes, includeBox, transformBox } from "../../math/bounds.js";
+import type { Extractor } from "../../accel/extractor.js";
+import type { Changes, SceneModel } from "../../scene/sceneModel.js";
+import type { CasterSet, CasterSets } from "./casterSets.js";
+import { EmitterTable, forEachDrawn } from "./emitterTable.js";
+import { ggxAlbedoTable } from "./ggxAlbedo.js";
+import { GroupTable } from "./groupTable.js";
+import { LightTable } from "./lightTable.js";
+import { MaterialTable } from "./materialTable.js";
+import { Sky } from "./sky.js";
+import { TableMemory, type Block, type TableStore } from "./tableMemory.js";
+import { VertexTable } from "./vertexTable.js";
+
+/** A mesh with more is taken for several objects side by side, as a whole level in one mesh is. */
+const TRIANGLES_PER_OBJECT = 6400;
+
+interface Measures {
+  version: number;
+  bounds: Float64Array;
+  sizes: number[];
+}
+
+/** All that effects need of a scene besides its trees, kept up to date in a store of any graphics API. */
+export class SceneTables {
+  readonly lights: LightTable;
+  readonly materials: MaterialTable;
+  readonly groups: GroupTable;
+  readonly emitters: EmitterTable;
+  readonly sky = new Sky();
+  /** The shader's `RtTables`. */
+  readonly header = new Uint32Array(16);
+  /** Changes when a ray could hit something else. */
+  geometryVersion: number = 0;
+  /** Changes when anything does: geometry, materials, lights or the sky. */
+  version: number = 0;
+  private readonly memory: TableMemory;
+  private readonly vertices: VertexTable;
+  private readonly changes: Changes;
+  private albedo: Block | null = null;
+  private extractor: Extractor | null = null;
+  private tlasVersion: number = -1;
+  private castersVersion: number = -1;
+  private measured: Measures | null = null;
+
+  constructor(
+    private readonly model: SceneModel,
+    store: TableStore,
+    private readonly casters: CasterSets,
+  ) {
+    const memory = (this.memory = new TableMemory(store));
+    this.lights = new LightTable(model.scene, memory);
+    this.materials = new MaterialTable(model.scene, memory);
+    this.vertices = new VertexTable(memory);
+    this.groups = new GroupTable(memory, this.materials, this.vertices, this.lights, casters);
+    this.emitters = new EmitterTable(model, memory, this.groups);
+    this.changes = model.subscribe();
+    listenToTextures(model.scene);
+  }
+
+  /** The world's box around all that blocks light. */
+  get bounds(): Float64Array {
+    return this.measure().bounds;
+  }
+
+  /** The longest side of the median mesh, or of a piece of it if it has many triangles. */
+  get typicalMeshSize(): number {
+    const { sizes } = this.measure();
+    return Float64Array.from(sizes).sort()[sizes.length >> 1] ?? 0;
+  }
+
+  createCasterSet(includes: (mesh: AbstractMesh) => boolean): CasterSet {
+    return this.casters.create(includes);
+  }
+
+  /** @param isShaded Without it, only what shadow rays need is kept. */
+  update(extractor: Extractor, isShaded: boolean): void {
+    const { groups, lights, materials, emitters, model } = this;
+    const areLightsChanged = lights.update(extractor.anchor);
+    const isSkyChanged = isShaded && this.sky.update(model.scene, lights.hemispheres);
+    const isRearranged = groups.arrange(extractor);
+    const isRestyled = groups.read();
+    const moved = this.takeMoved();
+    if (isShaded) emitters.update(extractor.anchor, new Set(moved.map((mesh) => model.entryOf(mesh)!.source.mesh)));
+    else emitters.invalidate();
+    const areGroupsChanged = groups.write(isShaded);
+    const areVerticesChanged = this.vertices.update();
+    const areMaterialsChanged = materials.update(extractor.anchor, isShaded);
+    const isMoved = extractor !== this.extractor || extractor.version !== this.tlasVersion;
+
+    const isReshaped = isMoved || isRearranged || isRestyled || this.castersVersion !== this.casters.version;
+    const isRepainted = areGroupsChanged || areVerticesChanged || areMaterialsChanged;
+    if (isReshaped || materials.isOpacityChanged || (isRepainted && !isShaded)) this.geometryVersion++;
+    if (isReshaped || isRepainted || areLightsChanged || isSkyChanged) this.version++;
+    this.extractor = extractor;
+    this.tlasVersion = extractor.version;
+    this.castersVersion = this.casters.version;
+    if (isShaded) this.albedo ??= this.memory.put(ggxAlbedoTable());
+    this.header.set([
+      groups.section.firstQuad,
+      materials.section.firstQuad,
+      lights.section.firstQuad,
+      lights.list.length,
+      (emitters.block?.start ?? 0) / 4,
+      emitters.count,
+      this.albedo?.start ?? 0,
+      +(this.sky.level > 0),
+      lights.hemispheres.length,
+      groups.casterBits.firstWord,
+      groups.casterBits.stride,
+      groups.lightBits.firstWord,
+      groups.lightBits.stride,
+      0,
+      lowWord(extractor.tlas.address),
+      highWord(extractor.tlas.address),
+    ]);
+    new Float32Array(this.header.buffer)[13] = emitters.power;
+  }
+
+  dispose(): void {
+    this.model.unsubscribe(this.changes);
+  }
+
+  private takeMoved(): AbstractMesh[] {
+    const { changes, model } = this;
+    const meshes: AbstractMesh[] = [];
+    changes.changed.drain((slot) => changes.moved.add(slot));
+    changes.moved.drain((slot) => void (model.entries[slot] && meshes.push(model.entries[slot].mesh)));
+    return meshes;
+  }
+
+  private measure(): Measures {
+    if (this.measured?.version === this.geometryVersion) return this.measured;
+    const [bounds, box] = [emptyBoxes(1), emptyBoxes(1)];
+    const sizes: number[] = [];
+    for (const { blocksLight, shape, groups, mesh } of this.groups.parts) {
+      if (!blocksLight) continue;
+      const { minimum, maximum } = mesh.getRawBoundingInfo();
+      const local = shape.data.isReadable ? shape.bounds : Float64Array.of(...minimum.asArray(), ...maximum.asArray());
+      const share = Math.min(1, Math.sqrt(TRIANGLES_PER_OBJECT / shape.triangleCount));
+      for (const group of groups) {
+        forEachDrawn(this.model.entryOf(this.groups.hitGroups[group]!.mesh), (world) => {
+          transformBox(local, 0, world, 0, box, 0);
+          includeBox(bounds, 0, box, 0);
+          sizes.push(share * Math.max(0, box[3] - box[0], box[4] - box[1], box[5] - box[2]));
+        });
+      }
+    }
+    return (this.measured = { version: this.geometryVersion, bounds, sizes });
+  }
+}

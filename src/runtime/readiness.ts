@@ -1,0 +1,54 @@
+import { Ray } from "@babylonjs/core/Culling/ray.core.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { emptyBoxes } from "../math/bounds.js";
+import type { Shape } from "../scene/shape.js";
+import type { RayTracedPicking } from "./rayTracedPicking.js";
+
+/** What `whenReadyAsync` prepares for picks. */
+export interface PickingReadyOptions {
+  /** Copies of the textures that `alphaTest` needs. Default: `pickOptions.alphaTest`. */
+  alphaTest?: boolean;
+  /** Called as the CPU's builds advance, with numbers of triangles. */
+  onProgress?: (done: number, total: number) => void;
+}
+
+export async function preparePicksAsync(
+  rt: RayTracedPicking,
+  { alphaTest = rt.pickOptions.alphaTest, onProgress }: PickingReadyOptions,
+  withTrees: boolean,
+): Promise<void> {
+  rt.checkAlive();
+  rt.model.refreshGeometry();
+  await Promise.all([
+    withTrees && prepareTreesAsync(rt, onProgress),
+    alphaTest && rt.picker.cutOuts.prepareAsync(rt.model.sources.values()),
+  ]);
+  rt.checkAlive();
+}
+
+async function prepareTreesAsync(rt: RayTracedPicking, onProgress: PickingReadyOptions["onProgress"]): Promise<void> {
+  const shapes = new Set<Shape>();
+  for (const { shape, problem, entries } of rt.model.sources.values()) {
+    if (shape && !problem && [...entries].some(({ options }) => !options.excluded)) shapes.add(shape);
+  }
+  await rt.core.trees.prepareAsync([...shapes], onProgress);
+  rt.checkAlive();
+  rt.picker.pickTree.refresh(true);
+  rt.picker.pickTree.optimize();
+  rehearse(rt);
+}
+
+/** Casts a few rays, so that the first real one does not wait for its code to be compiled. */
+function rehearse({ picker, model }: RayTracedPicking): void {
+  const bounds = emptyBoxes(1);
+  picker.pickTree.tree.bound(bounds);
+  const center = Vector3.FromArray(bounds).addInPlace(Vector3.FromArray(bounds, 3)).scaleInPlace(0.5);
+  // An app's own `intersects` should see no ray that the app did not ask for.
+  const skipped = new Set(
+    [...picker.pickTree.unbounded, ...picker.pickTree.unboundedLines].map((slot) => model.entries[slot]?.mesh),
+  );
+  for (let i = 0; i < 4; i++) {
+    const direction = new Vector3(Math.sin(i), Math.cos(2 * i), Math.cos(i));
+    picker.pick(new Ray(center, direction), {}, (mesh) => !skipped.has(mesh));
+  }
+}

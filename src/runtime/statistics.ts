@@ -1,0 +1,73 @@
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { thinMatricesOf } from "../babylon/thinInstances.js";
+import { hasOwnIntersects } from "../babylon/meshIntersects.js";
+import { mayDisplaceVertices } from "../babylon/displacement.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import { materialOf } from "../scene/meshSource.js";
+import type { SceneModel } from "../scene/sceneModel.js";
+import type { Shape } from "../scene/shape.js";
+
+/** A mesh that rays may not see as it is drawn. */
+export interface UnsupportedMesh {
+  mesh: AbstractMesh;
+  name: string;
+  reason: string;
+}
+
+/** What the scene holds. Only meshes that casts and batches see are counted. */
+export interface SceneCounts {
+  /** Meshes and `InstancedMesh`es with triangles. */
+  meshCount: number;
+  /** The same, with each thin instance counted. */
+  instanceCount: number;
+  /** Counted once for each instance. */
+  triangleCount: number;
+  /** Counted once for each distinct geometry. */
+  uniqueTriangleCount: number;
+  unsupported: UnsupportedMesh[];
+}
+
+/** The state of a scene's ray tracing. */
+export interface RayTracingStatistics extends SceneCounts {
+  backend: "gpu" | "cpu";
+  /** On both devices. */
+  blasCount: number;
+  cpuBytes: number;
+  gpuBytes: number;
+  /** How long the last `whenReadyAsync` that had something to build took. */
+  buildTimeMs: number;
+}
+
+function reasonOf({ mesh, source }: MeshEntry): string | null {
+  if (source.problem) return source.problem;
+  if (source.isExpandedInShader) return "its shader gives it its shape";
+  if (!source.shape) return null;
+  if (hasOwnIntersects(mesh)) return "it has its own intersects method";
+  const isDisplaced = source.mesh.subMeshes.some((subMesh) => mayDisplaceVertices(materialOf(source.mesh, subMesh)));
+  return isDisplaced ? "its shader may move vertices; rays see the stored ones, as stock picking does" : null;
+}
+
+export function countScene(model: SceneModel): SceneCounts {
+  const counts: SceneCounts = {
+    meshCount: 0,
+    instanceCount: 0,
+    triangleCount: 0,
+    uniqueTriangleCount: 0,
+    unsupported: [],
+  };
+  const shapes = new Set<Shape>();
+  for (const entry of model.entries) {
+    if (!entry || entry.options.excluded) continue;
+    const { mesh, source } = entry;
+    const reason = reasonOf(entry);
+    if (reason) counts.unsupported.push({ mesh, name: mesh.name, reason });
+    if (!source.shape || !entry.isShown) continue;
+    const instanceCount = (thinMatricesOf(mesh)?.length ?? 16) / 16;
+    counts.meshCount++;
+    counts.instanceCount += instanceCount;
+    counts.triangleCount += instanceCount * source.shape.triangleCount;
+    shapes.add(source.shape);
+  }
+  for (const shape of shapes) counts.uniqueTriangleCount += shape.triangleCount;
+  return counts;
+}

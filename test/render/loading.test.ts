@@ -1,0 +1,21 @@
+import { expect, it, vi } from "vitest";
+import { RayTracedShadowGenerator } from "../../src/pure.js";
+import { createStage, useEngine } from "../effects/shadowRig.js";
+
+const shared = useEngine();
+
+it("makes nothing on the device for a scene that is disposed just as an effect's code arrives", async () => {
+  const { scene, sun } = createStage(shared.engine);
+  const generator = new RayTracedShadowGenerator(sun);
+  const { loadTechnique } = generator;
+  let spies;
+  generator.loadTechnique = async (runner) => {
+    const technique = await loadTechnique(runner);
+    scene.dispose();
+    spies = ["createBuffer", "createShaderModule"].map((name) => vi.spyOn(shared.engine._device, name));
+    return technique;
+  };
+  await generator.whenReadyAsync();
+  expect(spies.map((spy) => spy.mock.calls.length)).toEqual([0, 0]);
+  expect(shared.engine.gpuErrors).toEqual([]);
+});
