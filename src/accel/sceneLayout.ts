@@ -2,6 +2,7 @@ import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Address } from "../dxr/descs.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
 import { anchorNearEye, anchorNearMeshes } from "./anchor.js";
+import { isBackdrop } from "../scene/backdrop.js";
 import type { BlasStore } from "./blasStore.js";
 import { InstanceTable } from "./instanceTable.js";
 import { InstanceWriter } from "./instanceWriter.js";
@@ -13,9 +14,9 @@ import { facesOf } from "./shapeCopies.js";
 import { SourcePoller } from "../scene/sourcePoller.js";
 
 /** The triangles that a TLAS holds of a mesh, shown or not. */
-export function tracedFaces({ mesh, source, options }: MeshEntry): Shape | null {
-  const isTraced = !options.excluded && !source.isBackdrop && !mesh.infiniteDistance;
-  return source.shape && isTraced ? facesOf(source.shape) : null;
+export function tracedFaces(entry: MeshEntry): Shape | null {
+  const { shape } = entry.source;
+  return shape && !entry.options.excluded && !isBackdrop(entry) ? facesOf(shape) : null;
 }
 
 /** A layout at one moment, with every merged mesh as an instance of its own. */

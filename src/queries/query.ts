@@ -1,6 +1,7 @@
 import type { MeshPredicate, TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { RayFlags } from "../dxr/enums.js";
+import { isBackdrop } from "../scene/backdrop.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { CAST_OPTIONS, checkOptions, type QueryOptions } from "./queryOptions.js";
 
@@ -9,9 +10,7 @@ export type CastOptions = QueryOptions;
 
 /** Whether a mesh is among those that a cast or a spatial query sees, before its predicate is asked. */
 export function isCastAt(entry: MeshEntry, includeHidden: boolean): boolean {
-  const { mesh } = entry;
-  // An instance has its own `infiniteDistance`.
-  return (includeHidden ? !mesh.isBlocked : entry.isShown) && !entry.source.isBackdrop && !mesh.infiniteDistance;
+  return (includeHidden ? !entry.mesh.isBlocked : entry.isShown) && !isBackdrop(entry);
 }
 
 export enum QueryKind {

@@ -49,6 +49,6 @@ export function checkOptions(options: object | null | undefined, types: OptionTy
   }
   const { mask, flags, minDistance } = options as QueryOptions;
   if (mask !== undefined) checkMask(mask);
-  if (flags) checkRayFlags(flags);
+  checkRayFlags(flags ?? 0);
   if (!((minDistance ?? 0) >= 0)) fail("minDistance", `must be zero or more, not ${minDistance}`);
 }

@@ -15,6 +15,7 @@ import type { BoxViewOptions } from "./debug/boxView.js";
 import type { SceneDescs } from "./debug/descs.js";
 import type { HeatMap, HeatMapOptions } from "./debug/heatMap.js";
 import { PickingCore, type Dependent } from "../picking/pickingCore.js";
+import { checkOptions } from "../queries/queryOptions.js";
 import { RayTracedPicking } from "./rayTracedPicking.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
 import { saveMeshOptions } from "./saveOptions.js";
@@ -23,6 +24,8 @@ import { findClosestPoint, type ClosestPointOptions } from "../queries/closestPo
 import { countScene, type RayTracingStatistics } from "./statistics.js";
 
 export const COMPONENT_NAME = "RayTracing";
+
+const BATCH_OPTIONS = { mask: "number", flags: "number", onProgress: "function", signal: "object" };
 
 /** Options of `scene.enableRayTracing`. */
 export interface RayTracingOptions {
@@ -130,17 +133,13 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
   }
 
   /** Traces 8 floats per ray, in world space: origin, tMin, direction, tMax. */
-  async traceRaysAsync(rays: Float32Array, options: BatchOptions = {}): Promise<SceneHits> {
+  async traceRaysAsync(rays: Float32Array, options?: BatchOptions): Promise<SceneHits> {
     this.checkAlive();
     countRays(rays);
-    const { mask, flags, onProgress, signal, ...others } = options;
-    for (const [name, value] of Object.entries(others)) {
-      // One set of options may serve casts and batches, as long as it asks for nothing more.
-      if (value) fail(name, "is not an option of a batch, which takes mask, flags, onProgress and signal; see castRay");
-    }
-    if (onProgress && typeof onProgress !== "function") fail("onProgress", "must be a function");
+    checkOptions(options, BATCH_OPTIONS);
+    const { mask, flags, onProgress, signal } = options ?? {};
     if (signal && typeof signal.throwIfAborted !== "function") fail("signal", "must be an AbortSignal");
-    const resolved = { ...resolveTraceOptions({ mask, flags }), onProgress, signal };
+    const resolved = { ...resolveTraceOptions({ mask, flags: flags ?? undefined }), onProgress, signal };
     return new SceneHits(await traceSceneAsync(this.batches, rays, resolved));
   }
 

@@ -83,6 +83,40 @@ describe("what is drawn as faces", () => {
     },
   );
 
+  it("leaves out a sky whose root follows the camera, as a loaded one does", async () => {
+    const [queries, mesh] = [createQueries(), box("sky")];
+    const rays = new Float32Array([0.1, 0.2, -5, 0, 0, 0, 1, 100]);
+    const expectSeen = async (isSeen) => {
+      expect((await rt.traceRaysAsync(rays)).isHit(0)).toBe(isSeen);
+      expectAll(queries, isSeen);
+    };
+    scene.activeCamera.position.setAll(0);
+    const [root, group] = [new TransformNode("root", scene), new TransformNode("group", scene)];
+    [mesh.parent, group.parent] = [group, root];
+    for (const isSky of [false, true, false, true]) {
+      root.infiniteDistance = isSky;
+      await expectSeen(!isSky);
+    }
+    group.parent = null;
+    await expectSeen(true);
+  });
+
+  it("checks the options of a batch as those of a cast", async () => {
+    box("box");
+    const rays = new Float32Array([0.1, 0.2, -5, 0, 0, 0, 1, 100]);
+    for (const options of [null, { flags: null, alphaTest: false, minDistance: 0 }]) {
+      expect((await rt.traceRaysAsync(rays, options)).isHit(0)).toBe(true);
+    }
+    for (const [name, options] of Object.entries({
+      maxDistance: { maxDistance: 0 },
+      flags: { flags: NaN },
+      options: () => false,
+    })) {
+      await expect(rt.traceRaysAsync(rays, options)).rejects.toThrow(name);
+      expect(() => rt.castRay(rayAt(0.1, 0.2), options)).toThrow(name);
+    }
+  });
+
   it("tells the submeshes of one mesh apart", () => {
     const mesh = box("box");
     mesh.material = Object.assign(new MultiMaterial("", scene), {
