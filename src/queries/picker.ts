@@ -56,7 +56,7 @@ export class Picker {
     const search = this.begin(QueryKind.Pick, options, ray);
     try {
       search.query.fastCheck = fastCheck === true;
-      this.runPick(search, predicate, trianglePredicate);
+      this.run(search, predicate, trianglePredicate);
       return search.isHit ? search.describeHit() : new PickingInfo();
     } finally {
       this.end(search);
@@ -71,7 +71,7 @@ export class Picker {
   ): PickingInfo[] {
     const search = this.begin(QueryKind.MultiPick, options, ray);
     try {
-      this.runPick(search, predicate, trianglePredicate);
+      this.run(search, predicate, trianglePredicate);
       return search.takeHits();
     } finally {
       this.end(search);
@@ -81,7 +81,7 @@ export class Picker {
   castToRef(ray: Ray, result: PickingInfo, options: CastOptions | undefined): PickingInfo {
     const search = this.begin(QueryKind.Cast, options, ray);
     try {
-      this.runCast(search);
+      this.run(search);
       if (search.best.mesh) {
         if (result.getNormal === miss.getNormal) Object.defineProperties(result, tracedMethods);
         search.describeHit(result, result.pickedPoint ?? keptPoints.get(result));
@@ -101,7 +101,7 @@ export class Picker {
     try {
       search.worldRay.set(from, to.subtractToRef(from, direction));
       search.query.flags |= RayFlags.AcceptFirstHitAndEndSearch;
-      this.runCast(search);
+      this.run(search);
       return search.isHit;
     } finally {
       this.end(search);
@@ -174,15 +174,11 @@ export class Picker {
     search.restart();
   }
 
-  private runPick(search: SceneSearch, predicate?: MeshPredicate, trianglePredicate?: TrianglePickingPredicate): void {
-    if (this.depth === 1) this.refresh(true);
-    search.query.predicate = predicate ?? null;
-    search.query.trianglePredicate = trianglePredicate ?? null;
-    search.run();
-  }
-
-  private runCast(search: SceneSearch): void {
-    if (this.depth === 1) this.refresh(false);
+  private run(search: SceneSearch, predicate?: MeshPredicate, trianglePredicate?: TrianglePickingPredicate): void {
+    const { query } = search;
+    if (this.depth === 1) this.refresh(query.isPick);
+    query.predicate = predicate ?? null;
+    query.trianglePredicate = trianglePredicate ?? null;
     search.run();
   }
 

@@ -98,18 +98,14 @@ export class SceneSearch extends ShapeSearch {
     return isShown && (query.predicate !== null || mesh.isPickable) && query.accepts(mesh, -1);
   }
 
-  private isCulledByOpacity({ source }: MeshEntry): boolean {
-    const { flags } = this.query;
-    return (flags & (source.isAlphaTested ? RayFlags.CullNonOpaque : RayFlags.CullOpaque)) !== 0;
-  }
-
   private visitMesh(slot: number): void {
     const { pickTree, query, meshRay, worldRay } = this;
     const entry = pickTree.model.entries[slot];
     if (!entry || !this.isSeen(entry)) return;
     const { source } = entry;
     if (!source.isCurrentAt(0)) this.readSource(source);
-    if (query.flags & CULL_OPACITY && this.isCulledByOpacity(entry)) return;
+    const culled = query.flags & CULL_OPACITY;
+    if (culled && source.isAlphaTested === (culled === RayFlags.CullNonOpaque)) return;
     const hasLines = source.hasLines || source.isExpandedInShader;
     if (needsStockCode(entry) ? query.isPick || !hasLines : query.isPick && hasLines) return this.askStockCode(entry);
     if (!source.shape || source.problem !== null || !meshRay.enter(worldRay, entry.world, 0)) return;

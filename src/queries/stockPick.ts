@@ -2,6 +2,7 @@ import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import { needsStockCode } from "../accel/pickTree.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { materialOf } from "../scene/meshSource.js";
@@ -44,23 +45,26 @@ export function forEachPlacement(
 
 /** Has the mesh's own `intersects` answer. Returns the hit, and how it ranks along the ray. */
 export function pickWithStockCode(
-  { mesh, source }: MeshEntry,
+  entry: MeshEntry,
   world: LocalRay,
   query: Query,
   local: LocalRay,
   matrix: Matrix,
   thinIndex: number,
 ): [PickingInfo, number] | null {
+  const { mesh, source } = entry;
   const { speed } = world;
   const endMargin = query.kind === QueryKind.Occlusion ? MARGIN / speed : 0;
   const end = query.length - endMargin;
   // The first hit in storage order might be clipped, with others before it.
   const fastCheck = (query.fastCheck || query.acceptsAnyHit) && !query.clipPlanes;
   const isThin = thinIndex >= 0;
+  // The pick tree has tested the box of the lines as they are now. Babylon's may be older than their vertices.
+  const skipsBounds = isThin || (source.hasLineList && !needsStockCode(entry));
   let start = Math.max(query.start, endMargin);
   for (let i = 0; i < MAX_CLIPPED_HITS && start <= end; i++) {
     const ray = local.toRay(start, end, query.epsilon);
-    const info = mesh.intersects(ray, fastCheck, query.trianglePredicate ?? undefined, false, matrix, isThin);
+    const info = mesh.intersects(ray, fastCheck, query.trianglePredicate ?? undefined, false, matrix, skipsBounds);
     if (!info?.hit) break;
     if (isThin) info.thinInstanceIndex = thinIndex;
     const subMesh = source.mesh.subMeshes?.[Math.max(info.subMeshId, 0)];

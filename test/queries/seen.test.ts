@@ -238,6 +238,14 @@ describe("a flattened mesh", () => {
 });
 
 describe("lines", () => {
+  it("are picked where their vertices have moved to, beyond Babylon's bounds", () => {
+    const lines = CreateLineSystem("lines", { lines: [[V(-1, 5, 0), V(1, 5, 0)]], updatable: true }, scene);
+    expect(scene.pickWithRay(rayAt(0, 5)).pickedMesh).toBe(lines);
+    lines.updateVerticesData("position", [-1, 0, 2, 1, 0, 2]);
+    expect(scene.pickWithRay(rayAt(0, 5)).hit).toBe(false);
+    expect(scene.pickWithRay(rayAt(0, 0)).pickedPoint.z).toBeCloseTo(2);
+  });
+
   const picked = (x, y) => scene.pickWithRay(rayAt(x, y)).pickedMesh?.name;
 
   it("are passed through where a clip plane cuts them away", () => {
