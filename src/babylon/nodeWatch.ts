@@ -65,7 +65,7 @@ export class NodeWatch implements Polled, VectorHolder {
     this.poller = poller;
   }
 
-  /** Takes note of the node's vectors, or of none, and returns whether they are others. A shared one outdates the node. */
+  /** Takes note of the node's vectors, or of none. Returns whether any is new; a shared one outdates the node. */
   holdVectors(node: TransformNode | null): boolean {
     const previous = this.vectors;
     const isSame =

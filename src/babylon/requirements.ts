@@ -16,7 +16,7 @@ export const REQUIRED = {
   Mesh:
     "sideOrientation thinInstanceSetMatrixAt thinInstanceSetBuffer thinInstanceBufferUpdated " +
     "thinInstancePartialBufferUpdate thinInstanceCount forcedInstanceCount",
-  mesh: "_isDirty _cache _parentUpdateId _childUpdateId _transformToBoneReferal _thinInstanceDataStorage",
+  mesh: "_scene _isDirty _cache _parentUpdateId _childUpdateId _transformToBoneReferal _thinInstanceDataStorage",
   SubMesh: "resetDrawCache intersects",
   Geometry: "setVerticesBuffer updateIndices removeVerticesData dispose",
   Buffer: "update updateDirectly",

@@ -19,7 +19,6 @@ import { checkMembers, missingMembers } from "./requirements.js";
 import { isSkeletonDirty } from "./skeletons.js";
 import { forgetThinWrites, listenToThinInstances } from "./thinInstances.js";
 import { forgetBufferWrites, noteAttribute, noteBufferWrite } from "./vertexData.js";
-import { isNodeDirty } from "./worldMatrices.js";
 
 /** What a scene is told. Calls may come before the change has been made, so they only take note. */
 export interface SceneListener {
@@ -127,11 +126,11 @@ function listenToNodes(): void {
   patches.before(TransformNode.prototype, [...ofTransforms, ...ofMatrices], noteNodeChange);
   // Animations come here several times a frame for each node, and one that is dirty has given its signal.
   patches.wrap(
-    TransformNode.prototype,
+    TransformNode.prototype as unknown as { _isDirty: boolean; _scene: Scene },
     "_markAsDirtyInternal",
     (original) =>
       function () {
-        if (!isNodeDirty(this)) listeners.get(this.getScene())?.nodeChanged(this, true);
+        if (!this._isDirty) listeners.get(this._scene)?.nodeChanged(this as unknown as Node, true);
         original.call(this);
       },
   );

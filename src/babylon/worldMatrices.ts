@@ -16,10 +16,6 @@ interface NodeInternals {
 /** The observer of a matrix may ask for that matrix again. */
 const updating = new Set<Node>();
 
-export function isNodeDirty(node: Node): boolean {
-  return (node as unknown as NodeInternals)._isDirty;
-}
-
 /** Makes the next `computeWorldMatrix` compute, unless the matrix is frozen. */
 export function outdateNode(node: Node): void {
   if ((node as TransformNode).isWorldMatrixFrozen === false) (node as unknown as NodeInternals)._isDirty = true;
@@ -43,7 +39,7 @@ export function isVolatile(node: TransformNode): boolean {
 
 /** Whether the node's vectors or its parent have changed since its matrix was computed. */
 export function hasMoved(node: TransformNode): boolean {
-  if (isNodeDirty(node)) return true;
+  if ((node as unknown as NodeInternals)._isDirty) return true;
   if (node.isWorldMatrixFrozen) return false;
   const { parent, position, scaling, rotation, rotationQuaternion } = node;
   if (position._isDirty || scaling._isDirty || rotation._isDirty || rotationQuaternion?._isDirty) return true;

@@ -50,9 +50,8 @@ function countRun(scene, animate, rays) {
   runFrames(scene, animate, rays, rays.length || SETTLING_FRAMES);
   setCounting(true);
   const { frames, picks, answers } = runFrames(scene, animate, rays, FRAMES, endStretch);
-  const empty = endStretch();
   setCounting(false);
-  const count = (stretches) => median(stretches.map(instructionsOf)) - instructionsOf(empty);
+  const count = (stretches) => median(stretches.map(instructionsOf));
   return { frame: count(frames), pick: count(picks), answers };
 }
 
