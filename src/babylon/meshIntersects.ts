@@ -4,6 +4,7 @@ import { Ray, type TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { thicken } from "../math/matrices.js";
 import { markWrapper, sourceBeneath, type Patches } from "./patches.js";
 import { listenerOf, noteMeshChange } from "./sceneSignals.js";
 import { facedCamera, updateNode } from "./worldMatrices.js";
@@ -80,8 +81,7 @@ export function interceptIntersects(patches: Patches): void {
         const [mesh, fastCheck, filter, boxOnly] = args;
         updateMesh(mesh);
         // Babylon cannot bring a ray into the space of a flattened mesh.
-        if (boxOnly || !listenerOf(mesh) || mesh.getWorldMatrix().determinant() !== 0)
-          return original.apply(this, args);
+        if (boxOnly || !listenerOf(mesh) || !thicken(mesh.getWorldMatrix().m, 0)) return original.apply(this, args);
         const info = mesh.getScene().pickWithRay(this, (other) => other === mesh, fastCheck, filter)!;
         return Object.assign(info, { ray: null });
       },

@@ -267,6 +267,13 @@ describe("with no frame", () => {
     expect(rayAt(3.7, 0.1).intersectsMesh(mesh).hit).toBe(false);
   });
 
+  it("Ray.intersectsMesh sees a mesh that is flat only to within rounding", () => {
+    const mesh = Object.assign(boxAt(0), { rotation: new Vector3(0.3, 0.7, 0.2) });
+    const parent = (mesh.parent = Object.assign(new TransformNode("", scene), { rotation: new Vector3(0.4, 0.5, 0) }));
+    parent.scaling.z = 0;
+    expect(rayAt(0, 0).intersectsMesh(mesh).distance).toBeCloseTo(5);
+  });
+
   it("assignments to most meshes are seen, and so is what follows them", () => {
     const meshes = XS.map((x) => boxAt(x, 9));
     occupied();
