@@ -222,7 +222,8 @@ describe("a flattened mesh", () => {
       const ray = new Ray(target.subtract(direction.scale(5)), direction);
       probe.position = target;
       const infos = [scene.pickWithRay(ray), rt.castRay(ray), SweepSphere(rt, ray.origin, 0, direction.scale(9))];
-      expect(infos.map(({ distance }) => distance)).toEqual(Array(3).fill(expect.closeTo(isOn ? 5 : 0, 4)));
+      if (!triangles[0].mesh.hasThinInstances) infos.push(ray.intersectsMesh(triangles[0].mesh));
+      expect(infos.map(({ distance }) => distance)).toEqual(Array(infos.length).fill(expect.closeTo(isOn ? 5 : 0, 4)));
       expect([
         rt.isOccluded(ray.origin, target.add(direction)),
         OverlapsSphere(rt, target, 0.01),
