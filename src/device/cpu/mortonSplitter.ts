@@ -24,10 +24,14 @@ export class MortonSplitter implements Splitter {
     private readonly spareCodes: Int32Array,
   ) {}
 
+  /** Whether `split` will sort the run again first. One far-off primitive can leave all others in a single cell. */
+  needsSort(start: number, end: number): boolean {
+    return this.codes[start] === this.codes[end - 1] && end - start > MAX_UNSORTED_RUN;
+  }
+
   split(start: number, end: number): number {
     const { codes } = this;
-    // One far-off primitive can leave all others in a single cell.
-    if (codes[start] === codes[end - 1] && end - start > MAX_UNSORTED_RUN) finish(this.sort(start, end));
+    if (this.needsSort(start, end)) finish(this.sort(start, end));
     const difference = codes[start] ^ codes[end - 1];
     if (difference === 0) return start;
     const shift = 31 - Math.clz32(difference);
