@@ -1,12 +1,12 @@
 import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
 import { MAX_DEPTH, MAX_PRIMITIVES, PrimitiveFlags, PrimitiveKind } from "../bvh/layout.js";
-import { treeStatistics } from "../bvh/statistics.js";
+import { sahCost } from "../bvh/statistics.js";
 import { allocateTree, buildSteps, buildTree } from "../device/cpu/build.js";
-import { fitTree } from "../device/cpu/fit.js";
-import { findSlots, writeTriangles } from "../device/cpu/primitiveRecords.js";
+import { fitTree } from "../bvh/fit.js";
+import { findSlots, writeTriangles } from "../bvh/records.js";
 import { Scheduler } from "../device/cpu/scheduler.js";
 import { finish, finishAsync, inRanges, SLICE_MILLISECONDS, type Steps } from "../device/cpu/steps.js";
-import type { Tree } from "../device/cpu/tree.js";
+import type { Tree } from "../bvh/tree.js";
 import { BuildFlags } from "../dxr/enums.js";
 import { CapacityError } from "../dxr/errors.js";
 import type { SceneModel } from "../scene/sceneModel.js";
@@ -150,12 +150,12 @@ export class ShapeTrees {
   private makeCurrent(shape: Shape, state: ShapeTree, buildFlags: number): Tree {
     let { tree } = state;
     if (tree) {
-      state.builtCost ||= costOf(tree);
+      state.builtCost ||= sahCost(tree);
       const slots = (tree.slots ??= findSlots(tree));
       tree = Object.assign(tree.edit(), { slots });
       fitTree(finish(writeRecords(shape, tree)), null);
     }
-    if (!tree || costOf(tree) > state.builtCost * MAX_DECAY) {
+    if (!tree || sahCost(tree) > state.builtCost * MAX_DECAY) {
       // What deforms this much will do so again, so a large shape gets the quick build.
       const flags = tree && shape.triangleCount > SMALL_SHAPE ? QUICK : buildFlags;
       tree = finish(unbuiltTree(shape, flags, tree));
@@ -242,8 +242,4 @@ function* writeRecords(shape: Shape, tree: Tree): Steps<Tree> {
     yield;
   }
   return tree;
-}
-
-function costOf(tree: Tree): number {
-  return treeStatistics(tree, tree.words).sahCost;
 }

@@ -1,16 +1,11 @@
 import type { DecodedGeometry, DecodedStructure } from "../dxr/descs.js";
 import { GeometryType, StructureType } from "../dxr/enums.js";
 import { INSTANCE_DESC_BYTES, INSTANCE_DESC_WORDS } from "../dxr/instanceDescs.js";
-import {
-  HEADER_WORDS,
-  INSTANCE_WORDS,
-  InstanceRecordWord,
-  PRIMITIVE_WORDS,
-  PrimitiveFlags,
-  PrimitiveKind,
-  PrimitiveWord,
-} from "./layout.js";
+import { instanceAt } from "./instances.js";
+import { PrimitiveFlags, PrimitiveKind } from "./layout.js";
+import { cornerOf, flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "./records.js";
 import { isTopLevel, type StructureShape } from "./shape.js";
+import { Tree } from "./tree.js";
 
 // The sizes of D3D12's decoded header and geometry desc.
 const DECODED_HEADER_BYTES = 8;
@@ -28,7 +23,7 @@ export function decodedSize(shape: StructureShape): number {
 }
 
 /** The instances or primitives of a structure, back in input order. */
-export function decodeStructure(shape: StructureShape, words: Uint32Array): DecodedStructure {
+export function decodeStructure(shape: StructureShape, words: Uint32Array<ArrayBuffer>): DecodedStructure {
   if (isTopLevel(shape)) {
     const numDescs = shape.primitiveCount;
     return { type: StructureType.TopLevel, numDescs, instanceDescs: decodeInstances(numDescs, words) };
@@ -40,28 +35,25 @@ export function decodeStructure(shape: StructureShape, words: Uint32Array): Deco
 function decodeInstances(count: number, words: Uint32Array): Uint8Array {
   const descs = new Uint32Array(count * INSTANCE_DESC_WORDS);
   for (let i = 0; i < count; i++) {
-    const from = HEADER_WORDS + i * INSTANCE_WORDS + InstanceRecordWord.Desc;
+    const from = instanceAt(i);
     for (let word = 0; word < INSTANCE_DESC_WORDS; word++) descs[i * INSTANCE_DESC_WORDS + word] = words[from + word];
   }
   return new Uint8Array(descs.buffer);
 }
 
-function decodeGeometries(shape: StructureShape, words: Uint32Array): DecodedGeometry[] {
-  const floats = new Float32Array(words.buffer, words.byteOffset, words.length);
+function decodeGeometries(shape: StructureShape, words: Uint32Array<ArrayBuffer>): DecodedGeometry[] {
+  const { floats, ints } = new Tree(shape.kind, shape.primitiveCount, words);
   const type = shape.kind === PrimitiveKind.Triangles ? GeometryType.Triangles : GeometryType.ProceduralPrimitiveAabbs;
   const size = floatsPerPrimitive(shape.kind);
   const geometries = shape.geometries.map(({ flags, primitiveCount }): DecodedGeometry => {
     return { type, flags, data: new Float32Array(primitiveCount * size).fill(NaN) };
   });
-  for (let i = 0, record = HEADER_WORDS; i < shape.primitiveCount; i++, record += PRIMITIVE_WORDS) {
-    const geometry = words[record + PrimitiveWord.Geometry];
-    if (geometry & PrimitiveFlags.Inactive) continue;
-    const { data } = geometries[geometry & 0xffffff];
-    const first = words[record + PrimitiveWord.PrimitiveIndex] * size;
-    for (let to = first, corner = record; to < first + size; to += 3, corner += 4) {
-      data[to] = floats[corner];
-      data[to + 1] = floats[corner + 1];
-      data[to + 2] = floats[corner + 2];
+  for (let slot = 0; slot < shape.primitiveCount; slot++) {
+    const record = recordAt(slot);
+    if (flagsOf(ints, record) & PrimitiveFlags.Inactive) continue;
+    const { data } = geometries[geometryIndexOf(ints, record)];
+    for (let corner = 0, to = primitiveIndexOf(ints, record) * size; 3 * corner < size; corner++) {
+      for (let axis = 0; axis < 3; axis++) data[to++] = cornerOf(floats, record, corner, axis);
     }
   }
   return geometries;

@@ -1,6 +1,7 @@
 // The binary layout of a structure, the same on both back ends: a header, one record per primitive, then the nodes.
 // Everything is 32-bit words in groups of four (quads) and nothing is an absolute address, so a copy is a byte copy
-// and compaction drops the unused tail.
+// and compaction drops the unused tail. Only this folder, and its counterpart in WGSL, use the offsets: other code
+// goes through tree.ts, nodes.ts and records.ts, and through the kernels that fit boxes and trace rays.
 
 /** Changes whenever nodes or records change shape. */
 export const LAYOUT_VERSION = 1;

@@ -2,22 +2,15 @@
 // records in memory must convert them here.
 
 import { InstanceWord } from "../dxr/instanceDescs.js";
-import {
-  EMPTY_CHILD,
-  HEADER_WORDS,
-  HeaderWord,
-  INSTANCE_WORDS,
-  LAYOUT_VERSION,
-  LEAF_FIRST_MASK,
-  NODE_WORDS,
-  nodesOffset,
-  NodeWord,
-  recordWords,
-} from "./layout.js";
-import { BOX_WORDS, recoverStructure } from "./recovery.js";
+import { Box } from "../math/constants.js";
+import { instanceAt } from "./instances.js";
+import { HEADER_WORDS, HeaderWord, INSTANCE_WORDS, LAYOUT_VERSION, NODE_WORDS, recordWords } from "./layout.js";
+import { findInstanceLanes, laneMax, laneMin } from "./nodes.js";
+import { recoverStructure } from "./recovery.js";
 import { isTopLevel, type StructureShape } from "./shape.js";
 import { failDamaged, openStored, STORED_HEADER_WORDS, StoredWord, writeStoredHeader } from "./storedHeader.js";
 import { readShape, shapeWords, writeShape } from "./storedShape.js";
+import { Tree } from "./tree.js";
 import { validateTree } from "./validate.js";
 
 /** The word at which each part of the stored data starts. */
@@ -38,7 +31,7 @@ function locateSections(shape: StructureShape): Sections {
   const start = STORED_HEADER_WORDS + 2 * instanceCount(shape);
   const records = start + shapeWords(shape.geometries.length);
   const boxes = records + shape.primitiveCount * recordWords(shape.kind);
-  return { shape: start, records, boxes, tree: boxes + instanceCount(shape) * BOX_WORDS };
+  return { shape: start, records, boxes, tree: boxes + instanceCount(shape) * Box.Floats };
 }
 
 /** MurmurHash3 (x86, 32 bits). Each step can be undone, so a change to any one word always shows. */
@@ -68,16 +61,16 @@ export function serializedSize(shape: StructureShape, usedBytes: number): number
 }
 
 /** @param words The structure up to its last node. */
-export function serializeStructure(shape: StructureShape, words: Uint32Array): Uint8Array<ArrayBuffer> {
+export function serializeStructure(shape: StructureShape, words: Uint32Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
   const stored = new Uint32Array(serializedSize(shape, words.byteLength) / 4);
   const at = locateSections(shape);
-  const firstNode = nodesOffset(shape.kind, shape.primitiveCount);
+  const tree = new Tree(shape.kind, shape.primitiveCount, words);
   writeStoredHeader(stored, words.byteLength, instanceCount(shape));
   writeShape(stored.subarray(at.shape), shape);
-  stored.set(words.subarray(HEADER_WORDS, firstNode), at.records);
+  stored.set(words.subarray(HEADER_WORDS, tree.nodesAt), at.records);
   stored.set(words.subarray(0, HEADER_WORDS), at.tree);
-  stored.set(words.subarray(firstNode), at.tree + HEADER_WORDS);
-  if (isTopLevel(shape)) copyInstanceBoxes(words.subarray(firstNode), stored.subarray(at.boxes, at.tree));
+  stored.set(words.subarray(tree.nodesAt), at.tree + HEADER_WORDS);
+  if (isTopLevel(shape)) copyInstanceBoxes(tree, boxesIn(stored, at));
   for (let i = 0; i < instanceCount(shape); i++) {
     for (let half = 0; half < 2; half++) {
       const slot = at.records + i * INSTANCE_WORDS + InstanceWord.AddressLow + half;
@@ -89,15 +82,17 @@ export function serializeStructure(shape: StructureShape, words: Uint32Array): U
   return new Uint8Array(stored.buffer);
 }
 
-function copyInstanceBoxes(nodes: Uint32Array, boxes: Uint32Array): void {
-  for (let node = 0; node < nodes.length; node += NODE_WORDS) {
-    for (let lane = node; lane < node + 4; lane++) {
-      const child = nodes[lane + NodeWord.Children];
-      if (child <= EMPTY_CHILD) continue;
-      const box = (child & LEAF_FIRST_MASK) * BOX_WORDS;
-      for (let plane = 0; plane < BOX_WORDS; plane++) boxes[box + plane] = nodes[lane + 4 * plane];
+function boxesIn(stored: Uint32Array, { boxes, tree }: Sections): Float32Array {
+  return new Float32Array(stored.buffer, stored.byteOffset + 4 * boxes, tree - boxes);
+}
+
+function copyInstanceBoxes(tree: Tree, boxes: Float32Array): void {
+  findInstanceLanes(tree).forEach((lane, index) => {
+    for (let axis = 0; axis < 3; axis++) {
+      boxes[index * Box.Floats + 2 * axis] = laneMin(tree.floats, lane, axis);
+      boxes[index * Box.Floats + 2 * axis + 1] = laneMax(tree.floats, lane, axis);
     }
-  }
+  });
 }
 
 /** Reads stored data into a validated structure. No allocation is larger than a small multiple of `data`. */
@@ -114,9 +109,9 @@ export function deserializeStructure(data: Uint8Array): { shape: StructureShape;
   const words =
     stored[StoredWord.LayoutVersion] === LAYOUT_VERSION
       ? joinStructure(records, stored.subarray(at.tree, -1))
-      : recoverStructure(shape, records, stored.subarray(at.boxes, at.tree));
+      : recoverStructure(shape, records, boxesIn(stored, at));
   for (let i = 0; i < addressCount; i++) {
-    const slot = HEADER_WORDS + i * INSTANCE_WORDS + InstanceWord.AddressLow;
+    const slot = instanceAt(i) + InstanceWord.AddressLow;
     words[slot] = stored[STORED_HEADER_WORDS + 2 * i];
     words[slot + 1] = stored[STORED_HEADER_WORDS + 2 * i + 1];
   }

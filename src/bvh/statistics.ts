@@ -1,14 +1,6 @@
-import {
-  HeaderWord,
-  LEAF_BIT,
-  LEAF_COUNT_SHIFT,
-  MAX_DEPTH,
-  MAX_LEAF_SIZE,
-  NODE_WORDS,
-  nodesOffset,
-  NodeWord,
-} from "./layout.js";
+import { childAt, firstLane, forEachChild, laneMax, laneMin, leafSize } from "./nodes.js";
 import type { StructureShape } from "./shape.js";
+import { Tree } from "./tree.js";
 
 /** The size and quality of a tree. */
 export interface TreeStatistics {
@@ -21,34 +13,37 @@ export interface TreeStatistics {
   maxLeafSize: number;
 }
 
-/** Measures a valid tree. */
-export function treeStatistics(
-  shape: Pick<StructureShape, "kind" | "primitiveCount">,
-  words: Uint32Array,
-): TreeStatistics {
-  const floats = new Float32Array(words.buffer, words.byteOffset, words.length);
-  const halfArea = (min: number, max: number, step: number): number => {
-    const x = floats[max] - floats[min];
-    const y = floats[max + step] - floats[min + step];
-    const z = floats[max + 2 * step] - floats[min + 2 * step];
-    return x < 0 ? 0 : x * y + y * z + z * x;
-  };
-  const nodesAt = nodesOffset(shape.kind, shape.primitiveCount);
-  const nodeCount = words[HeaderWord.NodeCount];
+function halfArea(x: number, y: number, z: number): number {
+  return x < 0 ? 0 : x * y + y * z + z * x;
+}
+
+/** As in `TreeStatistics`. */
+export function sahCost(tree: Tree): number {
+  const { floats, ints, nodesAt, nodeCount } = tree;
   let weightedArea = 0;
-  let leafCount = 0;
-  let maxLeafSize = 0;
   for (let node = 0; node < nodeCount; node++) {
-    for (let lane = nodesAt + node * NODE_WORDS, end = lane + 4; lane < end; lane++) {
-      const child = words[lane + NodeWord.Children];
-      const tests = child < LEAF_BIT ? 1 : (child >>> LEAF_COUNT_SHIFT) & MAX_LEAF_SIZE;
-      weightedArea += tests * halfArea(lane + NodeWord.MinX, lane + NodeWord.MaxX, NodeWord.MinY - NodeWord.MinX);
-      if (child < LEAF_BIT || tests === 0) continue;
-      leafCount++;
-      maxLeafSize = Math.max(maxLeafSize, tests);
+    for (let lane = firstLane(nodesAt, node), end = lane + 4; lane < end; lane++) {
+      const child = childAt(ints, lane);
+      const x = laneMax(floats, lane, 0) - laneMin(floats, lane, 0);
+      const y = laneMax(floats, lane, 1) - laneMin(floats, lane, 1);
+      const z = laneMax(floats, lane, 2) - laneMin(floats, lane, 2);
+      weightedArea += (child < 0 ? leafSize(child) : 1) * halfArea(x, y, z);
     }
   }
-  const rootArea = halfArea(HeaderWord.BoundsMin, HeaderWord.BoundsMax, 1);
-  const depth = words.subarray(HeaderWord.LevelEnds, HeaderWord.LevelEnds + MAX_DEPTH).indexOf(nodeCount) + 1;
-  return { sahCost: 1 + (rootArea > 0 ? weightedArea / rootArea : 0), depth, nodeCount, leafCount, maxLeafSize };
+  const size = (axis: number): number => tree.boundsMax(axis) - tree.boundsMin(axis);
+  const rootArea = halfArea(size(0), size(1), size(2));
+  return 1 + (rootArea > 0 ? weightedArea / rootArea : 0);
+}
+
+/** Measures a valid tree. */
+export function treeStatistics(shape: StructureShape, words: Uint32Array<ArrayBuffer>): TreeStatistics {
+  const tree = new Tree(shape.kind, shape.primitiveCount, words);
+  let leafCount = 0;
+  let maxLeafSize = 0;
+  forEachChild(tree, (child) => {
+    if (child >= 0 || leafSize(child) === 0) return;
+    leafCount++;
+    maxLeafSize = Math.max(maxLeafSize, leafSize(child));
+  });
+  return { sahCost: sahCost(tree), depth: tree.depth, nodeCount: tree.nodeCount, leafCount, maxLeafSize };
 }

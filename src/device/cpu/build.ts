@@ -1,22 +1,21 @@
-import { Layout, MAX_DEPTH, PrimitiveFlags, PrimitiveWord } from "../../bvh/layout.js";
+import { fitSteps, fitTree } from "../../bvh/fit.js";
+import { MAX_DEPTH } from "../../bvh/layout.js";
+import { boundRecords, gatherRecords, recordAt } from "../../bvh/records.js";
 import { maxStructureBytes, type StructureShape } from "../../bvh/shape.js";
+import { Tree } from "../../bvh/tree.js";
 import { BuildFlags } from "../../dxr/enums.js";
-import { fastMax, fastMin, storeEmptyBox } from "./boxes.js";
-import { Box, Index } from "../../math/constants.js";
-import { fitSteps, fitTree } from "./fit.js";
+import { Box } from "../../math/constants.js";
 import { MortonSplitter } from "./mortonSplitter.js";
-import { gatherRecords, recordAt } from "./primitiveRecords.js";
 import { SahSplitter } from "./sahSplitter.js";
 import { finish, inRanges, type Steps } from "./steps.js";
 import { buildTopology, type Splitter } from "./topology.js";
-import { Tree } from "./tree.js";
 
 /** Fresh memory costs more than a fast build does with it, so builds share this until it is collected. */
 let lastScratch: WeakRef<ArrayBuffer> | undefined;
 
 /** The working memory of a build: the order, and room for the records, which boxes and lists use first. */
 export function buildScratchBytes(primitiveCount: number): number {
-  return 4 * (Layout.HEADER_WORDS + primitiveCount * (1 + Layout.PRIMITIVE_WORDS));
+  return 4 * (primitiveCount + recordAt(primitiveCount));
 }
 
 function allocateScratch(byteLength: number): ArrayBuffer {
@@ -108,23 +107,6 @@ export function* createSplitter(
 
 function fillAscending(order: Int32Array): void {
   for (let i = 0; i < order.length; i++) order[i] = i;
-}
-
-function boundRecords({ floats, ints }: Tree, boxes: Float32Array, first: number, end: number): void {
-  for (let i = first; i < end; i++) {
-    const at = recordAt(i);
-    const to = (i * Box.Floats) & Index.Mask;
-    for (let axis = 0; axis < 3; axis++) {
-      const from = (at + axis) & Index.Mask;
-      const plane = (to + 2 * axis) & Index.Mask;
-      const a = floats[from];
-      const b = floats[from + 4];
-      const c = floats[from + 8];
-      boxes[plane] = fastMin(fastMin(a, b), c);
-      boxes[plane + 1] = fastMax(fastMax(a, b), c);
-    }
-    if (ints[at + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) storeEmptyBox(boxes, to, 1);
-  }
 }
 
 /** Makes each empty box a point beside its neighbour in the input: it stretches nothing, and may well revive there. */

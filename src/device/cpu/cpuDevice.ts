@@ -12,14 +12,17 @@ import { countRays, resolveTraceOptions, type TraceOptions } from "../../dxr/ray
 import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
 import { allocateTree, buildScratchBytes, buildTree } from "./build.js";
 import { Box } from "../../math/constants.js";
-import { fitInnerNodes, fitTree } from "./fit.js";
-import { findLanes, writeInstanceRecords, writeInverses } from "./instanceRecords.js";
+import { fitInnerNodes, fitTree } from "../../bvh/fit.js";
+import { writeInstanceRecords, writeInverses, type BlasFinder } from "../../bvh/instances.js";
+import { findInstanceLanes } from "../../bvh/nodes.js";
+import { findSlots } from "../../bvh/records.js";
 import { updateInstances } from "./partialUpdate.js";
 import { listStructures, type PendingBatch } from "./pendingBatch.js";
-import { findSlots, writePrimitiveRecords } from "./primitiveRecords.js";
+import { writePrimitiveRecords } from "./primitiveRecords.js";
 import { Scheduler, untilAborted, type WorkOptions } from "./scheduler.js";
 import { traceBatch } from "./traceBatch.js";
-import { Tree, type StructureTable } from "./tree.js";
+import { findBlas, type StructureTable } from "./structureTable.js";
+import { Tree } from "../../bvh/tree.js";
 
 const MIN_WORKER_RAYS = 2 ** 15;
 /** Copying this much of a tree to a worker takes about as long as tracing one ray. */
@@ -47,6 +50,7 @@ type Job = BuildJob<CpuBuffer, Tree>;
 
 /** Builds and traces in plain TypeScript. */
 export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
+  private readonly findBlas: BlasFinder = (words, at) => findBlas(this.structureTable, words, at);
   readonly backend = "cpu";
   private readonly scheduler: Scheduler;
   private asyncBuildCount: number = 0;
@@ -108,7 +112,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const { shape, byteLength } = tlas as Structure<Tree>;
     this.fill(tlas, shape, byteLength, named as Structure<Tree>[], (to) => {
       const source = new Int32Array(descs.buffer, descs.byteOffset, descs.length);
-      updateInstances((to.contents = to.contents!.edit()), source, indices, this.structureTable);
+      updateInstances((to.contents = to.contents!.edit()), source, indices, this.findBlas);
     });
   }
 
@@ -164,8 +168,8 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   protected updateInto(destination: Structure<Tree>, source: Structure<Tree>, job: Job): void {
     const tree = destination === source ? source.contents!.edit() : source.contents!.copy();
     if (isTopLevel(job.shape)) {
-      tree.slots ??= findLanes(tree);
-      writeInstanceRecords(tree, this.readInstanceDescs(job), this.structureTable, null);
+      tree.slots ??= findInstanceLanes(tree);
+      writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, null);
       fitInnerNodes(tree);
     } else {
       tree.slots = source.contents!.slots ??= findSlots(tree);
@@ -247,7 +251,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const { shape } = job;
     const tree = allocateTree(shape, replaced);
     const instanceBoxes = isTopLevel(shape) ? new Float32Array(shape.primitiveCount * Box.Floats) : null;
-    if (instanceBoxes) writeInstanceRecords(tree, this.readInstanceDescs(job), this.structureTable, instanceBoxes);
+    if (instanceBoxes) writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, instanceBoxes);
     else writePrimitiveRecords(tree, job.geometries);
     return { tree, instanceBoxes };
   }

@@ -1,19 +1,19 @@
-import { HEADER_WORDS, INSTANCE_WORDS } from "../../bvh/layout.js";
+import { instanceAt } from "../../bvh/instances.js";
 import { invertLinear } from "../../math/invert.js";
 import type { Candidate } from "./traversal.js";
-import type { Tree } from "./tree.js";
+import type { Tree } from "../../bvh/tree.js";
 
 // The matrices that `RayQuery` reports: twelve numbers, row by row.
 
 const inverse = new Float64Array(12);
 
 export function objectToWorld({ floats }: Tree, { instanceIndex }: Candidate): number[] {
-  const at = HEADER_WORDS + instanceIndex * INSTANCE_WORDS;
+  const at = instanceAt(instanceIndex);
   return Array.from(floats.subarray(at, at + 12));
 }
 
 export function worldToObject({ floats }: Tree, { instanceIndex }: Candidate): number[] {
-  const at = HEADER_WORDS + instanceIndex * INSTANCE_WORDS;
+  const at = instanceAt(instanceIndex);
   invertLinear(floats, at, inverse);
   return [0, 4, 8].flatMap((row) => {
     // Adding zero turns -0 into 0.

@@ -1,8 +1,8 @@
 import { structureSlot } from "../common/addresses.js";
-import { HEADER_WORDS, INSTANCE_WORDS } from "../../bvh/layout.js";
+import { instanceAt } from "../../bvh/instances.js";
 import { InstanceWord, readAddress } from "../../dxr/instanceDescs.js";
-import { findBlas } from "./instanceRecords.js";
-import type { StructureTable, Tree } from "./tree.js";
+import type { Tree } from "../../bvh/tree.js";
+import { findBlas, type StructureTable } from "./structureTable.js";
 
 /** A structure as it was when a batch was called. */
 export interface BatchStructure {
@@ -25,7 +25,8 @@ export interface PendingBatch {
 export function listStructures(address: number, tlas: Tree, table: StructureTable): BatchStructure[] {
   const structures = [{ slot: structureSlot(address), address, tree: tlas }];
   const seen = new Set<Tree>();
-  for (let i = 0, at = HEADER_WORDS; i < tlas.primitiveCount; i++, at += INSTANCE_WORDS) {
+  for (let i = 0; i < tlas.primitiveCount; i++) {
+    const at = instanceAt(i);
     const tree = findBlas(table, tlas.words, at);
     if (tree === null || seen.has(tree)) continue;
     seen.add(tree);

@@ -1,15 +1,10 @@
+import { PrimitiveFlags, PrimitiveKind } from "../../bvh/layout.js";
+import { writeBoxes, writeTriangles } from "../../bvh/records.js";
+import type { Tree } from "../../bvh/tree.js";
+import { GeometryFlags } from "../../dxr/enums.js";
 import { viewRange, type BaseBuffer } from "../common/baseBuffer.js";
 import type { GeometrySource } from "../common/resolveInputs.js";
-import { Layout, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../../bvh/layout.js";
-import { GeometryFlags } from "../../dxr/enums.js";
-import { Index } from "../../math/constants.js";
-import type { Tree } from "./tree.js";
-import { readVertices, type Vertices } from "./vertices.js";
-
-/** The word at which a BLAS's record starts. */
-export function recordAt(slot: number): number {
-  return (Layout.HEADER_WORDS + slot * Layout.PRIMITIVE_WORDS) & Index.Mask;
-}
+import { readVertices } from "./vertices.js";
 
 /** Fills a BLAS's records from its inputs: at `tree.slots`, or in input order if there are none yet. */
 export function writePrimitiveRecords(tree: Tree, geometries: readonly GeometrySource<BaseBuffer>[]): void {
@@ -18,129 +13,12 @@ export function writePrimitiveRecords(tree: Tree, geometries: readonly GeometryS
     const { primitiveCount, flags } = source.shape;
     if (primitiveCount === 0) return;
     const geometry = index | (flags & GeometryFlags.Opaque ? PrimitiveFlags.Opaque : 0);
-    if (tree.kind === PrimitiveKind.Aabbs) writeBoxes(tree, source, geometry, first);
-    else writeTriangles(tree, readVertices(source), geometry, first, 0, primitiveCount);
+    if (tree.kind === PrimitiveKind.Aabbs) {
+      const boxes = viewRange(source.elements!, Float32Array);
+      writeBoxes(tree, { boxes, stride: source.stride / 4, count: primitiveCount }, geometry, first);
+    } else {
+      writeTriangles(tree, readVertices(source), geometry, first, 0, primitiveCount);
+    }
     first += primitiveCount;
   });
-}
-
-/** A refit keeps them. */
-function writeIds({ ints, slots }: Tree, first: number, start: number, end: number): void {
-  if (slots) return;
-  for (let i = start; i < end; i++) {
-    const at = recordAt(first + i);
-    ints[at + PrimitiveWord.PrimitiveIndex] = i;
-    ints[at + PrimitiveWord.Ordinal] = first + i;
-  }
-}
-
-/**
- * Writes the triangles from `start` to `end` of a geometry, whose first is number `first` in the tree.
- * @param geometry Its index and `PrimitiveFlags`.
- */
-export function writeTriangles(
-  tree: Tree,
-  vertices: Vertices,
-  geometry: number,
-  first: number,
-  start: number,
-  end: number,
-): void {
-  writeIds(tree, first, start, end);
-  const { floats, ints, slots } = tree;
-  const { positions, indices } = vertices;
-  const stride = vertices.stride | 0;
-  const word = geometry | 0;
-  for (let i = start; i < end; i++) {
-    const corner = (i * 3) & Index.Mask;
-    let a = corner;
-    let b = corner + 1;
-    let c = corner + 2;
-    if (indices !== null) {
-      a = indices[a];
-      b = indices[b];
-      c = indices[c];
-    }
-    a = Math.imul(a, stride) & Index.Mask;
-    b = Math.imul(b, stride) & Index.Mask;
-    c = Math.imul(c, stride) & Index.Mask;
-    const ordinal = (first + i) & Index.Mask;
-    const at = recordAt(slots === null ? ordinal : slots[ordinal]);
-    const ax = (floats[at] = positions[a]);
-    const ay = (floats[at + 1] = positions[a + 1]);
-    const az = (floats[at + 2] = positions[a + 2]);
-    const ux = (floats[at + 4] = positions[b]) - ax;
-    const uy = (floats[at + 5] = positions[b + 1]) - ay;
-    const uz = (floats[at + 6] = positions[b + 2]) - az;
-    const vx = (floats[at + 8] = positions[c]) - ax;
-    const vy = (floats[at + 9] = positions[c + 1]) - ay;
-    const vz = (floats[at + 10] = positions[c + 2]) - az;
-    // In doubles this cannot overflow, so it is finite exactly when all nine coordinates are.
-    const area = Math.abs(uy * vz - uz * vy) + Math.abs(uz * vx - ux * vz) + Math.abs(ux * vy - uy * vx);
-    ints[at + PrimitiveWord.Geometry] = word;
-    if (!(area > 0 && area < Infinity)) flagTriangle(ints, at, area === 0);
-  }
-}
-
-function flagTriangle(ints: Int32Array, at: number, isFinite: boolean): void {
-  ints[at + PrimitiveWord.Geometry] |= isFinite ? PrimitiveFlags.Degenerate : PrimitiveFlags.Inactive;
-  if (!isFinite) for (let axis = at; axis < at + 3; axis++) ints[axis] = ints[axis + 4] = ints[axis + 8] = 0;
-}
-
-function writeBoxes(tree: Tree, source: GeometrySource<BaseBuffer>, geometry: number, first: number): void {
-  writeIds(tree, first, 0, source.shape.primitiveCount);
-  const { floats, ints, slots } = tree;
-  const boxes = viewRange(source.elements!, Float32Array);
-  const stride = source.stride / 4;
-  for (let i = 0, from = 0; i < source.shape.primitiveCount; i++, from += stride) {
-    const at = Layout.HEADER_WORDS + (slots === null ? first + i : slots[first + i]) * Layout.PRIMITIVE_WORDS;
-    const x = boxes[from + 3] - boxes[from];
-    const y = boxes[from + 4] - boxes[from + 1];
-    const z = boxes[from + 5] - boxes[from + 2];
-    const isActive = Number.isFinite(x + y + z);
-    const isInverted = x < 0 || y < 0 || z < 0;
-    for (let axis = 0; axis < 3; axis++) {
-      let min = isActive ? boxes[from + axis] : 0;
-      let max = isActive ? boxes[from + axis + 3] : 0;
-      if (isInverted) min = max = (min + max) / 2;
-      floats[at + axis] = floats[at + axis + 8] = min;
-      floats[at + axis + 4] = max;
-    }
-    ints[at + PrimitiveWord.Geometry] = isActive ? geometry : geometry | PrimitiveFlags.Inactive;
-  }
-}
-
-/** The record of each input primitive. */
-export function findSlots({ ints, primitiveCount }: Tree): Int32Array {
-  const slots = new Int32Array(primitiveCount);
-  for (let slot = 0; slot < primitiveCount; slot++)
-    slots[ints[Layout.HEADER_WORDS + slot * Layout.PRIMITIVE_WORDS + PrimitiveWord.Ordinal]] = slot;
-  return slots;
-}
-
-/** Copies record `order[i]` of `source` to slot i of `target`, for a range of i. */
-export function gatherRecords(
-  source: Int32Array,
-  order: Int32Array,
-  target: Int32Array,
-  first: number,
-  end: number,
-): void {
-  for (let slot = first; slot < end; slot++) copyRecord(source, recordAt(order[slot]), target, recordAt(slot));
-}
-
-/** Copies twelve words. */
-export function copyRecord(source: Int32Array, from: number, target: Int32Array, to: number): void {
-  target[to] = source[from];
-  target[to + 1] = source[from + 1];
-  target[to + 2] = source[from + 2];
-  target[to + 3] = source[from + 3];
-  target[to + 4] = source[from + 4];
-  target[to + 5] = source[from + 5];
-  target[to + 6] = source[from + 6];
-  target[to + 7] = source[from + 7];
-  target[to + 8] = source[from + 8];
-  target[to + 9] = source[from + 9];
-  target[to + 10] = source[from + 10];
-  target[to + 11] = source[from + 11];
 }

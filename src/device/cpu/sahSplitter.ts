@@ -1,4 +1,4 @@
-import { fastMax, fastMin } from "./boxes.js";
+import { fastMax, fastMin } from "../../bvh/boxes.js";
 import { Box, Index } from "../../math/constants.js";
 import type { Splitter } from "./topology.js";
 

@@ -1,7 +1,7 @@
 import { MAX_DEPTH } from "../../bvh/layout.js";
 import { buildSteps, buildTree } from "./build.js";
 import { finishAsync } from "./steps.js";
-import type { Tree } from "./tree.js";
+import type { Tree } from "../../bvh/tree.js";
 import type { Workers } from "./workers/workers.js";
 
 /** Builds of one turn stay on the calling thread up to this many primitives in all: a few milliseconds. */

@@ -1,6 +1,7 @@
-import { EMPTY_CHILD, HeaderWord, Layout, LEAF_BIT, MAX_DEPTH, NodeWord, PrimitiveKind } from "../../bvh/layout.js";
+import { MAX_DEPTH, PrimitiveKind } from "../../bvh/layout.js";
+import { childAt, firstLane, packLeaf, setChild } from "../../bvh/nodes.js";
+import type { Tree } from "../../bvh/tree.js";
 import { STEP_SIZE, type Steps } from "./steps.js";
-import type { Tree } from "./tree.js";
 
 /** Decides how runs of a list of primitives divide. */
 export interface Splitter {
@@ -29,12 +30,11 @@ const sizes = new Float64Array(4);
 /** Writes the child words and the header's counts, top down and level by level. Boxes are left to `fitTree`. */
 export function* buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimits): Steps {
   const { ints, nodesAt, primitiveCount } = tree;
-  // Until a node's turn comes, its first two words hold its run.
-  ints[nodesAt] = 0;
-  ints[nodesAt + 1] = ints[HeaderWord.PrimitiveCount] = primitiveCount;
-  ints[HeaderWord.NodeCount] = 1;
+  parkRun(ints, firstLane(nodesAt, 0), 0, primitiveCount);
+  tree.setNodeCount(1);
   for (let level = 0, node = 0; level < MAX_DEPTH; level++) {
-    const levelEnd = (ints[HeaderWord.LevelEnds + level] = tree.nodeCount);
+    const levelEnd = tree.nodeCount;
+    tree.endLevel(level);
     // A larger run must be quartered evenly, or the levels that are left could not hold it.
     const freeLimit = 1 << Math.min(30, 2 * Math.max(0, limits.maxDepth - level - 1));
     while (node < levelEnd) {
@@ -42,6 +42,12 @@ export function* buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimit
       if (primitiveCount > STEP_SIZE) yield;
     }
   }
+}
+
+/** Until a node's turn comes, its first two children hold its run. */
+function parkRun(ints: Int32Array, lane: number, start: number, end: number): void {
+  setChild(ints, lane, start);
+  setChild(ints, lane + 1, end);
 }
 
 /** Gives nodes their children, for one step. Returns the next node. */
@@ -58,26 +64,23 @@ function divideNodes(
   const isTopLevel = tree.kind === PrimitiveKind.Instances;
   let { nodeCount } = tree;
   for (let work = 0; node < end && work < STEP_SIZE; node++) {
-    const at = nodesAt + node * Layout.NODE_WORDS;
-    const length = ints[at + 1] - ints[at];
+    const at = firstLane(nodesAt, node);
+    const first = childAt(ints, at);
+    const length = childAt(ints, at + 1) - first;
     work += length;
-    const runs = divide(ints[at], ints[at + 1], length > freeLimit ? null : splitter, limits.minLeafSize);
-    for (let lane = 0; lane < 4; lane++) {
-      const start = edges[lane];
-      const count = lane < runs ? edges[lane + 1] - start : 0;
-      if (count === 0) {
-        ints[at + NodeWord.Children + lane] = EMPTY_CHILD;
-      } else if (count <= limits.maxLeafSize) {
-        ints[at + NodeWord.Children + lane] =
-          LEAF_BIT | (count << Layout.LEAF_COUNT_SHIFT) | (isTopLevel ? order[start] : start);
+    const runs = divide(first, first + length, length > freeLimit ? null : splitter, limits.minLeafSize);
+    for (let run = 0; run < 4; run++) {
+      const start = edges[run];
+      const count = run < runs ? edges[run + 1] - start : 0;
+      if (count <= limits.maxLeafSize) {
+        setChild(ints, at + run, packLeaf(count === 0 ? 0 : isTopLevel ? order[start] : start, count));
       } else {
-        ints[nodesAt + nodeCount * Layout.NODE_WORDS] = start;
-        ints[nodesAt + nodeCount * Layout.NODE_WORDS + 1] = start + count;
-        ints[at + NodeWord.Children + lane] = nodeCount++;
+        parkRun(ints, firstLane(nodesAt, nodeCount), start, start + count);
+        setChild(ints, at + run, nodeCount++);
       }
     }
   }
-  ints[HeaderWord.NodeCount] = nodeCount;
+  tree.setNodeCount(nodeCount);
   return node;
 }
 

@@ -2,7 +2,8 @@ import { RayFlags } from "../../dxr/enums.js";
 import { HIT_WORDS, HitKind, HitWord } from "../../dxr/hits.js";
 import { RAY_FLOATS, type TraceOptions } from "../../dxr/rays.js";
 import { Traversal } from "./traversal.js";
-import type { StructureTable, Tree } from "./tree.js";
+import type { StructureTable } from "./structureTable.js";
+import type { Tree } from "../../bvh/tree.js";
 
 const traversal = new Traversal();
 

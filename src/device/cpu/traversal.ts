@@ -1,12 +1,13 @@
-import { HeaderWord, Layout, PrimitiveFlags, PrimitiveKind, PrimitiveWord } from "../../bvh/layout.js";
+import { instanceAt } from "../../bvh/instances.js";
+import { PrimitiveFlags, PrimitiveKind } from "../../bvh/layout.js";
+import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "../../bvh/records.js";
+import type { Tree } from "../../bvh/tree.js";
+import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
+import { TriangleTest } from "../../bvh/triangleTest.js";
 import { InstanceFlags, RayFlags } from "../../dxr/enums.js";
 import { InstanceWord } from "../../dxr/instanceDescs.js";
-import { Index } from "../../math/constants.js";
-import { findBlas } from "./instanceRecords.js";
 import { invertLinear } from "../../math/invert.js";
-import type { StructureTable, Tree } from "./tree.js";
-import { noTree, TreeWalk } from "./treeWalk.js";
-import { TriangleTest } from "./triangleTest.js";
+import { findBlas, type StructureTable } from "./structureTable.js";
 
 /** A primitive that a ray meets. */
 export class Candidate {
@@ -81,8 +82,7 @@ export class Traversal {
     object.tMin = world.tMin;
     object.tMax = world.tMax;
     // Above a single instance that has a box at all, the BLAS's root tests all that the TLAS's would.
-    if (tree.primitiveCount === 1)
-      world.end = +(tree.floats[HeaderWord.BoundsMin] <= tree.floats[HeaderWord.BoundsMax]);
+    if (tree.primitiveCount === 1) world.end = +(tree.boundsMin(0) <= tree.boundsMax(0));
     else world.start();
   }
 
@@ -120,7 +120,7 @@ export class Traversal {
   /** Reads an instance's record, unless no ray of this search can hit it. */
   private selectInstance(index: number): boolean {
     const { ints, floats, words } = this.world.tree;
-    const at = (Layout.HEADER_WORDS + index * Layout.INSTANCE_WORDS) & Index.Mask;
+    const at = instanceAt(index);
     const idAndMask = ints[at + InstanceWord.IdAndMask];
     if (((idAndMask >>> 24) & this.mask) === 0) return false;
     const blas = findBlas(this.table, words, at);
@@ -171,8 +171,7 @@ export class Traversal {
 
   private findNextBox(): boolean {
     const { object } = this;
-    while (object.first < object.end)
-      if (object.meetsBox(Layout.HEADER_WORDS + object.first++ * Layout.PRIMITIVE_WORDS)) return true;
+    while (object.first < object.end) if (object.meetsBox(object.first++)) return true;
     return false;
   }
 
@@ -180,14 +179,14 @@ export class Traversal {
   private offer(): boolean {
     const { candidate, object, triangles, flags } = this;
     const { ints, kind } = object.tree;
-    const at = Layout.HEADER_WORDS + (object.first - 1) * Layout.PRIMITIVE_WORDS;
-    const geometry = ints[at + PrimitiveWord.Geometry];
+    const at = recordAt(object.first - 1);
+    const recordFlags = flagsOf(ints, at);
     const isOpaque =
       flags & (RayFlags.ForceOpaque | RayFlags.ForceNonOpaque)
         ? (flags & RayFlags.ForceOpaque) !== 0
-        : (geometry & PrimitiveFlags.Opaque) !== 0;
+        : (recordFlags & PrimitiveFlags.Opaque) !== 0;
     if (
-      geometry & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive) ||
+      recordFlags & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive) ||
       flags & (isOpaque ? RayFlags.CullOpaque : RayFlags.CullNonOpaque)
     )
       return false;
@@ -203,8 +202,8 @@ export class Traversal {
     }
     candidate.isOpaque = isOpaque;
     candidate.isProcedural = kind !== PrimitiveKind.Triangles;
-    candidate.primitiveIndex = ints[at + PrimitiveWord.PrimitiveIndex];
-    candidate.geometryIndex = geometry & 0xffffff;
+    candidate.primitiveIndex = primitiveIndexOf(ints, at);
+    candidate.geometryIndex = geometryIndexOf(ints, at);
     candidate.instanceIndex = this.instanceIndex;
     candidate.instanceID = this.instanceID;
     candidate.instanceContribution = this.instanceContribution;

@@ -1,15 +1,8 @@
+import type { Vertices } from "../../bvh/records.js";
 import { viewRange, type BaseBuffer } from "../common/baseBuffer.js";
 import type { GeometrySource } from "../common/resolveInputs.js";
 import { Format } from "../../dxr/enums.js";
 import { Encoding, vertexFormats, type VertexFormatInfo } from "../../dxr/formats.js";
-
-/** Triangles as float positions in object space. */
-export interface Vertices {
-  positions: Float32Array;
-  /** In floats. */
-  stride: number;
-  indices: Uint16Array | Uint32Array | null;
-}
 
 /** Decodes and transforms a geometry's vertices. Plain floats are read where they are. */
 export function readVertices(source: GeometrySource<BaseBuffer>): Vertices {

@@ -1,7 +1,8 @@
-import { Layout, PrimitiveFlags, PrimitiveWord } from "../../bvh/layout.js";
-import type { Tree } from "./tree.js";
-import { noTree, TreeWalk } from "./treeWalk.js";
-import { TriangleTest } from "./triangleTest.js";
+import { PrimitiveFlags } from "../../bvh/layout.js";
+import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "../../bvh/records.js";
+import type { Tree } from "../../bvh/tree.js";
+import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
+import { TriangleTest } from "../../bvh/triangleTest.js";
 
 /** What a visitor makes of a crossing. */
 export enum Verdict {
@@ -30,9 +31,9 @@ export class Crossing extends TriangleTest {
     this.isAimed = false;
   }
 
-  /** The word of `walk.tree` at which the triangle's record starts. */
+  /** The triangle's record in `walk.tree`. */
   get record(): number {
-    return Layout.HEADER_WORDS + (this.walk.first - 1) * Layout.PRIMITIVE_WORDS;
+    return recordAt(this.walk.first - 1);
   }
 
   /** Shows this to `visit`. Returns whether the search goes on. */
@@ -63,10 +64,9 @@ export function walkRay(tree: Tree, ray: Float64Array, visit: (crossing: Crossin
     while (walk.first < walk.end || walk.nextLeaf()) {
       if (!crossing.findNext()) continue;
       const at = crossing.record;
-      const geometry = ints[at + PrimitiveWord.Geometry];
-      if (geometry & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive)) continue;
-      crossing.geometryIndex = geometry & 0xffffff;
-      crossing.primitiveIndex = ints[at + PrimitiveWord.PrimitiveIndex];
+      if (flagsOf(ints, at) & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive)) continue;
+      crossing.geometryIndex = geometryIndexOf(ints, at);
+      crossing.primitiveIndex = primitiveIndexOf(ints, at);
       if (!crossing.offer(visit)) break;
     }
     return walk.steps;

@@ -1,10 +1,11 @@
-import { HeaderWord, Layout, MAX_DEPTH, NodeWord } from "../../../bvh/layout.js";
+import { fitHeader, fitNode } from "../../../bvh/fit.js";
+import { MAX_DEPTH } from "../../../bvh/layout.js";
+import { copyNodes, firstLane, setChild } from "../../../bvh/nodes.js";
+import { gatherRecords, recordAt } from "../../../bvh/records.js";
+import type { Tree } from "../../../bvh/tree.js";
 import { BuildFlags } from "../../../dxr/enums.js";
 import { allocateTree, createSplitter } from "../build.js";
-import { fitHeader, fitNode } from "../fit.js";
-import { gatherRecords } from "../primitiveRecords.js";
 import type { Steps } from "../steps.js";
-import type { Tree } from "../tree.js";
 
 // One large BLAS is built by several workers as four parts, which become the children of its root.
 
@@ -37,10 +38,9 @@ export function makePart({ kind, ints }: Tree, records: Int32Array, flags: numbe
 
 /** Overwrites `tree` with the four built parts under a new root, their levels interleaved. */
 export function* joinParts(tree: Tree, parts: Tree[]): Steps {
-  const { ints, nodesAt } = tree;
-  const levelStart = (part: Tree, level: number): number =>
-    level > 0 ? part.ints[HeaderWord.LevelEnds + level - 1] : 0;
-  let nodeCount = (ints[HeaderWord.LevelEnds] = 1);
+  const { ints, nodesAt, levelEnds } = tree;
+  const levelStart = (part: Tree, level: number): number => (level > 0 ? part.levelEnds[level - 1] : 0);
+  let nodeCount = (levelEnds[0] = 1);
   // What to add to the index of a node, by level and part.
   const shifts = Array.from({ length: MAX_DEPTH - 1 }, (_, level) => {
     const row = parts.map((part) => {
@@ -48,38 +48,22 @@ export function* joinParts(tree: Tree, parts: Tree[]): Steps {
       nodeCount = shift + levelStart(part, level + 1);
       return shift;
     });
-    ints[HeaderWord.LevelEnds + level + 1] = nodeCount;
+    levelEnds[level + 1] = nodeCount;
     return row;
   });
 
   let firstRecord = 0;
   for (const [lane, part] of parts.entries()) {
-    ints.set(
-      part.ints.subarray(Layout.HEADER_WORDS, part.nodesAt),
-      Layout.HEADER_WORDS + firstRecord * Layout.PRIMITIVE_WORDS,
-    );
-    for (let level = 0; levelStart(part, level) < part.nodeCount; level++) {
-      const [start, end] = [levelStart(part, level), levelStart(part, level + 1)];
-      const at = nodesAt + (start + shifts[level][lane]) * Layout.NODE_WORDS;
-      ints.set(
-        part.ints.subarray(part.nodesAt + start * Layout.NODE_WORDS, part.nodesAt + end * Layout.NODE_WORDS),
-        at,
-      );
-      relink(ints, at, end - start, shifts[level + 1]?.[lane] ?? 0, firstRecord);
+    ints.set(part.ints.subarray(recordAt(0), recordAt(part.primitiveCount)), recordAt(firstRecord));
+    for (let level = 0; level < part.depth; level++) {
+      const shift = { nodes: shifts[level][lane], childNodes: shifts[level + 1]?.[lane] ?? 0, records: firstRecord };
+      copyNodes(part, [levelStart(part, level), levelStart(part, level + 1)], tree, shift);
     }
-    ints[nodesAt + NodeWord.Children + lane] = 1 + lane;
-    fitNode(tree.floats, nodesAt + (1 + lane) * Layout.NODE_WORDS, nodesAt + lane);
+    setChild(ints, firstLane(nodesAt, 0) + lane, 1 + lane);
+    fitNode(tree.floats, firstLane(nodesAt, 1 + lane), firstLane(nodesAt, 0) + lane);
     firstRecord += part.primitiveCount;
     yield;
   }
-  ints[HeaderWord.PrimitiveCount] = tree.primitiveCount;
-  ints[HeaderWord.NodeCount] = nodeCount;
+  tree.setNodeCount(nodeCount);
   fitHeader(tree);
-}
-
-/** A large part has no unused child, so every leaf moves. */
-function relink(ints: Int32Array, first: number, count: number, nodeShift: number, recordShift: number): void {
-  for (let node = first + NodeWord.Children; count > 0; count--, node += Layout.NODE_WORDS) {
-    for (let at = node; at < node + 4; at++) ints[at] += ints[at] < 0 ? recordShift : nodeShift;
-  }
 }

@@ -3,7 +3,7 @@ import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
 import { buildSteps } from "../build.js";
 import { inRanges, type Steps } from "../steps.js";
 import { traceBatch } from "../traceBatch.js";
-import { Tree } from "../tree.js";
+import { Tree } from "../../../bvh/tree.js";
 
 const RAYS_PER_STEP = 512;
 

@@ -3,7 +3,7 @@ import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
 import type { PendingBatch } from "../pendingBatch.js";
 import { untilAborted, type WorkOptions } from "../scheduler.js";
 import { finishAsync } from "../steps.js";
-import { Tree } from "../tree.js";
+import { Tree } from "../../../bvh/tree.js";
 import { joinParts, makePart, splitIntoParts } from "./parts.js";
 import { WorkerPool, type RunnerState } from "./pool.js";
 import type { BuildTask, SceneEntry } from "./tasks.js";

@@ -1,7 +1,6 @@
-import { HeaderWord, Layout, NodeWord, PrimitiveFlags, PrimitiveWord } from "../../bvh/layout.js";
+import { HeaderWord, Layout, NodeWord, PrimitiveFlags, PrimitiveWord } from "./layout.js";
 import { clampBox, storeEmptyBox } from "./boxes.js";
-import { Box, Index, Rounding } from "../../math/constants.js";
-import type { Steps } from "./steps.js";
+import { Box, Index, Rounding } from "../math/constants.js";
 import type { Tree } from "./tree.js";
 
 /**
@@ -14,7 +13,7 @@ export function fitTree(tree: Tree, instanceBoxes: Float32Array | null): void {
 }
 
 /** As `fitTree`, from the last node to the first, which is slower but can pause. */
-export function* fitSteps(tree: Tree, instanceBoxes: Float32Array | null): Steps {
+export function* fitSteps(tree: Tree, instanceBoxes: Float32Array | null): Generator<void, void> {
   const { floats, ints, nodesAt } = tree;
   for (let node = tree.nodeCount - 1; node >= 0; node--) {
     fitChildren(floats, ints, nodesAt, nodesAt + node * Layout.NODE_WORDS, instanceBoxes, false);
@@ -71,7 +70,7 @@ export function fitHeader({ floats, nodesAt }: Tree): void {
   }
 }
 
-/** Bounds the node at word `from` in the lane at word `to`. */
+/** Bounds the node whose first lane is `from` in the lane `to`. */
 export function fitNode(floats: Float32Array, from: number, to: number): void {
   // Comparisons pick an index, not a branch.
   for (let axis = 0; axis < NodeWord.Children; axis += 8) {

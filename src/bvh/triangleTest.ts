@@ -1,5 +1,5 @@
-import { Layout } from "../../bvh/layout.js";
-import { Index } from "../../math/constants.js";
+import { Layout } from "./layout.js";
+import { Index } from "../math/constants.js";
 import { type TreeWalk } from "./treeWalk.js";
 
 enum Bound {

@@ -1,5 +1,6 @@
-import { Layout, MAX_DEPTH, NodeWord, PrimitiveKind } from "../../bvh/layout.js";
-import { Index, Rounding } from "../../math/constants.js";
+import { Layout, MAX_DEPTH, NodeWord, PrimitiveKind } from "./layout.js";
+import { Index, Rounding } from "../math/constants.js";
+import { recordAt } from "./records.js";
 import { Tree } from "./tree.js";
 
 /** Each level leaves three children waiting, and the last pushes four. */
@@ -237,8 +238,9 @@ export class TreeWalk {
     return false;
   }
 
-  /** Tests the box whose minimum is at word `at`, and whose maximum is a quad later. */
-  meetsBox(at: number): boolean {
+  /** Tests the box of a procedural primitive. */
+  meetsBox(slot: number): boolean {
+    const at = recordAt(slot);
     const { floats } = this.tree;
     const { nearX, nearY, nearZ, inverseX, inverseY, inverseZ } = this;
     const entry = Math.max(

@@ -1,5 +1,5 @@
-import { EMPTY_BOUND } from "../../bvh/layout.js";
-import { Box } from "../../math/constants.js";
+import { EMPTY_BOUND } from "./layout.js";
+import { Box } from "../math/constants.js";
 
 const FLOAT_MAX = 2 ** 128 - 2 ** 104;
 
