@@ -1,6 +1,6 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { fail } from "../dxr/errors.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 
 export function checkRadius(radius: number): void {
@@ -8,6 +8,6 @@ export function checkRadius(radius: number): void {
 }
 
 /** Call it during a walk, when the list of meshes is current. */
-export function entryOf(rt: RayTracing, field: string, mesh: AbstractMesh): MeshEntry {
-  return rt.model.entryOf(mesh) ?? fail(field, "is not a mesh of this scene");
+export function entryOf(rt: QueryScene, field: string, mesh: AbstractMesh): MeshEntry {
+  return rt.picker.model.entryOf(mesh) ?? fail(field, "is not a mesh of this scene");
 }

@@ -3,7 +3,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../dxr/errors.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { FILTER_OPTIONS } from "./queryOptions.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import { transformTriangle } from "../math/matrices.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
@@ -50,7 +50,7 @@ function searchShape(walk: SceneWalk): void {
   for (let axis = 0; axis < 3; axis++) offset[axis] = nearest.coordinate(corners, axis);
 }
 
-export function findClosestPoint(rt: RayTracing, point: Vector3, options?: ClosestPointOptions): PickingInfo {
+export function findClosestPoint(rt: QueryScene, point: Vector3, options?: ClosestPointOptions): PickingInfo {
   checkPoint("point", point);
   const maxDistance = options?.maxDistance ?? Infinity;
   if (!(maxDistance >= 0)) fail("maxDistance", `must be zero or more, not ${maxDistance}`);

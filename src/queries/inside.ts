@@ -1,7 +1,7 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { entryOf } from "./checks.js";
 
@@ -76,7 +76,7 @@ function isInsideShape(walk: SceneWalk): boolean {
 }
 
 /** Whether a point is inside a mesh, or inside any of its thin instances. The mesh need not be enabled or visible. */
-export function IsInsideMesh(rt: RayTracing, point: Vector3, mesh: AbstractMesh): boolean {
+export function IsInsideMesh(rt: QueryScene, point: Vector3, mesh: AbstractMesh): boolean {
   checkPoint("point", point);
   const walk = SceneWalk.begin(rt, undefined);
   walk.checksAll = true;
@@ -89,7 +89,7 @@ export function IsInsideMesh(rt: RayTracing, point: Vector3, mesh: AbstractMesh)
 }
 
 /** The enabled, visible meshes and thin instances that a point is inside, in no particular order. */
-export function FindEnclosingMeshes(rt: RayTracing, point: Vector3, options?: SpatialOptions): EnclosingMesh[] {
+export function FindEnclosingMeshes(rt: QueryScene, point: Vector3, options?: SpatialOptions): EnclosingMesh[] {
   checkPoint("point", point);
   const found: EnclosingMesh[] = [];
   const walk = SceneWalk.begin(rt, options);

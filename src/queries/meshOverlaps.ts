@@ -2,7 +2,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { HeaderWord } from "../bvh/layout.js";
 import { checkOptions, FILTER_OPTIONS } from "./queryOptions.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import { SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { entryOf } from "./checks.js";
 import { PairWalk } from "./pairWalk.js";
@@ -26,13 +26,13 @@ const OPTIONS = /* @__PURE__ */ Object.assign({}, FILTER_OPTIONS, PAIR_OPTIONS);
 const idlePairWalks: PairWalk[] = [];
 
 /** Whether a mesh's triangles cross or touch those of any other that is enabled and visible. It need not be so itself. */
-export function OverlapsMesh(rt: RayTracing, mesh: AbstractMesh, options?: MeshOverlapOptions): boolean {
+export function OverlapsMesh(rt: QueryScene, mesh: AbstractMesh, options?: MeshOverlapOptions): boolean {
   return findPairs(rt, mesh, null, options);
 }
 
 /** Whether the triangles of two meshes cross or touch. Neither need be enabled or visible. */
 export function MeshesOverlap(
-  rt: RayTracing,
+  rt: QueryScene,
   mesh: AbstractMesh,
   other: AbstractMesh,
   options?: MeshPairOptions,
@@ -42,7 +42,7 @@ export function MeshesOverlap(
 }
 
 function findPairs(
-  rt: RayTracing,
+  rt: QueryScene,
   mesh: AbstractMesh,
   others: [AbstractMesh] | null,
   options: MeshOverlapOptions | undefined,

@@ -1,7 +1,7 @@
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../dxr/errors.js";
 import { FILTER_OPTIONS, type OptionTypes } from "./queryOptions.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import { Frame } from "./frame.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import type { Region } from "./region.js";
@@ -38,7 +38,7 @@ const direction = /* @__PURE__ */ new Vector3();
 
 /** @param region Null for a ball. */
 function overlaps(
-  rt: RayTracing,
+  rt: QueryScene,
   origin: Vector3,
   region: Region | null,
   limit: number,
@@ -64,7 +64,7 @@ function overlaps(
 }
 
 /** Whether any triangle is within `radius` of a point. */
-export function OverlapsSphere(rt: RayTracing, center: Vector3, radius: number, options?: OverlapOptions): boolean {
+export function OverlapsSphere(rt: QueryScene, center: Vector3, radius: number, options?: OverlapOptions): boolean {
   checkPoint("center", center);
   checkRadius(radius);
   const touches = (walk: SceneWalk): boolean => {
@@ -79,7 +79,7 @@ export function OverlapsSphere(rt: RayTracing, center: Vector3, radius: number, 
 
 /** Whether any triangle is within `radius` of the segment from `start` to `end`. */
 export function OverlapsCapsule(
-  rt: RayTracing,
+  rt: QueryScene,
   start: Vector3,
   end: Vector3,
   radius: number,
@@ -108,7 +108,7 @@ export function OverlapsCapsule(
 }
 
 /** Whether any triangle is in the box from `min` to `max`, or touches it. */
-export function OverlapsBox(rt: RayTracing, min: Vector3, max: Vector3, options?: BoxOverlapOptions): boolean {
+export function OverlapsBox(rt: QueryScene, min: Vector3, max: Vector3, options?: BoxOverlapOptions): boolean {
   checkPoint("min", min);
   checkPoint("max", max);
   const half = [(max.x - min.x) / 2, (max.y - min.y) / 2, (max.z - min.z) / 2];

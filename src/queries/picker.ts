@@ -35,8 +35,8 @@ export class Picker {
   private readonly searches: SceneSearch[] = [];
 
   constructor(
-    private readonly model: SceneModel,
-    private readonly trees: ShapeTrees,
+    readonly model: SceneModel,
+    readonly trees: ShapeTrees,
   ) {
     this.pickTree = new PickTree(model);
   }

@@ -7,7 +7,7 @@ import type { BoxProbe } from "../accel/boxTree.js";
 import { SurfaceHit } from "./pickingInfo.js";
 import { isCastAt } from "./query.js";
 import { checkOptions, FILTER_OPTIONS, type OptionTypes, type QueryOptions } from "./queryOptions.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import { Frame } from "./frame.js";
 import { BallRegion, type Region } from "./region.js";
 import { ShapeWalk } from "./shapeWalk.js";
@@ -60,7 +60,7 @@ export class SceneWalk extends ShapeWalk {
   maxDistance: number = NaN;
   /** For a query that reads the trees itself, and so cannot check submeshes as `visitTriangles` reaches them. */
   checksAll: boolean = false;
-  private rt: RayTracing | null = null;
+  private rt: QueryScene | null = null;
   /** Only then may it rearrange trees of thin instances, but for that of `busyEntry`: no other search is in them. */
   private isOutermost: boolean = false;
   private busyEntry: MeshEntry | null = null;
@@ -75,7 +75,7 @@ export class SceneWalk extends ShapeWalk {
   private readonly thinProbe = new RegionProbe(this, (index) => this.visitThinInstance(index));
 
   /** A walk of the scene as it is now. `types` lists the options that the query honours. */
-  static begin(rt: RayTracing, options: SpatialOptions | undefined, types: OptionTypes = FILTER_OPTIONS): SceneWalk {
+  static begin(rt: QueryScene, options: SpatialOptions | undefined, types: OptionTypes = FILTER_OPTIONS): SceneWalk {
     if (!rt?.picker) fail("rt", "must come from scene.enableRayTracing()");
     rt.checkAlive();
     checkOptions(options, types);
@@ -130,7 +130,7 @@ export class SceneWalk extends ShapeWalk {
   }
 
   private visitSlot(slot: number): void {
-    const entry = this.rt!.model.entries[slot];
+    const entry = this.rt!.picker.model.entries[slot];
     if (!entry || !(entry.options.mask & this.mask) || !isCastAt(entry, this.includeHidden)) return;
     if (this.predicate && !this.predicate(entry.mesh, -1)) return;
     this.visitMesh(entry);
@@ -138,9 +138,9 @@ export class SceneWalk extends ShapeWalk {
   }
 
   private visitMesh(entry: MeshEntry): void {
-    const { model, picker } = this.rt!;
+    const { picker } = this.rt!;
     const { source } = entry;
-    if (!source.isCurrentAt(this.checksAll ? -1 : 0) && source.entries.size > 0) model.readSource(source);
+    if (!source.isCurrentAt(this.checksAll ? -1 : 0) && source.entries.size > 0) picker.model.readSource(source);
     const { shape } = source;
     if (!shape?.data.isReadable || entry.options.excluded) return;
     if (!this.meshFrame.placeInWorld(entry.world, this.world)) return;
@@ -171,7 +171,7 @@ export class SceneWalk extends ShapeWalk {
     do {
       this.isStale = false;
       this.visitCurrentShape(frame, thinIndex);
-      if (this.isStale && source.entries.size > 0) this.rt!.model.readSource(source);
+      if (this.isStale && source.entries.size > 0) this.rt!.picker.model.readSource(source);
     } while (this.isStale);
   }
 
@@ -187,7 +187,7 @@ export class SceneWalk extends ShapeWalk {
     const pad = (box[3] - box[0] + (box[4] - box[1]) + (box[5] - box[2])) * BOUNDS_MARGIN;
     const rating = region.rate(box[0] - pad, box[1] - pad, box[2] - pad, box[3] + pad, box[4] + pad, box[5] + pad);
     if (!(rating <= this.tMax)) return;
-    this.tree = this.rt!.core.trees.forQuery(shape);
+    this.tree = this.rt!.picker.trees.forQuery(shape);
     this.frame = frame;
     surface.mesh = mesh;
     surface.shape = shape;

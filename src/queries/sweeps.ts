@@ -1,7 +1,7 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { FILTER_OPTIONS } from "./queryOptions.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { checkRadius } from "./checks.js";
 import { ContactSearch } from "./contactSearch.js";
@@ -20,7 +20,7 @@ const SWEEP_OPTIONS = /* @__PURE__ */ Object.assign({}, FILTER_OPTIONS, { minDis
 
 /** @param motion Null asks for the deepest overlap. */
 function findContact(
-  rt: RayTracing,
+  rt: QueryScene,
   start: Vector3,
   end: Vector3,
   radius: number,
@@ -62,7 +62,7 @@ function findContact(
  * farther in, so it can slide along a surface or leave it.
  */
 export function SweepSphere(
-  rt: RayTracing,
+  rt: QueryScene,
   center: Vector3,
   radius: number,
   motion: Vector3,
@@ -74,7 +74,7 @@ export function SweepSphere(
 
 /** As `SweepSphere`, for all that is within `radius` of the segment from `start` to `end`. */
 export function SweepCapsule(
-  rt: RayTracing,
+  rt: QueryScene,
   start: Vector3,
   end: Vector3,
   radius: number,
@@ -89,7 +89,7 @@ export function SweepCapsule(
 
 /** The triangle that reaches deepest into a capsule at rest, and the way out of it. For a sphere, give one point twice. */
 export function DeepestContact(
-  rt: RayTracing,
+  rt: QueryScene,
   start: Vector3,
   end: Vector3,
   radius: number,

@@ -1,6 +1,6 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { fail } from "../dxr/errors.js";
-import type { RayTracing } from "../runtime/rayTracing.js";
+import type { QueryScene } from "./queryScene.js";
 import type { Frame } from "./frame.js";
 import { Region } from "./region.js";
 import { SceneWalk, type SpatialOptions } from "./sceneWalk.js";
@@ -59,7 +59,7 @@ class CallbackRegion extends Region {
 }
 
 /** Walks the scene's trees with your own tests. Returns whether `triangle` ended the traversal. */
-export function TraverseScene(rt: RayTracing, callbacks: TraversalCallbacks, options?: SpatialOptions): boolean {
+export function TraverseScene(rt: QueryScene, callbacks: TraversalCallbacks, options?: SpatialOptions): boolean {
   if (typeof callbacks?.bounds !== "function" || typeof callbacks.triangle !== "function") {
     fail("callbacks", "must have the functions bounds and triangle");
   }
