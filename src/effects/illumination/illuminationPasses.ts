@@ -11,7 +11,8 @@ import { ScreenKernel, surfaceCode } from "../../render/backend/webgpu/screenKer
 import { ViewResources } from "../../render/gbuffer/viewResources.js";
 import type { WebGpuBackend } from "../../render/backend/webgpu/webGpuBackend.js";
 import blendProbes from "./blendProbes.wgsl";
-import gather from "./gather.wgsl";
+import gather from "../../render/shading/gather.wgsl";
+import integrator from "../../render/shading/integrator.wgsl";
 import gatherDiffuse from "./gatherDiffuse.wgsl";
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
 import type { History, IlluminationTracer } from "./illuminationTechnique.js";
@@ -53,7 +54,7 @@ export class IlluminationPasses implements IlluminationTracer {
       gather: new ScreenKernel(
         backend,
         "gather",
-        () => `const IS_SPECULAR = false;${tracing()}${surfaceCode}${gather}${gatherDiffuse}`,
+        () => `const IS_SPECULAR = false;${tracing()}${surfaceCode}${integrator}${gather}${gatherDiffuse}`,
       ),
     };
     this.createTexture(1, 1);

@@ -14,6 +14,7 @@ import { Accumulator } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import { Overlay } from "./overlay.js";
 import type { PathTracer, Progress, RadianceImage } from "./pathTracer.js";
+import integrator from "../../render/shading/integrator.wgsl";
 import tracePaths from "./tracePaths.wgsl";
 
 /** Four surfaces with a shadow ray each. */
@@ -41,7 +42,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const { scene } = runner;
     const backend = (this.backend = runner.backend as WebGpuBackend);
     this.releaseShading = backend.binding.retainShading();
-    this.kernel = new ScreenKernel(backend, "paths", () => backend.binding.shadingCode + tracePaths);
+    this.kernel = new ScreenKernel(backend, "paths", () => backend.binding.shadingCode + integrator + tracePaths);
     this.overlay = new Overlay(scene);
     // The picture's own coverage lets the background through a blended mesh.
     this.restoreDraws = skipBlendedDraws(scene, (subMesh) => this.isDue && this.isTraced(subMesh));

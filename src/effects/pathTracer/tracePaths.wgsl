@@ -37,40 +37,42 @@ fn cameraPath(place: vec2f) -> RtPath {
   return rtStartPath(ray);
 }
 
+// The path tracer is unbiased, so it has no cache.
+fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3f {
+  return vec3f();
+}
+
 // One loop runs through all samples, so that a thread whose path has ended does not wait for its neighbours' paths.
 fn tracePixel(pixel: vec2u) -> vec4f {
   let pixelSeed = rtSeed(pixel, 0u);
   rtHasWholeSun = true;
+  var integrator = RtIntegrator();
+  integrator.maxBounces = u32(turn.maxBounces);
+  integrator.firstCasterSet = u32(turn.seen);
+  integrator.firstSkipsBacks = true;
   var sum = vec4f();
   var path: RtPath;
-  var bounce = 0u;
   for (var sample = u32(turn.firstSample); sample < u32(turn.firstSample + turn.sampleCount);) {
-    let seed = rtHash(pixelSeed + bounce);
-    if (bounce == 0u) {
+    if (path.depth == 0u) {
       path = cameraPath(vec2f(pixel) + rtSobol2(sample, pixelSeed));
     }
-    let found = rtTraceAmong(path.ray, rtHash(seed + sample), select(RT_ALL_CASTERS, u32(turn.seen), bounce == 0u), bounce == 0u);
-    var light = vec3f();
+    let seed = rtHash(pixelSeed + path.depth);
+    let vertex = rtTracePath(integrator, path, rtHash(seed + sample));
+    sum.a += f32(vertex.isHit && path.depth == 0u);
+    var light = vertex.light;
     var goesOn = false;
-    if (found.record != 0u) {
-      let hit = rtDescribeHit(found, path.ray.direction, true);
-      light = rtEmitted(path, hit, found.t);
-      sum.a += f32(bounce == 0u);
-      if (bounce < u32(turn.maxBounces)) {
-        let bsdf = rtBsdfOf(hit, -path.ray.direction);
-        let choices = rtSobol2(sample, seed + 8u);
-        let sources = RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY;
-        light += path.throughput * rtDirectLight(hit, bsdf, sources, rtSobol2(sample, seed + 16u), choices.x);
-        path = rtScatter(path, hit, bsdf, rtSobol2(sample, seed + 24u));
-        let survival = select(1.0, min(rtMax3(path.throughput), 1.0), bounce + 1u >= SURE_BOUNCES);
-        goesOn = choices.y < survival && rtMax3(path.throughput) > 0.0;
-        path.throughput /= max(survival, 1e-30);
-      }
-    } else if (bounce > 0u) {
-      light = rtEscaped(path);
+    if (vertex.lobes != 0u) {
+      let choices = rtSobol2(sample, seed + 8u);
+      let u = RtVertexSamples(rtSobol2(sample, seed + 16u), choices.x, rtSobol2(sample, seed + 24u));
+      let scattered = rtScatterPath(integrator, path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
+      light += scattered.direct.light + scattered.direct.sky;
+      path = scattered.path;
+      let survival = select(1.0, min(rtMax3(path.throughput), 1.0), path.depth >= SURE_BOUNCES);
+      goesOn = choices.y < survival && rtMax3(path.throughput) > 0.0;
+      path.throughput /= max(survival, 1e-30);
     }
     sum += vec4f(rtFinite(light), 0.0);
-    bounce = select(0u, bounce + 1u, goesOn);
+    path.depth = select(0u, path.depth, goesOn);
     sample += u32(!goesOn);
   }
   return sum;

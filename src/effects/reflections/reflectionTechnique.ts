@@ -3,7 +3,8 @@ import { planGrid, type Grid } from "../../render/gbuffer/grid.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { View } from "../../render/gbuffer/view.js";
-import gather from "../illumination/gather.wgsl";
+import gather from "../../render/shading/gather.wgsl";
+import integrator from "../../render/shading/integrator.wgsl";
 import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
 import type { IlluminationPasses } from "../illumination/illuminationPasses.js";
 import { IlluminationTechnique } from "../illumination/illuminationTechnique.js";
@@ -39,7 +40,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
         backend,
         "reflections",
         () =>
-          `const IS_SPECULAR = true;${backend.binding.shadingCode}${ambient}${surfaceCode}${gather}${gatherSpecular}`,
+          `const IS_SPECULAR = true;${backend.binding.shadingCode}${ambient}${surfaceCode}${integrator}${gather}${gatherSpecular}`,
       );
     this.kernels = { sky: kernel(skyAmbient), probes: kernel(probesInCompute) };
     this.releaseShading = backend.binding.retainShading();

@@ -12,8 +12,8 @@ fn rtShadowSample(surface: RtSurface, light: RtLight, u: vec2f, choice: f32) -> 
   let first = rtSampleLightShape(light, surface.position, u);
   let second = rtSampleLightShape(light, surface.position, opposite);
   let cosines = surface.normal * mat2x3f(first.direction, second.direction);
-  let shares = select(max(cosines, vec2f()), abs(cosines), surface.isTranslucent) * vec2f(first.weight, second.weight);
-  if (choice * (shares.x + shares.y) < shares.y - shares.x) {
+  let weights = select(max(cosines, vec2f()), abs(cosines), surface.isTranslucent) * vec2f(first.weight, second.weight);
+  if (choice * (weights.x + weights.y) < weights.y - weights.x) {
     return second;
   }
   return first;

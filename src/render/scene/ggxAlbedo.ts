@@ -8,8 +8,8 @@ function integrate(cosine: number, alpha: number): [number, number] {
   const sine = Math.sqrt(1 - cosine ** 2);
   const stretch = (z: number): number => Math.sqrt(alpha ** 2 * (1 - z * z) + z * z);
   const [viewX, viewZ] = [(alpha * sine) / stretch(cosine), cosine / stretch(cosine)];
-  let headOn = 0;
-  let grazing = 0;
+  let ofF0 = 0;
+  let ofF90 = 0;
   for (let i = 0; i < SAMPLES; i++) {
     const z = (1 - (i + 0.5) / SAMPLES) * (1 + viewZ) - viewZ;
     const radius = Math.sqrt(1 - z * z);
@@ -20,13 +20,13 @@ function integrate(cosine: number, alpha: number): [number, number] {
     const out = (2 * along * (z + viewZ)) / length - cosine;
     if (out <= 0) continue;
     const weight = (out * (cosine + stretch(cosine))) / (out * stretch(cosine) + cosine * stretch(out)) / SAMPLES;
-    headOn += weight * (1 - (1 - along) ** 5);
-    grazing += weight * (1 - along) ** 5;
+    ofF0 += weight * (1 - (1 - along) ** 5);
+    ofF90 += weight * (1 - along) ** 5;
   }
-  return [headOn, grazing];
+  return [ofF0, ofF90];
 }
 
-/** How much of the head-on and of the grazing reflectance one GGX bounce returns, by roughness and root of the cosine. */
+/** How much of f0 and of f90 one GGX bounce returns, by roughness and root of the cosine. */
 export function ggxAlbedoTable(): Float32Array {
   const last = ALBEDO_STEPS - 1;
   const entry = (_: unknown, i: number): number[] =>

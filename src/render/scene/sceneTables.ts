@@ -139,12 +139,12 @@ export class SceneTables {
       if (!blocksLight) continue;
       const { minimum, maximum } = mesh.getRawBoundingInfo();
       const local = shape.data.isReadable ? shape.bounds : Float64Array.of(...minimum.asArray(), ...maximum.asArray());
-      const share = Math.min(1, Math.sqrt(TRIANGLES_PER_OBJECT / shape.triangleCount));
+      const fraction = Math.min(1, Math.sqrt(TRIANGLES_PER_OBJECT / shape.triangleCount));
       for (const group of groups) {
         forEachDrawn(this.model.entryOf(this.groups.hitGroups[group]!.mesh), (world) => {
           transformBox(local, 0, world, 0, box, 0);
           includeBox(bounds, 0, box, 0);
-          sizes.push(share * Math.max(0, box[3] - box[0], box[4] - box[1], box[5] - box[2]));
+          sizes.push(fraction * Math.max(0, box[3] - box[0], box[4] - box[1], box[5] - box[2]));
         });
       }
     }

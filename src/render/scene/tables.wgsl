@@ -21,7 +21,7 @@ struct RtTables {
   tlas: vec2u,
 }
 
-// Glass is traced as a thin sheet that stops this share of the light.
+// Glass is traced as a thin sheet that stops this fraction of the light.
 const RT_GLASS_OPACITY: f32 = 0.08;
 
 fn rtTableFloats(quad: u32) -> vec4f {
@@ -165,7 +165,7 @@ fn rtIsClipped(state: vec4u, position: vec3f) -> bool {
 
 const RT_GROUP_SEE_THROUGH: u32 = RT_GROUP_ALPHA_TESTED | RT_GROUP_BLENDED | RT_GROUP_TRANSMISSIVE;
 
-// The share of light that a point of such a group stops.
+// The fraction of light that a point of such a group stops.
 fn rtOpacity(state: vec4u, point: RtPoint, thinAlpha: f32) -> f32 {
   let material = rtMaterialOf(state);
   let flags = rtTable[material].x;

@@ -1,6 +1,6 @@
-// What a hit's material makes of the light that it gets, by Babylon's rules.
+// Ambient light at a hit, scaled as Babylon's materials scale it.
 
-// A material that adds its lights up in gamma space draws what this much linear irradiance over pi would give.
+// Converts a sum of lights in gamma space to the linear irradiance over pi that draws the same colour.
 fn rtFromGammaSum(hit: RtHit, sum: vec3f) -> vec3f {
   let bias = rtTableFloats(hit.material + RT_MATERIAL_QUAD_GAMMA_BIAS).rgb;
   let lit = min(sum + bias, rtTableFloats(hit.material + RT_MATERIAL_QUAD_GAMMA_LIMIT).rgb);

@@ -1,4 +1,4 @@
-// The effects' rays, and what the traversal asks about each triangle that they meet.
+// Shadow rays and closest-hit rays, and the any-hit test that filters their hits.
 
 const RT_FAR: f32 = 1e30;
 // Darker than this, a shadow ray is done.
@@ -8,7 +8,7 @@ struct RtFilter {
   ray: RayDescriptor,
   casters: u32,
   isShadow: bool,
-  // As a camera does, for materials that cull.
+  // Skips the back faces of materials that cull them, as a camera does.
   skipsBacks: bool,
   // Seed for stochastic alpha on closest-hit rays.
   seed: u32,
@@ -97,7 +97,7 @@ fn rtTraceShadow(ray: RayDescriptor, casters: u32) -> RtShadow {
   return RtShadow(select(rtFilter.transmittance, 0.0, isStopped), select(rtFilter.dimmedAt, found.t, isStopped), rtFilter.group);
 }
 
-// The record of a miss is 0. A blended surface stops its share of the rays.
+// The record of a miss is 0. A blended surface stops a ray with the probability of its opacity.
 fn rtTraceAmong(ray: RayDescriptor, seed: u32, casters: u32, skipsBacks: bool) -> RtFound {
   rtFilter = RtFilter(ray, casters, false, skipsBacks, seed, 1.0, -1.0, 0u);
   rtFlatBack.record = 0u;

@@ -1,4 +1,4 @@
-// Choosing shadow rays among lights, emissive meshes and the environment.
+// Next-event estimation: shadow rays toward lights, emissive meshes and the environment.
 
 const RT_FROM_LIGHTS: u32 = 1u;
 const RT_FROM_EMITTERS: u32 = 2u;
@@ -9,23 +9,23 @@ const RT_MAX_CANDIDATES: u32 = 16u;
 struct RtIncoming {
   direction: vec3f,
   distance: f32,
-  // Radiance over density.
+  // Radiance over pdf.
   light: vec3f,
   // Per solid angle; 0 for a light that no ray can hit.
-  density: f32,
+  pdf: f32,
 }
 
-fn rtPowerHeuristic(density: f32, other: f32) -> f32 {
-  let ratio = min(other / max(density, 1e-30), 1e15);
+fn rtPowerHeuristic(pdf: f32, other: f32) -> f32 {
+  let ratio = min(other / max(pdf, 1e-30), 1e15);
   return 1.0 / (1.0 + ratio * ratio);
 }
 
-// The density per solid angle with which rtSampleEmitters would have found a hit.
+// The pdf per solid angle with which rtSampleEmitters would have found a hit.
 fn rtEmitterHitDensity(hit: RtHit, direction: vec3f, distance: f32) -> f32 {
-  return hit.emitterDensity * distance * distance / max(-dot(hit.geometricNormal, direction), 1e-9);
+  return hit.emitterPdf * distance * distance / max(-dot(hit.geometricNormal, direction), 1e-9);
 }
 
-fn rtEmitterShare(index: u32) -> f32 {
+fn rtEmitterCdf(index: u32) -> f32 {
   return rtTableFloats(rtTables.emitters + index * RT_EMITTER_QUADS).w;
 }
 
@@ -34,16 +34,16 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
   var below = 0.0;
   for (var last = rtTables.emitterCount - 1u; index < last;) {
     let middle = (index + last) / 2u;
-    if (rtEmitterShare(middle) <= u.x) {
+    if (rtEmitterCdf(middle) <= u.x) {
       index = middle + 1u;
-      below = rtEmitterShare(middle);
+      below = rtEmitterCdf(middle);
     } else {
       last = middle;
     }
   }
   let at = rtTables.emitters + index * RT_EMITTER_QUADS;
   let edges = mat2x3f(rtTableFloats(at + 1u).xyz, rtTableFloats(at + 2u).xyz);
-  let root = sqrt(saturate((u.x - below) / max(rtEmitterShare(index) - below, 1e-12)));
+  let root = sqrt(saturate((u.x - below) / max(rtEmitterCdf(index) - below, 1e-12)));
   let barycentrics = root * vec2f(u.y, 1.0 - u.y);
   let onSurface = rtTableFloats(at).xyz + edges * barycentrics;
   let normal = rtNormalizeOr(cross(edges[0], edges[1]), vec3f());
@@ -68,8 +68,8 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
   if (RT_HAS_ALPHA && (state.y & RT_GROUP_SEE_THROUGH) != 0u) {
     radiance *= rtOpacity(state, point, rtThinColor(group, thinIndex).a);
   }
-  let density = max(rtEmitterDensity(material) * distance * distance / cosine, 1e-30);
-  return RtIncoming(offset / distance, distance, radiance / density, density);
+  let pdf = max(rtEmitterPdf(material) * distance * distance / cosine, 1e-30);
+  return RtIncoming(offset / distance, distance, radiance / pdf, pdf);
 }
 
 fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
@@ -89,8 +89,8 @@ struct RtDirect {
   isSky: bool,
 }
 
-// Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky are weighed against rtSampleBsdf,
-// whose hits on them the caller must weigh likewise. The lights are those of one of `parts` equal parts.
+// Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky get their MIS weight against
+// rtSampleBsdf. The lights are split into `parts` equal runs, of which only run `part` is a candidate.
 fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, part: u32, parts: u32) -> RtDirect {
   let first = part * rtTables.lightCount / parts;
   let lightCount = select(0u, (part + 1u) * rtTables.lightCount / parts - first, (sources & RT_FROM_LIGHTS) != 0u);
@@ -113,18 +113,18 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
       let sample = rtSampleSky(u);
       incoming = RtIncoming(sample.xyz, RT_FAR, hit.environmentScale * rtEnvironment(sample.xyz, 0.0) / sample.w, sample.w);
     }
-    let response = rtEvaluateBsdf(bsdf, incoming.direction);
-    let light = incoming.light * response.rgb * select(1.0, rtPowerHeuristic(incoming.density, response.a), incoming.density > 0.0);
+    let response = rtEvaluateBsdf(bsdf, incoming.direction, RT_LOBE_ALL);
+    let light = incoming.light * response.value * select(1.0, rtPowerHeuristic(incoming.pdf, response.pdf), incoming.pdf > 0.0);
     let weight = rtLuminance(abs(light));
     if (weight > 0.0 && dot(incoming.direction, hit.geometricNormal) > 0.0) {
       total += weight;
-      let share = weight / total;
-      // One number serves every choice, stretched back over its range each time.
-      if (left < share || weight == total) {
+      let probability = weight / total;
+      // The random number is rescaled to [0, 1) after each choice, and used again.
+      if (left < probability || weight == total) {
         chosen = RtDirect(RayDescriptor(hit.position, 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters);
-        left /= share;
+        left /= probability;
       } else {
-        left = (left - share) / (1.0 - share);
+        left = (left - probability) / (1.0 - probability);
       }
     }
   }
@@ -150,15 +150,15 @@ struct RtDirectLight {
 // The most shadow rays for one point's lights.
 const RT_MAX_LIGHT_RAYS: u32 = 4u;
 
-// It takes one ray, or if `isThorough` one for each of a few parts of the lights. A sum in gamma space is not linear in
-// its terms, so it always takes those, one for its emitters, and one that tells whether the hemispheric lights are a term.
+// Traces one shadow ray, or if `isThorough` one for each of a few runs of the lights. A material that sums in gamma space
+// is not linear in its lights, so it is always thorough, with one more ray for emitters and one for hemispheric lights.
 fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, isThorough: bool) -> RtDirectLight {
   let isGamma = hit.isGamma && (sources & RT_FROM_LIGHTS) != 0u;
   let parts = select(1u, clamp(rtTables.lightCount, 1u, RT_MAX_LIGHT_RAYS), isGamma || isThorough);
   var result = RtDirectLight();
   var gammaSum = vec3f();
   var hemispheres = vec3f();
-  // One loop serves all, since compilers inline the traversal wherever it is called.
+  // All rays go through one loop, since compilers inline the traversal wherever it is called.
   for (var part = 0u; part < parts + select(0u, 2u, isGamma); part++) {
     let isTerm = isGamma && part < parts;
     var lobe = bsdf;

@@ -9,16 +9,16 @@ struct RtHit {
   base: vec3f,
   metallic: f32,
   roughness: f32,
-  // f0 and f90, of what is not metal.
+  // f0 and f90 of the dielectric part.
   reflectance: vec4f,
   emission: vec3f,
-  // With which sampling the emitters finds this point, per area.
-  emitterDensity: f32,
+  // The pdf of rtSampleEmitters for this point, per area.
+  emitterPdf: f32,
   isFront: bool,
   isOneSided: bool,
   group: u32,
   material: u32,
-  // What the material makes of lights and of the environment.
+  // The material's factors for lights and for the environment.
   lightScale: f32,
   environmentScale: f32,
   // It adds its lights up in gamma space.
@@ -46,7 +46,7 @@ fn rtRestPosition(word: u32) -> vec3f {
   return vec3f(rtTablePair(word), bitcast<f32>(rtTableWord(word + 2u)));
 }
 
-// In the space of the mesh. A posed triangle turns its normals as it has itself been turned.
+// In the space of the mesh. A posed triangle's normals get the rotation from its rest pose to its current one.
 fn rtVertexNormal(point: RtPoint, corners: mat3x3f) -> vec3f {
   let at = point.vertices;
   let normal = mat3x3f(rtUnpackNormal(at.x), rtUnpackNormal(at.y), rtUnpackNormal(at.z)) * point.weights;
@@ -95,11 +95,11 @@ fn rtEmission(material: u32, point: RtPoint, tint: vec3f) -> vec3f {
   return max(emission, vec3f()) * select(vec3f(1.0), tint, (rtTable[material].x & RT_MATERIAL_EMISSION_TINTED) != 0u);
 }
 
-fn rtEmitterDensity(material: u32) -> f32 {
+fn rtEmitterPdf(material: u32) -> f32 {
   return rtLuminance(rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).rgb) / rtTables.emitterPower;
 }
 
-// Without `isDetailed`, normals are flat and roughness is not textured, which a diffuse bounce does not miss.
+// Without `isDetailed`, normals are flat and roughness is not textured, which is enough for a diffuse bounce.
 fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   var hit: RtHit;
   hit.group = rtGroupOf(found);
@@ -154,7 +154,7 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
     hit.emission = rtEmission(material, point, tint);
   }
   if ((state.y & RT_GROUP_SAMPLED_EMITTER) != 0u && rtTables.emitterCount > 0u) {
-    hit.emitterDensity = rtEmitterDensity(material);
+    hit.emitterPdf = rtEmitterPdf(material);
   }
   hit.material = material;
   hit.lightScale = bitcast<f32>(rtTable[material].w);
@@ -163,7 +163,7 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   return hit;
 }
 
-// A hit on a huge triangle is lifted so far that it may leave a small room. A point of the ray cannot have.
+// A hit on a huge triangle may be lifted right out of a small room, so this steps back along the ray instead.
 fn rtPulledBack(hit: RtHit, ray: RayDescriptor, t: f32) -> vec3f {
   let lift = distance(hit.position, ray.origin + t * ray.direction);
   let back = min(lift / max(-dot(hit.geometricNormal, ray.direction), 1e-6), 0.5 * t);

@@ -52,7 +52,7 @@ fn rtSampleLightShape(light: RtLight, position: vec3f, u: vec2f) -> RtLightSampl
     let distance = max(length(offset), 1e-15);
     let area = 4.0 * length(cross(light.halfWidth, light.halfHeight));
     let cosine = max(-dot(offset, light.direction) / distance, 0.0);
-    // Short of a panel or ceiling in the light's own plane.
+    // The ray stops short, so that a panel or ceiling in the light's own plane does not block it.
     return RtLightSample(offset / distance, distance * 0.999, area * cosine / (distance * distance));
   }
   let isSun = light.kind == RT_LIGHT_DIRECTIONAL;
@@ -70,15 +70,15 @@ fn rtAttenuation(light: RtLight, position: vec3f, falloff: u32) -> f32 {
   }
   let offset = position - light.position;
   let squared = max(dot(offset, offset), 1e-7);
-  let share = sqrt(squared) / light.range;
+  let fraction = sqrt(squared) / light.range;
   let cosine = dot(offset, light.direction) * inverseSqrt(squared);
   // For distance and for the cone.
   var factors = vec2f(1.0 / squared, exp2(6.64385619 * (cosine - 1.0) / max(1.0 - light.cone.x, 1e-7)));
   if (falloff == RT_FALLOFF_GLTF) {
-    let edges = saturate(vec2f(1.0 - share * share * share * share, (cosine - light.cone.x) * light.cone.z));
+    let edges = saturate(vec2f(1.0 - fraction * fraction * fraction * fraction, (cosine - light.cone.x) * light.cone.z));
     factors = edges * edges * vec2f(1.0 / squared, 1.0);
   } else if (falloff == RT_FALLOFF_STANDARD) {
-    factors = vec2f(max(1.0 - share, 0.0), select(0.0, pow(max(cosine, 1e-7), light.cone.y), cosine >= light.cone.x));
+    factors = vec2f(max(1.0 - fraction, 0.0), select(0.0, pow(max(cosine, 1e-7), light.cone.y), cosine >= light.cone.x));
   }
   return factors.x * select(1.0, factors.y, light.kind == RT_LIGHT_SPOT);
 }

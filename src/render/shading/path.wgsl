@@ -1,47 +1,34 @@
-// A path's steps, for the path tracer and for the short paths of the real-time effects.
+// A path's state between two vertices, and the MIS-weighted light that its ray finds.
 
 struct RtPath {
   ray: RayDescriptor,
   throughput: vec3f,
-  // With which the last direction was drawn; 0 if no light sample could have found it.
-  density: f32,
-  // What the last surface makes of the sky.
+  // Of the ray's direction; 0 if no light sample could have found it.
+  pdf: f32,
+  // The last surface's factors for the sky, and its hit group.
   environmentScale: f32,
   hemisphereScale: vec3f,
   group: u32,
+  // The number of hits so far.
+  depth: u32,
 }
 
 fn rtStartPath(ray: RayDescriptor) -> RtPath {
-  return RtPath(ray, vec3f(1.0), 0.0, 1.0, vec3f(1.0), RT_NO_GROUP);
+  return RtPath(ray, vec3f(1.0), 0.0, 1.0, vec3f(1.0), RT_NO_GROUP, 0u);
 }
 
-// The share of a light that a path keeps, when light sampling finds the same light with `density`.
-fn rtPathShare(path: RtPath, density: f32) -> f32 {
-  return select(1.0, rtPowerHeuristic(path.density, density), path.density > 0.0);
-}
-
-fn rtEmitted(path: RtPath, hit: RtHit, distance: f32) -> vec3f {
-  return path.throughput * hit.emission * rtPathShare(path, rtEmitterHitDensity(hit, path.ray.direction, distance));
+// For light that the ray has found, and that light sampling finds with `lightPdf`.
+fn rtMisWeight(path: RtPath, lightPdf: f32, isBalanced: bool) -> f32 {
+  return select(1.0, select(rtPowerHeuristic(path.pdf, lightPdf), path.pdf / (path.pdf + lightPdf), isBalanced), path.pdf > 0.0);
 }
 
 fn rtEscaped(path: RtPath) -> vec3f {
   let direction = path.ray.direction;
   var radiance = path.hemisphereScale * rtHemispheres(direction, path.group, RT_SHARP_HORIZON);
   if (rtTables.hasEnvironment != 0u) {
-    radiance += path.environmentScale * rtEnvironment(direction, 0.0) * rtPathShare(path, rtSkyDensity(direction));
+    radiance += path.environmentScale * rtEnvironment(direction, 0.0) * rtMisWeight(path, rtSkyPdf(direction), false);
   }
   return path.throughput * radiance;
-}
-
-// A smooth normal can send a direction into the triangle. It is then mirrored in it, so that no light is lost; since
-// no light sample goes there, nothing is counted twice.
-fn rtScatter(path: RtPath, hit: RtHit, bsdf: RtBsdf, u: vec2f) -> RtPath {
-  let direction = rtSampleBsdf(bsdf, u);
-  let response = rtEvaluateBsdf(bsdf, direction);
-  let depth = min(dot(direction, hit.geometricNormal), 0.0);
-  let ray = RayDescriptor(hit.position, 0.0, direction - 2.0 * depth * hit.geometricNormal, RT_FAR);
-  let throughput = path.throughput * response.rgb / max(response.a, 1e-30);
-  return RtPath(ray, throughput, select(response.a, 0.0, depth < 0.0), hit.environmentScale, rtHemisphereScale(hit), hit.group);
 }
 
 // One sample that overflowed would stay in a sum for ever.

@@ -1,12 +1,12 @@
-// The light from far away.
+// The sky: the environment map and the hemispheric lights.
 
 // Samples are guided by the mipmap that is 2^6 texels wide.
 const RT_SKY_GUIDE_LEVELS: u32 = 6u;
 
-// Real-time light has only as much of a sun in the environment as Babylon's diffuse light has. The path tracer has all.
+// Only the path tracer sets it. Real-time effects clamp a sun in the environment, as Babylon's diffuse light does.
 var<private> rtHasWholeSun: bool;
 
-// Blurred over a solid angle, which spares few rays the noise of a small sun.
+// Blurred over a solid angle, so that a small sun adds little noise at low ray counts.
 fn rtEnvironment(direction: vec3f, solidAngle: f32) -> vec3f {
   if (rtTables.hasEnvironment == 0u) {
     return vec3f();
@@ -51,28 +51,28 @@ fn rtSkyLuminance(texel: vec2u, depth: u32) -> f32 {
   return rtLuminance(textureLoad(rtSkyMap, texel, textureNumLevels(rtSkyMap) - 1u - depth).rgb) + 1e-9;
 }
 
-fn rtSkyDensity(direction: vec3f) -> f32 {
+fn rtSkyPdf(direction: vec3f) -> f32 {
   let texel = vec2u(min(rtSphereToSquare(direction), vec2f(0.9999)) * f32(1u << RT_SKY_GUIDE_LEVELS));
   return rtSkyLuminance(texel, RT_SKY_GUIDE_LEVELS) / (rtSkyLuminance(vec2u(), 0u) * 4.0 * RT_PI);
 }
 
-// A direction and its density, by descending the mipmaps.
+// A direction and its pdf, by descending the mipmaps.
 fn rtSampleSky(random: vec2f) -> vec4f {
   var u = random;
   var texel = vec2u();
-  var density = 1.0 / (4.0 * RT_PI);
+  var pdf = 1.0 / (4.0 * RT_PI);
   for (var depth = 1u; depth <= RT_SKY_GUIDE_LEVELS; depth++) {
     texel *= 2u;
     let left = vec2f(rtSkyLuminance(texel, depth), rtSkyLuminance(texel + vec2u(0u, 1u), depth));
     let right = vec2f(rtSkyLuminance(texel + vec2u(1u, 0u), depth), rtSkyLuminance(texel + 1u, depth));
-    let leftShare = (left.x + left.y) / (left.x + left.y + right.x + right.y);
-    let column = select(left, right, u.x >= leftShare);
-    let split = vec2f(leftShare, column.x / (column.x + column.y));
+    let leftProbability = (left.x + left.y) / (left.x + left.y + right.x + right.y);
+    let column = select(left, right, u.x >= leftProbability);
+    let split = vec2f(leftProbability, column.x / (column.x + column.y));
     let isPast = u >= split;
-    let share = select(split, 1.0 - split, isPast);
-    u = min((u - select(vec2f(), split, isPast)) / share, vec2f(0.99999));
+    let probability = select(split, 1.0 - split, isPast);
+    u = min((u - select(vec2f(), split, isPast)) / probability, vec2f(0.99999));
     texel += vec2u(isPast);
-    density *= 4.0 * share.x * share.y;
+    pdf *= 4.0 * probability.x * probability.y;
   }
-  return vec4f(rtSquareToSphere((vec2f(texel) + u) / f32(1u << RT_SKY_GUIDE_LEVELS)), density);
+  return vec4f(rtSquareToSphere((vec2f(texel) + u) / f32(1u << RT_SKY_GUIDE_LEVELS)), pdf);
 }
