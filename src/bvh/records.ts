@@ -38,6 +38,28 @@ export function setCorner(floats: Float32Array, record: number, corner: number, 
   floats[record + (4 * corner + axis)] = value;
 }
 
+/** Copies a record's corners into nine numbers. */
+export function readTriangle(floats: Float32Array, record: number, result: Float64Array): void {
+  for (let from = record, to = 0; to < 9; from += 4, to += 3) {
+    result[to] = floats[from];
+    result[to + 1] = floats[from + 1];
+    result[to + 2] = floats[from + 2];
+  }
+}
+
+/** Transforms the corners of the record at `at` into nine numbers. */
+export function transformTriangle(floats: Float32Array, at: number, m: Float64Array, result: Float64Array): void {
+  // Or each write to the result would make the compiler read the matrix again.
+  const xx = m[0], xy = m[1], xz = m[2], yx = m[4], yy = m[5], yz = m[6]; // prettier-ignore
+  const zx = m[8], zy = m[9], zz = m[10], x = m[12], y = m[13], z = m[14]; // prettier-ignore
+  for (let from = at & Index.Mask, to = 0; to < 9; from += 4, to += 3) {
+    const a = floats[from], b = floats[from + 1], c = floats[from + 2]; // prettier-ignore
+    result[to] = a * xx + b * yx + c * zx + x;
+    result[to + 1] = a * xy + b * yy + c * zy + y;
+    result[to + 2] = a * xz + b * yz + c * zz + z;
+  }
+}
+
 /** A refit keeps them. */
 function writeIds({ ints, slots }: Tree, first: number, start: number, end: number): void {
   if (slots) return;

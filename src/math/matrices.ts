@@ -1,5 +1,4 @@
 // A matrix is Babylon's: sixteen numbers, translation at 12 to 14.
-import { Index } from "./constants.js";
 
 export type Numbers = ArrayLike<number>;
 
@@ -50,19 +49,6 @@ export function concatenate(first: Numbers, at: number, second: Numbers, result:
     }
   }
   return result;
-}
-
-/** Transforms the corners of the record at `at` into nine numbers. */
-export function transformTriangle(floats: Float32Array, at: number, m: Float64Array, result: Float64Array): void {
-  // Or each write to the result would make the compiler read the matrix again.
-  const xx = m[0], xy = m[1], xz = m[2], yx = m[4], yy = m[5], yz = m[6]; // prettier-ignore
-  const zx = m[8], zy = m[9], zz = m[10], x = m[12], y = m[13], z = m[14]; // prettier-ignore
-  for (let from = at & Index.Mask, to = 0; to < 9; from += 4, to += 3) {
-    const a = floats[from], b = floats[from + 1], c = floats[from + 2]; // prettier-ignore
-    result[to] = a * xx + b * yx + c * zx + x;
-    result[to + 1] = a * xy + b * yy + c * zy + y;
-    result[to + 2] = a * xz + b * yz + c * zz + z;
-  }
 }
 
 /** Writes DXR's three rows of four, for a space whose origin is at `origin`. Returns whether anything changed. */

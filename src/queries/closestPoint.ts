@@ -4,7 +4,7 @@ import { fail } from "../dxr/errors.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { FILTER_OPTIONS } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
-import { transformTriangle } from "../math/matrices.js";
+import { transformTriangle } from "../bvh/records.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { roomAround, touchingGap } from "./touching.js";

@@ -1,6 +1,7 @@
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { cornerOf } from "../bvh/records.js";
 import type { Crossing } from "../device/cpu/walkRay.js";
 import { CLIP_PLANES } from "../babylon/material/faces.js";
 import type { LocalRay } from "../accel/localRay.js";
@@ -51,9 +52,12 @@ export function measureNearMiss(crossing: Crossing, ray: LocalRay, tolerance: To
   const { t, u, v, record, walk } = crossing;
   const { direction, matrix: m } = tolerance;
   const { floats } = walk.tree;
-  const along = (at: number): number => (1 - u - v) * floats[at] + u * floats[at + 4] + v * floats[at + 8];
+  const along = (axis: number): number =>
+    (1 - u - v) * cornerOf(floats, record, 0, axis) +
+    u * cornerOf(floats, record, 1, axis) +
+    v * cornerOf(floats, record, 2, axis);
   ray.pointAt(t, point);
-  const x = point.x - along(record), y = point.y - along(record + 1), z = point.z - along(record + 2); // prettier-ignore
+  const x = point.x - along(0), y = point.y - along(1), z = point.z - along(2); // prettier-ignore
   const gap = direction
     .set(x * m[0] + y * m[4] + z * m[8], x * m[1] + y * m[5] + z * m[9], x * m[2] + y * m[6] + z * m[10])
     .length();

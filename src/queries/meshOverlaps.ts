@@ -1,6 +1,5 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { HeaderWord } from "../bvh/layout.js";
 import { checkOptions, FILTER_OPTIONS } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
 import { SceneWalk, type SpatialOptions } from "./sceneWalk.js";
@@ -86,12 +85,10 @@ function findPairs(
 
 /** Fits a region around the shape that a walk is at, and writes where its centre is in the world. */
 function enclose({ tree, frame, world }: SceneWalk, region: SweptRegion, center: Vector3): void {
-  const { floats } = tree!;
   const { matrix: m } = frame;
-  const middle = (i: number): number => (floats[HeaderWord.BoundsMin + i] + floats[HeaderWord.BoundsMax + i]) / 2;
+  const middle = (i: number): number => (tree!.boundsMin(i) + tree!.boundsMax(i)) / 2;
   const [x, y, z] = [middle(0), middle(1), middle(2)];
-  const high = HeaderWord.BoundsMax;
-  region.setBox([floats[high] - x, floats[high + 1] - y, floats[high + 2] - z], m);
+  region.setBox([tree!.boundsMax(0) - x, tree!.boundsMax(1) - y, tree!.boundsMax(2) - z], m);
   const along = (i: number): number => x * m[i] + y * m[4 + i] + z * m[8 + i] + m[12 + i] + world.inverse[12 + i];
   center.copyFromFloats(along(0), along(1), along(2));
   // Either mesh may have been moved by rounding.

@@ -1,5 +1,6 @@
-import { HEADER_WORDS, PRIMITIVE_WORDS, PrimitiveKind } from "../bvh/layout.js";
-import { Tree } from "../device/cpu/tree.js";
+import { PrimitiveKind } from "../bvh/layout.js";
+import { recordAt, setCorner } from "../bvh/records.js";
+import { Tree } from "../bvh/tree.js";
 import { Crossing, type Verdict } from "../device/cpu/walkRay.js";
 import type { Shape } from "../scene/shape.js";
 import type { TriangleList } from "../scene/topology.js";
@@ -11,7 +12,7 @@ const KEPT_VERTICES = 2 ** 16;
 export class ShapeScanner {
   /** The trees' own test, so that the answer is the same with one. It reads a record, which this holds. */
   private readonly crossing = new Crossing();
-  private readonly record = new Tree(PrimitiveKind.Triangles, 1, new Uint32Array(HEADER_WORDS + PRIMITIVE_WORDS));
+  private readonly record = new Tree(PrimitiveKind.Triangles, 1, new Uint32Array(recordAt(1)));
   private keptSides = new Uint8Array(0);
 
   /** As `walkRay`, in the order of the triangles. */
@@ -29,7 +30,7 @@ export class ShapeScanner {
       for (let i = nextStraddling(list, start, sides, 0); i >= 0; i = nextStraddling(list, start, sides, i + 1)) {
         for (let corner = 0; corner < 3; corner++) {
           const from = 3 * (list.indices ? list.indices[3 * i + corner] : start + 3 * i + corner);
-          for (let k = 0; k < 3; k++) this.record.floats[HEADER_WORDS + 4 * corner + k] = positions[from + k];
+          for (let k = 0; k < 3; k++) setCorner(this.record.floats, recordAt(0), corner, k, positions[from + k]);
         }
         walk.first = 0;
         walk.end = 1;

@@ -2,7 +2,7 @@ import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { describeSurface } from "./pickingInfo.js";
-import { transformTriangle } from "../math/matrices.js";
+import { transformTriangle } from "../bvh/records.js";
 import type { SceneWalk } from "./sceneWalk.js";
 
 const ids = /* @__PURE__ */ new PickingInfo();

@@ -1,4 +1,4 @@
-import type { Tree } from "../device/cpu/tree.js";
+import type { Tree } from "../bvh/tree.js";
 import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
 import { RayFlags } from "../dxr/enums.js";
 import type { Shape } from "../scene/shape.js";

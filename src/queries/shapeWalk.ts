@@ -1,7 +1,7 @@
-import { Layout, MAX_DEPTH, NodeWord, PrimitiveFlags, PrimitiveWord } from "../bvh/layout.js";
-import { Index } from "../math/constants.js";
-import type { Tree } from "../device/cpu/tree.js";
-import { transformTriangle } from "../math/matrices.js";
+import { MAX_DEPTH, PrimitiveFlags } from "../bvh/layout.js";
+import { childAt, firstLane, leafFirst, leafSize } from "../bvh/nodes.js";
+import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt, transformTriangle } from "../bvh/records.js";
+import type { Tree } from "../bvh/tree.js";
 import type { MeshSource } from "../scene/meshSource.js";
 import type { Shape } from "../scene/shape.js";
 import { FillMode } from "../scene/topology.js";
@@ -26,7 +26,7 @@ export class ShapeWalk {
   tree: Tree | null = null;
   /** The corners of the triangle that is being visited, in the query's space. */
   readonly corners = new Float64Array(9);
-  /** The word at which its record starts. */
+  /** Its record in `tree`. */
   record: number = 0;
   /** Set while a tiled mesh's submeshes are checked as their triangles are reached. */
   protected unchecked: MeshSource | null = null;
@@ -49,9 +49,10 @@ export class ShapeWalk {
     const { matrix } = this.frame;
     for (let child = 0, top = 0; ; child = children[top]) {
       if (child >= 0) {
-        top = this.stackChildren(floats, ints, (nodesAt + Math.imul(child, Layout.NODE_WORDS)) & Index.Mask, top);
+        top = this.stackChildren(floats, ints, firstLane(nodesAt, child), top);
       } else {
-        for (let at = firstRecord(child), end = at + leafWords(child); at < end; at += Layout.PRIMITIVE_WORDS) {
+        for (let slot = leafFirst(child), end = slot + leafSize(child); slot < end; slot++) {
+          const at = recordAt(slot);
           if (region.excludes(floats, at, this)) continue;
           if (this.unchecked && !this.check(ints, at)) {
             if (this.isStale) return;
@@ -72,29 +73,27 @@ export class ShapeWalk {
   /** A triangle with no area counts as the segment or point that it is, unless it only joins strips or holds a place. */
   sees(ints: Int32Array, record: number): boolean {
     const shape = this.surface.shape!;
-    const word = ints[record + PrimitiveWord.Geometry];
-    const partIndex = word & 0xffffff;
-    if (word & PrimitiveFlags.Inactive || (this.needsFaces && !shape.parts[partIndex].hasFaces)) return false;
-    return (
-      !(word & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, ints[record + PrimitiveWord.PrimitiveIndex])
-    );
+    const flags = flagsOf(ints, record);
+    const partIndex = geometryIndexOf(ints, record);
+    if (flags & PrimitiveFlags.Inactive || (this.needsFaces && !shape.parts[partIndex].hasFaces)) return false;
+    return !(flags & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, primitiveIndexOf(ints, record));
   }
 
   /** Completes `surface` with the triangle of `record`. */
   identify(): SurfaceHit {
     const { surface, record } = this;
     const { ints } = this.tree!;
-    surface.partIndex = ints[record + PrimitiveWord.Geometry] & 0xffffff;
-    surface.triangle = ints[record + PrimitiveWord.PrimitiveIndex];
+    surface.partIndex = geometryIndexOf(ints, record);
+    surface.triangle = primitiveIndexOf(ints, record);
     return surface;
   }
 
   /** Whether a triangle's submesh is as it was read, and the triangle was not visited before the mesh was read again. */
   private check(ints: Int32Array, record: number): boolean {
     const { visited } = this;
-    const { subMeshIndex, start } = this.surface.shape!.parts[ints[record + PrimitiveWord.Geometry] & 0xffffff];
+    const { subMeshIndex, start } = this.surface.shape!.parts[geometryIndexOf(ints, record)];
     this.isStale = !this.unchecked!.isCurrentAt(subMeshIndex);
-    return !this.isStale && visited.size < visited.add(start + 3 * ints[record + PrimitiveWord.PrimitiveIndex]).size;
+    return !this.isStale && visited.size < visited.add(start + 3 * primitiveIndexOf(ints, record)).size;
   }
 
   /** Stacks those of a node's children that are within the limit, the lowest rating on top. Returns the new top. */
@@ -114,21 +113,12 @@ export class ShapeWalk {
     ratings[placeB] = b;
     ratings[placeC] = c;
     ratings[placeD] = d;
-    children[placeA] = ints[node + NodeWord.Children];
-    children[placeB] = ints[node + NodeWord.Children + 1];
-    children[placeC] = ints[node + NodeWord.Children + 2];
-    children[placeD] = ints[node + NodeWord.Children + 3];
+    children[placeA] = childAt(ints, node);
+    children[placeB] = childAt(ints, node + 1);
+    children[placeC] = childAt(ints, node + 2);
+    children[placeD] = childAt(ints, node + 3);
     return top + count;
   }
-}
-
-/** The word at which a leaf's records start. */
-export function firstRecord(leaf: number): number {
-  return (Layout.HEADER_WORDS + Math.imul(leaf & Layout.LEAF_FIRST_MASK, Layout.PRIMITIVE_WORDS)) & Index.Mask;
-}
-
-export function leafWords(leaf: number): number {
-  return ((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) * Layout.PRIMITIVE_WORDS;
 }
 
 function isListed({ parts, data }: Shape, partIndex: number, triangle: number): boolean {

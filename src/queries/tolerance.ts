@@ -1,7 +1,8 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
-import { concatenate, transformTriangle, type Numbers } from "../math/matrices.js";
+import { readTriangle, transformTriangle } from "../bvh/records.js";
+import { concatenate, type Numbers } from "../math/matrices.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 
 /** The relative error of one rounding to f32. */
@@ -25,20 +26,20 @@ export class Tolerance {
   altitude: number = NaN;
   /** The most that `worstCase` gives. */
   limit: number = NaN;
-  private readonly local = new Float32Array(12);
+  private readonly local = new Float64Array(9);
   private readonly corners = new Float64Array(9);
   /** How far the translations were from exact, and how large those are that were rounded. */
   private readonly lost = new Float64Array(3);
   private readonly translation = new Float64Array(3);
 
-  /** Takes the record at word `at`. */
+  /** Takes the triangle of the record `at`. */
   setTriangle(floats: Float32Array, at: number, { mesh, world }: MeshEntry, thinIndex: number): void {
     const { matrix, local, corners: p, lost, translation } = this;
     const thin: Numbers | null = thinIndex < 0 ? null : thinMatricesOf(mesh);
     if (thin) concatenate(thin, 16 * thinIndex, world, matrix);
     else for (let i = 0; i < 15; i++) matrix[i] = world[i];
-    for (let i = 0; i < 11; i++) local[i] = floats[at + i];
-    transformTriangle(local, 0, matrix, p);
+    readTriangle(floats, at, local);
+    transformTriangle(floats, at, matrix, p);
     const ux = p[3] - p[0], uy = p[4] - p[1], uz = p[5] - p[2], vx = p[6] - p[0], vy = p[7] - p[1], vz = p[8] - p[2]; // prettier-ignore
     const x = uy * vz - uz * vy, y = uz * vx - ux * vz, z = ux * vy - uy * vx; // prettier-ignore
     const area = Math.sqrt(x * x + y * y + z * z);
@@ -75,7 +76,7 @@ export class Tolerance {
     const x = Math.abs(this.direction.x), y = Math.abs(this.direction.y), z = Math.abs(this.direction.z); // prettier-ignore
     let sum = 0;
     for (let i = 0, at = 0; i < 3; i++, at += 4) {
-      const reach = (1 - u - v) * Math.abs(local[i]) + u * Math.abs(local[4 + i]) + v * Math.abs(local[8 + i]);
+      const reach = (1 - u - v) * Math.abs(local[i]) + u * Math.abs(local[3 + i]) + v * Math.abs(local[6 + i]);
       // An entry is off by a share of its whole row, unless it is zero.
       const share = x * +(m[at] !== 0) + y * +(m[at + 1] !== 0) + z * +(m[at + 2] !== 0);
       sum += reach * share * (Math.abs(m[at]) + Math.abs(m[at + 1]) + Math.abs(m[at + 2]));
@@ -89,7 +90,7 @@ export class Tolerance {
     const { x, y, z } = this.direction;
     let sum = Math.max(0, x * lost[0] + y * lost[1] + z * lost[2]);
     for (let i = 0, at = 0; i < 3; i++, at += 4) {
-      const coordinate = (1 - u - v) * local[i] + u * local[4 + i] + v * local[8 + i];
+      const coordinate = (1 - u - v) * local[i] + u * local[3 + i] + v * local[6 + i];
       sum += F32_ERROR * Math.abs(coordinate * (x * m[at] + y * m[at + 1] + z * m[at + 2]));
     }
     return Math.min(sum, this.altitude * 2 ** -7);

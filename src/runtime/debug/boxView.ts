@@ -2,8 +2,8 @@ import { Color3 } from "@babylonjs/core/Maths/math.color.pure.js";
 import { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { EMPTY_CHILD, LEAF_BIT, NODE_WORDS, NodeWord } from "../../bvh/layout.js";
-import type { Tree } from "../../device/cpu/tree.js";
+import { childAt, firstLane, laneMax, laneMin, leafSize } from "../../bvh/nodes.js";
+import type { Tree } from "../../bvh/tree.js";
 import { checkInteger } from "../../dxr/errors.js";
 import { concatenate, type Numbers } from "../../math/matrices.js";
 import type { Changes } from "../../scene/sceneModel.js";
@@ -23,12 +23,12 @@ const EDGES = [0, 1, 2, 3, 4, 5, 6, 7, 0, 2, 1, 3, 4, 6, 5, 7, 0, 4, 1, 5, 2, 6,
 
 /** The boxes `depth` levels below the node, and the leaves above them. */
 function boxesBelow(tree: Tree, node: number, depth: number): number[][] {
-  return [0, 1, 2, 3].flatMap((lane) => {
-    const at = tree.nodesAt + node * NODE_WORDS + lane;
-    const child = tree.words[at + NodeWord.Children];
-    if (child < LEAF_BIT && depth > 1) return boxesBelow(tree, child, depth - 1);
-    const planes = [NodeWord.MinX, NodeWord.MinY, NodeWord.MinZ, NodeWord.MaxX, NodeWord.MaxY, NodeWord.MaxZ];
-    return child === EMPTY_CHILD ? [] : [planes.map((plane) => tree.floats[at + plane])];
+  return [0, 1, 2, 3].flatMap((i) => {
+    const lane = firstLane(tree.nodesAt, node) + i;
+    const child = childAt(tree.ints, lane);
+    if (child >= 0 && depth > 1) return boxesBelow(tree, child, depth - 1);
+    if (child < 0 && leafSize(child) === 0) return [];
+    return [[laneMin, laneMax].flatMap((plane) => [0, 1, 2].map((axis) => plane(tree.floats, lane, axis)))];
   });
 }
 
