@@ -48,7 +48,7 @@ describe("the probe schedule", () => {
   const stillTables = () => ({
     version: 1,
     geometryVersion: 1,
-    lights: { section: { floats: new Float32Array() }, list: [] },
+    lights: { copyRecords: () => [] },
     sky: { version: 1, brightness: 1 },
     emitters: { power: 0 },
   });

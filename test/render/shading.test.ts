@@ -1,4 +1,6 @@
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
+import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
+import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
@@ -109,6 +111,72 @@ it("follows an emitter that changed while no effect shaded hits", async () => {
   binding.update();
   expect(binding.tables.emitters.power).toBeCloseTo(3);
   scene.dispose();
+});
+
+describe("ids", () => {
+  it("of lights stay the same as other lights come, go and are switched", async () => {
+    const scene = new Scene(engine);
+    addTile(scene, 0, null);
+    const lamp = (intensity) => Object.assign(new PointLight("lamp", Vector3.Up(), scene), { intensity });
+    const sky = Object.assign(new HemisphericLight("sky", Vector3.Up(), scene), { intensity: 1 });
+    const lights = [sky, lamp(2), lamp(4), lamp(8)];
+    const body = `var sum = 0.0;
+      for (var i = 0u; i < rtTables.lightCount; i++) { sum += rtLight(rtActiveLight(i)).color.r; }
+      return mat4x4f(vec4f(rtLight(u32(a.x)).color.r, sum, 0.0, 0.0), vec4f(), vec4f(), vec4f());`;
+    const { binding, run } = await createShadingRig(scene, body, { isShaded: false });
+    await binding.prepareAsync();
+    const ids = lights.map((light) => binding.tables.lights.idOf(light));
+    /** The intensity under each of the first ids, then the sum of the lamps that are sampled. */
+    const read = async () => {
+      const { version } = binding.tables;
+      const results = await run(ids.map((id) => [id]));
+      expect(binding.tables.version).toBeGreaterThan(version);
+      return [...results.map(([[intensity]]) => intensity), results[0][0][1]];
+    };
+    lights[1].setEnabled(false);
+    expect(await read()).toEqual([1, 0, 4, 8, 12]);
+    lights[2].dispose();
+    lamp(16).renderPriority = 1;
+    scene.sortLightsByPriority();
+    expect(await read()).toEqual([1, 0, 0, 8, 24]);
+    lights[1].setEnabled(true);
+    sky.dispose();
+    expect(await read()).toEqual([0, 2, 0, 8, 26]);
+
+    for (let i = 0; i < 20; i++) {
+      const flash = lamp(1);
+      binding.update();
+      expect(binding.tables.lights.idOf(flash)).toBeLessThan(5);
+      flash.dispose();
+    }
+    scene.dispose();
+  });
+
+  it("of instances stay the same as hit groups are numbered anew", async () => {
+    const scene = new Scene(engine);
+    const [first, source, thin] = [0, 2, 6].map((x) => addTile(scene, x, null));
+    source.createInstance("copy").position.x = 4;
+    thin.thinInstanceAdd([Matrix.Identity(), Matrix.Translation(2, 0, 0)]);
+    const body = `let found = rtTraceNearest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u);
+      return mat4x4f(vec4f(vec2f(rtInstanceId(found)), 0.0, 0.0), vec4f(f32(rtGroupOf(found))), vec4f(), vec4f());`;
+    const { run } = await createShadingRig(scene, body, { isShaded: false });
+    const read = async () => {
+      const results = await run([2, 4, 6, 8].map((x) => down(x)));
+      return { ids: results.map(([id]) => `${id}`), groups: results.map(([, [group]]) => group) };
+    };
+    const before = await read();
+    expect(new Set(before.ids).size).toBe(4);
+    first.dispose();
+    const after = await read();
+    expect(after.groups).not.toEqual(before.groups);
+    expect(after.ids).toEqual(before.ids);
+    source.setEnabled(false);
+    addTile(scene, 10, null);
+    await read();
+    source.setEnabled(true);
+    expect((await read()).ids).toEqual(before.ids);
+    scene.dispose();
+  });
 });
 
 describe("hit shading", () => {

@@ -1,7 +1,6 @@
 // Which probes get rays in a frame, and how much of what they know is out of date.
 import { luminance } from "../../render/scene/materialTable.js";
 import type { SceneTables } from "../../render/scene/sceneTables.js";
-import { LIGHT_QUADS } from "../../render/scene/tableLayout.js";
 
 /** A probe gets whole groups of rays, within these limits. */
 export const RAY_GROUP = 32;
@@ -51,15 +50,14 @@ function relativeChange(a: number, b: number): number {
 }
 
 /** The largest relative change among the lights' records. */
-function lightChange(before: Float32Array, after: Float32Array, spacing: number): number {
+function lightChange(before: Float32Array[], after: Float32Array[], spacing: number): number {
   if (before.length !== after.length) return 1;
   let change = 0;
-  for (let at = 0; at < after.length; at += 4 * LIGHT_QUADS) {
+  for (let i = 0; i < after.length; i++) {
     const apart = (quad: number): number =>
-      Math.hypot(...[0, 1, 2].map((k) => after[at + 4 * quad + k] - before[at + 4 * quad + k]));
-    const brightness = (floats: Float32Array): number =>
-      Math.abs(luminance(floats[at + 8], floats[at + 9], floats[at + 10]));
-    const color = apart(2) / Math.max(brightness(before), brightness(after), 1e-30);
+      Math.hypot(...[0, 1, 2].map((k) => after[i][4 * quad + k] - before[i][4 * quad + k]));
+    const brightness = (floats: Float32Array): number => Math.abs(luminance(floats[8], floats[9], floats[10]));
+    const color = apart(2) / Math.max(brightness(before[i]), brightness(after[i]), 1e-30);
     change = Math.max(change, apart(0) / (8 * spacing) + 2 * apart(1) + color + apart(5) / 2);
   }
   return change;
@@ -82,7 +80,7 @@ export class ProbeSchedule {
     place: "",
     sky: 0,
     power: 0,
-    lights: new Float32Array(),
+    lights: [] as Float32Array[],
   };
 
   constructor(
@@ -138,7 +136,7 @@ export class ProbeSchedule {
       place,
       sky: sky.brightness,
       power: emitters.power,
-      lights: lights.section.floats.slice(0, 4 * LIGHT_QUADS * lights.list.length),
+      lights: lights.copyRecords(),
     };
     const change = Math.max(
       SMALL_CHANGE * (now.skyVersion === seen.skyVersion ? 1 : 10),

@@ -19,7 +19,7 @@ fn rtShadowSample(surface: RtSurface, light: RtLight, u: vec2f, choice: f32) -> 
   return first;
 }
 
-// `shadow` has the light's index, its radius for shadows, and the bit of its casters.
+// `shadow` has the light's id, its radius for shadows, and the bit of its casters.
 fn rtShadowVisibility(surface: RtSurface, shadow: vec3f, u: vec2f, choice: f32) -> f32 {
   rtDisplacedSide = surface.displacedSide;
   var light = rtLight(u32(shadow.x));

@@ -74,7 +74,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
       const isOn = scene.shadowsEnabled && scene.lightsEnabled && light.shadowEnabled && darkness < 1;
       return {
         generator,
-        lightIndex: isOn ? backend.tables.lights.indexOf(light) : -1,
+        lightIndex: isOn ? backend.tables.lights.idOf(light) : -1,
         radius: isSoft ? (generator.radius ?? Math.max(light.radius, 1e-5)) : 0,
         casterBits: this.casterSets.get(generator)?.set.bits ?? ALL_CASTERS,
       };

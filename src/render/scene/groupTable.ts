@@ -8,6 +8,7 @@ import type { Extractor } from "../../accel/extractor.js";
 import { flattenedMeshes } from "../../accel/instanceWriter.js";
 import { materialOf, sourceMeshOf } from "../../scene/meshSource.js";
 import type { HitGroup } from "../../accel/placement.js";
+import type { SceneModel } from "../../scene/sceneModel.js";
 import type { Shape } from "../../scene/shape.js";
 import type { CasterSets } from "./casterSets.js";
 import { GroupBits } from "./groupBits.js";
@@ -33,7 +34,7 @@ export class Part {
   /** Indices of hit groups. */
   readonly groups: number[] = [];
   material!: MaterialEntry;
-  /** `GroupFlags`, but for `SampledEmitter`. */
+  /** `GroupFlags`, but for `SampledEmitter` and `BlocksLight`. */
   flags: number = 0;
   blocksLight: boolean = true;
   visibility: number = 1;
@@ -79,7 +80,7 @@ export class GroupTable {
   }
 
   /** Follows the TLAS's numbering. Returns whether that has changed. */
-  arrange({ hitGroups, merger }: Extractor): boolean {
+  arrange({ hitGroups, merger }: Extractor, model: SceneModel): boolean {
     if (hitGroups === this.hitGroups) return false;
     this.hitGroups = hitGroups;
     this.section.reserve(hitGroups.length * WORDS);
@@ -90,6 +91,7 @@ export class GroupTable {
       const source = sourceMeshOf(group.mesh);
       if (!partsOfMesh.has(source)) partsOfMesh.set(source, []);
       (partsOfMesh.get(source)![group.partIndex] ??= new Part(source, group.shape, group.partIndex)).groups.push(index);
+      this.section.setWord(index * WORDS, model.entryOf(group.mesh)!.slot);
       // A merged mesh's transform is baked into its corners, but not into its normals.
       const { m } = merged.has(group) ? group.mesh.getWorldMatrix().invertToRef(inverse) : Matrix.IdentityReadOnly;
       for (let i = 0; i < 9; i++) {
@@ -145,13 +147,12 @@ export class GroupTable {
       const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
       const vertices = isNeeded ? this.vertices.use(shape) : null;
       const state = [
-        part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0),
+        part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0) | (part.blocksLight ? GroupFlags.BlocksLight : 0),
         part.material.index,
         vertices?.indices[part.index]?.start ?? 0,
         vertices?.firstVertexWord(shape, part.index) ?? 0,
         (mesh.hasThinInstances && vertices?.thinColors?.start) || 0,
         vertices?.format ?? 0,
-        +part.blocksLight,
         mesh.visibility,
       ];
       if (lightBits.stride > 0) state.push(...lightBits.rowOf(lights.bitsOf(mesh)));
@@ -169,13 +170,12 @@ export class GroupTable {
     return [this.section, casterBits, lightBits].filter((table) => table.upload()).length > 0;
   }
 
-  private writeGroup(index: number, { written, blocksLight, material, mesh: source }: Part): void {
+  private writeGroup(index: number, { written, material, mesh: source }: Part): void {
     const { section, casterBits, lightBits } = this;
     const mesh = this.hitGroups[index]!.mesh;
     const at = index * WORDS;
     const color: Pick<Color4, "r" | "g" | "b" | "a"> =
       mesh.instancedBuffers?.color ?? mesh.instancedBuffers?.instanceColor ?? WHITE;
-    section.setWord(at, +blocksLight);
     section.setWord(at + 1, written[0]);
     section.setWord(at + 2, written[1]);
     section.setFloat(at + 3, source.visibility * (material.desc.opacity.usesColors ? (color.a ?? 1) : 1));

@@ -5,6 +5,7 @@ import type { SpotLight } from "@babylonjs/core/Lights/spotLight.pure.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { StableIds } from "./stableIds.js";
 import { LIGHT_QUADS, LightKind } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 
@@ -18,28 +19,40 @@ function isSelective(light: Light): boolean {
   );
 }
 
-/** The lights that are on, read every frame. */
+/**
+ * The scene's lights, read every frame. A light's id is the index of its record, and stays the same for as long as it is
+ * in the scene. The record of a light that is off or gone is zero.
+ */
 export class LightTable {
   readonly section: Section;
-  /** In the order of their records. */
+  /** The ids of `list`, then those of `hemispheres`. */
+  readonly active: Section;
+  /** The lights that are on, in the scene's order, but for `hemispheres`, which belong to the sky. */
   readonly list: Light[] = [];
-  /** These belong to the sky. Their records follow those of `list`. */
   readonly hemispheres: HemisphericLight[] = [];
+  private readonly ids = new StableIds<Light>();
   /** The bit of each light that does not reach every mesh. Those in a clustered container have the container's. */
   private readonly selective = new Map<Light, number>();
-  private readonly bits = new Map<Light, number>();
-  private counts: string = "";
+  private readonly activeIds = new Map<Light, number>();
 
   constructor(
     private readonly scene: Scene,
     memory: TableMemory,
   ) {
     this.section = new Section(memory);
+    this.active = new Section(memory);
   }
 
-  /** The index for `rtLight`, or -1. */
-  indexOf(light: Light): number {
-    return this.list.indexOf(light);
+  /** The id for `rtLight`, or -1 if the light is off. */
+  idOf(light: Light): number {
+    return this.activeIds.get(light) ?? -1;
+  }
+
+  /** A copy of the records of `list`. */
+  copyRecords(): Float32Array[] {
+    return this.list.map((light) =>
+      this.section.floats.slice(this.idOf(light) * WORDS, (this.idOf(light) + 1) * WORDS),
+    );
   }
 
   get selectiveCount(): number {
@@ -53,39 +66,43 @@ export class LightTable {
 
   /** Returns whether anything has changed. */
   update(anchor: readonly number[]): boolean {
-    const { list, hemispheres, scene, selective } = this;
+    const { list, hemispheres, scene, selective, section, active } = this;
     list.length = hemispheres.length = 0;
     selective.clear();
-    this.bits.clear();
-    for (const light of scene.lightsEnabled ? scene.lights : []) {
-      if (light.isEnabled() && isSelective(light)) selective.set(light, selective.size);
-      this.add(light, selective.get(light));
+    this.activeIds.clear();
+    for (const light of scene.lights) {
+      if (scene.lightsEnabled && light.isEnabled() && isSelective(light)) selective.set(light, selective.size);
+      this.add(light, scene.lightsEnabled, selective.get(light) ?? -1, anchor);
     }
-    this.section.reserve((list.length + hemispheres.length) * WORDS);
-    list.forEach((light, index) => this.write(index * WORDS, light as SpotLight & RectAreaLight, anchor));
-    hemispheres.forEach((light, index) => this.writeHemisphere((list.length + index) * WORDS, light));
-    const counts = `${list.length} ${hemispheres.length}`;
-    const isChanged = this.section.upload() || counts !== this.counts;
-    this.counts = counts;
-    return isChanged;
+    this.ids.sweep((id) => section.clear(id * WORDS, WORDS));
+    active.reserve(this.ids.limit);
+    [...list, ...hemispheres].forEach((light, i) => active.setWord(i, this.idOf(light)));
+    return [section.upload(), active.upload()].includes(true);
   }
 
-  private add(light: Light, bit: number | undefined): void {
-    if (!light.isEnabled()) return;
-    if (bit !== undefined) this.bits.set(light, bit);
+  private add(light: Light, isAllowed: boolean, bit: number, anchor: readonly number[]): void {
+    const isOn = isAllowed && light.isEnabled();
     const kind = light.getTypeID();
-    if (kind === LightKind.Hemispheric) this.hemispheres.push(light as HemisphericLight);
-    else if (kind <= LightKind.Rectangle) this.list.push(light);
-    // A clustered container holds lights that the scene does not list.
-    else for (const member of (light as { lights?: Light[] }).lights ?? []) this.add(member, bit);
-  }
-
-  private bitOf(light: object): number {
-    return this.bits.get(light as Light) ?? -1;
+    if (kind > LightKind.Rectangle) {
+      // A clustered container holds lights that the scene does not list.
+      for (const member of (light as { lights?: Light[] }).lights ?? []) this.add(member, isOn, bit, anchor);
+      return;
+    }
+    const id = this.ids.use(light);
+    this.section.reserve((id + 1) * WORDS);
+    if (!isOn) return this.section.clear(id * WORDS, WORDS);
+    this.activeIds.set(light, id);
+    if (kind === LightKind.Hemispheric) {
+      this.hemispheres.push(light as HemisphericLight);
+      this.writeHemisphere(id * WORDS, light as HemisphericLight, bit);
+    } else {
+      this.list.push(light);
+      this.write(id * WORDS, light as SpotLight & RectAreaLight, bit, anchor);
+    }
   }
 
   /** As an `RtLight` whose direction is up, and whose half width is the colour of the ground. */
-  private writeHemisphere(at: number, light: HemisphericLight): void {
+  private writeHemisphere(at: number, light: HemisphericLight, bit: number): void {
     const { section } = this;
     const { diffuse: above, groundColor: below, intensity } = light;
     const scaled = light.getScaledIntensity();
@@ -93,13 +110,14 @@ export class LightTable {
     section.setQuad(at + 4, direction.x, direction.y, direction.z, 0);
     section.setQuad(at + 8, above.r * scaled, above.g * scaled, above.b * scaled, 0);
     section.setQuad(at + 12, below.r * intensity, below.g * intensity, below.b * intensity, 0);
-    section.setQuad(at + 16, 0, 0, 0, this.bitOf(light));
+    section.setQuad(at + 16, 0, 0, 0, bit);
   }
 
   /** The shader's `RtLight`. */
   private write(
     at: number,
     light: Omit<SpotLight, never> & Pick<RectAreaLight, "width" | "height">,
+    bit: number,
     anchor: readonly number[],
   ): void {
     const { section } = this;
@@ -125,7 +143,7 @@ export class LightTable {
     section.setQuad(at + 4, direction.x, direction.y, direction.z, light.radius);
     section.setQuad(at + 8, r * intensity, g * intensity, b * intensity, Math.min(light.range, 1e18));
     section.setQuad(at + 12, width.x, width.y, width.z, light.falloffType);
-    section.setQuad(at + 16, height.x, height.y, height.z, this.bitOf(light));
+    section.setQuad(at + 16, height.x, height.y, height.z, bit);
     section.setQuad(at + 20, cosine, isSpot ? light.exponent : 0, edgeScale, 0);
   }
 }

@@ -31,7 +31,7 @@ export class SceneTables {
   readonly emitters: EmitterTable;
   readonly sky = new Sky();
   /** The shader's `RtTables`. */
-  readonly header = new Uint32Array(16);
+  readonly header = new Uint32Array(20);
   /** Changes when a ray could hit something else. */
   geometryVersion: number = 0;
   /** Changes when anything does: geometry, materials, lights or the sky. */
@@ -80,7 +80,7 @@ export class SceneTables {
     const { groups, lights, materials, emitters, model } = this;
     const areLightsChanged = lights.update(extractor.anchor);
     const isSkyChanged = isShaded && this.sky.update(model.scene, lights.hemispheres);
-    const isRearranged = groups.arrange(extractor);
+    const isRearranged = groups.arrange(extractor, model);
     const isRestyled = groups.read();
     const moved = this.takeMoved();
     if (isShaded) emitters.update(extractor.anchor, new Set(moved.map((mesh) => model.entryOf(mesh)!.source.mesh)));
@@ -115,6 +115,7 @@ export class SceneTables {
       0,
       lowWord(extractor.tlas.address),
       highWord(extractor.tlas.address),
+      4 * lights.active.firstQuad,
     ]);
     new Float32Array(this.header.buffer)[13] = emitters.power;
   }

@@ -2,7 +2,7 @@
 
 /** One for each hit group. */
 export enum GroupQuad {
-  /** 0 if it blocks no light, `GroupFlags`, the material's index, and the mesh's own alpha as a float. */
+  /** The mesh's id, `GroupFlags`, the material's index, and the mesh's own alpha as a float. */
   State = 0,
   /** In words: the indices (0 if none), the vertices, the thin instances' colours (0 if none); then `VertexFlags`. */
   Vertices = 1,
@@ -27,6 +27,7 @@ export enum GroupFlags {
   Transmissive = 256,
   /** Its fronts and backs may coincide. */
   Flattened = 512,
+  BlocksLight = 1024,
 }
 
 /** Above the flags is the tag of a mesh that its shader may displace, or 0. */

@@ -95,6 +95,10 @@ export class Section {
     this.setFloat(at + 3, w);
   }
 
+  clear(at: number, wordCount: number): void {
+    for (let i = at; i < at + wordCount; i++) this.setWord(i, 0);
+  }
+
   /** Returns whether any word has changed since the last call. */
   upload(): boolean {
     const { words, firstChanged, lastChanged } = this;

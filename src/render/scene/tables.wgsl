@@ -10,7 +10,6 @@ struct RtTables {
   emitterCount: u32,
   albedo: u32,
   hasEnvironment: u32,
-  // Their records follow those of the other lights.
   hemisphereCount: u32,
   // Each has a row of so many words for each hit group.
   casterBits: u32,
@@ -19,6 +18,8 @@ struct RtTables {
   lightStride: u32,
   emitterPower: f32,
   tlas: vec2u,
+  // The ids of the lights that are on, and then those of the hemispheric lights.
+  activeLights: u32,
 }
 
 // Glass is traced as a thin sheet that stops this fraction of the light.
@@ -110,6 +111,11 @@ fn rtVertexColor(point: RtPoint, groupFlags: u32) -> vec4f {
 
 fn rtThinIndex(found: RtFound) -> u32 {
   return rtLoadInstanceFields(found.instance).x & RT_LOW_24;
+}
+
+// The mesh's id and the index of the thin instance. Unlike a hit group, it stays the same while the mesh is in the scene.
+fn rtInstanceId(found: RtFound) -> vec2u {
+  return vec2u(rtGroupQuad(rtGroupOf(found), RT_GROUP_QUAD_STATE).x, rtThinIndex(found));
 }
 
 fn rtThinColor(group: u32, thinIndex: u32) -> vec4f {

@@ -27,8 +27,9 @@ var<private> rtFlatBack: RtFound;
 var<private> rtDisplacedSide: u32;
 
 fn rtIsCaster(group: u32, state: vec4u, casters: u32) -> bool {
-  if (casters == RT_ALL_CASTERS || state.x == 0u) {
-    return state.x != 0u;
+  let blocksLight = (state.y & RT_GROUP_BLOCKS_LIGHT) != 0u;
+  if (casters == RT_ALL_CASTERS || !blocksLight) {
+    return blocksLight;
   }
   return rtTableBit(rtTables.casterBits + group * rtTables.casterStride, casters - 1u);
 }

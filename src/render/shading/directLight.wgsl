@@ -73,7 +73,7 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
 }
 
 fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
-  let light = rtLight(index);
+  let light = rtLight(rtActiveLight(index));
   let sample = rtSampleLightShape(light, hit.position, u);
   let falloff = select(light.falloff, rtTable[hit.material].z, light.falloff == 0u || hit.isGamma);
   // A StandardMaterial's diffuse term is not divided by pi, except under an area light.

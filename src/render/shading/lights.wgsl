@@ -19,8 +19,13 @@ struct RtLight {
   cone: vec3f,
 }
 
-fn rtLight(index: u32) -> RtLight {
-  let at = rtTables.lights + index * RT_LIGHT_QUADS;
+// The id of one of the lights that are on. Ids stay the same from frame to frame, and these indices do not.
+fn rtActiveLight(index: u32) -> u32 {
+  return rtTableWord(rtTables.activeLights + index);
+}
+
+fn rtLight(id: u32) -> RtLight {
+  let at = rtTables.lights + id * RT_LIGHT_QUADS;
   let a = rtTableFloats(at);
   let b = rtTableFloats(at + 1u);
   let c = rtTableFloats(at + 2u);
