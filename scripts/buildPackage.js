@@ -9,7 +9,7 @@ import { bundleScript, loadStringModule, STRING_MODULE } from "./stringModules.j
 const { options, fileNames } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", { noCheck: true }, ts.sys);
 const program = ts.createProgram(fileNames, options);
 const checker = program.getTypeChecker();
-const stringModules = new Set();
+const stringModules = new Set(ts.sys.readDirectory(options.rootDir, [".wgsl"]));
 
 const builtName = (request) => `${request.replace(/\.ts\?bundle$/, ".bundle")}.js`;
 
@@ -47,7 +47,7 @@ if (problems.length > 0) throw new Error(ts.formatDiagnostics(problems, ts.creat
 for (const request of stringModules) {
   const path = join(options.outDir, builtName(relative(options.rootDir, request)));
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(path, (await loadStringModule(request)).code);
+  await writeFile(path, (await loadStringModule(request, ".js")).code);
 }
 await writeFile(join(options.outDir, "worker.js"), (await bundleScript("src/device/cpu/workers/worker.ts")).text);
 await buildScriptTag(options.outDir);

@@ -1,18 +1,24 @@
-// The source's two imports that are not JavaScript, for every tool that reads it:
-//   "./x.wgsl"        the file's text
+// The imports that are not JavaScript, for every tool that reads the source:
+//   "./x.wgsl"        a shader module
+//   "./x.wgsl?raw"    the file's text
 //   "./x.ts?bundle"   that entry and all it imports, as the text of one classic script
 import { readFile } from "node:fs/promises";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { build } from "esbuild";
+import { compileShaderModule } from "./shaderModules.js";
 
-export const STRING_MODULE = /\.wgsl$|\?bundle$/;
+export const STRING_MODULE = /\.wgsl(\?raw)?$|\?bundle$/;
 
 const exportText = (text) => `export default ${JSON.stringify(text)};\n`;
 
 /** The JavaScript for an absolute `request`, and the files it was made from. */
-export async function loadStringModule(request) {
-  if (request.endsWith(".wgsl")) return { code: exportText(await readFile(request, "utf8")), files: [request] };
-  const { text, files } = await bundleScript(request.replace(/\?bundle$/, ""));
+export async function loadStringModule(request, shaderExtension) {
+  const [path, query] = request.split("?");
+  if (query !== "bundle") {
+    const text = await readFile(path, "utf8");
+    return { code: query ? exportText(text) : compileShaderModule(text, shaderExtension), files: [path] };
+  }
+  const { text, files } = await bundleScript(path);
   return { code: exportText(text), files };
 }
 
@@ -42,6 +48,7 @@ export const esbuildStringModules = {
     }));
     onLoad({ filter: /./, namespace: "string" }, async ({ path }) => ({
       contents: (await loadStringModule(path)).code,
+      resolveDir: dirname(path),
     }));
   },
 };

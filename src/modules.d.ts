@@ -1,4 +1,9 @@
 declare module "*.wgsl" {
+  const module: import("./shader/module.js").ShaderModule;
+  export default module;
+}
+
+declare module "*.wgsl?raw" {
   const source: string;
   export default source;
 }

@@ -13,8 +13,8 @@ import { acceptModels } from "../shell/modelDrop.js";
 import { showFigure } from "../shell/page.js";
 import { countParameter } from "../shell/parameters.js";
 import { TracedLayer } from "../tracing/tracedLayer.js";
-import move from "./instancesMove.wgsl";
-import shade from "./instancesShade.wgsl";
+import move from "./instancesMove.wgsl?raw";
+import shade from "./instancesShade.wgsl?raw";
 
 export async function start(scene: Scene): Promise<void> {
   const count = countParameter("count", 100_000, 500_000);

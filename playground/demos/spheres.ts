@@ -14,7 +14,7 @@ import { acceptModels } from "../shell/modelDrop.js";
 import { showFigure } from "../shell/page.js";
 import { countParameter } from "../shell/parameters.js";
 import { shadingCode } from "../tracing/lighting.js";
-import fragment from "./spheres.wgsl";
+import fragment from "./spheres.wgsl?raw";
 
 const vertexSource = `
 attribute position: vec3f;

@@ -3,7 +3,7 @@ import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { BindRayQuery, type RayTracing } from "babylon-raytracing";
 import { showFigure } from "../shell/page.js";
-import pathTrace from "./pathTrace.wgsl";
+import pathTrace from "./pathTrace.wgsl?raw";
 import { SAMPLE_LIMIT, surfaceOf, type SceneView } from "./sceneView.js";
 import { TracedLayer } from "./tracedLayer.js";
 

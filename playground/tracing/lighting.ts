@@ -1,6 +1,6 @@
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import shading from "./shading.wgsl";
+import shading from "./shading.wgsl?raw";
 
 export const TO_SUN = new Vector3(0.78, 0.5, -0.3).normalize();
 /** What a white surface that faces the sun reflects. */

@@ -9,7 +9,7 @@ import { Matrix } from "@babylonjs/core/Maths/math.vector.js";
 import type { Scene } from "@babylonjs/core/scene.js";
 import { shadingCode } from "./lighting.js";
 import { createRayCounter } from "./rayCounter.js";
-import kernel from "./tracedLayer.wgsl";
+import kernel from "./tracedLayer.wgsl?raw";
 
 const MAX_PIXELS = 1920 * 1080;
 const WORKGROUP_SIZE = 8;

@@ -3,7 +3,8 @@ import type { GpuDevice } from "../device/gpu/gpuDevice.js";
 import { STORAGE_USAGE } from "../device/gpu/webgpu.js";
 import type { Pose } from "../scene/pose.js";
 import type { Shape } from "../scene/shape.js";
-import code from "./pose.wgsl";
+import { sourceOf } from "../shader/module.js";
+import shader from "./pose.wgsl";
 
 const WORKGROUP_SIZE = 128;
 const HEADER_WORDS = 4;
@@ -32,7 +33,10 @@ export class GpuPoser {
   }
 
   static async compileAsync(gpu: GPUDevice): Promise<GPUComputePipeline> {
-    const compute = { module: gpu.createShaderModule({ label: "pose", code }), constants: { WORKGROUP_SIZE } };
+    const compute = {
+      module: gpu.createShaderModule({ label: "pose", code: sourceOf(shader, 0) }),
+      constants: { WORKGROUP_SIZE },
+    };
     return gpu.createComputePipelineAsync({ label: "pose", layout: "auto", compute });
   }
 

@@ -9,12 +9,12 @@ struct Pose {
   records: array<vec4f>,
 }
 
-@group(0) @binding(0) var<storage, read> pose: Pose;
+var<storage, read> pose: Pose;
 // The positions at rest, then those of each morph target.
-@group(0) @binding(1) var<storage, read> positions: array<f32>;
-@group(0) @binding(2) var<storage, read> joints: array<u32>;
-@group(0) @binding(3) var<storage, read> weights: array<f32>;
-@group(0) @binding(4) var<storage, read_write> posed: array<f32>;
+var<storage, read> positions: array<f32>;
+var<storage, read> joints: array<u32>;
+var<storage, read> weights: array<f32>;
+var<storage, read_write> posed: array<f32>;
 
 override WORKGROUP_SIZE: u32;
 

@@ -1,4 +1,5 @@
 // Generates the WGSL declarations that TypeScript also needs, so that each is written down once.
+import { wgsl, type Binding, type ShaderModule } from "./module.js";
 
 function upperSnake(name: string): string {
   return name.replace(/([a-z\d])([A-Z])/g, "$1_$2").toUpperCase();
@@ -10,6 +11,13 @@ export function declareConstants(prefix: string, values: object): string {
     .filter(([, value]) => typeof value === "number")
     .map(([name, value]) => `const ${prefix}${upperSnake(name)}: u32 = ${value >>> 0}u;\n`)
     .join("");
+}
+
+/** A binding that the host, and not a .wgsl file, declares. */
+export function bufferBinding(name: string, type: string, access: "read" | "read_write" | "uniform"): Binding {
+  const layout = ({ read: "read-only-storage", read_write: "storage", uniform: "uniform" } as const)[access];
+  const space = access === "uniform" ? access : `storage, ${access}`;
+  return { name, declaration: `var<${space}> ${name}: ${type};`, layout: { buffer: { type: layout } } };
 }
 
 /** A struct of `u32` fields that the host writes and a kernel reads from the `plan` array. */
@@ -54,7 +62,7 @@ function forEachPage({ name, count, elementsPerPage }: Pages, line: (page: strin
  * Declares `<name>Load(index)`. It reads every page and selects: with a branch at each of hundreds of inlined loads,
  * some shader compilers never finish.
  */
-export function declareLoad(pages: Pages): string {
+function declareLoad(pages: Pages): string {
   const { name, element, count, elementsPerPage } = pages;
   const select = (page: string, start: string): string => {
     const isHere = `index - ${start} < ${elementsPerPage}u`;
@@ -65,7 +73,7 @@ export function declareLoad(pages: Pages): string {
 }
 
 /** Declares `<name>Store(index, value)`. */
-export function declareStore(pages: Pages): string {
+function declareStore(pages: Pages): string {
   const { name, element, count, elementsPerPage } = pages;
   const store = (page: string, start: string): string =>
     `if (index - ${start} < ${elementsPerPage}u) { ${page}[index - ${start}] = value; }`;
@@ -83,4 +91,11 @@ export function declareGather(pages: Pages, size: number): string {
   return `fn ${name}Gather${size}(base: u32, ${offsets.join(": u32, ")}: u32) -> array<${element}, ${size}> {
   ${count === 1 ? "" : forEachPage(pages, inPage)}
   ${result((offset) => `${name}Load(base + ${offset})`)}\n}\n`;
+}
+
+/** The pages' bindings, with `<name>Load` and, if they can be written, `<name>Store`. */
+export function pagesModule(pages: Pages, access: "read" | "read_write"): ShaderModule {
+  const { name, element, count } = pages;
+  const bindings = Array.from({ length: count }, (_, page) => bufferBinding(name + page, `array<${element}>`, access));
+  return wgsl(declareLoad(pages) + (access === "read" ? "" : declareStore(pages)), bindings);
 }

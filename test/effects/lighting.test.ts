@@ -96,7 +96,7 @@ describe("RayTracedGlobalIllumination", () => {
     const illumination = new RayTracedGlobalIllumination(scene, { probeSpacing: 2, rayBudget: 4000 });
     await scene.whenReadyAsync();
     await drawLinear(scene, 3, (frame) => frame > 0 && (sun.intensity = 1));
-    const states = illumination.list.runner.active[0].tracer.buffers.get("probes");
+    const states = illumination.list.runner.active[0].probes.updater.buffers.get("probes").pages[0];
     const floats = new Float32Array(
       (await shared.engine.readFromStorageBuffer({ underlyingResource: states }, 0, states.size, undefined, true))
         .buffer,

@@ -52,21 +52,21 @@ describe("shadow rays", () => {
     copy.position.x = 8;
     const body = `let shadow = rtTraceShadow(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), u32(a.w));
       return mat4x4f(vec4f(shadow.transmittance, shadow.distance, 0.0, 0.0), vec4f(), vec4f(), vec4f());`;
-    const { binding, run } = await createShadingRig(scene, body, { isShaded: false });
+    const { traced, run } = await createShadingRig(scene, body, { isShaded: false });
     const trace = async (...rays) => (await run(rays)).map(([[transmittance]]) => transmittance);
     expect(await trace(...[0, 1, 1.75, 2.25, 4, 6, 8].map((x) => down(x)))).toEqual(near([0, 1, 1, 0, 0.5625, 1, 0]));
 
-    const { bits } = binding.tables.createCasterSet((mesh) => mesh === copy);
+    const { bits } = traced.tables.createCasterSet((mesh) => mesh === copy);
     expect(await trace(down(0, 0, bits), down(8, 0, bits))).toEqual([1, 0]);
 
-    const { version } = binding.tables;
+    const { version } = traced.tables;
     await trace(down(0));
-    expect(binding.tables.version).toBe(version);
+    expect(traced.tables.version).toBe(version);
     glass.alpha = 0.5;
     albedoTexture.update(Uint8Array.of(9, 9, 9, 255, 9, 9, 9, 0));
     solid.position.x = -2;
     expect(await trace(...[-2, 0, 1.75, 2.25, 4].map((x) => down(x)))).toEqual(near([0, 1, 0, 1, 0.25]));
-    expect(binding.tables.version).toBeGreaterThan(version);
+    expect(traced.tables.version).toBeGreaterThan(version);
 
     scene.clipPlane = new Plane(1, 0, 0, -8);
     glass.clipPlane = new Plane(0, 1, 0, -0.5);
@@ -78,13 +78,13 @@ describe("shadow rays", () => {
 it("tells a change of what stops rays from a change of colour, while hits are shaded", async () => {
   const scene = new Scene(engine);
   const tile = addTile(scene, 0, pbr(scene, { alpha: 0.5, clipPlane: new Plane(1, 0, 0, 0) }));
-  const { binding } = await createShadingRig(scene, "");
-  await binding.prepareAsync();
+  const { traced } = await createShadingRig(scene, "");
+  await traced.prepareAsync(true);
   const isReshapedBy = (edit) => {
-    const { geometryVersion } = binding.tables;
+    const { geometryVersion } = traced.tables;
     edit();
-    binding.update();
-    return binding.tables.geometryVersion !== geometryVersion;
+    traced.update(true);
+    return traced.tables.geometryVersion !== geometryVersion;
   };
   const { material } = tile;
   const edits = [
@@ -100,16 +100,13 @@ it("tells a change of what stops rays from a change of colour, while hits are sh
 it("follows an emitter that changed while no effect shaded hits", async () => {
   const scene = new Scene(engine);
   const lamp = addTile(scene, 0, pbr(scene, { emissiveColor: Color3.White() }));
-  const { binding } = await createShadingRig(scene, "", { isShaded: false });
-  const release = binding.retainShading();
-  await binding.prepareAsync();
-  expect(binding.tables.emitters.power).toBeCloseTo(1);
-  release();
+  const { traced } = await createShadingRig(scene, "", { isShaded: false });
+  await traced.prepareAsync(true);
+  expect(traced.tables.emitters.power).toBeCloseTo(1);
   lamp.scaling.x = 3;
-  binding.update();
-  binding.retainShading();
-  binding.update();
-  expect(binding.tables.emitters.power).toBeCloseTo(3);
+  traced.update(false);
+  traced.update(true);
+  expect(traced.tables.emitters.power).toBeCloseTo(3);
   scene.dispose();
 });
 

@@ -1,30 +1,30 @@
-// Runs a WGSL expression against a scene's binding, once for each input.
-import { SceneBinding } from "../../src/render/scene/sceneBinding.js";
+// Runs a WGSL expression against a traced scene, once for each input.
+import { submitPending } from "../../src/babylon/gpuTextures.js";
 import { EnableRayTracing } from "../../src/pure.js";
+import { WebGpuBackend } from "../../src/render/backend/webgpu/webGpuBackend.js";
+import { TracedScene } from "../../src/render/scene/tracedScene.js";
+import lights from "../../src/render/shading/lights.wgsl";
+import path from "../../src/render/shading/path.wgsl";
+import { bufferBinding } from "../../src/shader/declarations.js";
+import { wgsl } from "../../src/shader/module.js";
 
 /** `body` is that of `fn run(a: vec4f, b: vec4f) -> mat4x4f`. Each input is eight numbers; each result, four quads. */
 export async function createShadingRig(scene, body, { backend = "cpu", isShaded = true } = {}) {
-  const binding = SceneBinding.acquire(EnableRayTracing(scene, { backend }));
-  if (isShaded) binding.retainShading();
-  const main = `
-    @group(1) @binding(0) var<storage, read_write> values: array<mat4x4f>;
-    fn run(a: vec4f, b: vec4f) -> mat4x4f { ${body} }
+  const graphics = new WebGpuBackend(scene);
+  const traced = new TracedScene(EnableRayTracing(scene, { backend }), graphics);
+  const main = wgsl(
+    `fn run(a: vec4f, b: vec4f) -> mat4x4f { ${body} }
     @compute @workgroup_size(1)
-    fn main(@builtin(global_invocation_id) id: vec3u) { values[id.x] = run(values[id.x][0], values[id.x][1]); }`;
-  const { gpu } = binding;
-  const entries = [{ binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage" } }];
-  const own = gpu.createBindGroupLayout({ entries });
-  const pipelines = new Map();
+    fn main(@builtin(global_invocation_id) id: vec3u) { values[id.x] = run(values[id.x][0], values[id.x][1]); }`,
+    [bufferBinding("values", "array<mat4x4f>", "read_write")],
+  );
+  const kernel = traced.createKernel("test", isShaded ? path : lights, main);
+  const { gpu } = graphics;
 
   async function run(inputs) {
     await scene.whenReadyAsync();
     scene.incrementRenderId();
-    await binding.prepareAsync();
-    const code = (isShaded ? binding.shadingCode : binding.code) + main;
-    if (!pipelines.has(code)) {
-      const layout = gpu.createPipelineLayout({ bindGroupLayouts: [binding.layout, own] });
-      pipelines.set(code, gpu.createComputePipeline({ layout, compute: { module: gpu.createShaderModule({ code }) } }));
-    }
+    await traced.prepareAsync(isShaded);
     const data = new Float32Array(16 * inputs.length);
     inputs.forEach((input, i) => data.set(input, 16 * i));
     const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
@@ -32,13 +32,9 @@ export async function createShadingRig(scene, body, { backend = "cpu", isShaded 
       gpu.createBuffer({ size: data.byteLength, usage: usage | COPY_DST }),
     );
     gpu.queue.writeBuffer(buffer, 0, data);
+    kernel.dispatch({ values: { buffer } }, [inputs.length, 1]);
+    submitPending(scene);
     const encoder = gpu.createCommandEncoder();
-    const pass = encoder.beginComputePass();
-    pass.setPipeline(pipelines.get(code));
-    pass.setBindGroup(0, binding.bindGroup);
-    pass.setBindGroup(1, gpu.createBindGroup({ layout: own, entries: [{ binding: 0, resource: { buffer } }] }));
-    pass.dispatchWorkgroups(inputs.length);
-    pass.end();
     encoder.copyBufferToBuffer(buffer, 0, staging, 0, data.byteLength);
     gpu.queue.submit([encoder.finish()]);
     await staging.mapAsync(GPUMapMode.READ);
@@ -47,5 +43,5 @@ export async function createShadingRig(scene, body, { backend = "cpu", isShaded 
     const results = [...new Float32Array(staging.getMappedRange())];
     return inputs.map((_, i) => [0, 4, 8, 12].map((at) => results.slice(16 * i + at, 16 * i + at + 4)));
   }
-  return { binding, run };
+  return { traced, run };
 }

@@ -47,7 +47,7 @@ async function drawSurfaces({ scene, generator }) {
   let draws = 0;
   const { drawElementsType } = engine;
   engine.drawElementsType = (...values) => {
-    texture = views.current.surfaces.texture;
+    texture = views.current.gBuffer.texture;
     draws += +(views.passKind(engine.currentRenderPassId) === "surface");
     drawElementsType.apply(engine, values);
   };

@@ -33,11 +33,10 @@ it.each([
   ["array(vec4f(), vec4f())[1].xy", "vec2"],
 ])("finds that %s is a %s", (text, type) => expect(typeOf(text)).toBe(type));
 
-it("takes only what is used, in GLSL's order, and the later of two declarations", () => {
+it("takes only what is used, in GLSL's order", () => {
   const glsl = translate(`
     fn main() { let x = part(); }
     fn unused() { switch (1) { default: {} } }
-    fn part() -> f32 { return 1.0; }
     fn part() -> f32 { return 2.0; }`);
   expect(glsl).toMatch(/^float rt_part_\d\(\) {\nreturn 2e\+0;\n}\nvoid rt_main/);
 });
@@ -82,6 +81,8 @@ it.each([
   ["fn main() { let x = countOneBits(1u); }", /no function "countOneBits"/],
   ["fn main() { let x = missing; }", /"missing" is not declared/],
   ["fn main() { switch (1) { default: {} } }", /switch/],
+  ["fn main() {} fn main() {}", /"main" is declared twice/],
+  ["var<storage, read_write> x: array<vec4u>; fn main() { x[0] = vec4u(); }", /nothing stands in for "x"/],
   ["var<workgroup> tile: array<f32, 4>; fn main() { tile[0] = 1.0; }", /nothing stands in for "tile"/],
 ])("refuses %s", (source, message) => expect(() => translate(source)).toThrow(message));
 

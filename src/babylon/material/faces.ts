@@ -1,4 +1,5 @@
 // Which of a mesh's triangles a material draws, and from which side.
+import type { IClipPlanesHolder } from "@babylonjs/core/Misc/interfaces/iClipPlanesHolder.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
@@ -40,4 +41,9 @@ export function isSkybox(material: Material | null): boolean {
   return (
     kindOf(material) === "sky" || (material as StandardMaterial).reflectionTexture?.coordinatesMode === SKYBOX_MODE
   );
+}
+
+export function isClipped(holder: IClipPlanesHolder): boolean {
+  const { clipPlane, clipPlane2, clipPlane3, clipPlane4, clipPlane5, clipPlane6 } = holder;
+  return !!(clipPlane ?? clipPlane2 ?? clipPlane3 ?? clipPlane4 ?? clipPlane5 ?? clipPlane6);
 }

@@ -16,6 +16,7 @@ import { ErrorWatch } from "./errorWatch.js";
 import { copyBuffer, copyKernel } from "./memory/copyBuffer.js";
 import { createUserBuffer, GpuBuffer } from "./memory/gpuBuffer.js";
 import { Heap, type Allocation } from "./memory/heap.js";
+import type { PagedBuffer } from "./memory/pagedBuffer.js";
 import { Scratch } from "./memory/scratch.js";
 import { RayQueryLibrary, type RayQueryLibraryOptions } from "./trace/rayQueryLibrary.js";
 import { Tracer } from "./trace/tracer.js";
@@ -107,8 +108,13 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
 
   /** How many storage bindings the structures take now, pending builds included. */
   get heapPages(): number {
+    return this.heapMemory.pagesInUse;
+  }
+
+  /** @internal The structures as shaders bind them, pending builds included. */
+  get heapMemory(): PagedBuffer {
     this.flush();
-    return this.heap.memory.pagesInUse;
+    return this.heap.memory;
   }
 
   /** WGSL for ray queries in your own shaders, and the bindings it needs. */

@@ -1,5 +1,8 @@
 // Reading structures from the heap, for builders and traversal alike.
 
+import { layoutConstants } from "./shaderConstants.js";
+extern rtHeapLoad;
+
 const RT_LOW_24: u32 = 0xffffffu;
 
 // An entry of the table at the start of the heap. Offsets are in quads, and zero if there is no such structure.

@@ -1,22 +1,11 @@
-// One workgroup blends a probe's rays into its maps. They are kept in full floats, and copied to the texture.
+// What a batch's rays make of a probe: its light, its distances, its place and how fast it learns.
 
-const LIGHT_TEXELS = RT_PROBE_LIGHT_SIDE * RT_PROBE_LIGHT_SIDE;
-const DEPTH_TEXELS = RT_PROBE_DEPTH_SIDE * RT_PROBE_DEPTH_SIDE;
+import "../../render/shading/path.wgsl";
+import "./probeBatch.wgsl";
 
-struct Maps {
-  light: array<vec4f, LIGHT_TEXELS>,
-  // The sums of the weights, of the distances and of their squares.
-  depth: array<array<f32, 3>, DEPTH_TEXELS>,
-}
+// The rays of the probe at hand, and `momentsOf` each.
+extern ownRay, ownMoments;
 
-@group(1) @binding(6) var<storage, read_write> probes: array<Probe>;
-@group(1) @binding(7) var<storage, read> rays: array<ProbeRay>;
-@group(1) @binding(8) var<storage, read_write> maps: array<Maps>;
-@group(1) @binding(9) var output: texture_storage_2d<rgba16float, write>;
-
-// A thread for each texel of distances, then for each of light from a multiple of 64 on. The last surveys the rays.
-const THREADS: u32 = 256u;
-const FIRST_LIGHT_THREAD: u32 = 192u;
 // A probe that sees this share of backs is inside something.
 const INSIDE_SHARE: f32 = 0.3;
 // In spacings.
@@ -41,11 +30,6 @@ const LOBE_RIM: f32 = 0.1;
 // Distances have settled after this many updates.
 const DEPTH_UPDATES: u32 = 64u;
 
-var<workgroup> ownRays: array<ProbeRay, RT_PROBE_MAX_RAYS>;
-var<workgroup> ownMoments: array<vec3f, RT_PROBE_MAX_RAYS>;
-// The shares that this update gets in the light and in the distances.
-var<workgroup> rates: vec2f;
-
 fn texelDirection(texel: u32, side: u32) -> vec3f {
   let p = 2.0 * vec2f(vec2u(texel % side, texel / side)) / f32(side - 1u) - 1.0;
   let y = 1.0 - abs(p.x) - abs(p.y);
@@ -68,7 +52,7 @@ fn survey() -> Survey {
   let count = u32(batch.raysPerProbe);
   var result = Survey(vec3f(), vec4f(MISSED), vec4f(MISSED), vec2f());
   for (var i = 0u; i < count; i++) {
-    let ray = ownRays[i];
+    let ray = ownRay(i);
     let isEven = i < evenCount;
     let isFirstHalf = select(2u * i < count + evenCount, 2u * i < evenCount, isEven);
     result.halves += rtLuminance(ray.radiance) * select(0.5, 2.0 / f32(evenCount), isEven) * vec2f(vec2(isFirstHalf, !isFirstHalf));
@@ -118,16 +102,21 @@ fn relocate(probe: ptr<function, Probe>, at: Visit, seen: Survey) {
   }
 }
 
-fn storeState(probe: u32, state: vec4f) {
-  textureStore(output, rtStateTexel(probe), state);
-}
-
 fn takesDepth(at: Visit) -> bool {
   return at.probe.updates < DEPTH_UPDATES || batch.isReshaped > 0.0;
 }
 
-fn updateProbe(at: Visit) {
+struct Update {
+  probe: Probe,
+  // Both are zero unless it was traced: its texel of state, and the weights of the new light and the new distances.
+  state: vec4f,
+  rates: vec2f,
+}
+
+fn updateProbe(at: Visit) -> Update {
   var probe = at.probe;
+  var state = vec4f();
+  var rates = vec2f();
   probe.turns++;
   if (at.isTraced) {
     let seen = survey();
@@ -142,12 +131,12 @@ fn updateProbe(at: Visit) {
     probe.isInside = u32(isInside);
     probe.isIdle = u32(isInside || min(seen.nearestBack.w, seen.nearestFront.w) > MAX_DISTANCE);
     probe.updates++;
-    storeState(at.index, vec4f(probe.offset, select(probe.tag, -probe.tag, isInside)));
+    state = vec4f(probe.offset, select(probe.tag, -probe.tag, isInside));
     if (isInside || seen.backs.x <= INSIDE_SHARE) {
       relocate(&probe, at, seen);
     }
   }
-  probes[at.index] = probe;
+  return Update(probe, state, rates);
 }
 
 // As `RtProbeLight.value`. The sky that arrives and the whole sky come from the same rays, so that their ratio has no
@@ -162,16 +151,16 @@ fn gatherLight(texel: u32) -> vec4f {
   var wholeSky = vec4f();
   var openSky = vec4f();
   for (var i = 0u; i < evenCount; i++) {
-    let cosine = max(dot(normal, ownRays[i].direction) - rim, 0.0);
-    let sky = cosine * vec4f(skyOf(ownRays[i]), 1.0);
-    light += cosine * ownRays[i].radiance;
+    let cosine = max(dot(normal, ownRay(i).direction) - rim, 0.0);
+    let sky = cosine * vec4f(skyOf(ownRay(i)), 1.0);
+    light += cosine * ownRay(i).radiance;
     wholeSky += sky;
-    openSky += sky * f32(ownRays[i].distance == MISSED);
+    openSky += sky * f32(ownRay(i).distance == MISSED);
   }
   let skyVisibility = (rtLuminance(openSky.rgb) + FAINT_SKY * openSky.a) / (rtLuminance(wholeSky.rgb) + FAINT_SKY * wholeSky.a);
   light = (light - skyVisibility * wholeSky.rgb) / wholeSky.a;
   for (var i = evenCount; i < u32(batch.raysPerProbe); i++) {
-    light += max(dot(normal, ownRays[i].direction) - rim, 0.0) / ((1.0 - rim) * (1.0 - rim)) * ownRays[i].radiance;
+    light += max(dot(normal, ownRay(i).direction) - rim, 0.0) / ((1.0 - rim) * (1.0 - rim)) * ownRay(i).radiance;
   }
   return vec4f(clamp(light, vec3f(-RT_MAX_HALF), vec3f(RT_MAX_HALF)), skyVisibility);
 }
@@ -190,50 +179,7 @@ fn gatherDepth(texel: u32) -> vec3f {
   let evenCount = evenRayCount();
   var sums = vec3f();
   for (var i = 0u; i < evenCount; i++) {
-    sums += exp2(SHARPNESS * (dot(axis, ownRays[i].direction) - 1.0)) * ownMoments[i];
+    sums += exp2(SHARPNESS * (dot(axis, ownRay(i).direction) - 1.0)) * ownMoments(i);
   }
   return sums;
-}
-
-fn blendLight(probe: u32, texel: u32, gathered: vec4f) {
-  let light = mix(maps[probe].light[texel], gathered, rates.x);
-  maps[probe].light[texel] = light;
-  textureStore(output, rtLightTile(probe) + vec2u(texel % RT_PROBE_LIGHT_SIDE, texel / RT_PROBE_LIGHT_SIDE), light);
-}
-
-fn blendDepth(probe: u32, texel: u32, gathered: vec3f) {
-  let old = maps[probe].depth[texel];
-  let sums = mix(vec3f(old[0], old[1], old[2]), gathered, rates.y);
-  maps[probe].depth[texel] = array(sums.x, sums.y, sums.z);
-  let place = rtDepthTile(probe) + vec2u(texel % RT_PROBE_DEPTH_SIDE, texel / RT_PROBE_DEPTH_SIDE);
-  textureStore(output, place, depthTexel(sums));
-}
-
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let at = visit(group.x);
-  let count = u32(batch.raysPerProbe);
-  if (at.isTraced && thread < count) {
-    let ray = rays[group.x * count + thread];
-    ownRays[thread] = ray;
-    ownMoments[thread] = momentsOf(ray);
-  }
-  storageBarrier();
-  workgroupBarrier();
-  let isDepth = at.isTraced && thread < DEPTH_TEXELS && takesDepth(at);
-  let isLight = at.isTraced && thread - FIRST_LIGHT_THREAD < LIGHT_TEXELS;
-  var gathered = vec4f();
-  if (isDepth) {
-    gathered = vec4f(gatherDepth(thread), 0.0);
-  } else if (isLight) {
-    gathered = gatherLight(thread - FIRST_LIGHT_THREAD);
-  } else if (thread == THREADS - 1u) {
-    updateProbe(at);
-  }
-  workgroupBarrier();
-  if (isDepth) {
-    blendDepth(at.index, thread, gathered.xyz);
-  } else if (isLight) {
-    blendLight(at.index, thread - FIRST_LIGHT_THREAD, gathered);
-  }
 }

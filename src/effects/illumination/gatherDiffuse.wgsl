@@ -1,7 +1,11 @@
 // For each cell, as in a probe: bounced irradiance over pi, and the share of the sky's light that arrives.
 
+import "../../render/shading/gather.wgsl";
+
+const IS_SPECULAR = false;
+
 // This layer as it was in the frame before.
-@group(1) @binding(7) var previous: texture_2d<f32>;
+var previous: texture_2d<f32>;
 
 // Where the sky is black, the share becomes that of the open hemisphere.
 const EVEN_WEIGHT: f32 = 0.02;

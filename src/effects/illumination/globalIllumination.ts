@@ -35,15 +35,8 @@ const DEFAULT_BUDGET = 800_000;
 const WEBGL_BUDGET = 275_000;
 
 const illuminations = new WeakMap<Scene, RayTracedGlobalIllumination>();
-const loadTechnique: TechniqueLoader = async (runner) => {
-  const [{ IlluminationTechnique }, Passes] = await Promise.all([
-    import("./illuminationTechnique.js"),
-    runner.scene.getEngine().isWebGPU
-      ? import("./illuminationPasses.js").then(({ IlluminationPasses }) => IlluminationPasses)
-      : import("./probePasses.js").then(({ ProbePasses }) => ProbePasses),
-  ]);
-  return new IlluminationTechnique(runner, new Passes(runner));
-};
+const loadTechnique: TechniqueLoader = async (runner) =>
+  new (await import("./illuminationTechnique.js")).IlluminationTechnique(runner);
 
 function isOnWebGl(scene: Scene): boolean {
   return scene?.getEngine?.().isWebGPU === false;

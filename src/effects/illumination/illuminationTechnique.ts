@@ -1,11 +1,15 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
-import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
-import type { EffectRunner } from "../../render/frame/runner.js";
+import { Denoiser } from "../../render/denoise/denoiser.js";
+import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
+import gatherDiffuse from "./gatherDiffuse.wgsl";
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
-import { ProbeSchedule, type ProbeBatch } from "./probeSchedule.js";
+import probeAmbient from "./probeAmbient.wgsl";
+import probeMaterial from "./probeMaterial.wgsl";
+import { ProbePasses } from "./probePasses.js";
+import { ProbeSchedule } from "./probeSchedule.js";
 import { ProbeVolume, VOLUME_QUADS } from "./probeVolume.js";
 import { RoomScout } from "./roomScout.js";
 
@@ -17,6 +21,8 @@ const SLACK = { atRest: 0.5, moving: 8, inward: 6 };
 const SETTLING_ROUNDS = 8;
 const MAX_UNNOTICED = 0.1;
 const MIN_HISTORY = 3;
+/** A pixel sends up to three rays, and the pixels together may send twice the budget. */
+const PIXELS_PER_BUDGET = 2 / 3;
 
 /** As the denoiser takes them. */
 export interface History {
@@ -24,23 +30,11 @@ export interface History {
   maxHistory?: number;
 }
 
-/** The part of global illumination that depends on the graphics API. */
-export interface IlluminationTracer {
-  /** For materials: `rtReadProbes`, over `rtProbes` and `rtVolumeQuads`. */
-  readonly declarations: string;
-  /** Laid out as `ProbeVolume` says. */
-  readonly texture: BaseTexture;
-  prepareAsync(isPerPixel: boolean): Promise<unknown>;
-  /** Starts afresh, with no probe traced. */
-  allocate(volume: ProbeVolume): void;
-  updateProbes(volume: ProbeVolume, eye: readonly number[], batch: ProbeBatch | null): void;
-  /** Fills `layer` with bounced irradiance over pi, and the share of the sky's light that arrives. */
-  gather(view: View, effect: RayTracedGlobalIllumination, layer: number, history: History): void;
-  dispose(): void;
-}
-
 /** A scene's global illumination: where its probes are, when they trace, and what materials read. */
 export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination> {
+  override readonly shadesHits = true;
+  readonly probes = new ProbePasses(this.runner);
+  private readonly gather = this.runner.traced.createKernel("gather", gatherDiffuse, probeAmbient);
   private fitted: { volume: ProbeVolume; schedule: ProbeSchedule; settings: string } | null = null;
   private measured = { version: -1, frameId: -Infinity, isAtRest: false };
   private readonly scout = new RoomScout(this.runner);
@@ -49,13 +43,6 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   private readonly quads = new Float32Array(4 * VOLUME_QUADS);
   /** What `quads` is relative to, or null if it is out of date. */
   private base: number[] | null = null;
-
-  constructor(
-    runner: EffectRunner,
-    readonly tracer: IlluminationTracer,
-  ) {
-    super(runner);
-  }
 
   get layerCount(): number {
     return this.effects[0].quality === "perPixel" ? 1 : 0;
@@ -69,7 +56,9 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   prepareAsync(): Promise<unknown> {
-    return this.tracer.prepareAsync(this.layerCount > 0);
+    const perPixel =
+      this.layerCount > 0 ? [this.gather.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)] : [];
+    return Promise.all([this.probes.prepareAsync(), ...perPixel]);
   }
 
   materialCode({ family, isOnScreen }: MaterialTarget): MaterialCode | null {
@@ -78,15 +67,15 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
       return { readsSignals: true, irradiance: `rtSignal(${this.firstLayer}, vec4(0.0, 0.0, 0.0, 1.0))` };
     }
     return {
-      declarations: this.tracer.declarations,
-      samplers: ["rtProbes"],
+      module: probeMaterial,
+      declarations: `uniform rtVolumeQuads: array<vec4f, ${VOLUME_QUADS}>;`,
       uniforms: ["rtVolumeQuads"],
       irradiance: "rtReadProbes(viewDirectionW)",
     };
   }
 
   override beginFrame(): void {
-    const { scene, backend } = this.runner;
+    const { scene, traced } = this.runner;
     const camera = scene.activeCameras?.[0] ?? scene.activeCamera ?? scene.cameras[0];
     camera?.getViewMatrix();
     this.eye = camera?.globalPosition.asArray() ?? this.eye;
@@ -97,12 +86,22 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const room = camera && this.scout.look(camera);
     if (room !== undefined) volume.enter(room, this.eye);
     const place = volume.placeFor(this.eye);
-    const batch = schedule.plan(backend.tables, place, this.effects[0].rayBudget, volume.roomProbes);
-    this.tracer.updateProbes(volume, this.eye, batch);
+    const batch = schedule.plan(traced.tables, place, this.effects[0].rayBudget, volume.roomProbes);
+    this.probes.update(volume, this.eye, batch);
   }
 
+  /** Fills its layer with bounced irradiance over pi, and the fraction of the sky's light that arrives. */
   override render(view: View): void {
-    if (this.layerCount > 0) this.tracer.gather(view, this.effects[0], this.firstLayer, this.history);
+    if (this.layerCount === 0) return;
+    const grid = planGrid(view, this.effects[0].rayBudget * PIXELS_PER_BUDGET);
+    const denoiser = view.keep(this, () => new Denoiser(this.runner.traced, view));
+    const own = {
+      gather: { stride: grid.stride, isSharp: false, intensity: 1, hasPrevious: denoiser.hasHistory(grid) },
+      previous: view.signalLayer(this.firstLayer),
+      output: denoiser.input(grid),
+    };
+    this.gather.dispatch({ ...view.resources, ...this.probes.resources, ...own }, groupsOver(grid));
+    denoiser.resolve(grid, this.firstLayer, { kind: "color", ...this.history, iterations: 4, noise: 2 });
   }
 
   override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget): void {
@@ -114,17 +113,16 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
       this.fitted?.volume.write(quads, this.eye, (this.base = [x, y, z]), this.effects[0].intensity);
     }
     effect.setFloatArray4("rtVolumeQuads", quads);
-    effect.setTexture("rtProbes", this.tracer.texture);
+    effect.setTexture("rtProbes", this.probes.texture);
   }
 
   override dispose(): void {
-    this.runner.views.release(this.tracer);
-    this.tracer.dispose();
+    this.probes.dispose();
   }
 
   private refit(): void {
     const { bounds: given, probeSpacing } = this.effects[0];
-    const { tables } = this.runner.backend;
+    const { tables } = this.runner.traced;
     const box = given && [given.min, given.max].flatMap(({ x, y, z }) => [x, y, z]);
     const settings = `${box} ${probeSpacing}`;
     const old = this.fitted?.settings === settings ? this.fitted.volume : null;
@@ -137,7 +135,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     if (misfit && misfit.outward < (isAtRest ? SLACK.atRest : SLACK.moving) && misfit.inward < SLACK.inward) return;
     const volume = new ProbeVolume(bounds, tables.typicalMeshSize, probeSpacing);
     this.fitted = { volume, schedule: new ProbeSchedule(volume.probeCount, volume.cascades[0].spacing), settings };
-    this.tracer.allocate(volume);
+    this.probes.allocate(volume);
     this.scout.reset();
   }
 

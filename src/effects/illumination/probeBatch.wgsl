@@ -1,5 +1,10 @@
 // What the two passes over a batch of probes share.
 
+import "../../render/scene/tables.wgsl";
+import "./probeGrid.wgsl";
+import "./probeVolume.wgsl";
+extern loadProbe;
+
 // `count` of `total` probes, from `first` on and wrapping around.
 struct Run {
   first: f32,
@@ -15,6 +20,8 @@ struct Batch {
   drift: f32,
   isWatchful: f32,
   isReshaped: f32,
+  // Of its probes.
+  count: u32,
 }
 
 struct Probe {
@@ -62,7 +69,7 @@ fn hitsOneSided(ray: ProbeRay) -> bool {
   return ray.sky >= 0x80000000u;
 }
 
-@group(1) @binding(5) var<uniform> batch: Batch;
+var<uniform> batch: Batch;
 
 const IDLE_TURNS: u32 = 4u;
 // In spacings. Distances matter only as far as the cell's other corner.
@@ -96,7 +103,7 @@ fn visit(inBatch: u32) -> Visit {
   let slot = (vec3u(index - cascade.firstProbe) / vec3u(1u, counts.x, counts.x * counts.y)) % counts;
   let cell = (slot + counts - cascade.scroll % counts) % counts;
   let tag = rtProbeTag((cell + cascade.scroll) / counts);
-  var probe = probes[index];
+  var probe = loadProbe(index);
   if (probe.tag != tag) {
     probe = Probe();
     probe.tag = tag;

@@ -1,8 +1,7 @@
 // The probes in a material. This is Babylon's dialect of WGSL.
 
-uniform rtVolumeQuads: array<vec4f, VOLUME_QUADS>;
-var rtProbes: texture_2d<f32>;
-var rtProbesSampler: sampler;
+import "./probeLookup.wgsl";
+extern uniforms, rtPosition, rtNormal;
 
 fn rtVolume(quad: u32) -> vec4f {
   return uniforms.rtVolumeQuads[quad];

@@ -38,13 +38,6 @@ export interface ProbeBatch {
   isReshaped: boolean;
 }
 
-/** The shaders' `Batch`. */
-export function batchValues(batch: ProbeBatch): Float32Array<ArrayBuffer> {
-  const { room, cascades, raysPerProbe, drift, isWatchful, isReshaped } = batch;
-  const runs = [room, cascades].flatMap(({ first, count, total }) => [first, count, total, 0]);
-  return Float32Array.of(...runs, raysPerProbe, drift, +isWatchful, +isReshaped);
-}
-
 function relativeChange(a: number, b: number): number {
   return Math.abs(a - b) / Math.max(Math.abs(a), Math.abs(b), 1e-30);
 }

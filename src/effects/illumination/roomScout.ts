@@ -32,11 +32,11 @@ export class RoomScout {
 
   /** Null if there is no room, and undefined if it was not time to look. */
   look(camera: Camera): Room | null | undefined {
-    const { scene, backend, rt } = this.runner;
+    const { scene, traced, rt } = this.runner;
     const { eye, last } = this;
     const forward = camera.getDirection(Vector3.Forward(scene.useRightHandedSystem)).normalize();
     const isIndoors = last.stride > 0;
-    const version = backend.tables.geometryVersion + rt.core.trees.revision;
+    const version = traced.tables.geometryVersion + rt.core.trees.revision;
     const hasMoved =
       !(Vector3.Distance(camera.globalPosition, eye) <= last.stride) || (!isIndoors && !forward.equals(last.forward));
     const period = hasMoved || !isIndoors ? PERIOD : INDOOR_EDIT_PERIOD;
@@ -59,8 +59,8 @@ export class RoomScout {
   };
 
   private readonly canBeWall = (mesh: AbstractMesh): boolean => {
-    const { backend, rt } = this.runner;
-    const parts = backend.tables.groups.partsOfMesh.get((mesh as InstancedMesh).sourceMesh ?? (mesh as Mesh));
+    const { traced, rt } = this.runner;
+    const parts = traced.tables.groups.partsOfMesh.get((mesh as InstancedMesh).sourceMesh ?? (mesh as Mesh));
     const shape = parts?.find(({ blocksLight }) => blocksLight)?.shape;
     // A character would have to be posed on the CPU.
     if (!shape || shape.pose) return false;

@@ -1,11 +1,8 @@
-import type { Kernel } from "../../render/backend/backend.js";
-import { planGrid } from "../../render/gbuffer/grid.js";
-import type { EffectRunner } from "../../render/frame/runner.js";
+import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { Denoiser } from "../../render/denoise/denoiser.js";
-import { surfaceCode } from "../../render/backend/webgpu/screenKernel.js";
 import type { RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
 import traceOcclusion from "./traceOcclusion.wgsl";
 
@@ -16,17 +13,11 @@ const RADIUS_SHARE = 1 / 16;
 export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   readonly layerCount = 1;
   override readonly readsMaterials = false;
-  private readonly kernel: Kernel;
+  private readonly kernel = this.runner.traced.createKernel("occlusion", traceOcclusion);
   private radius: number = 0;
   private version: number = -1;
   private hasChanged: boolean = true;
   private fitted: { hitGroups: unknown; radius: number } | null = null;
-
-  constructor(runner: EffectRunner) {
-    super(runner);
-    const { backend } = runner;
-    this.kernel = backend.createKernel("occlusion", () => backend.code + surfaceCode + traceOcclusion);
-  }
 
   prepareAsync(): Promise<unknown> {
     return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)]);
@@ -38,7 +29,7 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   }
 
   override beginFrame(): void {
-    const { geometryVersion } = this.runner.backend.tables;
+    const { geometryVersion } = this.runner.traced.tables;
     const radius = this.effects[0].radius ?? this.fitRadius();
     this.hasChanged = geometryVersion !== this.version || radius !== this.radius;
     this.version = geometryVersion;
@@ -48,9 +39,9 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   override render(view: View): void {
     const { samples, strength, rayBudget } = this.effects[0];
     const grid = planGrid(view, rayBudget / samples);
-    const denoiser = view.keep(this, () => new Denoiser(this.runner.backend, view));
-    const resources = { occlusion: Float32Array.of(this.radius, samples, grid.stride), output: denoiser.input(grid) };
-    this.kernel.dispatch(view, resources, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
+    const denoiser = view.keep(this, () => new Denoiser(this.runner.traced, view));
+    const occlusion = { radius: this.radius, samples, stride: grid.stride };
+    this.kernel.dispatch({ ...view.resources, occlusion, output: denoiser.input(grid) }, groupsOver(grid));
     denoiser.resolve(grid, this.firstLayer, {
       kind: "visibility",
       hasChanged: this.hasChanged,
@@ -62,7 +53,7 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
 
   /** It is measured again only when meshes come or go, and kept unless far off, so that shading does not pulse. */
   private fitRadius(): number {
-    const { tables } = this.runner.backend;
+    const { tables } = this.runner.traced;
     const { hitGroups } = tables.groups;
     if (hitGroups !== this.fitted?.hitGroups) {
       const { bounds } = tables;

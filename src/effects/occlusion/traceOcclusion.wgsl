@@ -1,13 +1,16 @@
 // The share of the cosine-weighted hemisphere that is open, for each cell of a grid.
 
+import "../../render/gbuffer/surface.wgsl";
+import "../../render/shading/anyHit.wgsl";
+
 struct Occlusion {
   radius: f32,
   samples: f32,
   stride: f32,
 }
 
-@group(1) @binding(2) var<uniform> occlusion: Occlusion;
-@group(1) @binding(3) var output: texture_storage_2d<rgba16float, write>;
+var<uniform> occlusion: Occlusion;
+var output: texture_storage_2d<rgba16float, write>;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {

@@ -1,9 +1,10 @@
 import type { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { submitPending } from "../../babylon/gpuTextures.js";
+import { gpuDeviceOf } from "../../babylon/internals.js";
 import { bindingLimit, MAP_READ, QUAD_BYTES, STORAGE_USAGE, Usage } from "../../device/gpu/webgpu.js";
 import { planGrid, type Grid } from "../../render/gbuffer/grid.js";
-import { createStorageTexture, storageViewOf } from "../../render/backend/storageTexture.js";
+import { createStorageTexture } from "../../render/backend/storageTexture.js";
 import type { RadianceImage } from "./pathTracer.js";
 
 /** One frame's share of the work. */
@@ -21,7 +22,7 @@ const MAX_SAMPLES_PER_TURN = 32;
 export class Accumulator {
   readonly grid: Grid;
   readonly picture: RawTexture;
-  readonly pictureView: GPUTextureView;
+  private readonly gpu: GPUDevice;
   sampleCount: number = 0;
   /** Which pixel of each cell is next. */
   private phase: number = 0;
@@ -30,14 +31,13 @@ export class Accumulator {
 
   constructor(
     private readonly scene: Scene,
-    private readonly gpu: GPUDevice,
     readonly width: number,
     readonly height: number,
     readonly pathsPerFrame: number,
   ) {
+    const gpu = (this.gpu = gpuDeviceOf(scene)!);
     this.grid = planGrid(this, Math.min(pathsPerFrame, bindingLimit(gpu) / QUAD_BYTES));
     this.picture = createStorageTexture(scene, "paths", width, height);
-    this.pictureView = storageViewOf(this.picture);
   }
 
   restart(): void {

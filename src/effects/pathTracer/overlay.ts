@@ -8,7 +8,7 @@ import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import "@babylonjs/core/ShadersWGSL/imageProcessing.fragment.js";
 import "@babylonjs/core/ShadersWGSL/postprocess.vertex.js";
-import fragmentShader from "./overlay.wgsl";
+import fragmentShader from "./overlay.wgsl?raw";
 
 /** Blends a linear picture over what the camera has drawn, toned as a material's colour would be. */
 export class Overlay {

@@ -1,4 +1,5 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { skipBlendedDraws } from "../../babylon/blendedDraws.js";
@@ -8,8 +9,7 @@ import { tiltOf } from "../../render/gbuffer/cameraPose.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { Part } from "../../render/scene/groupTable.js";
-import { ScreenKernel } from "../../render/backend/webgpu/screenKernel.js";
-import type { WebGpuBackend } from "../../render/backend/webgpu/webGpuBackend.js";
+import { groupsOver } from "../../render/gbuffer/grid.js";
 import { Accumulator } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import { Overlay } from "./overlay.js";
@@ -25,10 +25,11 @@ const projection = new Matrix();
 /** Traces the active camera's paths, and draws them over its picture. */
 export class PathTechnique extends Technique<PathTracer> implements Progress {
   readonly layerCount = 0;
-  private readonly backend: WebGpuBackend;
-  private readonly kernel: ScreenKernel;
+  override readonly shadesHits = true;
+  private readonly traced = this.runner.traced;
+  private readonly engine = this.runner.scene.getEngine() as WebGPUEngine;
+  private readonly kernel = this.traced.createKernel("paths", tracePaths);
   private readonly overlay: Overlay;
-  private readonly releaseShading: () => void;
   private readonly observer: { remove(isDeferred: true): void };
   private readonly restoreDraws: () => void;
   private readonly layers = new CameraLayers();
@@ -40,9 +41,6 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   constructor(runner: EffectRunner) {
     super(runner);
     const { scene } = runner;
-    const backend = (this.backend = runner.backend as WebGpuBackend);
-    this.releaseShading = backend.binding.retainShading();
-    this.kernel = new ScreenKernel(backend, "paths", () => backend.binding.shadingCode + integrator + tracePaths);
     this.overlay = new Overlay(scene);
     // The picture's own coverage lets the background through a blended mesh.
     this.restoreDraws = skipBlendedDraws(scene, (subMesh) => this.isDue && this.isTraced(subMesh));
@@ -76,7 +74,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   }
 
   override beforeUpdate(): void {
-    this.layers.update(this.runner.scene, this.backend.tables);
+    this.layers.update(this.runner.scene, this.traced.tables);
   }
 
   override beginFrame(): void {
@@ -91,12 +89,11 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     this.layers.dispose();
     this.accumulator?.dispose();
     this.overlay.dispose();
-    this.releaseShading();
   }
 
   private isTraced(subMesh: SubMesh): boolean {
     const mesh = subMesh.getRenderingMesh();
-    const parts = this.backend.tables.groups.partsOfMesh.get(mesh);
+    const parts = this.traced.tables.groups.partsOfMesh.get(mesh);
     const isOwn = (part: Part): boolean => part.blocksLight && part.subMesh.indexStart === subMesh.indexStart;
     return this.runner.rt.model.entryOf(mesh)?.options.mask !== 0 && parts?.some(isOwn) === true;
   }
@@ -107,33 +104,39 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const accumulator = this.accumulatorFor(camera, Math.ceil(effect.rayBudget / RAYS_PER_PATH));
     const { width, height, grid } = accumulator;
     const lens = this.describe(camera);
-    const inputs = [...lens, camera.minZ, effect.maxBounces, this.backend.tables.version];
+    const inputs = [...Object.values(lens).flat(), camera.minZ, effect.maxBounces, this.traced.tables.version];
     if (inputs.some((value, i) => !Object.is(value, this.inputs[i]))) accumulator.restart();
     this.inputs = inputs;
     const next = accumulator.takeTurn(effect.maxSamples);
     // Snapshot rendering replays draws pass by pass, so a frame at rest must end the pass where a dispatch would.
-    if (!next) return void frameEncoderOf(this.backend.engine);
-    const { pixelInCell, firstSample, sampleCount, sums } = next;
-    const forward = scene.useRightHandedSystem ? -1 : 1;
-    const rest = [camera.minZ, forward, grid.stride, effect.maxBounces, firstSample, sampleCount];
-    const turn = Float32Array.of(...lens, width, height, ...pixelInCell, ...rest, this.layers.casterBits);
-    const resources = { turn, sums, picture: accumulator.pictureView };
-    this.kernel.dispatch(null, resources, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
+    if (!next) return void frameEncoderOf(this.engine);
+    const { sums, ...samples } = next;
+    const turn = {
+      ...lens,
+      ...samples,
+      size: [width, height],
+      near: camera.minZ,
+      forward: scene.useRightHandedSystem ? -1 : 1,
+      stride: grid.stride,
+      maxBounces: effect.maxBounces,
+      seen: this.layers.casterBits,
+    };
+    this.kernel.dispatch({ turn, sums, picture: this.runner.backend.imageOf(accumulator.picture) }, groupsOver(grid));
   }
 
   private accumulatorFor({ viewport }: Camera, pathsPerFrame: number): Accumulator {
-    const { engine, gpu } = this.backend;
+    const { engine } = this;
     const width = Math.max(1, Math.round(engine.getRenderWidth() * viewport.width));
     const height = Math.max(1, Math.round(engine.getRenderHeight() * viewport.height));
     const old = this.accumulator;
     if (old?.width === width && old.height === height && old.pathsPerFrame === pathsPerFrame) return old;
     old?.dispose();
-    return (this.accumulator = new Accumulator(this.runner.scene, gpu, width, height, pathsPerFrame));
+    return (this.accumulator = new Accumulator(this.runner.scene, width, height, pathsPerFrame));
   }
 
-  /** The shader's `toWorld`, `lens` and `shift`. */
-  private describe(camera: Camera): number[] {
-    const { anchor } = this.backend.binding;
+  /** The camera's fields of the shader's `Pass`. */
+  private describe(camera: Camera): Record<"toWorld" | "lens" | "shift", number[]> {
+    const { anchor } = this.traced;
     const { m } = camera.getViewMatrix().invertToRef(toWorld);
     // Paths spread over their pixel by themselves.
     const p = readSteadyProjection(camera, projection).m;
@@ -141,6 +144,10 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const tilt = tiltOf(p);
     // A step in y that keeps its depth.
     const axes = Array.from({ length: 12 }, (_, i) => (i >> 2 === 1 ? m[i] - tilt * m[i + 4] : m[i]));
-    return [...axes, ...eye, 1, p[0], p[5] - tilt * p[9], p[8], p[9], p[12], p[13], p[11], p[15]];
+    return {
+      toWorld: [...axes, ...eye, 1],
+      lens: [p[0], p[5] - tilt * p[9], p[8], p[9]],
+      shift: [p[12], p[13], p[11], p[15]],
+    };
   }
 }

@@ -1,5 +1,7 @@
 // Adds samples to one pixel of each cell of a grid. Passes take turns over the pixels of a cell.
 
+import "../../render/shading/integrator.wgsl";
+
 struct Pass {
   toWorld: mat4x4f,
   // Of the projection: the scales of x and y, and their shear with depth.
@@ -18,9 +20,9 @@ struct Pass {
   seen: f32,
 }
 
-@group(1) @binding(0) var<uniform> turn: Pass;
-@group(1) @binding(1) var<storage, read_write> sums: array<vec4f>;
-@group(1) @binding(2) var picture: texture_storage_2d<rgba16float, write>;
+var<uniform> turn: Pass;
+var<storage, read_write> sums: array<vec4f>;
+var picture: texture_storage_2d<rgba16float, write>;
 
 // Russian roulette starts after this many surfaces.
 const SURE_BOUNCES: u32 = 3u;

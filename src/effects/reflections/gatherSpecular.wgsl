@@ -1,5 +1,9 @@
 // For each cell: the radiance of the surfaces that it reflects, and the share of its lobe that sees the sky.
 
+import "../../render/shading/gather.wgsl";
+
+const IS_SPECULAR = true;
+
 fn isMirror(surface: RtSurface) -> bool {
   return surface.isPresent && surface.roughness <= SHARP_ROUGHNESS;
 }

@@ -1,19 +1,12 @@
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
-import { planGrid, type Grid } from "../../render/gbuffer/grid.js";
-import type { EffectRunner } from "../../render/frame/runner.js";
+import { groupsOver, planGrid, type Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { View } from "../../render/gbuffer/view.js";
-import gather from "../../render/shading/gather.wgsl";
-import integrator from "../../render/shading/integrator.wgsl";
 import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
-import type { IlluminationPasses } from "../illumination/illuminationPasses.js";
 import { IlluminationTechnique } from "../illumination/illuminationTechnique.js";
-import { probesInCompute } from "../illumination/probeSource.js";
+import probeAmbient from "../illumination/probeAmbient.wgsl";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { Denoiser } from "../../render/denoise/denoiser.js";
-import { ScreenKernel, surfaceCode } from "../../render/backend/webgpu/screenKernel.js";
-import { ViewResources } from "../../render/gbuffer/viewResources.js";
-import type { WebGpuBackend } from "../../render/backend/webgpu/webGpuBackend.js";
 import gatherSpecular from "./gatherSpecular.wgsl";
 import type { RayTracedReflections } from "./reflections.js";
 import skyAmbient from "./skyAmbient.wgsl";
@@ -25,26 +18,15 @@ const MIRROR_SHARE = 0.8;
 /** A scene's reflections. What they show is lit by the probes, if it has global illumination. */
 export class ReflectionTechnique extends Technique<RayTracedReflections> {
   readonly layerCount = 1;
-  private readonly backend: WebGpuBackend;
-  private readonly kernels: Record<"sky" | "probes", ScreenKernel>;
-  private readonly releaseShading: () => void;
+  override readonly shadesHits = true;
+  private readonly traced = this.runner.traced;
+  private readonly kernels = {
+    sky: this.traced.createKernel("reflections", gatherSpecular, skyAmbient),
+    probes: this.traced.createKernel("reflections", gatherSpecular, probeAmbient),
+  };
   private version: number = -1;
   private hasChanged: boolean = true;
   private illumination: IlluminationTechnique | undefined;
-
-  constructor(runner: EffectRunner) {
-    super(runner);
-    const backend = (this.backend = runner.backend as WebGpuBackend);
-    const kernel = (ambient: string): ScreenKernel =>
-      new ScreenKernel(
-        backend,
-        "reflections",
-        () =>
-          `const IS_SPECULAR = true;${backend.binding.shadingCode}${ambient}${surfaceCode}${integrator}${gather}${gatherSpecular}`,
-      );
-    this.kernels = { sky: kernel(skyAmbient), probes: kernel(probesInCompute) };
-    this.releaseShading = backend.binding.retainShading();
-  }
 
   prepareAsync(): Promise<unknown> {
     const hasProbes = [...this.runner.effects].some(
@@ -52,7 +34,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     );
     return Promise.all([
       this.kernels[hasProbes ? "probes" : "sky"].prepareAsync(),
-      Denoiser.prepareAsync(this.backend),
+      Denoiser.prepareAsync(this.runner.backend),
     ]);
   }
 
@@ -66,7 +48,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   }
 
   override beginFrame(): void {
-    const { version } = this.backend.tables;
+    const { version } = this.traced.tables;
     this.hasChanged = version !== this.version;
     this.version = version;
     const illumination = this.runner.active.find((other) => other instanceof IlluminationTechnique);
@@ -78,27 +60,20 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   override render(view: View): void {
     const { rayBudget, intensity } = this.effects[0];
     const { illumination } = this;
-    const probes = (illumination?.tracer as IlluminationPasses | undefined)?.resources;
-    const trace = ({ stride, width, height }: Grid, output: object, isSharp: boolean): void => {
-      const resources = { ...probes, gather: Float32Array.of(stride, +isSharp, intensity, 0), output };
-      this.kernels[probes ? "probes" : "sky"].dispatch(view, resources, Math.ceil(width / 8), Math.ceil(height / 8));
+    const probes = illumination?.probes.resources;
+    const trace = (grid: Grid, output: object, isSharp: boolean): void => {
+      const gather = { stride: grid.stride, isSharp, intensity, hasPrevious: false };
+      const resources = { ...view.resources, ...probes, gather, output };
+      this.kernels[probes ? "probes" : "sky"].dispatch(resources, groupsOver(grid));
     };
     const cells = rayBudget / RAYS_PER_PIXEL;
     const grid = planGrid(view, cells * (1 - MIRROR_SHARE));
-    const denoiser = view.keep(this, () => new Denoiser(this.backend, view));
+    const denoiser = view.keep(this, () => new Denoiser(this.traced, view));
     trace(grid, denoiser.input(grid), false);
     // History follows the surface, while a reflection slides over it as the camera moves.
     const isMoving = !view.pose.equals(view.previousPose);
     const hasChanged = this.hasChanged || isMoving || illumination?.history.hasChanged === true;
     denoiser.resolve(grid, this.firstLayer, { kind: "reflection", hasChanged, iterations: 3, noise: 2, intensity });
-    trace(
-      planGrid(view, cells * MIRROR_SHARE),
-      ViewResources.of(this.backend, view).signalLayer(this.firstLayer),
-      true,
-    );
-  }
-
-  override dispose(): void {
-    this.releaseShading();
+    trace(planGrid(view, cells * MIRROR_SHARE), view.signalLayer(this.firstLayer), true);
   }
 }

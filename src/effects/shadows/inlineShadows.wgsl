@@ -1,6 +1,10 @@
 // Shadows of a fragment that is in no surface buffer. There is no history, so a soft light takes several rays.
 // RT_INLINE_COUNT lights are in `rtShadowLights`, each with its darkness in the last lane.
 
+import "./shadowRay.wgsl";
+extern RT_INLINE_COUNT;
+extern rtPosition, rtNormal, rtFaceNormal, rtFromEye, rtHeight, rtSide;
+
 const RT_INLINE_SAMPLES: u32 = 12u;
 
 var<private> rtShadowLights: array<vec4f, RT_INLINE_COUNT>;

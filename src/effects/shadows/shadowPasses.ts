@@ -1,16 +1,13 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import type { Backend, Kernel } from "../../render/backend/backend.js";
-import { planGrid } from "../../render/gbuffer/grid.js";
+import type { Kernel } from "../../render/backend/backend.js";
+import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import type { View } from "../../render/gbuffer/view.js";
 import type { MaterialCode } from "../../render/composite/materialCode.js";
 import { Denoiser } from "../../render/denoise/denoiser.js";
-import receiver from "../../render/gbuffer/receiver.wgsl";
-import { surfaceCode } from "../../render/backend/webgpu/screenKernel.js";
-import { ViewResources } from "../../render/gbuffer/viewResources.js";
+import type { TracedScene } from "../../render/scene/tracedScene.js";
 import inlineShadows from "./inlineShadows.wgsl";
-import shadowRay from "./shadowRay.wgsl";
 import type { Shadow } from "./shadowTechnique.js";
 import traceShadows from "./traceShadows.wgsl";
 
@@ -31,25 +28,24 @@ class Denoisers {
 /** Shadows' kernels, and their code for materials that trace by themselves. */
 export class ShadowPasses {
   private readonly scene: Scene;
-  private readonly backend: Backend;
+  private readonly traced: TracedScene;
   private readonly kernel: Kernel;
 
-  constructor({ scene, backend }: EffectRunner) {
+  constructor({ scene, traced }: EffectRunner) {
     this.scene = scene;
-    this.backend = backend;
-    const source = (): string => backend.code + surfaceCode + shadowRay + traceShadows;
-    this.kernel = backend.createKernel("shadows", source);
+    this.traced = traced;
+    this.kernel = traced.createKernel("shadows", traceShadows);
   }
 
   prepareAsync(): Promise<unknown> {
-    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.backend)]);
+    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.traced.backend)]);
   }
 
   /** Fills layers from `firstLayer` on, one channel for each shadow. */
   render(view: View, shadows: readonly Shadow[], firstLayer: number, hasChanged: boolean): void {
     const { byLayer } = view.keep(this, () => new Denoisers());
     for (let layer = 0; layer * 4 < shadows.length; layer++) {
-      const denoiser = (byLayer[layer] ??= new Denoiser(this.backend, view));
+      const denoiser = (byLayer[layer] ??= new Denoiser(this.traced, view));
       this.renderLayer(view, shadows.slice(layer * 4, layer * 4 + 4), firstLayer + layer, denoiser, hasChanged);
     }
   }
@@ -64,12 +60,10 @@ export class ShadowPasses {
       tracesRays: true,
       readsShape: true,
       uniforms,
+      module: inlineShadows,
       declarations: [
         `const RT_INLINE_COUNT = ${used.length}u;`,
         ...uniforms.map((name) => `uniform ${name}: vec4f;`),
-        receiver,
-        shadowRay,
-        inlineShadows,
       ].join("\n"),
       begin: [
         ...used.map((channel, i) => `rtShadowLights[${i}] = uniforms.rtShadow${channel};`),
@@ -83,7 +77,7 @@ export class ShadowPasses {
 
   bindInline(effect: Effect, shadows: readonly Shadow[]): void {
     const { x, y, z } = this.scene.floatingOriginOffset;
-    const { anchor } = this.backend;
+    const { anchor } = this.traced;
     effect.setFloat4("rtShadowOrigin", x - anchor[0], y - anchor[1], z - anchor[2], 0);
     shadows.forEach(({ lightIndex, radius, casterBits, generator }, channel) => {
       effect.setFloat4(`rtShadow${channel}`, lightIndex, radius, casterBits, generator.darkness);
@@ -101,14 +95,13 @@ export class ShadowPasses {
     const darkest = CHANNELS.map((i) => shadows[i]?.generator.darkness ?? 0);
     const isExact = CHANNELS.map((i) => +(raysOf(shadows[i]) === 0 || shadows[i].radius === 0));
     const isFinal = grid.stride === 1 && isExact.every(Boolean);
-    const values = new Float32Array(24);
-    shadows.forEach((shadow, i) =>
-      values.set([shadow.lightIndex, shadow.radius, shadow.casterBits, raysOf(shadow)], 4 * i),
-    );
-    if (isFinal) values.set(darkest, 16);
-    values[20] = grid.stride;
-    const output = isFinal ? ViewResources.of(this.backend, view).signalLayer(layer) : denoiser.input(grid);
-    this.kernel.dispatch(view, { shadows: values, output }, Math.ceil(grid.width / 8), Math.ceil(grid.height / 8));
+    const lights = CHANNELS.map((i) => {
+      const { lightIndex = 0, radius = 0, casterBits = 0 } = shadows[i] ?? {};
+      return { index: lightIndex, radius, casters: casterBits, rayCount: raysOf(shadows[i]) };
+    });
+    const uniforms = { lights, darkest: isFinal ? darkest : [0, 0, 0, 0], stride: grid.stride };
+    const output = isFinal ? view.signalLayer(layer) : denoiser.input(grid);
+    this.kernel.dispatch({ ...view.resources, shadows: uniforms, output }, groupsOver(grid));
     if (isFinal) return denoiser.dispose();
     const noise = 1 / Math.min(...shadows.filter((_, i) => !isExact[i]).map(raysOf));
     denoiser.resolve(grid, layer, { kind: "visibility", hasChanged, isExact, darkest, noise });

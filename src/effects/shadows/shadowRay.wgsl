@@ -1,5 +1,8 @@
 // One light's visibility from one point, for compute passes and for materials that trace by themselves.
 
+import "../../render/gbuffer/receiver.wgsl";
+import "../../render/shading/lights.wgsl";
+
 // Where the cosine to the light is below this, the ray starts to rise to the smooth surface.
 const RT_TERMINATOR_BAND: f32 = 0.08;
 // In pixels, toward the eye. At a crease the rasteriser's snapping may draw a point that is just beyond the other wall.

@@ -61,25 +61,25 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
       if (version === (casterSets.get(generator)?.version ?? 0)) continue;
       const set =
         casterSets.get(generator)?.set ??
-        this.runner.backend.tables.createCasterSet((mesh) => generator.isShadowCaster(mesh));
+        this.runner.traced.tables.createCasterSet((mesh) => generator.isShadowCaster(mesh));
       set.invalidate();
       casterSets.set(generator, { set, version });
     }
   }
 
   override beginFrame(): void {
-    const { scene, backend } = this.runner;
+    const { scene, traced } = this.runner;
     this.shadows = this.effects.map((generator) => {
       const { light, isSoft, darkness } = generator;
       const isOn = scene.shadowsEnabled && scene.lightsEnabled && light.shadowEnabled && darkness < 1;
       return {
         generator,
-        lightIndex: isOn ? backend.tables.lights.idOf(light) : -1,
+        lightIndex: isOn ? traced.tables.lights.idOf(light) : -1,
         radius: isSoft ? (generator.radius ?? Math.max(light.radius, 1e-5)) : 0,
         casterBits: this.casterSets.get(generator)?.set.bits ?? ALL_CASTERS,
       };
     });
-    const state = `${backend.tables.version} ${this.shadows.map((s) => [s.generator.light.uniqueId, s.lightIndex, s.radius])}`;
+    const state = `${traced.tables.version} ${this.shadows.map((s) => [s.generator.light.uniqueId, s.lightIndex, s.radius])}`;
     this.hasChanged = state !== this.state;
     this.state = state;
   }

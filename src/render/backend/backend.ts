@@ -1,58 +1,98 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
-import type { RayTracing } from "../../runtime/rayTracing.js";
-import type { Language, MaterialCode } from "../composite/materialCode.js";
-import type { SceneTables } from "../scene/sceneTables.js";
+import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import type { Pages } from "../../shader/declarations.js";
+import type { Binding, Shader, ShaderModule } from "../../shader/module.js";
+import { pack } from "../../shader/records.js";
 import { checkEngine } from "./engineSupport.js";
-import type { View } from "../gbuffer/view.js";
 
-/** By the name of a binding: what a back end has made, or a typed array, which becomes a uniform. */
-export type KernelResources = Readonly<Record<string, object>>;
+export type Language = "wgsl" | "glsl";
 
-/** A compute shader. To run on WebGL2 too, each invocation may write only its own texel of each storage texture. */
+/**
+ * By the name of a binding: what the back end has made. A uniform takes its struct's fields by name, or a typed array
+ * that never changes afterwards. Samplers need nothing: all are trilinear.
+ */
+export type Resources = Readonly<Record<string, object>>;
+
+/** A compute shader. Without workgroups it runs once for each texel of its outputs, and may write only that texel. */
 export interface Kernel {
+  /** Without this, the first dispatch waits for the compiler. */
   prepareAsync(): Promise<void>;
-  /** `view` provides the bindings of `surfaceCode`. */
-  dispatch(view: View | null, resources: KernelResources, groupsX: number, groupsY?: number): void;
+  dispatch(resources: Resources, workgroups: readonly [number, number]): void;
 }
 
-/** A texture that kernels write and read. */
-export interface OwnImage {
+export interface ImageDesc {
+  readonly width: number;
+  readonly height: number;
+  readonly format: GPUTextureFormat;
+  /** Makes it an array. */
+  readonly layers?: number;
+  readonly levels?: number;
+}
+
+/** A square of an image, painted from a texture. */
+export interface Stroke {
+  /** One of Babylon's, or an image's `view`. Null stands for a black cube. */
+  readonly source: InternalTexture | object | null;
+  readonly x: number;
+  readonly y: number;
+  readonly size: number;
+  readonly layer?: number;
+  /** The second argument of `paint`. */
+  readonly variant?: number;
+}
+
+/** A texture that Babylon does not know. It starts as zeros. */
+export interface Image extends ImageDesc {
+  /** What kernels bind. */
   readonly view: object;
+  /** `shader` defines `paint(uv, variant) -> vec4f`, which reads the texture `source`. */
+  paint(shader: ShaderModule, strokes: readonly Stroke[], uniforms?: Resources): void;
+  generateMipmaps(): void;
   dispose(): void;
 }
 
-/** The scene as one graphics API's shaders trace it. */
+/** Memory that shaders read as arrays of `vec4u`, one for each page. Sizes and offsets are in bytes. */
+export interface QuadArray {
+  readonly capacity: number;
+  readonly pagesInUse: number;
+  /** Its pages, as `<name>0`, `<name>1`... */
+  readonly resources: Resources;
+  view(element: "vec4u", pageCount: number): Pages;
+  /** Grows, and keeps what has been written. */
+  reserve(byteLength: number): void;
+  write(offset: number, data: ArrayBufferView): void;
+  dispose(): void;
+}
+
+/** What the renderer needs of a graphics API. Its work runs in order with Babylon's. */
 export interface Backend {
-  readonly tables: SceneTables;
-  /** WGSL that traces the scene. It changes when kernels must be compiled again. */
-  readonly code: string;
-  /** Shaders work in the world minus this. */
-  readonly anchor: readonly number[];
-  /** That of the materials that can trace rays of their own. */
+  /** That of the materials that can bind its resources. */
   readonly language: Language;
-  /** Gives a material the scene, for rays of its own. It is another object when the code changes. */
-  readonly inlineCode: MaterialCode;
-  prepareAsync(): Promise<void>;
-  /** Once a frame. False while it is loading. */
-  update(): boolean;
-  /** @param source Its WGSL, which is asked for again whenever `code` changes. */
-  createKernel(name: string, source: () => string): Kernel;
-  createImage(name: string, width: number, height: number, format: GPUTextureFormat): OwnImage;
+  /** Whether kernels have workgroup memory, and can write any texel and any `QuadArray`. */
+  readonly hasWorkgroups: boolean;
+  /** Kernels are kept by their code, so that an effect that is switched back on finds its own. */
+  createKernel(name: string, shader: Shader): Kernel;
+  createImage(name: string, desc: ImageDesc): Image;
+  createQuads(name: string, maxPages?: number): QuadArray;
   /** One of Babylon's textures, or one layer of it, as kernels bind it. */
   imageOf(texture: BaseTexture, layer?: number): object;
-  /** A uniform that holds `data` for the passes of this frame. */
-  upload(data: ArrayBufferView<ArrayBuffer>): object;
-  /** Code that was written for WGSL materials, as code for GLSL ones. */
-  inGlsl(code: MaterialCode): MaterialCode;
-  /** Binds what `inlineCode` declares. */
-  bindInline(effect: Effect): void;
+  /** Binds resources for one of Babylon's draws. In WGSL its shader must declare uniforms as storage. */
+  bindToEffect(effect: Effect, resources: Resources): void;
   dispose(): void;
 }
 
-export async function loadBackendAsync(rt: RayTracing): Promise<Backend> {
-  const engine = rt.scene.getEngine();
-  if (engine.isWebGPU) return new (await import("./webgpu/webGpuBackend.js")).WebGpuBackend(rt);
+/** The resource for a binding. A uniform's is a typed array. */
+export function resolve({ name, record }: Binding, resources: Resources): object {
+  const resource = resources[name];
+  if (!resource) throw new Error(`A pass has no resource for "${name}"`);
+  return record && !ArrayBuffer.isView(resource) ? pack(record, resource) : resource;
+}
+
+export async function loadBackendAsync(scene: Scene): Promise<Backend> {
+  const engine = scene.getEngine();
+  if (engine.isWebGPU) return new (await import("./webgpu/webGpuBackend.js")).WebGpuBackend(scene);
   checkEngine(engine);
-  return new (await import("./webgl/webGlBackend.js")).WebGlBackend(rt);
+  return new (await import("./webgl/webGlBackend.js")).WebGlBackend(engine);
 }

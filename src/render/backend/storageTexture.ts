@@ -1,12 +1,7 @@
 import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { gpuTextureOf } from "../../babylon/gpuTextures.js";
 import { forgetBindings } from "../../babylon/materialShaders.js";
-
-export function storageViewOf(texture: RawTexture): GPUTextureView {
-  return gpuTextureOf(texture.getInternalTexture()!)!.createView();
-}
 
 /** Half floats that compute passes write and Babylon's shaders sample. The scene does not list it. */
 export function createStorageTexture(scene: Scene, name: string, width: number, height: number): RawTexture {

@@ -1,17 +1,23 @@
-import type { EffectRunner } from "../frame/runner.js";
-import type { Technique } from "../frame/technique.js";
+import type { Language } from "../backend/backend.js";
 import { addsVarying, type Variant } from "./injection.js";
-import { mergeCode, type MaterialTarget } from "./materialCode.js";
+import { mergeCode, type MaterialEffect, type MaterialTarget } from "./materialCode.js";
+import type { MaterialLinker } from "./materialLinker.js";
 import type { Refusal } from "./variantCompiler.js";
 
 /** One way of putting effects into a shader. */
 export interface Candidate {
   readonly variant: Variant;
-  readonly techniques: readonly Technique[];
+  readonly techniques: readonly MaterialEffect[];
   /** Whether it has every effect that applies. */
   readonly isWhole: boolean;
   /** Present if it is known not to work without trying. */
   readonly refusal?: Refusal;
+}
+
+export interface CandidateSource {
+  readonly active: readonly MaterialEffect[];
+  readonly linker: MaterialLinker;
+  readonly backend: { readonly language: Language };
 }
 
 const NEEDS_WGSL: Refusal = { reason: "it must be in WGSL to get shadows when blended or in a mirror", isError: false };
@@ -24,12 +30,11 @@ function subsetsOf<T>(items: readonly T[]): T[][] {
 
 /** From all effects down to one, each first in full and then lean. Only the first is made unless it is refused. */
 export function* listCandidates(
-  runner: EffectRunner,
+  { active, linker, backend }: CandidateSource,
   target: MaterialTarget,
   isDisplaced: boolean,
   isSurface: boolean,
 ): Generator<Candidate> {
-  const { backend } = runner;
   const { family, language, mesh } = target;
   const shader = { family, language, isDisplaced, isLean: false };
   if (isSurface) {
@@ -37,7 +42,7 @@ export function* listCandidates(
     for (const isLean of [false, true]) yield { variant: { ...variant, isLean }, techniques: [], isWhole: true };
     return;
   }
-  const offers = runner.active.flatMap((technique) => {
+  const offers = active.flatMap((technique) => {
     const code = technique.materialCode(target);
     return code ? { technique, code } : [];
   });
@@ -48,8 +53,8 @@ export function* listCandidates(
       yield { ...common, variant: { ...shader, code: {} }, refusal: NEEDS_WGSL };
       continue;
     }
-    const codes = subset.map(({ code }) => (language === "glsl" && code.declarations ? backend.inGlsl(code) : code));
-    const variant = { ...shader, code: mergeCode(tracesRays ? [backend.inlineCode, ...codes] : codes) };
+    const codes = subset.map(({ code }) => linker.link(code, language));
+    const variant = { ...shader, code: mergeCode(codes) };
     yield { ...common, variant };
     if (addsVarying(variant)) yield { ...common, variant: { ...variant, isLean: true } };
   }

@@ -4,7 +4,7 @@ import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { ShaderMaterial } from "@babylonjs/core/Materials/shaderMaterial.pure.js";
 import { fail } from "../../dxr/errors.js";
-import type { Language } from "./materialCode.js";
+import type { Language } from "../backend/backend.js";
 
 /** Where an effect's code replaces the functions below. */
 export const CUSTOM_ANCHOR = "#define RAY_TRACED_FUNCTIONS";

@@ -1,9 +1,9 @@
 import { Module } from "../../shader/glsl/module.js";
+import { link, sourceOf } from "../../shader/module.js";
 import fragmentWgsl from "../gbuffer/fragment.wgsl";
 import lobesWgsl from "./lobes.wgsl";
-import type { Language } from "./materialCode.js";
+import type { Language } from "../backend/backend.js";
 import signalsWgsl from "./signals.wgsl";
-import surfaceNormal from "../gbuffer/surfaceNormal.wgsl";
 
 type ValueType = "float" | "vec3" | "vec4" | "mat4";
 
@@ -33,7 +33,10 @@ export interface Dialect {
 
 const WGSL_TYPES = { float: "f32", vec3: "vec3f", vec4: "vec4f", mat4: "mat4x4f" };
 
-const WGSL_FUNCTIONS: Functions = { fragment: fragmentWgsl + lobesWgsl, signals: surfaceNormal + signalsWgsl };
+const WGSL_FUNCTIONS: Functions = {
+  fragment: sourceOf(link(fragmentWgsl, lobesWgsl)),
+  signals: sourceOf(link(signalsWgsl)),
+};
 let glslFunctions: Functions | undefined;
 
 function translateFunctions({ fragment, signals }: Functions): Functions {

@@ -2,7 +2,8 @@
 import { CUSTOM_ANCHOR, CUSTOM_SIGNATURES } from "./customMaterials.js";
 import { DIALECTS, type Dialect } from "./dialects.js";
 import { addsLight, applyLightTerms, COATS } from "./lightTerms.js";
-import type { Family, Language, MaterialCode } from "./materialCode.js";
+import type { Language } from "../backend/backend.js";
+import type { Family, MaterialCode } from "./materialCode.js";
 import { ShaderText } from "./shaderText.js";
 
 /** All that decides what is added to a shader. */

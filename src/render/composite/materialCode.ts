@@ -1,9 +1,10 @@
 import type { Light } from "@babylonjs/core/Lights/light.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { MaterialKind } from "../../babylon/material/kind.js";
-
-export type Language = "wgsl" | "glsl";
+import type { ShaderModule } from "../../shader/module.js";
+import type { Language } from "../backend/backend.js";
 
 /** The kinds of material that can take effects. A "custom" one must call `rayTracedShadow`. */
 export type Family = Exclude<MaterialKind, "sky" | "unknown">;
@@ -25,10 +26,9 @@ export interface MaterialTarget {
  * `vPositionW`, and `rtNormal`.
  */
 export interface MaterialCode {
-  /**
-   * Functions and variables in WGSL. Textures and uniforms are declared as in Babylon's own shaders. Code that has any
-   * is translated for GLSL materials; other code must be valid in both languages.
-   */
+  /** Code that has a module is WGSL, and is translated for GLSL materials. Other code must be valid in both. */
+  module?: ShaderModule;
+  /** What the module leaves `extern`. Uniforms are declared as in Babylon's own shaders. */
   declarations?: string;
   /** Statements that run before the lights. */
   begin?: string;
@@ -38,7 +38,7 @@ export interface MaterialCode {
   readsSignals?: boolean;
   /** Provides `rtFaceNormal`, and `rtHeight`: how far the smooth surface is above the triangle. */
   readsShape?: boolean;
-  /** Provides the back end's `inlineCode`. */
+  /** Provides the scene, for rays of its own. */
   tracesRays?: boolean;
   /** By slot, an expression that scales that light. */
   lightVisibility?: readonly (string | undefined)[];
@@ -48,6 +48,14 @@ export interface MaterialCode {
   irradiance?: string;
   /** A vec4 expression: the scene's radiance in the traced lobe, and the share of that lobe which sees the sky. */
   radiance?: string;
+}
+
+/** An effect, as far as materials know it. */
+export interface MaterialEffect {
+  /** What to add to one material's shader, or null if nothing. */
+  materialCode(target: MaterialTarget): MaterialCode | null;
+  /** Sets what `materialCode` declared for `target`, which stands for all that got the same code. It runs for every draw. */
+  bindMaterial(effect: Effect, target: MaterialTarget): void;
 }
 
 const PARTS = ["declarations", "begin"] as const;

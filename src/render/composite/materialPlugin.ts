@@ -20,9 +20,11 @@ import {
   type ShaderRequest,
 } from "../../babylon/materialShaders.js";
 import { sourceMeshOf } from "../../scene/meshSource.js";
-import type { EffectRunner } from "../frame/runner.js";
+import type { Backend } from "../backend/backend.js";
+import type { View } from "../gbuffer/view.js";
+import type { TracedScene } from "../scene/tracedScene.js";
 import { displacementTagOf } from "../scene/groupTable.js";
-import { listCandidates, type Candidate } from "./candidates.js";
+import { listCandidates, type Candidate, type CandidateSource } from "./candidates.js";
 import { customLights, shaderRefreshers } from "./customMaterials.js";
 import { vectorsOf } from "./injection.js";
 import type { Family, MaterialTarget } from "./materialCode.js";
@@ -41,6 +43,17 @@ function hidesWhatIsBehind(material: Material, family: Family, mesh: AbstractMes
   // Lines and points have no plane that rays could start from.
   if (!TRIANGLE_MODES.includes(fillModeOf(material, sourceMeshOf(mesh)))) return false;
   return family === "background" || !material.needAlphaBlendingForMesh(mesh);
+}
+
+/** What a render pass draws: a G-buffer, a picture that has one, or one that has none, such as a mirror's. */
+export type PassKind = "surface" | "screen" | "other";
+
+export interface PluginHost extends CandidateSource {
+  readonly scene: Scene;
+  readonly backend: Backend;
+  readonly traced: TracedScene;
+  readonly views: { readonly current: View | null; passKind(passId: number): PassKind };
+  reconfigure(): void;
 }
 
 interface Binding extends Candidate {
@@ -66,8 +79,8 @@ export class MaterialPlugin implements ShaderHooks {
   private readonly surfaceless = new WeakSet<Material>();
   private readonly reported = new WeakSet<Material>();
 
-  constructor(private readonly runner: EffectRunner) {
-    const scene = (this.scene = runner.scene);
+  constructor(private readonly host: PluginHost) {
+    const scene = (this.scene = host.scene);
     this.compiler = new VariantCompiler(scene.getEngine(), () => this.invalidate());
     this.standIns = new StandIns(scene);
     Object.defineProperty(this.noSignals, "is2DArray", { value: true });
@@ -125,14 +138,14 @@ export class MaterialPlugin implements ShaderHooks {
 
   /** The shader with as many of the effects as it can take, which may be none. */
   createEffect(material: Material, mesh: AbstractMesh, request: ShaderRequest): Effect {
-    const { runner } = this;
-    if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => runner.reconfigure());
-    const pass = runner.views.passKind(this.scene.getEngine().currentRenderPassId);
+    const { host } = this;
+    if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => host.reconfigure());
+    const pass = host.views.passKind(this.scene.getEngine().currentRenderPassId);
     const target = this.describe(material, mesh, request, pass === "screen");
     if (!target) return request.create(request.options);
     const isDisplaced = mayDisplaceVertices(material);
     let refusal: Refusal | null = null;
-    for (const candidate of listCandidates(runner, target, isDisplaced, pass === "surface")) {
+    for (const candidate of listCandidates(host, target, isDisplaced, pass === "surface")) {
       const result = candidate.refusal ?? this.compiler.compile(request, candidate.variant);
       if ("reason" in result) {
         refusal ??= result;
@@ -158,7 +171,7 @@ export class MaterialPlugin implements ShaderHooks {
   afterBind(effect: Effect, material: Material, mesh: Mesh): void {
     const binding = this.bindings.get(effect);
     if (!binding) return;
-    const { scene, runner } = this;
+    const { scene, host } = this;
     const { code, family, surface, isDisplaced } = binding.variant;
     if (binding.readsMaterial) {
       const front = isDisplaced ? 2 * displacementTagOf(mesh) : 0;
@@ -166,14 +179,14 @@ export class MaterialPlugin implements ShaderHooks {
       const back = isDisplaced && !material.backFaceCulling ? front + 1 : front;
       effect.setFloat4("rtMaterial", environmentScaleOf(material), lightScaleOf(material), front, back);
     }
-    if (surface) effect.setFloat4("rtSurfaceSize", runner.views.current!.width, runner.views.current!.height, 0, 0);
-    if (code.readsSignals) effect.setTexture("rtSignals", runner.views.current?.signals ?? this.noSignals);
+    if (surface) effect.setFloat4("rtSurfaceSize", host.views.current!.width, host.views.current!.height, 0, 0);
+    if (code.readsSignals) effect.setTexture("rtSignals", host.views.current?.signals ?? this.noSignals);
     if (family === "custom") {
       scene.bindEyePosition(effect, "rtEye");
       effect.setMatrix("rtViewMatrix", scene.getViewMatrix());
       effect.setMatrix("rtProjectionMatrix", scene.getProjectionMatrix());
     }
-    if (code.tracesRays) runner.backend.bindInline(effect);
+    if (code.tracesRays) host.backend.bindToEffect(effect, host.traced.resources);
     for (const technique of binding.techniques) technique.bindMaterial(effect, binding.target);
   }
 
@@ -218,7 +231,7 @@ export class MaterialPlugin implements ShaderHooks {
     isScreenPass: boolean,
   ): MaterialTarget | null {
     const family = this.activeFamily(material);
-    if (!family || this.runner.active.length === 0 || mesh.infiniteDistance) return null;
+    if (!family || this.host.active.length === 0 || mesh.infiniteDistance) return null;
     return {
       mesh,
       material,

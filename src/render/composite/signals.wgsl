@@ -1,5 +1,8 @@
 // Finds the fragment in the view's surface buffer, and reads what effects traced from there.
 
+import "../gbuffer/surfaceNormal.wgsl";
+extern rtNormal, rtFromEye, rtTilt;
+
 // Layer 0 is what surfaceGuide.wgsl writes.
 var rtSignals: texture_2d_array<f32>;
 // Negative if there is none.

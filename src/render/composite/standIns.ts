@@ -1,16 +1,11 @@
 import { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
-import type { IClipPlanesHolder } from "@babylonjs/core/Misc/interfaces/iClipPlanesHolder.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { hasOwnShaderCode } from "../../babylon/displacement.js";
 import { isLitOnBothSides } from "../../babylon/material/faces.js";
+import { isClipped } from "../../babylon/material/faces.js";
 import { isTranslucent } from "../../babylon/material/materialDesc.js";
-
-export function isClipped(holder: IClipPlanesHolder): boolean {
-  const { clipPlane, clipPlane2, clipPlane3, clipPlane4, clipPlane5, clipPlane6 } = holder;
-  return !!(clipPlane ?? clipPlane2 ?? clipPlane3 ?? clipPlane4 ?? clipPlane5 ?? clipPlane6);
-}
 
 /** Whether all of the mesh is drawn, where its vertices are, and is lit from the front alone. */
 export function isPlain(material: Material, mesh: AbstractMesh): boolean {

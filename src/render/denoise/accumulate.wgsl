@@ -1,15 +1,18 @@
 // Adds this frame to the history. One cell cannot tell noise from a change, but 5 by 5 can: where their mean has left
 // the history's by more than noise explains, the history is replaced by that mean. So nothing trails.
 
-@group(1) @binding(3) var noisy: texture_2d<f32>;
-@group(1) @binding(4) var warped: texture_2d<f32>;
-@group(1) @binding(5) var guides: texture_2d<u32>;
-@group(1) @binding(6) var history: texture_storage_2d<rgba16float, write>;
-@group(1) @binding(7) var historyGuides: texture_storage_2d<rg32uint, write>;
+import "./common.wgsl";
 
-const GROUP = vec2u(16u, 8u);
+// The cell at a place in the 5 by 5 around this one.
+extern neighbour;
+
+var noisy: texture_2d<f32>;
+var warped: texture_2d<f32>;
+var guides: texture_2d<u32>;
+var history: texture_storage_2d<rgba16float, write>;
+var historyGuides: texture_storage_2d<rg32uint, write>;
+
 const RADIUS: u32 = 2u;
-const TILE = GROUP + 2u * RADIUS;
 // The neighbourhood's mean has little noise but is blurred, so it counts as only a few frames.
 const MEAN_WORTH: f32 = 3.0;
 const WINDOW_CELLS = f32((2u * RADIUS + 1u) * (2u * RADIUS + 1u));
@@ -25,10 +28,6 @@ struct Cell {
   guide: u32,
 }
 
-var<workgroup> tile: array<Cell, TILE.x * TILE.y>;
-// Most tiles of a shadow are wholly lit or wholly dark, as they were before, and need no more work.
-var<workgroup> isUnsettled: atomic<u32>;
-
 fn loadCell(place: vec2i) -> Cell {
   let stride = u32(settings.stride);
   if (any(vec2u(place) >= rtGridSize(stride))) {
@@ -40,11 +39,7 @@ fn loadCell(place: vec2i) -> Cell {
     return Cell();
   }
   let fromEye = rtUnproject(rtPixelOf(vec2u(place), stride), guide.depth);
-  let cell = Cell(textureLoad(noisy, place, 0), textureLoad(warped, place, 0), fromEye, texel.y);
-  if (guide.count == 1.0 || any(cell.noisy != cell.warped)) {
-    atomicStore(&isUnsettled, 1u);
-  }
-  return cell;
+  return Cell(textureLoad(noisy, place, 0), textureLoad(warped, place, 0), fromEye, texel.y);
 }
 
 struct Neighbourhood {
@@ -55,7 +50,7 @@ struct Neighbourhood {
   change: vec4f,
 }
 
-fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
+fn survey(center: Cell, guide: Guide) -> Neighbourhood {
   let tolerance = 2.0 * settings.stride * rtFootprint(guide.depth);
   var result = Neighbourhood(vec4f(), center.noisy, center.noisy, vec4f());
   var weights = vec2f(1e-6);
@@ -66,7 +61,7 @@ fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
   var expected = vec4f();
   for (var y = 0u; y <= 2u * RADIUS; y++) {
     for (var x = 0u; x <= 2u * RADIUS; x++) {
-      let cell = tile[corner + y * TILE.x + x];
+      let cell = neighbour(x, y);
       let other = unpack4x8snorm(cell.guide);
       let apart = cell.fromEye - center.fromEye;
       let weight = sameSurface(guide.normal, other.xyz, apart, tolerance);
@@ -98,23 +93,15 @@ fn survey(corner: u32, center: Cell, guide: Guide) -> Neighbourhood {
   return result;
 }
 
-@compute @workgroup_size(GROUP.x, GROUP.y)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) local: vec3u) {
-  for (var i = local.y * GROUP.x + local.x; i < TILE.x * TILE.y; i += GROUP.x * GROUP.y) {
-    tile[i] = loadCell(vec2i(id.xy - local.xy + vec2u(i % TILE.x, i / TILE.x)) - i32(RADIUS));
-  }
-  workgroupBarrier();
-  if (any(id.xy >= rtGridSize(u32(settings.stride)))) {
-    return;
-  }
-  let corner = local.y * TILE.x + local.x;
-  let center = tile[corner + RADIUS * TILE.x + RADIUS];
+// Without `isUnsettled`, the neighbours are known to be as they were before.
+fn accumulate(id: vec3u, isUnsettled: bool) {
+  let center = neighbour(RADIUS, RADIUS);
   var guide = unpackGuide(textureLoad(guides, id.xy, 0));
   var value = center.warped;
   var worth = guide.count - 1.0;
   let isChanging = settings.isChanging > 0.0;
-  if (guide.count > 0.0 && atomicLoad(&isUnsettled) != 0u && (isChanging || worth == 0.0)) {
-    let around = survey(corner, center, guide);
+  if (guide.count > 0.0 && isUnsettled && (isChanging || worth == 0.0)) {
+    let around = survey(center, guide);
     let free = freedom(id.xy);
     var change = select(around.change, vec4f(1.0), worth == 0.0);
     let most = change * ceil(free);

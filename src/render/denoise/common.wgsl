@@ -1,5 +1,7 @@
 // What the denoiser's passes share.
 
+import "../gbuffer/surface.wgsl";
+
 struct Settings {
   // 1 in each channel that has no noise, and is passed through.
   isExact: vec4f,
@@ -20,7 +22,7 @@ struct Settings {
   step: f32,
 }
 
-@group(1) @binding(2) var<uniform> settings: Settings;
+var<uniform> settings: Settings;
 
 // What tells whether two cells are on one surface.
 struct Guide {

@@ -1,13 +1,13 @@
-import type { Backend, Kernel, KernelResources } from "../backend/backend.js";
-import type { Grid } from "../gbuffer/grid.js";
+import { link } from "../../shader/module.js";
+import type { Backend, Kernel, Resources } from "../backend/backend.js";
+import { GridImages, groupsOver, type Grid } from "../gbuffer/grid.js";
 import type { View } from "../gbuffer/view.js";
-import accumulate from "./accumulate.wgsl";
-import common from "./common.wgsl";
+import type { TracedScene } from "../scene/tracedScene.js";
+import accumulateDirect from "./accumulateDirect.wgsl";
+import accumulateTiled from "./accumulateTiled.wgsl";
 import reproject from "./reproject.wgsl";
 import smooth from "./smooth.wgsl";
 import upsample from "./upsample.wgsl";
-import { surfaceCode } from "../backend/webgpu/screenKernel.js";
-import { GridTextures, ViewResources } from "../gbuffer/viewResources.js";
 
 /** How one frame of a signal is filtered. */
 export interface DenoiseOptions {
@@ -32,37 +32,35 @@ export interface DenoiseOptions {
   intensity?: number;
 }
 
-const SOURCES = { reproject, accumulate, smooth, upsample };
-type Kernels = Record<keyof typeof SOURCES, Kernel>;
+type Kernels = Record<"reproject" | "accumulate" | "smooth" | "upsample", Kernel>;
 
 const NONE: readonly number[] = [0, 0, 0, 0];
-/** The `darkest` and `gain` of a pass that is not the last. */
-const UNCHANGED: readonly number[] = [...NONE, 1, 1, 1, 1];
+/** The range of a pass that is not the last. */
+const UNCHANGED = { darkest: NONE, gain: [1, 1, 1, 1] };
 /** Frames of history. Each reprojection blurs a little, and a change too slow to be noticed still lags. */
 const HISTORY = { still: 127, cameraMoving: 24, changing: 12 };
 /** A change is looked for this long after the last one, since each frame finds only part of it. */
 const SETTLING_FRAMES = 8;
 
 function kernelsOf(backend: Backend): Kernels {
-  const entries = Object.entries(SOURCES).map(([name, code]) => [
-    name,
-    backend.createKernel(name, () => surfaceCode + common + code),
-  ]);
+  const accumulate = backend.hasWorkgroups ? accumulateTiled : accumulateDirect;
+  const modules = Object.entries({ reproject, accumulate, smooth, upsample });
+  const entries = modules.map(([name, module]) => [name, backend.createKernel(name, link(module))]);
   return Object.fromEntries(entries);
 }
 
 /** Filters one layer of a view's signals over time and space, and brings it to the view's resolution. */
 export class Denoiser {
   private readonly kernels: Kernels;
-  private kept: GridTextures | null = null;
+  private kept: GridImages | null = null;
   private lastFrame: number = -1;
   private lastChange: number = -Infinity;
 
   constructor(
-    private readonly backend: Backend,
+    private readonly scene: TracedScene,
     private readonly view: View,
   ) {
-    this.kernels = kernelsOf(backend);
+    this.kernels = kernelsOf(scene.backend);
   }
 
   static prepareAsync(backend: Backend): Promise<unknown> {
@@ -71,7 +69,7 @@ export class Denoiser {
 
   /** Where this frame's rays go: rgba16float, one texel for each cell. Call `resolve` before another effect asks. */
   input(grid: Grid): object {
-    return ViewResources.of(this.backend, this.view).scratch(grid).get("noisy");
+    return this.view.scratch(grid).get("noisy");
   }
 
   /** Whether the layer still holds what it wrote in the frame before. */
@@ -83,27 +81,17 @@ export class Denoiser {
   resolve(grid: Grid, layer: number, options: DenoiseOptions): void {
     const { view, kernels } = this;
     const { iterations = 2, darkest = NONE, isExact = NONE, intensity = 1 } = options;
-    const finish = [...darkest, ...darkest.map((floor) => (1 - floor) * intensity)];
-    const resources = ViewResources.of(this.backend, view);
-    const scratch = resources.scratch(grid);
-    const target = resources.signalLayer(layer);
-    const values = this.settingsFor(grid, options);
-    const run = (
-      kernel: Kernel,
-      textures: KernelResources,
-      range = UNCHANGED,
-      step = 0,
-      size = grid,
-      group = 8,
-    ): void => {
-      const settings = Float32Array.of(...isExact, ...range, ...values, step);
-      kernel.dispatch(view, { settings, ...textures }, Math.ceil(size.width / group), Math.ceil(size.height / 8));
-    };
+    const finish = { darkest, gain: darkest.map((floor) => (1 - floor) * intensity) };
+    const scratch = view.scratch(grid);
+    const target = view.signalLayer(layer);
+    const settings = this.settingsFor(grid, options);
+    const run = (kernel: Kernel, images: Resources, own = {}, groups = groupsOver(grid)): void =>
+      kernel.dispatch({ ...view.resources, ...images, settings: { ...settings, ...own } }, groups);
 
     let input = scratch.get("noisy");
     if (isExact.every(Boolean)) this.dispose();
     else {
-      const kept = (this.kept ??= new GridTextures(this.backend, grid));
+      const kept = (this.kept ??= new GridImages(this.scene.backend, grid));
       const [history, historyGuides] = [kept.get("history"), kept.get("history guides", "rg32uint")];
       const shared = {
         history,
@@ -112,16 +100,16 @@ export class Denoiser {
         guides: scratch.get("guides", "rg32uint"),
       };
       run(kernels.reproject, shared);
-      run(kernels.accumulate, { ...shared, noisy: input }, UNCHANGED, 0, grid, 16);
+      run(kernels.accumulate, { ...shared, noisy: input }, {}, groupsOver(grid, 16));
       input = history;
       for (let i = 0; i < iterations; i++) {
         const isLast = i === iterations - 1 && grid.stride === 1;
         const output = isLast ? target : scratch.get(i % 2 ? "noisy" : "warped");
-        run(kernels.smooth, { input, guides: historyGuides, output }, isLast ? finish : UNCHANGED, 2 ** i);
+        run(kernels.smooth, { input, guides: historyGuides, output }, { ...(isLast && finish), step: 2 ** i });
         input = output;
       }
     }
-    if (input !== target) run(kernels.upsample, { input, output: target }, finish, 0, { ...view, stride: 1 });
+    if (input !== target) run(kernels.upsample, { input, output: target }, finish, groupsOver(view));
   }
 
   /** Frees the history. It can be used again, and starts afresh. */
@@ -130,8 +118,8 @@ export class Denoiser {
     this.kept = null;
   }
 
-  /** The fields of `Settings` from `stride` to `isCameraStill`. */
-  private settingsFor(grid: Grid, { kind, hasChanged, maxHistory, noise = 1 }: DenoiseOptions): number[] {
+  /** The fields of `Settings` that all passes of this frame share. */
+  private settingsFor(grid: Grid, { kind, hasChanged, maxHistory, noise = 1, isExact = NONE }: DenoiseOptions): object {
     const { frame, pose, previousPose } = this.view;
     if (!this.hasHistory(grid)) this.dispose();
     this.lastFrame = frame;
@@ -139,7 +127,18 @@ export class Denoiser {
     const isChanging = frame - this.lastChange < SETTLING_FRAMES;
     const isCameraStill = pose.equals(previousPose);
     maxHistory ??= isChanging ? HISTORY.changing : isCameraStill ? HISTORY.still : HISTORY.cameraMoving;
-    const color = [+(kind !== "visibility"), +(kind === "reflection"), this.backend.tables.sky.brightness / 2];
-    return [grid.stride, ...color, noise, Math.min(maxHistory, 127), +isChanging, +isCameraStill];
+    return {
+      ...UNCHANGED,
+      isExact,
+      stride: grid.stride,
+      isColor: kind !== "visibility",
+      isReflection: kind === "reflection",
+      skyLevel: this.scene.tables.sky.brightness / 2,
+      noise,
+      maxHistory: Math.min(maxHistory, 127),
+      isChanging,
+      isCameraStill,
+      step: 0,
+    };
   }
 }

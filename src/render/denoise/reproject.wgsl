@@ -1,9 +1,11 @@
 // Fetches each cell's history from where its point was in the frame before.
 
-@group(1) @binding(3) var history: texture_2d<f32>;
-@group(1) @binding(4) var historyGuides: texture_2d<u32>;
-@group(1) @binding(5) var warped: texture_storage_2d<rgba16float, write>;
-@group(1) @binding(6) var guides: texture_storage_2d<rg32uint, write>;
+import "./common.wgsl";
+
+var history: texture_2d<f32>;
+var historyGuides: texture_2d<u32>;
+var warped: texture_storage_2d<rgba16float, write>;
+var guides: texture_storage_2d<rg32uint, write>;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {

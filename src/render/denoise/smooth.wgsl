@@ -1,9 +1,11 @@
 // One level of an a-trous filter. It only evens out differences that the noise left in a cell can explain, so it fades
 // as the history grows, and keeps the sharp end of a shadow.
 
-@group(1) @binding(3) var input: texture_2d<f32>;
-@group(1) @binding(4) var guides: texture_2d<u32>;
-@group(1) @binding(5) var output: texture_storage_2d<rgba16float, write>;
+import "./common.wgsl";
+
+var input: texture_2d<f32>;
+var guides: texture_2d<u32>;
+var output: texture_storage_2d<rgba16float, write>;
 
 // In variances of the difference between two cells.
 const REACH: f32 = 4.0;

@@ -1,7 +1,9 @@
 // Gives each pixel the values of the cells around it that are on its surface.
 
-@group(1) @binding(3) var input: texture_2d<f32>;
-@group(1) @binding(4) var output: texture_storage_2d<rgba16float, write>;
+import "./common.wgsl";
+
+var input: texture_2d<f32>;
+var output: texture_storage_2d<rgba16float, write>;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {

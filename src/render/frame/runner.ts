@@ -7,6 +7,8 @@ import { setCameraStep } from "../../babylon/cameraStep.js";
 import { submitPending } from "../../babylon/gpuTextures.js";
 import type { RayTracing } from "../../runtime/rayTracing.js";
 import { MaterialPlugin } from "../composite/materialPlugin.js";
+import { MaterialLinker } from "../composite/materialLinker.js";
+import { TracedScene } from "../scene/tracedScene.js";
 import { loadBackendAsync, type Backend } from "../backend/backend.js";
 import type { RayTracedEffect } from "./effect.js";
 import type { Technique, TechniqueLoader } from "./technique.js";
@@ -23,7 +25,7 @@ export class EffectRunner {
   readonly plugin: MaterialPlugin;
   /** Those that materials have code for. */
   active: readonly Technique[] = [];
-  private loadedBackend: Backend | null = null;
+  private loaded: TracedScene | null = null;
   private guide: SurfaceGuide | null = null;
   private readonly techniques = new Map<TechniqueLoader, Technique>();
   /** By technique, or under null for the back end. */
@@ -37,7 +39,7 @@ export class EffectRunner {
   private isDisposed: boolean = false;
   private frameId: number = -1;
   private engineFrameId: number = -1;
-  private inlineCode: unknown = null;
+  private currentLinker: MaterialLinker | null = null;
   private readonly observers: { remove(isDeferred: true): void }[];
 
   constructor(
@@ -58,8 +60,22 @@ export class EffectRunner {
   }
 
   /** There is one whenever there is a technique. */
+  get traced(): TracedScene {
+    return this.loaded!;
+  }
+
   get backend(): Backend {
-    return this.loadedBackend!;
+    return this.traced.backend;
+  }
+
+  get linker(): MaterialLinker {
+    const { externs } = this.traced;
+    if (externs !== this.currentLinker?.externs) this.currentLinker = new MaterialLinker(externs);
+    return this.currentLinker;
+  }
+
+  get needsOwnMaterials(): boolean {
+    return this.active.some(({ layerCount, readsMaterials }) => layerCount > 0 && readsMaterials);
   }
 
   get layerCount(): number {
@@ -126,6 +142,10 @@ export class EffectRunner {
     setCameraStep(this.scene, null);
   }
 
+  private get isShaded(): boolean {
+    return this.active.some(({ shadesHits }) => shadesHits);
+  }
+
   private beginFrame(): void {
     const frameId = this.scene.getFrameId();
     if (frameId === this.frameId) return;
@@ -136,12 +156,10 @@ export class EffectRunner {
     this.views.dropUnused();
     if (this.active.length === 0) return;
     this.guard(() => {
-      const { backend } = this;
       this.submitEarlierRender();
       for (const technique of this.active) technique.beforeUpdate();
-      if (!backend.update()) return this.reset();
-      if (backend.inlineCode !== this.inlineCode) this.invalidateMaterials();
-      this.inlineCode = backend.inlineCode;
+      if (!this.traced.update(this.isShaded)) return this.reset();
+      if (this.currentLinker !== this.linker) this.invalidateMaterials();
       for (const technique of this.active) technique.beginFrame();
     });
   }
@@ -218,7 +236,7 @@ export class EffectRunner {
   private activate(techniques: readonly Technique[]): void {
     if (techniques.length + this.active.length === 0) return;
     this.active = techniques;
-    this.inlineCode = techniques.length > 0 ? this.backend.inlineCode : null;
+    this.currentLinker = techniques.length > 0 ? this.linker : null;
     if (this.layerCount === 0) this.views.clear();
     this.invalidateMaterials();
   }
@@ -239,10 +257,9 @@ export class EffectRunner {
       if (this.techniques.get(loader) !== technique) technique?.dispose();
     };
     try {
-      const backend = this.loadedBackend ?? (await loadBackendAsync(this.rt));
+      const backend = this.loaded?.backend ?? (await loadBackendAsync(this.scene));
       if (!isCurrent()) return backend.dispose();
-      this.loadedBackend = backend;
-      await backend.prepareAsync();
+      await (this.loaded ??= new TracedScene(this.rt, backend)).prepareAsync(this.isShaded);
       if (!isCurrent()) return;
       this.guide ??= new SurfaceGuide(backend);
       await Promise.all([this.guide.prepareAsync(), ...groups.map((group) => loadTechnique(...group))]);
@@ -258,8 +275,9 @@ export class EffectRunner {
     for (const technique of this.techniques.values()) technique.dispose();
     this.techniques.clear();
     this.failures.clear();
-    this.loadedBackend?.dispose();
-    this.loadedBackend = this.guide = null;
+    this.loaded?.dispose();
+    this.loaded?.backend.dispose();
+    this.loaded = this.guide = null;
     this.isStale = true;
   }
 }

@@ -1,6 +1,6 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import type { MaterialCode, MaterialTarget } from "../composite/materialCode.js";
+import type { MaterialCode, MaterialEffect, MaterialTarget } from "../composite/materialCode.js";
 import type { RayTracedEffect } from "./effect.js";
 import type { EffectRunner } from "./runner.js";
 import type { View } from "../gbuffer/view.js";
@@ -9,7 +9,7 @@ import type { View } from "../gbuffer/view.js";
 export type TechniqueLoader = (runner: EffectRunner) => Promise<Technique>;
 
 /** How all of a scene's effects of one kind are drawn. It is made anew after a loss of the device. */
-export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> {
+export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> implements MaterialEffect {
   /** Those that are enabled: never none. */
   effects: readonly E[] = [];
   /** Where its layers start in each view's signals. */
@@ -17,6 +17,8 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> {
 
   /** False if it can do without normal maps and roughness in the surface buffer, which is then much quicker to draw. */
   readonly readsMaterials: boolean = true;
+  /** Whether its rays shade what they hit, which needs vertex attributes, textures, emitters and the sky. */
+  readonly shadesHits: boolean = false;
 
   constructor(protected readonly runner: EffectRunner) {}
 
@@ -26,7 +28,6 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> {
   /** Compiles ahead what the first frame will need. */
   abstract prepareAsync(): Promise<unknown>;
 
-  /** What to add to one material's shader, or null if nothing. */
   abstract materialCode(target: MaterialTarget): MaterialCode | null;
 
   /** Whether the mesh must be in the surface buffer. */
@@ -43,7 +44,6 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> {
   /** Fills its layers, once the view's surface buffer is drawn. */
   render(_view: View): void {}
 
-  /** Sets what `materialCode` declared for `target`, which stands for all that got the same code. It runs for every draw. */
   bindMaterial(_effect: Effect, _target: MaterialTarget): void {}
 
   dispose(): void {}

@@ -1,5 +1,6 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import type { PassKind } from "../composite/materialPlugin.js";
 import { graphTasks } from "./graphPasses.js";
 import type { EffectRunner } from "./runner.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
@@ -8,9 +9,6 @@ import { View } from "../gbuffer/view.js";
 
 /** A camera that has not drawn for this many frames gives its textures back. */
 const IDLE_FRAMES = 120;
-
-/** What a render pass draws: a surface buffer, a picture that has one, or one that has none, such as a mirror's. */
-export type PassKind = "surface" | "screen" | "other";
 
 /** Both eyes in one draw would need two surface buffers at once. */
 function isMultiview(camera: Camera): boolean {
@@ -37,7 +35,7 @@ export class Views {
   }
 
   passKind(passId: number): PassKind {
-    for (const view of this.byCamera.values()) if (view.surfaces.passId === passId) return "surface";
+    for (const view of this.byCamera.values()) if (view.gBuffer.passId === passId) return "surface";
     for (const { rendererTask } of graphTasks.get(this.scene) ?? []) {
       if (rendererTask.objectRenderer.renderPassId === passId) return "screen";
     }
@@ -56,7 +54,7 @@ export class Views {
     const inGraph = [...(graphTasks.get(scene) ?? [])].map(({ rendererTask }) => rendererTask.camera);
     return (scene.frameGraph ? inGraph : active)
       .flatMap((camera) => (camera?.rigCameras.length ? camera.rigCameras : camera ? [camera] : []))
-      .map((camera) => this.viewOf(camera).surfaces.isReady())
+      .map((camera) => this.viewOf(camera).gBuffer.isReady())
       .every(Boolean);
   }
 
@@ -77,7 +75,7 @@ export class Views {
       Math.max(1, Math.round(height * viewport.height)),
       FIRST_SIGNAL_LAYER + layerCount,
     );
-    view.render(meshes);
+    view.render(meshes, this.runner.traced.anchor);
     return view;
   }
 
@@ -101,7 +99,7 @@ export class Views {
 
   private viewOf(camera: Camera): View {
     let view = this.byCamera.get(camera);
-    if (!view) this.byCamera.set(camera, (view = new View(this.runner, camera)));
+    if (!view) this.byCamera.set(camera, (view = new View(this.runner, this.runner.backend, camera)));
     view.lastUse = this.scene.getFrameId();
     return view;
   }

@@ -1,9 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { readSteadyProjection } from "../../babylon/jitter.js";
-
-/** The words of `RtView` before its two integers and size. */
-export const POSE_FLOATS = 42;
+import type { RecordValues } from "../../shader/records.js";
 
 const flatProjection = new Matrix();
 const toPrevious = new Matrix();
@@ -52,18 +50,23 @@ export class CameraPose {
     return this.steady.equals(other.steady) && this.eye.equals(other.eye);
   }
 
-  /** Fills the first `POSE_FLOATS` of an `RtView`. */
-  write(floats: Float32Array, previous: CameraPose, anchor: readonly number[], height: number): void {
+  /** The camera's fields of `RtView`. They last until the next call. */
+  describe(previous: CameraPose, anchor: readonly number[], height: number): RecordValues {
     const { eye, fromScreen } = this;
     const p = this.projection.m;
     const q = previous.projection.m;
     Matrix.TranslationToRef(eye.x - previous.eye.x, eye.y - previous.eye.y, eye.z - previous.eye.z, toPrevious);
     toPrevious.multiplyToRef(previous.toScreen, toPrevious);
-    const pixelSize = (2 * Math.hypot(fromScreen.m[4], fromScreen.m[5], fromScreen.m[6])) / height;
-    floats.set(fromScreen.m, 0);
-    floats.set(toPrevious.m, 16);
-    floats.set([eye.x - anchor[0], eye.y - anchor[1], eye.z - anchor[2], this.magnitude], 32);
-    floats.set([p[11], p[15], q[11], q[15], pixelSize, this.forward], 36);
+    return {
+      fromScreen: fromScreen.m,
+      toPrevious: toPrevious.m,
+      eye: [eye.x - anchor[0], eye.y - anchor[1], eye.z - anchor[2]],
+      magnitude: this.magnitude,
+      wOfDepth: [p[11], p[15]],
+      previousWOfDepth: [q[11], q[15]],
+      pixelSize: (2 * Math.hypot(fromScreen.m[4], fromScreen.m[5], fromScreen.m[6])) / height,
+      forward: this.forward,
+    };
   }
 
   private compose(p: ArrayLike<number>, toScreen: Matrix): void {

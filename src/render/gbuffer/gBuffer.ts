@@ -3,6 +3,8 @@ import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
 import { Color4 } from "@babylonjs/core/Maths/math.color.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Material } from "@babylonjs/core/Materials/material.pure.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { SmartArray } from "@babylonjs/core/Misc/smartArray.js";
 import { ObjectRenderer } from "@babylonjs/core/Rendering/objectRenderer.js";
@@ -10,12 +12,24 @@ import { withoutPrePass } from "../../babylon/cameraStep.js";
 import { keepFrozenMeshDrawn } from "../../babylon/meshDraws.js";
 import type { CameraPose } from "./cameraPose.js";
 import { PlainSurfaces } from "./plainSurfaces.js";
-import type { EffectRunner } from "../frame/runner.js";
 
 /** The first `length` of `data`, as in a SmartArray. */
 export interface MeshList {
   readonly data: readonly AbstractMesh[];
   readonly length: number;
+}
+
+/** What a G-buffer needs to know of the effects and of the scene's materials. */
+export interface GBufferHost {
+  readonly scene: Scene;
+  /** False if no effect reads normal maps or roughness, which makes it much quicker to draw. */
+  readonly needsOwnMaterials: boolean;
+  readonly plugin: {
+    isPlain(material: Material, mesh: AbstractMesh): boolean;
+    chooseSurfaceMaterial(mesh: AbstractMesh, passId: number, needsOwn: boolean): void;
+    drawsSurface(subMesh: SubMesh): boolean;
+  };
+  receives(mesh: AbstractMesh): boolean;
 }
 
 const NAME = "ray tracing surfaces";
@@ -25,7 +39,7 @@ const NAME = "ray tracing surfaces";
  * it, with another output, so that it has their cut-outs, clip planes and normal maps. Where those do not matter a
  * stand-in does, or `PlainSurfaces`.
  */
-export class SurfaceBuffer {
+export class GBuffer {
   readonly texture: RenderTargetTexture;
   private readonly renderer: ObjectRenderer;
   private readonly receivers: AbstractMesh[] = [];
@@ -33,10 +47,10 @@ export class SurfaceBuffer {
   private plain: PlainSurfaces | null = null;
 
   constructor(
-    private readonly runner: EffectRunner,
+    private readonly host: GBufferHost,
     private readonly camera: Camera,
   ) {
-    const { scene } = runner;
+    const { scene } = host;
     const renderer = (this.renderer = new ObjectRenderer(NAME, scene));
     renderer.activeCamera = camera;
     renderer.renderParticles = renderer.enableOutlineRendering = false;
@@ -69,7 +83,7 @@ export class SurfaceBuffer {
 
   /** Starts to compile the receivers' shaders, and says whether they are done. */
   isReady(): boolean {
-    const { scene } = this.runner;
+    const { scene } = this.host;
     const engine = scene.getEngine();
     const { currentRenderPassId } = engine;
     engine.currentRenderPassId = this.passId;
@@ -84,9 +98,9 @@ export class SurfaceBuffer {
   }
 
   render(meshes: MeshList, pose: CameraPose): void {
-    const { scene, plugin } = this.runner;
+    const { scene, plugin } = this.host;
     this.pose = pose;
-    if (this.needsOwnMaterials || !PlainSurfaces.canDraw(scene)) this.dropPlain();
+    if (this.host.needsOwnMaterials || !PlainSurfaces.canDraw(scene)) this.dropPlain();
     else (this.plain ??= new PlainSurfaces(plugin, this.camera, this.texture)).begin();
     this.listReceivers(meshes, this.plain);
     withoutPrePass(scene, () => this.texture.render());
@@ -100,10 +114,6 @@ export class SurfaceBuffer {
     this.renderer.dispose();
   }
 
-  private get needsOwnMaterials(): boolean {
-    return this.runner.active.some(({ layerCount, readsMaterials }) => layerCount > 0 && readsMaterials);
-  }
-
   private dropPlain(): void {
     this.plain?.dispose();
     this.plain = null;
@@ -111,17 +121,18 @@ export class SurfaceBuffer {
 
   /** Those that `plain` does not take. */
   private listReceivers({ data, length }: MeshList, plain: PlainSurfaces | null): void {
-    const { runner, passId, needsOwnMaterials } = this;
+    const { host, passId } = this;
+    const { needsOwnMaterials } = host;
     for (let i = 0; i < length; i++) {
       const mesh = data[i];
-      if (mesh.infiniteDistance || !mesh.subMeshes?.length || !runner.receives(mesh) || plain?.take(mesh)) continue;
-      runner.plugin.chooseSurfaceMaterial(mesh, passId, needsOwnMaterials);
+      if (mesh.infiniteDistance || !mesh.subMeshes?.length || !host.receives(mesh) || plain?.take(mesh)) continue;
+      host.plugin.chooseSurfaceMaterial(mesh, passId, needsOwnMaterials);
       this.receivers.push(mesh);
     }
   }
 
   private draw({ data, length }: SmartArray<SubMesh>): void {
-    const { plugin } = this.runner;
+    const { plugin } = this.host;
     for (let i = 0; i < length; i++) {
       if (!plugin.drawsSurface(data[i])) continue;
       keepFrozenMeshDrawn(data[i].getRenderingMesh());

@@ -1,3 +1,5 @@
+import type { Backend, Image } from "../backend/backend.js";
+
 /** The pixels that get rays: one in each square of `stride` by `stride`. */
 export interface Grid {
   readonly stride: number;
@@ -11,5 +13,29 @@ export function planGrid(view: { readonly width: number; readonly height: number
     const width = Math.ceil(view.width / stride);
     const height = Math.ceil(view.height / stride);
     if (width * height <= Math.max(1, maxCells)) return { stride, width, height };
+  }
+}
+
+/** The workgroups that cover a grid or a view, for a kernel whose workgroup is `groupWidth` by 8. */
+export function groupsOver({ width, height }: Omit<Grid, "stride">, groupWidth: number = 8): [number, number] {
+  return [Math.ceil(width / groupWidth), Math.ceil(height / 8)];
+}
+
+/** Images with one texel for each cell of a grid, made when first asked for by name. */
+export class GridImages {
+  private readonly images = new Map<string, Image>();
+
+  constructor(
+    private readonly backend: Backend,
+    readonly grid: Grid,
+  ) {}
+
+  get(name: string, format: GPUTextureFormat = "rgba16float"): object {
+    if (!this.images.has(name)) this.images.set(name, this.backend.createImage(name, { ...this.grid, format }));
+    return this.images.get(name)!.view;
+  }
+
+  dispose(): void {
+    for (const image of this.images.values()) image.dispose();
   }
 }

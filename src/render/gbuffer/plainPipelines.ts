@@ -1,4 +1,4 @@
-import fragment from "./fragment.wgsl";
+import { link, sourceOf } from "../../shader/module.js";
 import { MATRIX_FLOATS } from "./drawGroup.js";
 import plainSurface from "./plainSurface.wgsl";
 
@@ -37,7 +37,7 @@ export class PlainPipelines {
     private readonly depthFormat: GPUTextureFormat,
   ) {
     const layout = gpu.createBindGroupLayout({ entries: [{ binding: 0, visibility: BOTH_STAGES, buffer: {} }] });
-    this.module = gpu.createShaderModule({ label: "ray tracing surfaces", code: fragment + plainSurface });
+    this.module = gpu.createShaderModule({ label: "ray tracing surfaces", code: sourceOf(link(plainSurface), 0) });
     this.layout = gpu.createPipelineLayout({ bindGroupLayouts: [layout] });
     this.bindGroup = gpu.createBindGroup({ layout, entries: [{ binding: 0, resource: { buffer: camera } }] });
   }

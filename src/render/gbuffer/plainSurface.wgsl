@@ -1,5 +1,7 @@
 // The surface of a plain mesh. It follows fragment.wgsl, and writes what injection.ts has a material write.
 
+import "./fragment.wgsl";
+
 struct Camera {
   view: mat4x4f,
   projection: mat4x4f,
@@ -16,7 +18,7 @@ struct Corner {
   @location(1) normal: vec3f,
 }
 
-@group(0) @binding(0) var<uniform> camera: Camera;
+var<uniform> camera: Camera;
 
 @vertex
 fn place(

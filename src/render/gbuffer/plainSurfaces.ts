@@ -16,8 +16,10 @@ import { hasOwnDrawCode } from "../../babylon/meshDraws.js";
 import { destroyAfterFrame, renderPassOf } from "../../babylon/webGpuFrame.js";
 import { UNIFORM_USAGE } from "../../device/gpu/webgpu.js";
 import { materialOf } from "../../scene/meshSource.js";
-import type { MaterialPlugin } from "../composite/materialPlugin.js";
-import { isClipped } from "../composite/standIns.js";
+import { isClipped } from "../../babylon/material/faces.js";
+import { pack, recordOf } from "../../shader/records.js";
+import type { GBufferHost } from "./gBuffer.js";
+import plainSurface from "./plainSurface.wgsl";
 import type { CameraPose } from "./cameraPose.js";
 import { DrawGroup } from "./drawGroup.js";
 import { DrawState, PlainPipelines } from "./plainPipelines.js";
@@ -26,8 +28,7 @@ import { DrawState, PlainPipelines } from "./plainPipelines.js";
 const GROUP_SIZE = 16;
 /** Each instance is a draw here. Beyond this many, Babylon's one draw of them all is better for the GPU. */
 const MAX_INSTANCES = 16;
-/** `Camera` in plainSurface.wgsl. */
-const CAMERA_FLOATS = 40;
+const CAMERA = recordOf(plainSurface, "Camera");
 
 /** Whether Babylon would draw the mesh's triangles once, where its matrix puts them. */
 function isRigid(mesh: Mesh): boolean {
@@ -61,21 +62,20 @@ export class PlainSurfaces {
   private readonly scene: Scene;
   private readonly engine: WebGPUEngine;
   private readonly gpu: GPUDevice;
-  private readonly floats = new Float32Array(CAMERA_FLOATS);
   private readonly uniforms: GPUBuffer;
   private readonly pipelines: PlainPipelines;
   private groups: DrawGroup[] = [];
   private drawnInFrame: number = -1;
 
   constructor(
-    private readonly plugin: MaterialPlugin,
+    private readonly plugin: GBufferHost["plugin"],
     private readonly camera: Camera,
     private readonly target: RenderTargetTexture,
   ) {
     this.scene = camera.getScene();
     this.engine = this.scene.getEngine() as WebGPUEngine;
     const gpu = (this.gpu = gpuDeviceOf(this.scene)!);
-    this.uniforms = gpu.createBuffer({ label: "ray tracing camera", size: 4 * CAMERA_FLOATS, usage: UNIFORM_USAGE });
+    this.uniforms = gpu.createBuffer({ label: "ray tracing camera", size: 4 * CAMERA.words, usage: UNIFORM_USAGE });
     this.pipelines = new PlainPipelines(gpu, this.uniforms, gpuTextureOf(target.depthStencilTexture!)!.format);
   }
 
@@ -138,15 +138,18 @@ export class PlainSurfaces {
 
   /** Draws the list into the pass that is open. */
   draw({ view, projection, eye }: CameraPose): void {
-    const { engine, scene, floats } = this;
+    const { engine, scene } = this;
     const bundles = this.groups.flatMap((group) => group.finish(this.pipelines.startBundle) ?? []);
     if (bundles.length === 0) return;
     const { width, height } = this.target.getSize();
-    floats.set(view.m, 0);
-    floats.set(projection.m, 16);
-    eye.subtract(scene.floatingOriginOffset).toArray(floats, 32);
-    floats.set([scene.useRightHandedSystem ? -1 : 1, width, height], 35);
-    this.gpu.queue.writeBuffer(this.uniforms, 0, floats);
+    const camera = pack(CAMERA, {
+      view: view.m,
+      projection: projection.m,
+      eye: eye.subtract(scene.floatingOriginOffset).asArray(),
+      facing: scene.useRightHandedSystem ? -1 : 1,
+      size: [width, height],
+    });
+    this.gpu.queue.writeBuffer(this.uniforms, 0, camera);
     renderPassOf(engine).executeBundles(bundles);
     this.drawnInFrame = engine.frameId;
   }

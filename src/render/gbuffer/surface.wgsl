@@ -1,5 +1,8 @@
 // A view's camera and surface buffer. Screen space is clip x and y with the depth in view; see CameraPose.
 
+import "./receiver.wgsl";
+import "./surfaceNormal.wgsl";
+
 struct RtView {
   fromScreen: mat4x4f,
   // From this frame's eye to the screen of the frame before.
@@ -18,8 +21,8 @@ struct RtView {
   frame: u32,
 }
 
-@group(1) @binding(0) var<uniform> rtView: RtView;
-@group(1) @binding(1) var rtSurfaces: texture_2d<f32>;
+var<uniform> rtView: RtView;
+var rtSurfaces: texture_2d<f32>;
 
 const RT_SURFACE_PRESENT: u32 = 1u;
 const RT_SURFACE_TRANSLUCENT: u32 = 2u;

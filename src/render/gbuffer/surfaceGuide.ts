@@ -1,6 +1,6 @@
-import { surfaceCode } from "../backend/webgpu/screenKernel.js";
-import { ViewResources } from "./viewResources.js";
+import { link } from "../../shader/module.js";
 import type { Backend, Kernel } from "../backend/backend.js";
+import { groupsOver } from "./grid.js";
 import surfaceGuide from "./surfaceGuide.wgsl";
 import type { View } from "./view.js";
 
@@ -11,8 +11,8 @@ export const FIRST_SIGNAL_LAYER = 1;
 export class SurfaceGuide {
   private readonly kernel: Kernel;
 
-  constructor(private readonly backend: Backend) {
-    this.kernel = backend.createKernel("surface guide", () => surfaceCode + surfaceGuide);
+  constructor(backend: Backend) {
+    this.kernel = backend.createKernel("surface guide", link(surfaceGuide));
   }
 
   prepareAsync(): Promise<void> {
@@ -20,7 +20,6 @@ export class SurfaceGuide {
   }
 
   render(view: View): void {
-    const output = ViewResources.of(this.backend, view).signalLayer(0);
-    this.kernel.dispatch(view, { output }, Math.ceil(view.width / 8), Math.ceil(view.height / 8));
+    this.kernel.dispatch({ ...view.resources, output: view.signalLayer(0) }, groupsOver(view));
   }
 }

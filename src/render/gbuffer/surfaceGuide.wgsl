@@ -1,6 +1,8 @@
 // Copies depth and normal into the first layer of the signals, so that a material finds its pixel with one texture.
 
-@group(1) @binding(2) var output: texture_storage_2d<rgba16float, write>;
+import "./surface.wgsl";
+
+var output: texture_storage_2d<rgba16float, write>;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {

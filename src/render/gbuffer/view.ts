@@ -2,9 +2,12 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { RawTexture2DArray } from "@babylonjs/core/Materials/Textures/rawTexture2DArray.js";
 import { forgetBindings } from "../../babylon/materialShaders.js";
+import { pack, recordOf } from "../../shader/records.js";
+import type { Backend, Resources } from "../backend/backend.js";
 import { CameraPose } from "./cameraPose.js";
-import type { EffectRunner } from "../frame/runner.js";
-import { SurfaceBuffer, type MeshList } from "./gBuffer.js";
+import { GBuffer, type GBufferHost, type MeshList } from "./gBuffer.js";
+import { GridImages, type Grid } from "./grid.js";
+import surface from "./surface.wgsl";
 
 interface Disposable {
   dispose(): void;
@@ -12,7 +15,7 @@ interface Disposable {
 
 /** What one camera sees: its surface buffer, the signals that effects trace from it, and what they keep between frames. */
 export class View {
-  readonly surfaces: SurfaceBuffer;
+  readonly gBuffer: GBuffer;
   /** Half floats, at the size of the surface buffer. Materials read them. */
   signals: RawTexture2DArray | null = null;
   width: number = 0;
@@ -24,13 +27,18 @@ export class View {
   /** The scene's frame in which it was last drawn, and last drawn or checked. */
   frameId: number = -1;
   lastUse: number = -1;
+  /** The bindings of surface.wgsl, for this frame. */
+  resources: Resources = {};
+  private images: { gBuffer?: object; layers: object[] } = { layers: [] };
+  private readonly scratches = new Map<number, { images: GridImages; frame: number }>();
   private readonly kept = new Map<object, Disposable>();
 
   constructor(
-    runner: EffectRunner,
+    host: GBufferHost,
+    private readonly backend: Backend,
     readonly camera: Camera,
   ) {
-    this.surfaces = new SurfaceBuffer(runner, camera);
+    this.gBuffer = new GBuffer(host, camera);
   }
 
   /** What `owner` keeps here. It is disposed when the view changes size or goes. */
@@ -50,7 +58,7 @@ export class View {
     this.releaseAll();
     this.width = width;
     this.height = height;
-    this.surfaces.resize(width, height);
+    this.gBuffer.resize(width, height);
     this.signals = new RawTexture2DArray(
       null,
       width,
@@ -69,21 +77,46 @@ export class View {
     forgetBindings(scene);
   }
 
-  render(meshes: MeshList): void {
+  signalLayer(layer: number): object {
+    return (this.images.layers[layer] ??= this.backend.imageOf(this.signals!, layer));
+  }
+
+  /** Shared by all effects on grids of one stride: what is in them lasts until the next effect's passes. */
+  scratch(grid: Grid): GridImages {
+    const { frame, scratches } = this;
+    const images = scratches.get(grid.stride)?.images ?? new GridImages(this.backend, grid);
+    scratches.set(grid.stride, { images, frame });
+    for (const [stride, other] of scratches) {
+      if (other.frame < frame - 1 && scratches.delete(stride)) other.images.dispose();
+    }
+    return images;
+  }
+
+  /** @param anchor Shaders work in the world minus this. */
+  render(meshes: MeshList, anchor: readonly number[]): void {
     [this.pose, this.previousPose] = [this.previousPose, this.pose];
     this.pose.read(this.camera);
     this.frame++;
     this.frameId = this.camera.getScene().getFrameId();
-    this.surfaces.render(meshes, this.pose);
+    this.gBuffer.render(meshes, this.pose);
+    const { width, height, frame } = this;
+    const fields = { ...this.pose.describe(this.previousPose, anchor, height), size: [width, height], frame };
+    this.resources = {
+      rtView: pack(recordOf(surface, "RtView"), fields),
+      rtSurfaces: (this.images.gBuffer ??= this.backend.imageOf(this.gBuffer.texture)),
+    };
   }
 
   dispose(): void {
     this.releaseAll();
-    this.surfaces.dispose();
+    this.gBuffer.dispose();
   }
 
   private releaseAll(): void {
     for (const owner of this.kept.keys()) this.release(owner);
+    for (const { images } of this.scratches.values()) images.dispose();
+    this.scratches.clear();
+    this.images = { layers: [] };
     this.signals?.dispose();
     this.signals = null;
   }

@@ -4,14 +4,15 @@ import { listenToTextures } from "../../babylon/gpuTextures.js";
 import { emptyBoxes, includeBox, transformBox } from "../../math/bounds.js";
 import type { Extractor } from "../../accel/extractor.js";
 import type { Changes, SceneModel } from "../../scene/sceneModel.js";
-import type { CasterSet, CasterSets } from "./casterSets.js";
+import type { QuadArray } from "../backend/backend.js";
+import { CasterSets, type CasterSet } from "./casterSets.js";
 import { EmitterTable, forEachDrawn } from "./emitterTable.js";
 import { ggxAlbedoTable } from "./ggxAlbedo.js";
 import { GroupTable } from "./groupTable.js";
 import { LightTable } from "./lightTable.js";
 import { MaterialTable } from "./materialTable.js";
 import { Sky } from "./sky.js";
-import { TableMemory, type Block, type TableStore } from "./tableMemory.js";
+import { TableMemory, type Block } from "./tableMemory.js";
 import { VertexTable } from "./vertexTable.js";
 
 /** A mesh with more is taken for several objects side by side, as a whole level in one mesh is. */
@@ -36,6 +37,7 @@ export class SceneTables {
   geometryVersion: number = 0;
   /** Changes when anything does: geometry, materials, lights or the sky. */
   version: number = 0;
+  private readonly casters = new CasterSets();
   private readonly memory: TableMemory;
   private readonly vertices: VertexTable;
   private readonly changes: Changes;
@@ -47,14 +49,13 @@ export class SceneTables {
 
   constructor(
     private readonly model: SceneModel,
-    store: TableStore,
-    private readonly casters: CasterSets,
+    store: QuadArray,
   ) {
     const memory = (this.memory = new TableMemory(store));
     this.lights = new LightTable(model.scene, memory);
     this.materials = new MaterialTable(model.scene, memory);
     this.vertices = new VertexTable(memory);
-    this.groups = new GroupTable(memory, this.materials, this.vertices, this.lights, casters);
+    this.groups = new GroupTable(memory, this.materials, this.vertices, this.lights, this.casters);
     this.emitters = new EmitterTable(model, memory, this.groups);
     this.changes = model.subscribe();
     listenToTextures(model.scene);

@@ -11,6 +11,7 @@ import { luminance } from "./materialTable.js";
 const MAX_IN_HARMONICS = 4096;
 /** `Texture.INVCUBIC_MODE`. */
 const INVERTED_CUBE = 6;
+const NO_ENVIRONMENT = { toCube: Array<number>(12).fill(0), level: 0, isGamma: 0, isRgbd: 0, diffuseLimit: 0 };
 
 /** Without an environment of the scene's own, that of a PBR material serves. */
 function environmentOf(scene: Scene): BaseTexture | null {
@@ -27,27 +28,27 @@ function environmentOf(scene: Scene): BaseTexture | null {
 export class Sky {
   cube: InternalTexture | null = null;
   /** The `Sky` struct of skyMap.wgsl. */
-  readonly values = new Float32Array(20);
+  uniforms = NO_ENVIRONMENT;
   /** A rough measure of its light, for telling how much that has changed. Zero if there is none. */
   brightness: number = 0;
   version: number = 0;
   /** Changes with the environment, and in every frame for a render target that keeps drawing. Its map must then be redrawn. */
   revision: number = 0;
-  private readonly previous = this.values.slice();
+  private state: number[] = [];
   private hemisphereValues: string = "";
 
   /** The environment's. Zero if there is none. */
   get level(): number {
-    return this.values[12];
+    return this.uniforms.level;
   }
 
   /** Returns whether anything has changed. */
   update(scene: Scene, hemispheres: readonly HemisphericLight[]): boolean {
-    const { values, previous } = this;
     const texture = scene.texturesEnabled ? environmentOf(scene) : null;
     const cube = texture?.isCube ? readyInternalOf(texture) : null;
     const { refreshRate = 0, currentRefreshId = 0 } = (texture ?? {}) as Partial<RenderTargetTexture>;
-    values.fill(0);
+    let contents = 0;
+    this.uniforms = NO_ENVIRONMENT;
     if (texture && cube) {
       const { m } = texture.getReflectionTextureMatrix();
       const signs = [
@@ -55,12 +56,18 @@ export class Sky {
         texture.coordinatesMode === INVERTED_CUBE ? -1 : 1,
         scene.useRightHandedSystem !== texture.invertZ ? -1 : 1,
       ];
-      for (let i = 0; i < 12; i++) values[i] = m[i] * (signs[i % 4] ?? 0);
+      const toCube = NO_ENVIRONMENT.toCube.map((_, i) => m[i] * (signs[i % 4] ?? 0));
       const level = texture.level * scene.iblIntensity * scene.environmentIntensity;
       // A render target that is due to be drawn has -1, so the frame after it sees a change.
-      const contents = currentRefreshId < 0 ? -1 : uploadCountOf(cube);
-      const limit = texture.irradianceTexture ? 1e30 : MAX_IN_HARMONICS;
-      values.set([level || 0, +texture.gammaSpace, +texture.isRGBD, limit, contents], 12);
+      contents = currentRefreshId < 0 ? -1 : uploadCountOf(cube);
+      const diffuseLimit = texture.irradianceTexture ? 1e30 : MAX_IN_HARMONICS;
+      this.uniforms = {
+        toCube,
+        level: level || 0,
+        isGamma: +texture.gammaSpace,
+        isRgbd: +texture.isRGBD,
+        diffuseLimit,
+      };
     }
     this.brightness = this.level;
     let hemisphereValues = "";
@@ -70,12 +77,13 @@ export class Sky {
       hemisphereValues += `${light.direction}${above}${below}`;
       this.brightness += luminance(above.r + below.r, above.g + below.g, above.b + below.b) || 0;
     }
-    const isChanged = cube !== this.cube || values.some((value, i) => value !== previous[i]);
+    const state = [...Object.values(this.uniforms).flat(), contents];
+    const isChanged = cube !== this.cube || state.some((value, i) => !Object.is(value, this.state[i]));
     if (isChanged || refreshRate > 0) this.revision++;
     if (!isChanged && hemisphereValues === this.hemisphereValues) return false;
     this.cube = cube;
     this.hemisphereValues = hemisphereValues;
-    previous.set(values);
+    this.state = state;
     this.version++;
     return true;
   }

@@ -1,13 +1,15 @@
 // Draws the environment's irradiance over pi for each normal, from a small mipmap of the sky's map.
 
-@group(0) @binding(0) var source: texture_2d<f32>;
-@group(0) @binding(1) var sourceSampler: sampler;
+import "./equalArea.wgsl";
+extern IRRADIANCE_SIDE;
 
-@fragment
-fn main(corner: Corner) -> @location(0) vec4f {
+var source: texture_2d<f32>;
+var sourceSampler: sampler;
+
+fn paint(place: vec2f, variant: u32) -> vec4f {
   let side = f32(IRRADIANCE_SIDE);
   // The outer texels' centres are on the square's edges, so that filtering finds no seam there.
-  let normal = rtSquareToSphere(saturate((corner.uv * side - 0.5) / (side - 1.0)));
+  let normal = rtSquareToSphere(saturate((place * side - 0.5) / (side - 1.0)));
   let level = log2(f32(textureDimensions(source).x) / side);
   var sum = vec4f();
   for (var i = 0u; i < IRRADIANCE_SIDE * IRRADIANCE_SIDE; i++) {

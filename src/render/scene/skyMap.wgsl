@@ -1,5 +1,7 @@
 // Draws the environment into a map of linear radiance. Alpha is the luminance that Babylon's diffuse light keeps of it.
 
+import "./equalArea.wgsl";
+
 struct Sky {
   toCube: mat3x3f,
   level: f32,
@@ -8,16 +10,15 @@ struct Sky {
   diffuseLimit: f32,
 }
 
-@group(0) @binding(0) var cube: texture_cube<f32>;
-@group(0) @binding(1) var cubeSampler: sampler;
-@group(0) @binding(2) var<uniform> sky: Sky;
+var source: texture_cube<f32>;
+var sourceSampler: sampler;
+var<uniform> sky: Sky;
 
 const MAX_HALF_FLOAT: f32 = 65000.0;
 
-@fragment
-fn main(corner: Corner) -> @location(0) vec4f {
-  let direction = rtSquareToSphere(corner.uv);
-  let texel = max(textureSampleLevel(cube, cubeSampler, sky.toCube * direction, 0.0), vec4f());
+fn paint(place: vec2f, variant: u32) -> vec4f {
+  let direction = rtSquareToSphere(place);
+  let texel = max(textureSampleLevel(source, sourceSampler, sky.toCube * direction, 0.0), vec4f());
   var radiance = select(texel.rgb, pow(texel.rgb, vec3f(2.2)), sky.isGamma + sky.isRgbd > 0.0);
   radiance = select(vec3f(), radiance / select(1.0, max(texel.a, 1e-3), sky.isRgbd > 0.0), sky.level > 0.0);
   let diffuse = dot(min(radiance, vec3f(sky.diffuseLimit)), vec3f(0.2126, 0.7152, 0.0722));

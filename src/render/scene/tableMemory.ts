@@ -1,14 +1,7 @@
 import { CapacityError } from "../../dxr/errors.js";
 import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
 import { mebibytes, RAISE_LIMITS, roundUp } from "../../device/gpu/webgpu.js";
-
-/** Where a graphics API keeps the tables. Sizes and offsets are in bytes. */
-export interface TableStore {
-  readonly capacity: number;
-  /** Grows, and keeps what has been written. */
-  reserve(byteLength: number): void;
-  write(offset: number, data: ArrayBufferView): void;
-}
+import type { QuadArray } from "../backend/backend.js";
 
 /** Words in the tables' memory. The start is a multiple of four, and never 0. */
 export interface Block {
@@ -20,7 +13,7 @@ export interface Block {
 export class TableMemory {
   private readonly allocator: RangeAllocator;
 
-  constructor(private readonly store: TableStore) {
+  constructor(private readonly store: QuadArray) {
     this.allocator = new RangeAllocator(4, store.capacity / 4);
   }
 

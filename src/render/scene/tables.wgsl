@@ -1,5 +1,8 @@
 // Reading hit groups, vertices and textures. tableLayout.ts describes the records.
 
+import "../../device/gpu/trace/search.wgsl";
+import { tableConstants } from "./tableConstants.js";
+
 // Where each table starts in rtTable: the albedo and the bits in words, the others in quads.
 struct RtTables {
   groups: u32,
@@ -20,6 +23,15 @@ struct RtTables {
   tlas: vec2u,
   // The ids of the lights that are on, and then those of the hemispheric lights.
   activeLights: u32,
+}
+
+var<uniform> rtTables: RtTables;
+var<storage, read> rtTable: array<vec4u>;
+var rtAtlas: texture_2d_array<f32>;
+var rtAtlasSampler: sampler;
+
+fn rtTlas() -> RtStructure {
+  return rtResolve(rtTables.tlas);
 }
 
 // Glass is traced as a thin sheet that stops this fraction of the light.

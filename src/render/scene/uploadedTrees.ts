@@ -1,62 +1,74 @@
-import { highWord, lowWord } from "../../device/common/addresses.js";
+import type { Extractor } from "../../accel/extractor.js";
+import { MAX_STRUCTURES, structureSlot } from "../../device/common/addresses.js";
 import type { Structure } from "../../device/common/baseStructure.js";
-import { MAX_DEPTH } from "../../bvh/layout.js";
 import { writeInverses } from "../../device/cpu/instanceRecords.js";
 import type { Tree } from "../../device/cpu/tree.js";
-import type { Commands } from "../../device/gpu/commands.js";
-import { Heap, type Allocation } from "../../device/gpu/memory/heap.js";
-import { RayQueryLibrary, type RayQueryLibraryOptions } from "../../device/gpu/trace/rayQueryLibrary.js";
-import { UNIFORM_USAGE } from "../../device/gpu/webgpu.js";
-import type { Extractor } from "../../accel/extractor.js";
+import { MAX_PAGES, tableEntry } from "../../device/gpu/memory/heap.js";
+import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
+import { mebibytes, QUAD_BYTES, RAISE_LIMITS, roundUp } from "../../device/gpu/webgpu.js";
+import { CapacityError } from "../../dxr/errors.js";
+import type { Backend, QuadArray } from "../backend/backend.js";
 
-/** Copies of the CPU's trees in a GPU heap, under their own addresses, which the same traversal can walk. */
+/** A cache line. */
+const ALIGNMENT = 128;
+
+/** In bytes. */
+interface Copy {
+  readonly revision: number;
+  readonly offset: number;
+  readonly size: number;
+}
+
+/** Copies of the CPU's BVHs, laid out as the GPU's heap is, so that the same traversal walks them. */
 export class UploadedTrees {
-  private readonly heap: Heap;
-  private readonly scene: GPUBuffer;
-  private readonly copies = new Map<Structure<Tree>, { revision: number; allocation: Allocation }>();
+  readonly memory: QuadArray;
+  private readonly allocator: RangeAllocator;
+  private readonly copies = new Map<Structure<Tree>, Copy>();
   private version: number = -1;
 
-  constructor(private readonly commands: Commands) {
-    this.heap = new Heap(commands, () => {});
-    this.scene = commands.createBuffer("scene", 16, UNIFORM_USAGE);
+  constructor(backend: Backend) {
+    this.memory = backend.createQuads("rtHeap", MAX_PAGES);
+    this.allocator = new RangeAllocator(MAX_STRUCTURES * QUAD_BYTES, this.memory.capacity);
+    this.memory.reserve(this.allocator.top);
   }
 
-  get heapPages(): number {
-    return this.heap.memory.pagesInUse;
-  }
-
-  createRayQueryLibrary(options: RayQueryLibraryOptions): RayQueryLibrary {
-    return new RayQueryLibrary(this.heap.memory, () => this.scene, options);
-  }
-
-  /** Uploads the trees that have changed. */
+  /** Uploads those that have changed. */
   update(extractor: Extractor): void {
     if (extractor.version === this.version) return;
-    const { heap, copies } = this;
     const tlas = extractor.tlas as Structure<Tree>;
     if (tlas.contents?.hasInverses === false) writeInverses(tlas.contents);
     const live = new Set([tlas, ...tlas.references].filter(({ contents }) => contents));
-    for (const [structure, { revision, allocation }] of copies) {
-      if (live.has(structure) && structure.contents!.revision === revision) continue;
-      heap.free(allocation);
-      copies.delete(structure);
+    const addAll = (): boolean => [...live].every((structure) => this.copies.has(structure) || this.add(structure));
+    this.drop((structure, { revision }) => !live.has(structure) || structure.contents!.revision !== revision);
+    // Starting again closes the gaps.
+    if (!addAll()) this.drop(() => true);
+    if (!addAll()) {
+      const room = mebibytes(this.memory.capacity);
+      throw new CapacityError(`The scene's trees need more than ${room}. On WebGPU: ${RAISE_LIMITS}.`);
     }
-    const missing = [...live].filter((structure) => !copies.has(structure));
-    for (const structure of missing) {
-      const { address, shape } = structure;
-      const { revision, usedWords, words } = structure.contents!;
-      const allocation = heap.allocate({ address, shape, levels: MAX_DEPTH }, 4 * usedWords, null);
-      copies.set(structure, { revision, allocation });
-      heap.commit();
-      heap.memory.write(allocation.offset, words.subarray(0, usedWords));
-    }
-    heap.commit();
-    this.commands.write(this.scene, 0, Uint32Array.of(lowWord(tlas.address), highWord(tlas.address)));
     this.version = extractor.version;
   }
 
-  dispose(): void {
-    this.heap.memory.dispose();
-    this.commands.retire(this.scene);
+  private drop(isStale: (structure: Structure<Tree>, copy: Copy) => boolean): void {
+    for (const [structure, copy] of this.copies) {
+      if (!isStale(structure, copy)) continue;
+      this.allocator.free(copy.offset, copy.size);
+      this.memory.write(QUAD_BYTES * structureSlot(structure.address), new Uint32Array(4));
+      this.copies.delete(structure);
+    }
+  }
+
+  /** False if there is no room. */
+  private add(structure: Structure<Tree>): boolean {
+    const { address, shape } = structure;
+    const { revision, usedWords, words } = structure.contents!;
+    const size = roundUp(4 * usedWords, ALIGNMENT);
+    const offset = this.allocator.allocate(size);
+    if (offset === null) return false;
+    this.copies.set(structure, { revision, offset, size });
+    this.memory.reserve(this.allocator.top);
+    this.memory.write(offset, words.subarray(0, usedWords));
+    this.memory.write(QUAD_BYTES * structureSlot(address), Uint32Array.from(tableEntry({ address, shape, offset })));
+    return true;
   }
 }

@@ -1,5 +1,8 @@
 // Ambient light at a hit, scaled as Babylon's materials scale it.
 
+import "./hit.wgsl";
+import "./sky.wgsl";
+
 // Converts a sum of lights in gamma space to the linear irradiance over pi that draws the same colour.
 fn rtFromGammaSum(hit: RtHit, sum: vec3f) -> vec3f {
   let bias = rtTableFloats(hit.material + RT_MATERIAL_QUAD_GAMMA_BIAS).rgb;

@@ -1,5 +1,10 @@
 // Shadow rays and closest-hit rays, and the any-hit test that filters their hits.
 
+import "../../device/gpu/trace/walk.wgsl";
+import "../scene/tables.wgsl";
+import "./random.wgsl";
+extern RT_HAS_ALPHA;
+
 const RT_FAR: f32 = 1e30;
 // Darker than this, a shadow ray is done.
 const RT_MIN_TRANSMITTANCE: f32 = 0x1p-9f;

@@ -1,6 +1,8 @@
 // The BSDF: Lambert under GGX. The GGX lobe is compensated for multiple scattering (Turquin 2019) and the diffuse lobe
 // gets the remaining energy, so that a white surface loses no light.
 
+import "./hit.wgsl";
+
 // Lobe flags, as in pbrt.
 const RT_LOBE_DIFFUSE: u32 = 1u;
 const RT_LOBE_GLOSSY: u32 = 2u;

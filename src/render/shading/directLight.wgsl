@@ -1,5 +1,8 @@
 // Next-event estimation: shadow rays toward lights, emissive meshes and the environment.
 
+import "./ambient.wgsl";
+import "./bsdf.wgsl";
+
 const RT_FROM_LIGHTS: u32 = 1u;
 const RT_FROM_EMITTERS: u32 = 2u;
 const RT_FROM_SKY: u32 = 4u;

@@ -1,6 +1,10 @@
 // The light that arrives at a G-buffer surface through its diffuse lobe, or with IS_SPECULAR its GGX lobe, by a short
 // path that ends on the cache. The material itself adds the direct light of the lights and of the sky.
 
+import "../gbuffer/surface.wgsl";
+import "./integrator.wgsl";
+extern IS_SPECULAR;
+
 struct Gather {
   stride: f32,
   // This pass is for mirrors alone, and its result is not filtered.
@@ -10,8 +14,8 @@ struct Gather {
   hasPrevious: f32,
 }
 
-@group(1) @binding(5) var<uniform> gather: Gather;
-@group(1) @binding(6) var output: texture_storage_2d<rgba16float, write>;
+var<uniform> gather: Gather;
+var output: texture_storage_2d<rgba16float, write>;
 
 // Up to this roughness, a surface is traced as a perfect mirror.
 const SHARP_ROUGHNESS: f32 = 0.08;

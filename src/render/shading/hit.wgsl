@@ -1,5 +1,7 @@
 // From a hit to the surface that is there.
 
+import "./anyHit.wgsl";
+
 struct RtHit {
   // Already lifted off the surface: rays may start here.
   position: vec3f,

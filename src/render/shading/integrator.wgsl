@@ -2,6 +2,9 @@
 // first ray or the first vertex, and the random numbers, and then calls rtTracePath and rtScatterPath in turn.
 // Light in the lobes that a path does not follow comes from the radiance cache, rtAmbient.
 
+import "./path.wgsl";
+extern rtAmbient;
+
 // With a cache, a path goes on only from a surface that is this smooth and mostly glossy.
 const RT_MIRROR_ROUGHNESS: f32 = 0.35;
 

@@ -1,5 +1,7 @@
 // Babylon's lights, with their real size.
 
+import "./anyHit.wgsl";
+
 struct RtLight {
   position: vec3f,
   kind: u32,

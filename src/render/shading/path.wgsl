@@ -1,5 +1,7 @@
 // A path's state between two vertices, and the MIS-weighted light that its ray finds.
 
+import "./directLight.wgsl";
+
 struct RtPath {
   ray: RayDescriptor,
   throughput: vec3f,

@@ -1,5 +1,12 @@
 // The sky: the environment map and the hemispheric lights.
 
+import "../scene/equalArea.wgsl";
+import "./lights.wgsl";
+
+var rtSkyMap: texture_2d<f32>;
+var rtSkyIrradianceMap: texture_2d<f32>;
+var rtSkySampler: sampler;
+
 // Samples are guided by the mipmap that is 2^6 texels wide.
 const RT_SKY_GUIDE_LEVELS: u32 = 6u;
 
@@ -12,7 +19,7 @@ fn rtEnvironment(direction: vec3f, solidAngle: f32) -> vec3f {
     return vec3f();
   }
   let texels = solidAngle / (4.0 * RT_PI) * f32(textureDimensions(rtSkyMap).x * textureDimensions(rtSkyMap).y);
-  let texel = textureSampleLevel(rtSkyMap, rtAtlasSampler, rtSphereToSquare(direction), 0.5 * log2(max(texels, 1.0)));
+  let texel = textureSampleLevel(rtSkyMap, rtSkySampler, rtSphereToSquare(direction), 0.5 * log2(max(texels, 1.0)));
   return texel.rgb * select(texel.a / max(rtLuminance(texel.rgb), 1e-9), 1.0, rtHasWholeSun);
 }
 
@@ -20,7 +27,7 @@ fn rtEnvironment(direction: vec3f, solidAngle: f32) -> vec3f {
 fn rtEnvironmentIrradiance(normal: vec3f) -> vec3f {
   let side = f32(textureDimensions(rtSkyIrradianceMap).x);
   let uv = (0.5 + rtSphereToSquare(normal) * (side - 1.0)) / side;
-  return textureSampleLevel(rtSkyIrradianceMap, rtAtlasSampler, uv, 0.0).rgb * f32(rtTables.hasEnvironment);
+  return textureSampleLevel(rtSkyIrradianceMap, rtSkySampler, uv, 0.0).rgb * f32(rtTables.hasEnvironment);
 }
 
 // The hemispheric lights that reach a group, each as two even halves. A sharpness of 1 gives irradiance over pi.

@@ -125,6 +125,7 @@ export class Expressions {
     if (tokens.accept(".")) return this.postfix(member(value, tokens.next()));
     if (!tokens.accept("[")) return value;
     const [index] = tokens.listUntil("]", () => this.expression());
+    if (value.load) return this.postfix(value.load(index));
     const { element, scalar, columns, rows } = value.type;
     const type = element ?? vector(scalar!, columns ? rows : 1);
     return this.postfix({ code: `${value.code}[${index.code}]`, type });
@@ -139,7 +140,7 @@ export class Expressions {
     if (name === "true" || name === "false") return { code: name, type: vector("bool") };
     const known = this.local(name) ?? module.value(name);
     if (known) return known;
-    if (module.isFunction(name)) return module.call(name, list(tokens.next() === "[" ? "]" : ")"));
+    if (module.isFunction(name) && tokens.accept("(")) return module.call(name, list(")"));
     if (name === "bitcast") {
       tokens.expect("<");
       const [target] = tokens.listUntil(">", () => this.type());

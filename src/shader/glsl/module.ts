@@ -1,14 +1,17 @@
 // Turns the WGSL of the effects into GLSL ES 3.00, so that no shader is written twice. It knows the part of WGSL that
-// they use, and throws at any other. What WebGL lacks is replaced in WGSL, by three additions to the language:
-// - a later declaration takes the place of an earlier one, or of a built-in function;
-// - a function `x` may stand in for an array: `x[i]` calls it, and `x[i] = v` calls `xStore(i, v)`;
-// - `var<extern>` is a variable of the GLSL around this code.
-// Two things are cheaper than in WGSL: a local array called `stack` is not cleared, and `textureStore` writes the
-// fragment's own texel.
+// they use, and throws at any other.
+// - A read-only storage array of `vec4u` becomes a texture with rows of `ROW_QUADS` texels.
+// - A storage texture becomes the fragment's output, so `textureStore` writes the fragment's own texel.
+// - A local array called `stack` is not cleared.
+// Shaders for WebGL2 alone may use two additions: `var<extern>` is a variable of the GLSL around this code, and
+// `bitcast` also converts between structs and arrays of quads.
 import type { Helper } from "./builtins.js";
 import { Statements } from "./statements.js";
 import { splitDeclarations, tokenize, Tokens } from "./tokens.js";
 import { call, coerce, concrete, layoutOf, safeName, valueAt, vector, zeroOf, type Type, type Value } from "./types.js";
+
+/** The least width that WebGL2 promises. */
+export const ROW_QUADS = 2048;
 
 /** A WGSL module, of which only what is asked for is translated, each part after those that it needs. */
 export class Module {
@@ -134,8 +137,9 @@ export class Module {
     const { tokens } = reader;
     const isConstant = tokens.next() === "const";
     const [space] = tokens.accept("<") ? tokens.listUntil(">", () => tokens.next()) : [];
-    if (space === "workgroup" || space === "storage") tokens.fail(`nothing stands in for "${name}"`);
+    if (space === "workgroup") tokens.fail(`nothing stands in for "${name}"`);
     tokens.next();
+    if (space === "storage") return this.declareQuads(name, tokens);
     const value = reader.initializer();
     tokens.expect(";");
     if (isConstant) return value;
@@ -151,6 +155,17 @@ export class Module {
     const qualifier = type.rows ? `layout(location = ${this.outputs.size}) out` : "uniform";
     this.lines.add(`${qualifier} highp ${type.glsl} ${binding.code};`);
     (type.rows ? this.outputs : this.samplers).set(name, binding);
+    return binding;
+  }
+
+  private declareQuads(name: string, tokens: Tokens): Value {
+    if (!tokens.list.join("").endsWith(`read>${name}:array<vec4u>;`)) tokens.fail(`nothing stands in for "${name}"`);
+    const code = name.startsWith("rt") ? name : this.prefix + name;
+    const texel = `texelFetch(${code}, ivec2(a % ${ROW_QUADS}u, a / ${ROW_QUADS}u), 0)`;
+    const load = (index: Value): Value => this.helper(`${name}At`, [coerce(index, "uint")], vector("uint", 4), texel);
+    const binding = { code, type: { glsl: "usampler2D" }, load };
+    this.lines.add(`uniform highp usampler2D ${code};`);
+    this.samplers.set(name, binding);
     return binding;
   }
 

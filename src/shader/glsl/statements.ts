@@ -79,8 +79,6 @@ export class Statements extends Expressions {
       this.scopes.at(-1)!.set(tokens.next(), this.initializer());
       return "";
     }
-    if (tokens.peek(1) === "[" && !this.local(first) && module.isFunction(`${first}Store`))
-      return this.store(tokens.next());
     const target = this.expression();
     if (tokens.peek() === "++" || tokens.peek() === "--") return target.code + tokens.next();
     if (!tokens.peek().endsWith("=")) return target.code;
@@ -89,15 +87,6 @@ export class Statements extends Expressions {
     const value = this.expression();
     const result = operator ? binary(target, operator, value, module.helper) : coerce(value, target.type.scalar);
     return `${target.code} = ${result.code}`;
-  }
-
-  /** To an array that a function stands in for. */
-  private store(name: string): string {
-    const { tokens, module } = this;
-    tokens.expect("[");
-    const index = tokens.listUntil("]", () => this.expression());
-    tokens.expect("=");
-    return module.call(`${name}Store`, [...index, this.expression()]).code;
   }
 
   /** A variable that is pointed at becomes a global: an `inout` parameter would be copied at each call. */

@@ -50,7 +50,7 @@ export function tokenize(source: string): string[] {
   return source.replace(IGNORED, " ").match(TOKEN) ?? [];
 }
 
-/** A module's declarations by name. Of two with one name, the later stands. */
+/** A module's declarations by name. */
 export function splitDeclarations(source: string): Map<string, string[]> {
   const declarations = new Map<string, string[]>();
   let list: string[] = [];
@@ -59,7 +59,9 @@ export function splitDeclarations(source: string): Map<string, string[]> {
     list.push(token);
     depth += +(token === "{") - +(token === "}");
     if (depth > 0 || (token !== ";" && token !== "}")) continue;
-    declarations.set(list[list[1] === "<" ? list.indexOf(">") + 1 : 1], list);
+    const name = list[list[1] === "<" ? list.indexOf(">") + 1 : 1];
+    if (declarations.has(name)) new Tokens(list).fail(`"${name}" is declared twice`);
+    declarations.set(name, list);
     list = [];
   }
   return declarations;

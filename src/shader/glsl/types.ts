@@ -21,6 +21,8 @@ export interface Value {
   readonly constant?: number;
   /** Where it is in an array of `uvec4`, so that one field can be read without the rest. */
   readonly place?: Place;
+  /** Reads an element of an array that a texture holds. */
+  readonly load?: (index: Value) => Value;
 }
 
 export interface Place {

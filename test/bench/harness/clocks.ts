@@ -1,6 +1,6 @@
 // At rest, or under light work, a GPU lowers its clocks and runs up to three times more slowly. An H200 needs 500 ms of
 // full load to raise them, and then holds them for about 600 ms.
-import code from "./spin.wgsl";
+import code from "./spin.wgsl?raw";
 
 const SPIN_MS = 600;
 /** Leaves the timing that follows a part of the hold. */

@@ -9,7 +9,7 @@ import { LEAF_TEXTURE } from "../models/generated.js";
 import { makeWorkloads } from "../models/rays.js";
 import { buildModel } from "../models/structures.js";
 import { createScan } from "../peers/scan.js";
-import shader from "./alphaQuery.wgsl";
+import shader from "./alphaQuery.wgsl?raw";
 
 const WORKGROUP_SIZE = 64;
 

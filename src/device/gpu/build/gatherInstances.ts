@@ -4,12 +4,14 @@ import { viewRange, type BufferRange } from "../../common/baseBuffer.js";
 import { POINTER_BYTES, resolveInstancePointer } from "../../common/resolveInputs.js";
 import { INSTANCE_DESC_BYTES } from "../../../dxr/instanceDescs.js";
 import type { Commands } from "../commands.js";
-import { getKernel, pageBindings, type Kernel } from "../kernels.js";
+import { getKernel, type Kernel } from "../kernels.js";
 import type { GpuBuffer } from "../memory/gpuBuffer.js";
 import type { PagedBuffer } from "../memory/pagedBuffer.js";
 import { BINDING_ALIGNMENT, roundDown, UNIFORM_USAGE } from "../webgpu.js";
-import { declareLoad, declareStore } from "../../../shader/declarations.js";
-import code from "./gatherInstances.wgsl";
+import { pagesModule } from "../../../shader/declarations.js";
+import { link } from "../../../shader/module.js";
+import { pack, recordOf } from "../../../shader/records.js";
+import shader from "./gatherInstances.wgsl";
 import type { InputArena } from "./inputArena.js";
 
 const MAX_WORKGROUPS = 4096;
@@ -50,7 +52,14 @@ export function gatherInstances<C>(
       offset += bindingLimit - BINDING_ALIGNMENT
     ) {
       const size = roundDown(Math.min(target.byteLength - offset, bindingLimit), 4);
-      const values = Uint32Array.of(pointersAt / 4, descsAt / 4, count, highWord(target.address), offset, size, 0, 0);
+      const values = pack(recordOf(shader, "Gather"), {
+        pointers: pointersAt / 4,
+        descs: descsAt / 4,
+        count,
+        addressHigh: highWord(target.address),
+        addressLow: offset,
+        byteLength: size,
+      });
       const gather = commands.createBuffer("gather", values.byteLength, UNIFORM_USAGE);
       commands.write(gather, 0, values);
       commands.retire(gather);
@@ -63,13 +72,7 @@ export function gatherInstances<C>(
 }
 
 function gatherKernel(gpu: GPUDevice, inputs: PagedBuffer): Kernel {
-  const pages = inputs.view("u32", inputs.pages.length);
-  return getKernel(gpu, "gather instances", () => ({
-    bindings: [
-      ...pageBindings(pages, "read_write"),
-      { name: "source", type: "array<u32>", access: "read" },
-      { name: "gather", type: "Gather", access: "uniform" },
-    ],
-    code: declareLoad(pages) + declareStore(pages) + code,
-  }));
+  return getKernel(gpu, "gather instances", () =>
+    link(shader, pagesModule(inputs.view("u32", inputs.pages.length), "read_write")),
+  );
 }

@@ -1,6 +1,8 @@
 // Follows the instance pointers that point into one window of one buffer. Descs that no window supplies stay zero,
 // which is an inactive instance.
 
+extern inputsLoad, inputsStore;
+
 struct Gather {
   // In words of the input arena.
   pointers: u32,
@@ -11,6 +13,9 @@ struct Gather {
   addressLow: u32,
   byteLength: u32,
 }
+
+var<uniform> gather: Gather;
+var<storage, read> source: array<u32>;
 
 @compute @workgroup_size(256)
 fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) workgroups: vec3u) {

@@ -12,6 +12,8 @@ export const TILE_SIZE = 8 * CHUNK_SIZE;
 export const RADIX = 256;
 /** Threads in a workgroup that goes through a level of nodes. */
 export const LEVEL_THREADS = 64;
+/** Dispatches are this many workgroups wide, and as tall as needed. */
+export const DISPATCH_WIDTH = 32768;
 export const CLUSTER_BYTES = 48;
 export const LINK_BYTES = 16;
 export const KEY_BYTES = 8;

@@ -1,18 +1,12 @@
 import type { Commands } from "../commands.js";
 import { getKernel, type Kernel } from "../kernels.js";
 import { Usage } from "../webgpu.js";
-import code from "./copyWords.wgsl";
+import copyWords from "./copyWords.wgsl";
 
 const MAX_WORKGROUPS = 4096;
 
 export function copyKernel(gpu: GPUDevice): Kernel {
-  return getKernel(gpu, "copy", () => ({
-    bindings: [
-      { name: "source", type: "array<u32>", access: "read" },
-      { name: "destination", type: "array<u32>", access: "read_write" },
-    ],
-    code,
-  }));
+  return getKernel(gpu, "copy", () => copyWords);
 }
 
 /** Records a copy between storage buffers. Both offsets and the size must suit a binding. */

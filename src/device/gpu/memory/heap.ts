@@ -9,7 +9,7 @@ import { PagedBuffer } from "./pagedBuffer.js";
 import { RangeAllocator } from "./rangeAllocator.js";
 
 /** With the other buffers of a build, this fills the eight storage bindings of a default device. */
-const MAX_PAGES = 4;
+export const MAX_PAGES = 4;
 const TABLE_BYTES = MAX_STRUCTURES * QUAD_BYTES;
 /** A cache line. */
 const ALIGNMENT = 128;
@@ -25,9 +25,19 @@ export interface Allocation {
 }
 
 /** Where the records and the nodes start, in quads. */
-export function sectionsOf({ offset, shape }: Allocation): { records: number; nodes: number } {
+export function sectionsOf({ offset, shape }: Pick<Allocation, "offset" | "shape">): {
+  records: number;
+  nodes: number;
+} {
   const base = offset / QUAD_BYTES;
   return { records: base + HEADER_WORDS / 4, nodes: base + nodesOffset(shape.kind, shape.primitiveCount) / 4 };
+}
+
+/** The quad that `rtResolve` reads. */
+export function tableEntry(allocation: Pick<Allocation, "address" | "offset" | "shape">): number[] {
+  const { address, shape } = allocation;
+  const { records, nodes } = sectionsOf(allocation);
+  return [lowWord(address), records, nodes, shape.kind + shape.primitiveCount * 4];
 }
 
 /** All structures of a device, after a table that resolves their addresses; `rtResolve` reads it. */
@@ -81,7 +91,7 @@ export class Heap {
     const allocation = { ...structure, offset, byteLength };
     this.allocations.add(allocation);
     if (!isTopLevel(structure.shape)) this.blasLevels = Math.max(this.blasLevels, structure.levels);
-    this.publish(allocation);
+    this.setEntry(allocation.address, tableEntry(allocation));
     return allocation;
   }
 
@@ -121,16 +131,10 @@ export class Heap {
       if (offset === allocation.offset) continue;
       this.memory.move(allocation.offset, offset, allocation.byteLength);
       allocation.offset = offset;
-      this.publish(allocation);
+      this.setEntry(allocation.address, tableEntry(allocation));
     }
     this.commands.submit();
     this.commit();
-  }
-
-  private publish(allocation: Allocation): void {
-    const { address, shape } = allocation;
-    const { records, nodes } = sectionsOf(allocation);
-    this.setEntry(address, [lowWord(address), records, nodes, shape.kind + shape.primitiveCount * 4]);
   }
 
   private setEntry(address: Address, entry: number[]): void {

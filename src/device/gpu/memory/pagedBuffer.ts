@@ -1,5 +1,4 @@
 import type { Commands } from "../commands.js";
-import type { Resources } from "../kernels.js";
 import { QUAD_BYTES, roundUp } from "../webgpu.js";
 import type { Pages } from "../../../shader/declarations.js";
 
@@ -11,6 +10,7 @@ export class PagedBuffer {
   /** Those beyond `byteLength` are tiny, so that a shader for more pages can still be bound. */
   readonly pages: GPUBuffer[];
   byteLength: number = 0;
+  private bindings: Record<string, GPUBufferBinding> | null = null;
 
   /** @param name Shaders know the pages as `<name>0`, `<name>1`... */
   constructor(
@@ -31,8 +31,8 @@ export class PagedBuffer {
     return Math.max(1, Math.ceil(this.byteLength / this.pageBytes));
   }
 
-  get resources(): Resources {
-    return Object.fromEntries(this.pages.map((buffer, page) => [this.name + page, { buffer }]));
+  get resources(): Readonly<Record<string, GPUBufferBinding>> {
+    return (this.bindings ??= Object.fromEntries(this.pages.map((buffer, page) => [this.name + page, { buffer }])));
   }
 
   /** The first `count` pages, as a shader sees them. */
@@ -60,6 +60,7 @@ export class PagedBuffer {
       commands.retire(old);
     });
     this.byteLength = next;
+    this.bindings = null;
     // Later writes go straight to the queue, and must land after the copies.
     commands.submit();
   }

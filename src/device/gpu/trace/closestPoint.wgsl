@@ -1,5 +1,7 @@
 // The nearest point on any triangle. It keeps its place as a ray's search does, with distances in place of t.
 
+import "./traceRay.wgsl";
+
 struct RtClosestPoint {
   position: vec3f,
   // As from traceRay, with the distance for t. It is a front face if the query's point is in front of the triangle.

@@ -1,5 +1,8 @@
 // A ray against four boxes, and against a triangle.
 
+import "../layout.wgsl";
+extern rtHeapGather7;
+
 // A ray in the space of one structure.
 struct RtRay {
   origin: vec3f,

@@ -1,9 +1,15 @@
 // HLSL's RayQuery. Each method is a function that takes a pointer to the query.
 
+import "./search.wgsl";
+import { queryConstants } from "../shaderConstants.js";
+extern rtContinueSearchInQuery;
+
 // The address of the TLAS that is bound.
 struct RtScene {
   address: vec4u,
 }
+
+var<uniform> rtScene: RtScene;
 
 fn rtTlas() -> RtStructure {
   return rtResolve(rtScene.address.xy);

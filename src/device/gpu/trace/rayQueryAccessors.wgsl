@@ -1,6 +1,9 @@
 // The accessors that a candidate and the committed hit share. The library has this file twice, with STAGE and FOUND
 // replaced for each. A 3x4 matrix holds the rows as its columns, for `vec4f(p, 1) * m`; a 4x3 is for `m * vec4f(p, 1)`.
 
+import "./rayQuery.wgsl";
+import "./traceRay.wgsl";
+
 fn rayQuerySTAGEInstanceIndex(q: ptr<function, RayQuery>) -> u32 {
   return rtInstanceIndex(FOUND, (*q).search.tlas);
 }

@@ -1,5 +1,9 @@
 // The state and the steps of a search through both levels. Constant flags fold away what a caller never needs.
 
+import "./intersect.wgsl";
+import { rayConstants } from "../shaderConstants.js";
+extern RT_STACK_SIZE, rtHeapGather3, rtAnyHit;
+
 // HLSL's RayDesc. Firefox's compiler keeps that name for a type of its own.
 struct RayDescriptor {
   origin: vec3f,

@@ -1,7 +1,13 @@
 // Traces a buffer of rays into a buffer of hit records.
 
+import "./traceRay.wgsl";
+extern WORKGROUP_SIZE, FLAGS;
+
 struct Batch {
-  tlas: RtStructure,
+  // Of the TLAS.
+  records: u32,
+  nodes: u32,
+  primitiveCount: u32,
   mask: u32,
   count: u32,
   // In quads, from the start of each binding.
@@ -9,8 +15,12 @@ struct Batch {
   firstHit: u32,
 }
 
+var<uniform> batch: Batch;
+var<storage, read> rays: array<vec4f>;
+var<storage, read_write> hits: array<vec4u>;
+
 fn rtTlas() -> RtStructure {
-  return batch.tlas;
+  return RtStructure(batch.records, batch.nodes, 0u, batch.primitiveCount);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)

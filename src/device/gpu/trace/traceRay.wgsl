@@ -1,5 +1,8 @@
 // Tracing with no any-hit code: non-opaque triangles are hit, and procedural boxes are not.
 
+import "./walk.wgsl";
+extern rtTlas;
+
 // The 32-byte hit record. A miss is all zeros, but for t, which is -1.
 struct RayHit {
   t: f32,

@@ -2,13 +2,15 @@ import { MAX_DEPTH } from "../../../bvh/layout.js";
 import { HIT_BYTES } from "../../../dxr/hits.js";
 import { RAY_BYTES, type TraceOptions } from "../../../dxr/rays.js";
 import type { Commands } from "../commands.js";
-import { getKernel, pageBindings, type Kernel } from "../kernels.js";
+import { getKernel, type Kernel } from "../kernels.js";
 import { sectionsOf, type Allocation, type Heap } from "../memory/heap.js";
 import type { Scratch } from "../memory/scratch.js";
 import { BINDING_ALIGNMENT, QUAD_BYTES, UNIFORM_USAGE } from "../webgpu.js";
 import { declareConstants } from "../../../shader/declarations.js";
+import { link, wgsl } from "../../../shader/module.js";
+import { pack, recordOf } from "../../../shader/records.js";
 import traceBatch from "./traceBatch.wgsl";
-import { traversalSource } from "./traversalSource.js";
+import { acceptAnyHit, traversalExterns } from "./traversalExterns.js";
 
 const WORKGROUP_SIZE = 64;
 /** In one submission: a 1080p frame, and short enough for a laptop's watchdog. */
@@ -35,15 +37,14 @@ export class Tracer {
     const heap = memory.view("vec4u", memory.pagesInUse);
     // WGSL clears the stack for every ray, which is a tenth of the time of a short one. Two sizes keep compiles rare.
     const stackSize = tlasLevels + blasLevels <= MAX_DEPTH ? MAX_DEPTH : 2 * MAX_DEPTH;
-    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${stackSize}`, () => ({
-      bindings: [
-        { name: "batch", type: "Batch", access: "uniform" },
-        { name: "rays", type: "array<vec4f>", access: "read" },
-        { name: "hits", type: "array<vec4u>", access: "read_write" },
-        ...pageBindings(heap, "read"),
-      ],
-      code: declareConstants("", { flags, WORKGROUP_SIZE }) + traversalSource(heap, stackSize) + traceBatch,
-    }));
+    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${stackSize}`, () =>
+      link(
+        traceBatch,
+        traversalExterns(heap, stackSize),
+        acceptAnyHit,
+        wgsl(declareConstants("", { flags, WORKGROUP_SIZE })),
+      ),
+    );
   }
 
   trace(
@@ -55,14 +56,14 @@ export class Tracer {
   ): void {
     const { commands } = this;
     const { records, nodes } = tlas ? sectionsOf(tlas) : { records: 0, nodes: 0 };
-    const structure = [records, nodes, 0, tlas?.shape.primitiveCount ?? 0];
+    const root = { records, nodes, primitiveCount: tlas?.shape.primitiveCount ?? 0 };
     const kernel = this.kernel(flags, tlas?.levels);
     const step = Math.min(MAX_RAYS, commands.bindingLimit / 2 / RAY_BYTES);
     for (let done = 0; done < count; done += step) {
       const part = Math.min(step, count - done);
       const [rayBinding, firstRay] = bindPart(rays, done * RAY_BYTES, part * RAY_BYTES);
       const [hitBinding, firstHit] = bindPart(hits, done * HIT_BYTES, part * HIT_BYTES);
-      const values = Uint32Array.of(...structure, mask, part, firstRay, firstHit);
+      const values = pack(recordOf(traceBatch, "Batch"), { ...root, mask, count: part, firstRay, firstHit });
       const batch = this.scratch.get("batch", values.byteLength, UNIFORM_USAGE);
       commands.write(batch, 0, values);
       const resources = { ...this.heap.memory.resources, batch: { buffer: batch }, rays: rayBinding, hits: hitBinding };

@@ -1,5 +1,7 @@
 // The one traversal loop, behind traceRay and RayQuery, and all else that touches its stack.
 
+import "./search.wgsl";
+
 fn rtPush(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, entry: u32) {
   (*stack)[(*s).depth] = entry;
   (*s).depth++;

@@ -1,5 +1,5 @@
-import type { KernelResources } from "../backend.js";
-import fragment from "./fragment.wgsl";
+import { sourceOf, type Shader } from "../../../shader/module.js";
+import { resolve, type Kernel, type Resources } from "../backend.js";
 import type { GlContext, GlImage } from "./glContext.js";
 import { Module } from "../../../shader/glsl/module.js";
 import { vector } from "../../../shader/glsl/types.js";
@@ -8,9 +8,9 @@ const HEAD = "#version 300 es\nprecision highp float;\nprecision highp int;\n";
 const ONE_TRIANGLE = `${HEAD}void main() { gl_Position = vec4(4 * ivec2(gl_VertexID & 1, gl_VertexID >> 1) - 1, 0, 1); }`;
 const POLL_MILLISECONDS = 8;
 
-/** WGSL compiled as a fragment shader. Its `main`, or `rtFragment` if there is one, gets the texel as its id. */
-export class GlProgram {
-  readonly outputs: readonly string[];
+/** A kernel compiled as a fragment shader. Its `main` gets the texel as its id. */
+export class GlProgram implements Kernel {
+  private readonly outputs: readonly string[];
   private readonly module: Module;
   private readonly handle: WebGLProgram;
   private readonly shaders: WebGLShader[];
@@ -19,12 +19,12 @@ export class GlProgram {
   constructor(
     private readonly context: GlContext,
     private readonly name: string,
-    source: string,
+    private readonly shader: Shader,
   ) {
     const { gl } = context;
-    const module = (this.module = new Module(fragment + source));
+    const module = (this.module = new Module(sourceOf(shader)));
     const id = { code: "uvec3(gl_FragCoord.xy, 0)", type: vector("uint", 3) };
-    const { code } = module.call(module.isFunction("rtFragment") ? "rtFragment" : "main", [id]);
+    const { code } = module.call("main", [id]);
     const clears = [...module.outputs.values()].map(({ code, type }) => `${code} = ${type.glsl}(0);\n`);
     this.outputs = [...module.outputs.keys()];
     this.handle = gl.createProgram();
@@ -35,7 +35,6 @@ export class GlProgram {
     gl.linkProgram(this.handle);
   }
 
-  /** Without this, the first draw waits for the compiler. */
   async prepareAsync(): Promise<void> {
     const { gl, engine } = this.context;
     const parallel = engine.getCaps().parallelShaderCompile;
@@ -45,24 +44,34 @@ export class GlProgram {
     this.locate();
   }
 
-  draw(resources: KernelResources, rectangle: readonly number[]): void {
+  dispatch(resources: Resources): void {
+    const { width, height } = resources[this.outputs[0]] as GlImage;
+    this.draw(resources, [0, 0, width, height]);
+  }
+
+  draw(resources: Resources, rectangle: readonly number[]): void {
     const { context, module } = this;
+    const find = (name: string): object =>
+      resolve(
+        this.shader.bindings.find((one) => one.name === name)!,
+        resources,
+      );
     const { gl } = context;
     const locations = this.locate();
     context.borrow(() => {
       context.useProgram(this.handle);
       for (const [name, { type }] of module.uniforms) {
-        const { buffer, byteOffset, byteLength } = resources[name] as ArrayBufferView;
+        const { buffer, byteOffset, byteLength } = find(name) as ArrayBufferView;
         const words = new Uint32Array(4 * Math.ceil(byteLength / 16));
         words.set(new Uint32Array(buffer, byteOffset, byteLength / 4));
         if (type.scalar === "uint") gl.uniform4uiv(locations.get(name)!, words);
         else gl.uniform4fv(locations.get(name)!, new Float32Array(words.buffer));
       }
       [...module.samplers.keys()].forEach((name, index) => {
-        gl.uniform1i(locations.get(name)!, context.bindTexture(resources[name] as GlImage, index));
+        gl.uniform1i(locations.get(name)!, context.bindTexture(find(name) as GlImage, index));
       });
       context.draw(
-        this.outputs.map((name) => resources[name] as GlImage),
+        this.outputs.map((name) => find(name) as GlImage),
         rectangle,
       );
     });

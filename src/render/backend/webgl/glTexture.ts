@@ -1,7 +1,12 @@
+import { Constants } from "@babylonjs/core/Engines/constants.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
-import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
-import { bindInternalTexture, wrapGlTexture } from "../../../babylon/webGlFrame.js";
+import { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
+import { bindInternalTexture, glTextureOf, wrapGlTexture } from "../../../babylon/webGlFrame.js";
+import { link, type ShaderModule } from "../../../shader/module.js";
+import type { Image, ImageDesc, Resources, Stroke } from "../backend.js";
 import type { GlContext, GlImage } from "./glContext.js";
+import paint from "./paint.wgsl";
+import type { WebGlBackend } from "./webGlBackend.js";
 
 const FORMATS = {
   rgba16float: "RGBA16F",
@@ -9,22 +14,31 @@ const FORMATS = {
   rgba32uint: "RGBA32UI",
   "rgba8unorm-srgb": "SRGB8_ALPHA8",
 } as const;
+const INTEGER_FORMATS: number[] = [
+  Constants.TEXTUREFORMAT_RED_INTEGER,
+  Constants.TEXTUREFORMAT_RG_INTEGER,
+  Constants.TEXTUREFORMAT_RGB_INTEGER,
+  Constants.TEXTUREFORMAT_RGBA_INTEGER,
+];
 
-/** A texture that Babylon knows nothing of. It starts as zeros, and is filtered unless it holds integers. */
-export class GlTexture implements GlImage {
+/** An image on WebGL2. It is filtered unless it holds integers. */
+export class GlTexture implements Image, GlImage {
+  readonly width: number;
+  readonly height: number;
+  readonly format: GPUTextureFormat;
+  readonly layers?: number;
+  readonly view = this;
   readonly handle: WebGLTexture;
   readonly target: GLenum;
+  private readonly context: GlContext;
   private wrapped: InternalTexture | null = null;
 
-  /** @param layers Makes it an array. */
   constructor(
-    private readonly context: GlContext,
-    format: GPUTextureFormat,
-    readonly width: number,
-    readonly height: number,
-    readonly layers: number = 0,
-    levels: number = 1,
+    private readonly backend: WebGlBackend,
+    { width, height, format, layers, levels = 1 }: ImageDesc,
   ) {
+    [this.width, this.height, this.format, this.layers] = [width, height, format, layers];
+    const context = (this.context = backend.context);
     const { gl } = context;
     const target = (this.target = layers ? gl.TEXTURE_2D_ARRAY : gl.TEXTURE_2D);
     const glFormat = gl[FORMATS[format as keyof typeof FORMATS]];
@@ -41,9 +55,31 @@ export class GlTexture implements GlImage {
     });
   }
 
+  paint(module: ShaderModule, strokes: readonly Stroke[], uniforms?: Resources): void {
+    const program = this.backend.createKernel("paint", link(paint, module));
+    const { TEXTURE_2D, TEXTURE_CUBE_MAP } = this.context.gl;
+    for (const { source: given, x, y, size, layer, variant = 0 } of strokes) {
+      let source = given ?? { handle: null, target: TEXTURE_CUBE_MAP };
+      if (given instanceof InternalTexture) {
+        if (INTEGER_FORMATS.includes(given.format)) continue;
+        source = { handle: glTextureOf(given), target: given.isCube ? TEXTURE_CUBE_MAP : TEXTURE_2D };
+      }
+      const resources = { ...uniforms, source, stroke: { x, y, size, variant }, painted: { ...this, layer } };
+      program.draw(resources, [x, y, size, size]);
+    }
+  }
+
+  generateMipmaps(): void {
+    const { context } = this;
+    context.borrow(() => {
+      context.bindTexture(this);
+      context.gl.generateMipmap(this.target);
+    });
+  }
+
   /** Binds it for one of Babylon's draws. */
   bindTo(effect: Effect, name: string): void {
-    this.wrapped ??= wrapGlTexture(this.context.engine, this.handle, this.layers > 0);
+    this.wrapped ??= wrapGlTexture(this.context.engine, this.handle, !!this.layers);
     bindInternalTexture(effect, name, this.wrapped);
   }
 

@@ -1,10 +1,17 @@
-// Runs the fragment shader `main` over a square, as fullscreen.wgsl does for a viewport.
+// Runs `paint` over a square.
 
-// Its corner and size, and the instance.
-var<uniform> square: vec4f;
+extern paint;
+
+struct Stroke {
+  x: f32,
+  y: f32,
+  size: f32,
+  variant: u32,
+}
+
+var<uniform> stroke: Stroke;
 var painted: texture_storage_2d<rgba16float, write>;
 
-fn rtFragment(id: vec3u) {
-  let corner = Corner(gl_FragCoord, (gl_FragCoord.xy - square.xy) / square.z, u32(square.w));
-  textureStore(painted, id.xy, main(corner));
+fn main(id: vec3u) {
+  textureStore(painted, id.xy, paint((vec2f(id.xy) + 0.5 - vec2f(stroke.x, stroke.y)) / stroke.size, stroke.variant));
 }

@@ -1,93 +1,67 @@
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { gpuTextureOf, submitPending } from "../../../babylon/gpuTextures.js";
-import { keepInOrder } from "../../../babylon/rayQueryBinding.js";
-import { destroyAfterFrame, ForeignResources } from "../../../babylon/webGpuFrame.js";
+import { gpuDeviceOf } from "../../../babylon/internals.js";
+import { ForeignResources, frameEncoderOf } from "../../../babylon/webGpuFrame.js";
+import { Commands } from "../../../device/gpu/commands.js";
+import { getKernel } from "../../../device/gpu/kernels.js";
+import { PagedBuffer } from "../../../device/gpu/memory/pagedBuffer.js";
 import { BINDING_ALIGNMENT, roundUp, UNIFORM_USAGE } from "../../../device/gpu/webgpu.js";
-import type { RayTracing } from "../../../runtime/rayTracing.js";
-import type { Backend, OwnImage } from "../backend.js";
-import type { MaterialCode } from "../../composite/materialCode.js";
-import { SceneBinding } from "../../scene/sceneBinding.js";
-import type { SceneTables } from "../../scene/sceneTables.js";
-import { MaterialTranslations } from "../../composite/materialTranslation.js";
-import { ScreenKernel } from "./screenKernel.js";
+import { sourceOf, type Shader } from "../../../shader/module.js";
+import { resolve, type Backend, type ImageDesc, type Kernel, type Resources } from "../backend.js";
+import { GpuImage } from "./gpuImage.js";
 
 /** Writes take effect before the frame's passes run, so each pass gets bytes of its own. This holds 4,096 of them. */
 const UNIFORM_RING_BYTES = 2 ** 20;
-/** `TEXTURE_BINDING | STORAGE_BINDING`. */
-const TEXTURE_USAGE = 0x0c;
 
-/** Effects on a WebGPU engine. */
+type Uniforms = ArrayBufferView<ArrayBuffer>;
+
+/** The renderer on a WebGPU engine. It records into Babylon's own frame. */
 export class WebGpuBackend implements Backend {
   readonly language = "wgsl";
-  readonly binding: SceneBinding;
+  readonly hasWorkgroups = true;
   readonly engine: WebGPUEngine;
   readonly gpu: GPUDevice;
+  readonly sampler: GPUSampler;
+  readonly blackCube: GpuImage;
+  /** Of images, by their views. */
+  readonly textures = new WeakMap<object, GPUTexture>();
+  readonly painters = new Map<string, GPURenderPipeline>();
+  private readonly commands: Commands;
   private readonly ring: GPUBuffer;
-  private readonly translations = new MaterialTranslations();
-  private isOnCpu: boolean = false;
   private ringOffset: number = 0;
-  private inline: { source: string; code: MaterialCode } | null = null;
-  private foreign: { source: object; resources: ForeignResources } | null = null;
+  private uploaded = new WeakMap<Uniforms, GPUBufferBinding>();
+  /** By name, the buffers that stand in for uniforms in materials. */
+  private readonly standIns = new Map<string, GPUBuffer>();
+  private foreign: { source: Resources; resources: ForeignResources } | null = null;
 
-  constructor(private readonly rt: RayTracing) {
-    this.engine = rt.scene.getEngine() as WebGPUEngine;
-    this.binding = SceneBinding.acquire(rt);
-    this.gpu = this.binding.gpu;
-    this.ring = this.gpu.createBuffer({
-      label: "ray tracing uniforms",
-      size: UNIFORM_RING_BYTES,
-      usage: UNIFORM_USAGE,
-    });
+  constructor(private readonly scene: Scene) {
+    this.engine = scene.getEngine() as WebGPUEngine;
+    this.gpu = gpuDeviceOf(scene)!;
+    this.commands = new Commands(this.gpu);
+    this.ring = this.commands.createBuffer("uniforms", UNIFORM_RING_BYTES, UNIFORM_USAGE);
+    this.sampler = this.gpu.createSampler({ magFilter: "linear", minFilter: "linear", mipmapFilter: "linear" });
+    this.blackCube = new GpuImage(this, "black", { width: 1, height: 1, layers: 6, format: "rgba16float" }, "cube");
   }
 
-  get tables(): SceneTables {
-    return this.binding.tables;
+  createKernel(name: string, shader: Shader): Kernel {
+    const kernel = getKernel(this.gpu, name, () => shader, sourceOf(shader));
+    const descriptor = { label: `ray tracing ${name}` };
+    return {
+      prepareAsync: () => kernel.prepareAsync(),
+      dispatch: (resources, workgroups) =>
+        kernel.run(frameEncoderOf(this.engine), this.bind(shader, resources), workgroups, descriptor),
+    };
   }
 
-  get code(): string {
-    return this.binding.code;
+  createImage(name: string, desc: ImageDesc): GpuImage {
+    return new GpuImage(this, name, desc);
   }
 
-  get anchor(): readonly number[] {
-    return this.binding.anchor;
-  }
-
-  get inlineCode(): MaterialCode {
-    const source = this.binding.declarations;
-    if (source !== this.inline?.source) {
-      // A material has few textures and uniform buffers to spare, so the header is bound as storage.
-      const declarations = source
-        .replace(/^var(<uniform>)? (rtSkyMap|rtSkyIrradianceMap|rtScene):.*$/gm, "")
-        .replace("var<uniform> rtTables", "var<storage, read> rtTables")
-        .replace("rtScene.address.xy", "rtTables.tlas");
-      this.inline = { source, code: { declarations, samplers: ["rtAtlas"] } };
-    }
-    return this.inline.code;
-  }
-
-  prepareAsync(): Promise<void> {
-    return this.binding.prepareAsync();
-  }
-
-  update(): boolean {
-    // While workers build a new mesh's tree, those that were uploaded before still serve.
-    if (!this.binding.update()) return this.isOnCpu;
-    this.isOnCpu = this.rt.backend === "cpu";
-    const device = this.rt.batches.gpu?.device;
-    if (device) keepInOrder(this.engine, device);
-    return true;
-  }
-
-  createKernel(name: string, source: () => string): ScreenKernel {
-    return new ScreenKernel(this, name, source);
-  }
-
-  createImage(name: string, width: number, height: number, format: GPUTextureFormat): OwnImage {
-    const label = `ray tracing ${name}`;
-    const texture = this.gpu.createTexture({ label, size: [width, height], format, usage: TEXTURE_USAGE });
-    return { view: texture.createView(), dispose: () => destroyAfterFrame(this.engine, texture) };
+  createQuads(name: string, maxPages: number = 1): PagedBuffer {
+    return new PagedBuffer(this.commands, name, maxPages);
   }
 
   imageOf(texture: BaseTexture, layer: number = 0): GPUTextureView {
@@ -95,30 +69,49 @@ export class WebGpuBackend implements Backend {
     return gpuTextureOf(texture.getInternalTexture()!)!.createView(part);
   }
 
-  inGlsl(code: MaterialCode): MaterialCode {
-    return this.translations.find(code);
-  }
-
-  bindInline(effect: Effect): void {
-    const source = this.binding.resources;
+  bindToEffect(effect: Effect, source: Resources): void {
     if (source !== this.foreign?.source) {
-      const { rtSkyMap, rtScene, rtAtlasSampler, ...used } = source;
-      this.foreign = { source, resources: new ForeignResources(this.engine, used as Record<string, GPUBuffer>) };
+      const entries = Object.entries(source).map(([name, resource]) => [name, this.wholeOf(name, resource)]);
+      this.foreign = { source, resources: new ForeignResources(this.engine, Object.fromEntries(entries)) };
     }
     this.foreign.resources.bind(effect);
   }
 
-  upload(data: ArrayBufferView<ArrayBuffer>): GPUBufferBinding {
-    const size = roundUp(data.byteLength, BINDING_ALIGNMENT);
-    const offset = this.ringOffset + size > UNIFORM_RING_BYTES ? 0 : this.ringOffset;
-    this.ringOffset = offset + size;
-    this.gpu.queue.writeBuffer(this.ring, offset, data);
-    return { buffer: this.ring, offset, size };
+  /** What a shader's bind group takes. */
+  bind({ bindings }: Shader, resources: Resources, sampler = this.sampler): Record<string, GPUBindingResource> {
+    const bound: Record<string, GPUBindingResource> = {};
+    for (const binding of bindings) {
+      const resource = binding.layout.sampler
+        ? sampler
+        : (resolve(binding, resources) as GPUBindingResource | Uniforms);
+      bound[binding.name] = ArrayBuffer.isView(resource) ? this.upload(resource) : resource;
+    }
+    return bound;
   }
 
   dispose(): void {
-    submitPending(this.rt.scene);
-    this.ring.destroy();
-    this.binding.release();
+    submitPending(this.scene);
+    for (const buffer of [this.ring, ...this.standIns.values()]) buffer.destroy();
+    this.blackCube.dispose();
+  }
+
+  private wholeOf(name: string, resource: object): GPUBuffer | GPUTexture {
+    if (!ArrayBuffer.isView(resource)) return this.textures.get(resource) ?? (resource as GPUBufferBinding).buffer;
+    if (!this.standIns.has(name)) this.standIns.set(name, this.commands.createBuffer(name, resource.byteLength));
+    this.commands.write(this.standIns.get(name)!, 0, resource);
+    return this.standIns.get(name)!;
+  }
+
+  private upload(data: Uniforms): GPUBufferBinding {
+    const known = this.uploaded.get(data);
+    // An old one may be written over before this frame is submitted.
+    if (known && this.ringOffset - known.offset! < UNIFORM_RING_BYTES / 4) return known;
+    const size = roundUp(data.byteLength, BINDING_ALIGNMENT);
+    if (this.ringOffset + size > UNIFORM_RING_BYTES) [this.ringOffset, this.uploaded] = [0, new WeakMap()];
+    const binding = { buffer: this.ring, offset: this.ringOffset, size };
+    this.ringOffset += size;
+    this.gpu.queue.writeBuffer(this.ring, binding.offset, data);
+    this.uploaded.set(data, binding);
+    return binding;
   }
 }

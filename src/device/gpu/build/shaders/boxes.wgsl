@@ -1,5 +1,8 @@
 // The bounds of records in the heap.
 
+import "../../layout.wgsl";
+import { planRecords } from "./plan.js";
+
 struct Box {
   low: vec3f,
   high: vec3f,

@@ -1,5 +1,10 @@
 // Bounds the centres of each job's boxes. The counters start at zero, so the minimum is kept as a maximum of negatives.
 
+import "./boxes.wgsl";
+import "./tasks.wgsl";
+
+var<storage, read_write> counters: array<atomic<u32>>;
+
 var<workgroup> bounds: array<atomic<u32>, BOUNDS_COUNTERS>;
 
 @compute @workgroup_size(CHUNK_SIZE)

@@ -3,6 +3,14 @@
 // the cheapest way to collapse its subtree to four children a node (after Ylitie, Karras and Laine 2017).
 // The first argument is the pass.
 
+import "./boxes.wgsl";
+import "./links.wgsl";
+import "./tasks.wgsl";
+
+var<storage, read> keys: array<vec2u>;
+var<storage, read_write> links: array<Link>;
+var<storage, read_write> clusters: array<Cluster>;
+
 struct Cluster {
   low: vec3f,
   id: u32,

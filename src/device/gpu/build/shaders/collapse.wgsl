@@ -2,6 +2,14 @@
 // node's children and the ordinals of its leaves' records, and leaves a note in each child node for the next level.
 // Which index a node gets depends on timing, but the order of children, and so of traversal, does not.
 
+import "./links.wgsl";
+import "./tasks.wgsl";
+import { layoutConstants } from "../../shaderConstants.js";
+extern rtHeapStore, rtHeapLoad;
+
+var<storage, read> links: array<Link>;
+var<storage, read_write> counters: array<atomic<u32>>;
+
 fn linkOf(job: Job, id: u32) -> Link {
   if (id >= PRIMITIVE_ID) {
     return Link(id, NONE, 1u, LINK_IS_LEAF);

@@ -1,5 +1,9 @@
 // Writes a TLAS's records: each desc as it is, and the inverse of its transform.
 
+import "../../layout.wgsl";
+import "./tasks.wgsl";
+extern inputsLoad, rtHeapStore;
+
 fn readQuad(word: u32) -> vec4u {
   return vec4u(inputsLoad(word), inputsLoad(word + 1u), inputsLoad(word + 2u), inputsLoad(word + 3u));
 }

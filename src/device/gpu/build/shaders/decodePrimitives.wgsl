@@ -1,6 +1,11 @@
 // Writes a BLAS's records from its inputs: in input order, or, with the first argument set, in the order of the
 // ordinals that the records already hold.
 
+import "../../layout.wgsl";
+import "./tasks.wgsl";
+import "./vertexFormats.wgsl";
+extern rtHeapStore;
+
 struct Corners {
   a: vec3f,
   b: vec3f,

@@ -1,5 +1,8 @@
 // Computes the boxes of all leaves, on every level at once, with a thread for each child of a node.
 
+import "./nodes.wgsl";
+import "./tasks.wgsl";
+
 const NODES_AT_ONCE = LEVEL_THREADS / 4u;
 
 var<workgroup> boxes: array<Box, LEVEL_THREADS>;

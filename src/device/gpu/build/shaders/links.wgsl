@@ -1,6 +1,8 @@
 // The binary tree that clustering makes and collapsing reads. A subtree's id is the index of its link, or PRIMITIVE_ID
 // with an ordinal. Links come in the order of their merges, so the root is the last; those of pairs follow.
 
+import { planRecords } from "./plan.js";
+
 struct Link {
   left: u32,
   right: u32,

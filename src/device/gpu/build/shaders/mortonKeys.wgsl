@@ -1,6 +1,12 @@
 // Writes (key, ordinal) pairs. The key is the last 32 bits of a Morton code as long as the first argument; with the
 // second set, the pairs are already sorted by a less significant word and keep their order.
 
+import "./boxes.wgsl";
+import "./tasks.wgsl";
+
+var<storage, read> counters: array<u32>;
+var<storage, read_write> keys: array<vec2u>;
+
 fn readBound(at: u32) -> vec3f {
   return fromOrdered(vec3u(counters[at], counters[at + 1u], counters[at + 2u]));
 }

@@ -1,5 +1,8 @@
 // Reading and writing the boxes of nodes.
 
+import "./boxes.wgsl";
+extern rtHeapStore;
+
 // One row for each axis, with a lane for each child.
 struct NodeBoxes {
   low: mat3x4f,

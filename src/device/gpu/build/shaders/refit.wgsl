@@ -1,5 +1,8 @@
 // Computes the boxes of one level's inner children from the level below; the first argument is the level.
 
+import "./nodes.wgsl";
+import "./tasks.wgsl";
+
 fn boundsOf(boxes: NodeBoxes) -> Box {
   let low = transpose(boxes.low);
   let high = transpose(boxes.high);

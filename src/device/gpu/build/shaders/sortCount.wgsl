@@ -1,5 +1,10 @@
 // The first half of a radix sorting pass: counts each digit in a tile, and adds the counts to the tile's group.
 
+import "./tasks.wgsl";
+
+var<storage, read_write> counters: array<atomic<u32>>;
+var<storage, read> keys: array<vec2u>;
+
 var<workgroup> digitCounts: array<atomic<u32>, RADIX>;
 
 @compute @workgroup_size(RADIX)

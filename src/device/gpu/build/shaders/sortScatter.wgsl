@@ -1,5 +1,11 @@
 // The second half of a radix sorting pass: moves a tile's keys to their places, keeping equal digits in order.
 
+import "./tasks.wgsl";
+
+var<storage, read> counters: array<u32>;
+var<storage, read> keys: array<vec2u>;
+var<storage, read_write> otherKeys: array<vec2u>;
+
 const MASK_WORDS = RADIX / 32u;
 
 // Where the next key with each digit goes.

@@ -1,6 +1,8 @@
 // How a workgroup finds its work. No workgroup waits for another or reads what another wrote in the same dispatch:
 // some GPUs promise no progress across workgroups, and WGSL has no fence that spans them.
 
+import { planRecords } from "./plan.js";
+
 struct Dispatch {
   firstTask: u32,
   taskCount: u32,

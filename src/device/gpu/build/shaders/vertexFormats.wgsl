@@ -1,5 +1,8 @@
 // Reads DXR's vertex formats from the input arena, as the bits of the correctly rounded floats.
 
+import { planRecords } from "./plan.js";
+extern inputsLoad;
+
 // A field that does not cross a word, `bit` bits after the byte at `offset`.
 fn readBits(offset: u32, bit: u32, count: u32) -> u32 {
   let position = (offset % 4u) * 8u + bit;

@@ -1,4 +1,6 @@
-// One triangle over the viewport.
+// Runs `paint` over the viewport, with one triangle.
+
+extern paint;
 
 struct Corner {
   @builtin(position) position: vec4f,
@@ -10,4 +12,9 @@ struct Corner {
 fn corner(@builtin(vertex_index) index: u32, @builtin(instance_index) instance: u32) -> Corner {
   let uv = vec2f(vec2u(index & 1u, index >> 1u)) * 2.0;
   return Corner(vec4f(uv * vec2f(2.0, -2.0) + vec2f(-1.0, 1.0), 0.0, 1.0), uv, instance);
+}
+
+@fragment
+fn main(at: Corner) -> @location(0) vec4f {
+  return paint(at.uv, at.instance);
 }

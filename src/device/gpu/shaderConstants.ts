@@ -1,13 +1,14 @@
 import { MAX_STRUCTURES, STRUCTURE_BIT } from "../common/addresses.js";
 import * as layout from "../../bvh/layout.js";
-import { InstanceFlags } from "../../dxr/enums.js";
-import layoutCode from "./layout.wgsl";
+import { CandidateType, CommittedStatus, InstanceFlags, RayFlags } from "../../dxr/enums.js";
+import { HitKind } from "../../dxr/hits.js";
+import { wgsl, type ShaderModule } from "../../shader/module.js";
 import { declareConstants } from "../../shader/declarations.js";
 
 const { NodeWord, HeaderWord, InstanceRecordWord } = layout;
 
-/** The binary layout in WGSL, with offsets in quads. It reads the heap through `rtHeapLoad`. */
-export const layoutSource: string =
+/** The binary layout, with offsets in quads. */
+export const layoutConstants: ShaderModule = wgsl(
   declareConstants("RT_", {
     MAX_STRUCTURES,
     STRUCTURE_BIT,
@@ -30,9 +31,17 @@ export const layoutSource: string =
     maxLeafSize: layout.MAX_LEAF_SIZE,
     emptyChild: layout.EMPTY_CHILD,
   }) +
-  declareConstants("RT_KIND_", layout.PrimitiveKind) +
-  declareConstants("RT_PRIMITIVE_", layout.PrimitiveFlags) +
-  declareConstants("RT_INSTANCE_", InstanceFlags) +
-  `const RT_EMPTY_BOUND: f32 = ${layout.EMPTY_BOUND.toExponential()};\n` +
-  `const RT_BOX_PADDING: f32 = ${layout.BOX_PADDING.toExponential()};\n` +
-  layoutCode;
+    declareConstants("RT_KIND_", layout.PrimitiveKind) +
+    declareConstants("RT_PRIMITIVE_", layout.PrimitiveFlags) +
+    declareConstants("RT_INSTANCE_", InstanceFlags) +
+    `const RT_EMPTY_BOUND: f32 = ${layout.EMPTY_BOUND.toExponential()};\n` +
+    `const RT_BOX_PADDING: f32 = ${layout.BOX_PADDING.toExponential()};\n`,
+);
+
+export const rayConstants: ShaderModule = wgsl(
+  declareConstants("RAY_FLAG_", RayFlags) + declareConstants("HIT_KIND_", HitKind),
+);
+
+export const queryConstants: ShaderModule = wgsl(
+  declareConstants("COMMITTED_", CommittedStatus) + declareConstants("CANDIDATE_", CandidateType),
+);

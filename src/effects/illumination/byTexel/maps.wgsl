@@ -1,8 +1,11 @@
 // One texel of the probes' texture, and the same in full floats for the next update.
 
-var sumQuads: texture_2d<u32>;
+import "./textures.wgsl";
 
-fn rtFragment(id: vec3u) {
+var sumQuads: texture_2d<u32>;
+var output: texture_storage_2d<rgba16float, write>;
+
+fn main(id: vec3u) {
   let isDepth = id.y < rtLightTile(0u).y;
   let isState = id.y >= rtStateTexel(0u).y;
   let side = select(select(RT_PROBE_LIGHT_SIDE, 1u, isState), RT_PROBE_DEPTH_SIDE, isDepth);

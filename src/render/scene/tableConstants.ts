@@ -1,26 +1,15 @@
 import { Falloff, MapSlot } from "../../babylon/material/materialDesc.js";
 import { Channel } from "../../babylon/material/opacity.js";
 import { declareConstants } from "../../shader/declarations.js";
-import ambient from "./ambient.wgsl";
-import anyHit from "./anyHit.wgsl";
-import bsdf from "./bsdf.wgsl";
-import { ALL_CASTERS } from "../scene/casterSets.js";
-import directLight from "./directLight.wgsl";
-import equalArea from "../scene/equalArea.wgsl";
-import hit from "./hit.wgsl";
-import lights from "./lights.wgsl";
-import path from "./path.wgsl";
-import random from "./random.wgsl";
-import sky from "./sky.wgsl";
-import * as layout from "../scene/tableLayout.js";
-import tables from "../scene/tables.wgsl";
+import { wgsl, type ShaderModule } from "../../shader/module.js";
+import { ALL_CASTERS } from "./casterSets.js";
+import * as layout from "./tableLayout.js";
 
 const { LIGHT_QUADS, EMITTER_QUADS, EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT, GROUP_TAG_SHIFT } = layout;
 
-/** What shadow rays need, beside the traversal and the bindings. It defines the traversal's `rtAnyHit`. */
-export function tracingSource(hasAlpha: boolean): string {
-  return [
-    `const RT_HAS_ALPHA = ${hasAlpha};`,
+/** The numbers that the tables and their shaders share. */
+export const tableConstants: ShaderModule = wgsl(
+  [
     declareConstants("RT_", {
       ALL_CASTERS,
       LIGHT_QUADS,
@@ -41,12 +30,5 @@ export function tracingSource(hasAlpha: boolean): string {
     declareConstants("RT_CHANNEL_", Channel),
     declareConstants("RT_LIGHT_", layout.LightKind),
     declareConstants("RT_FALLOFF_", Falloff),
-    random,
-    tables,
-    anyHit,
-    lights,
-  ].join("\n");
-}
-
-/** What shading a hit needs on top of that. */
-export const shadingSource: string = [equalArea, sky, hit, bsdf, ambient, directLight, path].join("\n");
+  ].join(""),
+);

@@ -1,7 +1,8 @@
 // One ray of one probe. A hit is lit by the lights and by the probes' last light, which adds a bounce each time.
 
-@group(1) @binding(6) var<storage, read> probes: array<Probe>;
-@group(1) @binding(7) var<storage, read_write> rays: array<ProbeRay>;
+import "../../render/shading/path.wgsl";
+import "./probeAmbient.wgsl";
+import "./probeBatch.wgsl";
 
 // In a closed room of pure white the bounces would add up without end.
 const MAX_ALBEDO: f32 = 0.9;
@@ -11,20 +12,15 @@ const MAX_RADIANCE: f32 = 1e15;
 // In spacings. A probe that is exactly in a wall's plane would see both sides of it.
 const NUDGE = vec3f(0.0013, 0.0021, 0.0017);
 
-@compute @workgroup_size(RT_PROBE_RAY_GROUP)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-  let at = visit(id.y);
-  if (!at.isTraced) {
-    return;
-  }
+fn traceProbeRay(at: Visit, index: u32) -> ProbeRay {
   let room = rtRoom();
   let rotation = select(vec4f(0.0, 0.0, 0.0, 1.0), room.rotation, at.isOfRoom);
   let origin = rtRotate(rotation, at.position + (at.probe.offset + NUDGE) * at.spacing) + room.center * f32(at.isOfRoom);
   let evenCount = evenRayCount();
   let aimedCount = u32(batch.raysPerProbe) - evenCount;
-  let isAimed = id.x >= evenCount;
+  let isAimed = index >= evenCount;
   // Each probe runs along one sequence, so that its updates together are stratified as well.
-  let sample = select(at.probe.updates * evenCount + id.x, at.probe.updates * aimedCount + id.x - evenCount, isAimed);
+  let sample = select(at.probe.updates * evenCount + index, at.probe.updates * aimedCount + index - evenCount, isAimed);
   let seed = rtHash(2u * at.index + u32(isAimed));
   let u = rtSobol2(sample, seed);
   var aim = RtIncoming(rtSquareToSphere(u), 0.0, vec3f(), 0.0);
@@ -55,5 +51,5 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     ray.radiance = skyOf(ray);
   }
   ray.radiance = clamp(rtFinite(ray.radiance), vec3f(), vec3f(MAX_RADIANCE));
-  rays[id.y * u32(batch.raysPerProbe) + id.x] = ray;
+  return ray;
 }

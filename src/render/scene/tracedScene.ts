@@ -1,0 +1,119 @@
+import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import { isContextLost } from "../../babylon/internals.js";
+import { keepInOrder } from "../../babylon/rayQueryBinding.js";
+import { MAX_DEPTH } from "../../bvh/layout.js";
+import { traversalExterns } from "../../device/gpu/trace/traversalExterns.js";
+import type { RayTracing } from "../../runtime/rayTracing.js";
+import { link, wgsl, type ShaderModule } from "../../shader/module.js";
+import type { Backend, Kernel, QuadArray, Resources } from "../backend/backend.js";
+import { Atlas } from "./atlas.js";
+import { SceneTables } from "./sceneTables.js";
+import { SkyMap } from "./skyMap.js";
+import { UploadedTrees } from "./uploadedTrees.js";
+
+/** A scene as shaders trace it: its BVHs, tables, textures and sky. All effects share one. */
+export class TracedScene {
+  readonly tables: SceneTables;
+  /** Shaders work in the world minus this. */
+  anchor: readonly number[] = [0, 0, 0];
+  /** What a shader that traces must be linked with. It is another module when shaders must be compiled again. */
+  externs!: ShaderModule;
+  /** What shadow rays read. It is another object whenever one of them changes. */
+  resources: Resources = {};
+  private skyResources: Resources = {};
+  private readonly store: QuadArray;
+  private readonly atlas: Atlas;
+  private readonly skyMap: SkyMap;
+  private uploaded: UploadedTrees | null = null;
+  private compiled: { heap: QuadArray; pages: number; hasAlpha: boolean } | null = null;
+  private loading: Promise<unknown> | null = null;
+  private loadError: unknown = null;
+  private isDisposed: boolean = false;
+
+  constructor(
+    private readonly rt: RayTracing,
+    readonly backend: Backend,
+  ) {
+    this.store = backend.createQuads("rtTable");
+    this.tables = new SceneTables(rt.model, this.store);
+    this.atlas = new Atlas(backend);
+    this.skyMap = new SkyMap(backend);
+  }
+
+  /** Loads and builds, and leaves everything up to date. */
+  async prepareAsync(isShaded: boolean): Promise<void> {
+    const { batches } = this.rt;
+    for (let waiting = batches.prepare(); waiting; waiting = batches.prepare()) {
+      await waiting;
+      if (this.rt.isDisposed || this.isDisposed) return;
+    }
+    this.update(isShaded);
+  }
+
+  /**
+   * Catches up with the scene, once a frame. False if nothing can be traced now.
+   * @param isShaded Without it, only what shadow rays need is kept.
+   */
+  update(isShaded: boolean): boolean {
+    const { rt, tables, compiled } = this;
+    if (this.loadError) throw this.loadError;
+    if (isContextLost(rt.scene)) return false;
+    const waiting = rt.batches.prepare();
+    if (waiting) {
+      this.loading ??= waiting.catch((error) => (this.loadError = error)).finally(() => (this.loading = null));
+      // While workers build a new mesh's tree, those that were uploaded before still serve.
+      return !!compiled && compiled.heap === this.uploaded?.memory;
+    }
+    // `prepare` has just brought the GPU's extractor up to date.
+    const onGpu = rt.backend === "gpu" ? rt.batches.gpu : null;
+    const extractor = onGpu ?? rt.update();
+    this.anchor = extractor.anchor;
+    tables.update(extractor, isShaded);
+    if (onGpu) keepInOrder(rt.scene.getEngine() as WebGPUEngine, onGpu.device);
+    else (this.uploaded ??= new UploadedTrees(this.backend)).update(extractor);
+    this.skyResources = this.skyMap.update(tables.sky);
+    this.bind(onGpu?.device.heapMemory ?? this.uploaded!.memory);
+    return true;
+  }
+
+  /** A kernel that traces. It gets the scene's resources by itself, and is compiled again when it must be. */
+  createKernel(name: string, ...modules: ShaderModule[]): Kernel {
+    let current: { externs: ShaderModule; kernel: Kernel } | undefined;
+    const kernel = (): Kernel => {
+      const { externs, backend } = this;
+      if (externs !== current?.externs)
+        current = { externs, kernel: backend.createKernel(name, link(...modules, externs)) };
+      return current.kernel;
+    };
+    return {
+      prepareAsync: () => kernel().prepareAsync(),
+      dispatch: (own, workgroups) => kernel().dispatch({ ...this.resources, ...this.skyResources, ...own }, workgroups),
+    };
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    for (const part of [this.tables, this.store, this.atlas, this.skyMap, this.uploaded?.memory]) part?.dispose();
+  }
+
+  private bind(heap: QuadArray): void {
+    const { tables, resources } = this;
+    // Shaders are specialised on the pages in use and on alpha. Neither goes back, so that recompiles stay rare.
+    const old = this.compiled?.heap === heap ? this.compiled : null;
+    const pages = Math.max(heap.pagesInUse, old?.pages ?? 1);
+    const hasAlpha = tables.groups.hasAlpha || old?.hasAlpha === true;
+    if (pages !== old?.pages || hasAlpha !== old.hasAlpha) {
+      this.compiled = { heap, pages, hasAlpha };
+      const imports = [traversalExterns(heap.view("vec4u", pages), 2 * MAX_DEPTH)];
+      this.externs = { ...wgsl(`const RT_HAS_ALPHA = ${hasAlpha};`), imports };
+    }
+    const header = resources.rtTables as Uint32Array | undefined;
+    const next: Resources = {
+      rtTables: header?.every((word, i) => word === tables.header[i]) ? header : tables.header.slice(),
+      rtTable: this.store.resources.rtTable0,
+      rtAtlas: this.atlas.update(tables.materials.tiles),
+      ...Object.fromEntries(Object.entries(heap.resources).slice(0, pages)),
+    };
+    if (Object.keys(next).some((name) => next[name] !== resources[name])) this.resources = next;
+  }
+}
