@@ -5,7 +5,15 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { bundleForNode } from "./bundleForNode.js";
 
-const GPU_FOLDERS = ["test/device", "test/babylon", "test/scene", "test/accel", "test/render", "test/effects"];
+const GPU_FOLDERS = [
+  "test/device/conformance",
+  "test/device/gpu",
+  "test/babylon/rayQueryBinding.test.ts",
+  "test/scene",
+  "test/accel",
+  "test/render",
+  "test/effects",
+];
 
 const { values, positionals } = parseArgs({
   options: { out: { type: "string", default: ".gpu/tests.mjs" } },

@@ -33,7 +33,7 @@ async function illuminate(scene, frames, options) {
 function keep(name, images, exposure) {
   const folder = process.env.RAYTRACING_PICTURES;
   if (folder) saveSheet(`${folder}/probes ${name}.png`, images, { exposure });
-  if (folder) return images[0];
+  return images[0];
 }
 
 it.each([

@@ -81,16 +81,14 @@ it.each([
   addTextures(stage.material, count);
   await renderPicture(stage.scene);
   const effects = [new RayTracedShadowGenerator(stage.sun), new RayTracedGlobalIllumination(stage.scene, PROBES)];
-  expect(await findShadows(stage, effects)).toEqual([isShadowed, true]);
+  expect(await findShadows(stage, effects)).toEqual([true, true]);
   expect(hasCode(stage.ground, "rtProbes")).toBe(hasProbes);
   await renderPicture(stage.scene, { frames: 2 });
   expect(log()).toEqual(hasProbes ? [] : [expect.stringMatching(/"pbr": it would need 1\d textures/)]);
 });
 
-it.each([
-  [6, true],
-  [8, false],
-])("draws a blended material with %i lights, one of them cascaded", async (count, isShadowed) => {
+// With eight it has all twelve uniform buffers in use, and shadows must add none.
+it.each([6, 8])("shadows a blended material with %i lights, one of them cascaded", async (count) => {
   const log = catchLog();
   const stage = createPbrStage();
   const { scene, material, sun, box } = stage;
@@ -103,7 +101,7 @@ it.each([
   while (scene.lights.length < count) Object.assign(new HemisphericLight("fill", Vector3.Up(), scene), dim);
   await renderPicture(scene);
   expect(await findShadows(stage, [new RayTracedShadowGenerator(sun)])).toEqual([isShadowed, true]);
-  expect(log()).toEqual(isShadowed ? [] : [expect.stringMatching(/"pbr": it would need 13 uniform buffers/)]);
+  expect(log()).toEqual([]);
 });
 
 it("gives every effect to a material that has no varying to spare", async () => {

@@ -14,7 +14,6 @@ import { Accumulator } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import { Overlay } from "./overlay.js";
 import type { PathTracer, Progress, RadianceImage } from "./pathTracer.js";
-import integrator from "../../render/shading/integrator.wgsl";
 import tracePaths from "./tracePaths.wgsl";
 
 /** Four surfaces with a shadow ray each. */
