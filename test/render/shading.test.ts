@@ -120,14 +120,14 @@ describe("ids", () => {
     const body = `var sum = 0.0;
       for (var i = 0u; i < rtTables.lightCount; i++) { sum += rtLight(rtActiveLight(i)).color.r; }
       return mat4x4f(vec4f(rtLight(u32(a.x)).color.r, sum, 0.0, 0.0), vec4f(), vec4f(), vec4f());`;
-    const { binding, run } = await createShadingRig(scene, body, { isShaded: false });
-    await binding.prepareAsync();
-    const ids = lights.map((light) => binding.tables.lights.idOf(light));
+    const { traced, run } = await createShadingRig(scene, body, { isShaded: false });
+    await traced.prepareAsync(true);
+    const ids = lights.map((light) => traced.tables.lights.idOf(light));
     /** The intensity under each of the first ids, then the sum of the lamps that are sampled. */
     const read = async () => {
-      const { version } = binding.tables;
+      const { version } = traced.tables;
       const results = await run(ids.map((id) => [id]));
-      expect(binding.tables.version).toBeGreaterThan(version);
+      expect(traced.tables.version).toBeGreaterThan(version);
       return [...results.map(([[intensity]]) => intensity), results[0][0][1]];
     };
     lights[1].setEnabled(false);
@@ -142,8 +142,8 @@ describe("ids", () => {
 
     for (let i = 0; i < 20; i++) {
       const flash = lamp(1);
-      binding.update();
-      expect(binding.tables.lights.idOf(flash)).toBeLessThan(5);
+      traced.update(true);
+      expect(traced.tables.lights.idOf(flash)).toBeLessThan(5);
       flash.dispose();
     }
     scene.dispose();
