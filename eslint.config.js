@@ -3,10 +3,20 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const restrictImports = (files, regex, message) => ({
+const restrictImports = (files, ...patterns) => ({
   files,
-  rules: { "no-restricted-imports": ["error", { patterns: [{ regex, message }] }] },
+  rules: { "no-restricted-imports": ["error", { patterns }] },
 });
+const oneModule = {
+  regex: "^@babylonjs/(?!core/.*(?<!/index)\\.js$)",
+  message: "Import one Babylon module, by its .js path.",
+};
+const noBabylon = { regex: "^@babylonjs/", message: "The devices run without Babylon." };
+const noLayout = {
+  regex: "bvh/layout",
+  importNamePattern: "Word$|^Layout$|^LEAF_|^EMPTY_",
+  message: "Only the codec in src/bvh knows the layout of nodes and leaves.",
+};
 
 export default defineConfig(
   globalIgnores(["dist", "out", ".gpu"]),
@@ -37,6 +47,7 @@ export default defineConfig(
       ],
     },
   },
-  restrictImports(["src/**"], "^@babylonjs/(?!core/.*(?<!/index)\\.js$)", "Import one Babylon module, by its .js path."),
-  restrictImports(["src/{device,shader,bvh,dxr,math}/**"], "^@babylonjs/", "The devices run without Babylon."),
+  restrictImports(["src/**"], oneModule, noLayout),
+  restrictImports(["src/{device,shader,dxr,math}/**"], noBabylon, noLayout),
+  restrictImports(["src/bvh/**", "src/device/gpu/shaderConstants.ts"], noBabylon),
 );

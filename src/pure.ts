@@ -9,25 +9,12 @@ export { setWorkerUrl as SetRayTracingWorkerUrl, type WorkerUrl } from "./device
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";
-export { GetRayTracedEffects, RayTracedEffect } from "./render/frame/effect.js";
+export { GetRayTracedEffects, RayTracedEffect, type EffectName } from "./render/frame/effect.js";
 export { FrameGraphRayTracingTask } from "./render/frame/frameGraphTask.js";
-export {
-  RayTracedGlobalIllumination,
-  type IlluminationQuality,
-  type ProbeBounds,
-  type RayTracedGlobalIlluminationOptions,
-} from "./effects/illumination/globalIllumination.js";
 export { BindRayTracedShadows } from "./render/composite/customMaterials.js";
-export {
-  RayTracedAmbientOcclusion,
-  type RayTracedAmbientOcclusionOptions,
-} from "./effects/occlusion/ambientOcclusion.js";
-export { PathTracer, type PathTracerOptions, type RadianceImage } from "./effects/pathTracer/pathTracer.js";
-export { RayTracedReflections, type RayTracedReflectionsOptions } from "./effects/reflections/reflections.js";
-export type { EffectName } from "./render/frame/catalogue.js";
+export * from "./effects/index.js";
 export { RegisterRayTracingLoader } from "./effects/settings/load.js";
 export { RayTracedShadowBlock } from "./effects/shadows/shadowBlock.js";
-export { RayTracedShadowGenerator, type RayTracedShadowOptions } from "./effects/shadows/shadowGenerator.js";
 export { BindRayQuery, type RayQuerySource } from "./babylon/rayQueryBinding.js";
 export type { BoxViewOptions } from "./runtime/debug/boxView.js";
 export type { SceneDescs } from "./runtime/debug/descs.js";

@@ -7,9 +7,10 @@ const shared = useEngine();
 it("makes nothing on the device for a scene that is disposed just as an effect's code arrives", async () => {
   const { scene, sun } = createStage(shared.engine);
   const generator = new RayTracedShadowGenerator(sun);
-  const { loadTechnique } = generator;
+  const { loadTechnique } = generator.kind;
   let spies;
-  generator.loadTechnique = async (runner) => {
+  generator.kind = { ...generator.kind };
+  generator.kind.loadTechnique = async (runner) => {
     const technique = await loadTechnique(runner);
     scene.dispose();
     spies = ["createBuffer", "createShaderModule"].map((name) => vi.spyOn(shared.engine._device, name));

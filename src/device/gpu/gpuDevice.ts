@@ -4,7 +4,8 @@ import { BaseDevice } from "../common/baseDevice.js";
 import type { Structure } from "../common/baseStructure.js";
 import { BUILD_THREADS, canBuildOn } from "../common/gpuLimits.js";
 import type { BuildJob } from "../common/resolveInputs.js";
-import { HEADER_WORDS, HeaderWord, structureWords } from "../../bvh/layout.js";
+import { HEADER_WORDS } from "../../bvh/layout.js";
+import { Tree } from "../../bvh/tree.js";
 import { maxStructureBytes, type StructureShape } from "../../bvh/shape.js";
 import { fail } from "../../dxr/errors.js";
 import { RAY_BYTES, type TraceOptions } from "../../dxr/rays.js";
@@ -225,7 +226,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
   }
 
   protected loadInto(destination: GpuStructure, shape: StructureShape, words: Uint32Array): void {
-    const levels = words.subarray(HeaderWord.LevelEnds, HEADER_WORDS).indexOf(words[HeaderWord.NodeCount]) + 1;
+    const levels = new Tree(shape.kind, shape.primitiveCount, words as Uint32Array<ArrayBuffer>).depth;
     const { offset } = this.allocate(destination, shape, levels, words.byteLength);
     this.heap.commit();
     this.heap.memory.write(offset, words);
@@ -316,5 +317,5 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
 }
 
 function usedWords({ kind, primitiveCount }: StructureShape, header: Uint32Array): number {
-  return structureWords(kind, primitiveCount, header[HeaderWord.NodeCount]);
+  return new Tree(kind, primitiveCount, header as Uint32Array<ArrayBuffer>).usedWords;
 }

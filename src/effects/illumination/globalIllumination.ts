@@ -2,7 +2,8 @@ import type { IVector3Like } from "@babylonjs/core/Maths/math.like.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
-import type { TechniqueLoader } from "../../render/frame/technique.js";
+import { slider, type EffectKind } from "../../render/frame/effectKind.js";
+import type { StoredEffect } from "../../runtime/storedSettings.js";
 
 /** "probes" lights materials from a grid of probes. "perPixel" adds rays from the pixels, for contact detail. */
 export type IlluminationQuality = "probes" | "perPixel";
@@ -35,8 +36,16 @@ const DEFAULT_BUDGET = 800_000;
 const WEBGL_BUDGET = 275_000;
 
 const illuminations = new WeakMap<Scene, RayTracedGlobalIllumination>();
-const loadTechnique: TechniqueLoader = async (runner) =>
-  new (await import("./illuminationTechnique.js")).IlluminationTechnique(runner);
+const KIND: EffectKind = {
+  title: "Global illumination",
+  settings: {
+    quality: { kind: "list", label: "Quality", choices: ["probes", "perPixel"] },
+    intensity: slider("Intensity", 0, 4, 0.01),
+    probeSpacing: slider("Probe spacing", 0.05, 20, 0.05, 1),
+    bounds: null,
+  },
+  loadTechnique: async (runner) => new (await import("./illuminationTechnique.js")).IlluminationTechnique(runner),
+};
 
 function isOnWebGl(scene: Scene): boolean {
   return scene?.getEngine?.().isWebGPU === false;
@@ -74,11 +83,7 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   private readonly values: Required<Omit<RayTracedGlobalIlluminationOptions, "rayBudget">>;
 
   constructor(scene: Scene, options: RayTracedGlobalIlluminationOptions = {}) {
-    super(
-      checkScene(scene, options),
-      loadTechnique,
-      options.rayBudget ?? (isOnWebGl(scene) ? WEBGL_BUDGET : DEFAULT_BUDGET),
-    );
+    super(checkScene(scene, options), KIND, options.rayBudget ?? (isOnWebGl(scene) ? WEBGL_BUDGET : DEFAULT_BUDGET));
     const { quality, intensity, probeSpacing = null, bounds = null } = options;
     this.values = { quality: quality ?? "probes", intensity: intensity ?? 1, probeSpacing, bounds };
     illuminations.set(scene, this);
@@ -86,6 +91,13 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
 
   getClassName(): "RayTracedGlobalIllumination" {
     return "RayTracedGlobalIllumination";
+  }
+
+  /** @internal */
+  override toStored(stored: StoredEffect): StoredEffect {
+    // A `Vector3` keeps its numbers under other names.
+    const [min, max] = this.bounds ? [this.bounds.min, this.bounds.max].map(({ x, y, z }) => ({ x, y, z })) : [];
+    return { ...stored, settings: { ...stored.settings, bounds: this.bounds && { min, max } } };
   }
 
   /** "probes" or "perPixel". */

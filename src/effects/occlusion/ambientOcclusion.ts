@@ -1,7 +1,7 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
-import type { TechniqueLoader } from "../../render/frame/technique.js";
+import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 
 /** Options of `RayTracedAmbientOcclusion`. Each is also a property. */
 export interface RayTracedAmbientOcclusionOptions {
@@ -19,8 +19,15 @@ const DEFAULT_BUDGET = 1_100_000;
 const MAX_SAMPLES = 64;
 
 const occlusions = new WeakMap<Scene, RayTracedAmbientOcclusion>();
-const loadTechnique: TechniqueLoader = async (runner) =>
-  new (await import("./occlusionTechnique.js")).OcclusionTechnique(runner);
+const KIND: EffectKind = {
+  title: "Ray-traced occlusion",
+  settings: {
+    strength: slider("Strength", 0, 1, 0.01),
+    radius: slider("Radius", 0, 20, 0.05, 1),
+    samples: slider("Samples", 1, 64, 1),
+  },
+  loadTechnique: async (runner) => new (await import("./occlusionTechnique.js")).OcclusionTechnique(runner),
+};
 
 function checkScene(
   scene: Scene,
@@ -38,7 +45,7 @@ export class RayTracedAmbientOcclusion extends RayTracedEffect {
   private readonly values = { radius: null as number | null, strength: 1, samples: 1 };
 
   constructor(scene: Scene, options: RayTracedAmbientOcclusionOptions = {}) {
-    super(checkScene(scene, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    super(checkScene(scene, options), KIND, options.rayBudget ?? DEFAULT_BUDGET);
     ({ radius: this.radius = null, strength: this.strength = 1, samples: this.samples = 1 } = options);
     occlusions.set(scene, this);
   }

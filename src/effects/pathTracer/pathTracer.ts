@@ -1,7 +1,7 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { checkInteger, fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
-import type { TechniqueLoader } from "../../render/frame/technique.js";
+import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 
 /** Options of `PathTracer`. Each is also a property. */
 export interface PathTracerOptions {
@@ -33,7 +33,11 @@ const DEFAULT_BUDGET = 4_200_000;
 const MAX_BOUNCES = 256;
 
 const tracers = new WeakMap<Scene, PathTracer>();
-const loadTechnique: TechniqueLoader = async (runner) => new (await import("./pathTechnique.js")).PathTechnique(runner);
+const KIND: EffectKind = {
+  title: "Path tracer",
+  settings: { maxBounces: slider("Bounces", 0, 64, 1), maxSamples: slider("Samples", 1, 16_384, 1) },
+  loadTechnique: async (runner) => new (await import("./pathTechnique.js")).PathTechnique(runner),
+};
 
 function checkScene(scene: Scene, { maxBounces = 0, maxSamples = 1 }: PathTracerOptions): Scene {
   if (tracers.get(scene)?.isDisposed === false) fail("scene", "already has a PathTracer");
@@ -50,7 +54,7 @@ export class PathTracer extends RayTracedEffect {
   private readonly values = { maxBounces: 0, maxSamples: 1 };
 
   constructor(scene: Scene, options: PathTracerOptions = {}) {
-    super(checkScene(scene, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    super(checkScene(scene, options), KIND, options.rayBudget ?? DEFAULT_BUDGET);
     ({ maxBounces: this.maxBounces = 16, maxSamples: this.maxSamples = 4096 } = options);
     tracers.set(scene, this);
   }

@@ -1,7 +1,7 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
-import type { TechniqueLoader } from "../../render/frame/technique.js";
+import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 
 /** Options of `RayTracedReflections`. Each is also a property. */
 export interface RayTracedReflectionsOptions {
@@ -14,8 +14,11 @@ export interface RayTracedReflectionsOptions {
 const DEFAULT_BUDGET = 5_300_000;
 
 const reflections = new WeakMap<Scene, RayTracedReflections>();
-const loadTechnique: TechniqueLoader = async (runner) =>
-  new (await import("./reflectionTechnique.js")).ReflectionTechnique(runner);
+const KIND: EffectKind = {
+  title: "Ray-traced reflections",
+  settings: { intensity: slider("Intensity", 0, 4, 0.01) },
+  loadTechnique: async (runner) => new (await import("./reflectionTechnique.js")).ReflectionTechnique(runner),
+};
 
 function checkScene(scene: Scene, { intensity = 1 }: RayTracedReflectionsOptions): Scene {
   if (reflections.get(scene)?.isDisposed === false) fail("scene", "already has a RayTracedReflections");
@@ -29,7 +32,7 @@ export class RayTracedReflections extends RayTracedEffect {
   private scale: number;
 
   constructor(scene: Scene, options: RayTracedReflectionsOptions = {}) {
-    super(checkScene(scene, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET);
+    super(checkScene(scene, options), KIND, options.rayBudget ?? DEFAULT_BUDGET);
     this.scale = options.intensity ?? 1;
     reflections.set(scene, this);
   }

@@ -10,10 +10,7 @@ import { COMPONENT_NAME } from "../../runtime/rayTracing.js";
 import type { NodeKey, StoredEffect, StoredSettings } from "../../runtime/storedSettings.js";
 import type { RayTracedEffect } from "../../render/frame/effect.js";
 import { checkEngine } from "../../render/backend/engineSupport.js";
-import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
-import { RayTracedAmbientOcclusion } from "../occlusion/ambientOcclusion.js";
-import { PathTracer } from "../pathTracer/pathTracer.js";
-import { RayTracedReflections } from "../reflections/reflections.js";
+import * as effectClasses from "../index.js";
 import { RayTracedShadowBlock } from "../shadows/shadowBlock.js";
 import { RayTracedShadowGenerator } from "../shadows/shadowGenerator.js";
 
@@ -36,20 +33,10 @@ function createShadows({ settings, shadows }: StoredEffect, nodes: LoadedNodes):
 }
 
 function createEffect(stored: StoredEffect, scene: Scene, nodes: LoadedNodes): RayTracedEffect {
-  switch (stored.type) {
-    case "RayTracedShadowGenerator":
-      return createShadows(stored, nodes);
-    case "RayTracedAmbientOcclusion":
-      return new RayTracedAmbientOcclusion(scene, stored.settings);
-    case "RayTracedGlobalIllumination":
-      return new RayTracedGlobalIllumination(scene, stored.settings);
-    case "RayTracedReflections":
-      return new RayTracedReflections(scene, stored.settings);
-    case "PathTracer":
-      return new PathTracer(scene, stored.settings);
-    default:
-      return fail("type", "is not an effect of this release");
-  }
+  if (stored.type === "RayTracedShadowGenerator") return createShadows(stored, nodes);
+  if (!Object.hasOwn(effectClasses, stored.type)) fail("type", "is not an effect of this release");
+  const type = stored.type as Exclude<keyof typeof effectClasses, "RayTracedShadowGenerator">;
+  return new effectClasses[type](scene, stored.settings);
 }
 
 function restore(stored: StoredSettings, scene: Scene, container: AssetContainer): void {

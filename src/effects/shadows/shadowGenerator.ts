@@ -5,7 +5,9 @@ import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
-import type { TechniqueLoader } from "../../render/frame/technique.js";
+import { slider, type EffectKind } from "../../render/frame/effectKind.js";
+import { keyMeshes, savedAmong, type SceneFile } from "../../runtime/saveOptions.js";
+import { keyNodes, type StoredEffect } from "../../runtime/storedSettings.js";
 
 /** Options of `RayTracedShadowGenerator`. Each is also a property. */
 export interface RayTracedShadowOptions {
@@ -28,8 +30,15 @@ const MAX_SAMPLES = 64;
 const POINT_RADIUS = 1e-5;
 
 const generators = new WeakMap<Light, RayTracedShadowGenerator>();
-const loadTechnique: TechniqueLoader = async (runner) =>
-  new (await import("./shadowTechnique.js")).ShadowTechnique(runner);
+const KIND: EffectKind = {
+  title: "Ray-traced shadows",
+  settings: {
+    darkness: slider("Darkness", 0, 1, 0.01),
+    radius: slider("Radius", 0, 1, 0.005, 0),
+    samples: slider("Samples", 1, 64, 1),
+  },
+  loadTechnique: async (runner) => new (await import("./shadowTechnique.js")).ShadowTechnique(runner),
+};
 
 function checkLight(light: Light, { darkness = 0, radius = null, samples = 1 }: RayTracedShadowOptions): Scene {
   const kinds: number[] = [
@@ -62,7 +71,7 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
     readonly light: Light,
     options: RayTracedShadowOptions = {},
   ) {
-    super(checkLight(light, options), loadTechnique, options.rayBudget ?? DEFAULT_BUDGET, light);
+    super(checkLight(light, options), KIND, options.rayBudget ?? DEFAULT_BUDGET, light);
     ({ darkness: this.darkness = 0, radius: this.radius = null, samples: this.samples = 1 } = options);
     generators.set(light, this);
     this.lightObserver = light.onDisposeObservable.add(() => this.dispose());
@@ -70,6 +79,16 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
 
   getClassName(): "RayTracedShadowGenerator" {
     return "RayTracedShadowGenerator";
+  }
+
+  /** @internal */
+  override toStored(stored: StoredEffect, file: SceneFile): StoredEffect | null {
+    const { scene, doOthersCast } = this;
+    const light = keyNodes(savedAmong(scene.lights, file.lights)).find(([node]) => node === this.light)?.[1];
+    const exceptions = keyMeshes(scene, file).flatMap(([mesh, key]) =>
+      this.isShadowCaster(mesh) === doOthersCast ? [] : [key],
+    );
+    return light ? { ...stored, shadows: { light, castsByDefault: doOthersCast, exceptions } } : null;
   }
 
   /** A light's generator, if it has one. */

@@ -1,11 +1,15 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { EnableRayTracing, findRayTracing, type RayTracing } from "../../runtime/rayTracing.js";
-import type { EffectName } from "./catalogue.js";
+import type { SceneFile } from "../../runtime/saveOptions.js";
+import type { StoredEffect } from "../../runtime/storedSettings.js";
+import type { EffectKind } from "./effectKind.js";
 import { showInInspector } from "./inspector.js";
 import { saveWithScene } from "./save.js";
 import { EffectList } from "./effectList.js";
-import type { TechniqueLoader } from "./technique.js";
+
+/** The name of a class of effect. */
+export type EffectName = string;
 
 /** Returns `value` if it is a number from `min` to `max`. */
 export function checkRange(field: string, value: number, min: number, max: number = Infinity): number {
@@ -26,13 +30,10 @@ export abstract class RayTracedEffect {
   private enabled: boolean = true;
   private budget: number;
 
-  /**
-   * @param loadTechnique Effects with the same loader share what it loads.
-   * @param owner What the Inspector shows the settings under.
-   */
+  /** @param owner What the Inspector shows the settings under. */
   protected constructor(
     readonly scene: Scene,
-    /** @internal */ readonly loadTechnique: TechniqueLoader,
+    /** @internal */ readonly kind: EffectKind,
     rayBudget: number,
     owner: object = scene,
   ) {
@@ -81,6 +82,11 @@ export abstract class RayTracedEffect {
   dispose(): void {
     for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
     this.list.remove(this);
+  }
+
+  /** @internal Adds to what is saved of the effect. Null leaves it out of the file. */
+  toStored(stored: StoredEffect, _file: SceneFile): StoredEffect | null {
+    return stored;
   }
 
   /** For a change that needs other layers, or other code in materials. */

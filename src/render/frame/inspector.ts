@@ -1,7 +1,7 @@
 // The Inspector lists an object's `inspectableCustomProperties`, and edits each as a property of that same object.
 import type { IInspectable, InspectableType } from "@babylonjs/core/Misc/iInspectable.js";
 import type { RayTracedEffect } from "./effect.js";
-import { effectKinds, settingsOf, type Control } from "./catalogue.js";
+import { allSettings, settingsOf, type Control } from "./effectKind.js";
 
 /** A light or a scene. */
 interface Host {
@@ -59,8 +59,8 @@ export function showInInspector(effect: RayTracedEffect, owner: object): () => v
   const host = owner as Host;
   const hostRows = rowsOfHosts.get(host) ?? new Map<string, Row>();
   rowsOfHosts.set(host, hostRows);
-  const { title, settings } = effectKinds[effect.getClassName()];
-  const added = Object.entries(settings)
+  const { title } = effect.kind;
+  const added = Object.entries(allSettings(effect.kind))
     .flatMap(([name, control]) => (control ? createRows(effect, name, control) : []))
     .map((row): IInspectable => {
       const propertyName = `${title}: ${row.look.label}`;

@@ -111,7 +111,7 @@ export class EffectRunner {
     for (;;) {
       for (this.settle(); this.loading; this.settle()) await this.loading;
       for (const [loader, error] of this.failures)
-        if (!loader || !effect || loader === effect.loadTechnique) throw error;
+        if (!loader || !effect || loader === effect.kind.loadTechnique) throw error;
       if (this.active.length === 0) return;
       // This starts the shaders. Its answer would also wait for textures, which may never come.
       // Checking a mirror with no camera would throw.
@@ -228,7 +228,8 @@ export class EffectRunner {
   private groupEffects(): Map<TechniqueLoader, RayTracedEffect[]> {
     const groups = new Map<TechniqueLoader, RayTracedEffect[]>();
     for (const effect of this.effects) {
-      if (effect.isEnabled) groups.set(effect.loadTechnique, [...(groups.get(effect.loadTechnique) ?? []), effect]);
+      const { loadTechnique } = effect.kind;
+      if (effect.isEnabled) groups.set(loadTechnique, [...(groups.get(loadTechnique) ?? []), effect]);
     }
     return groups;
   }

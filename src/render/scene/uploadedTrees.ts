@@ -1,8 +1,8 @@
 import type { Extractor } from "../../accel/extractor.js";
 import { MAX_STRUCTURES, structureSlot } from "../../device/common/addresses.js";
 import type { Structure } from "../../device/common/baseStructure.js";
-import { writeInverses } from "../../device/cpu/instanceRecords.js";
-import type { Tree } from "../../device/cpu/tree.js";
+import { writeInverses } from "../../bvh/instances.js";
+import type { Tree } from "../../bvh/tree.js";
 import { MAX_PAGES, tableEntry } from "../../device/gpu/memory/heap.js";
 import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
 import { mebibytes, QUAD_BYTES, RAISE_LIMITS, roundUp } from "../../device/gpu/webgpu.js";

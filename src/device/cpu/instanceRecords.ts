@@ -1,1 +1,0 @@
-export { writeInverses } from "../../bvh/instances.js";

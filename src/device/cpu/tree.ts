@@ -1,1 +1,0 @@
-export { Tree } from "../../bvh/tree.js";

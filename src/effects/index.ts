@@ -1,0 +1,11 @@
+// The effects. The package exports these, and the loader of .babylon files finds each by its name here.
+export {
+  RayTracedGlobalIllumination,
+  type IlluminationQuality,
+  type ProbeBounds,
+  type RayTracedGlobalIlluminationOptions,
+} from "./illumination/globalIllumination.js";
+export { RayTracedAmbientOcclusion, type RayTracedAmbientOcclusionOptions } from "./occlusion/ambientOcclusion.js";
+export { PathTracer, type PathTracerOptions, type RadianceImage } from "./pathTracer/pathTracer.js";
+export { RayTracedReflections, type RayTracedReflectionsOptions } from "./reflections/reflections.js";
+export { RayTracedShadowGenerator, type RayTracedShadowOptions } from "./shadows/shadowGenerator.js";
