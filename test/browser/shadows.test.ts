@@ -36,7 +36,7 @@ it("puts the same terms into materials that are in GLSL", async () => {
   for (const material of ["standard", "pbr", "openPbr", "node", "background"]) {
     const [shadowed, lit] = await page.evaluate((name) => window.injectGlsl(name, "screen"), material);
     expect.soft({ shadowed, isLit: lit > 50 }, material).toEqual({ shadowed: 0, isLit: true });
-    // The surface buffer's red is a depth, which the canvas clamps to 1.
+    // The G-buffer's red is a depth, which the canvas clamps to 1.
     expect.soft(await page.evaluate((name) => window.injectGlsl(name, "surface"), material)).toEqual([255, 255]);
   }
   expect(problems.filter((problem) => !/GPU stall due to ReadPixels/.test(problem))).toEqual([]);

@@ -1,4 +1,4 @@
-// The surface buffer as the bundles of plain meshes draw it, held to the one that Babylon draws.
+// The G-buffer as the bundles of plain meshes draw it, held to the one that Babylon draws.
 import { Buffer } from "@babylonjs/core/Buffers/buffer.js";
 import { Camera } from "@babylonjs/core/Cameras/camera.js";
 import { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";

@@ -1,4 +1,4 @@
-// Shadows of a fragment that is in no surface buffer. There is no history, so a soft light takes several rays.
+// Shadows of a fragment that is in no G-buffer. There is no history, so a soft light takes several rays.
 // RT_INLINE_COUNT lights are in `rtShadowLights`, each with its darkness in the last lane.
 
 import "./shadowRay.wgsl";

@@ -13,9 +13,9 @@ export interface Variant {
   readonly code: MaterialCode;
   /** Its vertex shader may move it away from the triangles that rays see. */
   readonly isDisplaced: boolean;
-  /** For a shader with nothing to spare: it adds no varying, and in a surface buffer declares no lights. */
+  /** For a shader with nothing to spare: it adds no varying, and in a G-buffer declares no lights. */
   readonly isLean: boolean;
-  /** Present if it draws a surface buffer. A level of detail is approximate: rays see its master. */
+  /** Present if it draws a G-buffer. A level of detail is approximate: rays see its master. */
   readonly surface?: { readonly isApproximate: boolean };
 }
 

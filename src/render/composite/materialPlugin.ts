@@ -75,7 +75,7 @@ export class MaterialPlugin implements ShaderHooks {
   private readonly observers: { remove(isDeferred: true): void }[];
   private readonly noSignals = new ThinTexture(null);
   private readonly standIns: StandIns;
-  /** Those whose shader cannot draw a surface buffer, so that no signal describes their fragments. */
+  /** Those whose shader cannot draw a G-buffer, so that no signal describes their fragments. */
   private readonly surfaceless = new WeakSet<Material>();
   private readonly reported = new WeakSet<Material>();
 
@@ -102,13 +102,13 @@ export class MaterialPlugin implements ShaderHooks {
     forgetBindings(scene);
   }
 
-  /** Whether the mesh's triangles and normals alone say what a material would draw into a surface buffer. */
+  /** Whether the mesh's triangles and normals alone say what a material would draw into a G-buffer. */
   isPlain(material: Material, mesh: AbstractMesh): boolean {
     const family = this.hooked.get(material)?.family;
     return !!family && family !== "custom" && family !== "background" && isPlain(material, mesh);
   }
 
-  /** Decides which material draws a mesh in a surface buffer's pass. */
+  /** Decides which material draws a mesh in a G-buffer's pass. */
   chooseSurfaceMaterial(receiver: AbstractMesh, passId: number, needsOwn: boolean): void {
     const mesh = sourceMeshOf(receiver);
     const { material } = mesh;
@@ -116,7 +116,7 @@ export class MaterialPlugin implements ShaderHooks {
     if (mesh.getMaterialForRenderPass(passId) !== standIn) mesh.setMaterialForRenderPass(passId, standIn);
   }
 
-  /** Whether the submesh belongs in a surface buffer, and its material can draw one. */
+  /** Whether the submesh belongs in a G-buffer, and its material can draw one. */
   drawsSurface(subMesh: SubMesh): boolean {
     const material = subMesh.getMaterial();
     if (!material || this.surfaceless.has(material)) return false;

@@ -1,4 +1,4 @@
-// Finds the fragment in the view's surface buffer, and reads what effects traced from there.
+// Finds the fragment in the view's G-buffer, and reads what effects traced from there.
 
 import "../gbuffer/surfaceNormal.wgsl";
 extern rtNormal, rtFromEye, rtTilt;

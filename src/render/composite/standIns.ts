@@ -19,7 +19,7 @@ export function isPlain(material: Material, mesh: AbstractMesh): boolean {
 }
 
 /**
- * A few materials that draw the surface buffer in place of all plain ones. Binding a material takes most of a draw's
+ * A few materials that draw the G-buffer in place of all plain ones. Binding a material takes most of a draw's
  * time, and each would need a second shader.
  */
 export class StandIns {

@@ -82,7 +82,7 @@ export class EffectRunner {
     return this.active.reduce((sum, technique) => sum + technique.layerCount, 0);
   }
 
-  /** Whether a mesh must be in the surface buffer. */
+  /** Whether a mesh must be in the G-buffer. */
   receives(mesh: AbstractMesh): boolean {
     for (const technique of this.active) if (technique.receives(mesh)) return true;
     return false;
@@ -126,7 +126,7 @@ export class EffectRunner {
     if (this.scene.getFrameId() === 0) this.invalidateMaterials();
   }
 
-  /** Draws the surface buffer and the signals for one camera. Returns whether it drew anything. */
+  /** Draws the G-buffer and the signals for one camera. Returns whether it drew anything. */
   renderView(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): boolean {
     const view = this.views.render(camera, meshes, targetSize);
     if (!view) return false;

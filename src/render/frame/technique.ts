@@ -15,14 +15,14 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
   /** Where its layers start in each view's signals. */
   firstLayer: number = 0;
 
-  /** False if it can do without normal maps and roughness in the surface buffer, which is then much quicker to draw. */
+  /** False if it can do without normal maps and roughness in the G-buffer, which is then much quicker to draw. */
   readonly readsMaterials: boolean = true;
   /** Whether its rays shade what they hit, which needs vertex attributes, textures, emitters and the sky. */
   readonly shadesHits: boolean = false;
 
   constructor(protected readonly runner: EffectRunner) {}
 
-  /** Layers of four channels. With none it needs no surface buffer. */
+  /** Layers of four channels. With none it needs no G-buffer. */
   abstract get layerCount(): number;
 
   /** Compiles ahead what the first frame will need. */
@@ -30,7 +30,7 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
 
   abstract materialCode(target: MaterialTarget): MaterialCode | null;
 
-  /** Whether the mesh must be in the surface buffer. */
+  /** Whether the mesh must be in the G-buffer. */
   receives(_mesh: AbstractMesh): boolean {
     return this.layerCount > 0;
   }
@@ -41,7 +41,7 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
   /** Once a frame, after the scene's structures are current and before anything is drawn. */
   beginFrame(): void {}
 
-  /** Fills its layers, once the view's surface buffer is drawn. */
+  /** Fills its layers, once the view's G-buffer is drawn. */
   render(_view: View): void {}
 
   bindMaterial(_effect: Effect, _target: MaterialTarget): void {}

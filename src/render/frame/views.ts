@@ -10,7 +10,7 @@ import { View } from "../gbuffer/view.js";
 /** A camera that has not drawn for this many frames gives its textures back. */
 const IDLE_FRAMES = 120;
 
-/** Both eyes in one draw would need two surface buffers at once. */
+/** Both eyes in one draw would need two G-buffers at once. */
 function isMultiview(camera: Camera): boolean {
   return (camera.outputRenderTarget?.getViewCount() ?? 1) > 1;
 }
@@ -46,7 +46,7 @@ export class Views {
     return passId === 0 || cameras.some(isOwn) ? "screen" : "other";
   }
 
-  /** Whether the surface buffers' shaders have compiled. */
+  /** Whether the G-buffers' shaders have compiled. */
   isReady(): boolean {
     const { scene, runner } = this;
     if (runner.layerCount === 0) return true;
@@ -58,7 +58,7 @@ export class Views {
       .every(Boolean);
   }
 
-  /** Draws a camera's surface buffer. Null if none is needed. */
+  /** Draws a camera's G-buffer. Null if none is needed. */
   render(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): View | null {
     const { layerCount } = this.runner;
     if (layerCount === 0 || isMultiview(camera)) return null;

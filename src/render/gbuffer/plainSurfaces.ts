@@ -55,7 +55,7 @@ function stateOf(material: Material, mesh: Mesh, isMirrored: boolean): number {
 }
 
 /**
- * Draws the rigid meshes with plain materials into one surface buffer on WebGPU, from render bundles. Through Babylon,
+ * Draws the rigid meshes with plain materials into one G-buffer on WebGPU, from render bundles. Through Babylon,
  * even with a stand-in, each would cost most of what it costs in the picture.
  */
 export class PlainSurfaces {

@@ -1,4 +1,4 @@
-// A view's camera and surface buffer. Screen space is clip x and y with the depth in view; see CameraPose.
+// A view's camera and G-buffer. Screen space is clip x and y with the depth in view; see CameraPose.
 
 import "./receiver.wgsl";
 import "./surfaceNormal.wgsl";

@@ -7,7 +7,7 @@ import type { View } from "./view.js";
 /** The layers of a view's signals that come before the effects' own. */
 export const FIRST_SIGNAL_LAYER = 1;
 
-/** Fills the layer by which a fragment finds its pixel. Materials have few textures to spare for the surface buffer. */
+/** Fills the layer by which a fragment finds its pixel. Materials have few textures to spare for the G-buffer. */
 export class SurfaceGuide {
   private readonly kernel: Kernel;
 

@@ -1,4 +1,4 @@
-// How normals and depths are stored, for the surface buffer's readers.
+// How normals and depths are stored, for the G-buffer's readers.
 
 // The octahedral coordinates that rtPackNormal has packed.
 fn rtFoldedNormal(packed: f32) -> vec2f {

@@ -13,10 +13,10 @@ interface Disposable {
   dispose(): void;
 }
 
-/** What one camera sees: its surface buffer, the signals that effects trace from it, and what they keep between frames. */
+/** What one camera sees: its G-buffer, the signals that effects trace from it, and what they keep between frames. */
 export class View {
   readonly gBuffer: GBuffer;
-  /** Half floats, at the size of the surface buffer. Materials read them. */
+  /** Half floats, at the size of the G-buffer. Materials read them. */
   signals: RawTexture2DArray | null = null;
   width: number = 0;
   height: number = 0;

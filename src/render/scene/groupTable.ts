@@ -24,7 +24,7 @@ const NOT_SOLID =
   GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Transmissive | GroupFlags.Clipped | GroupFlags.Flattened;
 const inverse = new Matrix();
 
-/** From 1 to 31. It is all that a surface buffer has room for to tell a displaced mesh from others. */
+/** From 1 to 31. It is all that a G-buffer has room for to tell a displaced mesh from others. */
 export function displacementTagOf({ uniqueId }: Mesh): number {
   return 1 + (uniqueId % 31);
 }
