@@ -41,8 +41,8 @@ const { shared, stage } = useStage();
 describe("RayTracedGlobalIllumination", () => {
   const probes = { probeSpacing: 1.1, rayBudget: 60_000 };
 
-  function roomScene() {
-    const scene = stage({ width: 16, height: 16, eye: [0, 1.2, -1.3], target: [0, 1, 1], fov: 1.2 });
+  function roomScene(side = 16) {
+    const scene = stage({ width: side, height: side, eye: [0, 1.2, -1.3], target: [0, 1, 1], fov: 1.2 });
     const walls = addRoom(scene, lambert(scene, 0.6), 3, 0.1);
     walls[0].material = lambert(scene, [0.6, 0.1, 0.1]);
     return { scene, walls };
@@ -138,19 +138,39 @@ describe("RayTracedGlobalIllumination", () => {
     expect(await brightness()).toBeCloseTo(0.5, 1);
   });
 
-  it("agrees with the path tracer at both qualities, and follows a light", async () => {
-    const { scene } = roomScene();
+  it("adds up the bounces in a room of glowing walls to their geometric series", async () => {
+    const { scene, walls } = roomScene();
+    const albedo = [0.1, 0.2, 0.3];
+    const material = lambert(scene, albedo, { emissiveColor: Color3.White() });
+    for (const wall of walls) wall.material = material;
+    new RayTracedGlobalIllumination(scene, { probeSpacing: 1.1, rayBudget: 20_000 });
+    await scene.whenReadyAsync();
+    const radiance = meanColor(await drawLinear(scene, 10));
+    // A wall's radiance is 1 / (1 - albedo), of which 1 is its own.
+    const shares = radiance.map((value, k) => (value - 1) / (1 / (1 - albedo[k]) - 1));
+    expect(shares).toEqual(within([1, 1, 1], 0.04));
+  });
+
+  it("agrees with the path tracer at both qualities, and follows a light", { timeout: 300_000 }, async () => {
+    const { scene } = roomScene(32);
     const light = new PointLight("light", new Vector3(0.5, 2, -0.5), scene);
     const lamp = addBox(scene, lambert(scene, 0, { emissiveColor: new Color3(0, 1, 4) }), [0, 2.8, -0.5], [1, 0.1, 1]);
     const tracer = new PathTracer(scene);
     const truth = shrink(await traceTo(tracer, 32), 4);
     tracer.dispose();
     const illumination = new RayTracedGlobalIllumination(scene, probes);
-    await scene.whenReadyAsync();
-    expect(relativeError(shrink(await drawLinear(scene, 10), 4), truth)).toBeLessThan(0.25);
-    illumination.quality = "perPixel";
-    await scene.whenReadyAsync();
-    expect(relativeError(shrink(await drawLinear(scene, 8), 4), truth)).toBeLessThan(0.15);
+    for (const [quality, frames] of [
+      ["probes", 10],
+      ["perPixel", 8],
+    ]) {
+      illumination.quality = quality;
+      await scene.whenReadyAsync();
+      const picture = shrink(await drawLinear(scene, frames), 4);
+      // The noise of the reference alone is about 0.04.
+      expect(relativeError(picture, truth), quality).toBeLessThan(0.11);
+      const shares = meanColor(picture).map((value, k) => value / meanColor(truth)[k]);
+      expect(shares, quality).toEqual(within([1, 1, 1], 0.06));
+    }
     light.intensity = lamp.material.emissiveIntensity = 0;
     expect(meanColor(await drawLinear(scene, 14))[2]).toBeLessThan(0.1 * meanColor(truth)[2]);
   });

@@ -2,6 +2,8 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { Effect } from "@babylonjs/core/Materials/effect.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { expect, it, onTestFinished, vi } from "vitest";
 import {
@@ -11,16 +13,19 @@ import {
   RayTracedReflections,
   RayTracedShadowGenerator,
 } from "../../src/index.js";
+import { pixelAt } from "../support/pictures.js";
 import { seededRandom } from "../support/random.js";
 import { RandomScene } from "../support/randomScene.js";
 import { aimedRays, checkAgainstBruteForce } from "../support/sceneChecks.js";
 import { drawnInstances } from "../support/scenes.js";
 import { createWebGpuEngine, renderPicture } from "../support/webgpuEngine.js";
-import { brightnessAt, createStage, keep, LIT, SHADOWED } from "./shadowRig.js";
+import { addBox } from "./lightingRig.js";
+import { metal } from "./lightingStage.js";
+import { brightnessAt, createStage, keep, LIT, matte, SHADOWED } from "./shadowRig.js";
 
-const FRAMES = Number(process.env.RAYTRACING_SOAK_FRAMES ?? 12);
+const FRAMES = Number(process.env.RAYTRACING_SOAK_FRAMES ?? 48);
 const IS_LONG = FRAMES >= 1000;
-const CHECK_EVERY = IS_LONG ? 100 : 4;
+const CHECK_EVERY = IS_LONG ? 100 : 6;
 const MAX_NODES = 20;
 
 setFlagsFromString("--expose-gc");
@@ -61,6 +66,31 @@ function prune(editor, count, kept) {
   }
 }
 
+/** An effect that has failed is still enabled, so each must show in the picture of things that it has never seen. */
+async function expectEffectsToShow({ scene, camera, sun, ground }, [, occlusion, illumination, reflections]) {
+  const lamp = Object.assign(matte(scene), { diffuseColor: Color3.Black(), emissiveColor: Color3.Blue() });
+  addBox(scene, lamp, [0, 1.5, 2.5], [6, 3, 0.2]);
+  addBox(scene, metal(scene, 0), [1.7, 0, 1.5], [1.4, 0.02, 1.4]);
+  sun.intensity = 0;
+  scene.ambientColor = ground.material.ambientColor = Color3.Red();
+  Object.assign(occlusion, { radius: 3, samples: 8 });
+  Object.assign(illumination, { probeSpacing: 3, rayBudget: 20_000 });
+  const look = async (frames) => {
+    const picture = await renderPicture(scene, { frames });
+    const colorAt = (point) => {
+      const { x, y } = Vector3.TransformCoordinates(Vector3.FromArray(point), camera.getTransformationMatrix());
+      return [...pixelAt(picture, ((1 + x) / 2) * picture.width, ((1 - y) / 2) * picture.height)].map((v) => v / 255);
+    };
+    return { floor: colorAt([0, 0, 1.9]), mirror: colorAt([1.7, 0, 1.5]) };
+  };
+  const all = await look(6);
+  occlusion.strength = reflections.intensity = 0;
+  const without = await look(2);
+  expect.soft(all.floor[2], "the lamp's light on the floor").toBeGreaterThan(0.1);
+  expect.soft(all.floor[0], "occlusion beside the lamp").toBeLessThan(0.85 * without.floor[0]);
+  expect.soft(all.mirror[2], "the lamp in the mirror").toBeGreaterThan(without.mirror[2] + 0.2);
+}
+
 it(
   `ends ${FRAMES} frames of random edits with right answers, no error and no growth`,
   { timeout: 600_000 },
@@ -72,7 +102,8 @@ it(
     const size = IS_LONG ? 256 : 24;
     const engine = await createWebGpuEngine({ width: size, height: size });
     onTestFinished(() => engine.dispose());
-    const { scene, camera, sun, ground } = createStage(engine, { backend: "auto" });
+    const stage = createStage(engine, { backend: "auto" });
+    const { scene, camera, sun, ground } = stage;
     const rt = scene.enableRayTracing();
     const effects = [
       new RayTracedShadowGenerator(sun),
@@ -84,11 +115,13 @@ it(
     const pathTracer = IS_LONG ? new PathTracer(scene) : null;
     let tracedFrames = 0;
     scene.defaultMaterial = ground.material;
-    const editor = new RandomScene(scene, 7);
+    let editor;
     const random = seededRandom(7);
     let hitCount = 0;
 
-    const run = async (frames) => {
+    /** One seed makes the same edits, so a repeat needs no memory that the run before did not. */
+    const run = async (frames, seed) => {
+      editor = new RandomScene(scene, seed);
       for (let frame = 1; frame <= frames; frame++) {
         const edit = editor.edit();
         prune(editor, MAX_NODES, ground.material);
@@ -130,7 +163,7 @@ it(
     };
 
     await renderPicture(scene);
-    await run(FRAMES / 2);
+    await run(FRAMES / 2, 8);
     expect(engine.gpuErrors).toEqual([]);
     // After a partial update Babylon would restore only that part of a thin-instance buffer.
     for (const mesh of scene.meshes) if (mesh.hasThinInstances) mesh.thinInstanceBufferUpdated("matrix");
@@ -139,10 +172,14 @@ it(
     await restored;
     engine._device.addEventListener("uncapturederror", ({ error }) => engine.gpuErrors.push(error.message));
     await renderPicture(scene);
-    await run(FRAMES / 4);
+    prune(editor, 0, ground.material);
+    await run(FRAMES / 4, 7);
+    const oldMeshes = editor.nodes.map((node) => new WeakRef(node));
     const before = await settle();
-    await run(FRAMES / 4);
+    await run(FRAMES / 4, 7);
     const after = await settle();
+    const survivors = oldMeshes.flatMap((mesh) => mesh.deref()?.name ?? []);
+    await expectEffectsToShow(stage, effects);
 
     expect(hitCount).toBeGreaterThan((10 * FRAMES) / CHECK_EVERY);
     if (pathTracer) expect(tracedFrames).toBeGreaterThan(FRAMES / 10);
@@ -150,5 +187,8 @@ it(
     expect(effects.map((effect) => effect.isEnabled)).toEqual([true, true, true, true]);
     expect([...engine.gpuErrors, ...logged.mock.calls]).toEqual([]);
     for (const [name, amount] of Object.entries(after)) expect(amount, name).toBeLessThan(1.1 * before[name]);
+    for (const name of ["bufferBytes", "texels", "heapBytes"])
+      expect.soft(after[name], name).toBeLessThanOrEqual(before[name]);
+    expect.soft(survivors, "disposed meshes that are still referred to").toEqual([]);
   },
 );

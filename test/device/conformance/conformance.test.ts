@@ -11,6 +11,7 @@ import { instanceTests } from "./instances.js";
 import { toRayDesc } from "./queryScript.js";
 import { rayQueryTests } from "./rayQuery.js";
 import { useRig } from "./rig.js";
+import { expectEveryRuleTested } from "./rules.js";
 import { BACK_RAY, layers, R } from "./shapes.js";
 import { damageTests } from "./storedData.js";
 import { storedSceneTests } from "./storedScene.js";
@@ -86,3 +87,5 @@ describe("between back ends", () => {
   it("B39 B40: from the CPU to the GPU", () => expectToMove(cpu, gpu));
   it("B39 B40: from the GPU to the CPU", () => expectToMove(gpu, cpu));
 });
+
+expectEveryRuleTested();
