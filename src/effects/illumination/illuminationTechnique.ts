@@ -23,6 +23,8 @@ const MAX_UNNOTICED = 0.1;
 const MIN_HISTORY = 3;
 /** A pixel sends up to three rays, and the pixels together may send twice the budget. */
 const PIXELS_PER_BUDGET = 2 / 3;
+const VOLUME_IN_MATERIAL = `uniform rtVolumeQuads: array<vec4f, ${VOLUME_QUADS}>;
+fn rtVolume(quad: u32) -> vec4f { return uniforms.rtVolumeQuads[quad]; }`;
 
 /** As the denoiser takes them. */
 export interface History {
@@ -68,7 +70,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     }
     return {
       module: probeMaterial,
-      declarations: `uniform rtVolumeQuads: array<vec4f, ${VOLUME_QUADS}>;`,
+      declarations: VOLUME_IN_MATERIAL,
       uniforms: ["rtVolumeQuads"],
       irradiance: "rtReadProbes(viewDirectionW)",
     };

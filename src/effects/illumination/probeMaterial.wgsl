@@ -1,11 +1,7 @@
-// The probes in a material. This is Babylon's dialect of WGSL.
+// The probes in a material.
 
 import "./probeLookup.wgsl";
-extern uniforms, rtPosition, rtNormal;
-
-fn rtVolume(quad: u32) -> vec4f {
-  return uniforms.rtVolumeQuads[quad];
-}
+extern rtPosition, rtNormal;
 
 // Until probes have been traced here, the sky's light is left as it is.
 fn rtReadProbes(toViewer: vec3f) -> vec4f {
