@@ -47,8 +47,8 @@ const BUILD_COST = 16;
 const SPARSE_CHANGES = 16;
 
 /**
- * A binary tree over boxes that change, in doubles. Writing a box is nearly free: rays scan the boxes, or pass
- * through a worn tree, until a refit or a build has become the cheaper choice.
+ * A binary BVH over boxes that change, in doubles. Writing a box is nearly free: rays scan the boxes, or pass
+ * through a degraded BVH, until a refit or a build has become the cheaper choice.
  */
 export class BoxTree {
   /** Write here, then call `noteChange`. */
@@ -64,8 +64,8 @@ export class BoxTree {
   private readonly changedLeaves: number[] = [];
   private needsRefit: boolean = false;
   private scansSinceChange: number = 0;
-  private isWorn: boolean = false;
-  private testsSinceWorn: number = 0;
+  private needsRebuild: boolean = false;
+  private testsSinceChange: number = 0;
 
   get byteLength(): number {
     return this.boxes.byteLength + this.nodeBoxes.byteLength + this.children.byteLength + this.parents.byteLength;
@@ -83,7 +83,7 @@ export class BoxTree {
   }
 
   noteChange(index: number): void {
-    this.isWorn = true;
+    this.needsRebuild = true;
     if (index >= this.leafCount) return;
     if (this.needsRefit) {
       this.scansSinceChange = 0;
@@ -95,17 +95,17 @@ export class BoxTree {
 
   /** Does the work that has come due. Call it before `trace`, but not while a ray is in the tree. */
   maintain(): void {
-    if (this.isWorn && this.testsSinceWorn > BUILD_COST * this.count) this.build();
+    if (this.needsRebuild && this.testsSinceChange > BUILD_COST * this.count) this.build();
     else if (this.needsRefit && this.scansSinceChange >= REFIT_COST) this.refit();
     if (this.changedLeaves.length > 0) this.refitPaths();
   }
 
   /** Makes the best tree now. */
   build(): void {
-    if (!this.isWorn) return;
+    if (!this.needsRebuild) return;
     const { count } = this;
-    this.isWorn = false;
-    this.testsSinceWorn = this.changedLeaves.length = 0;
+    this.needsRebuild = false;
+    this.testsSinceChange = this.changedLeaves.length = 0;
     if (count < 2) return;
     this.leafCount = count;
     const children = (this.children = buildBoxTopology(this.boxes, count));
@@ -135,7 +135,7 @@ export class BoxTree {
     for (let i = covered; i < this.count; i++) if (ray.meets(this.boxes, i * BOX_SIZE)) ray.visit(i);
     search.steps += tests;
     if (this.needsRefit) this.scansSinceChange++;
-    else if (this.isWorn) this.testsSinceWorn += tests;
+    else if (this.needsRebuild) this.testsSinceChange += tests;
   }
 
   /** Returns the number of boxes tested. */

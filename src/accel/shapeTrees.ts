@@ -35,7 +35,7 @@ class ShapeTree {
   /** The SAH cost before the first refit; 0 until then. */
   builtCost: number = 0;
   scans: number = 0;
-  /** What `scans` counts for. */
+  /** The version of the shape, and the frame, in which `scans` were counted. */
   scannedVersion: number = -1;
   scannedFrame: number = -1;
   /** A first build of which each ray does a slice. */
@@ -44,26 +44,26 @@ class ShapeTree {
   job: { done: Promise<void>; abort: AbortController } | null = null;
 }
 
-/** The CPU's trees, which picks, spatial queries and CPU batches share. They need no device, so picks load none. */
+/** The CPU's BVHs, which picks, spatial queries and CPU batches share. They need no device, so picks load none. */
 export class ShapeTrees {
   readonly scheduler = new Scheduler();
   readonly byShape = new Map<Shape, ShapeTree>();
   /** After each build and refit. */
   readonly onChanged = new Observable<Shape>();
-  /** Counts those. */
+  /** The number of builds and refits so far. */
   revision: number = 0;
 
   constructor(private readonly model: SceneModel) {
     model.onShapeReleased.add((shape) => this.release(shape));
   }
 
-  /** The tree for one more ray, or null if scanning the triangles is the better buy. */
+  /** The tree for one more ray, or null if scanning the triangles is cheaper than making it. */
   forRay(shape: Shape): Tree | null {
     const state = this.stateOf(shape);
     const { version } = shape;
     if (state.version === version) return state.tree;
     if (shape.triangleCount > MAX_PRIMITIVES) return null;
-    // While a worker is at it, a few picks in each frame are no reason to stall.
+    // While a worker builds, scans are counted per frame, so a few picks never start a build here.
     const frame = state.job ? this.model.scene.getFrameId() : state.scannedFrame;
     const { tree } = state;
     if (frame !== state.scannedFrame || (tree && version !== state.scannedVersion)) state.scans = 0;
@@ -102,9 +102,9 @@ export class ShapeTrees {
     let done = 0;
     const prepareOne = async (shape: Shape): Promise<void> => {
       let counted = 0;
-      const report = (share: number): void => {
-        done += Math.floor(share * shape.triangleCount) - counted;
-        counted = Math.floor(share * shape.triangleCount);
+      const report = (fraction: number): void => {
+        done += Math.floor(fraction * shape.triangleCount) - counted;
+        counted = Math.floor(fraction * shape.triangleCount);
         onProgress?.(done, total);
       };
       const state = this.stateOf(shape);
@@ -183,7 +183,7 @@ export class ShapeTrees {
     });
   }
 
-  private improve(shape: Shape, state: ShapeTree, onProgress?: (share: number) => void): Promise<void> {
+  private improve(shape: Shape, state: ShapeTree, onProgress?: (fraction: number) => void): Promise<void> {
     if (state.job) return state.job.done;
     const abort = new AbortController();
     const { signal } = abort;

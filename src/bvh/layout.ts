@@ -1,4 +1,4 @@
-// The binary layout of a structure, the same on both back ends: a header, one record per primitive, then the nodes.
+// The binary layout of a four-wide BVH, the same on both back ends: a header, one record per primitive, then the nodes.
 // Everything is 32-bit words in groups of four (quads) and nothing is an absolute address, so a copy is a byte copy
 // and compaction drops the unused tail. Only this folder, and its counterpart in WGSL, use the offsets: other code
 // goes through tree.ts, nodes.ts and records.ts, and through the kernels that fit boxes and trace rays.
@@ -74,7 +74,7 @@ export const EMPTY_CHILD = LEAF_BIT;
 /** An empty box has this as its minimum and the negative as its maximum. */
 export const EMPTY_BOUND = 2 ** 127;
 /**
- * A primitive's box is grown on all sides by this share of its longest edge. That covers the rounding of the f32
+ * A primitive's box is grown on all sides by this fraction of its longest edge. That covers the rounding of the f32
  * triangle test, which grows with the triangle, so no box hides a hit and reopens a crack.
  */
 export const BOX_PADDING: number = Layout.BOX_PADDING;

@@ -2,7 +2,7 @@ import { HeaderWord, Layout, nodesOffset, type PrimitiveKind } from "./layout.js
 
 let lastRevision = 0;
 
-/** A structure's words in CPU memory, seen as each type that they hold. */
+/** A BVH's words in CPU memory, seen as each type that they hold. */
 export class Tree {
   readonly floats: Float32Array;
   /** As a child word, a leaf is negative here. */

@@ -3,11 +3,11 @@ import { Index } from "../math/constants.js";
 import { type TreeWalk } from "./treeWalk.js";
 
 enum Bound {
-  /** On the error of a sheared coordinate, as a share of its terms: pbrt's gamma(5), and as much for the ray's own. */
+  /** On the error of a sheared coordinate, as a fraction of its terms: pbrt's gamma(5), and as much for the ray's own. */
   Shear = 2 ** -49,
   /** The most by which the terms of a weight may exceed the area. */
   Cancellation = 2 ** 8,
-  /** No tolerance widens a triangle by more than about this share of its width. */
+  /** No tolerance widens a triangle by more than about this fraction of its width. */
   Rim = 2 ** -3,
 }
 
@@ -53,7 +53,7 @@ export class TriangleTest {
     const axisY = this.axisY & 3;
     const axisZ = this.axisZ & 3;
     const { floats } = walk.tree;
-    const rimShare = isInclusive ? Bound.Rim : 0;
+    const rimFraction = isInclusive ? Bound.Rim : 0;
     for (let record = walk.first, end = walk.end; record < end; record++) {
       const at = (Layout.HEADER_WORDS + Math.imul(record, Layout.PRIMITIVE_WORDS)) & Index.Mask;
       const az = floats[at + axisZ] - originZ;
@@ -72,7 +72,7 @@ export class TriangleTest {
       // Weights of one sign sum to the same size with and without their signs.
       const area = a + b + c;
       const outside = Math.abs(a) + Math.abs(b) + Math.abs(c) - Math.abs(area);
-      if (outside > Math.abs(area) * rimShare) continue;
+      if (outside > Math.abs(area) * rimFraction) continue;
 
       let depthError = 0;
       let u = b / area;
@@ -147,12 +147,12 @@ export class TriangleTest {
     for (let from = 4, to = 0; to < 6; from = to, to += 2) {
       const x = rim[to] - rim[from];
       const y = rim[to + 1] - rim[from + 1];
-      const share = Math.min(Math.max(-(rim[from] * x + rim[from + 1] * y) / (x * x + y * y), 0), 1);
-      const gap = Math.sqrt((rim[from] + share * x) ** 2 + (rim[from + 1] + share * y) ** 2);
+      const along = Math.min(Math.max(-(rim[from] * x + rim[from + 1] * y) / (x * x + y * y), 0), 1);
+      const gap = Math.sqrt((rim[from] + along * x) ** 2 + (rim[from + 1] + along * y) ** 2);
       if (!(gap < least)) continue;
       least = gap;
-      this.u = to === 2 ? share : from === 2 ? 1 - share : 0;
-      this.v = to === 4 ? share : from === 4 ? 1 - share : 0;
+      this.u = to === 2 ? along : from === 2 ? 1 - along : 0;
+      this.v = to === 4 ? along : from === 4 ? 1 - along : 0;
     }
     return least;
   }

@@ -36,7 +36,7 @@ export function boundPoints(points: Float32Array): Float64Array {
   return box;
 }
 
-/** The share of a coordinate by which storing it as f32, and one more such rounding, can move it. */
+/** The fraction of a coordinate by which storing it as f32, and one more such rounding, can move it. */
 const F32_ROUNDING = 2 ** -22;
 
 /** Of a box's size: more than picks ever widen an edge. */

@@ -34,4 +34,23 @@ describe("BoxTree", () => {
     }
     expect(total).toBeGreaterThan(count);
   });
+
+  it("tells apart boxes that are closer than f32 resolves at their distance from the others", () => {
+    const count = 4096;
+    const tree = new BoxTree();
+    tree.grow(count + 1);
+    tree.boxes.set([0, 0, 0, 1, 1, 1]);
+    for (let i = 1; i <= count; i++) {
+      const x = 1e12 + ((i * 1237) % count);
+      tree.boxes.set([x, 0, 0, x + 0.5, 1, 1], 6 * i);
+      tree.noteChange(i);
+    }
+    tree.build();
+    const found = [];
+    const ray = new BoxRay({ tMax: Infinity, steps: 0 }, (index) => found.push(index));
+    ray.set(new Vector3(1e12 + 1237.25, 0.5, -1), new Vector3(0, 0, 1));
+    tree.trace(ray);
+    expect(found).toEqual([1]);
+    expect(ray.search.steps).toBeLessThan(4 * Math.log2(count));
+  });
 });

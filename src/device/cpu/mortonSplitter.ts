@@ -9,7 +9,7 @@ const MAX_UNSORTED_RUN = 8;
 const spread = Int32Array.from({ length: 1 << MAX_AXIS_BITS }, (_, index) => parseInt(index.toString(2), 8));
 const histograms = new Int32Array(3 << MAX_AXIS_BITS);
 
-/** Sorts along a Morton curve and splits where the codes first differ (Lauterbach et al., 2009). */
+/** The LBVH build: sorts along a Morton curve and splits where the codes first differ (Lauterbach et al., 2009). */
 export class MortonSplitter implements Splitter {
   leftSize: number = 0;
   rightSize: number = 0;

@@ -9,8 +9,8 @@ const MAX_LOCAL_PRIMITIVES = 2 ** 13;
 
 /** Follows and cancels work that may run in workers. */
 export interface WorkOptions {
-  /** Called with the share that is done, rising to 1. */
-  onProgress?: (share: number) => void;
+  /** Called with the fraction that is done, rising to 1. */
+  onProgress?: (fraction: number) => void;
   /** Aborting rejects the promise with the signal's reason, and changes nothing. */
   signal?: AbortSignal;
 }

@@ -103,8 +103,8 @@ export class Workers {
           signal: work.signal,
           prepare: (state) => {
             const scene = state.batch === batch.key ? null : describeScene(batch, state);
-            const share = rays.slice(start, start + taskFloats);
-            return { task: { type: "trace", scene, rays: share, options }, transfer: [share.buffer] };
+            const part = rays.slice(start, start + taskFloats);
+            return { task: { type: "trace", scene, rays: part, options }, transfer: [part.buffer] };
           },
         });
         words.set(new Int32Array(buffer), start);
