@@ -1,6 +1,7 @@
 // What the two passes over a batch of probes share.
 
-import "../../render/scene/tables.wgsl";
+import "../../device/gpu/layout.wgsl";
+import "../../render/scene/records.wgsl";
 import "./probeGrid.wgsl";
 import "./probeVolume.wgsl";
 extern loadProbe;

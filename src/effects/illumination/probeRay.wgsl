@@ -1,11 +1,11 @@
 // One ray of one probe. A hit is lit by the lights and by the probes' last light, which adds a bounce each time.
 
-import "../../render/shading/path.wgsl";
+import "../../render/shading/integrator.wgsl";
 import "./probeAmbient.wgsl";
 import "./probeBatch.wgsl";
 
 // In a closed room of pure white the bounces would add up without end.
-const MAX_ALBEDO: f32 = 0.9;
+const MIN_ABSORPTION: f32 = 0.1;
 // A probe keeps a running mean of its square, which would never recover from an overflow.
 const MAX_RADIANCE: f32 = 1e15;
 
@@ -28,24 +28,25 @@ fn traceProbeRay(at: Visit, index: u32) -> ProbeRay {
     aim = rtSampleEmitters(origin, u);
   }
   var state = seed + rtHash(sample);
-  let traced = RayDescriptor(origin, 0.0, aim.direction, RT_FAR);
-  let found = rtTraceNearest(traced, state);
-  let evenDensity = f32(evenCount) / (4.0 * RT_PI);
-  let sky = rtSkyRadiance(aim.direction, 0.5 / evenDensity);
-  var ray = ProbeRay(rtUnrotate(rotation, aim.direction), MISSED, vec3f(), packSky(sky, false));
-  if (found.record != 0u) {
-    var hit = rtDescribeHit(found, aim.direction, false);
-    hit.position = rtPulledBack(hit, traced, found.t);
-    ray.distance = min(found.t / at.spacing, 0.5 * MISSED) * select(-1.0, 1.0, hit.isFront);
-    ray.sky = packSky(sky, hit.isOneSided);
-    // Both kinds of ray can find an emitter, and share it by the balance heuristic.
-    let emitted = hit.emission / (evenDensity + f32(aimedCount) * rtEmitterHitDensity(hit, aim.direction, found.t));
+  let evenPdf = f32(evenCount) / (4.0 * RT_PI);
+  var integrator = RtIntegrator();
+  // An aimed ray takes only its emitter's light. Both kinds of ray can find an emitter, so they are weighted by MIS.
+  integrator.endsOnCache = !isAimed;
+  integrator.isBalanced = true;
+  integrator.isMatte = true;
+  integrator.minAbsorption = MIN_ABSORPTION;
+  var path = rtStartPath(RayDescriptor(origin, 0.0, aim.direction, RT_FAR));
+  path.pdf = evenPdf / f32(max(aimedCount, 1u));
+  let vertex = rtTracePath(integrator, path, state);
+  let sky = rtSkyRadiance(aim.direction, 0.5 / evenPdf);
+  var ray = ProbeRay(rtUnrotate(rotation, aim.direction), MISSED, vec3f(), packSky(sky, vertex.hit.isOneSided));
+  if (vertex.isHit) {
+    ray.distance = min(vertex.distance / at.spacing, 0.5 * MISSED) * select(-1.0, 1.0, vertex.hit.isFront);
     if (isAimed) {
-      ray.radiance = select(vec3f(), emitted / RT_PI, abs(found.t - aim.distance) < 0.01 * aim.distance);
+      ray.radiance = select(vec3f(), vertex.light / (evenPdf * RT_PI), abs(vertex.distance - aim.distance) < 0.01 * aim.distance);
     } else {
-      let albedo = min(rtMatteAlbedo(hit), vec3f(MAX_ALBEDO));
-      let direct = rtDirectLight(hit, rtLambert(hit.normal, albedo), RT_FROM_LIGHTS, rtRandom2(&state), rtRandom(&state));
-      ray.radiance = emitted * evenDensity + direct + albedo * rtAmbient(hit, -aim.direction, found.t, vec3f());
+      let samples = RtVertexSamples(rtRandom2(&state), rtRandom(&state), vec2f());
+      ray.radiance = vertex.light + rtScatterPath(integrator, path, vertex, RT_FROM_LIGHTS, samples).direct.light;
     }
   } else if (!isAimed) {
     ray.radiance = skyOf(ray);

@@ -1,6 +1,8 @@
 // Which probes get rays in a frame, and how much of what they know is out of date.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { luminance } from "../../render/scene/materialTable.js";
 import type { SceneTables } from "../../render/scene/sceneTables.js";
+import { LIGHT } from "../../render/scene/tableLayout.js";
 
 /** A probe gets whole groups of rays, within these limits. */
 export const RAY_GROUP = 32;
@@ -47,11 +49,16 @@ function lightChange(before: Float32Array[], after: Float32Array[], spacing: num
   if (before.length !== after.length) return 1;
   let change = 0;
   for (let i = 0; i < after.length; i++) {
-    const apart = (quad: number): number =>
-      Math.hypot(...[0, 1, 2].map((k) => after[i][4 * quad + k] - before[i][4 * quad + k]));
-    const brightness = (floats: Float32Array): number => Math.abs(luminance(floats[8], floats[9], floats[10]));
-    const color = apart(2) / Math.max(brightness(before[i]), brightness(after[i]), 1e-30);
-    change = Math.max(change, apart(0) / (8 * spacing) + 2 * apart(1) + color + apart(5) / 2);
+    const read = (record: Float32Array, field: string): Vector3 =>
+      Vector3.FromArray(record, LIGHT.fields[field].offset);
+    const apart = (field: string): number => Vector3.Distance(read(before[i], field), read(after[i], field));
+    const brightness = (record: Float32Array): number => Math.abs(luminance(...read(record, "color").asArray()));
+    const color = apart("color") / Math.max(brightness(before[i]), brightness(after[i]), 1e-30);
+    // The cone's three fields are read as one vector.
+    change = Math.max(
+      change,
+      apart("position") / (8 * spacing) + 2 * apart("direction") + color + apart("coneCosine") / 2,
+    );
   }
   return change;
 }

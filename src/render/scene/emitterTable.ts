@@ -4,11 +4,16 @@ import { concatenate, determinant, type Numbers } from "../../math/matrices.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import type { GroupTable, Part } from "./groupTable.js";
-import { EMITTER_QUADS, EMITTER_THIN_SHIFT } from "./tableLayout.js";
+import { EMITTER, EMITTER_THIN_SHIFT } from "./tableLayout.js";
 import type { Block, TableMemory } from "./tableMemory.js";
 import { countTriangles } from "../../scene/topology.js";
 
-const WORDS = 4 * EMITTER_QUADS;
+const WORDS = EMITTER.words;
+// Many triangles are written whenever an emitter moves, so the offsets are looked up once.
+const offsetOf = (field: string): number => EMITTER.fields[field].offset;
+const VECTORS = ["corner", "firstEdge", "secondEdge"].map(offsetOf);
+const [CORNER, FIRST_EDGE, SECOND_EDGE] = VECTORS;
+const [CDF, GROUP, PRIMITIVE] = ["cdf", "group", "primitive"].map(offsetOf);
 /** Bounds the work of moving them. Dimmer meshes beyond it still give light, to the rays that happen to hit them. */
 const MAX_TRIANGLES = 2 ** 15;
 const MIRRORED_BIT = 2 ** 31;
@@ -64,7 +69,7 @@ export class EmitterTable {
       for (const group of part.groups)
         this.forEachPlace(group, (world, thinIndex) => this.append(floats, part, group, world, thinIndex, anchor));
     }
-    for (let i = 0; i < this.count; i++) floats[i * WORDS + 3] /= this.power;
+    for (let i = 0; i < this.count; i++) floats[i * WORDS + CDF] /= this.power;
     this.block = this.memory.put(floats, this.block);
   }
 
@@ -98,16 +103,18 @@ export class EmitterTable {
         for (let axis = 0; axis < 3; axis++) {
           const world =
             positions[from] * m[axis] + positions[from + 1] * m[4 + axis] + positions[from + 2] * m[8 + axis];
-          floats[at + 4 * corner + axis] = world + m[12 + axis] - anchor[axis] - (corner > 0 ? floats[at + axis] : 0);
+          floats[at + VECTORS[corner] + axis] =
+            world + m[12 + axis] - anchor[axis] - (corner > 0 ? floats[at + CORNER + axis] : 0);
         }
       }
       const cross = (a: number, b: number): number =>
-        floats[at + 4 + a] * floats[at + 8 + b] - floats[at + 4 + b] * floats[at + 8 + a];
+        floats[at + FIRST_EDGE + a] * floats[at + SECOND_EDGE + b] -
+        floats[at + FIRST_EDGE + b] * floats[at + SECOND_EDGE + a];
       const power = (Math.hypot(cross(1, 2), cross(2, 0), cross(0, 1)) / 2) * material.brightness;
       if (!(power > 0 && power < 1e30)) continue;
-      floats[at + 3] = this.power += power;
-      words[at + 7] = group + (isMirrored ? MIRRORED_BIT : 0);
-      words[at + 11] = triangle | (thinIndex << EMITTER_THIN_SHIFT);
+      floats[at + CDF] = this.power += power;
+      words[at + GROUP] = group + (isMirrored ? MIRRORED_BIT : 0);
+      words[at + PRIMITIVE] = triangle | (thinIndex << EMITTER_THIN_SHIFT);
       this.count++;
     }
   }

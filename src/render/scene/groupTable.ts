@@ -1,4 +1,3 @@
-import type { Color4 } from "@babylonjs/core/Maths/math.color.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
@@ -14,12 +13,12 @@ import type { CasterSets } from "./casterSets.js";
 import { GroupBits } from "./groupBits.js";
 import type { LightTable } from "./lightTable.js";
 import type { MaterialEntry, MaterialTable } from "./materialTable.js";
-import { GROUP_TAG_SHIFT, GroupFlags, GroupQuad } from "./tableLayout.js";
+import { GROUP, GROUP_TAG_SHIFT, GroupFlags } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 import type { VertexTable } from "./vertexTable.js";
 
-const WORDS = 4 * GroupQuad.Count;
 const WHITE = { r: 1, g: 1, b: 1, a: 1 };
+const NO_ROW: readonly number[] = [];
 const NOT_SOLID =
   GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Transmissive | GroupFlags.Clipped | GroupFlags.Flattened;
 const inverse = new Matrix();
@@ -41,7 +40,8 @@ export class Part {
   /** Set by the list of emitters. */
   isSampled: boolean = false;
   /** What its groups were last written with. */
-  readonly written: number[] = [];
+  written: Readonly<Record<string, number>> = {};
+  lightRow: readonly number[] = [];
 
   constructor(
     readonly mesh: Mesh,
@@ -83,7 +83,7 @@ export class GroupTable {
   arrange({ hitGroups, merger }: Extractor, model: SceneModel): boolean {
     if (hitGroups === this.hitGroups) return false;
     this.hitGroups = hitGroups;
-    this.section.reserve(hitGroups.length * WORDS);
+    this.section.reserve(hitGroups.length * GROUP.words);
     const merged = new Set([...(merger?.clusters ?? [])].flatMap((cluster) => cluster.hitGroups));
     const partsOfMesh = (this.partsOfMesh = new Map<Mesh, Part[]>());
     hitGroups.forEach((group, index) => {
@@ -91,13 +91,10 @@ export class GroupTable {
       const source = sourceMeshOf(group.mesh);
       if (!partsOfMesh.has(source)) partsOfMesh.set(source, []);
       (partsOfMesh.get(source)![group.partIndex] ??= new Part(source, group.shape, group.partIndex)).groups.push(index);
-      this.section.setWord(index * WORDS, model.entryOf(group.mesh)!.slot);
       // A merged mesh's transform is baked into its corners, but not into its normals.
       const { m } = merged.has(group) ? group.mesh.getWorldMatrix().invertToRef(inverse) : Matrix.IdentityReadOnly;
-      for (let i = 0; i < 9; i++) {
-        const [column, row] = [Math.floor(i / 3), i % 3];
-        this.section.setFloat(index * WORDS + 4 * (GroupQuad.NormalMatrix + column) + row, m[4 * row + column]);
-      }
+      const normalMatrix = [m[0], m[4], m[8], 0, m[1], m[5], m[9], 0, m[2], m[6], m[10]];
+      this.section.write(GROUP, index * GROUP.words, { meshId: model.entryOf(group.mesh)!.slot, normalMatrix });
     });
     this.parts = [...partsOfMesh.values()].flat();
     return true;
@@ -139,51 +136,49 @@ export class GroupTable {
   write(isShaded: boolean): boolean {
     const areCastersNew = this.castersVersion !== this.casters.version;
     this.castersVersion = this.casters.version;
-    const { casterBits, lightBits, lights } = this;
+    const { section, casterBits, lightBits, lights } = this;
     casterBits.resize(this.hitGroups.length, this.casters.bitCount);
     lightBits.resize(this.hitGroups.length, isShaded ? lights.selectiveCount : 0);
     for (const part of this.parts) {
       const { mesh, shape, written } = part;
       const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
       const vertices = isNeeded ? this.vertices.use(shape) : null;
-      const state = [
-        part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0) | (part.blocksLight ? GroupFlags.BlocksLight : 0),
-        part.material.index,
-        vertices?.indices[part.index]?.start ?? 0,
-        vertices?.firstVertexWord(shape, part.index) ?? 0,
-        (mesh.hasThinInstances && vertices?.thinColors?.start) || 0,
-        vertices?.format ?? 0,
-        mesh.visibility,
-      ];
-      if (lightBits.stride > 0) state.push(...lightBits.rowOf(lights.bitsOf(mesh)));
-      const hasColors = isNeeded && mesh.instancedBuffers !== undefined;
-      if (
-        !areCastersNew &&
-        !hasColors &&
-        state.length === written.length &&
-        state.every((value, i) => value === written[i])
-      )
-        continue;
-      written.splice(0, Infinity, ...state);
-      for (const index of part.groups) this.writeGroup(index, part);
+      const record: Part["written"] = {
+        flags:
+          part.flags |
+          (part.isSampled ? GroupFlags.SampledEmitter : 0) |
+          (part.blocksLight ? GroupFlags.BlocksLight : 0),
+        material: part.material.id,
+        visibility: mesh.visibility,
+        indices: vertices?.indices[part.index]?.start ?? 0,
+        vertices: vertices?.firstVertexWord(shape, part.index) ?? 0,
+        thinColors: (mesh.hasThinInstances && vertices?.thinColors?.start) || 0,
+        vertexFormat: vertices?.format ?? 0,
+      };
+      const lightRow = lightBits.stride > 0 ? lightBits.rowOf(lights.bitsOf(mesh)) : NO_ROW;
+      let isChanged = areCastersNew || lightRow.length !== part.lightRow.length;
+      for (const name in record) isChanged ||= record[name] !== written[name];
+      isChanged ||= lightRow.some((word, i) => word !== part.lightRow[i]);
+      if (isChanged) {
+        part.written = record;
+        part.lightRow = lightRow;
+        for (const index of part.groups) {
+          section.write(GROUP, index * GROUP.words, record);
+          lightBits.write(index, lightRow);
+          if (casterBits.stride > 0)
+            casterBits.write(index, casterBits.rowOf(this.casters.bitsOf(this.hitGroups[index]!.mesh)));
+        }
+      }
+      if (isChanged || (isNeeded && mesh.instancedBuffers)) this.writeColors(part);
     }
-    return [this.section, casterBits, lightBits].filter((table) => table.upload()).length > 0;
+    return [section, casterBits, lightBits].filter((table) => table.upload()).length > 0;
   }
 
-  private writeGroup(index: number, { written, material, mesh: source }: Part): void {
-    const { section, casterBits, lightBits } = this;
-    const mesh = this.hitGroups[index]!.mesh;
-    const at = index * WORDS;
-    const color: Pick<Color4, "r" | "g" | "b" | "a"> =
-      mesh.instancedBuffers?.color ?? mesh.instancedBuffers?.instanceColor ?? WHITE;
-    section.setWord(at + 1, written[0]);
-    section.setWord(at + 2, written[1]);
-    section.setFloat(at + 3, source.visibility * (material.desc.opacity.usesColors ? (color.a ?? 1) : 1));
-    for (let i = 0; i < 4; i++) section.setWord(at + 4 * GroupQuad.Vertices + i, written[2 + i]);
-    if (casterBits.stride > 0) casterBits.write(index, casterBits.rowOf(this.casters.bitsOf(mesh)));
-    if (lightBits.stride > 0) lightBits.write(index, written.slice(-lightBits.stride));
-    section.setFloat(at + 4 * GroupQuad.NormalMatrix + 3, color.r);
-    section.setFloat(at + 4 * GroupQuad.NormalMatrix + 7, color.g);
-    section.setFloat(at + 4 * GroupQuad.NormalMatrix + 11, color.b);
+  private writeColors({ groups, material }: Part): void {
+    for (const index of groups) {
+      const { instancedBuffers } = this.hitGroups[index]!.mesh;
+      const { r, g, b, a = 1 } = instancedBuffers?.color ?? instancedBuffers?.instanceColor ?? WHITE;
+      this.section.write(GROUP, index * GROUP.words, { color: [r, g, b, material.desc.opacity.usesColors ? a : 1] });
+    }
   }
 }

@@ -6,10 +6,10 @@ import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { StableIds } from "./stableIds.js";
-import { LIGHT_QUADS, LightKind } from "./tableLayout.js";
+import { LIGHT, LightKind } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 
-const WORDS = 4 * LIGHT_QUADS;
+const WORDS = LIGHT.words;
 const [position, direction, width, height] = [0, 1, 2, 3].map(() => new Vector3());
 
 function isSelective(light: Light): boolean {
@@ -72,7 +72,7 @@ export class LightTable {
     this.activeIds.clear();
     for (const light of scene.lights) {
       if (scene.lightsEnabled && light.isEnabled() && isSelective(light)) selective.set(light, selective.size);
-      this.add(light, scene.lightsEnabled, selective.get(light) ?? -1, anchor);
+      this.add(light, scene.lightsEnabled, (selective.get(light) ?? -1) + 1, anchor);
     }
     this.ids.sweep((id) => section.clear(id * WORDS, WORDS));
     active.reserve(this.ids.limit);
@@ -80,12 +80,12 @@ export class LightTable {
     return [section.upload(), active.upload()].includes(true);
   }
 
-  private add(light: Light, isAllowed: boolean, bit: number, anchor: readonly number[]): void {
+  private add(light: Light, isAllowed: boolean, receiverSet: number, anchor: readonly number[]): void {
     const isOn = isAllowed && light.isEnabled();
     const kind = light.getTypeID();
     if (kind > LightKind.Rectangle) {
       // A clustered container holds lights that the scene does not list.
-      for (const member of (light as { lights?: Light[] }).lights ?? []) this.add(member, isOn, bit, anchor);
+      for (const member of (light as { lights?: Light[] }).lights ?? []) this.add(member, isOn, receiverSet, anchor);
       return;
     }
     const id = this.ids.use(light);
@@ -94,33 +94,29 @@ export class LightTable {
     this.activeIds.set(light, id);
     if (kind === LightKind.Hemispheric) {
       this.hemispheres.push(light as HemisphericLight);
-      this.writeHemisphere(id * WORDS, light as HemisphericLight, bit);
+      this.writeHemisphere(id * WORDS, light as HemisphericLight, receiverSet);
     } else {
       this.list.push(light);
-      this.write(id * WORDS, light as SpotLight & RectAreaLight, bit, anchor);
+      this.write(id * WORDS, light as SpotLight & RectAreaLight, receiverSet, anchor);
     }
   }
 
-  /** As an `RtLight` whose direction is up, and whose half width is the colour of the ground. */
-  private writeHemisphere(at: number, light: HemisphericLight, bit: number): void {
-    const { section } = this;
-    const { diffuse: above, groundColor: below, intensity } = light;
-    const scaled = light.getScaledIntensity();
-    light.direction.normalizeToRef(direction);
-    section.setQuad(at + 4, direction.x, direction.y, direction.z, 0);
-    section.setQuad(at + 8, above.r * scaled, above.g * scaled, above.b * scaled, 0);
-    section.setQuad(at + 12, below.r * intensity, below.g * intensity, below.b * intensity, 0);
-    section.setQuad(at + 16, 0, 0, 0, bit);
+  private writeHemisphere(at: number, light: HemisphericLight, receiverSet: number): void {
+    this.section.write(LIGHT, at, {
+      kind: LightKind.Hemispheric,
+      direction: light.direction.normalizeToRef(direction).asArray(),
+      color: light.diffuse.scale(light.getScaledIntensity()).asArray(),
+      groundColor: light.groundColor.scale(light.intensity).asArray(),
+      receiverSet,
+    });
   }
 
-  /** The shader's `RtLight`. */
   private write(
     at: number,
     light: Omit<SpotLight, never> & Pick<RectAreaLight, "width" | "height">,
-    bit: number,
+    receiverSet: number,
     anchor: readonly number[],
   ): void {
-    const { section } = this;
     const kind = light.getTypeID();
     const world = light.parent?.computeWorldMatrix() ?? (Matrix.IdentityReadOnly as Matrix);
     Vector3.TransformCoordinatesToRef(light.position, world, position);
@@ -134,16 +130,22 @@ export class LightTable {
     // Shadow generators move a sun's position to follow the camera.
     if (kind === LightKind.Directional) position.setAll(0);
     else position.subtractFromFloatsToRef(anchor[0], anchor[1], anchor[2], position);
-    const { r, g, b } = light.diffuse;
-    const intensity = light.getScaledIntensity();
     const isSpot = kind === LightKind.Spot;
-    const cosine = isSpot ? Math.cos(light.angle / 2) : 0;
-    const edgeScale = isSpot ? 1 / Math.max(0.001, Math.cos(light.innerAngle / 2) - cosine) : 0;
-    section.setQuad(at, position.x, position.y, position.z, kind);
-    section.setQuad(at + 4, direction.x, direction.y, direction.z, light.radius);
-    section.setQuad(at + 8, r * intensity, g * intensity, b * intensity, Math.min(light.range, 1e18));
-    section.setQuad(at + 12, width.x, width.y, width.z, light.falloffType);
-    section.setQuad(at + 16, height.x, height.y, height.z, bit);
-    section.setQuad(at + 20, cosine, isSpot ? light.exponent : 0, edgeScale, 0);
+    const coneCosine = isSpot ? Math.cos(light.angle / 2) : 0;
+    this.section.write(LIGHT, at, {
+      position: position.asArray(),
+      kind,
+      direction: direction.asArray(),
+      radius: light.radius,
+      color: light.diffuse.scale(light.getScaledIntensity()).asArray(),
+      range: Math.min(light.range, 1e18),
+      halfWidth: width.asArray(),
+      falloff: light.falloffType,
+      halfHeight: height.asArray(),
+      receiverSet,
+      coneCosine,
+      coneExponent: isSpot ? light.exponent : 0,
+      coneEdgeScale: isSpot ? 1 / Math.max(0.001, Math.cos(light.innerAngle / 2) - coneCosine) : 0,
+    });
   }
 }

@@ -6,16 +6,15 @@ import { mayDisplaceVertices } from "../../babylon/displacement.js";
 import { CLIP_PLANES } from "../../babylon/material/faces.js";
 import { MapSlot, MaterialDesc } from "../../babylon/material/materialDesc.js";
 import { NEAREST_MODES } from "../../babylon/material/opacity.js";
-import { MapField, MaterialFlags, MaterialQuad } from "./tableLayout.js";
+import { StableIds } from "./stableIds.js";
+import { CLIP_PLANES_AT, MAP, MapField, MATERIAL, MATERIAL_STRIDE, MaterialFlags } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 import { TextureTiles, type Tile } from "./textureTiles.js";
 
-const WORDS = 4 * MaterialQuad.Count;
 /** The maps that alpha tests read, those that glass adds, and those that shading reads: a bit for each slot. */
 const ALPHA_MAPS = (1 << MapSlot.Base) | (1 << MapSlot.Opacity);
 const GLASS_MAPS = ALPHA_MAPS | (1 << MapSlot.Metallic) | (1 << MapSlot.Transmission);
 const SHADED_MAPS = ~((1 << MapSlot.Opacity) | (1 << MapSlot.Transmission));
-const NO_PLANE = { normal: { x: 0, y: 0, z: 0 }, d: 0 };
 
 export function luminance(r: number, g: number, b: number): number {
   return 0.2126 * r + 0.7152 * g + 0.0722 * b;
@@ -32,7 +31,7 @@ export class MaterialEntry {
   mayDisplace: boolean = false;
   readAt: number = 0;
 
-  constructor(readonly index: number) {}
+  constructor(readonly id: number) {}
 
   /** The luminance of its emission, before textures. */
   get brightness(): number {
@@ -47,8 +46,9 @@ export class MaterialTable {
   readonly tiles = new TextureTiles();
   /** Whether the last `update` found another alpha or clip plane where rays test one. */
   isOpacityChanged: boolean = false;
-  private readonly entries = new Map<Material | null, MaterialEntry>();
-  private readonly freeIndices: number[] = [];
+  private readonly ids = new StableIds<Material | null>();
+  /** By id. */
+  private readonly entries: (MaterialEntry | undefined)[] = [];
   private round: number = 1;
 
   constructor(
@@ -60,8 +60,8 @@ export class MaterialTable {
 
   /** Keeps the material through the next `update`. */
   use(material: Material | null): MaterialEntry {
-    let entry = this.entries.get(material);
-    if (!entry) this.entries.set(material, (entry = new MaterialEntry(this.freeIndices.pop() ?? this.entries.size)));
+    const id = this.ids.use(material);
+    const entry = (this.entries[id] ??= new MaterialEntry(id));
     if (entry.readAt !== this.round) {
       entry.desc.read(material);
       entry.clipPlanes.length = 0;
@@ -82,12 +82,9 @@ export class MaterialTable {
    */
   update(anchor: readonly number[], isShaded: boolean): boolean {
     const { entries, tiles } = this;
-    for (const [material, entry] of entries) {
-      if (entry.readAt !== this.round) {
-        entries.delete(material);
-        this.freeIndices.push(entry.index);
-        continue;
-      }
+    this.ids.sweep((id) => (entries[id] = undefined));
+    for (const entry of entries) {
+      if (!entry) continue;
       const shaded = isShaded ? SHADED_MAPS : 0;
       const needed = shaded | (entry.hasAlpha ? (entry.desc.transmission > 0 ? GLASS_MAPS : ALPHA_MAPS) : 0);
       for (let slot = 0; slot < MapSlot.Count; slot++) {
@@ -97,26 +94,25 @@ export class MaterialTable {
       }
     }
     const areTilesChanged = tiles.settle();
-    this.section.reserve((entries.size + this.freeIndices.length) * WORDS);
+    this.section.reserve(entries.length * MATERIAL_STRIDE);
     this.isOpacityChanged = false;
-    for (const entry of entries.values()) {
-      if (isShaded || entry.hasAlpha) this.write(entry);
-      if (entry.hasAlpha) this.writeOpacity(entry, anchor);
+    for (const entry of entries) {
+      if (entry?.hasAlpha) this.writeOpacity(entry, anchor);
+      if (entry && (isShaded || entry.hasAlpha)) this.write(entry);
     }
     this.round++;
     return this.section.upload() || areTilesChanged;
   }
 
-  private write({ index, desc, tiles }: MaterialEntry): void {
-    const { section } = this;
-    const { base, emission, f0, normalScale, ambient, gammaBias, gammaLimit, opacity } = desc;
-    const at = (quad: number): number => index * WORDS + 4 * quad;
-    let mapBits = 0;
+  private write({ id, desc, tiles }: MaterialEntry): void {
+    const { opacity } = desc;
+    const at = id * MATERIAL_STRIDE;
+    let maps = 0;
     for (let slot = 0; slot < tiles.length; slot++) {
       const tile = tiles[slot];
       if (!tile) continue;
-      mapBits |= 1 << slot;
-      this.writeMap(at(MaterialQuad.Maps + 2 * slot), desc.maps[slot]!, tile, desc.channels[slot] ?? 0);
+      maps |= 1 << slot;
+      this.writeMap(at + MATERIAL.words + slot * MAP.words, desc.maps[slot]!, tile, desc.channels[slot] ?? 0);
     }
     const flags =
       (desc.isEmissionTinted ? MaterialFlags.EmissionTinted : 0) |
@@ -125,53 +121,40 @@ export class MaterialTable {
       (opacity.usesColors ? MaterialFlags.ColorAlpha : 0) |
       (desc.isGlossMap ? MaterialFlags.GlossMap : 0) |
       (desc.isGamma ? MaterialFlags.Gamma : 0);
-    section.setWord(at(MaterialQuad.State), flags);
-    section.setWord(at(MaterialQuad.State) + 1, mapBits);
-    section.setWord(at(MaterialQuad.State) + 2, desc.falloff);
-    section.setFloat(at(MaterialQuad.State) + 3, desc.lightScale);
-    section.setQuad(at(MaterialQuad.Base), base[0], base[1], base[2], desc.metallic);
-    section.setQuad(at(MaterialQuad.Emission), emission[0], emission[1], emission[2], desc.roughness);
-    section.setQuad(at(MaterialQuad.Reflectance), f0[0], f0[1], f0[2], desc.f90);
-    section.setQuad(at(MaterialQuad.Ambient), ambient[0], ambient[1], ambient[2], desc.environmentScale);
-    if (desc.isGamma) {
-      section.setQuad(at(MaterialQuad.GammaBias), gammaBias[0], gammaBias[1], gammaBias[2], 0);
-      section.setQuad(at(MaterialQuad.GammaLimit), gammaLimit[0], gammaLimit[1], gammaLimit[2], 0);
-    }
     // Babylon takes its frame from the screen's derivatives, which turns it round in a left-handed scene.
     const turn = this.scene.useRightHandedSystem ? 1 : -1;
-    section.setQuad(at(MaterialQuad.NormalScale), turn * normalScale[0], turn * normalScale[1], 0, 0);
+    const normalScale = [turn * desc.normalScale[0], turn * desc.normalScale[1]];
+    const { base, metallic, roughness, f0, f90, emission, ambient } = desc;
+    const { falloff, lightScale, environmentScale, gammaBias, gammaLimit } = desc;
+    this.section.write(MATERIAL, at, { flags, maps, id, base, metallic, roughness, f0, f90, emission, normalScale });
+    this.section.write(MATERIAL, at, { falloff, lightScale, environmentScale, ambient, gammaBias, gammaLimit });
   }
 
-  private writeOpacity({ index, desc, clipPlanes }: MaterialEntry, anchor: readonly number[]): void {
+  /** It must come before `write`, to notice a change of `metallic`. */
+  private writeOpacity({ id, desc, clipPlanes }: MaterialEntry, [x, y, z]: readonly number[]): void {
     const { section } = this;
     const { changeCount } = section;
-    const at = (quad: number): number => index * WORDS + 4 * quad;
-    section.setQuad(at(MaterialQuad.Alpha), desc.opacity.alpha, desc.opacity.cutOff, desc.transmission, desc.metallic);
-    for (let i = 0; i < CLIP_PLANES.length; i++) {
-      const {
-        normal: { x, y, z },
-        d,
-      } = clipPlanes[i] ?? NO_PLANE;
-      section.setQuad(at(MaterialQuad.ClipPlanes + i), x, y, z, d + x * anchor[0] + y * anchor[1] + z * anchor[2]);
-    }
+    const { opacity, transmission, metallic } = desc;
+    const at = id * MATERIAL_STRIDE;
+    section.write(MATERIAL, at, { alpha: opacity.alpha, alphaCutOff: opacity.cutOff, transmission, metallic });
+    clipPlanes.forEach(({ normal, d }, i) => {
+      const distance = d + normal.x * x + normal.y * y + normal.z * z;
+      section.setFloats(at + CLIP_PLANES_AT + 4 * i, [normal.x, normal.y, normal.z, distance]);
+    });
+    section.clear(at + CLIP_PLANES_AT + 4 * clipPlanes.length, 4 * (CLIP_PLANES.length - clipPlanes.length));
     this.isOpacityChanged ||= section.changeCount !== changeCount;
   }
 
   private writeMap(at: number, texture: BaseTexture, { x, y, layer, size }: Tile, channel: number): void {
-    const { section } = this;
     const { m } = texture.getTextureMatrix();
-    for (let axis = 0; axis < 2; axis++) {
-      for (let term = 0; term < 3; term++) section.setFloat(at + 4 * axis + term, m[4 * term + axis]);
-    }
-    section.setWord(at + 3, x | (y << 12) | (layer << 24));
-    section.setWord(
-      at + 7,
+    const flags =
       (texture.wrapU << MapField.WrapU) |
-        (texture.wrapV << MapField.WrapV) |
-        (+(texture.coordinatesIndex > 0) << MapField.IsSecondUv) |
-        (+NEAREST_MODES.includes(texture.samplingMode) << MapField.IsNearest) |
-        (channel << MapField.Channel) |
-        (size << MapField.Size),
-    );
+      (texture.wrapV << MapField.WrapV) |
+      (+(texture.coordinatesIndex > 0) << MapField.IsSecondUv) |
+      (+NEAREST_MODES.includes(texture.samplingMode) << MapField.IsNearest) |
+      (channel << MapField.Channel) |
+      (size << MapField.Size);
+    const tile = x | (y << 12) | (layer << 24);
+    this.section.write(MAP, at, { toU: [m[0], m[4], m[8]], toV: [m[1], m[5], m[9]], tile, flags });
   }
 }

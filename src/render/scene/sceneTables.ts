@@ -4,6 +4,7 @@ import { listenToTextures } from "../../babylon/gpuTextures.js";
 import { emptyBoxes, includeBox, transformBox } from "../../math/bounds.js";
 import type { Extractor } from "../../accel/extractor.js";
 import type { Changes, SceneModel } from "../../scene/sceneModel.js";
+import { pack } from "../../shader/records.js";
 import type { QuadArray } from "../backend/backend.js";
 import { CasterSets, type CasterSet } from "./casterSets.js";
 import { EmitterTable, forEachDrawn } from "./emitterTable.js";
@@ -12,6 +13,7 @@ import { GroupTable } from "./groupTable.js";
 import { LightTable } from "./lightTable.js";
 import { MaterialTable } from "./materialTable.js";
 import { Sky } from "./sky.js";
+import { HEADER } from "./tableLayout.js";
 import { TableMemory, type Block } from "./tableMemory.js";
 import { VertexTable } from "./vertexTable.js";
 
@@ -32,7 +34,7 @@ export class SceneTables {
   readonly emitters: EmitterTable;
   readonly sky = new Sky();
   /** The shader's `RtTables`. */
-  readonly header = new Uint32Array(20);
+  header = new Uint32Array();
   /** Changes when a ray could hit something else. */
   geometryVersion: number = 0;
   /** Changes when anything does: geometry, materials, lights or the sky. */
@@ -99,26 +101,24 @@ export class SceneTables {
     this.tlasVersion = extractor.version;
     this.castersVersion = this.casters.version;
     if (isShaded) this.albedo ??= this.memory.put(ggxAlbedoTable());
-    this.header.set([
-      groups.section.firstQuad,
-      materials.section.firstQuad,
-      lights.section.firstQuad,
-      lights.list.length,
-      (emitters.block?.start ?? 0) / 4,
-      emitters.count,
-      this.albedo?.start ?? 0,
-      +(this.sky.level > 0),
-      lights.hemispheres.length,
-      groups.casterBits.firstWord,
-      groups.casterBits.stride,
-      groups.lightBits.firstWord,
-      groups.lightBits.stride,
-      0,
-      lowWord(extractor.tlas.address),
-      highWord(extractor.tlas.address),
-      4 * lights.active.firstQuad,
-    ]);
-    new Float32Array(this.header.buffer)[13] = emitters.power;
+    this.header = pack(HEADER, {
+      groups: groups.section.firstQuad,
+      materials: materials.section.firstQuad,
+      lights: lights.section.firstQuad,
+      activeLights: 4 * lights.active.firstQuad,
+      lightCount: lights.list.length,
+      hemisphereCount: lights.hemispheres.length,
+      emitters: (emitters.block?.start ?? 0) / 4,
+      emitterCount: emitters.count,
+      emitterPower: emitters.power,
+      albedo: this.albedo?.start ?? 0,
+      casterBits: groups.casterBits.firstWord,
+      casterStride: groups.casterBits.stride,
+      lightBits: groups.lightBits.firstWord,
+      lightStride: groups.lightBits.stride,
+      tlas: [lowWord(extractor.tlas.address), highWord(extractor.tlas.address)],
+      hasEnvironment: this.sky.level > 0,
+    });
   }
 
   dispose(): void {

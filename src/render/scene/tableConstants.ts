@@ -5,25 +5,24 @@ import { wgsl, type ShaderModule } from "../../shader/module.js";
 import { ALL_CASTERS } from "./casterSets.js";
 import * as layout from "./tableLayout.js";
 
-const { LIGHT_QUADS, EMITTER_QUADS, EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT, GROUP_TAG_SHIFT } = layout;
+const { EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT, GROUP_TAG_SHIFT } = layout;
 
 /** The numbers that the tables and their shaders share. */
 export const tableConstants: ShaderModule = wgsl(
   [
+    declareConstants("RT_", { ALL_CASTERS, EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT, GROUP_TAG_SHIFT }),
     declareConstants("RT_", {
-      ALL_CASTERS,
-      LIGHT_QUADS,
-      EMITTER_QUADS,
-      EMITTER_THIN_SHIFT,
-      ALBEDO_STEPS,
-      VERTEX_SIZE_SHIFT,
-      GROUP_TAG_SHIFT,
+      GROUP_QUADS: layout.GROUP.words / 4,
+      MATERIAL_QUADS: layout.MATERIAL.words / 4,
+      MAP_QUADS: layout.MAP.words / 4,
+      LIGHT_QUADS: layout.LIGHT.words / 4,
+      EMITTER_QUADS: layout.EMITTER.words / 4,
+      CLIP_PLANES_AT: layout.CLIP_PLANES_AT / 4,
+      MATERIAL_STRIDE: layout.MATERIAL_STRIDE / 4,
     }),
-    declareConstants("RT_GROUP_QUAD_", layout.GroupQuad),
     declareConstants("RT_GROUP_", layout.GroupFlags),
     declareConstants("RT_VERTEX_", layout.VertexFlags),
     declareConstants("RT_VERTEX_WORDS_", layout.VERTEX_WORDS),
-    declareConstants("RT_MATERIAL_QUAD_", layout.MaterialQuad),
     declareConstants("RT_MATERIAL_", layout.MaterialFlags),
     declareConstants("RT_MAP_FIELD_", layout.MapField),
     declareConstants("RT_MAP_", MapSlot),

@@ -1,15 +1,19 @@
-// The records in `rtTable`, for TypeScript and shaders alike. Offsets are in quads.
+// The layouts of the records in records.wgsl, and their flags.
+import { CLIP_PLANES } from "../../babylon/material/faces.js";
+import { MapSlot } from "../../babylon/material/materialDesc.js";
+import { recordOf } from "../../shader/records.js";
+import records from "./records.wgsl";
 
-/** One for each hit group. */
-export enum GroupQuad {
-  /** The mesh's id, `GroupFlags`, the material's index, and the mesh's own alpha as a float. */
-  State = 0,
-  /** In words: the indices (0 if none), the vertices, the thin instances' colours (0 if none); then `VertexFlags`. */
-  Vertices = 1,
-  /** Three columns that turn normals into the BLAS's space, and the instance's colour in their last lanes. */
-  NormalMatrix = 2,
-  Count = 5,
-}
+export const HEADER = recordOf(records, "RtTables");
+export const GROUP = recordOf(records, "RtGroup");
+export const MATERIAL = recordOf(records, "RtMaterial");
+export const MAP = recordOf(records, "RtMap");
+export const LIGHT = recordOf(records, "RtLight");
+export const EMITTER = recordOf(records, "RtEmitter");
+
+/** In words from the start of a material's record: its clip planes, and the next material. */
+export const CLIP_PLANES_AT = MATERIAL.words + MapSlot.Count * MAP.words;
+export const MATERIAL_STRIDE = CLIP_PLANES_AT + 4 * CLIP_PLANES.length;
 
 export enum GroupFlags {
   AlphaTested = 1,
@@ -46,29 +50,6 @@ export enum VertexFlags {
 export const VERTEX_WORDS = { Normal: 1, Uv: 2, SecondUv: 2, Color: 2, RestPosition: 3 };
 export const VERTEX_SIZE_SHIFT = 8;
 
-export enum MaterialQuad {
-  /** `MaterialFlags`, a bit for each map in use, the default falloff, and the scale of lights as a float. */
-  State = 0,
-  /** Alpha, its cut-off, transmission and metalness. */
-  Alpha = 1,
-  /** With metalness. */
-  Base = 2,
-  /** With roughness. */
-  Emission = 3,
-  /** f0, then f90. */
-  Reflectance = 4,
-  NormalScale = 5,
-  /** With the scale of the environment. */
-  Ambient = 6,
-  GammaBias = 7,
-  GammaLimit = 8,
-  /** Two for each map: the rows of its matrix, with the tile's place and then `MapFlags` in the last lanes. */
-  Maps = 9,
-  /** Six, of which those not in use are zero. */
-  ClipPlanes = 23,
-  Count = 29,
-}
-
 export enum MaterialFlags {
   EmissionTinted = 1,
   BaseAlphaBlended = 2,
@@ -88,8 +69,6 @@ export enum MapField {
   Size = 16,
 }
 
-export const LIGHT_QUADS = 6;
-
 /** `Light.getTypeID()`. */
 export enum LightKind {
   Point = 0,
@@ -99,8 +78,6 @@ export enum LightKind {
   Rectangle = 4,
 }
 
-/** A corner and the running share of all power; an edge and the group; an edge, the primitive and its thin instance. */
-export const EMITTER_QUADS = 3;
 /** The thin instance is stored above the primitive, by this many bits. */
 export const EMITTER_THIN_SHIFT = 16;
 

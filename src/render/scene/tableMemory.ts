@@ -1,6 +1,7 @@
 import { CapacityError } from "../../dxr/errors.js";
 import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
 import { mebibytes, RAISE_LIMITS, roundUp } from "../../device/gpu/webgpu.js";
+import type { RecordLayout } from "../../shader/records.js";
 import type { QuadArray } from "../backend/backend.js";
 
 /** Words in the tables' memory. The start is a multiple of four, and never 0. */
@@ -74,18 +75,26 @@ export class Section {
   }
 
   /** NaN is stored as 0, so that one bad property cannot spread through the picture. */
-  setFloat(at: number, value: number): void {
+  private setFloat(at: number, value: number): void {
     const stored = Math.fround(Math.min(Math.max(value || 0, -1e30), 1e30));
     if (this.floats[at] === stored) return;
     this.floats[at] = stored;
     this.noteChange(at);
   }
 
-  setQuad(at: number, x: number, y: number, z: number, w: number): void {
-    this.setFloat(at, x);
-    this.setFloat(at + 1, y);
-    this.setFloat(at + 2, z);
-    this.setFloat(at + 3, w);
+  /** Writes some or all fields of the record that starts at word `at`. Vectors and matrices hold floats. */
+  write({ fields }: RecordLayout, at: number, values: Readonly<Record<string, number | readonly number[]>>): void {
+    for (const name in values) {
+      const { offset, type } = fields[name];
+      const value = values[name];
+      if (Array.isArray(value)) this.setFloats(at + offset, value);
+      else if (type === "float") this.setFloat(at + offset, value as number);
+      else this.setWord(at + offset, value as number);
+    }
+  }
+
+  setFloats(at: number, values: readonly number[]): void {
+    for (let i = 0; i < values.length; i++) this.setFloat(at + i, values[i]);
   }
 
   clear(at: number, wordCount: number): void {

@@ -5,9 +5,9 @@ import "./sky.wgsl";
 
 // Converts a sum of lights in gamma space to the linear irradiance over pi that draws the same colour.
 fn rtFromGammaSum(hit: RtHit, sum: vec3f) -> vec3f {
-  let bias = rtTableFloats(hit.material + RT_MATERIAL_QUAD_GAMMA_BIAS).rgb;
-  let lit = min(sum + bias, rtTableFloats(hit.material + RT_MATERIAL_QUAD_GAMMA_LIMIT).rgb);
-  return max(pow(max(lit, vec3f(1e-10)), vec3f(2.2)) - pow(max(bias, vec3f(1e-10)), vec3f(2.2)), vec3f());
+  let material = rtMaterial(hit.material);
+  let lit = min(sum + material.gammaBias, material.gammaLimit);
+  return max(pow(max(lit, vec3f(1e-10)), vec3f(2.2)) - pow(max(material.gammaBias, vec3f(1e-10)), vec3f(2.2)), vec3f());
 }
 
 // The irradiance over pi of the hemispheric lights, as the material sums it.
@@ -26,7 +26,7 @@ fn rtHemisphereScale(hit: RtHit) -> vec3f {
 
 // `value` has the bounced irradiance over pi, and in alpha the share of the sky's light that arrives.
 fn rtAmbientLight(hit: RtHit, value: vec4f) -> vec3f {
-  var sky = rtOwnHemispheres(hit) + rtTableFloats(hit.material + RT_MATERIAL_QUAD_AMBIENT).rgb;
+  var sky = rtOwnHemispheres(hit) + rtMaterial(hit.material).ambient;
   if (hit.isGamma) {
     sky = rtFromGammaSum(hit, sky);
   }

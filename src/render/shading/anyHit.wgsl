@@ -31,50 +31,50 @@ var<private> rtFlatBack: RtFound;
 // may have sunk below the triangles that rays see, so its rays leave that mesh unhindered.
 var<private> rtDisplacedSide: u32;
 
-fn rtIsCaster(group: u32, state: vec4u, casters: u32) -> bool {
-  let blocksLight = (state.y & RT_GROUP_BLOCKS_LIGHT) != 0u;
+fn rtIsCaster(groupIndex: u32, group: RtGroup, casters: u32) -> bool {
+  let blocksLight = (group.flags & RT_GROUP_BLOCKS_LIGHT) != 0u;
   if (casters == RT_ALL_CASTERS || !blocksLight) {
     return blocksLight;
   }
-  return rtTableBit(rtTables.casterBits + group * rtTables.casterStride, casters - 1u);
+  return rtTableBit(rtTables.casterBits + groupIndex * rtTables.casterStride, casters - 1u);
 }
 
 fn rtAnyHit(found: RtFound) -> bool {
-  let group = rtGroupOf(found);
-  let state = rtGroupQuad(group, RT_GROUP_QUAD_STATE);
-  if (!rtIsCaster(group, state, rtFilter.casters)) {
+  let groupIndex = rtGroupOf(found);
+  let group = rtGroup(groupIndex);
+  if (!rtIsCaster(groupIndex, group, rtFilter.casters)) {
     return false;
   }
-  let isOwn = rtDisplacedSide != 0u && (state.y >> RT_GROUP_TAG_SHIFT) == (rtDisplacedSide >> 1u);
-  if (isOwn || (rtFilter.skipsBacks && (state.y & RT_GROUP_ONE_SIDED) != 0u)) {
+  let isOwn = rtDisplacedSide != 0u && (group.flags >> RT_GROUP_TAG_SHIFT) == (rtDisplacedSide >> 1u);
+  if (isOwn || (rtFilter.skipsBacks && (group.flags & RT_GROUP_ONE_SIDED) != 0u)) {
     if (rtIsFront(found) == (isOwn && (rtDisplacedSide & 1u) != 0u)) {
       return false;
     }
   }
-  if (RT_HAS_ALPHA && rtIsClipped(state, rtFilter.ray.origin + found.t * rtFilter.ray.direction)) {
+  if (RT_HAS_ALPHA && rtIsClipped(group, rtFilter.ray.origin + found.t * rtFilter.ray.direction)) {
     return false;
   }
   var isStopped = true;
-  if (RT_HAS_ALPHA && (state.y & RT_GROUP_SEE_THROUGH) != 0u) {
+  if (RT_HAS_ALPHA && (group.flags & RT_GROUP_SEE_THROUGH) != 0u) {
     let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
-    let opacity = rtOpacity(state, point, rtThinColor(group, rtThinIndex(found)).a);
+    let opacity = rtOpacity(group, point, rtThinColor(group, rtThinIndex(found)).a);
     isStopped = rtUnit(rtHash(rtFilter.seed + rtHash(found.record + rtHash(found.instance)))) < opacity;
     if (rtFilter.isShadow) {
       rtFilter.transmittance *= 1.0 - opacity;
       isStopped = rtFilter.transmittance < RT_MIN_TRANSMITTANCE;
       if (opacity > 0.0) {
         rtFilter.dimmedAt = found.t;
-        rtFilter.group = group;
+        rtFilter.group = groupIndex;
       }
     }
   }
-  if (RT_HAS_ALPHA && isStopped && !rtFilter.isShadow && (state.y & RT_GROUP_FLATTENED) != 0u && !rtIsFront(found)) {
+  if (RT_HAS_ALPHA && isStopped && !rtFilter.isShadow && (group.flags & RT_GROUP_FLATTENED) != 0u && !rtIsFront(found)) {
     if (rtFlatBack.record == 0u || found.t < rtFlatBack.t) {
       rtFlatBack = found;
     }
     return false;
   }
-  rtFilter.group = select(rtFilter.group, group, isStopped);
+  rtFilter.group = select(rtFilter.group, groupIndex, isStopped);
   return isStopped;
 }
 

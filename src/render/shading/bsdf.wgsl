@@ -39,19 +39,19 @@ fn rtLambert(normal: vec3f, albedo: vec3f) -> RtBsdf {
 
 // The albedo of a Lambert surface that reflects as much light.
 fn rtMatteAlbedo(hit: RtHit) -> vec3f {
-  return mix(hit.base, vec3f(1.0), hit.reflectance.rgb * (1.0 - hit.metallic));
+  return mix(hit.base, vec3f(1.0), hit.f0 * (1.0 - hit.metallic));
 }
 
 fn rtBsdfOf(hit: RtHit, view: vec3f) -> RtBsdf {
   var bsdf = rtLambert(hit.normal, hit.base);
-  let f0 = mix(hit.reflectance.rgb, hit.base, hit.metallic);
-  let f90 = mix(hit.reflectance.a, 1.0, hit.metallic);
+  let f0 = mix(hit.f0, hit.base, hit.metallic);
+  let f90 = mix(hit.f90, 1.0, hit.metallic);
   if (f90 + rtMax3(f0) <= 0.0) {
     return bsdf;
   }
   let albedo = rtGgxAlbedo(saturate(dot(hit.normal, view)), hit.roughness);
   let lost = 1.0 / (albedo.x + albedo.y) - 1.0;
-  let coat = (hit.reflectance.rgb * albedo.x + hit.reflectance.a * albedo.y) * (1.0 + hit.reflectance.rgb * lost);
+  let coat = (hit.f0 * albedo.x + hit.f90 * albedo.y) * (1.0 + hit.f0 * lost);
   bsdf.view = view;
   bsdf.f0 = f0 * (1.0 + f0 * lost);
   bsdf.f90 = f90 * (1.0 + f0 * lost);

@@ -24,12 +24,12 @@ fn rtPowerHeuristic(pdf: f32, other: f32) -> f32 {
 }
 
 // The pdf per solid angle with which rtSampleEmitters would have found a hit.
-fn rtEmitterHitDensity(hit: RtHit, direction: vec3f, distance: f32) -> f32 {
+fn rtEmitterHitPdf(hit: RtHit, direction: vec3f, distance: f32) -> f32 {
   return hit.emitterPdf * distance * distance / max(-dot(hit.geometricNormal, direction), 1e-9);
 }
 
-fn rtEmitterCdf(index: u32) -> f32 {
-  return rtTableFloats(rtTables.emitters + index * RT_EMITTER_QUADS).w;
+fn rtEmitter(index: u32) -> RtEmitter {
+  return loadRtEmitter(rtTables.emitters + index * RT_EMITTER_QUADS);
 }
 
 fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
@@ -37,39 +37,38 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
   var below = 0.0;
   for (var last = rtTables.emitterCount - 1u; index < last;) {
     let middle = (index + last) / 2u;
-    if (rtEmitterCdf(middle) <= u.x) {
+    let emitterCdf = rtEmitter(middle).cdf;
+    if (emitterCdf <= u.x) {
       index = middle + 1u;
-      below = rtEmitterCdf(middle);
+      below = emitterCdf;
     } else {
       last = middle;
     }
   }
-  let at = rtTables.emitters + index * RT_EMITTER_QUADS;
-  let edges = mat2x3f(rtTableFloats(at + 1u).xyz, rtTableFloats(at + 2u).xyz);
-  let root = sqrt(saturate((u.x - below) / max(rtEmitterCdf(index) - below, 1e-12)));
+  let emitter = rtEmitter(index);
+  let edges = mat2x3f(emitter.firstEdge, emitter.secondEdge);
+  let root = sqrt(saturate((u.x - below) / max(emitter.cdf - below, 1e-12)));
   let barycentrics = root * vec2f(u.y, 1.0 - u.y);
-  let onSurface = rtTableFloats(at).xyz + edges * barycentrics;
+  let onSurface = emitter.corner + edges * barycentrics;
   let normal = rtNormalizeOr(cross(edges[0], edges[1]), vec3f());
   let isBehind = dot(normal, position - onSurface) < 0.0;
-  let groupAndMirror = rtTable[at + 1u].w;
-  let group = groupAndMirror & 0x7fffffffu;
-  let state = rtGroupQuad(group, RT_GROUP_QUAD_STATE);
+  let group = rtGroup(emitter.group & 0x7fffffffu);
   let error = 4.0 * (rtMax3(abs(onSurface)) + rtMax3(max(abs(edges[0]), abs(edges[1])))) * RT_ROUNDING;
   let offset = rtOffsetOrigin(onSurface, select(normal, -normal, isBehind), error) - position;
   let distance = max(length(offset), 1e-15);
   let cosine = abs(dot(normal, offset)) / distance;
-  if (cosine < 1e-6 || ((state.y & RT_GROUP_ONE_SIDED) != 0u && isBehind != (group != groupAndMirror))) {
+  if (cosine < 1e-6 || ((group.flags & RT_GROUP_ONE_SIDED) != 0u && isBehind != (emitter.group > 0x7fffffffu))) {
     return RtIncoming();
   }
-  if (RT_HAS_ALPHA && rtIsClipped(state, onSurface)) {
+  if (RT_HAS_ALPHA && rtIsClipped(group, onSurface)) {
     return RtIncoming();
   }
-  let material = rtMaterialOf(state);
-  let thinIndex = rtTable[at + 2u].w >> RT_EMITTER_THIN_SHIFT;
-  let point = rtPointOf(group, rtTable[at + 2u].w - (thinIndex << RT_EMITTER_THIN_SHIFT), barycentrics, rtTable[material].y != 0u);
-  var radiance = rtEmission(material, point, rtTint(group, state, point, thinIndex));
-  if (RT_HAS_ALPHA && (state.y & RT_GROUP_SEE_THROUGH) != 0u) {
-    radiance *= rtOpacity(state, point, rtThinColor(group, thinIndex).a);
+  let material = rtMaterial(group.material);
+  let thinIndex = emitter.primitive >> RT_EMITTER_THIN_SHIFT;
+  let point = rtPointOf(group, emitter.primitive - (thinIndex << RT_EMITTER_THIN_SHIFT), barycentrics, material.maps != 0u);
+  var radiance = rtEmission(material, point, rtTint(group, material, point, thinIndex));
+  if (RT_HAS_ALPHA && (group.flags & RT_GROUP_SEE_THROUGH) != 0u) {
+    radiance *= rtOpacity(group, point, rtThinColor(group, thinIndex).a);
   }
   let pdf = max(rtEmitterPdf(material) * distance * distance / cosine, 1e-30);
   return RtIncoming(offset / distance, distance, radiance / pdf, pdf);
@@ -78,7 +77,7 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
 fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
   let light = rtLight(rtActiveLight(index));
   let sample = rtSampleLightShape(light, hit.position, u);
-  let falloff = select(light.falloff, rtTable[hit.material].z, light.falloff == 0u || hit.isGamma);
+  let falloff = select(light.falloff, rtMaterial(hit.material).falloff, light.falloff == 0u || hit.isGamma);
   // A StandardMaterial's diffuse term is not divided by pi, except under an area light.
   let units = select(1.0, RT_PI, hit.isGamma && light.kind != RT_LIGHT_RECTANGLE);
   let scale = hit.lightScale * units * f32(rtReaches(light, hit.group));
@@ -192,9 +191,4 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
     result.light += bsdf.diffuse * (rtFromGammaSum(hit, gammaSum + hemispheres) - rtFromGammaSum(hit, hemispheres));
   }
   return result;
-}
-
-fn rtDirectLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32) -> vec3f {
-  let direct = rtTraceDirect(hit, bsdf, sources, u, choice, false);
-  return direct.light + direct.sky;
 }

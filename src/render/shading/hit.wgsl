@@ -11,8 +11,9 @@ struct RtHit {
   base: vec3f,
   metallic: f32,
   roughness: f32,
-  // f0 and f90 of the dielectric part.
-  reflectance: vec4f,
+  // Of the dielectric part.
+  f0: vec3f,
+  f90: f32,
   emission: vec3f,
   // The pdf of rtSampleEmitters for this point, per area.
   emitterPdf: f32,
@@ -60,55 +61,45 @@ fn rtVertexNormal(point: RtPoint, corners: mat3x3f) -> vec3f {
 }
 
 // Babylon's cotangent frame, from the triangle's edges in place of the screen's derivatives.
-fn rtMappedNormal(state: vec4u, point: RtPoint, edges: mat2x3f, normal: vec3f) -> vec3f {
-  let material = rtMaterialOf(state);
-  let isSecond = ((rtMapFlags(material, RT_MAP_NORMAL) >> RT_MAP_FIELD_IS_SECOND_UV) & 1u) != 0u;
+fn rtMappedNormal(group: RtGroup, material: RtMaterial, point: RtPoint, edges: mat2x3f, normal: vec3f) -> vec3f {
+  let map = rtMap(material, RT_MAP_NORMAL);
+  let isSecond = ((map.flags >> RT_MAP_FIELD_IS_SECOND_UV) & 1u) != 0u;
   let uvs = rtCornerUvs(point, select(RT_VERTEX_UV, RT_VERTEX_SECOND_UV, isSecond));
   let duals = mat2x3f(cross(edges[1], normal), cross(normal, edges[0])) * sign(dot(cross(edges[0], edges[1]), normal));
   var frame = duals * transpose(mat2x2f(uvs[1] - uvs[0], uvs[2] - uvs[0]));
-  if ((state.y & RT_GROUP_TANGENTS) == 0u) {
-    let rows = material + RT_MATERIAL_QUAD_MAPS + 2u * RT_MAP_NORMAL;
-    frame = frame * mat2x2f(rtTableFloats(rows).xy, rtTableFloats(rows + 1u).xy);
+  if ((group.flags & RT_GROUP_TANGENTS) == 0u) {
+    frame = frame * mat2x2f(map.toU.xy, map.toV.xy);
   }
   let size = max(max(length(frame[0]), length(frame[1])), 1e-30);
   let texel = 2.0 * rtSampleMap(material, RT_MAP_NORMAL, point.uv).xyz - 1.0;
-  return rtNormalizeOr(frame * (texel.xy * rtTableFloats(material + RT_MATERIAL_QUAD_NORMAL_SCALE).xy) / size + normal * texel.z, normal);
-}
-
-// Three columns that turn normals into the BLAS's space, with the instance's colour in their last lanes.
-fn rtGroupColumns(group: u32) -> mat3x4f {
-  let at = rtTables.groups + group * RT_GROUP_QUAD_COUNT + RT_GROUP_QUAD_NORMAL_MATRIX;
-  return mat3x4f(rtTableFloats(at), rtTableFloats(at + 1u), rtTableFloats(at + 2u));
+  return rtNormalizeOr(frame * (texel.xy * material.normalScale) / size + normal * texel.z, normal);
 }
 
 // The base texture times the colours of the vertices and of the instance, in linear light.
-fn rtTint(group: u32, state: vec4u, point: RtPoint, thinIndex: u32) -> vec3f {
-  let material = rtMaterialOf(state);
-  let columns = rtGroupColumns(group);
-  var color = rtVertexColor(point, state.y).rgb * vec3f(columns[0].w, columns[1].w, columns[2].w) * rtThinColor(group, thinIndex).rgb;
-  if ((rtTable[material].x & RT_MATERIAL_GAMMA) != 0u) {
+fn rtTint(group: RtGroup, material: RtMaterial, point: RtPoint, thinIndex: u32) -> vec3f {
+  var color = rtVertexColor(point, group.flags).rgb * group.color.rgb * rtThinColor(group, thinIndex).rgb;
+  if ((material.flags & RT_MATERIAL_GAMMA) != 0u) {
     color = select(pow(max(color, vec3f(1e-10)), vec3f(2.2)), vec3f(), color <= vec3f());
   }
   return color * rtSampleMap(material, RT_MAP_BASE, point.uv).rgb;
 }
 
-fn rtEmission(material: u32, point: RtPoint, tint: vec3f) -> vec3f {
-  let emission = rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).rgb * rtSampleMap(material, RT_MAP_EMISSION, point.uv).rgb;
-  return max(emission, vec3f()) * select(vec3f(1.0), tint, (rtTable[material].x & RT_MATERIAL_EMISSION_TINTED) != 0u);
+fn rtEmission(material: RtMaterial, point: RtPoint, tint: vec3f) -> vec3f {
+  let emission = material.emission * rtSampleMap(material, RT_MAP_EMISSION, point.uv).rgb;
+  return max(emission, vec3f()) * select(vec3f(1.0), tint, (material.flags & RT_MATERIAL_EMISSION_TINTED) != 0u);
 }
 
-fn rtEmitterPdf(material: u32) -> f32 {
-  return rtLuminance(rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).rgb) / rtTables.emitterPower;
+fn rtEmitterPdf(material: RtMaterial) -> f32 {
+  return rtLuminance(material.emission) / rtTables.emitterPower;
 }
 
 // Without `isDetailed`, normals are flat and roughness is not textured, which is enough for a diffuse bounce.
 fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   var hit: RtHit;
   hit.group = rtGroupOf(found);
-  let state = rtGroupQuad(hit.group, RT_GROUP_QUAD_STATE);
-  let material = rtMaterialOf(state);
-  let maps = rtTable[material].y;
-  let point = rtPointOf(hit.group, rtHeapLoad(found.record).w, found.barycentrics, maps != 0u);
+  let group = rtGroup(hit.group);
+  let material = rtMaterial(group.material);
+  let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, material.maps != 0u);
   let stored = rtLoadRows(found.record);
   let corners = mat3x3f(stored[0].xyz, stored[1].xyz, stored[2].xyz);
   let toWorld = transpose(rtLoadRows(found.instance));
@@ -126,42 +117,42 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   if (isDetailed) {
     if ((point.format & RT_VERTEX_NORMAL) != 0u) {
       let inverse = rtLoadRows(found.instance + RT_INSTANCE_INVERSE);
-      let normal = rtNormalizeOr((inverse * (rtGroupColumns(hit.group) * rtVertexNormal(point, corners)).xyz).xyz, flat);
+      let normal = rtNormalizeOr((inverse * (group.normalMatrix * rtVertexNormal(point, corners))).xyz, flat);
       let agreement = dot(normal, hit.geometricNormal);
       // Flattening a mesh can leave a normal in its plane.
       hit.normal = select(normal * sign(agreement), hit.geometricNormal, abs(agreement) < 1e-3);
     }
-    if ((maps & (1u << RT_MAP_NORMAL)) != 0u) {
+    if ((material.maps & (1u << RT_MAP_NORMAL)) != 0u) {
       let side = select(-1.0, 1.0, hit.isFront);
-      hit.normal = side * rtMappedNormal(state, point, edges, side * hit.normal);
+      hit.normal = side * rtMappedNormal(group, material, point, edges, side * hit.normal);
     }
     // A normal that faces away from the ray has no lobe to reflect into.
     hit.normal = normalize(hit.normal - direction * max(dot(hit.normal, direction) + 0.01, 0.0));
   }
 
-  let tint = rtTint(hit.group, state, point, rtThinIndex(found));
-  let base = rtTableFloats(material + RT_MATERIAL_QUAD_BASE);
-  hit.base = saturate(base.rgb * tint);
-  hit.metallic = saturate(base.a);
-  hit.roughness = saturate(rtTableFloats(material + RT_MATERIAL_QUAD_EMISSION).a);
+  let tint = rtTint(group, material, point, rtThinIndex(found));
+  hit.base = saturate(material.base * tint);
+  hit.metallic = saturate(material.metallic);
+  hit.roughness = saturate(material.roughness);
   if (isDetailed) {
     let texel = rtSampleChannel(material, RT_MAP_ROUGHNESS, point.uv);
-    let isGloss = (rtTable[material].x & RT_MATERIAL_GLOSS_MAP) != 0u;
+    let isGloss = (material.flags & RT_MATERIAL_GLOSS_MAP) != 0u;
     hit.roughness = select(hit.roughness * texel, 1.0 - (1.0 - hit.roughness) * texel, isGloss);
     hit.metallic *= rtSampleChannel(material, RT_MAP_METALLIC, point.uv);
   }
-  hit.reflectance = saturate(rtTableFloats(material + RT_MATERIAL_QUAD_REFLECTANCE));
-  hit.isOneSided = (state.y & RT_GROUP_ONE_SIDED) != 0u;
+  hit.f0 = saturate(material.f0);
+  hit.f90 = saturate(material.f90);
+  hit.isOneSided = (group.flags & RT_GROUP_ONE_SIDED) != 0u;
   if (hit.isFront || !hit.isOneSided) {
     hit.emission = rtEmission(material, point, tint);
   }
-  if ((state.y & RT_GROUP_SAMPLED_EMITTER) != 0u && rtTables.emitterCount > 0u) {
+  if ((group.flags & RT_GROUP_SAMPLED_EMITTER) != 0u && rtTables.emitterCount > 0u) {
     hit.emitterPdf = rtEmitterPdf(material);
   }
-  hit.material = material;
-  hit.lightScale = bitcast<f32>(rtTable[material].w);
-  hit.environmentScale = rtTableFloats(material + RT_MATERIAL_QUAD_AMBIENT).a;
-  hit.isGamma = (rtTable[material].x & RT_MATERIAL_GAMMA) != 0u;
+  hit.material = group.material;
+  hit.lightScale = material.lightScale;
+  hit.environmentScale = material.environmentScale;
+  hit.isGamma = (material.flags & RT_MATERIAL_GAMMA) != 0u;
   return hit;
 }
 

@@ -63,7 +63,7 @@ fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
     bsdf = rtBsdfOf(hit, -direction);
     bsdf.alpha = max(bsdf.alpha, integrator.minAlpha);
   }
-  var light = hit.emission * rtMisWeight(path, rtEmitterHitDensity(hit, direction, found.t), integrator.isBalanced);
+  var light = hit.emission * rtMisWeight(path, rtEmitterHitPdf(hit, direction, found.t), integrator.isBalanced);
   var lobes = select(0u, RT_LOBE_ALL, path.depth < integrator.maxBounces);
   if (integrator.endsOnCache) {
     lobes &= select(0u, RT_LOBE_GLOSSY, hit.roughness < RT_MIRROR_ROUGHNESS && bsdf.glossyProbability > 0.5);

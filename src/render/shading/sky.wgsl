@@ -36,7 +36,7 @@ fn rtHemispheres(direction: vec3f, group: u32, sharpness: f32) -> vec3f {
   for (var i = 0u; i < rtTables.hemisphereCount; i++) {
     let light = rtLight(rtActiveLight(rtTables.lightCount + i));
     let above = saturate(0.5 + 0.5 * sharpness * dot(light.direction, direction));
-    sum += mix(light.halfWidth, light.color, above) * f32(rtReaches(light, group));
+    sum += mix(light.groundColor, light.color, above) * f32(rtReaches(light, group));
   }
   return max(sum, vec3f());
 }

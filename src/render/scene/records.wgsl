@@ -1,0 +1,120 @@
+// The records of the scene's tables. TypeScript writes them by these names; tableLayout.ts has their flags.
+
+// Where each table starts in rtTable: those that hold records in quads, the others in words.
+struct RtTables {
+  groups: u32,
+  materials: u32,
+  lights: u32,
+  // The ids of the lights that are on, and then those of the hemispheric lights.
+  activeLights: u32,
+  lightCount: u32,
+  hemisphereCount: u32,
+  emitters: u32,
+  emitterCount: u32,
+  emitterPower: f32,
+  albedo: u32,
+  // Each has a row of so many words for each hit group.
+  casterBits: u32,
+  casterStride: u32,
+  lightBits: u32,
+  lightStride: u32,
+  tlas: vec2u,
+  hasEnvironment: u32,
+}
+
+var<uniform> rtTables: RtTables;
+var<storage, read> rtTable: array<vec4u>;
+
+// One for each hit group.
+@record(rtTable)
+struct RtGroup {
+  // `GroupFlags`, and above them the tag of a mesh that its shader may displace.
+  flags: u32,
+  material: u32,
+  meshId: u32,
+  visibility: f32,
+  // In words. The indices and the thin instances' colours are at 0 if there are none.
+  indices: u32,
+  vertices: u32,
+  thinColors: u32,
+  // `VertexFlags`, and above them the size of a vertex.
+  vertexFormat: u32,
+  color: vec4f,
+  // Turns normals into the BLAS's space.
+  normalMatrix: mat3x3f,
+}
+
+// Each is followed by an RtMap for each `MapSlot`, and by six clip planes, of which those not in use are zero.
+@record(rtTable)
+struct RtMaterial {
+  // `MaterialFlags`.
+  flags: u32,
+  // A bit for each map in use.
+  maps: u32,
+  id: u32,
+  falloff: u32,
+  alpha: f32,
+  alphaCutOff: f32,
+  transmission: f32,
+  metallic: f32,
+  base: vec3f,
+  lightScale: f32,
+  emission: vec3f,
+  roughness: f32,
+  f0: vec3f,
+  f90: f32,
+  ambient: vec3f,
+  environmentScale: f32,
+  gammaBias: vec3f,
+  gammaLimit: vec3f,
+  normalScale: vec2f,
+}
+
+@record(rtTable)
+struct RtMap {
+  // A row of the texture matrix, as is `toV`.
+  toU: vec3f,
+  // In the atlas: 12 bits each of x and y, then the layer.
+  tile: u32,
+  toV: vec3f,
+  // The fields of `MapField`.
+  flags: u32,
+}
+
+@record(rtTable)
+struct RtLight {
+  position: vec3f,
+  kind: u32,
+  // In which the light travels. For a hemispheric light it is up.
+  direction: vec3f,
+  // In radians for a directional light.
+  radius: f32,
+  color: vec3f,
+  range: f32,
+  halfWidth: vec3f,
+  // 0 leaves it to the material.
+  falloff: u32,
+  halfHeight: vec3f,
+  // One more than its bit in the hit groups' rows of light bits; 0 if it reaches every mesh.
+  receiverSet: u32,
+  // The cosine of half a spot's angle.
+  coneCosine: f32,
+  coneExponent: f32,
+  // Of glTF's soft edge.
+  coneEdgeScale: f32,
+  groundColor: vec3f,
+}
+
+// An emissive triangle, in the space of the TLAS.
+@record(rtTable)
+struct RtEmitter {
+  corner: vec3f,
+  // The fraction of all emitted power up to and including this triangle.
+  cdf: f32,
+  firstEdge: vec3f,
+  // The top bit is set if the triangle is mirrored.
+  group: u32,
+  secondEdge: vec3f,
+  // With the thin instance above it.
+  primitive: u32,
+}
