@@ -56,8 +56,8 @@ describe("shadow rays", () => {
     const trace = async (...rays) => (await run(rays)).map(([[transmittance]]) => transmittance);
     expect(await trace(...[0, 1, 1.75, 2.25, 4, 6, 8].map((x) => down(x)))).toEqual(near([0, 1, 1, 0, 0.5625, 1, 0]));
 
-    const { bits } = traced.tables.createCasterSet((mesh) => mesh === copy);
-    expect(await trace(down(0, 0, bits), down(8, 0, bits))).toEqual([1, 0]);
+    const { index } = traced.tables.createCasterSet((mesh) => mesh === copy);
+    expect(await trace(down(0, 0, index), down(8, 0, index))).toEqual([1, 0]);
 
     const { version } = traced.tables;
     await trace(down(0));
@@ -154,7 +154,7 @@ describe("ids", () => {
     const [first, source, thin] = [0, 2, 6].map((x) => addTile(scene, x, null));
     source.createInstance("copy").position.x = 4;
     thin.thinInstanceAdd([Matrix.Identity(), Matrix.Translation(2, 0, 0)]);
-    const body = `let found = rtTraceNearest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u);
+    const body = `let found = rtTraceClosest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u, RT_ALL_CASTERS, false);
       return mat4x4f(vec4f(vec2f(rtInstanceId(found)), 0.0, 0.0), vec4f(f32(rtGroupOf(found))), vec4f(), vec4f());`;
     const { run } = await createShadingRig(scene, body, { isShaded: false });
     const read = async () => {
@@ -176,8 +176,39 @@ describe("ids", () => {
   });
 });
 
+it("samples each choice of the BSDF's lobes by the pdf that it reports", async () => {
+  const scene = new Scene(engine);
+  addTile(scene, 0, null);
+  // The albedo by sampling the BSDF, the same by even directions, the pdf's integral, and how often each lobe was drawn.
+  const body = `var hit = RtHit();
+    hit.normal = vec3f(0.0, 1.0, 0.0);
+    hit.base = vec3f(0.5);
+    hit.f0 = vec3f(0.3);
+    hit.f90 = 1.0;
+    hit.roughness = 0.4;
+    let bsdf = rtBsdfOf(hit, vec3f(0.6, 0.8, 0.0));
+    var sums = mat4x4f();
+    for (var i = 0u; i < 8192u; i++) {
+      let sample = rtSampleBsdf(bsdf, rtSobol2(i, 1u), u32(a.x));
+      let even = rtEvaluateBsdf(bsdf, rtConeDirection(hit.normal, 1.0, rtSobol2(i, 1u)), u32(a.x));
+      sums[0] += vec4f(sample.weight.r, 2.0 * RT_PI * vec2f(even.value.r, even.pdf), f32(sample.pdf > 0.0));
+      sums[1] += vec4f(vec4u(sample.flags) == vec4u(RT_LOBE_DIFFUSE, RT_LOBE_GLOSSY, RT_LOBE_SPECULAR, 0u));
+      sums[2] += vec4f(sample.direction, 0.0);
+    }
+    return sums * (1.0 / 8192.0);`;
+  const { run } = await createShadingRig(scene, body);
+  const [diffuse, glossy, both, mirror] = await run([[1], [2], [3], [4]]);
+  for (const [[sampled, even, pdfIntegral, aboveHorizon]] of [diffuse, glossy, both])
+    expect([sampled, pdfIntegral]).toEqual(near([even, aboveHorizon]));
+  expect(diffuse[0][0] + glossy[0][0]).toBeCloseTo(both[0][0]);
+  expect([diffuse[1], glossy[1], mirror[1]].join(" ")).toBe("1,0,0,0 0,1,0,0 0,0,1,0");
+  expect(both[1][1]).toBeCloseTo(glossy[0][0] / both[0][0], 1);
+  expect(mirror[2]).toEqual(near([-0.6, 0.8, 0, 0]));
+  scene.dispose();
+});
+
 describe("hit shading", () => {
-  const body = `let found = rtTraceNearest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u);
+  const body = `let found = rtTraceClosest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u, RT_ALL_CASTERS, false);
     let hit = rtDescribeHit(found, b.xyz, true);
     let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, vec2f(0.5), 0.5, 0u, 1u);
     return mat4x4f(vec4f(hit.base, hit.metallic), vec4f(hit.emission, hit.roughness), vec4f(hit.normal, 0.0), vec4f(direct.light, 0.0));`;

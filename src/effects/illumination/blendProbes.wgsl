@@ -6,16 +6,16 @@ import "./probeBatch.wgsl";
 // The rays of the probe at hand, and `momentsOf` each.
 extern ownRay, ownMoments;
 
-// A probe that sees this share of backs is inside something.
-const INSIDE_SHARE: f32 = 0.3;
+// A probe that sees this fraction of backs is inside something.
+const INSIDE_FRACTION: f32 = 0.3;
 // In spacings.
 const MAX_OFFSET: f32 = 0.45;
 const CLEARANCE: f32 = 0.15;
 const MAX_MOVES: f32 = 3.0;
-// The change from frame to frame that noise may cause, as a share of the light.
+// The change from frame to frame that noise may cause, as a fraction of the light.
 const FLICKER: f32 = 0.004;
 const MAX_RATE: f32 = 0.8;
-// The share of an error that one full update removes; the rest comes back with the next bounce.
+// The fraction of an error that one full update removes; the rest comes back with the next bounce.
 const CURE: f32 = 0.4;
 const RECENT_RATE: f32 = 0.25;
 const RESHAPED_DEPTH_RATE: f32 = 0.1;
@@ -38,7 +38,7 @@ fn texelDirection(texel: u32, side: u32) -> vec3f {
 }
 
 struct Survey {
-  // The shares of the rays that hit backs: one-sided ones, and two-sided ones near and far.
+  // The fractions of the rays that hit backs: one-sided ones, and two-sided ones near and far.
   backs: vec3f,
   // A direction and a distance each.
   nearestBack: vec4f,
@@ -89,7 +89,7 @@ fn lightRate(probe: ptr<function, Probe>, halves: vec2f) -> f32 {
 // Out of a solid by the nearest way, or back from a surface that hides half of its view.
 fn relocate(probe: ptr<function, Probe>, at: Visit, seen: Survey) {
   // A two-sided surface may have a room behind it, which shows as backs that are far away.
-  let isInside = seen.backs.x + select(0.0, seen.backs.y, seen.backs.z < 0.5 * INSIDE_SHARE) > INSIDE_SHARE;
+  let isInside = seen.backs.x + select(0.0, seen.backs.y, seen.backs.z < 0.5 * INSIDE_FRACTION) > INSIDE_FRACTION;
   let step = select(seen.nearestFront.xyz * (seen.nearestFront.w - CLEARANCE), seen.nearestBack.xyz * (seen.nearestBack.w + CLEARANCE), isInside);
   let offset = (*probe).offset + step;
   // From inside, a room whose walls face outward looks like a solid.
@@ -123,7 +123,7 @@ fn updateProbe(at: Visit) -> Update {
     let depthRate = max(1.0 / f32(probe.updates + 1u), RESHAPED_DEPTH_RATE * batch.isReshaped);
     // Near the threshold, noise must not flip it to and fro.
     let slack = select(select(0.1, -0.1, probe.isInside != 0u), 0.0, probe.updates == 0u);
-    let isInside = seen.backs.x > INSIDE_SHARE + slack;
+    let isInside = seen.backs.x > INSIDE_FRACTION + slack;
     if (isInside != (probe.isInside != 0u)) {
       probe.staleness = 1.0;
     }
@@ -132,7 +132,7 @@ fn updateProbe(at: Visit) -> Update {
     probe.isIdle = u32(isInside || min(seen.nearestBack.w, seen.nearestFront.w) > MAX_DISTANCE);
     probe.updates++;
     state = vec4f(probe.offset, select(probe.tag, -probe.tag, isInside));
-    if (isInside || seen.backs.x <= INSIDE_SHARE) {
+    if (isInside || seen.backs.x <= INSIDE_FRACTION) {
       relocate(&probe, at, seen);
     }
   }

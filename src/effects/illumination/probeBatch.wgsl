@@ -35,7 +35,7 @@ struct Probe {
   isInside: u32,
   // Inside a solid or far from any: it seldom traces.
   isIdle: u32,
-  // The share of its light that is thought to be wrong.
+  // The fraction of its light that is thought to be wrong.
   staleness: f32,
   drift: f32,
   // The luminance of its light, as stored and over the last few updates; and the variance of one update.
@@ -49,7 +49,7 @@ struct ProbeRay {
   direction: vec3f,
   // In spacings; negative on the back of a surface.
   distance: f32,
-  // For a ray aimed at an emitter, its share of irradiance over pi when facing it.
+  // For a ray aimed at an emitter, its contribution to irradiance over pi when facing it.
   radiance: vec3f,
   // See packSky.
   sky: u32,

@@ -36,7 +36,7 @@ struct RtProbeLight {
   // Alpha is the share of the sky's light that arrives. The colour is all other irradiance, over pi: it is 0 in the
   // open, and may be negative where the sky that is seen has another hue than the whole.
   value: vec4f,
-  // The share of the probes here that have been traced, by weight.
+  // The fraction of the probes here that have been traced, by weight.
   coverage: f32,
   // Near 0 in a crevice that no probe sees into, where the value is a guess.
   trust: f32,
@@ -65,7 +65,7 @@ fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, bias: vec3f
     let isTraced = abs(stored.w) == rtProbeTag(laps + vec3u(wraps));
     let state = select(vec4f(), stored, isTraced);
     let place = first + vec3f(corner) + state.xyz;
-    let shares = 1.0 - abs(point - first - vec3f(corner));
+    let trilinear = 1.0 - abs(point - first - vec3f(corner));
     let toProbe = place - inCells;
     let height = dot(normal, toProbe);
     let facing = 0.5 + 0.5 * height * inverseSqrt(dot(toProbe, toProbe) + 1e-9);
@@ -75,7 +75,7 @@ fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, bias: vec3f
     let chance = variance / (variance + beyond * beyond);
     var weight = (facing * facing + 0.05) * chance * chance * chance * select(1.0, 1e-3, state.w < 0.0);
     // The little that a hidden probe keeps would still show beside a dark room.
-    weight *= min(weight * 10.0 + 1e-6, 1.0) * (shares.x * shares.y * shares.z + 1e-4);
+    weight *= min(weight * 10.0 + 1e-6, 1.0) * (trilinear.x * trilinear.y * trilinear.z + 1e-4);
     // A probe behind the surface's plane sees the surface itself, or the other side of a wall.
     weight = weight * clamp(8.0 * height, 1e-3, 1.0) + 1e-30;
     total += weight;
@@ -122,9 +122,9 @@ fn rtSearchCascades(position: vec3f, normal: vec3f, approach: RtApproach, fillsI
         bias = select(rtRotate(room.rotation, bias), bias, cascade.isOfRoom);
       }
       let light = rtCascadeLight(cascade, inCells, select(normal, roomNormal, cascade.isOfRoom), bias);
-      let share = fade * (1.0 - result.coverage);
-      let covered = share * select(1.0, light.coverage, fillsIn);
-      result = RtProbeLight(result.value + share * light.value, result.coverage + covered, result.trust + covered * light.trust);
+      let blend = fade * (1.0 - result.coverage);
+      let covered = blend * select(1.0, light.coverage, fillsIn);
+      result = RtProbeLight(result.value + blend * light.value, result.coverage + covered, result.trust + covered * light.trust);
     }
   }
   return result;

@@ -8,8 +8,8 @@ export class CameraLayers {
   private hidden = new Set<AbstractMesh>();
   private casters: CasterSet | null = null;
 
-  get casterBits(): number {
-    return this.casters?.bits ?? ALL_CASTERS;
+  get casterSet(): number {
+    return this.casters?.index ?? ALL_CASTERS;
   }
 
   /** Call it before the tables are brought up to date. */

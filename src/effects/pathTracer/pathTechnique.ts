@@ -118,7 +118,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
       forward: scene.useRightHandedSystem ? -1 : 1,
       stride: grid.stride,
       maxBounces: effect.maxBounces,
-      seen: this.layers.casterBits,
+      seen: this.layers.casterSet,
     };
     this.kernel.dispatch({ turn, sums, picture: this.runner.backend.imageOf(accumulator.picture) }, groupsOver(grid));
   }

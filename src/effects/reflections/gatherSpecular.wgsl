@@ -1,4 +1,4 @@
-// For each cell: the radiance of the surfaces that it reflects, and the share of its lobe that sees the sky.
+// For each cell: the radiance of the surfaces that it reflects, and the share of the sky that arrives through its lobe.
 
 import "../../render/shading/gather.wgsl";
 

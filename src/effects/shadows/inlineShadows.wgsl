@@ -1,5 +1,5 @@
-// Shadows of a fragment that is in no G-buffer. There is no history, so a soft light takes several rays.
-// RT_INLINE_COUNT lights are in `rtShadowLights`, each with its darkness in the last lane.
+// Shadows of a fragment that is not in the G-buffer. There is no history, so a soft light takes several rays.
+// RT_INLINE_COUNT lights are in `rtShadowLights`, each as its id (negative if it is off), radius, caster set and darkness.
 
 import "./shadowRay.wgsl";
 extern RT_INLINE_COUNT;
@@ -27,7 +27,7 @@ fn rtShadowFragment(origin: vec3f, pixel: vec2u, isTranslucent: bool) {
     var blocked = 0.0;
     for (var i = 0u; i < count; i++) {
       let u = vec2f((f32(i) + shift.x) / f32(count), fract(f32(i) * 0.618034 + shift.y));
-      blocked += (1.0 - rtShadowVisibility(surface, shadow.xyz, u, fract(f32(i) * 0.7548777 + shift.x))) / f32(count);
+      blocked += (1.0 - rtShadowVisibility(surface, u32(shadow.x), shadow.y, u32(shadow.z), u, fract(f32(i) * 0.7548777 + shift.x))) / f32(count);
     }
     rtShadowValues[slot] = 1.0 - blocked * (1.0 - shadow.w);
   }

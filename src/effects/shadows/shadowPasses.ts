@@ -14,7 +14,7 @@ import traceShadows from "./traceShadows.wgsl";
 const CHANNELS = [0, 1, 2, 3];
 
 function raysOf(shadow: Shadow | undefined): number {
-  return !shadow || shadow.lightIndex < 0 ? 0 : shadow.radius > 0 ? shadow.generator.samples : 1;
+  return !shadow || shadow.lightId < 0 ? 0 : shadow.radius > 0 ? shadow.generator.samples : 1;
 }
 
 class Denoisers {
@@ -79,8 +79,8 @@ export class ShadowPasses {
     const { x, y, z } = this.scene.floatingOriginOffset;
     const { anchor } = this.traced;
     effect.setFloat4("rtShadowOrigin", x - anchor[0], y - anchor[1], z - anchor[2], 0);
-    shadows.forEach(({ lightIndex, radius, casterBits, generator }, channel) => {
-      effect.setFloat4(`rtShadow${channel}`, lightIndex, radius, casterBits, generator.darkness);
+    shadows.forEach(({ lightId, radius, casterSet, generator }, channel) => {
+      effect.setFloat4(`rtShadow${channel}`, lightId, radius, casterSet, generator.darkness);
     });
   }
 
@@ -96,8 +96,8 @@ export class ShadowPasses {
     const isExact = CHANNELS.map((i) => +(raysOf(shadows[i]) === 0 || shadows[i].radius === 0));
     const isFinal = grid.stride === 1 && isExact.every(Boolean);
     const lights = CHANNELS.map((i) => {
-      const { lightIndex = 0, radius = 0, casterBits = 0 } = shadows[i] ?? {};
-      return { index: lightIndex, radius, casters: casterBits, rayCount: raysOf(shadows[i]) };
+      const { lightId = 0, radius = 0, casterSet = 0 } = shadows[i] ?? {};
+      return { id: lightId, radius, casterSet, rayCount: raysOf(shadows[i]) };
     });
     const uniforms = { lights, darkest: isFinal ? darkest : [0, 0, 0, 0], stride: grid.stride };
     const output = isFinal ? view.signalLayer(layer) : denoiser.input(grid);

@@ -22,12 +22,12 @@ fn rtShadowSample(surface: RtSurface, light: RtLight, u: vec2f, choice: f32) -> 
   return first;
 }
 
-// `shadow` has the light's id, its radius for shadows, and the bit of its casters.
-fn rtShadowVisibility(surface: RtSurface, shadow: vec3f, u: vec2f, choice: f32) -> f32 {
+// `radius` takes the place of the light's own.
+fn rtShadowVisibility(surface: RtSurface, lightId: u32, radius: f32, casterSet: u32, u: vec2f, choice: f32) -> f32 {
   rtDisplacedSide = surface.displacedSide;
-  var light = rtLight(u32(shadow.x));
-  light.radius = shadow.y;
-  let toLight = rtShadowSample(surface, light, select(vec2f(0.5), u, shadow.y > 0.0), choice);
+  var light = rtLight(lightId);
+  light.radius = radius;
+  let toLight = rtShadowSample(surface, light, select(vec2f(0.5), u, radius > 0.0), choice);
   let facing = dot(surface.faceNormal, toLight.direction);
   let isFromBehind = surface.isTranslucent && facing < 0.0;
   if (!isFromBehind && facing <= 0.0 && dot(surface.normal, toLight.direction) < -RT_TERMINATOR_BAND) {
@@ -39,5 +39,5 @@ fn rtShadowVisibility(surface: RtSurface, shadow: vec3f, u: vec2f, choice: f32) 
   let origin = rtOffsetOrigin(surface.position + surface.toEye * select(RT_SHADOW_RETREAT * surface.footprint, 0.0, isFromBehind), side, surface.error + lift);
   // The ray keeps its end, so that it does not pass through a lamp's mount.
   let reach = toLight.distance - select(0.0, 2.0 * (surface.error + lift), toLight.distance < RT_FAR);
-  return rtTraceShadow(RayDescriptor(origin, 0.0, toLight.direction, max(reach, 0.0)), u32(shadow.z)).transmittance;
+  return rtTraceShadow(RayDescriptor(origin, 0.0, toLight.direction, max(reach, 0.0)), casterSet).transmittance;
 }

@@ -11,10 +11,10 @@ import { ShadowPasses } from "./shadowPasses.js";
 export interface Shadow {
   readonly generator: RayTracedShadowGenerator;
   /** In the scene's light table; -1 if it has no shadow now. */
-  readonly lightIndex: number;
+  readonly lightId: number;
   /** 0 for a hard shadow. Any other value leaves an area light its rectangle. */
   readonly radius: number;
-  readonly casterBits: number;
+  readonly casterSet: number;
 }
 
 /** All shadow generators of a scene: which channel each has, what it casts from, and what materials read. */
@@ -74,12 +74,12 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
       const isOn = scene.shadowsEnabled && scene.lightsEnabled && light.shadowEnabled && darkness < 1;
       return {
         generator,
-        lightIndex: isOn ? traced.tables.lights.idOf(light) : -1,
+        lightId: isOn ? traced.tables.lights.idOf(light) : -1,
         radius: isSoft ? (generator.radius ?? Math.max(light.radius, 1e-5)) : 0,
-        casterBits: this.casterSets.get(generator)?.set.bits ?? ALL_CASTERS,
+        casterSet: this.casterSets.get(generator)?.set.index ?? ALL_CASTERS,
       };
     });
-    const state = `${traced.tables.version} ${this.shadows.map((s) => [s.generator.light.uniqueId, s.lightIndex, s.radius])}`;
+    const state = `${traced.tables.version} ${this.shadows.map((s) => [s.generator.light.uniqueId, s.lightId, s.radius])}`;
     this.hasChanged = state !== this.state;
     this.state = state;
   }

@@ -4,9 +4,9 @@ import "../../render/gbuffer/surface.wgsl";
 import "./shadowRay.wgsl";
 
 struct ShadowLight {
-  index: f32,
+  id: u32,
   radius: f32,
-  casters: f32,
+  casterSet: u32,
   // 0 if it has no shadow.
   rayCount: u32,
 }
@@ -33,7 +33,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let shadow = shadows.lights[channel];
     var sum = 0.0;
     for (var i = 0u; i < shadow.rayCount; i++) {
-      sum += 1.0 - rtShadowVisibility(surface, vec3f(shadow.index, shadow.radius, shadow.casters), rtPattern(id.xy, i, shadow.rayCount), rtRandom(&random));
+      sum += 1.0 - rtShadowVisibility(surface, shadow.id, shadow.radius, shadow.casterSet, rtPattern(id.xy, i, shadow.rayCount), rtRandom(&random));
     }
     blocked = select(blocked, vec4f(sum / f32(max(shadow.rayCount, 1u))), vec4u(0u, 1u, 2u, 3u) == vec4u(channel));
   }

@@ -6,7 +6,7 @@ export const ALL_CASTERS = 0;
 /** The meshes that one light's shadow rays see. */
 export interface CasterSet {
   /** For `rtTraceShadow`: one more than its bit in each hit group's row. */
-  readonly bits: number;
+  readonly index: number;
   /** Call it when the set's members have changed. */
   invalidate(): void;
   dispose(): void;
@@ -27,7 +27,7 @@ export class CasterSets {
     tests[bit] = includes;
     const invalidate = (): void => void this.version++;
     invalidate();
-    return { bits: bit + 1, invalidate, dispose: () => void (tests[bit] === includes && (tests[bit] = null)) };
+    return { index: bit + 1, invalidate, dispose: () => void (tests[bit] === includes && (tests[bit] = null)) };
   }
 
   bitsOf(mesh: AbstractMesh): number[] {

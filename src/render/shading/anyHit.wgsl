@@ -11,7 +11,7 @@ const RT_MIN_TRANSMITTANCE: f32 = 0x1p-9f;
 
 struct RtFilter {
   ray: RayDescriptor,
-  casters: u32,
+  casterSet: u32,
   isShadow: bool,
   // Skips the back faces of materials that cull them, as a camera does.
   skipsBacks: bool,
@@ -31,18 +31,18 @@ var<private> rtFlatBack: RtFound;
 // may have sunk below the triangles that rays see, so its rays leave that mesh unhindered.
 var<private> rtDisplacedSide: u32;
 
-fn rtIsCaster(groupIndex: u32, group: RtGroup, casters: u32) -> bool {
+fn rtIsCaster(groupIndex: u32, group: RtGroup, casterSet: u32) -> bool {
   let blocksLight = (group.flags & RT_GROUP_BLOCKS_LIGHT) != 0u;
-  if (casters == RT_ALL_CASTERS || !blocksLight) {
+  if (casterSet == RT_ALL_CASTERS || !blocksLight) {
     return blocksLight;
   }
-  return rtTableBit(rtTables.casterBits + groupIndex * rtTables.casterStride, casters - 1u);
+  return rtTableBit(rtTables.casterBits + groupIndex * rtTables.casterStride, casterSet - 1u);
 }
 
 fn rtAnyHit(found: RtFound) -> bool {
   let groupIndex = rtGroupOf(found);
   let group = rtGroup(groupIndex);
-  if (!rtIsCaster(groupIndex, group, rtFilter.casters)) {
+  if (!rtIsCaster(groupIndex, group, rtFilter.casterSet)) {
     return false;
   }
   let isOwn = rtDisplacedSide != 0u && (group.flags >> RT_GROUP_TAG_SHIFT) == (rtDisplacedSide >> 1u);
@@ -96,26 +96,22 @@ struct RtShadow {
   group: u32,
 }
 
-fn rtTraceShadow(ray: RayDescriptor, casters: u32) -> RtShadow {
-  rtFilter = RtFilter(ray, casters, true, false, 0u, 1.0, -1.0, 0u);
+fn rtTraceShadow(ray: RayDescriptor, casterSet: u32) -> RtShadow {
+  rtFilter = RtFilter(ray, casterSet, true, false, 0u, 1.0, -1.0, 0u);
   let found = rtSearch(ray, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);
   let isStopped = found.record != 0u;
   return RtShadow(select(rtFilter.transmittance, 0.0, isStopped), select(rtFilter.dimmedAt, found.t, isStopped), rtFilter.group);
 }
 
 // The record of a miss is 0. A blended surface stops a ray with the probability of its opacity.
-fn rtTraceAmong(ray: RayDescriptor, seed: u32, casters: u32, skipsBacks: bool) -> RtFound {
-  rtFilter = RtFilter(ray, casters, false, skipsBacks, seed, 1.0, -1.0, 0u);
+fn rtTraceClosest(ray: RayDescriptor, seed: u32, casterSet: u32, skipsBacks: bool) -> RtFound {
+  rtFilter = RtFilter(ray, casterSet, false, skipsBacks, seed, 1.0, -1.0, 0u);
   rtFlatBack.record = 0u;
   let found = rtSearch(ray, RAY_FLAG_NONE);
   if (RT_HAS_ALPHA && rtFlatBack.record != 0u && (found.record == 0u || rtFlatBack.t < 0.9999 * found.t)) {
     return rtFlatBack;
   }
   return found;
-}
-
-fn rtTraceNearest(ray: RayDescriptor, seed: u32) -> RtFound {
-  return rtTraceAmong(ray, seed, RT_ALL_CASTERS, false);
 }
 
 // Eight roundings: those of interpolating a point, of its transform and of the transform back (Pharr et al., 6.8).

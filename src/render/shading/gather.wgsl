@@ -38,7 +38,7 @@ fn lobeOf(surface: RtSurface, normal: vec3f) -> RtBsdf {
 struct Gathered {
   // From surfaces.
   light: vec3f,
-  // The share of the lobe that sees the sky.
+  // The share of the sky that arrives through the lobe.
   open: f32,
   // Of a diffuse lobe: the sky's light, and what the same samples find if nothing blocks them.
   sky: vec3f,

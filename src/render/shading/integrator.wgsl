@@ -44,7 +44,7 @@ struct RtVertex {
 fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
   let isFirst = path.depth == 0u;
   let direction = path.ray.direction;
-  let found = rtTraceAmong(path.ray, seed, select(RT_ALL_CASTERS, integrator.firstCasterSet, isFirst), isFirst && integrator.firstSkipsBacks);
+  let found = rtTraceClosest(path.ray, seed, select(RT_ALL_CASTERS, integrator.firstCasterSet, isFirst), isFirst && integrator.firstSkipsBacks);
   rtDisplacedSide = 0u;
   var vertex = RtVertex();
   vertex.isHit = found.record != 0u;

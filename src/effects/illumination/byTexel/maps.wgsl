@@ -15,15 +15,15 @@ fn main(id: vec3u) {
   }
   let probe = dot(place / side, vec2u(1u, RT_PROBE_PROBES_PER_ROW));
   let texel = dot(place % side, vec2u(1u, side));
-  let shares = bitcast<vec4f>(record(probe, RECORD_RATES));
+  let blendRates = bitcast<vec4f>(record(probe, RECORD_RATES));
   var sum = bitcast<vec4f>(textureLoad(sumQuads, id.xy, 0));
   findRays(probe);
   if (isState) {
     sum = bitcast<vec4f>(record(probe, RECORD_STATE));
-  } else if (isDepth && shares.y > 0.0) {
-    sum = mix(sum, vec4f(gatherDepth(texel), 0.0), shares.y);
-  } else if (!isDepth && shares.x > 0.0) {
-    sum = mix(sum, gatherLight(texel), shares.x);
+  } else if (isDepth && blendRates.y > 0.0) {
+    sum = mix(sum, vec4f(gatherDepth(texel), 0.0), blendRates.y);
+  } else if (!isDepth && blendRates.x > 0.0) {
+    sum = mix(sum, gatherLight(texel), blendRates.x);
   }
   textureStore(quadOutput, id.xy, bitcast<vec4u>(sum));
   textureStore(output, id.xy, select(sum, depthTexel(sum.xyz), isDepth));

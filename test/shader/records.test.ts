@@ -1,0 +1,37 @@
+import { expect, it } from "vitest";
+import { compileShaderModule } from "../../scripts/shaderModules.js";
+import { Section } from "../../src/render/scene/tableMemory.js";
+import { pack, recordOf } from "../../src/shader/records.js";
+
+const source = `@record(table)
+struct Thing {
+  flags: u32,
+  color: vec3f,
+  size: f32,
+  turn: mat2x3f,
+}
+`;
+const module = new Function(compileShaderModule(source).replace("export default", "return"))();
+const layout = recordOf(module, "Thing");
+
+it("loads a record's fields from where WGSL lays them out", () => {
+  expect(layout.words).toBe(16);
+  expect(module.code).toContain(
+    "Thing(table[quad + 0u].x, bitcast<vec3f>(table[quad + 1u].xyz), bitcast<f32>(table[quad + 1u].w), " +
+      "mat2x3f(bitcast<vec3f>(table[quad + 2u].xyz), bitcast<vec3f>(table[quad + 3u].xyz)))",
+  );
+});
+
+it("writes a record's fields by name, whole or in part", () => {
+  const values = { flags: 7, color: [1, 2, 3], size: 4, turn: [5, 6, 7, 0, 8, 9, 10] };
+  const words = pack(layout, values);
+  expect([words[0], ...new Float32Array(words.buffer, 16)]).toEqual([7, 1, 2, 3, 4, 5, 6, 7, 0, 8, 9, 10, 0]);
+  expect(() => pack(layout, { flags: 7 })).toThrow('"color"');
+
+  const section = new Section(null);
+  section.write(layout, 16, { ...values, size: 1 });
+  const { changeCount } = section;
+  section.write(layout, 16, { flags: 7, size: 4 });
+  expect(section.changeCount).toBe(changeCount + 1);
+  expect(new Uint32Array(section.floats.buffer, 64, 16)).toEqual(words);
+});
