@@ -3,9 +3,7 @@ import { expect, it } from "vitest";
 import { splitDeclarations } from "../../scripts/shaderModules.js";
 import { link, sourceOf } from "../../src/shader/module.js";
 
-// It is in Babylon's own dialect, and is imported as text.
-const isModule = (file) => file.endsWith(".wgsl") && !file.endsWith("overlay.wgsl");
-const files = readdirSync("src", { recursive: true }).filter(isModule);
+const files = readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".wgsl"));
 const modules = await Promise.all(files.map(async (file) => (await import(`${process.cwd()}/src/${file}`)).default));
 const texts = new Map(modules.map((module, i) => [module, readFileSync(`src/${files[i]}`, "utf8")]));
 

@@ -8,7 +8,8 @@ import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import "@babylonjs/core/ShadersWGSL/imageProcessing.fragment.js";
 import "@babylonjs/core/ShadersWGSL/postprocess.vertex.js";
-import fragmentShader from "./overlay.wgsl?raw";
+import { sourceOf } from "../../shader/module.js";
+import overlay from "./overlay.wgsl";
 
 /** Blends a linear picture over what the camera has drawn, toned as a material's colour would be. */
 export class Overlay {
@@ -56,7 +57,7 @@ export class Overlay {
       const samplers = ["picture"];
       ImageProcessingConfiguration.PrepareUniforms(uniforms, values);
       ImageProcessingConfiguration.PrepareSamplers(samplers, values);
-      const options = { name: "path tracer", fragmentShader, defines, uniforms, samplers };
+      const options = { name: "path tracer", fragmentShader: sourceOf(overlay), defines, uniforms, samplers };
       const wrapper = new EffectWrapper({ ...options, engine: scene.getEngine(), shaderLanguage: ShaderLanguage.WGSL });
       this.current = { defines, wrapper };
     }
