@@ -4,7 +4,7 @@ import { WgslReflect } from "wgsl_reflect/wgsl_reflect.module.js";
 const IMPORT = /^import (?:\{ (.+) \} from )?"(.+)";/;
 const RECORD = /^@record\((\w+)\)\s*/;
 
-const isResource = (declaration) => /^var(?!<(private|workgroup|extern))/.test(declaration);
+const isResource = (declaration) => /^var\b(?!<(private|workgroup|extern))/.test(declaration);
 
 /** Each starts in the first column, and its attributes may be on the line above. */
 export function splitDeclarations(text) {
