@@ -7,7 +7,7 @@ export interface RecordLayout {
   readonly fields: Readonly<Record<string, Field>>;
 }
 
-interface Field {
+export interface Field {
   readonly offset: number;
   /** Numbers, or structs. Each struct of an array follows the one before. */
   readonly type: "float" | "integer" | RecordLayout;

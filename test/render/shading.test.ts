@@ -122,7 +122,7 @@ describe("ids", () => {
       return mat4x4f(vec4f(rtLight(u32(a.x)).color.r, sum, 0.0, 0.0), vec4f(), vec4f(), vec4f());`;
     const { traced, run } = await createShadingRig(scene, body, { isShaded: false });
     await traced.prepareAsync(true);
-    const ids = lights.map((light) => traced.tables.lights.idOf(light));
+    const ids = lights.map((light) => traced.tables.lights.ids.get(light));
     /** The intensity under each of the first ids, then the sum of the lamps that are sampled. */
     const read = async () => {
       const { version } = traced.tables;
@@ -143,7 +143,7 @@ describe("ids", () => {
     for (let i = 0; i < 20; i++) {
       const flash = lamp(1);
       traced.update(true);
-      expect(traced.tables.lights.idOf(flash)).toBeLessThan(5);
+      expect(traced.tables.lights.idOf(flash)).toBeOneOf([0, 1, 2, 3, 4]);
       flash.dispose();
     }
     scene.dispose();

@@ -22,16 +22,17 @@ it("loads a record's fields from where WGSL lays them out", () => {
   );
 });
 
-it("writes a record's fields by name, whole or in part", () => {
+it("writes a record's fields by name, all at once or one by one", () => {
   const values = { flags: 7, color: [1, 2, 3], size: 4, turn: [5, 6, 7, 0, 8, 9, 10] };
   const words = pack(layout, values);
   expect([words[0], ...new Float32Array(words.buffer, 16)]).toEqual([7, 1, 2, 3, 4, 5, 6, 7, 0, 8, 9, 10, 0]);
   expect(() => pack(layout, { flags: 7 })).toThrow('"color"');
 
   const section = new Section(null);
-  section.write(layout, 16, { ...values, size: 1 });
+  for (const name in values) section.set(16, layout.fields[name], name === "size" ? 1 : values[name]);
   const { changeCount } = section;
-  section.write(layout, 16, { flags: 7, size: 4 });
+  section.set(16, layout.fields.flags, 7);
+  section.set(16, layout.fields.size, 4);
   expect(section.changeCount).toBe(changeCount + 1);
   expect(new Uint32Array(section.floats.buffer, 64, 16)).toEqual(words);
 });

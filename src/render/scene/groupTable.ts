@@ -18,7 +18,6 @@ import { Section, type TableMemory } from "./tableMemory.js";
 import type { VertexTable } from "./vertexTable.js";
 
 const WHITE = { r: 1, g: 1, b: 1, a: 1 };
-const NO_ROW: readonly number[] = [];
 const NOT_SOLID =
   GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Transmissive | GroupFlags.Clipped | GroupFlags.Flattened;
 const inverse = new Matrix();
@@ -40,8 +39,7 @@ export class Part {
   /** Set by the list of emitters. */
   isSampled: boolean = false;
   /** What its groups were last written with. */
-  written: Readonly<Record<string, number>> = {};
-  lightRow: readonly number[] = [];
+  written: readonly number[] = [];
 
   constructor(
     readonly mesh: Mesh,
@@ -94,7 +92,8 @@ export class GroupTable {
       // A merged mesh's transform is baked into its corners, but not into its normals.
       const { m } = merged.has(group) ? group.mesh.getWorldMatrix().invertToRef(inverse) : Matrix.IdentityReadOnly;
       const normalMatrix = [m[0], m[4], m[8], 0, m[1], m[5], m[9], 0, m[2], m[6], m[10]];
-      this.section.write(GROUP, index * GROUP.words, { meshId: model.entryOf(group.mesh)!.slot, normalMatrix });
+      this.section.set(index * GROUP.words, GROUP.fields.meshId, model.entryOf(group.mesh)!.slot);
+      this.section.set(index * GROUP.words, GROUP.fields.normalMatrix, normalMatrix);
     });
     this.parts = [...partsOfMesh.values()].flat();
     return true;
@@ -142,29 +141,32 @@ export class GroupTable {
     for (const part of this.parts) {
       const { mesh, shape, written } = part;
       const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
-      const vertices = isNeeded ? this.vertices.use(shape) : null;
-      const record: Part["written"] = {
-        flags:
-          part.flags |
-          (part.isSampled ? GroupFlags.SampledEmitter : 0) |
-          (part.blocksLight ? GroupFlags.BlocksLight : 0),
-        material: part.material.id,
-        visibility: mesh.visibility,
-        indices: vertices?.indices[part.index]?.start ?? 0,
-        vertices: vertices?.firstVertexWord(shape, part.index) ?? 0,
-        thinColors: (mesh.hasThinInstances && vertices?.thinColors?.start) || 0,
-        vertexFormat: vertices?.format ?? 0,
-      };
-      const lightRow = lightBits.stride > 0 ? lightBits.rowOf(lights.bitsOf(mesh)) : NO_ROW;
-      let isChanged = areCastersNew || lightRow.length !== part.lightRow.length;
-      for (const name in record) isChanged ||= record[name] !== written[name];
-      isChanged ||= lightRow.some((word, i) => word !== part.lightRow[i]);
+      const stored = isNeeded ? this.vertices.use(shape) : null;
+      const { visibility } = mesh;
+      const material = part.material.id;
+      const flags =
+        part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0) | (part.blocksLight ? GroupFlags.BlocksLight : 0);
+      const indices = stored?.indices[part.index]?.start ?? 0;
+      const vertices = stored?.firstVertexWord(shape, part.index) ?? 0;
+      const thinColors = (mesh.hasThinInstances && stored?.thinColors?.start) || 0;
+      const vertexFormat = stored?.format ?? 0;
+      const state = [flags, material, visibility, indices, vertices, thinColors, vertexFormat];
+      const lightRow = lightBits.stride > 0 ? lightBits.rowOf(lights.bitsOf(mesh)) : null;
+      if (lightRow) state.push(...lightRow);
+      const isChanged =
+        areCastersNew || state.length !== written.length || state.some((value, i) => value !== written[i]);
       if (isChanged) {
-        part.written = record;
-        part.lightRow = lightRow;
+        part.written = state;
         for (const index of part.groups) {
-          section.write(GROUP, index * GROUP.words, record);
-          lightBits.write(index, lightRow);
+          const at = index * GROUP.words;
+          section.set(at, GROUP.fields.flags, flags);
+          section.set(at, GROUP.fields.material, material);
+          section.set(at, GROUP.fields.visibility, visibility);
+          section.set(at, GROUP.fields.indices, indices);
+          section.set(at, GROUP.fields.vertices, vertices);
+          section.set(at, GROUP.fields.thinColors, thinColors);
+          section.set(at, GROUP.fields.vertexFormat, vertexFormat);
+          if (lightRow) lightBits.write(index, lightRow);
           if (casterBits.stride > 0)
             casterBits.write(index, casterBits.rowOf(this.casters.bitsOf(this.hitGroups[index]!.mesh)));
         }
@@ -178,7 +180,7 @@ export class GroupTable {
     for (const index of groups) {
       const { instancedBuffers } = this.hitGroups[index]!.mesh;
       const { r, g, b, a = 1 } = instancedBuffers?.color ?? instancedBuffers?.instanceColor ?? WHITE;
-      this.section.write(GROUP, index * GROUP.words, { color: [r, g, b, material.desc.opacity.usesColors ? a : 1] });
+      this.section.set(index * GROUP.words, GROUP.fields.color, [r, g, b, material.desc.opacity.usesColors ? a : 1]);
     }
   }
 }

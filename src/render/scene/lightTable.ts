@@ -9,7 +9,7 @@ import { StableIds } from "./stableIds.js";
 import { LIGHT, LightKind } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 
-const WORDS = LIGHT.words;
+const { words: WORDS, fields } = LIGHT;
 const [position, direction, width, height] = [0, 1, 2, 3].map(() => new Vector3());
 
 function isSelective(light: Light): boolean {
@@ -30,10 +30,9 @@ export class LightTable {
   /** The lights that are on, in the scene's order, but for `hemispheres`, which belong to the sky. */
   readonly list: Light[] = [];
   readonly hemispheres: HemisphericLight[] = [];
-  private readonly ids = new StableIds<Light>();
+  readonly ids = new StableIds<Light>();
   /** The bit of each light that does not reach every mesh. Those in a clustered container have the container's. */
   private readonly selective = new Map<Light, number>();
-  private readonly activeIds = new Map<Light, number>();
 
   constructor(
     private readonly scene: Scene,
@@ -43,16 +42,15 @@ export class LightTable {
     this.active = new Section(memory);
   }
 
-  /** The id for `rtLight`, or -1 if the light is off. */
+  /** The id for `rtLight`, or -1 if the light is not in `list`. */
   idOf(light: Light): number {
-    return this.activeIds.get(light) ?? -1;
+    return this.list.includes(light) ? this.ids.get(light) : -1;
   }
 
   /** A copy of the records of `list`. */
   copyRecords(): Float32Array[] {
-    return this.list.map((light) =>
-      this.section.floats.slice(this.idOf(light) * WORDS, (this.idOf(light) + 1) * WORDS),
-    );
+    const starts = this.list.map((light) => this.ids.get(light) * WORDS);
+    return starts.map((at) => this.section.floats.slice(at, at + WORDS));
   }
 
   get selectiveCount(): number {
@@ -69,14 +67,13 @@ export class LightTable {
     const { list, hemispheres, scene, selective, section, active } = this;
     list.length = hemispheres.length = 0;
     selective.clear();
-    this.activeIds.clear();
     for (const light of scene.lights) {
       if (scene.lightsEnabled && light.isEnabled() && isSelective(light)) selective.set(light, selective.size);
       this.add(light, scene.lightsEnabled, (selective.get(light) ?? -1) + 1, anchor);
     }
     this.ids.sweep((id) => section.clear(id * WORDS, WORDS));
     active.reserve(this.ids.limit);
-    [...list, ...hemispheres].forEach((light, i) => active.setWord(i, this.idOf(light)));
+    [...list, ...hemispheres].forEach((light, i) => active.setWord(i, this.ids.get(light)));
     return [section.upload(), active.upload()].includes(true);
   }
 
@@ -91,7 +88,6 @@ export class LightTable {
     const id = this.ids.use(light);
     this.section.reserve((id + 1) * WORDS);
     if (!isOn) return this.section.clear(id * WORDS, WORDS);
-    this.activeIds.set(light, id);
     if (kind === LightKind.Hemispheric) {
       this.hemispheres.push(light as HemisphericLight);
       this.writeHemisphere(id * WORDS, light as HemisphericLight, receiverSet);
@@ -102,13 +98,11 @@ export class LightTable {
   }
 
   private writeHemisphere(at: number, light: HemisphericLight, receiverSet: number): void {
-    this.section.write(LIGHT, at, {
-      kind: LightKind.Hemispheric,
-      direction: light.direction.normalizeToRef(direction).asArray(),
-      color: light.diffuse.scale(light.getScaledIntensity()).asArray(),
-      groundColor: light.groundColor.scale(light.intensity).asArray(),
-      receiverSet,
-    });
+    this.section.set(at, fields.kind, LightKind.Hemispheric);
+    this.section.set(at, fields.direction, light.direction.normalizeToRef(direction).asArray());
+    this.section.set(at, fields.color, light.diffuse.scale(light.getScaledIntensity()).asArray());
+    this.section.set(at, fields.groundColor, light.groundColor.scale(light.intensity).asArray());
+    this.section.set(at, fields.receiverSet, receiverSet);
   }
 
   private write(
@@ -132,20 +126,19 @@ export class LightTable {
     else position.subtractFromFloatsToRef(anchor[0], anchor[1], anchor[2], position);
     const isSpot = kind === LightKind.Spot;
     const coneCosine = isSpot ? Math.cos(light.angle / 2) : 0;
-    this.section.write(LIGHT, at, {
-      position: position.asArray(),
-      kind,
-      direction: direction.asArray(),
-      radius: light.radius,
-      color: light.diffuse.scale(light.getScaledIntensity()).asArray(),
-      range: Math.min(light.range, 1e18),
-      halfWidth: width.asArray(),
-      falloff: light.falloffType,
-      halfHeight: height.asArray(),
-      receiverSet,
-      coneCosine,
-      coneExponent: isSpot ? light.exponent : 0,
-      coneEdgeScale: isSpot ? 1 / Math.max(0.001, Math.cos(light.innerAngle / 2) - coneCosine) : 0,
-    });
+    const coneEdgeScale = isSpot ? 1 / Math.max(0.001, Math.cos(light.innerAngle / 2) - coneCosine) : 0;
+    this.section.set(at, fields.position, position.asArray());
+    this.section.set(at, fields.kind, kind);
+    this.section.set(at, fields.direction, direction.asArray());
+    this.section.set(at, fields.radius, light.radius);
+    this.section.set(at, fields.color, light.diffuse.scale(light.getScaledIntensity()).asArray());
+    this.section.set(at, fields.range, Math.min(light.range, 1e18));
+    this.section.set(at, fields.halfWidth, width.asArray());
+    this.section.set(at, fields.falloff, light.falloffType);
+    this.section.set(at, fields.halfHeight, height.asArray());
+    this.section.set(at, fields.receiverSet, receiverSet);
+    this.section.set(at, fields.coneCosine, coneCosine);
+    this.section.set(at, fields.coneExponent, isSpot ? light.exponent : 0);
+    this.section.set(at, fields.coneEdgeScale, coneEdgeScale);
   }
 }

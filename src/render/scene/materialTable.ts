@@ -88,9 +88,9 @@ export class MaterialTable {
       const shaded = isShaded ? SHADED_MAPS : 0;
       const needed = shaded | (entry.hasAlpha ? (entry.desc.transmission > 0 ? GLASS_MAPS : ALPHA_MAPS) : 0);
       for (let slot = 0; slot < MapSlot.Count; slot++) {
-        const isNeeded = (needed >> slot) & 1;
+        const texture = (needed >> slot) & 1 ? entry.desc.maps[slot] : null;
         const isColor = slot === MapSlot.Base || slot === MapSlot.Emission;
-        entry.tiles[slot] = isNeeded ? tiles.use(entry.desc.maps[slot], isColor) : null;
+        entry.tiles[slot] = texture ? tiles.use(texture, isColor) : null;
       }
     }
     const areTilesChanged = tiles.settle();
@@ -105,6 +105,8 @@ export class MaterialTable {
   }
 
   private write({ id, desc, tiles }: MaterialEntry): void {
+    const { section } = this;
+    const { fields } = MATERIAL;
     const { opacity } = desc;
     const at = id * MATERIAL_STRIDE;
     let maps = 0;
@@ -123,20 +125,34 @@ export class MaterialTable {
       (desc.isGamma ? MaterialFlags.Gamma : 0);
     // Babylon takes its frame from the screen's derivatives, which turns it round in a left-handed scene.
     const turn = this.scene.useRightHandedSystem ? 1 : -1;
-    const normalScale = [turn * desc.normalScale[0], turn * desc.normalScale[1]];
-    const { base, metallic, roughness, f0, f90, emission, ambient } = desc;
-    const { falloff, lightScale, environmentScale, gammaBias, gammaLimit } = desc;
-    this.section.write(MATERIAL, at, { flags, maps, id, base, metallic, roughness, f0, f90, emission, normalScale });
-    this.section.write(MATERIAL, at, { falloff, lightScale, environmentScale, ambient, gammaBias, gammaLimit });
+    section.set(at, fields.flags, flags);
+    section.set(at, fields.maps, maps);
+    section.set(at, fields.id, id);
+    section.set(at, fields.normalScale, [turn * desc.normalScale[0], turn * desc.normalScale[1]]);
+    section.set(at, fields.base, desc.base);
+    section.set(at, fields.metallic, desc.metallic);
+    section.set(at, fields.roughness, desc.roughness);
+    section.set(at, fields.f0, desc.f0);
+    section.set(at, fields.f90, desc.f90);
+    section.set(at, fields.emission, desc.emission);
+    section.set(at, fields.ambient, desc.ambient);
+    section.set(at, fields.falloff, desc.falloff);
+    section.set(at, fields.lightScale, desc.lightScale);
+    section.set(at, fields.environmentScale, desc.environmentScale);
+    if (!desc.isGamma) return;
+    section.set(at, fields.gammaBias, desc.gammaBias);
+    section.set(at, fields.gammaLimit, desc.gammaLimit);
   }
 
   /** It must come before `write`, to notice a change of `metallic`. */
   private writeOpacity({ id, desc, clipPlanes }: MaterialEntry, [x, y, z]: readonly number[]): void {
     const { section } = this;
     const { changeCount } = section;
-    const { opacity, transmission, metallic } = desc;
     const at = id * MATERIAL_STRIDE;
-    section.write(MATERIAL, at, { alpha: opacity.alpha, alphaCutOff: opacity.cutOff, transmission, metallic });
+    section.set(at, MATERIAL.fields.alpha, desc.opacity.alpha);
+    section.set(at, MATERIAL.fields.alphaCutOff, desc.opacity.cutOff);
+    section.set(at, MATERIAL.fields.transmission, desc.transmission);
+    section.set(at, MATERIAL.fields.metallic, desc.metallic);
     clipPlanes.forEach(({ normal, d }, i) => {
       const distance = d + normal.x * x + normal.y * y + normal.z * z;
       section.setFloats(at + CLIP_PLANES_AT + 4 * i, [normal.x, normal.y, normal.z, distance]);
@@ -154,7 +170,9 @@ export class MaterialTable {
       (+NEAREST_MODES.includes(texture.samplingMode) << MapField.IsNearest) |
       (channel << MapField.Channel) |
       (size << MapField.Size);
-    const tile = x | (y << 12) | (layer << 24);
-    this.section.write(MAP, at, { toU: [m[0], m[4], m[8]], toV: [m[1], m[5], m[9]], tile, flags });
+    this.section.set(at, MAP.fields.toU, [m[0], m[4], m[8]]);
+    this.section.set(at, MAP.fields.toV, [m[1], m[5], m[9]]);
+    this.section.set(at, MAP.fields.tile, x | (y << 12) | (layer << 24));
+    this.section.set(at, MAP.fields.flags, flags);
   }
 }

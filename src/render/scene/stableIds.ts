@@ -5,6 +5,11 @@ export class StableIds<Key> {
   private readonly entries = new Map<Key, { id: number; isUsed: boolean }>();
   private readonly free: number[] = [];
 
+  /** -1 for a key that has none. */
+  get(key: Key): number {
+    return this.entries.get(key)?.id ?? -1;
+  }
+
   /** Keeps the key through the next `sweep`. */
   use(key: Key): number {
     let entry = this.entries.get(key);

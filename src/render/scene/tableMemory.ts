@@ -1,7 +1,7 @@
 import { CapacityError } from "../../dxr/errors.js";
 import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
 import { mebibytes, RAISE_LIMITS, roundUp } from "../../device/gpu/webgpu.js";
-import type { RecordLayout } from "../../shader/records.js";
+import type { Field } from "../../shader/records.js";
 import type { QuadArray } from "../backend/backend.js";
 
 /** Words in the tables' memory. The start is a multiple of four, and never 0. */
@@ -76,21 +76,19 @@ export class Section {
 
   /** NaN is stored as 0, so that one bad property cannot spread through the picture. */
   private setFloat(at: number, value: number): void {
+    // Nearly every value is as it was in the frame before.
+    if (this.floats[at] === Math.fround(value)) return;
     const stored = Math.fround(Math.min(Math.max(value || 0, -1e30), 1e30));
     if (this.floats[at] === stored) return;
     this.floats[at] = stored;
     this.noteChange(at);
   }
 
-  /** Writes some or all fields of the record that starts at word `at`. Vectors and matrices hold floats. */
-  write({ fields }: RecordLayout, at: number, values: Readonly<Record<string, number | readonly number[]>>): void {
-    for (const name in values) {
-      const { offset, type } = fields[name];
-      const value = values[name];
-      if (Array.isArray(value)) this.setFloats(at + offset, value);
-      else if (type === "float") this.setFloat(at + offset, value as number);
-      else this.setWord(at + offset, value as number);
-    }
+  /** Sets one field of the record that starts at word `at`. Vectors and matrices hold floats. */
+  set(at: number, { offset, type }: Field, value: number | readonly number[]): void {
+    if (Array.isArray(value)) this.setFloats(at + offset, value);
+    else if (type === "float") this.setFloat(at + offset, value as number);
+    else this.setWord(at + offset, value as number);
   }
 
   setFloats(at: number, values: readonly number[]): void {
