@@ -25,7 +25,8 @@ let nearestRecord = -1;
 
 function keepIfNearer(walk: SceneWalk): void {
   if (!nearest.find(walk.corners, walk.tMax)) return;
-  const { minDistance, maxDistance } = walk;
+  const { maxDistance } = walk;
+  const { minDistance } = walk.query;
   if (nearest.distance < minDistance * minDistance) return;
   if (nearest.distance > maxDistance * maxDistance) {
     const gap = Math.sqrt(nearest.distance) - maxDistance;
@@ -56,7 +57,6 @@ export function findClosestPoint(rt: QueryScene, point: Vector3, options?: Close
   if (!(maxDistance >= 0)) fail("maxDistance", `must be zero or more, not ${maxDistance}`);
   const walk = SceneWalk.begin(rt, options, OPTIONS);
   try {
-    walk.minDistance = options?.minDistance ?? 0;
     walk.maxDistance = maxDistance;
     walk.run(point, walk.ball, (maxDistance + roomAround(point, maxDistance)) ** 2, searchShape);
     const { best, offset } = walk;

@@ -79,7 +79,7 @@ function isInsideShape(walk: SceneWalk): boolean {
 export function IsInsideMesh(rt: QueryScene, point: Vector3, mesh: AbstractMesh): boolean {
   checkPoint("point", point);
   const walk = SceneWalk.begin(rt, undefined);
-  walk.checksAll = true;
+  walk.checksAllParts = true;
   try {
     walk.run(point, walk.ball, 0, () => isInsideShape(walk) && walk.stop(), entryOf(rt, "mesh", mesh));
     return walk.tMax < 0;
@@ -93,7 +93,7 @@ export function FindEnclosingMeshes(rt: QueryScene, point: Vector3, options?: Sp
   checkPoint("point", point);
   const found: EnclosingMesh[] = [];
   const walk = SceneWalk.begin(rt, options);
-  walk.checksAll = true;
+  walk.checksAllParts = true;
   try {
     walk.run(point, walk.ball, 0, ({ surface }) => {
       if (isInsideShape(walk)) found.push({ mesh: surface.mesh!, thinInstanceIndex: surface.thinIndex });

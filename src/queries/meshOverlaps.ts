@@ -55,7 +55,7 @@ function findPairs(
     const walk = (other = SceneWalk.begin(rt, options, OPTIONS));
     const entry = entryOf(rt, "mesh", mesh);
     const only = others ? entryOf(rt, "other", others[0]) : undefined;
-    own.checksAll = walk.checksAll = true;
+    own.checksAllParts = walk.checksAllParts = true;
     walk.follow(own, entry);
     const [region, center] = [new SweptRegion(), new Vector3()];
     let isFound = false;

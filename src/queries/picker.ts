@@ -1,6 +1,6 @@
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { MeshPredicate, Ray, TrianglePickingPredicate } from "@babylonjs/core/Culling/ray.core.js";
-import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Vector3, type Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { RayFlags } from "../dxr/enums.js";
 import { thicken } from "../math/matrices.js";
@@ -10,7 +10,9 @@ import { CutOuts } from "./cutOuts.js";
 import { TracedPickingInfo } from "./pickingInfo.js";
 import { needsStockCode, PickTree } from "../accel/pickTree.js";
 import { QueryKind, type CastOptions } from "./query.js";
+import { CAST_OPTIONS } from "./queryOptions.js";
 import { SceneSearch } from "./sceneSearch.js";
+import type { SceneWalk } from "./sceneWalk.js";
 
 const miss = new PickingInfo();
 /** For a caller's plain result. Changing its prototype instead would make the engine box its numbers. */
@@ -30,6 +32,8 @@ export class Picker {
   lastSteps: number = 0;
   /** Searches in progress, spatial queries included. */
   depth: number = 0;
+  /** Those of spatial queries, by depth. */
+  readonly walks: SceneWalk[] = [];
   /** Searches that have begun, but wait for the trees. */
   private waitingCount: number = 0;
   private readonly searches: SceneSearch[] = [];
@@ -99,7 +103,7 @@ export class Picker {
   isOccluded(from: Vector3, to: Vector3, options: CastOptions | undefined): boolean {
     const search = this.begin(QueryKind.Occlusion, options, null);
     try {
-      search.worldRay.set(from, to.subtractToRef(from, direction));
+      search.worldProbe.set(from, to.subtractToRef(from, direction));
       search.query.flags |= RayFlags.AcceptFirstHitAndEndSearch;
       this.run(search);
       return search.isHit;
@@ -119,7 +123,6 @@ export class Picker {
     const { model, pickTree } = this;
     const search = this.begin(QueryKind.Pick, undefined, ray);
     try {
-      const { query, meshRay, worldRay } = search;
       // For a thin instance Babylon passes a temporary matrix, which posing a skeleton may overwrite.
       if (world && skipBoundingInfo) world = world.clone();
       if (this.depth === 1) model.refreshGeometry();
@@ -135,18 +138,14 @@ export class Picker {
       const hasInstances = mesh.hasThinInstances && !skipBoundingInfo;
       if (hasInstances && this.depth === 1) pickTree.refreshBounds();
       const thinTree = hasInstances ? pickTree.thinTrees.get(entry.slot) : undefined;
-      query.trianglePredicate = trianglePredicate ?? null;
-      search.restart();
-      meshRay.enter(worldRay, Matrix.IdentityReadOnly.m, 0);
-      if (!meshRay.isValid) return new PickingInfo();
-      if (thinTree && !world) search.traceThinInstances(thinTree);
-      else if (!thinTree || thinTree.hasIdentity) search.traceShape(entry, -1, meshRay, worldRay);
+      search.query.trianglePredicate = trianglePredicate ?? null;
+      search.runInMeshSpace(entry, thinTree, !world);
       if (!search.isHit) return new PickingInfo();
 
       const info = search.describeHit();
       world ??= mesh.getWorldMatrix();
       const point = info.pickedPoint!;
-      const offset = worldRay.pointAt(0, direction).subtractInPlace(point);
+      const offset = search.worldProbe.pointAt(0, direction).subtractInPlace(point);
       info.distance = Vector3.TransformNormalToRef(offset, world, offset).length();
       Vector3.TransformCoordinatesToRef(point, world, point);
       return info;
@@ -157,21 +156,19 @@ export class Picker {
 
   private begin(kind: QueryKind, options: CastOptions | undefined, ray: Ray | null): SceneSearch {
     const index = this.depth + this.waitingCount;
-    const search = (this.searches[index] ??= new SceneSearch(this.pickTree, this.trees, this.cutOuts, index === 0));
+    const search = (this.searches[index] ??= new SceneSearch(this, index === 0));
     const { query } = search;
-    query.reset(kind, options);
+    query.reset(kind, options, CAST_OPTIONS);
     query.length = ray ? ray.length : 1;
     query.epsilon = ray ? ray.epsilon : 0;
-    if (ray) search.worldRay.set(ray.origin, ray.direction);
+    if (ray) search.worldProbe.set(ray.origin, ray.direction);
     this.depth++;
     return search;
   }
 
   private end(search: SceneSearch): void {
-    this.depth--;
     this.lastSteps = search.steps;
-    search.query.predicate = search.query.filter = search.query.trianglePredicate = null;
-    search.restart();
+    search.end();
   }
 
   private run(search: SceneSearch, predicate?: MeshPredicate, trianglePredicate?: TrianglePickingPredicate): void {

@@ -3,28 +3,23 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { RayFlags } from "../dxr/enums.js";
 import { isBackdrop } from "../scene/backdrop.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
-import { CAST_OPTIONS, checkOptions, type QueryOptions } from "./queryOptions.js";
+import { checkOptions, type OptionTypes, type QueryOptions } from "./queryOptions.js";
 
 /** What a cast sees: it honours every one of the options. */
 export type CastOptions = QueryOptions;
-
-/** Whether a mesh is among those that a cast or a spatial query sees, before its predicate is asked. */
-export function isCastAt(entry: MeshEntry, includeHidden: boolean): boolean {
-  return (includeHidden ? !entry.mesh.isBlocked : entry.isShown) && !isBackdrop(entry);
-}
 
 export enum QueryKind {
   /** Babylon's picks: its filter, lines and points too. */
   Pick,
   /** The same, for the nearest hit on each mesh and thin instance. */
   MultiPick,
-  /** Triangles of what is drawn. */
+  /** Triangles of what is drawn. Spatial queries see the same. */
   Cast,
   /** A cast that leaves out the surfaces at its two ends. */
   Occlusion,
 }
 
-/** All that one search is asked, but for the ray's origin and direction. */
+/** What one traversal is asked, apart from its ray or region. */
 export class Query {
   kind: QueryKind = QueryKind.Pick;
   /** In multiples of the direction. */
@@ -55,14 +50,24 @@ export class Query {
     return (this.flags & RayFlags.AcceptFirstHitAndEndSearch) !== 0 && this.kind !== QueryKind.MultiPick;
   }
 
+  /** The mesh filter of every query. */
+  sees(entry: MeshEntry): boolean {
+    const { mesh, options } = entry;
+    if ((options.mask & this.mask) === 0) return false;
+    if (this.predicate || this.includeHidden ? mesh.isBlocked : !entry.isShown) return false;
+    if (this.isPick ? !this.predicate && !mesh.isPickable : isBackdrop(entry)) return false;
+    return this.accepts(mesh, -1);
+  }
+
   /** Asks the predicates about a mesh, with -1, or about one of its thin instances. */
   accepts(mesh: AbstractMesh, thinIndex: number): boolean {
     const { predicate, filter } = this;
     return (!predicate || predicate(mesh, thinIndex)) && (!filter || filter(mesh, thinIndex));
   }
 
-  reset(kind: QueryKind, options: CastOptions | undefined): void {
-    checkOptions(options, CAST_OPTIONS);
+  /** @param types The options that the query honours. */
+  reset(kind: QueryKind, options: QueryOptions | undefined, types: OptionTypes): void {
+    checkOptions(options, types);
     this.kind = kind;
     this.fastCheck = false;
     this.mask = options?.mask ?? 0xff;
@@ -73,6 +78,5 @@ export class Query {
     this.filter = options?.predicate ?? null;
     this.alphaTest = options?.alphaTest === true;
     this.clipPlanes = options?.clipPlanes === true;
-    this.predicate = this.trianglePredicate = null;
   }
 }

@@ -2,16 +2,13 @@ import type { Tree } from "../bvh/tree.js";
 import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
 import { RayFlags } from "../dxr/enums.js";
 import type { Shape } from "../scene/shape.js";
-import type { ShapeTrees } from "../accel/shapeTrees.js";
-import type { MeshEntry } from "../scene/meshEntry.js";
-import { materialOf, type MeshSource } from "../scene/meshSource.js";
-import type { SceneModel } from "../scene/sceneModel.js";
-import type { CutOuts } from "./cutOuts.js";
+import { materialOf } from "../scene/meshSource.js";
 import { isClipped, measureNearMiss, passesTrianglePredicate, touchesAnEnd } from "./hitFilters.js";
+import type { BoxRay } from "../accel/boxTree.js";
 import type { LocalRay } from "../accel/localRay.js";
-import { SurfaceHit } from "./pickingInfo.js";
-import { Query, QueryKind } from "./query.js";
+import { QueryKind } from "./query.js";
 import { ShapeScanner } from "./scanShape.js";
+import { SceneTraversal } from "./sceneTraversal.js";
 import { F32_ERROR, MAX_SLACK, Tolerance } from "./tolerance.js";
 
 /** Distances this close, as a share, are a tie: they differ by the rounding of doubles. */
@@ -25,51 +22,31 @@ export const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontF
 // Filled and read with no callback in between.
 const tolerance = new Tolerance();
 
-/** The bottom half of a search: finds the best hit on the triangles of the meshes that it is shown. */
-export class ShapeSearch {
-  readonly query = new Query();
-  /** Its `mesh` is null until there is one. */
-  readonly best = new SurfaceHit();
-  /** Nothing beyond this can win. Negative once the search is over. */
-  tMax: number = NaN;
-  /** Boxes tested and nodes visited. */
-  steps: number = 0;
+/** The bottom level of a ray's traversal: finds the best hit on the triangles of each shape. */
+export abstract class ShapeSearch extends SceneTraversal {
+  abstract override readonly worldProbe: BoxRay;
+  /** In the space of the current mesh or thin instance. */
+  protected ray!: LocalRay;
   /** What a hit has to beat. */
   protected bestRank: number = NaN;
   protected bestOrder: number = 0;
 
-  private readonly offered = new SurfaceHit();
   private readonly scanner = new ShapeScanner();
   /** Origin, tMin, direction, tMax, tolerance. */
   private readonly numbers = new Float64Array(9);
   private readonly onCrossing = (crossing: Crossing): Verdict => this.judge(crossing);
-  private entry: MeshEntry | null = null;
-  private ray: LocalRay | null = null;
-  private world: LocalRay | null = null;
   /** The least rank that a near miss on the shape may have. Negative during the second walk, which is for those alone. */
   private nearMissAt: number = NaN;
-  /** Whether the walk stopped at a submesh that has been edited. */
-  private isStale: boolean = false;
 
-  constructor(
-    private readonly model: SceneModel,
-    private readonly trees: ShapeTrees,
-    private readonly cutOuts: CutOuts,
-  ) {}
-
-  /** Forgets the best hit, and with it every reference into the scene. */
-  restart(): void {
-    this.best.mesh = this.best.shape = this.offered.mesh = this.offered.shape = this.entry = null;
+  /** Forgets the best hit. */
+  protected restart(): void {
+    this.best.mesh = null;
     this.bestRank = Infinity;
     this.tMax = this.query.length;
   }
 
-  /** @param ray In the space of the mesh, or of its thin instance. */
-  traceShape(entry: MeshEntry, thinIndex: number, ray: LocalRay, world: LocalRay): void {
-    const { numbers, offered } = this;
-    const { shape } = entry.source;
-    // A predicate may have disposed the mesh.
-    if (!shape) return;
+  protected visitShape(shape: Shape): void {
+    const { numbers, ray } = this;
     const { bounds } = shape;
     if (!ray.meetsBounds(bounds, this)) return;
     const size = bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2]);
@@ -85,13 +62,7 @@ export class ShapeSearch {
     numbers[7] = this.tMax;
     // Only where to look for near misses: the triangle decides whether one counts.
     numbers[8] = Math.min(rounding, MAX_SLACK * ray.scale, size * EDGE_ROOM);
-    this.entry = entry;
-    this.ray = ray;
-    this.world = world;
-    offered.mesh = entry.mesh;
-    offered.shape = shape;
-    offered.thinIndex = thinIndex;
-    const tree = this.trees.forRay(shape);
+    const tree = this.picker.trees.forRay(shape);
     this.nearMissAt = Infinity;
     this.walk(tree, shape);
     // Most near misses are beside a true hit on the next triangle, and need not be measured.
@@ -99,20 +70,11 @@ export class ShapeSearch {
       this.nearMissAt = -1;
       this.walk(tree, shape);
     }
-    if (!this.isStale) return;
-    this.isStale = false;
-    this.readSource(entry.source);
-    this.traceShape(entry, thinIndex, ray, world);
   }
 
   private walk(tree: Tree | null, shape: Shape): void {
     if (tree) this.steps += walkRay(tree, this.numbers, this.onCrossing);
     else this.scanner.scan(shape, this.numbers, this.onCrossing);
-  }
-
-  protected readSource(source: MeshSource): void {
-    // A predicate may have disposed the mesh.
-    if (source.entries.size > 0) this.model.readSource(source);
   }
 
   /** Whether something at `rank` on that mesh comes before the best hit; undefined for a tie within one mesh. */
@@ -129,62 +91,57 @@ export class ShapeSearch {
   }
 
   private judge(crossing: Crossing): Verdict {
-    const { offered, best, query } = this;
-    const ray = this.ray!;
+    const { surface, best, query, ray } = this;
     const { order, source } = this.entry!;
-    if (source.isTiled && !source.isCurrentAt(offered.shape!.parts[crossing.geometryIndex].subMeshIndex)) {
-      this.isStale = true;
-      return Verdict.Stop;
-    }
-    offered.t = Math.min(crossing.t, query.length);
-    offered.u = crossing.u;
-    offered.v = crossing.v;
-    offered.partIndex = crossing.geometryIndex;
-    offered.triangle = crossing.primitiveIndex;
+    if (source.isTiled && !this.checkPart(crossing.geometryIndex)) return Verdict.Stop;
+    surface.t = Math.min(crossing.t, query.length);
+    surface.u = crossing.u;
+    surface.v = crossing.v;
+    surface.partIndex = crossing.geometryIndex;
+    surface.triangle = crossing.primitiveIndex;
     if (crossing.isNearMiss !== this.nearMissAt < 0) {
       if (crossing.isNearMiss) {
-        this.nearMissAt = Math.min(this.nearMissAt, offered.t + (NEAR_MISS_PENALTY * this.numbers[8]) / ray.speed);
+        this.nearMissAt = Math.min(this.nearMissAt, surface.t + (NEAR_MISS_PENALTY * this.numbers[8]) / ray.speed);
       }
       return Verdict.Reject;
     }
     const isOcclusion = query.kind === QueryKind.Occlusion;
-    let rank = offered.t;
+    let rank = surface.t;
     if (isOcclusion || crossing.isNearMiss) {
-      tolerance.setTriangle(crossing.walk.tree.floats, crossing.record, this.entry!, offered.thinIndex);
-      if (isOcclusion && touchesAnEnd(offered, this.world!, tolerance)) return Verdict.Reject;
+      tolerance.setTriangle(crossing.walk.tree.floats, crossing.record, this.entry!, surface.thinIndex);
+      if (isOcclusion && touchesAnEnd(surface, this.worldProbe, tolerance)) return Verdict.Reject;
       if (crossing.isNearMiss)
-        rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.world!.speed;
+        rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.worldProbe.speed;
       if (rank === Infinity) return Verdict.Reject;
     }
     // Ties go as in stock: to the first mesh, thin instance, submesh and face.
     const isBetter =
       this.beats(rank, order) ??
-      (offered.thinIndex - best.thinIndex || offered.partIndex - best.partIndex || offered.triangle - best.triangle) <
+      (surface.thinIndex - best.thinIndex || surface.partIndex - best.partIndex || surface.triangle - best.triangle) <
         0;
     if (!isBetter || !this.passesFilters(crossing.isClockwise)) return Verdict.Reject;
-    best.copy(offered);
+    best.copy(surface);
     this.lead(rank, order);
     crossing.t = this.tMax;
     return this.tMax < 0 ? Verdict.Stop : Verdict.Accept;
   }
 
   private passesFilters(isClockwise: boolean): boolean {
-    const { offered, query } = this;
-    const ray = this.ray!;
+    const { surface, query, ray } = this;
     const { source } = this.entry!;
-    if (!query.isPick && !offered.shape!.parts[offered.partIndex].hasFaces) return false;
+    if (!query.isPick && !surface.shape!.parts[surface.partIndex].hasFaces) return false;
     if (query.flags & CULL_FACES) {
       const isFront = isClockwise !== source.isCounterclockwise;
       if (query.flags & (isFront ? RayFlags.CullFrontFacingTriangles : RayFlags.CullBackFacingTriangles)) return false;
     }
     if (query.clipPlanes || query.alphaTest) {
       const { mesh } = source;
-      const material = materialOf(mesh, mesh.subMeshes[offered.shape!.parts[offered.partIndex].subMeshIndex]);
-      if (query.clipPlanes && isClipped(mesh.getScene(), material, this.world!, offered.t)) return false;
-      if (query.alphaTest && !(query.flags & RayFlags.ForceOpaque) && this.cutOuts.isCutOut(offered, material)) {
+      const material = materialOf(mesh, mesh.subMeshes[surface.shape!.parts[surface.partIndex].subMeshIndex]);
+      if (query.clipPlanes && isClipped(mesh.getScene(), material, this.worldProbe, surface.t)) return false;
+      if (query.alphaTest && !(query.flags & RayFlags.ForceOpaque) && this.picker.cutOuts.isCutOut(surface, material)) {
         return false;
       }
     }
-    return !query.trianglePredicate || passesTrianglePredicate(offered, ray, query);
+    return !query.trianglePredicate || passesTrianglePredicate(surface, ray, query);
   }
 }

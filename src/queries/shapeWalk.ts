@@ -2,38 +2,31 @@ import { MAX_DEPTH, PrimitiveFlags } from "../bvh/layout.js";
 import { childAt, firstLane, leafFirst, leafSize } from "../bvh/nodes.js";
 import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt, transformTriangle } from "../bvh/records.js";
 import type { Tree } from "../bvh/tree.js";
-import type { MeshSource } from "../scene/meshSource.js";
 import type { Shape } from "../scene/shape.js";
 import { FillMode } from "../scene/topology.js";
-import { SurfaceHit } from "./pickingInfo.js";
+import type { SurfaceHit } from "./pickingInfo.js";
 import type { Frame } from "./frame.js";
 import type { Region } from "./region.js";
+import { SceneTraversal } from "./sceneTraversal.js";
 
 const STACK_SIZE = 3 * MAX_DEPTH + 4;
 
-/** The bottom half of the general traversal: the triangles of one mesh or thin instance that are in a region. */
-export class ShapeWalk {
-  /** Boxes rated above this are left out. Callbacks lower it; below zero, the walk is over. */
-  tMax: number = NaN;
-  /** Boxes tested in the top level. */
-  steps: number = 0;
+/** The bottom level of a region's traversal: the triangles of one shape that are in the region. */
+export abstract class ShapeWalk extends SceneTraversal {
   region!: Region;
   /** Whether triangles that are drawn as wires or points are left out. */
   needsFaces: boolean = true;
-  /** The mesh that is being visited, and after `identify` the triangle. */
-  readonly surface = new SurfaceHit();
+  /** Of the current mesh or thin instance. */
   frame!: Frame;
   tree: Tree | null = null;
   /** The corners of the triangle that is being visited, in the query's space. */
   readonly corners = new Float64Array(9);
   /** Its record in `tree`. */
   record: number = 0;
-  /** Set while a tiled mesh's submeshes are checked as their triangles are reached. */
-  protected unchecked: MeshSource | null = null;
+  /** Whether submeshes are checked as their triangles are reached. */
+  private isTiled: boolean = false;
   /** Of such a mesh, where the triangles that have been visited start in its indices. */
-  protected readonly visited = new Set<number>();
-  /** Whether the walk of the shape ended at a submesh that has been edited. */
-  protected isStale: boolean = false;
+  private readonly visited = new Set<number>();
   private readonly children = new Int32Array(STACK_SIZE);
   private readonly ratings = new Float64Array(STACK_SIZE);
   private readonly lanes = new Float64Array(4);
@@ -54,7 +47,7 @@ export class ShapeWalk {
         for (let slot = leafFirst(child), end = slot + leafSize(child); slot < end; slot++) {
           const at = recordAt(slot);
           if (region.excludes(floats, at, this)) continue;
-          if (this.unchecked && !this.check(ints, at)) {
+          if (this.isTiled && !this.isUnvisited(ints, at)) {
             if (this.isStale) return;
             continue;
           }
@@ -88,12 +81,18 @@ export class ShapeWalk {
     return surface;
   }
 
+  protected override visitInstance(thinIndex: number): void {
+    this.isTiled = this.entry!.source.isTiled;
+    if (this.isTiled) this.visited.clear();
+    super.visitInstance(thinIndex);
+  }
+
   /** Whether a triangle's submesh is as it was read, and the triangle was not visited before the mesh was read again. */
-  private check(ints: Int32Array, record: number): boolean {
+  private isUnvisited(ints: Int32Array, record: number): boolean {
     const { visited } = this;
-    const { subMeshIndex, start } = this.surface.shape!.parts[geometryIndexOf(ints, record)];
-    this.isStale = !this.unchecked!.isCurrentAt(subMeshIndex);
-    return !this.isStale && visited.size < visited.add(start + 3 * primitiveIndexOf(ints, record)).size;
+    const partIndex = geometryIndexOf(ints, record);
+    const start = this.surface.shape!.parts[partIndex].start + 3 * primitiveIndexOf(ints, record);
+    return this.checkPart(partIndex) && visited.size < visited.add(start).size;
   }
 
   /** Stacks those of a node's children that are within the limit, the lowest rating on top. Returns the new top. */

@@ -1,14 +1,12 @@
 import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
-import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Vector3, type Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.pure.js";
-import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { needsStockCode } from "../accel/pickTree.js";
-import { thinMatricesOf } from "../babylon/thinInstances.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { materialOf } from "../scene/meshSource.js";
 import { isClipped } from "./hitFilters.js";
 import { distanceToLines, POINT_LIST } from "./lineStrips.js";
-import { LocalRay } from "../accel/localRay.js";
+import type { LocalRay } from "../accel/localRay.js";
 import { QueryKind, type Query } from "./query.js";
 import { MAX_SLACK } from "./tolerance.js";
 
@@ -21,26 +19,11 @@ const MAX_TESTED_POINTS = 2 ** 16;
 /** That of a `LinesMesh`. */
 const DEFAULT_THRESHOLD = 0.1;
 
-/** Shows `visit` the ray in the mesh's space, or in that of each thin instance, until it returns false. */
-export function forEachPlacement(
-  { mesh, source, watch }: MeshEntry,
-  world: LocalRay,
-  query: Query,
-  visit: (local: LocalRay, matrix: Matrix, thinIndex: number) => boolean,
-): void {
-  const local = new LocalRay();
-  const matrices = query.isPick && !(mesh as Mesh).thinInstanceEnablePicking ? null : thinMatricesOf(mesh);
-  if (!matrices) return void (local.enter(world, watch.matrix.m, 0) && visit(local, watch.matrix, -1));
+/** Babylon's own test of a thin instance's box, with the ray in the instance's space. */
+export function meetsStockBounds({ mesh, source }: MeshEntry, ray: LocalRay, query: Query): boolean {
   const box = source.isExpandedInShader ? undefined : mesh.rawBoundingInfo?.boundingBox;
   const threshold = (mesh as LinesMesh).intersectionThreshold || 0;
-  const matrix = new Matrix();
-  for (let index = 0; index * 16 < matrices.length; index++) {
-    if (!query.accepts(mesh, index)) continue;
-    Matrix.FromArrayToRef(matrices, index * 16, matrix).multiplyToRef(watch.matrix, matrix);
-    if (!local.enter(world, matrix.m, 0)) continue;
-    if (box && !local.isFlat && !local.toRay(0, query.length, 0).intersectsBox(box, threshold)) continue;
-    if (!visit(local, matrix, index)) return;
-  }
+  return !box || ray.isFlat || ray.toRay(0, query.length, 0).intersectsBox(box, threshold);
 }
 
 /** Has the mesh's own `intersects` answer. Returns the hit, and how it ranks along the ray. */
