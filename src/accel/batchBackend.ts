@@ -9,6 +9,7 @@ import { CpuBlases } from "./cpuBlases.js";
 import { Extractor } from "./extractor.js";
 import type { GpuExtractor } from "./gpuExtractor.js";
 import { tracedFaces } from "./sceneLayout.js";
+import { Change, ChangeCursor } from "../scene/changeLog.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import { facesOf, releaseFaces } from "./shapeCopies.js";
@@ -33,8 +34,8 @@ export class BatchBackend {
   private loading: Promise<void> | null = null;
   /** Counts losses, so that a load that straddles one is thrown away. */
   private generation: number = 0;
-  /** The model's `sourceRevision` when no shape needed a worker. */
-  private checkedRevision: number = -1;
+  /** At the last time that no shape needed a worker. */
+  private readonly sourceChanges: ChangeCursor;
   /** Workers have just finished. Meshes may be replaced faster than they build, so nobody waits twice in a row. */
   private hasWaited: boolean = false;
   private isWanted: boolean = false;
@@ -47,6 +48,7 @@ export class BatchBackend {
     private readonly trees: ShapeTrees,
     readonly choice: BackendChoice,
   ) {
+    this.sourceChanges = new ChangeCursor(model.changes, Change.Source);
     this.cpuBlases = new CpuBlases(model, trees);
     model.onShapeReleased.add((shape) => releaseFaces(model, shape));
     const engine = model.scene.getEngine();
@@ -121,7 +123,7 @@ export class BatchBackend {
       return null;
     }
     if (shapes.length > 0) return trees.prepareAsync(shapes, onProgress);
-    if (!snapshot) this.checkedRevision = model.sourceRevision;
+    if (!snapshot) this.sourceChanges.skip();
     return null;
   }
 
@@ -193,7 +195,7 @@ export class BatchBackend {
   /** Those of shown meshes, unless none has been added since the last look. */
   private *listNewShapes(): Generator<Shape> {
     const { model, trees } = this;
-    if (this.checkedRevision === model.sourceRevision) return;
+    if (!this.sourceChanges.hasChanges) return;
     for (const { shape, entries } of model.sources.values()) {
       const faces = shape && facesOf(shape);
       if (!faces || !trees.needsWorker(faces) || !faces.data.isReadable) continue;

@@ -2,7 +2,7 @@ import type { Address } from "../dxr/descs.js";
 import { INSTANCE_DESC_WORDS, InstanceWord, readAddress, writeAddress } from "../dxr/instanceDescs.js";
 import { writeTransform3x4, type Numbers } from "../math/matrices.js";
 import { summarizePlaces } from "./places.js";
-import { SlotSet } from "../scene/slotSet.js";
+import { SlotSet } from "./slotSet.js";
 
 /** A smaller table is built anew in about a millisecond, and so keeps no spare descs. */
 const MIN_COUNT_FOR_SPARES = 1024;
@@ -73,7 +73,7 @@ export class InstanceTable {
 
   /** The TLAS has been given every desc. */
   noteWritten(): void {
-    this.stale.drain(() => {});
+    this.stale.clear();
     this.changeCount = 0;
   }
 

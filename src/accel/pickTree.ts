@@ -3,9 +3,9 @@ import { hasOwnIntersects } from "../babylon/meshIntersects.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
 import { Look } from "../babylon/transformWatcher.js";
 import { BOX_SIZE, emptyBoxes } from "../math/bounds.js";
+import { Change, ChangeCursor } from "../scene/changeLog.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
-import type { Changes, SceneModel } from "../scene/sceneModel.js";
-import { SlotSet } from "../scene/slotSet.js";
+import type { SceneModel } from "../scene/sceneModel.js";
 import { BoxTree } from "./boxTree.js";
 import { Extent } from "./extent.js";
 import { ThinTree } from "./thinTree.js";
@@ -40,11 +40,12 @@ export class PickTree {
   private readonly extents: Extent[] = [];
   /** Lines in the tree, and the thresholds that their boxes allow for. Setting one gives no signal. */
   private readonly thresholds = new Map<number, number>();
-  private readonly changes: Changes;
-  private readonly onChanged = (slot: number): void => this.readBounds(slot);
+  private readonly edits: ChangeCursor;
+  private readonly moves: ChangeCursor;
 
   constructor(readonly model: SceneModel) {
-    this.changes = model.subscribe();
+    this.edits = new ChangeCursor(model.changes, Change.Contents);
+    this.moves = new ChangeCursor(model.changes, Change.Placement);
     // A removed host's tree should not wait for the next query.
     model.onEntryRemoved.add(({ slot }) => this.thinTrees.delete(slot));
   }
@@ -54,24 +55,24 @@ export class PickTree {
   }
 
   refresh(isPick: boolean): void {
-    const { model, changes, thresholds } = this;
+    const { model, thresholds } = this;
     model.refresh(isPick);
     if (isPick && thresholds.size > 0 && model.transforms.takeLook(Look.LineThresholds)) {
       for (const [slot, threshold] of thresholds) {
         const entry = model.entries[slot];
-        if (entry && thresholdOf(entry) !== threshold) changes.changed.add(slot);
+        if (entry && thresholdOf(entry) !== threshold) model.changes.add(slot, Change.Contents);
       }
     }
     this.refreshBounds();
-    if (changes.moved.size > 0) this.placeMoved();
+    if (this.moves.hasChanges) this.placeMoved();
     this.tree.maintain();
   }
 
   /** The part of `refresh` that queries in a mesh's own space need, after the model's `refreshGeometry`. */
   refreshBounds(): void {
-    if (this.changes.changed.size === 0) return;
-    this.tree.grow(this.model.entries.length);
-    this.changes.changed.drain(this.onChanged);
+    const count = this.edits.read();
+    if (count > 0) this.tree.grow(this.model.entries.length);
+    for (let i = 0; i < count; i++) this.readBounds(this.edits.slots[i]);
   }
 
   /** Builds now what would otherwise be put off. */
@@ -84,7 +85,7 @@ export class PickTree {
     this.tree = new BoxTree();
     this.extents.length = 0;
     for (const slots of [this.unbounded, this.unboundedLines, this.thresholds]) slots.clear();
-    this.changes.moved = this.changes.changed = new SlotSet();
+    this.edits.slots.length = this.moves.slots.length = 0;
   }
 
   private readBounds(slot: number): void {
@@ -96,7 +97,6 @@ export class PickTree {
     this.thresholds.delete(slot);
     const bounds = entry && !entry.options.excluded ? this.classify(entry, thinTree) : noBounds;
     extentsByBounds.set(bounds, (this.extents[slot] = extentsByBounds.get(bounds) ?? new Extent(bounds)));
-    this.changes.moved.add(slot);
   }
 
   private classify(entry: MeshEntry, thinTree: ThinTree | undefined): Float64Array {
@@ -126,8 +126,8 @@ export class PickTree {
     const { tree, extents } = this;
     const { boxes } = tree;
     const { worlds } = this.model.transforms;
-    const { slots } = this.changes.moved;
-    const count = this.changes.moved.clear();
+    const { slots } = this.moves;
+    const count = this.moves.read();
     // Matrices lie all over the heap. A loop this short waits for many of them at once, which halves the time.
     let sum = 0;
     for (let i = 0; i < count; i++) sum += worlds[slots[i]][0] + worlds[slots[i]][14];

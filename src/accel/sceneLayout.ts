@@ -6,9 +6,10 @@ import { isBackdrop } from "../scene/backdrop.js";
 import type { BlasStore } from "./blasStore.js";
 import { InstanceTable } from "./instanceTable.js";
 import { InstanceWriter } from "./instanceWriter.js";
+import { Change, ChangeCursor } from "../scene/changeLog.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { Placement, type HitGroup, type Merger } from "./placement.js";
-import type { Changes, SceneModel } from "../scene/sceneModel.js";
+import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import { facesOf } from "./shapeCopies.js";
 import { SourcePoller } from "../scene/sourcePoller.js";
@@ -44,7 +45,7 @@ export class SceneLayout {
   private groups: (HitGroup | undefined)[] = [];
   private publishedGroups: readonly (HitGroup | undefined)[] | null = null;
   private readonly writer: InstanceWriter;
-  private readonly changes: Changes;
+  private readonly changes: ChangeCursor;
   private readonly poller: SourcePoller;
   private readonly removalObserver: Observer<MeshEntry>;
 
@@ -54,7 +55,7 @@ export class SceneLayout {
     readonly merger: Merger | null = null,
   ) {
     this.writer = new InstanceWriter(model, (shape) => blases.addressOf(shape));
-    this.changes = model.subscribe();
+    this.changes = new ChangeCursor(model.changes, Change.Placement);
     this.poller = new SourcePoller(model);
     // At once, so that a disposed mesh can be collected even if no batch follows.
     this.removalObserver = model.onEntryRemoved.add(({ slot }) => this.remove(slot));
@@ -92,7 +93,6 @@ export class SceneLayout {
   }
 
   dispose(): void {
-    this.model.unsubscribe(this.changes);
     this.removalObserver.remove();
     this.poller.dispose();
     for (const placement of this.placements) if (placement) this.writer.releaseCopies(placement, 0);
@@ -100,11 +100,10 @@ export class SceneLayout {
 
   /** Rewrites the descs of what has changed, or sets `needsLayout`. */
   protected followScene(): void {
-    const { model, changes } = this;
+    const { model } = this;
     model.refresh();
     this.poller.poll();
-    changes.changed.drain((slot) => changes.moved.add(slot));
-    changes.moved.drain((slot) => this.follow(slot));
+    for (const slot of this.changes.take()) this.follow(slot);
     const { scene } = model;
     if (scene.floatingOriginMode) this.moveAnchor(anchorNearEye(scene, this.anchor));
     else if (this.needsLayout || this.instances.changeCount > 0) {

@@ -8,31 +8,22 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { checkMembers, missingMembers } from "../babylon/requirements.js";
 import { listenToScene, type MeshIntersector, type SceneListener } from "../babylon/sceneSignals.js";
 import { Look, TransformWatcher } from "../babylon/transformWatcher.js";
+import { Change, ChangeLog } from "./changeLog.js";
 import { GeometryData, markedGeometries } from "./geometryData.js";
 import { defaultMeshOptions, MeshEntry, type MeshOptions } from "./meshEntry.js";
 import { MeshSource, sourceMeshOf } from "./meshSource.js";
 import { PoseWatcher } from "./poseWatcher.js";
 import type { Shape } from "./shape.js";
-import { SlotSet } from "./slotSet.js";
-
-/** The slots that one reader has yet to look at. */
-export interface Changes {
-  /** Moved, shown or hidden. */
-  moved: SlotSet;
-  /** Anything else, including a slot that was filled or emptied. */
-  changed: SlotSet;
-}
 
 /** A scene's meshes as rays need them. Signals only take note; the work waits for a query to refresh. */
 export class SceneModel implements SceneListener {
   /** By slot. */
   readonly entries: (MeshEntry | undefined)[] = [];
   readonly sources = new Map<AbstractMesh, MeshSource>();
+  readonly changes = new ChangeLog();
   readonly transforms: TransformWatcher;
   readonly onShapeReleased = new Observable<Shape>();
   readonly onEntryRemoved = new Observable<MeshEntry>();
-  /** Changes when a source is added or gets another shape, material or flags. */
-  sourceRevision: number = 0;
   intersects: MeshIntersector | null = null;
 
   private readonly entriesByMesh = new Map<AbstractMesh, MeshEntry>();
@@ -43,7 +34,6 @@ export class SceneModel implements SceneListener {
   private readonly staleSources = new Set<MeshSource>();
   private readonly poses = new PoseWatcher();
   private readonly reported = new WeakSet<AbstractMesh>();
-  private readers: Changes[] = [];
   private nextOrder: number = 0;
   private lastMesh: AbstractMesh | undefined;
   /** How much longer `scene.meshes` is for listing some twice. */
@@ -54,10 +44,7 @@ export class SceneModel implements SceneListener {
   private readonly stopListening: () => void;
 
   constructor(readonly scene: Scene) {
-    this.transforms = new TransformWatcher(scene, (slot) => {
-      const { readers } = this;
-      for (let i = 0; i < readers.length; i++) readers[i].moved.add(slot);
-    });
+    this.transforms = new TransformWatcher(scene, (slot) => this.changes.add(slot, Change.Placement));
     // At once, so that a disposed mesh frees its trees even if no query follows.
     this.removalObserver = scene.onMeshRemovedObservable.add((mesh) => this.remove(mesh));
     this.stopListening = listenToScene(scene, this);
@@ -73,18 +60,6 @@ export class SceneModel implements SceneListener {
     }
     this.hasWarned = true;
     return false;
-  }
-
-  /** A record of changes that starts with every mesh in it. */
-  subscribe(): Changes {
-    const changes = { moved: new SlotSet(), changed: new SlotSet() };
-    for (const { slot } of this.entriesByMesh.values()) changes.changed.add(slot);
-    this.readers.push(changes);
-    return changes;
-  }
-
-  unsubscribe(changes: Changes): void {
-    this.readers = this.readers.filter((reader) => reader !== changes);
   }
 
   entryOf(mesh: AbstractMesh): MeshEntry | undefined {
@@ -147,7 +122,10 @@ export class SceneModel implements SceneListener {
     data?.sources.add(source);
     const versions = data ? data.version + data.topologyVersion : 0;
     if (source.read(data ?? null)) this.markEntries(source);
-    if (source.shape !== shape || source.flags !== flags || source.material !== material) this.sourceRevision++;
+    if (source.shape !== shape || source.flags !== flags || source.material !== material) {
+      const [first] = source.entries;
+      if (first) this.changes.add(first.slot, Change.Source);
+    }
     if (data && data.version + data.topologyVersion !== versions) {
       for (const other of data.sources) if (other !== source) this.staleSources.add(other);
     }
@@ -195,7 +173,8 @@ export class SceneModel implements SceneListener {
     for (const mesh of this.entriesByMesh.keys()) this.remove(mesh);
     this.scene.onMeshRemovedObservable.remove(this.removalObserver);
     this.stopListening();
-    for (const list of [this.entries, this.freeSlots, this.readers, this.transforms.worlds]) list.length = 0;
+    for (const list of [this.entries, this.freeSlots, this.transforms.worlds]) list.length = 0;
+    this.changes.resize(0);
   }
 
   private readStaleSources(): void {
@@ -208,7 +187,7 @@ export class SceneModel implements SceneListener {
   }
 
   private markEntry({ slot }: MeshEntry): void {
-    for (const reader of this.readers) reader.changed.add(slot);
+    this.changes.add(slot, Change.Contents);
   }
 
   /** Babylon announces new meshes only after a timer, but always appends them. */
@@ -235,7 +214,6 @@ export class SceneModel implements SceneListener {
     if (!source) {
       source = new MeshSource(sourceMesh, (shape) => this.onShapeReleased.notifyObservers(shape));
       this.sources.set(sourceMesh, source);
-      this.sourceRevision++;
       this.staleSources.add(source);
     }
     const slot = this.freeSlots.pop() ?? this.entries.length;
@@ -243,8 +221,8 @@ export class SceneModel implements SceneListener {
     const entry = new MeshEntry(mesh, source, slot, watch, this.nextOrder++, this.optionsOf(mesh));
     this.entries[slot] = entry;
     this.entriesByMesh.set(mesh, entry);
+    this.changes.add(slot, source.entries.size > 0 ? Change.Contents : Change.Source);
     source.entries.add(entry);
-    this.markEntry(entry);
     return entry;
   }
 

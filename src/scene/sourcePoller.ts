@@ -5,6 +5,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import { cullsFronts, isSkybox } from "../babylon/material/faces.js";
+import { Change, ChangeCursor } from "./changeLog.js";
 import type { MeshEntry } from "./meshEntry.js";
 import type { SceneModel } from "./sceneModel.js";
 
@@ -42,7 +43,8 @@ function stateOf(mesh: Mesh): number {
  * these on the meshes that a ray reaches; a TLAS has to check them all, so they are kept in flat arrays.
  */
 export class SourcePoller {
-  private revision: number = -1;
+  private readonly sourceChanges: ChangeCursor;
+  /** Null while nothing is recorded. */
   private isRightHanded: boolean | null = null;
   private meshes: Mesh[] = [];
   private geometries: (Geometry | null)[] = [];
@@ -54,9 +56,10 @@ export class SourcePoller {
   private readonly observer: Observer<MeshEntry>;
 
   constructor(private readonly model: SceneModel) {
+    this.sourceChanges = new ChangeCursor(model.changes, Change.Source);
     // Disposed meshes should not wait for the next query.
     this.observer = model.onEntryRemoved.add(({ source }) => {
-      if (source.entries.size === 1 && this.revision >= 0) this.clear();
+      if (source.entries.size === 1 && this.isRightHanded !== null) this.clear();
     });
   }
 
@@ -64,7 +67,7 @@ export class SourcePoller {
   poll(): void {
     const { model } = this;
     const { useRightHandedSystem } = model.scene;
-    if (this.revision !== model.sourceRevision || useRightHandedSystem !== this.isRightHanded) {
+    if (this.sourceChanges.hasChanges || useRightHandedSystem !== this.isRightHanded) {
       for (const source of model.sources.values()) {
         if (!source.isCurrent || source.readFlags() !== source.flags) model.readSource(source);
       }
@@ -73,8 +76,8 @@ export class SourcePoller {
       if (changed.length === 0) return;
       for (const mesh of changed) model.readSource(model.sources.get(mesh)!);
     }
-    this.isRightHanded = useRightHandedSystem;
     this.record();
+    this.isRightHanded = useRightHandedSystem;
   }
 
   dispose(): void {
@@ -82,13 +85,13 @@ export class SourcePoller {
   }
 
   private clear(): void {
-    Object.assign(this, { revision: -1, meshes: [], geometries: [], states: [], subMeshes: [], ranges: [] });
+    Object.assign(this, { isRightHanded: null, meshes: [], geometries: [], states: [], subMeshes: [], ranges: [] });
     this.materials.clear();
   }
 
   private record(): void {
     this.clear();
-    this.revision = this.model.sourceRevision;
+    this.sourceChanges.skip();
     for (const { mesh } of this.model.sources.values()) {
       const { subMeshes = noSubMeshes, material } = mesh;
       this.meshes.push(mesh);

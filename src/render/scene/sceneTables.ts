@@ -3,7 +3,8 @@ import { highWord, lowWord } from "../../device/common/addresses.js";
 import { listenToTextures } from "../../babylon/gpuTextures.js";
 import { emptyBoxes, includeBox, transformBox } from "../../math/bounds.js";
 import type { Extractor } from "../../accel/extractor.js";
-import type { Changes, SceneModel } from "../../scene/sceneModel.js";
+import { Change, ChangeCursor } from "../../scene/changeLog.js";
+import type { SceneModel } from "../../scene/sceneModel.js";
 import { pack } from "../../shader/records.js";
 import type { QuadArray } from "../backend/backend.js";
 import { CasterSets, type CasterSet } from "./casterSets.js";
@@ -42,7 +43,7 @@ export class SceneTables {
   private readonly casters = new CasterSets();
   private readonly memory: TableMemory;
   private readonly vertices: VertexTable;
-  private readonly changes: Changes;
+  private readonly changes: ChangeCursor;
   private albedo: Block | null = null;
   private extractor: Extractor | null = null;
   private tlasVersion: number = -1;
@@ -59,7 +60,7 @@ export class SceneTables {
     this.vertices = new VertexTable(memory);
     this.groups = new GroupTable(memory, this.materials, this.vertices, this.lights, this.casters);
     this.emitters = new EmitterTable(model, memory, this.groups);
-    this.changes = model.subscribe();
+    this.changes = new ChangeCursor(model.changes, Change.Placement);
     listenToTextures(model.scene);
   }
 
@@ -85,8 +86,8 @@ export class SceneTables {
     const isSkyChanged = isShaded && this.sky.update(model.scene, lights.hemispheres);
     const isRearranged = groups.arrange(extractor, model);
     const isRestyled = groups.read();
-    const moved = this.takeMoved();
-    if (isShaded) emitters.update(extractor.anchor, new Set(moved.map((mesh) => model.entryOf(mesh)!.source.mesh)));
+    const moved = this.changes.take().flatMap((slot) => model.entries[slot]?.source.mesh ?? []);
+    if (isShaded) emitters.update(extractor.anchor, new Set(moved));
     else emitters.invalidate();
     const areGroupsChanged = groups.write(isShaded);
     const areVerticesChanged = this.vertices.update();
@@ -119,18 +120,6 @@ export class SceneTables {
       tlas: [lowWord(extractor.tlas.address), highWord(extractor.tlas.address)],
       hasEnvironment: this.sky.level > 0,
     });
-  }
-
-  dispose(): void {
-    this.model.unsubscribe(this.changes);
-  }
-
-  private takeMoved(): AbstractMesh[] {
-    const { changes, model } = this;
-    const meshes: AbstractMesh[] = [];
-    changes.changed.drain((slot) => changes.moved.add(slot));
-    changes.moved.drain((slot) => void (model.entries[slot] && meshes.push(model.entries[slot].mesh)));
-    return meshes;
   }
 
   private measure(): Measures {

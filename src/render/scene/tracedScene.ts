@@ -93,7 +93,7 @@ export class TracedScene {
 
   dispose(): void {
     this.isDisposed = true;
-    for (const part of [this.tables, this.store, this.atlas, this.skyMap, this.uploaded?.memory]) part?.dispose();
+    for (const part of [this.store, this.atlas, this.skyMap, this.uploaded?.memory]) part?.dispose();
   }
 
   private bind(heap: QuadArray): void {

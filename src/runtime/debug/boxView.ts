@@ -6,7 +6,7 @@ import { childAt, firstLane, laneMax, laneMin, leafSize } from "../../bvh/nodes.
 import type { Tree } from "../../bvh/tree.js";
 import { checkInteger } from "../../dxr/errors.js";
 import { concatenate, type Numbers } from "../../math/matrices.js";
-import type { Changes } from "../../scene/sceneModel.js";
+import { Change, ChangeCursor } from "../../scene/changeLog.js";
 import type { Shape } from "../../scene/shape.js";
 import type { RayTracing } from "../rayTracing.js";
 
@@ -35,7 +35,7 @@ function boxesBelow(tree: Tree, node: number, depth: number): number[][] {
 /** Lines along the boxes of the CPU's trees, drawn again whenever the scene changes. */
 export class BoxView {
   private readonly lines: LinesMesh;
-  private readonly changes: Changes;
+  private readonly changes: ChangeCursor;
   private readonly observer: Observer<Scene>;
   private readonly depth: number;
   private readonly maxBoxes: number;
@@ -49,7 +49,7 @@ export class BoxView {
     this.lines = new LinesMesh("ray tracing boxes", rt.scene, null, null, undefined, true, false);
     Object.assign(this.lines, { isPickable: false, doNotSerialize: true, alwaysSelectAsActiveMesh: true });
     rt.setMeshOptions(this.lines, { excluded: true });
-    this.changes = rt.model.subscribe();
+    this.changes = new ChangeCursor(rt.model.changes, Change.Placement);
     this.observer = rt.scene.onBeforeRenderObservable.add(() => this.follow());
     rt.dependents.add(this);
     this.follow();
@@ -58,18 +58,13 @@ export class BoxView {
   dispose(): void {
     if (!this.rt.dependents.delete(this)) return;
     this.rt.scene.onBeforeRenderObservable.remove(this.observer);
-    this.rt.model.unsubscribe(this.changes);
     this.lines.dispose();
   }
 
   private follow(): void {
     const { model, picker } = this.rt;
     picker.pickTree.refresh(false);
-    let isChanged = false;
-    const note = (slot: number): void => void (isChanged ||= model.entries[slot]?.mesh !== this.lines);
-    this.changes.changed.drain(note);
-    this.changes.moved.drain(note);
-    if (isChanged) this.draw();
+    if (this.changes.take().some((slot) => model.entries[slot]?.mesh !== this.lines)) this.draw();
   }
 
   private boxesOf(shape: Shape): number[][] {

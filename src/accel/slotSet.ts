@@ -20,17 +20,10 @@ export class SlotSet {
     this.slots[this.count++] = slot;
   }
 
-  /** Empties the set, and returns how many of `slots` it held. */
-  clear(): number {
+  clear(): void {
     const { slots, count, members } = this;
     this.count = 0;
     if (16 * count > members.length) members.fill(0);
     else for (let i = 0; i < count; i++) members[slots[i]] = 0;
-    return count;
-  }
-
-  /** Empties the set. `visit` must not add to it. */
-  drain(visit: (slot: number) => void): void {
-    for (let i = 0, count = this.clear(); i < count; i++) visit(this.slots[i]);
   }
 }
