@@ -55,7 +55,7 @@ export class BoxTree {
   boxes: Float64Array = emptyBoxes(0);
   count: number = 0;
 
-  /** The tree covers this many boxes; later ones are scanned. */
+  /** The BVH covers this many boxes; later ones are scanned. */
   private leafCount: number = 0;
   private nodeBoxes: Float64Array = emptyBoxes(0);
   private children: Int32Array = new Int32Array(0);
@@ -93,14 +93,14 @@ export class BoxTree {
     }
   }
 
-  /** Does the work that has come due. Call it before `trace`, but not while a ray is in the tree. */
+  /** Does the work that has come due. Call it before `trace`, but not while a ray is in the BVH. */
   maintain(): void {
     if (this.needsRebuild && this.testsSinceChange > BUILD_COST * this.count) this.build();
     else if (this.needsRefit && this.scansSinceChange >= REFIT_COST) this.refit();
     if (this.changedLeaves.length > 0) this.refitPaths();
   }
 
-  /** Makes the best tree now. */
+  /** Makes the best BVH now. */
   build(): void {
     if (!this.needsRebuild) return;
     const { count } = this;
@@ -125,7 +125,7 @@ export class BoxTree {
     for (let i = covered; i < this.count; i++) includeBox(result, 0, this.boxes, i * BOX_SIZE);
   }
 
-  /** Shows `ray.visit` each box that the ray meets, near ones first where there is a tree. */
+  /** Shows `ray.visit` each box that the ray meets, near ones first where there is a BVH. */
   trace(ray: BoxProbe): void {
     const { search } = ray;
     const covered = this.needsRefit ? 0 : this.leafCount;

@@ -9,7 +9,7 @@ import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import type { ShapeTrees } from "./shapeTrees.js";
 
-/** The trees of picks as the BLASes of a CPU device. Nothing is copied. */
+/** The BVHs of picks as the BLASes of a CPU device. Nothing is copied. */
 export class CpuBlases implements BlasStore {
   readonly device: CpuDevice;
   readonly blases = new Map<Shape, Blas>();
@@ -22,7 +22,7 @@ export class CpuBlases implements BlasStore {
   ) {
     this.device = new CpuDevice({}, trees.scheduler);
     this.observers = [
-      // At once, so that the device knows a TLAS to be stale when a pick has refitted one of its trees.
+      // At once, so that the device knows a TLAS to be stale when a pick has refitted one of its BVHs.
       trees.onChanged.add((shape) => this.adopt(shape)),
       model.onShapeReleased.add((shape) => this.release(shape)),
     ];

@@ -12,26 +12,26 @@ import { GpuInputDescriber, isOnGpu } from "./gpuInputs.js";
 import type { GpuPoser } from "./gpuPoser.js";
 
 const STATIC = BuildFlags.PreferFastTrace | BuildFlags.AllowCompaction;
-/** One edit can scatter the triangles, as with solid particles, and a refitted tree is then no better than a list. */
+/** One edit can scatter the triangles, as with solid particles, and a refitted BVH is then no better than a list. */
 const EDITED = BuildFlags.PreferFastBuild;
 const POSED = BuildFlags.AllowUpdate;
-/** A posed surface stays in one piece. Measuring its tree's decay would need a read-back, so refits are counted. */
+/** A posed surface stays in one piece. Measuring its BVH's decay would need a read-back, so refits are counted. */
 const REFITS_PER_BUILD = 64;
 /** Below this, the memory won is not worth a read-back and a copy. */
 const MIN_COMPACTED_TRIANGLES = 4096;
 
 interface GpuBlas extends Blas {
-  /** Of the shape, as the tree holds it; -1 before the first build. */
+  /** Of the shape, as the BVH holds it; -1 before the first build. */
   version: number;
   /** Of the vertices before posing. */
   dataVersion: number;
   refitsLeft: number;
 }
 
-/** Gives back a tree's unused memory once its size is known. */
+/** Gives back a BVH's unused memory once its size is known. */
 export function compactLater(structure: AccelerationStructure, triangleCount: number): void {
   if (triangleCount < MIN_COMPACTED_TRIANGLES) return;
-  // Later, so that the read-back does not split the batch of builds. It fails only if the tree is gone or rebuilt.
+  // Later, so that the read-back does not split the batch of builds. It fails only if the BVH is gone or rebuilt.
   queueMicrotask(() => void structure.device.compactAsync(structure, structure).catch(() => {}));
 }
 

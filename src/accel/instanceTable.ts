@@ -6,7 +6,7 @@ import { SlotSet } from "./slotSet.js";
 
 /** A smaller table is built anew in about a millisecond, and so keeps no spare descs. */
 const MIN_COUNT_FOR_SPARES = 1024;
-/** Spares share one corner of the tree wherever their meshes turn up, so more of them would slow every ray. */
+/** Spares share one corner of the BVH wherever their meshes turn up, so more of them would slow every ray. */
 const SPARE_COUNT = 128;
 const NO_HIT_GROUP = 0xffffff;
 

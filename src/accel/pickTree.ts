@@ -38,7 +38,7 @@ export class PickTree {
   /** The same for meshes with no faces, which only picks see. */
   readonly unboundedLines = new Set<number>();
   private readonly extents: Extent[] = [];
-  /** Lines in the tree, and the thresholds that their boxes allow for. Setting one gives no signal. */
+  /** Lines in the BVH, and the thresholds that their boxes allow for. Setting one gives no signal. */
   private readonly thresholds = new Map<number, number>();
   private readonly edits: ChangeCursor;
   private readonly moves: ChangeCursor;
@@ -46,7 +46,7 @@ export class PickTree {
   constructor(readonly model: SceneModel) {
     this.edits = new ChangeCursor(model.changes, Change.Contents);
     this.moves = new ChangeCursor(model.changes, Change.Placement);
-    // A removed host's tree should not wait for the next query.
+    // A removed host's BVH should not wait for the next query.
     model.onEntryRemoved.add(({ slot }) => this.thinTrees.delete(slot));
   }
 

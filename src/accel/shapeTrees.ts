@@ -12,24 +12,24 @@ import { CapacityError } from "../dxr/errors.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 
-// A ray can also be answered by scanning every triangle. A tree is made once the scans have cost about as much as
+// A ray can also be answered by scanning every triangle. A BVH is made once the scans have cost about as much as
 // making it would, so neither a single pick nor a million pays more than twice the best possible.
 const SCANS_PER_REFIT = 4;
 const SCANS_PER_BUILD = 32;
 /** A good build of this many takes about a millisecond. */
 const SMALL_SHAPE = 2048;
-/** How much slower than when it was built a refitted tree may get. */
+/** How much slower than when it was built a refitted BVH may get. */
 const MAX_DECAY = 1.5;
 
 /** `PreferFastTrace` would take more than twice as long to build, for rays that are 3% faster. */
 const GOOD = BuildFlags.AllowUpdate;
 const QUICK = BuildFlags.AllowUpdate | BuildFlags.PreferFastBuild;
 
-/** A shape's tree, and what decides when it is made again. */
+/** A shape's BVH, and what decides when it is made again. */
 class ShapeTree {
   /** Null before the first build. */
   tree: Tree | null = null;
-  /** Of the shape, as the tree holds it. */
+  /** Of the shape, as the BVH holds it. */
   version: number = -1;
   flags: number = 0;
   /** The SAH cost before the first refit; 0 until then. */
@@ -57,7 +57,7 @@ export class ShapeTrees {
     model.onShapeReleased.add((shape) => this.release(shape));
   }
 
-  /** The tree for one more ray, or null if scanning the triangles is cheaper than making it. */
+  /** The BVH for one more ray, or null if scanning the triangles is cheaper than making it. */
   forRay(shape: Shape): Tree | null {
     const state = this.stateOf(shape);
     const { version } = shape;
@@ -76,7 +76,7 @@ export class ShapeTrees {
     return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
   }
 
-  /** The tree at once, for queries that cannot scan. */
+  /** The BVH at once, for queries that cannot scan. */
   forQuery(shape: Shape): Tree {
     const state = this.stateOf(shape);
     if (state.version === shape.version) return state.tree!;
@@ -85,7 +85,7 @@ export class ShapeTrees {
     return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
   }
 
-  /** The tree at once, and a good one if it has to be built. */
+  /** The BVH at once, and a good one if it has to be built. */
   forBatch(shape: Shape): Tree {
     const state = this.stateOf(shape);
     return state.version === shape.version ? state.tree! : this.makeCurrent(shape, state, GOOD);
@@ -96,7 +96,7 @@ export class ShapeTrees {
     return shape.triangleCount > SMALL_SHAPE && !this.byShape.get(shape)?.tree;
   }
 
-  /** Gives every shape a good tree, large ones in workers. Progress is in triangles. */
+  /** Gives every shape a good BVH, large ones in workers. Progress is in triangles. */
   async prepareAsync(shapes: readonly Shape[], onProgress?: (done: number, total: number) => void): Promise<void> {
     const total = shapes.reduce((sum, shape) => sum + shape.triangleCount, 0);
     let done = 0;
@@ -130,7 +130,7 @@ export class ShapeTrees {
     this.byShape.delete(shape);
   }
 
-  /** Goes on with a quick first build for about a frame. Null unless that gives a tree of the shape as it is. */
+  /** Goes on with a quick first build for about a frame. Null unless that gives a BVH of the shape as it is. */
   private buildSlice(shape: Shape, state: ShapeTree): Tree | null {
     const { steps, version } = (state.sliced ??= { steps: quickBuild(shape), version: shape.version });
     for (const end = performance.now() + 2 * SLICE_MILLISECONDS; performance.now() < end;) {
@@ -195,12 +195,12 @@ export class ShapeTrees {
         const unbuilt = shape.triangleCount <= SMALL_SHAPE ? finish(steps) : await finishAsync(steps, signal);
         signal.throwIfAborted();
         const tree = await this.scheduler.build(unbuilt, null, GOOD, { signal, onProgress });
-        // A tree that is current and good already may be in a TLAS that someone holds.
+        // A BVH that is current and good already may be in a TLAS that someone holds.
         if (signal.aborted || state.flags === GOOD) return;
         state.flags = GOOD;
         state.builtCost = 0;
         this.keep(shape, state, tree, version);
-        // The tree that this replaces may have been refitted since, so a TLAS has to ask for that again.
+        // The BVH that this replaces may have been refitted since, so a TLAS has to ask for that again.
         if (version !== shape.version) for (const source of shape.data.sources) this.model.markEntries(source);
       } catch (error) {
         if (!signal.aborted) throw error;

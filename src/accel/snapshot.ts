@@ -83,7 +83,7 @@ export class Snapshot {
   }
 }
 
-/** Follows a scene with no device, while batches wait for one or for its trees. */
+/** Follows a scene with no device, while batches wait for one or for its BVHs. */
 export class SnapshotRecorder extends SceneLayout {
   /** Null once the scene has changed. */
   private latest: Snapshot | null = null;

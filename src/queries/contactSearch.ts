@@ -6,7 +6,7 @@ import { Supports } from "./supports.js";
 import { SweptRegion } from "./sweptRegion.js";
 import { roomAround, touchingGap } from "./touching.js";
 
-/** Of the radius: the least and the most that a capsule may sink into something that it only grazes. */
+/** The least and the most that a capsule may sink into a surface that it only grazes, as fractions of its radius. */
 const MIN_GRAZE = 2 ** -20;
 const MAX_GRAZE = 2 ** -8;
 

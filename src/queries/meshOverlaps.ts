@@ -21,7 +21,7 @@ export interface MeshOverlapOptions extends MeshPairOptions, SpatialOptions {}
 const PAIR_OPTIONS = { onTriangles: "function" };
 const OPTIONS = /* @__PURE__ */ Object.assign({}, FILTER_OPTIONS, PAIR_OPTIONS);
 
-/** Those that no query is using. */
+/** Kept for reuse. A callback may start another query, which needs its own. */
 const idlePairWalks: PairWalk[] = [];
 
 /** Whether a mesh's triangles cross or touch those of any other that is enabled and visible. It need not be so itself. */

@@ -8,7 +8,7 @@ import { concatenate } from "../math/matrices.js";
 import { mostGapOf, touchingGap } from "./touching.js";
 import { compareTriangles, nearestPair, Sides, triangleGap } from "./triangleTriangle.js";
 
-/** Descends two trees together. A child is named by its lane. */
+/** Descends two BVHs together. A child is named by its lane. */
 export class PairWalk {
   /** From one mesh's space to the other's. The last column holds `room`, along each axis of the other. */
   private readonly aToB = new Float64Array(16);
@@ -18,7 +18,7 @@ export class PairWalk {
   private room: number = NaN;
   /** The same along the first mesh's axes. */
   private readonly roomInA = new Float64Array(3);
-  /** Lanes of the first tree and of the second, in turn. */
+  /** Lanes of the first BVH and of the second, in turn. */
   private readonly stack = new Int32Array(2 * (6 * MAX_DEPTH + 16));
   private readonly triangleA = new Float64Array(9);
   private readonly triangleB = new Float64Array(9);

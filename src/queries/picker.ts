@@ -15,7 +15,7 @@ import { SceneSearch } from "./sceneSearch.js";
 import type { SceneWalk } from "./sceneWalk.js";
 
 const miss = new PickingInfo();
-/** For a caller's plain result. Changing its prototype instead would make the engine box its numbers. */
+/** Added to a caller's plain `PickingInfo`. Changing its prototype instead would make V8 box its numbers. */
 const tracedMethods = {
   getNormal: Object.getOwnPropertyDescriptor(TracedPickingInfo.prototype, "getNormal")!,
   getTextureCoordinates: Object.getOwnPropertyDescriptor(TracedPickingInfo.prototype, "getTextureCoordinates")!,
@@ -32,9 +32,9 @@ export class Picker {
   lastSteps: number = 0;
   /** Searches in progress, spatial queries included. */
   depth: number = 0;
-  /** Those of spatial queries, by depth. */
+  /** The traversals of spatial queries, reused by depth. */
   readonly walks: SceneWalk[] = [];
-  /** Searches that have begun, but wait for the trees. */
+  /** Searches that have begun, but wait for the BVHs. */
   private waitingCount: number = 0;
   private readonly searches: SceneSearch[] = [];
 
@@ -45,7 +45,7 @@ export class Picker {
     this.pickTree = new PickTree(model);
   }
 
-  /** True while the trees wait for world matrices, which is when a matrix's observer can pick. */
+  /** True while the BVHs wait for world matrices, which is when a matrix's observer can pick. */
   get isRefreshing(): boolean {
     return this.model.transforms.isUpdating;
   }
@@ -179,7 +179,7 @@ export class Picker {
     search.run();
   }
 
-  /** The search is not in the trees yet, so a query from a world matrix's observer may bring them up to date too. */
+  /** The search is not in the BVHs yet, so a query from a world matrix's observer may bring them up to date too. */
   private refresh(isPick: boolean): void {
     this.depth--;
     this.waitingCount++;

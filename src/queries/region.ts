@@ -3,18 +3,18 @@ import { boxDistances, gap, isBeyondBall } from "../bvh/spatialTests.js";
 import { Index } from "../math/constants.js";
 import type { Frame } from "./frame.js";
 
-/** The bounds callback of a walk. */
+/** The volume of a spatial query, as a score for each box. */
 export abstract class Region {
   /** Boxes are in this frame from now on. */
   abstract enter(frame: Frame): void;
 
-  /** Zero or more, never NaN. Boxes are visited from the lowest rating up, and not at all above the walk's limit. */
-  abstract rate(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number;
+  /** Zero or more, never NaN. Boxes are visited from the lowest score up, and not at all above the walk's limit. */
+  abstract scoreBounds(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number;
 
-  /** Rates a node's four children. */
-  rateNode(floats: Float32Array, node: number, ratings: Float64Array): void {
+  /** Scores a node's four children. */
+  scoreNode(floats: Float32Array, node: number, scores: Float64Array): void {
     for (let lane = 0, at = node & Index.Mask; lane < 4; lane++, at++) {
-      ratings[lane] = this.rate(
+      scores[lane] = this.scoreBounds(
         laneMin(floats, at, 0),
         laneMin(floats, at, 1),
         laneMin(floats, at, 2),
@@ -31,12 +31,12 @@ export abstract class Region {
   }
 }
 
-/** Rates a box by its squared distance from the query's origin, or less if the frame is sheared. */
+/** Scores a box by its squared distance from the query's origin, or less if the frame is sheared. */
 export class BallRegion extends Region {
   x: number = NaN;
   y: number = NaN;
   z: number = NaN;
-  /** A quarter of the frame's, since gaps are doubled. */
+  /** A quarter of the frame's weights, since gaps are doubled. */
   weightX: number = NaN;
   weightY: number = NaN;
   weightZ: number = NaN;
@@ -50,13 +50,13 @@ export class BallRegion extends Region {
     this.weightZ = weights[2] / 4;
   }
 
-  rate(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number {
+  scoreBounds(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number {
     const { x, y, z, weightX, weightY, weightZ } = this;
     return gap(minX - x, x - maxX) * weightX + gap(minY - y, y - maxY) * weightY + gap(minZ - z, z - maxZ) * weightZ;
   }
 
-  override rateNode(floats: Float32Array, node: number, ratings: Float64Array): void {
-    boxDistances(this, floats, node, ratings);
+  override scoreNode(floats: Float32Array, node: number, scores: Float64Array): void {
+    boxDistances(this, floats, node, scores);
   }
 
   override excludes(floats: Float32Array, record: number, walk: { tMax: number }): boolean {

@@ -8,9 +8,9 @@ import type { TriangleList } from "../scene/topology.js";
 /** Larger scratch arrays are not kept between scans. */
 const KEPT_VERTICES = 2 ** 16;
 
-/** Answers a ray with no tree, at a few nanoseconds a triangle: a first pick need not wait for a build. */
+/** Answers a ray with no BVH, at a few nanoseconds a triangle: a first pick need not wait for a build. */
 export class ShapeScanner {
-  /** The trees' own test, so that the answer is the same with one. It reads a record, which this holds. */
+  /** The triangle test that BVHs use, so that both give the same answer. It reads each triangle from `record`. */
   private readonly crossing = new Crossing();
   private readonly record = new Tree(PrimitiveKind.Triangles, 1, new Uint32Array(recordAt(1)));
   private keptSides = new Uint8Array(0);

@@ -27,7 +27,7 @@ export abstract class SceneTraversal {
   steps: number = 0;
   /** Checks all submeshes for edits on entering a mesh, for a query that does not call `checkPart`. */
   checksAllParts: boolean = false;
-  /** Only then may it rebuild or refit trees, since no other traversal is in them. */
+  /** Only then may it rebuild or refit BVHs, since no other traversal is in them. */
   protected isOutermost: boolean = false;
   /** The exception: a mesh whose thin instances an outer traversal is visiting. */
   protected busyEntry: MeshEntry | null = null;
@@ -70,7 +70,7 @@ export abstract class SceneTraversal {
     if (entry && this.query.sees(entry)) this.visitMesh(entry, isInTree);
   }
 
-  /** @param isInTree The top level has a box for the mesh, and so a tree of any thin instances. */
+  /** @param isInTree The top level has a box for the mesh, and so a BVH of any thin instances. */
   protected visitMesh(entry: MeshEntry, isInTree: boolean): void {
     const { mesh, source } = entry;
     if (!source.isCurrentAt(this.checksAllParts ? -1 : 0)) this.readSource(source);

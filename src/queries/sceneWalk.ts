@@ -13,7 +13,7 @@ import { ShapeWalk } from "./shapeWalk.js";
 /** What a spatial query sees. It refuses the options that are for rays. */
 export type SpatialOptions = QueryOptions;
 
-/** Of a mesh's size: more than posing rounds its vertices by. */
+/** Pads a mesh's box, as a fraction of its size, to cover the rounding of posed vertices. */
 const BOUNDS_MARGIN = 2 ** -10;
 
 /** Takes a walk's region through a `BoxTree`. */
@@ -38,11 +38,18 @@ class RegionProbe implements BoxProbe {
 
   meets(boxes: Float64Array, at: number): boolean {
     const { region, tMax } = this.search;
-    const rating = region.rate(boxes[at], boxes[at + 1], boxes[at + 2], boxes[at + 3], boxes[at + 4], boxes[at + 5]);
+    const score = region.scoreBounds(
+      boxes[at],
+      boxes[at + 1],
+      boxes[at + 2],
+      boxes[at + 3],
+      boxes[at + 4],
+      boxes[at + 5],
+    );
     // Of two boxes around the origin, the smaller is likelier to hold something near. At -1 a walk is over.
     const size = boxes[at + 3] - boxes[at] + (boxes[at + 4] - boxes[at + 1]) + (boxes[at + 5] - boxes[at + 2]);
-    this.entry = rating > 0 ? rating : -1 / (2 + size);
-    return rating <= tMax;
+    this.entry = score > 0 ? score : -1 / (2 + size);
+    return score <= tMax;
   }
 }
 
@@ -51,10 +58,10 @@ export class SceneWalk extends ShapeWalk {
   readonly ball = new BallRegion();
   /** From the query's origin to a point on `best`. */
   readonly offset = new Float64Array(3);
-  /** Those of `best`, for a query that needs them again. */
+  /** The corners of `best`, for a query that needs them again. */
   readonly bestCorners = new Float64Array(9);
   readonly world = new Frame();
-  /** That of a closest point. */
+  /** The search radius of a closest-point query. */
   maxDistance: number = NaN;
   private onShape: ((walk: SceneWalk) => void) | null = null;
   private readonly meshFrame = new Frame();
@@ -67,7 +74,7 @@ export class SceneWalk extends ShapeWalk {
     if (!rt?.picker) fail("rt", "must come from scene.enableRayTracing()");
     rt.checkAlive();
     const { picker } = rt;
-    // Trees must not be rearranged under a traversal that is in them.
+    // BVHs must not be rearranged under a traversal that is in them.
     if (picker.depth === 0) picker.pickTree.refresh(false);
     const walk = (picker.walks[picker.depth] ??= new SceneWalk(picker));
     walk.query.reset(QueryKind.Cast, options, types);
@@ -89,13 +96,13 @@ export class SceneWalk extends ShapeWalk {
   }
 
   /**
-   * Shows `onShape` each mesh and thin instance whose box is rated within the limit.
+   * Shows `onShape` each mesh and thin instance whose box scores within the limit.
    * @param only Searches this mesh alone, shown or not, and with faces or not.
    */
   run(origin: Vector3, region: Region, limit: number, onShape: (walk: SceneWalk) => void, only?: MeshEntry): void {
     this.world.setOrigin(origin.x, origin.y, origin.z);
     this.region = region;
-    // Empty boxes are rated infinite.
+    // Empty boxes score infinity.
     this.tMax = Math.min(limit, Number.MAX_VALUE);
     this.steps = 0;
     this.onShape = onShape;
@@ -119,11 +126,18 @@ export class SceneWalk extends ShapeWalk {
   protected visitShape(shape: Shape): void {
     const { region } = this;
     region.enter(this.frame);
-    // This spares posing the mesh, or building its tree, for a query that only comes near.
+    // This spares posing the mesh, or building its BVH, for a query that only comes near.
     const box = shape.bounds;
     const pad = (box[3] - box[0] + (box[4] - box[1]) + (box[5] - box[2])) * BOUNDS_MARGIN;
-    const rating = region.rate(box[0] - pad, box[1] - pad, box[2] - pad, box[3] + pad, box[4] + pad, box[5] + pad);
-    if (!(rating <= this.tMax)) return;
+    const score = region.scoreBounds(
+      box[0] - pad,
+      box[1] - pad,
+      box[2] - pad,
+      box[3] + pad,
+      box[4] + pad,
+      box[5] + pad,
+    );
+    if (!(score <= this.tMax)) return;
     this.tree = this.picker.trees.forQuery(shape);
     this.onShape!(this);
   }

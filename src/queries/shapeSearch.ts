@@ -11,15 +11,15 @@ import { ShapeScanner } from "./scanShape.js";
 import { SceneTraversal } from "./sceneTraversal.js";
 import { F32_ERROR, MAX_SLACK, Tolerance } from "./tolerance.js";
 
-/** Distances this close, as a share, are a tie: they differ by the rounding of doubles. */
+/** Distances with a smaller relative difference are a tie: they differ only by the rounding of doubles. */
 const TIE = 2 ** -43;
-/** Of a mesh's size: less than the room that its box has. */
+/** The widest near miss, as a fraction of the mesh's size. It must be less than the padding of the mesh's box. */
 const EDGE_ROOM = 2 ** -13;
-/** In multiples of its gap: how far behind a near miss is put, so that it loses to a true hit next to it. */
+/** A near miss ranks this many times its gap farther away, so that it loses to a true hit next to it. */
 const NEAR_MISS_PENALTY = 256;
 export const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles;
 
-// Filled and read with no callback in between.
+// Nested queries can share this, since no callback runs while it is in use.
 const tolerance = new Tolerance();
 
 /** The bottom level of a ray's traversal: finds the best hit on the triangles of each shape. */
@@ -27,7 +27,7 @@ export abstract class ShapeSearch extends SceneTraversal {
   abstract override readonly worldProbe: BoxRay;
   /** In the space of the current mesh or thin instance. */
   protected ray!: LocalRay;
-  /** What a hit has to beat. */
+  /** The best hit's `t`, with the penalty if it is a near miss. */
   protected bestRank: number = NaN;
   protected bestOrder: number = 0;
 

@@ -28,16 +28,16 @@ export abstract class ShapeWalk extends SceneTraversal {
   /** Of such a mesh, where the triangles that have been visited start in its indices. */
   private readonly visited = new Set<number>();
   private readonly children = new Int32Array(STACK_SIZE);
-  private readonly ratings = new Float64Array(STACK_SIZE);
+  private readonly scores = new Float64Array(STACK_SIZE);
   private readonly lanes = new Float64Array(4);
 
   stop(): void {
     this.tMax = -1;
   }
 
-  /** Shows `visit` each triangle of each leaf that is rated within the limit, low ratings first. */
+  /** Shows `visit` each triangle of each leaf that scores within the limit, low scores first. */
   visitTriangles(visit: (walk: this) => void): void {
-    const { children, ratings, region, corners } = this;
+    const { children, scores, region, corners } = this;
     const { floats, ints, nodesAt } = this.tree!;
     const { matrix } = this.frame;
     for (let child = 0, top = 0; ; child = children[top]) {
@@ -59,7 +59,7 @@ export abstract class ShapeWalk extends SceneTraversal {
         }
       }
       do if (--top < 0) return;
-      while (ratings[top] > this.tMax);
+      while (scores[top] > this.tMax);
     }
   }
 
@@ -95,10 +95,10 @@ export abstract class ShapeWalk extends SceneTraversal {
     return this.checkPart(partIndex) && visited.size < visited.add(start).size;
   }
 
-  /** Stacks those of a node's children that are within the limit, the lowest rating on top. Returns the new top. */
+  /** Stacks those of a node's children that are within the limit, the lowest score on top. Returns the new top. */
   private stackChildren(floats: Float32Array, ints: Int32Array, node: number, top: number): number {
-    const { children, ratings, region, lanes } = this;
-    region.rateNode(floats, node, lanes);
+    const { children, scores, region, lanes } = this;
+    region.scoreNode(floats, node, lanes);
     // Sorted by counting, with no branch to mispredict. The others land above the top.
     const { tMax } = this;
     const a = lanes[0], b = lanes[1], c = lanes[2], d = lanes[3]; // prettier-ignore
@@ -108,10 +108,10 @@ export abstract class ShapeWalk extends SceneTraversal {
     const placeB = top + ((count + 1 - ab + bc + bd) & 3);
     const placeC = top + ((count + 2 - ac - bc + cd) & 3);
     const placeD = top + ((count + 3 - ad - bd - cd) & 3);
-    ratings[placeA] = a;
-    ratings[placeB] = b;
-    ratings[placeC] = c;
-    ratings[placeD] = d;
+    scores[placeA] = a;
+    scores[placeB] = b;
+    scores[placeC] = c;
+    scores[placeD] = d;
     children[placeA] = childAt(ints, node);
     children[placeB] = childAt(ints, node + 1);
     children[placeC] = childAt(ints, node + 2);

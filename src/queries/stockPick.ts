@@ -42,7 +42,7 @@ export function pickWithStockCode(
   // The first hit in storage order might be clipped, with others before it.
   const fastCheck = (query.fastCheck || query.acceptsAnyHit) && !query.clipPlanes;
   const isThin = thinIndex >= 0;
-  // The pick tree has tested the box of the lines as they are now. Babylon's may be older than their vertices.
+  // The top level has tested the box of the lines as they are now. Babylon's may be older than their vertices.
   const skipsBounds = isThin || (source.hasLineList && !needsStockCode(entry));
   let start = Math.max(query.start, endMargin);
   for (let i = 0; i < MAX_CLIPPED_HITS && start <= end; i++) {

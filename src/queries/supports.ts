@@ -6,9 +6,9 @@ import { tolerance } from "./touching.js";
 const MIN_TILT = 2 ** -20;
 /** In radians: a steeper motion leads into the surface, however coarse that is. */
 const MAX_TILT = 2 ** -5;
-/** Of a triangle's altitude: one that stands higher above a support is an obstacle, not a seam. */
+/** A triangle that rises above a support by more than this fraction of its altitude is an obstacle, not a seam. */
 const MAX_SEAM = 2 ** -4;
-/** Of the separation: how far one slide may sink. */
+/** How far one slide may sink, as a fraction of the separation. */
 const MAX_SINKING = 2 ** -3;
 /** Only the deepest are kept, since every triangle is held against each. */
 const MAX_SUPPORTS = 6;

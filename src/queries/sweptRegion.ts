@@ -7,7 +7,7 @@ const STEEP = 1e200;
 const ROUNDING = 2 ** -40;
 
 /**
- * A rounded box that starts at the query's origin and moves. It rates a box by the share of the motion at which
+ * A rounded box that starts at the query's origin and moves. It scores a box by the share of the motion at which
  * they first meet, and as infinite if they never do.
  */
 export class SweptRegion extends Region {
@@ -35,7 +35,7 @@ export class SweptRegion extends Region {
     }
   }
 
-  rate(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number {
+  scoreBounds(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number {
     const { slabs } = this;
     const x0 = (minX - slabs[1]) * slabs[2], x1 = (maxX - slabs[0]) * slabs[2]; // prettier-ignore
     const y0 = (minY - slabs[4]) * slabs[5], y1 = (maxY - slabs[3]) * slabs[5]; // prettier-ignore

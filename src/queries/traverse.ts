@@ -35,7 +35,7 @@ class CallbackRegion extends Region {
     this.matrix = frame.matrix;
   }
 
-  rate(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number {
+  scoreBounds(minX: number, minY: number, minZ: number, maxX: number, maxY: number, maxZ: number): number {
     const { box, matrix: m } = this;
     if (!(minX <= maxX) || this.walk.tMax < 0) return Infinity;
     // Summed in the order that corners are, so that rounding leaves none of them outside.
@@ -58,7 +58,7 @@ class CallbackRegion extends Region {
   }
 }
 
-/** Walks the scene's trees with your own tests. Returns whether `triangle` ended the traversal. */
+/** Walks the scene's BVHs with your own tests. Returns whether `triangle` ended the traversal. */
 export function TraverseScene(rt: QueryScene, callbacks: TraversalCallbacks, options?: SpatialOptions): boolean {
   if (typeof callbacks?.bounds !== "function" || typeof callbacks.triangle !== "function") {
     fail("callbacks", "must have the functions bounds and triangle");

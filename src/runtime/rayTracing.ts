@@ -35,7 +35,7 @@ export interface RayTracingOptions {
 
 /** What `whenReadyAsync` prepares. */
 export interface ReadyOptions extends PickingReadyOptions {
-  /** The CPU's trees for picks and casts. Default true. */
+  /** The CPU's BVHs for picks and casts. Default true. */
   picking?: boolean;
   /** The device and the TLAS. By default only if they are in use, or the back end was set to "gpu". */
   batches?: boolean;

@@ -45,7 +45,7 @@ export class SceneModel implements SceneListener {
 
   constructor(readonly scene: Scene) {
     this.transforms = new TransformWatcher(scene, (slot) => this.changes.add(slot, Change.Placement));
-    // At once, so that a disposed mesh frees its trees even if no query follows.
+    // At once, so that a disposed mesh frees its BVHs even if no query follows.
     this.removalObserver = scene.onMeshRemovedObservable.add((mesh) => this.remove(mesh));
     this.stopListening = listenToScene(scene, this);
     this.checkSupport();

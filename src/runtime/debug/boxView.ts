@@ -12,7 +12,7 @@ import type { RayTracing } from "../rayTracing.js";
 
 /** Which boxes to draw. */
 export interface BoxViewOptions {
-  /** The level of each mesh's tree: 0 is the box around the mesh. Default 2. */
+  /** The level of each mesh's BVH: 0 is the box around the mesh. Default 2. */
   depth?: number;
   /** No more boxes than this are drawn. Default 20,000. */
   maxBoxes?: number;
@@ -32,7 +32,7 @@ function boxesBelow(tree: Tree, node: number, depth: number): number[][] {
   });
 }
 
-/** Lines along the boxes of the CPU's trees, drawn again whenever the scene changes. */
+/** Lines along the boxes of the CPU's BVHs, drawn again whenever the scene changes. */
 export class BoxView {
   private readonly lines: LinesMesh;
   private readonly changes: ChangeCursor;
