@@ -1,13 +1,13 @@
 // Writes dist/: one ES module and one declaration file for each source file, the worker, and the script-tag build.
-// Types are checked by `npm run typecheck`.
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
 import ts from "typescript";
 import { buildScriptTag } from "./scriptTag.js";
+import { withShortNames } from "./shortNames.js";
 import { bundleScript, loadStringModule, STRING_MODULE } from "./stringModules.js";
 
-const { options, fileNames } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", { noCheck: true }, ts.sys);
-const program = ts.createProgram(fileNames, options);
+const { options, fileNames } = ts.getParsedCommandLineOfConfigFile("tsconfig.json", {}, ts.sys);
+const program = withShortNames(ts.createProgram(fileNames, options));
 const checker = program.getTypeChecker();
 const stringModules = new Set(ts.sys.readDirectory(options.rootDir, [".wgsl"]));
 
@@ -24,6 +24,27 @@ function enumValue(node) {
   return member && ts.isEnumMember(member) ? checker.getConstantValue(member) : undefined;
 }
 
+/** As a plain object, which a bundler drops once every use is inlined. It would keep TypeScript's own form. */
+function enumObject({ modifiers, name, members }) {
+  const { factory } = ts;
+  const entry = (key, value) => factory.createPropertyAssignment(factory.createStringLiteral(`${key}`), value);
+  const entries = members.flatMap((member) => {
+    const value = checker.getConstantValue(member);
+    const number = factory.createIdentifier(`${value}`);
+    return [entry(member.name.text, number), entry(value, factory.createStringLiteral(member.name.text))];
+  });
+  const object = factory.createVariableDeclaration(
+    name.text,
+    undefined,
+    undefined,
+    factory.createObjectLiteralExpression(entries),
+  );
+  return factory.createVariableStatement(
+    modifiers,
+    factory.createVariableDeclarationList([object], ts.NodeFlags.Const),
+  );
+}
+
 /** Points imports at the string modules, and inlines enums: traversal loops read them as offsets. */
 const rewrite = (context) => (file) => {
   const visit = (node) => {
@@ -31,6 +52,7 @@ const rewrite = (context) => (file) => {
       stringModules.add(resolve(dirname(file.fileName), node.text));
       return ts.factory.createStringLiteral(builtName(node.text));
     }
+    if (ts.isEnumDeclaration(node)) return enumObject(node);
     const value = enumValue(node);
     if (typeof value !== "number" || value < 0) return ts.visitEachChild(node, visit, context);
     const literal = ts.factory.createNumericLiteral(value);

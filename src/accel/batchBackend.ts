@@ -13,6 +13,7 @@ import { Change, ChangeCursor } from "../scene/changeLog.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import { facesOf, releaseFaces } from "./shapeCopies.js";
+import { SahTrees } from "./sahTrees.js";
 import type { ShapeTrees } from "./shapeTrees.js";
 import { Snapshot, SnapshotRecorder } from "./snapshot.js";
 
@@ -116,13 +117,13 @@ export class BatchBackend {
     const { model, trees } = this;
     model.refreshGeometry();
     const wanted = snapshot ? snapshot.listShapes(this.cpuBlases).values() : this.listNewShapes();
-    const shapes = [...new Set(wanted)].filter((shape) => trees.needsWorker(shape));
+    const shapes = [...new Set(wanted)].filter((shape) => SahTrees.of(trees).needsWorker(shape));
     const triangleCount = shapes.reduce((sum, shape) => sum + shape.triangleCount, 0);
     if (snapshot && triangleCount <= this.spareTriangles) {
       this.spareTriangles -= triangleCount;
       return null;
     }
-    if (shapes.length > 0) return trees.prepareAsync(shapes, onProgress);
+    if (shapes.length > 0) return SahTrees.of(trees).prepareAsync(shapes, onProgress);
     if (!snapshot) this.sourceChanges.skip();
     return null;
   }
@@ -198,7 +199,7 @@ export class BatchBackend {
     if (!this.sourceChanges.hasChanges) return;
     for (const { shape, entries } of model.sources.values()) {
       const faces = shape && facesOf(shape);
-      if (!faces || !trees.needsWorker(faces) || !faces.data.isReadable) continue;
+      if (!faces || !SahTrees.of(trees).needsWorker(faces) || !faces.data.isReadable) continue;
       if ([...entries].some((entry) => entry.isShown && tracedFaces(entry))) yield faces;
     }
   }

@@ -57,19 +57,15 @@ export class BoxTree {
 
   /** The BVH covers this many boxes; later ones are scanned. */
   private leafCount: number = 0;
-  private nodeBoxes: Float64Array = emptyBoxes(0);
-  private children: Int32Array = new Int32Array(0);
+  nodeBoxes: Float64Array = emptyBoxes(0);
+  children: Int32Array = new Int32Array(0);
   /** Of the nodes, then of the leaves. */
-  private parents: Int32Array = new Int32Array(0);
+  parents: Int32Array = new Int32Array(0);
   private readonly changedLeaves: number[] = [];
   private needsRefit: boolean = false;
   private scansSinceChange: number = 0;
   private needsRebuild: boolean = false;
   private testsSinceChange: number = 0;
-
-  get byteLength(): number {
-    return this.boxes.byteLength + this.nodeBoxes.byteLength + this.children.byteLength + this.parents.byteLength;
-  }
 
   /** New boxes are empty. */
   grow(count: number): void {
@@ -197,4 +193,8 @@ export class BoxTree {
     }
     return isChanged;
   }
+}
+
+export function byteLengthOf({ boxes, nodeBoxes, children, parents }: BoxTree): number {
+  return boxes.byteLength + nodeBoxes.byteLength + children.byteLength + parents.byteLength;
 }

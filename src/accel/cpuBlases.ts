@@ -7,6 +7,7 @@ import type { Blas, BlasStore } from "./blasStore.js";
 import { InputDescriber } from "./buildInputs.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
+import { SahTrees } from "./sahTrees.js";
 import type { ShapeTrees } from "./shapeTrees.js";
 
 /** The BVHs of picks as the BLASes of a CPU device. Nothing is copied. */
@@ -20,7 +21,7 @@ export class CpuBlases implements BlasStore {
     model: SceneModel,
     private readonly trees: ShapeTrees,
   ) {
-    this.device = new CpuDevice({}, trees.scheduler);
+    this.device = new CpuDevice({}, SahTrees.of(trees).scheduler);
     this.observers = [
       // At once, so that the device knows a TLAS to be stale when a pick has refitted one of its BVHs.
       trees.onChanged.add((shape) => this.adopt(shape)),
@@ -33,7 +34,7 @@ export class CpuBlases implements BlasStore {
   }
 
   prepare(shapes: ReadonlySet<Shape>): void {
-    for (const shape of shapes) this.trees.forBatch(shape);
+    for (const shape of shapes) SahTrees.of(this.trees).forBatch(shape);
   }
 
   addressOf(shape: Shape): Address {

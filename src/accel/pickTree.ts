@@ -50,10 +50,6 @@ export class PickTree {
     model.onEntryRemoved.add(({ slot }) => this.thinTrees.delete(slot));
   }
 
-  get byteLength(): number {
-    return [...this.thinTrees.values()].reduce((sum, { tree }) => sum + tree.byteLength, this.tree.byteLength);
-  }
-
   refresh(isPick: boolean): void {
     const { model, thresholds } = this;
     model.refresh(isPick);
@@ -73,12 +69,6 @@ export class PickTree {
     const count = this.edits.read();
     if (count > 0) this.tree.grow(this.model.entries.length);
     for (let i = 0; i < count; i++) this.readBounds(this.edits.slots[i]);
-  }
-
-  /** Builds now what would otherwise be put off. */
-  optimize(): void {
-    this.tree.build();
-    for (const { tree } of this.thinTrees.values()) tree.build();
   }
 
   dispose(): void {

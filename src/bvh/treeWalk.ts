@@ -55,18 +55,18 @@ export class TreeWalk {
 
   // The box test's view of the ray: it starts at tMin, and for each axis has a near and a far plane. The origin is
   // nudged both ways, so that boxes grow by its rounding.
-  private nearX: number = 0;
-  private nearY: number = 0;
-  private nearZ: number = 0;
-  private nearOriginX: number = NaN;
-  private nearOriginY: number = NaN;
-  private nearOriginZ: number = NaN;
-  private farOriginX: number = NaN;
-  private farOriginY: number = NaN;
-  private farOriginZ: number = NaN;
-  private inverseX: number = NaN;
-  private inverseY: number = NaN;
-  private inverseZ: number = NaN;
+  nearX: number = 0;
+  nearY: number = 0;
+  nearZ: number = 0;
+  nearOriginX: number = NaN;
+  nearOriginY: number = NaN;
+  nearOriginZ: number = NaN;
+  farOriginX: number = NaN;
+  farOriginY: number = NaN;
+  farOriginZ: number = NaN;
+  inverseX: number = NaN;
+  inverseY: number = NaN;
+  inverseZ: number = NaN;
   private size: number = 0;
   /** The entry distances of a node's four children, then a stack of pairs: a distance and a child word. */
   private readonly stack = new Float64Array(Stack.Bottom + 2 * STACK_SIZE);
@@ -237,24 +237,24 @@ export class TreeWalk {
     this.steps = steps & 0x3fffffff;
     return false;
   }
+}
 
-  /** Tests the box of a procedural primitive. */
-  meetsBox(slot: number): boolean {
-    const at = recordAt(slot);
-    const { floats } = this.tree;
-    const { nearX, nearY, nearZ, inverseX, inverseY, inverseZ } = this;
-    const entry = Math.max(
-      0,
-      (floats[at + (nearX & 4)] - this.nearOriginX) * inverseX,
-      (floats[at + 1 + (nearY & 4)] - this.nearOriginY) * inverseY,
-      (floats[at + 2 + (nearZ & 4)] - this.nearOriginZ) * inverseZ,
-    );
-    const exit = Math.min(
-      (floats[at + (~nearX & 4)] - this.farOriginX) * inverseX,
-      (floats[at + 1 + (~nearY & 4)] - this.farOriginY) * inverseY,
-      (floats[at + 2 + (~nearZ & 4)] - this.farOriginZ) * inverseZ,
-    );
-    this.entry = this.tMin + entry;
-    return entry * (1 - Rounding.Double) <= exit && this.entry * (1 - Rounding.Double) <= this.tMax;
-  }
+/** Tests the box of a procedural primitive. */
+export function meetsBox(walk: TreeWalk, slot: number): boolean {
+  const at = recordAt(slot);
+  const { floats } = walk.tree;
+  const { nearX, nearY, nearZ, inverseX, inverseY, inverseZ } = walk;
+  const entry = Math.max(
+    0,
+    (floats[at + (nearX & 4)] - walk.nearOriginX) * inverseX,
+    (floats[at + 1 + (nearY & 4)] - walk.nearOriginY) * inverseY,
+    (floats[at + 2 + (nearZ & 4)] - walk.nearOriginZ) * inverseZ,
+  );
+  const exit = Math.min(
+    (floats[at + (~nearX & 4)] - walk.farOriginX) * inverseX,
+    (floats[at + 1 + (~nearY & 4)] - walk.farOriginY) * inverseY,
+    (floats[at + 2 + (~nearZ & 4)] - walk.farOriginZ) * inverseZ,
+  );
+  walk.entry = walk.tMin + entry;
+  return entry * (1 - Rounding.Double) <= exit && walk.entry * (1 - Rounding.Double) <= walk.tMax;
 }

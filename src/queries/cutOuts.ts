@@ -5,7 +5,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { hasTexels, readTexelsNow } from "../babylon/internals.js";
 import { Channel, NEAREST_MODES, Opacity } from "../babylon/material/opacity.js";
 import { readFloats } from "../babylon/vertexData.js";
-import { materialOf, sourceMeshOf, type MeshSource } from "../scene/meshSource.js";
+import { sourceMeshOf } from "../scene/meshSource.js";
 import { describeSurface, TracedPickingInfo, type SurfaceHit } from "./pickingInfo.js";
 
 const CLAMP = 0;
@@ -24,7 +24,7 @@ interface Texels {
 }
 
 /** Reads `opacity`, and lists the maps that are terms of the alpha. Null if the mesh is opaque. */
-function readAlphaMaps(material: Material | null, mesh: Mesh): [BaseTexture, Channel][] | null {
+export function readAlphaMaps(material: Material | null, mesh: Mesh): [BaseTexture, Channel][] | null {
   const isTested = material?.needAlphaTestingForMesh(mesh);
   if (!isTested && !(material?.needAlphaBlendingForMesh(mesh) ?? (mesh.visibility < 1 || mesh.hasVertexAlpha)))
     return null;
@@ -82,14 +82,7 @@ export class CutOuts {
     return alpha < opacity.cutOff || (isBlended && alpha * mesh.visibility < INVISIBLE);
   }
 
-  async prepareAsync(sources: Iterable<MeshSource>): Promise<void> {
-    const maps = [...sources].flatMap(({ mesh }) =>
-      (mesh.subMeshes ?? []).flatMap((subMesh) => readAlphaMaps(materialOf(mesh, subMesh), mesh) ?? []),
-    );
-    await Promise.all(maps.map(([texture]) => this.copyOf(texture)));
-  }
-
-  private copyOf(texture: BaseTexture): Texels | Promise<void> {
+  copyOf(texture: BaseTexture): Texels | Promise<void> {
     const internal = texture.getInternalTexture()!;
     const { width, height } = internal;
     // A raw texture's array is read afresh, so that updates show.
@@ -106,7 +99,7 @@ export class CutOuts {
       this.copies.set(internal, { bytes: await readTextureAsync(texture), isFlipped: false, width, height });
     };
     const loading = load();
-    // `prepareAsync` reports a failure; a cast goes on taking the texture for opaque.
+    // `whenReadyAsync` reports a failure; a cast goes on taking the texture for opaque.
     loading.catch(() => {});
     this.copies.set(internal, loading);
     return loading;

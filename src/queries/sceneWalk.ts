@@ -1,4 +1,5 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { SahTrees } from "../accel/sahTrees.js";
 import { fail } from "../dxr/errors.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import type { Shape } from "../scene/shape.js";
@@ -138,7 +139,7 @@ export class SceneWalk extends ShapeWalk {
       box[5] + pad,
     );
     if (!(score <= this.tMax)) return;
-    this.tree = this.picker.trees.forQuery(shape);
+    this.tree = SahTrees.of(this.picker.trees).forQuery(shape);
     this.onShape!(this);
   }
 }

@@ -11,7 +11,7 @@ import { PickingCore } from "../picking/pickingCore.js";
 import { TracedPickingInfo } from "../queries/pickingInfo.js";
 import type { CastOptions } from "../queries/query.js";
 import { CAST_OPTIONS, checkOptions } from "../queries/queryOptions.js";
-import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
+import type { PickingReadyOptions } from "./readiness.js";
 
 const MESH_OPTIONS = { mask: "number", excluded: "boolean", stockPicking: "boolean" };
 
@@ -68,7 +68,7 @@ export class RayTracedPicking {
 
   /** Builds ahead, off the main thread, so that no query stalls. Answers are right without it. Needs no render loop. */
   async whenReadyAsync(options: PickingReadyOptions = {}): Promise<void> {
-    await preparePicksAsync(this, options, true);
+    await (await import("./readiness.js")).preparePicksAsync(this, options, true);
   }
 
   /** The nearest hit among enabled, visible meshes and their thin instances, whatever `isPickable` says. */

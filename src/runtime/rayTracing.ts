@@ -17,6 +17,8 @@ import type { HeatMap, HeatMapOptions } from "./debug/heatMap.js";
 import { PickingCore, type Dependent } from "../picking/pickingCore.js";
 import { checkOptions } from "../queries/queryOptions.js";
 import { RayTracedPicking } from "./rayTracedPicking.js";
+import { byteLengthOf } from "../accel/boxTree.js";
+import { SahTrees } from "../accel/sahTrees.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
 import { saveMeshOptions } from "./saveOptions.js";
 import { SceneHits } from "../queries/sceneHits.js";
@@ -70,6 +72,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
       fail("backend", `"gpu" needs a WebGPUEngine that has been initialised; use "auto" to run on the CPU elsewhere`);
     }
     super(PickingCore.of(scene));
+    SahTrees.of(this.core.trees);
     this.batches = new BatchBackend(this.model, this.core.trees, backend);
     this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
     saveMeshOptions(this.core);
@@ -155,12 +158,14 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     const { model, core, backend, buildTimeMs } = this;
     const { gpu, cpu } = this.batches;
     model.refreshGeometry();
+    const { pickTree } = this.picker;
+    const boxTrees = [pickTree, ...pickTree.thinTrees.values()].map(({ tree }) => byteLengthOf(tree));
     const cpuTrees = [...core.trees.byShape.values()].flatMap(({ tree }) => tree?.words.byteLength ?? []);
     return {
       backend,
       ...countScene(model),
       blasCount: cpuTrees.length + (gpu ? gpu.store.blases.size + gpu.merger.clusters.size : 0),
-      cpuBytes: cpuTrees.reduce((a, b) => a + b, this.picker.pickTree.byteLength + (cpu?.tlas.byteLength ?? 0)),
+      cpuBytes: [...cpuTrees, ...boxTrees].reduce((a, b) => a + b, cpu?.tlas.byteLength ?? 0),
       gpuBytes: gpu?.byteLength ?? 0,
       buildTimeMs,
     };

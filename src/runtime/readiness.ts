@@ -1,6 +1,9 @@
 import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { SahTrees } from "../accel/sahTrees.js";
 import { emptyBoxes } from "../math/bounds.js";
+import { readAlphaMaps } from "../queries/cutOuts.js";
+import { materialOf } from "../scene/meshSource.js";
 import type { Shape } from "../scene/shape.js";
 import type { RayTracedPicking } from "./rayTracedPicking.js";
 
@@ -19,11 +22,15 @@ export async function preparePicksAsync(
 ): Promise<void> {
   rt.checkAlive();
   rt.model.refreshGeometry();
-  await Promise.all([
-    withTrees && prepareTreesAsync(rt, onProgress),
-    alphaTest && rt.picker.cutOuts.prepareAsync(rt.model.sources.values()),
-  ]);
+  await Promise.all([withTrees && prepareTreesAsync(rt, onProgress), alphaTest && copyAlphaMapsAsync(rt)]);
   rt.checkAlive();
+}
+
+async function copyAlphaMapsAsync({ model, picker }: RayTracedPicking): Promise<void> {
+  const maps = [...model.sources.values()].flatMap(({ mesh }) =>
+    (mesh.subMeshes ?? []).flatMap((subMesh) => readAlphaMaps(materialOf(mesh, subMesh), mesh) ?? []),
+  );
+  await Promise.all(maps.map(([texture]) => picker.cutOuts.copyOf(texture)));
 }
 
 async function prepareTreesAsync(rt: RayTracedPicking, onProgress: PickingReadyOptions["onProgress"]): Promise<void> {
@@ -31,10 +38,10 @@ async function prepareTreesAsync(rt: RayTracedPicking, onProgress: PickingReadyO
   for (const { shape, problem, entries } of rt.model.sources.values()) {
     if (shape && !problem && [...entries].some(({ options }) => !options.excluded)) shapes.add(shape);
   }
-  await rt.core.trees.prepareAsync([...shapes], onProgress);
+  await SahTrees.of(rt.core.trees).prepareAsync([...shapes], onProgress);
   rt.checkAlive();
   rt.picker.pickTree.refresh(true);
-  rt.picker.pickTree.optimize();
+  for (const { tree } of [rt.picker.pickTree, ...rt.picker.pickTree.thinTrees.values()]) tree.build();
   rehearse(rt);
 }
 

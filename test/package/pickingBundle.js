@@ -1,16 +1,18 @@
 // What an app loads before its first pick, without Babylon. Run this file to print the sizes.
+import { execFileSync } from "node:child_process";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "vite";
-import { viteStringModules } from "../../scripts/stringModules.js";
 
-/** The gzipped size and the source files of an app's entry chunk and of all that it imports statically. */
+/** Writes the package that the apps import, as it is published. */
+export const buildPackage = () => execFileSync("node", ["scripts/buildPackage.js"]);
+
+/** The gzipped size and the files of an app's entry chunk and of all that it imports statically. */
 export async function bundlePicking(app) {
   const rollupOptions = { input: `test/package/${app}.js`, external: [/^@babylonjs/] };
   const { output } = await build({
     configFile: false,
     logLevel: "error",
-    plugins: [viteStringModules],
     build: { write: false, modulePreload: false, rollupOptions },
   });
   const chunks = new Set(output.filter((chunk) => chunk.isEntry));
@@ -23,6 +25,7 @@ export async function bundlePicking(app) {
 }
 
 if (process.argv[1] === resolve("test/package/pickingBundle.js")) {
+  buildPackage();
   for (const app of ["pickingOnly", "rayTracing"]) {
     console.log(`${app}: ${((await bundlePicking(app)).bytes / 1000).toFixed(1)} KB gzipped`);
   }

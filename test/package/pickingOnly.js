@@ -1,3 +1,3 @@
-import { EnableRayTracedPicking } from "../../src/pure.ts";
+import { EnableRayTracedPicking } from "../../dist/pure.js";
 
 EnableRayTracedPicking(globalThis.scene);

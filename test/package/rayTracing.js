@@ -1,3 +1,3 @@
-import "../../src/index.ts";
+import "../../dist/index.js";
 
 globalThis.scene.enableRayTracing();

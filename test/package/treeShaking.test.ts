@@ -1,11 +1,17 @@
-import { expect, it } from "vitest";
-import { bundlePicking } from "./pickingBundle.js";
+import { beforeAll, expect, it } from "vitest";
+import { buildPackage, bundlePicking } from "./pickingBundle.js";
+
+beforeAll(buildPackage, 300_000);
 
 it.each(["pickingOnly", "rayTracing"])("gives %s no effect, shader, worker or GPU device", async (app) => {
   const { files } = await bundlePicking(app);
-  expect(files).toContainEqual(expect.stringContaining("src/queries/picker.ts"));
+  expect(files).toContainEqual(expect.stringContaining("dist/queries/picker.js"));
   expect(
-    files.filter((file) => /src\/(effects\/|render\/|queries\/(sweeps|overlaps|inside)|device\/gpu\/|accel\/gpu|device\/cpu\/workers\/)|\.wgsl|\.glsl/.test(file)),
+    files.filter((file) =>
+      /dist\/(effects\/|render\/|queries\/(sweeps|overlaps|inside)|device\/gpu\/|accel\/gpu|device\/cpu\/workers\/)|\.wgsl|\.glsl/.test(
+        file,
+      ),
+    ),
   ).toEqual([]);
 });
 

@@ -1,6 +1,6 @@
 import { MAX_DEPTH } from "../../bvh/layout.js";
 import { buildSteps, buildTree } from "./build.js";
-import { finishAsync } from "./steps.js";
+import { finishAsync } from "./slices.js";
 import type { Tree } from "../../bvh/tree.js";
 import type { Workers } from "./workers/workers.js";
 

@@ -2,7 +2,7 @@ import { instanceAt } from "../../bvh/instances.js";
 import { PrimitiveFlags, PrimitiveKind } from "../../bvh/layout.js";
 import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "../../bvh/records.js";
 import type { Tree } from "../../bvh/tree.js";
-import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
+import { meetsBox, noTree, TreeWalk } from "../../bvh/treeWalk.js";
 import { TriangleTest } from "../../bvh/triangleTest.js";
 import { InstanceFlags, RayFlags } from "../../dxr/enums.js";
 import { InstanceWord } from "../../dxr/instanceDescs.js";
@@ -171,7 +171,7 @@ export class Traversal {
 
   private findNextBox(): boolean {
     const { object } = this;
-    while (object.first < object.end) if (object.meetsBox(object.first++)) return true;
+    while (object.first < object.end) if (meetsBox(object, object.first++)) return true;
     return false;
   }
 

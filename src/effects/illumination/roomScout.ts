@@ -5,6 +5,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { RayFlags } from "../../dxr/enums.js";
+import { SahTrees } from "../../accel/sahTrees.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { findRoom, type Room, type RoomHit } from "./room.js";
 
@@ -64,9 +65,12 @@ export class RoomScout {
     const shape = parts?.find(({ blocksLight }) => blocksLight)?.shape;
     // A character would have to be posed on the CPU.
     if (!shape || shape.pose) return false;
-    if (shape.triangleCount <= MAX_SCANNED_TRIANGLES || !rt.core.trees.needsWorker(shape)) return true;
+    if (shape.triangleCount <= MAX_SCANNED_TRIANGLES || !SahTrees.of(rt.core.trees).needsWorker(shape)) return true;
     // Only a mesh around the camera is worth a tree. If the build fails, there is merely no room.
-    if (mesh.getBoundingInfo().intersectsPoint(this.eye)) rt.core.trees.prepareAsync([shape]).catch(() => {});
+    if (mesh.getBoundingInfo().intersectsPoint(this.eye))
+      SahTrees.of(rt.core.trees)
+        .improve(shape)
+        .catch(() => {});
     return false;
   };
 }

@@ -2,6 +2,7 @@ import { Color3 } from "@babylonjs/core/Maths/math.color.pure.js";
 import { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.js";
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { SahTrees } from "../../accel/sahTrees.js";
 import { childAt, firstLane, laneMax, laneMin, leafSize } from "../../bvh/nodes.js";
 import type { Tree } from "../../bvh/tree.js";
 import { checkInteger } from "../../dxr/errors.js";
@@ -69,7 +70,7 @@ export class BoxView {
 
   private boxesOf(shape: Shape): number[][] {
     if (this.depth === 0) return [[...shape.bounds]];
-    return boxesBelow(this.rt.core.trees.forBatch(shape), 0, this.depth);
+    return boxesBelow(SahTrees.of(this.rt.core.trees).forBatch(shape), 0, this.depth);
   }
 
   private draw(): void {

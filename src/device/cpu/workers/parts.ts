@@ -1,10 +1,12 @@
+import { copyNodes } from "../../../bvh/copyNodes.js";
 import { fitHeader, fitNode } from "../../../bvh/fit.js";
 import { MAX_DEPTH } from "../../../bvh/layout.js";
-import { copyNodes, firstLane, setChild } from "../../../bvh/nodes.js";
+import { firstLane, setChild } from "../../../bvh/nodes.js";
 import { gatherRecords, recordAt } from "../../../bvh/records.js";
 import type { Tree } from "../../../bvh/tree.js";
 import { BuildFlags } from "../../../dxr/enums.js";
-import { allocateTree, createSplitter } from "../build.js";
+import { createSplitter } from "../build.js";
+import { allocateTree } from "../buildStages.js";
 import type { Steps } from "../steps.js";
 
 // One large BLAS is built by several workers as four parts, which become the children of its root.

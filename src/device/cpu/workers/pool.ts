@@ -1,4 +1,5 @@
-import { finishAsync, SLICE_MILLISECONDS } from "../steps.js";
+import { finishAsync } from "../slices.js";
+import { SLICE_MILLISECONDS } from "../steps.js";
 import { workerUrl, type WorkerUrl } from "../workerUrl.js";
 import { TaskRunner, type Reply, type Task } from "./tasks.js";
 import { coreCount, startThread, type Thread } from "./threads.js";

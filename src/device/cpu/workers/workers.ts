@@ -2,7 +2,7 @@ import { MAX_DEPTH } from "../../../bvh/layout.js";
 import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
 import type { PendingBatch } from "../pendingBatch.js";
 import { untilAborted, type WorkOptions } from "../scheduler.js";
-import { finishAsync } from "../steps.js";
+import { finishAsync } from "../slices.js";
 import { Tree } from "../../../bvh/tree.js";
 import { joinParts, makePart, splitIntoParts } from "./parts.js";
 import { WorkerPool, type RunnerState } from "./pool.js";

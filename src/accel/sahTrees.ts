@@ -1,0 +1,89 @@
+import type { Tree } from "../bvh/tree.js";
+import { buildTree } from "../device/cpu/build.js";
+import { Scheduler } from "../device/cpu/scheduler.js";
+import { finishAsync } from "../device/cpu/slices.js";
+import { finish } from "../device/cpu/steps.js";
+import type { Shape } from "../scene/shape.js";
+import { GOOD, QUICK, SMALL_SHAPE, unbuiltTree, type ShapeTrees } from "./shapeTrees.js";
+
+/** The builds that a first pick can do without: good BVHs, large ones in workers, and BVHs that are needed at once. */
+export class SahTrees {
+  readonly scheduler = new Scheduler();
+
+  private constructor(private readonly trees: ShapeTrees) {}
+
+  static of(trees: ShapeTrees): SahTrees {
+    return (trees.sah ??= new SahTrees(trees));
+  }
+
+  /** The BVH at once, for queries that cannot scan. */
+  forQuery(shape: Shape): Tree {
+    const state = this.trees.stateOf(shape);
+    if (state.version === shape.version) return state.tree!;
+    const isSmall = shape.triangleCount <= SMALL_SHAPE;
+    if (!state.tree && !isSmall) this.trees.improveLater(shape);
+    return this.trees.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
+  }
+
+  /** The BVH at once, and a good one if it has to be built. */
+  forBatch(shape: Shape): Tree {
+    const state = this.trees.stateOf(shape);
+    return state.version === shape.version ? state.tree! : this.trees.makeCurrent(shape, state, GOOD);
+  }
+
+  /** Whether a first build of the shape would stall. */
+  needsWorker(shape: Shape): boolean {
+    return shape.triangleCount > SMALL_SHAPE && !this.trees.byShape.get(shape)?.tree;
+  }
+
+  build(tree: Tree): void {
+    buildTree(tree, null, GOOD);
+  }
+
+  /** Gives every shape a good BVH, large ones in workers. Progress is in triangles. */
+  async prepareAsync(shapes: readonly Shape[], onProgress?: (done: number, total: number) => void): Promise<void> {
+    const total = shapes.reduce((sum, shape) => sum + shape.triangleCount, 0);
+    let done = 0;
+    const prepareOne = async (shape: Shape): Promise<void> => {
+      let counted = 0;
+      const report = (fraction: number): void => {
+        done += Math.floor(fraction * shape.triangleCount) - counted;
+        counted = Math.floor(fraction * shape.triangleCount);
+        onProgress?.(done, total);
+      };
+      await this.improve(shape, report);
+      report(1);
+    };
+    await Promise.all(shapes.map(prepareOne));
+  }
+
+  async improve(shape: Shape, onProgress?: (fraction: number) => void): Promise<void> {
+    const { trees } = this;
+    const state = trees.stateOf(shape);
+    if (state.flags === GOOD) return;
+    if (state.job) return state.job.done;
+    const abort = new AbortController();
+    const { signal } = abort;
+    const { version } = shape;
+    const run = async (): Promise<void> => {
+      try {
+        // Vertices that move meanwhile leave records of mixed ages, which the refit for the new version overwrites.
+        const steps = unbuiltTree(shape, GOOD, null);
+        const unbuilt = shape.triangleCount <= SMALL_SHAPE ? finish(steps) : await finishAsync(steps, signal);
+        signal.throwIfAborted();
+        const tree = await this.scheduler.build(unbuilt, null, GOOD, { signal, onProgress });
+        // A BVH that is current and good already may be in a TLAS that someone holds.
+        if (signal.aborted || state.flags === GOOD) return;
+        state.flags = GOOD;
+        state.builtCost = 0;
+        trees.keep(shape, state, tree, version);
+        // The BVH that this replaces may have been refitted since, so a TLAS has to ask for that again.
+        if (version !== shape.version) for (const source of shape.data.sources) trees.model.markEntries(source);
+      } catch (error) {
+        if (!signal.aborted) throw error;
+      }
+    };
+    state.job = { abort, done: run().finally(() => (state.job = null)) };
+    return state.job.done;
+  }
+}
