@@ -1,6 +1,6 @@
 import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
 import { MAX_DEPTH, MAX_PRIMITIVES, PrimitiveFlags, PrimitiveKind } from "../bvh/layout.js";
-import { sahCost } from "../bvh/statistics.js";
+import { sahCost } from "../bvh/sahCost.js";
 import { allocateTree, boundPrimitives, buildNodes, sortByMortonCode } from "../device/cpu/buildStages.js";
 import { fitTree } from "../bvh/fit.js";
 import { findSlots, writeTriangles } from "../bvh/records.js";

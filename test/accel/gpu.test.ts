@@ -9,7 +9,7 @@ import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { deserializeStructure } from "../../src/bvh/serialization.js";
-import { treeStatistics } from "../../src/bvh/statistics.js";
+import { treeStatistics } from "../support/treeStatistics.js";
 import { CapacityError } from "../../src/index.js";
 import { markedGeometries } from "../../src/scene/geometryData.js";
 import { pixelAt } from "../support/pictures.js";

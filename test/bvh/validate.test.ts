@@ -11,11 +11,19 @@ import {
   PrimitiveFlags,
   PrimitiveWord,
 } from "../../src/bvh/layout.js";
-import { treeStatistics } from "../../src/bvh/statistics.js";
+import { treeStatistics } from "../support/treeStatistics.js";
 import { validateTree } from "../../src/bvh/validate.js";
 import { CpuDevice } from "../../src/device/cpu/cpuDevice.js";
 import { BuildFlags } from "../../src/device/index.js";
-import { instanceInputs, raysAtCube, sameBytes, soup, translation, triangleInputs, wordsOf } from "../device/cpu/support.js";
+import {
+  instanceInputs,
+  raysAtCube,
+  sameBytes,
+  soup,
+  translation,
+  triangleInputs,
+  wordsOf,
+} from "../device/cpu/support.js";
 import { seededRandom } from "../support/random.js";
 
 const device = new CpuDevice({ workers: 0 });

@@ -6,7 +6,7 @@ import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { TransformNode } from "@babylonjs/core/Meshes/transformNode.js";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { treeStatistics } from "../../src/bvh/statistics.js";
+import { treeStatistics } from "../support/treeStatistics.js";
 import { EnableRayTracedPicking } from "../../src/pure.js";
 import { createScene, packRays, rayAt, translations } from "../support/scenes.js";
 

@@ -35,7 +35,6 @@ const DEFAULT_BUDGET = 800_000;
 /** With no workgroup memory, each texel of a probe fetches all of its rays. */
 const WEBGL_BUDGET = 275_000;
 
-const illuminations = new WeakMap<Scene, RayTracedGlobalIllumination>();
 const KIND: EffectKind = {
   title: "Global illumination",
   settings: {
@@ -47,46 +46,18 @@ const KIND: EffectKind = {
   loadTechnique: async (runner) => new (await import("./illuminationTechnique.js")).IlluminationTechnique(runner),
 };
 
-function isOnWebGl(scene: Scene): boolean {
-  return scene?.getEngine?.().isWebGPU === false;
-}
-
-function checkQuality(value: IlluminationQuality, scene: Scene): IlluminationQuality {
-  if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
-  if (value === "perPixel" && isOnWebGl(scene)) fail("quality", 'can only be "perPixel" on a WebGPUEngine');
-  return value;
-}
-
-function checkSpacing(value: number | null): number | null {
-  return value === null ? null : checkRange("probeSpacing", value, 1e-6, 1e9);
-}
-
-function checkBounds(bounds: ProbeBounds | null): ProbeBounds | null {
-  const sides = (["x", "y", "z"] as const).map((axis) => bounds && bounds.max?.[axis] - bounds.min?.[axis]);
-  if (bounds !== null && !sides.every((side) => side! >= 0 && side! < Infinity)) {
-    fail("bounds", "must have a finite min and max, with max no lower than min");
-  }
-  return bounds;
-}
-
-function checkScene(scene: Scene, options: RayTracedGlobalIlluminationOptions): Scene {
-  if (illuminations.get(scene)?.isDisposed === false) fail("scene", "already has a RayTracedGlobalIllumination");
-  checkQuality(options.quality ?? "probes", scene);
-  checkRange("intensity", options.intensity ?? 1, 0, 1e6);
-  checkSpacing(options.probeSpacing ?? null);
-  checkBounds(options.bounds ?? null);
-  return scene;
-}
-
 /** Bounced light that respects walls, live. It takes the place of hemispheric and environment light in materials. */
 export class RayTracedGlobalIllumination extends RayTracedEffect {
-  private readonly values: Required<Omit<RayTracedGlobalIlluminationOptions, "rayBudget">>;
+  private readonly values: Required<Omit<RayTracedGlobalIlluminationOptions, "rayBudget">> = {
+    quality: "probes",
+    intensity: 1,
+    probeSpacing: null,
+    bounds: null,
+  };
 
   constructor(scene: Scene, options: RayTracedGlobalIlluminationOptions = {}) {
-    super(checkScene(scene, options), KIND, options.rayBudget ?? (isOnWebGl(scene) ? WEBGL_BUDGET : DEFAULT_BUDGET));
-    const { quality, intensity, probeSpacing = null, bounds = null } = options;
-    this.values = { quality: quality ?? "probes", intensity: intensity ?? 1, probeSpacing, bounds };
-    illuminations.set(scene, this);
+    super(scene, KIND, scene?.getEngine?.().isWebGPU ? DEFAULT_BUDGET : WEBGL_BUDGET);
+    this.start(options);
   }
 
   getClassName(): "RayTracedGlobalIllumination" {
@@ -106,7 +77,10 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   }
 
   set quality(value: IlluminationQuality) {
-    if (checkQuality(value, this.scene) === this.values.quality) return;
+    if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
+    if (value === "perPixel" && !this.scene.getEngine().isWebGPU)
+      fail("quality", 'can only be "perPixel" on a WebGPUEngine');
+    if (value === this.values.quality) return;
     this.values.quality = value;
     this.reconfigure();
   }
@@ -126,7 +100,7 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   }
 
   set probeSpacing(value: number | null) {
-    this.values.probeSpacing = checkSpacing(value);
+    this.values.probeSpacing = value === null ? null : checkRange("probeSpacing", value, 1e-6, 1e9);
   }
 
   /** What the probes cover, or null for all that blocks light. */
@@ -135,6 +109,10 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   }
 
   set bounds(value: ProbeBounds | null) {
-    this.values.bounds = checkBounds(value);
+    const sides = (["x", "y", "z"] as const).map((axis) => value && value.max?.[axis] - value.min?.[axis]);
+    if (value !== null && !sides.every((side) => side! >= 0 && side! < Infinity)) {
+      fail("bounds", "must have a finite min and max, with max no lower than min");
+    }
+    this.values.bounds = value;
   }
 }

@@ -1,5 +1,5 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
-import { Denoiser } from "../../render/denoise/denoiser.js";
+import { Denoiser, type DenoiseOptions } from "../../render/denoise/denoiser.js";
 import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { View } from "../../render/gbuffer/view.js";
@@ -26,12 +26,6 @@ const PIXELS_PER_BUDGET = 2 / 3;
 const VOLUME_IN_MATERIAL = `uniform rtVolumeQuads: array<vec4f, ${VOLUME_QUADS}>;
 fn rtVolume(quad: u32) -> vec4f { return uniforms.rtVolumeQuads[quad]; }`;
 
-/** As the denoiser takes them. */
-export interface History {
-  hasChanged: boolean;
-  maxHistory?: number;
-}
-
 /** A scene's global illumination: where its probes are, when they trace, and what materials read. */
 export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination> {
   override readonly shadesHits = true;
@@ -51,7 +45,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   /** What a signal that the probes light should keep of earlier frames, while they catch up with a change. */
-  get history(): History {
+  get history(): Pick<DenoiseOptions, "hasChanged" | "maxHistory"> {
     const { age = 0, staleness = 0 } = this.fitted?.schedule ?? {};
     const maxHistory = staleness > MAX_UNNOTICED ? Math.max(MIN_HISTORY, Math.round(1 / staleness)) : undefined;
     return { hasChanged: age < SETTLING_ROUNDS, maxHistory };

@@ -1,18 +1,8 @@
 import { declareConstants } from "../../shader/declarations.js";
 import { wgsl, type ShaderModule } from "../../shader/module.js";
 import { DRIFT_RANGE, MAX_RAYS, RAY_GROUP } from "./probeSchedule.js";
-import {
-  CASCADE_QUADS,
-  DEPTH_SIDE,
-  HEADER_QUADS,
-  LAPS,
-  LIGHT_SIDE,
-  PROBES_PER_ROW,
-  VOLUME_QUADS,
-} from "./probeVolume.js";
-
-const layout = { CASCADE_QUADS, DEPTH_SIDE, HEADER_QUADS, LAPS, LIGHT_SIDE, PROBES_PER_ROW, VOLUME_QUADS };
+import * as volume from "./probeVolume.js";
 
 export const probeConstants: ShaderModule = wgsl(
-  declareConstants("RT_PROBE_", { ...layout, DRIFT_RANGE, RAY_GROUP, MAX_RAYS }),
+  declareConstants("RT_PROBE_", { ...volume, DRIFT_RANGE, RAY_GROUP, MAX_RAYS }),
 );

@@ -1,5 +1,4 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
 import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 
@@ -18,7 +17,6 @@ export interface RayTracedAmbientOcclusionOptions {
 const DEFAULT_BUDGET = 1_100_000;
 const MAX_SAMPLES = 64;
 
-const occlusions = new WeakMap<Scene, RayTracedAmbientOcclusion>();
 const KIND: EffectKind = {
   title: "Ray-traced occlusion",
   settings: {
@@ -29,25 +27,13 @@ const KIND: EffectKind = {
   loadTechnique: async (runner) => new (await import("./occlusionTechnique.js")).OcclusionTechnique(runner),
 };
 
-function checkScene(
-  scene: Scene,
-  { radius = null, strength = 1, samples = 1 }: RayTracedAmbientOcclusionOptions,
-): Scene {
-  if (occlusions.get(scene)?.isDisposed === false) fail("scene", "already has a RayTracedAmbientOcclusion");
-  checkRange("radius", radius ?? 0, 0);
-  checkRange("strength", strength, 0, 1);
-  checkRange("samples", samples, 1, MAX_SAMPLES);
-  return scene;
-}
-
 /** Dims ambient, hemispheric and environment light where nearby surfaces block it. Direct light is left alone. */
 export class RayTracedAmbientOcclusion extends RayTracedEffect {
   private readonly values = { radius: null as number | null, strength: 1, samples: 1 };
 
   constructor(scene: Scene, options: RayTracedAmbientOcclusionOptions = {}) {
-    super(checkScene(scene, options), KIND, options.rayBudget ?? DEFAULT_BUDGET);
-    ({ radius: this.radius = null, strength: this.strength = 1, samples: this.samples = 1 } = options);
-    occlusions.set(scene, this);
+    super(scene, KIND, DEFAULT_BUDGET);
+    this.start(options);
   }
 
   getClassName(): "RayTracedAmbientOcclusion" {

@@ -32,31 +32,22 @@ export interface Progress {
 const DEFAULT_BUDGET = 4_200_000;
 const MAX_BOUNCES = 256;
 
-const tracers = new WeakMap<Scene, PathTracer>();
 const KIND: EffectKind = {
   title: "Path tracer",
   settings: { maxBounces: slider("Bounces", 0, 64, 1), maxSamples: slider("Samples", 1, 16_384, 1) },
   loadTechnique: async (runner) => new (await import("./pathTechnique.js")).PathTechnique(runner),
 };
 
-function checkScene(scene: Scene, { maxBounces = 0, maxSamples = 1 }: PathTracerOptions): Scene {
-  if (tracers.get(scene)?.isDisposed === false) fail("scene", "already has a PathTracer");
-  if (scene?.getEngine?.().isWebGPU === false) fail("scene", "must be on a WebGPUEngine to be path traced");
-  checkInteger("maxBounces", maxBounces, MAX_BOUNCES);
-  checkRange("maxSamples", maxSamples, 1);
-  return scene;
-}
-
 /** Draws the active camera's picture by path tracing. It refines while nothing changes, and restarts when anything does. */
 export class PathTracer extends RayTracedEffect {
   /** @internal */
   progress: Progress | null = null;
-  private readonly values = { maxBounces: 0, maxSamples: 1 };
+  private readonly values = { maxBounces: 16, maxSamples: 4096 };
 
   constructor(scene: Scene, options: PathTracerOptions = {}) {
-    super(checkScene(scene, options), KIND, options.rayBudget ?? DEFAULT_BUDGET);
-    ({ maxBounces: this.maxBounces = 16, maxSamples: this.maxSamples = 4096 } = options);
-    tracers.set(scene, this);
+    super(scene, KIND, DEFAULT_BUDGET);
+    if (!scene.getEngine().isWebGPU) fail("scene", "must be on a WebGPUEngine to be path traced");
+    this.start(options);
   }
 
   getClassName(): "PathTracer" {

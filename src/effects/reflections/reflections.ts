@@ -13,28 +13,20 @@ export interface RayTracedReflectionsOptions {
 
 const DEFAULT_BUDGET = 5_300_000;
 
-const reflections = new WeakMap<Scene, RayTracedReflections>();
 const KIND: EffectKind = {
   title: "Ray-traced reflections",
   settings: { intensity: slider("Intensity", 0, 4, 0.01) },
   loadTechnique: async (runner) => new (await import("./reflectionTechnique.js")).ReflectionTechnique(runner),
 };
 
-function checkScene(scene: Scene, { intensity = 1 }: RayTracedReflectionsOptions): Scene {
-  if (reflections.get(scene)?.isDisposed === false) fail("scene", "already has a RayTracedReflections");
-  if (scene?.getEngine?.().isWebGPU === false) fail("scene", "must be on a WebGPUEngine for ray-traced reflections");
-  checkRange("intensity", intensity, 0, 1e6);
-  return scene;
-}
-
 /** Reflections of the scene itself, from mirror to rough, in place of the environment's. */
 export class RayTracedReflections extends RayTracedEffect {
-  private scale: number;
+  private scale: number = 1;
 
   constructor(scene: Scene, options: RayTracedReflectionsOptions = {}) {
-    super(checkScene(scene, options), KIND, options.rayBudget ?? DEFAULT_BUDGET);
-    this.scale = options.intensity ?? 1;
-    reflections.set(scene, this);
+    super(scene, KIND, DEFAULT_BUDGET);
+    if (!scene.getEngine().isWebGPU) fail("scene", "must be on a WebGPUEngine for ray-traced reflections");
+    this.start(options);
   }
 
   getClassName(): "RayTracedReflections" {

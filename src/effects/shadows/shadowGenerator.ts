@@ -40,7 +40,7 @@ const KIND: EffectKind = {
   loadTechnique: async (runner) => new (await import("./shadowTechnique.js")).ShadowTechnique(runner),
 };
 
-function checkLight(light: Light, { darkness = 0, radius = null, samples = 1 }: RayTracedShadowOptions): Scene {
+function checkLight(light: Light): Scene {
   const kinds: number[] = [
     LightConstants.LIGHTTYPEID_DIRECTIONALLIGHT,
     LightConstants.LIGHTTYPEID_POINTLIGHT,
@@ -51,9 +51,6 @@ function checkLight(light: Light, { darkness = 0, radius = null, samples = 1 }: 
     fail("light", "must be a directional, point, spot or rectangular area light");
   if (light.isDisposed()) fail("light", "has been disposed");
   if (RayTracedShadowGenerator.Of(light)) fail("light", `"${light.name}" already has a RayTracedShadowGenerator`);
-  checkRange("darkness", darkness, 0, 1);
-  checkRange("radius", radius ?? 0, 0);
-  checkRange("samples", samples, 1, MAX_SAMPLES);
   return light.getScene();
 }
 
@@ -71,8 +68,9 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
     readonly light: Light,
     options: RayTracedShadowOptions = {},
   ) {
-    super(checkLight(light, options), KIND, options.rayBudget ?? DEFAULT_BUDGET, light);
-    ({ darkness: this.darkness = 0, radius: this.radius = null, samples: this.samples = 1 } = options);
+    super(checkLight(light), KIND, DEFAULT_BUDGET);
+    checkRange("darkness", options.darkness ?? 0, 0, 1);
+    this.start(options, light);
     generators.set(light, this);
     this.lightObserver = light.onDisposeObservable.add(() => this.dispose());
   }

@@ -1,20 +1,29 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import { Denoiser } from "../../render/denoise/denoiser.js";
+import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { ALL_CASTERS, type CasterSet } from "../../render/scene/casterSets.js";
 import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
-import { ShadowPasses } from "./shadowPasses.js";
+import { inlineCode } from "./inlineShadows.js";
+import traceShadows from "./traceShadows.wgsl";
+
+const CHANNELS = [0, 1, 2, 3];
 
 /** One light's shadow as of this frame. */
-export interface Shadow {
+interface Shadow {
   readonly generator: RayTracedShadowGenerator;
   /** In the scene's light table; -1 if it has no shadow now. */
   readonly lightId: number;
   /** 0 for a hard shadow. Any other value leaves an area light its rectangle. */
   readonly radius: number;
   readonly casterSet: number;
+}
+
+function raysOf(shadow: Shadow | undefined): number {
+  return !shadow || shadow.lightId < 0 ? 0 : shadow.radius > 0 ? shadow.generator.samples : 1;
 }
 
 /** All shadow generators of a scene: which channel each has, what it casts from, and what materials read. */
@@ -24,14 +33,14 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   private readonly casterSets = new Map<RayTracedShadowGenerator, { set: CasterSet; version: number }>();
   private state: string = "";
   private hasChanged: boolean = true;
-  private readonly passes = new ShadowPasses(this.runner);
+  private readonly kernel = this.runner.traced.createKernel("shadows", traceShadows);
 
   get layerCount(): number {
     return Math.ceil(this.effects.length / 4);
   }
 
   prepareAsync(): Promise<unknown> {
-    return this.passes.prepareAsync();
+    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)]);
   }
 
   override receives(mesh: AbstractMesh): boolean {
@@ -42,7 +51,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   materialCode(target: MaterialTarget): MaterialCode | null {
     const channels = target.lights.map((light) => this.effects.findIndex((generator) => generator.light === light));
     if (!target.mesh.receiveShadows || channels.every((channel) => channel < 0)) return null;
-    if (!target.isOnScreen) return this.passes.inlineCode(channels);
+    if (!target.isOnScreen) return inlineCode(channels);
     const read = (channel: number): string =>
       `rtSignal(${this.firstLayer + (channel >> 2)}, vec4(1.0))[${channel & 3}]`;
     return {
@@ -85,15 +94,43 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   override render(view: View): void {
-    this.passes.render(view, this.shadows, this.firstLayer, this.hasChanged);
+    const byLayer: Denoiser[] = [];
+    const kept = view.keep(this, () => ({ byLayer, dispose: () => byLayer.forEach((one) => one.dispose()) }));
+    for (let i = 0; 4 * i < this.shadows.length; i++) {
+      const denoiser = (kept.byLayer[i] ??= new Denoiser(this.runner.traced, view));
+      this.renderLayer(view, this.shadows.slice(4 * i, 4 * i + 4), this.firstLayer + i, denoiser);
+    }
   }
 
   override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget): void {
-    if (!isOnScreen) this.passes.bindInline(effect, this.shadows);
+    if (isOnScreen) return;
+    const { x, y, z } = this.runner.scene.floatingOriginOffset;
+    const { anchor } = this.runner.traced;
+    effect.setFloat4("rtShadowOrigin", x - anchor[0], y - anchor[1], z - anchor[2], 0);
+    this.shadows.forEach(({ lightId, radius, casterSet, generator }, channel) => {
+      effect.setFloat4(`rtShadow${channel}`, lightId, radius, casterSet, generator.darkness);
+    });
   }
 
   override dispose(): void {
     for (const { set } of this.casterSets.values()) set.dispose();
-    this.runner.views.release(this.passes);
+  }
+
+  /** Fills a layer, with one channel for each shadow. */
+  private renderLayer(view: View, shadows: readonly Shadow[], layer: number, denoiser: Denoiser): void {
+    const grid = planGrid(view, Math.min(...shadows.map((shadow) => shadow.generator.rayBudget / raysOf(shadow))));
+    const darkest = CHANNELS.map((i) => shadows[i]?.generator.darkness ?? 0);
+    const isExact = CHANNELS.map((i) => +(raysOf(shadows[i]) === 0 || shadows[i].radius === 0));
+    const isFinal = grid.stride === 1 && isExact.every(Boolean);
+    const lights = CHANNELS.map((i) => {
+      const { lightId = 0, radius = 0, casterSet = 0 } = shadows[i] ?? {};
+      return { id: lightId, radius, casterSet, rayCount: raysOf(shadows[i]) };
+    });
+    const uniforms = { lights, darkest: isFinal ? darkest : [0, 0, 0, 0], stride: grid.stride };
+    const output = isFinal ? view.signalLayer(layer) : denoiser.input(grid);
+    this.kernel.dispatch({ ...view.resources, shadows: uniforms, output }, groupsOver(grid));
+    if (isFinal) return denoiser.dispose();
+    const noise = 1 / Math.min(...shadows.filter((_, i) => !isExact[i]).map(raysOf));
+    denoiser.resolve(grid, layer, { kind: "visibility", hasChanged: this.hasChanged, isExact, darkest, noise });
   }
 }

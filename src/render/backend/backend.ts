@@ -44,7 +44,8 @@ export interface Stroke {
 }
 
 /** A texture that Babylon does not know. It starts as zeros. */
-export interface Image extends ImageDesc {
+export interface Image {
+  readonly desc: ImageDesc;
   /** What kernels bind. */
   readonly view: object;
   /** `shader` defines `paint(uv, variant) -> vec4f`, which reads the texture `source`. */

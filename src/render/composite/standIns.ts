@@ -3,8 +3,7 @@ import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js"
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { hasOwnShaderCode } from "../../babylon/displacement.js";
-import { isLitOnBothSides } from "../../babylon/material/faces.js";
-import { isClipped } from "../../babylon/material/faces.js";
+import { isLitOnBothSides, isClipped } from "../../babylon/material/faces.js";
 import { isTranslucent } from "../../babylon/material/materialDesc.js";
 
 /** Whether all of the mesh is drawn, where its vertices are, and is lit from the front alone. */

@@ -3,7 +3,7 @@ import { fail } from "../../dxr/errors.js";
 import { EnableRayTracing, findRayTracing, type RayTracing } from "../../runtime/rayTracing.js";
 import type { SceneFile } from "../../runtime/saveOptions.js";
 import type { StoredEffect } from "../../runtime/storedSettings.js";
-import type { EffectKind } from "./effectKind.js";
+import { allSettings, settingsOf, type EffectKind } from "./effectKind.js";
 import { showInInspector } from "./inspector.js";
 import { saveWithScene } from "./save.js";
 import { EffectList } from "./effectList.js";
@@ -21,32 +21,28 @@ export function checkRange(field: string, value: number, min: number, max: numbe
 
 /** What all ray-traced effects have in common. Their shaders load when the first is made. */
 export abstract class RayTracedEffect {
-  /** What `scene.enableRayTracing()` returns. The effect calls that if nothing else has. */
-  readonly rayTracing: RayTracing;
   /** Keeps the effect out of what `SceneSerializer` writes. */
   doNotSerialize: boolean = false;
-  private readonly list: EffectList;
-  private readonly cleanUps: (() => void)[];
+  private list!: EffectList;
+  private cleanUps: (() => void)[] = [];
   private enabled: boolean = true;
-  private budget: number;
 
-  /** @param owner What the Inspector shows the settings under. */
+  /** A subclass calls `start` once its own settings have their defaults. */
   protected constructor(
     readonly scene: Scene,
     /** @internal */ readonly kind: EffectKind,
-    rayBudget: number,
-    owner: object = scene,
+    private budget: number,
   ) {
     if (!scene?.getEngine) fail("scene", "must be a Scene");
-    this.budget = checkRange("rayBudget", rayBudget, 1);
-    this.rayTracing = EnableRayTracing(scene);
-    this.list = EffectList.of(this.rayTracing);
-    this.list.add(this);
-    this.cleanUps = [saveWithScene(this), showInInspector(this, owner)];
   }
 
   /** The name of the effect's class, which minifiers leave alone. */
   abstract getClassName(): EffectName;
+
+  /** What `scene.enableRayTracing()` returns. The effect calls that if nothing else has. */
+  get rayTracing(): RayTracing {
+    return this.list.rt;
+  }
 
   /** While false the effect costs nothing, and materials are as they were without it. */
   get isEnabled(): boolean {
@@ -89,9 +85,26 @@ export abstract class RayTracedEffect {
     return stored;
   }
 
+  /**
+   * @internal Sets the options, whose setters check them, and only then touches the scene.
+   * @param owner What the Inspector shows the settings under. A scene has one effect of each kind.
+   */
+  protected start(options: object, owner: object = this.scene): void {
+    const { scene, kind } = this;
+    if (owner === scene && GetRayTracedEffects(scene).some((other) => other.kind === kind)) {
+      fail("scene", `already has a ${this.getClassName()}`);
+    }
+    for (const name of Object.keys(allSettings(kind))) {
+      if (name !== "isEnabled") settingsOf(this)[name] = settingsOf(options)[name] ?? settingsOf(this)[name];
+    }
+    this.list = EffectList.of(EnableRayTracing(scene));
+    this.list.add(this);
+    this.cleanUps = [saveWithScene(this), showInInspector(this, owner)];
+  }
+
   /** For a change that needs other layers, or other code in materials. */
   protected reconfigure(): void {
-    this.list.changed();
+    this.list?.changed();
   }
 }
 

@@ -9,11 +9,14 @@ import type { RayTracing } from "../../runtime/rayTracing.js";
 import { MaterialPlugin } from "../composite/materialPlugin.js";
 import { MaterialLinker } from "../composite/materialLinker.js";
 import { TracedScene } from "../scene/tracedScene.js";
-import { loadBackendAsync, type Backend } from "../backend/backend.js";
+import { loadBackendAsync, type Backend, type Kernel } from "../backend/backend.js";
 import type { RayTracedEffect } from "./effect.js";
 import type { Technique, TechniqueLoader } from "./technique.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
-import { FIRST_SIGNAL_LAYER, SurfaceGuide } from "../gbuffer/surfaceGuide.js";
+import { groupsOver } from "../gbuffer/grid.js";
+import surfaceGuide from "../gbuffer/surfaceGuide.wgsl";
+import { FIRST_SIGNAL_LAYER } from "../gbuffer/view.js";
+import { link } from "../../shader/module.js";
 import { Views } from "./views.js";
 
 const POLL_MILLISECONDS = 16;
@@ -26,7 +29,7 @@ export class EffectRunner {
   /** Those that materials have code for. */
   active: readonly Technique[] = [];
   private loaded: TracedScene | null = null;
-  private guide: SurfaceGuide | null = null;
+  private guide: Kernel | null = null;
   private readonly techniques = new Map<TechniqueLoader, Technique>();
   /** By technique, or under null for the back end. */
   private readonly failures = new Map<TechniqueLoader | null, Error>();
@@ -130,7 +133,10 @@ export class EffectRunner {
   renderView(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): boolean {
     const view = this.views.render(camera, meshes, targetSize);
     if (!view) return false;
-    this.guard(() => [this.guide!, ...this.active].forEach((pass) => pass.render(view)));
+    this.guard(() => {
+      this.guide!.dispatch({ ...view.resources, output: view.signalLayer(0) }, groupsOver(view));
+      for (const technique of this.active) technique.render(view);
+    });
     return true;
   }
 
@@ -262,7 +268,7 @@ export class EffectRunner {
       if (!isCurrent()) return backend.dispose();
       await (this.loaded ??= new TracedScene(this.rt, backend)).prepareAsync(this.isShaded);
       if (!isCurrent()) return;
-      this.guide ??= new SurfaceGuide(backend);
+      this.guide ??= backend.createKernel("surface guide", link(surfaceGuide));
       await Promise.all([this.guide.prepareAsync(), ...groups.map((group) => loadTechnique(...group))]);
     } catch (error) {
       if (isCurrent()) this.failAll(error as Error);

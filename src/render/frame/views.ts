@@ -4,8 +4,7 @@ import type { PassKind } from "../composite/materialPlugin.js";
 import { graphTasks } from "./graphPasses.js";
 import type { EffectRunner } from "./runner.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
-import { FIRST_SIGNAL_LAYER } from "../gbuffer/surfaceGuide.js";
-import { View } from "../gbuffer/view.js";
+import { FIRST_SIGNAL_LAYER, View } from "../gbuffer/view.js";
 
 /** A camera that has not drawn for this many frames gives its textures back. */
 const IDLE_FRAMES = 120;

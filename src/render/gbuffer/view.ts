@@ -9,6 +9,9 @@ import { GBuffer, type GBufferHost, type MeshList } from "./gBuffer.js";
 import { GridImages, type Grid } from "./grid.js";
 import surface from "./surface.wgsl";
 
+/** The layers before the effects' own hold what surfaceGuide.wgsl writes. */
+export const FIRST_SIGNAL_LAYER = 1;
+
 interface Disposable {
   dispose(): void;
 }

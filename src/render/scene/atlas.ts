@@ -14,7 +14,7 @@ export class Atlas {
   /** Paints the stale tiles, and returns what shaders bind. */
   update(tiles: TextureTiles): object {
     const { stale, layerSize: width, layerCount: layers } = tiles;
-    if (width !== this.image?.width || layers !== this.image.layers) {
+    if (width !== this.image?.desc.width || layers !== this.image.desc.layers) {
       this.dispose();
       this.image = this.backend.createImage("atlas", { width, height: width, layers, format: FORMAT });
       for (const tile of tiles.all) stale.add(tile);

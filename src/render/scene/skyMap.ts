@@ -28,7 +28,7 @@ export class SkyMap {
     if (revision !== this.revision) {
       this.revision = revision;
       const size = Math.min(MAX_SIZE, Math.max(MIN_SIZE, 2 ** Math.ceil(Math.log2(4 * (cube?.width ?? 1)))));
-      if (size !== this.radiance.width) {
+      if (size !== this.radiance.desc.width) {
         this.radiance.dispose();
         this.radiance = this.create(size);
       }

@@ -1,5 +1,5 @@
 import { deserializeStructure } from "../../../src/bvh/serialization.js";
-import { treeStatistics } from "../../../src/bvh/statistics.js";
+import { treeStatistics } from "../../support/treeStatistics.js";
 import { BuildFlags, createDeviceAsync } from "../../../src/device/index.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { format } from "../harness/report.js";

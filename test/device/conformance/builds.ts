@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { treeStatistics } from "../../../src/bvh/statistics.js";
+import { treeStatistics } from "../../support/treeStatistics.js";
 import { BuildFlags, ElementsLayout, Format, StructureType } from "../../../src/device/index.js";
 import { A, layers, R, randomRays, randomTransforms, range, soup, translation, UNIT_BOX } from "./shapes.js";
 

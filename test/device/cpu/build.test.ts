@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import * as layout from "../../../src/bvh/layout.js";
-import { treeStatistics } from "../../../src/bvh/statistics.js";
+import { treeStatistics } from "../../support/treeStatistics.js";
 import { validateTree } from "../../../src/bvh/validate.js";
 import { buildTree } from "../../../src/device/cpu/build.js";
 import { CpuDevice } from "../../../src/device/cpu/cpuDevice.js";

@@ -13,12 +13,11 @@ import type { GpuBuffer } from "../memory/gpuBuffer.js";
 import type { Allocation, Heap } from "../memory/heap.js";
 import type { Scratch } from "../memory/scratch.js";
 import { BINDING_ALIGNMENT, mebibytes, RAISE_LIMITS, UNIFORM_USAGE } from "../webgpu.js";
-import { DISPATCH_WIDTH } from "./records.js";
+import { DISPATCH_WIDTH, CHUNK_SIZE, geometryRecord, NONE } from "./records.js";
 import { buildKernel, kernelNames, type KernelName } from "./buildKernels.js";
 import { gatherInstances } from "./gatherInstances.js";
 import { capturedBytes, InputArena } from "./inputArena.js";
 import { Plan, scratchSizes, type GeometryInput, type PendingJob } from "./plan.js";
-import { CHUNK_SIZE, geometryRecord, NONE } from "./records.js";
 
 /** Pending builds are submitted when one scratch buffer would pass this; sharing dispatches gains nothing more. */
 const BATCH_BYTES = 2 ** 25;

@@ -48,7 +48,7 @@ export class TexelUpdater implements ProbeUpdater {
   private pair(name: string, width: number, rows: number): object[] {
     const desc = { width, height: Math.ceil(rows), format: "rgba32uint" } as const;
     let pair = this.pairs.get(name) ?? [];
-    if (pair[0]?.height !== desc.height) {
+    if (pair[0]?.desc.height !== desc.height) {
       for (const image of pair) image.dispose();
       this.pairs.set(name, (pair = [0, 1].map(() => this.scene.backend.createImage(`probe ${name}`, desc))));
     }

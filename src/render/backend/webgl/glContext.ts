@@ -5,8 +5,7 @@ import { forgetColorMask, glOf } from "../../../babylon/webGlFrame.js";
 export interface GlImage {
   readonly handle: WebGLTexture | null;
   readonly target: GLenum;
-  readonly width: number;
-  readonly height: number;
+  readonly desc: { readonly width: number; readonly height: number };
   readonly layer?: number;
 }
 

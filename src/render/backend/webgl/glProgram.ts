@@ -45,7 +45,7 @@ export class GlProgram implements Kernel {
   }
 
   dispatch(resources: Resources): void {
-    const { width, height } = resources[this.outputs[0]] as GlImage;
+    const { width, height } = (resources[this.outputs[0]] as GlImage).desc;
     this.draw(resources, [0, 0, width, height]);
   }
 

@@ -23,10 +23,6 @@ const INTEGER_FORMATS: number[] = [
 
 /** An image on WebGL2. It is filtered unless it holds integers. */
 export class GlTexture implements Image, GlImage {
-  readonly width: number;
-  readonly height: number;
-  readonly format: GPUTextureFormat;
-  readonly layers?: number;
   readonly view = this;
   readonly handle: WebGLTexture;
   readonly target: GLenum;
@@ -35,9 +31,9 @@ export class GlTexture implements Image, GlImage {
 
   constructor(
     private readonly backend: WebGlBackend,
-    { width, height, format, layers, levels = 1 }: ImageDesc,
+    readonly desc: ImageDesc,
   ) {
-    [this.width, this.height, this.format, this.layers] = [width, height, format, layers];
+    const { width, height, format, layers, levels = 1 } = desc;
     const context = (this.context = backend.context);
     const { gl } = context;
     const target = (this.target = layers ? gl.TEXTURE_2D_ARRAY : gl.TEXTURE_2D);
@@ -79,7 +75,7 @@ export class GlTexture implements Image, GlImage {
 
   /** Binds it for one of Babylon's draws. */
   bindTo(effect: Effect, name: string): void {
-    this.wrapped ??= wrapGlTexture(this.context.engine, this.handle, !!this.layers);
+    this.wrapped ??= wrapGlTexture(this.context.engine, this.handle, !!this.desc.layers);
     bindInternalTexture(effect, name, this.wrapped);
   }
 

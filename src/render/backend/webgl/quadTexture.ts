@@ -52,7 +52,7 @@ export class QuadTexture implements QuadArray {
     const { backend, isRowStale } = this;
     const { context } = backend;
     const { gl } = context;
-    if (this.texture?.height !== isRowStale.length) {
+    if (this.texture?.desc.height !== isRowStale.length) {
       this.dispose();
       this.texture = new GlTexture(backend, { format: "rgba32uint", width: ROW_QUADS, height: isRowStale.length });
     }

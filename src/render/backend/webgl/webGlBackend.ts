@@ -37,7 +37,7 @@ export class WebGlBackend implements Backend {
   imageOf(texture: BaseTexture, layer?: number): GlImage {
     const { TEXTURE_2D, TEXTURE_2D_ARRAY } = this.context.gl;
     const handle = glTextureOf(texture.getInternalTexture()!);
-    return { ...texture.getSize(), handle, layer, target: layer === undefined ? TEXTURE_2D : TEXTURE_2D_ARRAY };
+    return { desc: texture.getSize(), handle, layer, target: layer === undefined ? TEXTURE_2D : TEXTURE_2D_ARRAY };
   }
 
   bindToEffect(effect: Effect, resources: Resources): void {

@@ -16,20 +16,16 @@ const NEAREST = 1;
 
 /** An image on WebGPU. */
 export class GpuImage implements Image {
-  readonly width: number;
-  readonly height: number;
-  readonly format: GPUTextureFormat;
-  readonly layers?: number;
   readonly texture: GPUTexture;
   readonly view: GPUTextureView;
 
   constructor(
     private readonly backend: WebGpuBackend,
     name: string,
-    { width, height, format, layers, levels }: ImageDesc,
-    dimension: GPUTextureViewDimension = layers ? "2d-array" : "2d",
+    readonly desc: ImageDesc,
+    dimension: GPUTextureViewDimension = desc.layers ? "2d-array" : "2d",
   ) {
-    [this.width, this.height, this.format, this.layers] = [width, height, format, layers];
+    const { width, height, format, layers, levels } = desc;
     this.texture = backend.gpu.createTexture({
       label: `ray tracing ${name}`,
       size: [width, height, layers ?? 1],
@@ -55,7 +51,7 @@ export class GpuImage implements Image {
   generateMipmaps(): void {
     for (let level = 1; level < this.texture.mipLevelCount; level++) {
       const source = this.texture.createView({ baseMipLevel: level - 1, mipLevelCount: 1 });
-      this.paint(resample, [{ source, x: 0, y: 0, size: this.width >> level }], {}, level);
+      this.paint(resample, [{ source, x: 0, y: 0, size: this.desc.width >> level }], {}, level);
     }
   }
 
@@ -89,7 +85,7 @@ export class GpuImage implements Image {
   }
 
   private pipelineFor(shader: Shader, isFilterable: boolean): GPURenderPipeline {
-    const { format } = this;
+    const { format } = this.desc;
     const { gpu, painters } = this.backend;
     const key = `${format} ${isFilterable} ${shader.code}`;
     if (!painters.has(key)) {
