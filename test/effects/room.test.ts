@@ -78,7 +78,7 @@ it("gives a room probes only where the cascades are too coarse, and keeps them w
     coarse.enter(find(shares), eye);
   expect(coarse.placeFor(eye)).toBe(place);
 
-  const tables = { version: 1, lights: { section: { floats: [] }, list: [] }, sky: {}, emitters: {} };
+  const tables = { version: 1, lights: { copyRecords: () => [] }, sky: {}, emitters: {} };
   const batch = new ProbeSchedule(coarse.probeCount, 1).plan(tables, place, 128_000, coarse.roomProbes);
   expect([batch.room.count, batch.count * batch.raysPerProbe]).toEqual([245, 64_000]);
 });

@@ -146,8 +146,11 @@ it(
       const picture = keep("soak", await renderPicture(scene, { frames: IS_LONG ? 100 : 2 }));
       expect(brightnessAt(picture, camera, SHADOWED)).toBeLessThan(0.6 * brightnessAt(picture, camera, LIT));
       rt.device.trim();
-      await new Promise((done) => setTimeout(done, 20));
-      collectGarbage();
+      // Array buffers are freed on another thread, some time after the collection that finds them.
+      for (let i = 0; i < 3; i++) {
+        await new Promise((done) => setTimeout(done, 20));
+        collectGarbage();
+      }
       const { heapUsed, arrayBuffers } = process.memoryUsage();
       // Babylon keeps a copy of a uniform buffer for each draw of its busiest frame so far, and never frees them.
       const copies = engine._uniformBuffers.flatMap((uniforms) => uniforms._buffers ?? []);

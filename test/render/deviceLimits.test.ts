@@ -81,7 +81,7 @@ it.each([
   addTextures(stage.material, count);
   await renderPicture(stage.scene);
   const effects = [new RayTracedShadowGenerator(stage.sun), new RayTracedGlobalIllumination(stage.scene, PROBES)];
-  expect(await findShadows(stage, effects)).toEqual([true, true]);
+  expect(await findShadows(stage, effects)).toEqual([isShadowed, true]);
   expect(hasCode(stage.ground, "rtProbes")).toBe(hasProbes);
   await renderPicture(stage.scene, { frames: 2 });
   expect(log()).toEqual(hasProbes ? [] : [expect.stringMatching(/"pbr": it would need 1\d textures/)]);
@@ -100,7 +100,7 @@ it.each([6, 8])("shadows a blended material with %i lights, one of them cascaded
   ).addShadowCaster(box);
   while (scene.lights.length < count) Object.assign(new HemisphericLight("fill", Vector3.Up(), scene), dim);
   await renderPicture(scene);
-  expect(await findShadows(stage, [new RayTracedShadowGenerator(sun)])).toEqual([isShadowed, true]);
+  expect(await findShadows(stage, [new RayTracedShadowGenerator(sun)])).toEqual([true, true]);
   expect(log()).toEqual([]);
 });
 

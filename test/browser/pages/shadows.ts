@@ -12,6 +12,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
+import { MaterialLinker } from "../../../src/render/composite/materialLinker.js";
 import { MaterialPlugin } from "../../../src/render/composite/materialPlugin.js";
 import { EnableRayTracing, RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../../src/pure.js";
 import { createAreaLight, MATERIALS } from "../../effects/shadowMaterials.js";
@@ -81,8 +82,9 @@ window.injectGlsl = async (materialName, pass) => {
     irradiance: "vec4(0.0)",
     radiance: "vec4(0.0)",
   };
-  const views = { passKind: () => pass, current: { width: SIZE, height: SIZE, surfaces: {} } };
-  const plugin = new MaterialPlugin({ scene, views, active: [{ materialCode: () => code, bindMaterial() {} }] });
+  const views = { passKind: () => pass, current: { width: SIZE, height: SIZE } };
+  const active = [{ materialCode: () => code, bindMaterial() {} }];
+  const plugin = new MaterialPlugin({ scene, views, active, linker: new MaterialLinker(null) });
   const values = await drawAndRead(scene);
   plugin.dispose();
   scene.dispose();
