@@ -40,19 +40,26 @@ function trackGpuMemory() {
     onTestFinished(() => void (GPUDevice.prototype[method] = create));
     GPUDevice.prototype[method] = function (descriptor) {
       const resource = create.call(this, descriptor);
-      const total = totals.get(this) ?? totals.set(this, { createBuffer: 0, createTexture: 0 }).get(this);
+      const total = totals.get(this) ?? totals.set(this, { createBuffer: 0, createTexture: 0, pool: 0 }).get(this);
       let size = sizeOf(resource);
-      total[method] += size;
+      // Babylon never frees the copies of uniform buffers that its busiest frame needed.
+      const isPooled =
+        method === "createBuffer" && /^Babylon/.test(descriptor.label) && descriptor.usage & GPUBufferUsage.UNIFORM;
+      const kind = isPooled ? "pool" : method;
+      total[kind] += size;
       const { destroy } = resource;
       resource.destroy = () => {
-        total[method] -= size;
+        total[kind] -= size;
         size = 0;
         destroy.call(resource);
       };
       return resource;
     };
   }
-  return (device) => ({ bufferBytes: totals.get(device).createBuffer, texels: totals.get(device).createTexture });
+  return (device) => ({
+    bufferBytes: totals.get(device).createBuffer,
+    texels: totals.get(device).createTexture,
+  });
 }
 
 /** Disposes the oldest nodes, and what Babylon leaves behind with them. */
