@@ -1,5 +1,6 @@
 // Draws the environment's irradiance over pi for each normal, from a small mipmap of the sky's map.
 
+import "./color.wgsl";
 import "./equalArea.wgsl";
 extern IRRADIANCE_SIDE;
 
@@ -15,7 +16,7 @@ fn paint(place: vec2f, variant: u32) -> vec4f {
   for (var i = 0u; i < IRRADIANCE_SIDE * IRRADIANCE_SIDE; i++) {
     let uv = (vec2f(vec2u(i % IRRADIANCE_SIDE, i / IRRADIANCE_SIDE)) + 0.5) / side;
     let texel = textureSampleLevel(source, sourceSampler, uv, level);
-    let diffuse = texel.rgb * (texel.a / max(dot(texel.rgb, vec3f(0.2126, 0.7152, 0.0722)), 1e-9));
+    let diffuse = texel.rgb * (texel.a / max(rtLuminance(texel.rgb), 1e-9));
     sum += vec4f(diffuse, 1.0) * max(dot(normal, rtSquareToSphere(uv)), 0.0);
   }
   return sum / sum.a;

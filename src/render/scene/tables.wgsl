@@ -1,6 +1,7 @@
 // Reading hit groups, vertices and textures.
 
 import "../../device/gpu/trace/search.wgsl";
+import "./color.wgsl";
 import "./records.wgsl";
 import { tableConstants } from "./tableConstants.js";
 
@@ -24,10 +25,6 @@ fn rtTableBit(firstWord: u32, bit: u32) -> bool {
 
 fn rtTablePair(word: u32) -> vec2f {
   return bitcast<vec2f>(vec2u(rtTableWord(word), rtTableWord(word + 1u)));
-}
-
-fn rtLuminance(color: vec3f) -> f32 {
-  return dot(color, vec3f(0.2126, 0.7152, 0.0722));
 }
 
 fn rtGroupOf(found: RtFound) -> u32 {
