@@ -64,9 +64,8 @@ export class TracedScene {
       // While workers build a new mesh's tree, those that were uploaded before still serve.
       return !!compiled && compiled.heap === this.uploaded?.memory;
     }
-    // `prepare` has just brought the GPU's extractor up to date.
     const onGpu = rt.backend === "gpu" ? rt.batches.gpu : null;
-    const extractor = onGpu ?? rt.update();
+    const extractor = rt.batches.prepared;
     this.anchor = extractor.anchor;
     tables.update(extractor, isShaded);
     if (onGpu) keepInOrder(rt.scene.getEngine() as WebGPUEngine, onGpu.device);
