@@ -17,6 +17,7 @@ import { groupsOver } from "../gbuffer/grid.js";
 import surfaceGuide from "../gbuffer/surfaceGuide.wgsl";
 import { FIRST_SIGNAL_LAYER } from "../gbuffer/view.js";
 import { link } from "../../shader/module.js";
+import { Governor } from "./governor.js";
 import { Views } from "./views.js";
 
 const POLL_MILLISECONDS = 16;
@@ -26,6 +27,7 @@ export class EffectRunner {
   readonly scene: Scene;
   readonly views: Views;
   readonly plugin: MaterialPlugin;
+  readonly governor: Governor;
   /** Those that materials have code for. */
   active: readonly Technique[] = [];
   private loaded: TracedScene | null = null;
@@ -51,6 +53,7 @@ export class EffectRunner {
   ) {
     const scene = (this.scene = rt.scene);
     const engine = scene.getEngine();
+    this.governor = new Governor(rt);
     this.views = new Views(this);
     this.plugin = new MaterialPlugin(this);
     this.observers = [
@@ -133,6 +136,7 @@ export class EffectRunner {
   renderView(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): boolean {
     const view = this.views.render(camera, meshes, targetSize);
     if (!view) return false;
+    this.governor.noteWork();
     this.guard(() => {
       this.guide!.dispatch({ ...view.resources, output: view.signalLayer(0) }, groupsOver(view));
       for (const technique of this.active) technique.render(view);
@@ -144,6 +148,7 @@ export class EffectRunner {
     this.isDisposed = true;
     this.reset();
     this.plugin.dispose();
+    this.governor.dispose();
     for (const observer of this.observers) observer.remove(true);
     setCameraStep(this.scene, null);
   }
@@ -163,6 +168,7 @@ export class EffectRunner {
     if (this.active.length === 0) return;
     this.guard(() => {
       this.submitEarlierRender();
+      this.governor.beginFrame();
       for (const technique of this.active) technique.beforeUpdate();
       if (!this.traced.update(this.isShaded)) return this.reset();
       if (this.currentLinker !== this.linker) this.invalidateMaterials();
