@@ -1,6 +1,10 @@
 // How Babylon draws a mesh, where its public members do not say.
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
+import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 
 const thawed = new WeakSet<Mesh>();
 
@@ -31,4 +35,20 @@ export function hasOwnDrawCode(mesh: Mesh): boolean {
     mesh.ignoreCameraMaxZ ||
     mesh._occlusionDataStorage?.occlusionType > 0
   );
+}
+
+/** The shader that last drew the submesh in a pass, or null if it did not draw or may now get another. */
+export function currentEffectOf(subMesh: SubMesh, material: Material, passId: number): Effect | null {
+  const wrapper = subMesh._getDrawWrapper(passId);
+  if (!wrapper?._wasPreviouslyReady) return null;
+  const { defines, effect } = wrapper;
+  return !material.isFrozen && typeof defines === "object" && defines?.isDirty ? null : effect;
+}
+
+/** The level of detail that the camera draws, which is null if it draws none. */
+export function detailOf(receiver: AbstractMesh, camera: Camera): Mesh | null {
+  const scene = camera.getScene();
+  const chosen = receiver._internalAbstractMeshDataInfo._currentLOD.get(camera);
+  if (chosen?.[1] === scene.getFrameId()) return chosen[0] as Mesh | null;
+  return (scene.customLODSelector ? scene.customLODSelector(receiver, camera) : receiver.getLOD(camera)) as Mesh | null;
 }

@@ -9,8 +9,11 @@ import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { SmartArray } from "@babylonjs/core/Misc/smartArray.js";
 import { ObjectRenderer } from "@babylonjs/core/Rendering/objectRenderer.js";
 import { withoutPrePass } from "../../babylon/cameraStep.js";
-import { keepFrozenMeshDrawn } from "../../babylon/meshDraws.js";
+import { detailOf, keepFrozenMeshDrawn } from "../../babylon/meshDraws.js";
+import { Change, ChangeCursor } from "../../scene/changeLog.js";
+import type { SceneModel } from "../../scene/sceneModel.js";
 import type { CameraPose } from "./cameraPose.js";
+import { DrawWatcher } from "./drawWatcher.js";
 import { PlainSurfaces } from "./plainSurfaces.js";
 
 /** The first `length` of `data`, as in a SmartArray. */
@@ -22,6 +25,7 @@ export interface MeshList {
 /** What a G-buffer needs to know of the effects and of the scene's materials. */
 export interface GBufferHost {
   readonly scene: Scene;
+  readonly rt: { readonly model: SceneModel };
   /** False if no effect reads normal maps or roughness, which makes it much quicker to draw. */
   readonly needsOwnMaterials: boolean;
   readonly plugin: {
@@ -43,6 +47,8 @@ export class GBuffer {
   readonly texture: RenderTargetTexture;
   private readonly renderer: ObjectRenderer;
   private readonly receivers: AbstractMesh[] = [];
+  private readonly watcher = new DrawWatcher();
+  private readonly changes: ChangeCursor;
   private pose: CameraPose | null = null;
   private plain: PlainSurfaces | null = null;
 
@@ -51,6 +57,7 @@ export class GBuffer {
     private readonly camera: Camera,
   ) {
     const { scene } = host;
+    this.changes = new ChangeCursor(host.rt.model.changes, Change.Placement);
     const renderer = (this.renderer = new ObjectRenderer(NAME, scene));
     renderer.activeCamera = camera;
     renderer.renderParticles = renderer.enableOutlineRendering = false;
@@ -58,7 +65,7 @@ export class GBuffer {
     renderer.getCustomRenderList = () => this.receivers;
     renderer.customIsReadyFunction = (mesh) => mesh.isReady(false);
     renderer.customRenderFunction = (opaque, alphaTested, blended) => {
-      for (const subMeshes of [opaque, alphaTested, blended]) this.draw(subMeshes);
+      for (const subMeshes of [opaque, alphaTested, blended]) this.drawSubMeshes(subMeshes);
     };
     // The camera would work its aspect ratio out anew, from whichever target is bound.
     renderer.dontSetTransformationMatrix = true;
@@ -87,24 +94,46 @@ export class GBuffer {
     const engine = scene.getEngine();
     const { currentRenderPassId } = engine;
     engine.currentRenderPassId = this.passId;
-    this.listReceivers({ data: scene.meshes, length: scene.meshes.length }, null);
-    const waiting = withoutPrePass(scene, () => this.receivers.splice(0).filter((mesh) => !mesh.isReady(true)));
+    const receivers = scene.meshes.filter((mesh) => this.isReceiver(mesh));
+    for (const mesh of receivers)
+      this.host.plugin.chooseSurfaceMaterial(mesh, this.passId, this.host.needsOwnMaterials);
+    const waiting = withoutPrePass(scene, () => receivers.filter((mesh) => !mesh.isReady(true)));
     engine.currentRenderPassId = currentRenderPassId;
     return waiting.length === 0;
   }
 
   resize(width: number, height: number): void {
     this.texture.resize({ width, height });
+    this.watcher.touch();
   }
 
-  render(meshes: MeshList, pose: CameraPose): void {
-    const { scene, plugin } = this.host;
-    this.pose = pose;
-    if (this.host.needsOwnMaterials || !PlainSurfaces.canDraw(scene)) this.dropPlain();
-    else (this.plain ??= new PlainSurfaces(plugin, this.camera, this.texture)).begin();
-    this.listReceivers(meshes, this.plain);
-    withoutPrePass(scene, () => this.texture.render());
+  /** Lists this frame's receivers. Returns whether they may be drawn otherwise than the last list, by the same camera. */
+  list({ data, length }: MeshList): boolean {
+    const { host, watcher, changes, camera, passId } = this;
+    const { scene, plugin, needsOwnMaterials } = host;
+    if (needsOwnMaterials || !PlainSurfaces.canDraw(scene)) this.dropPlain();
+    else (this.plain ??= new PlainSurfaces(plugin, camera, this.texture)).begin();
+    if (changes.hasChanges) watcher.touch();
+    changes.skip();
+    watcher.addScene(scene);
+    watcher.add(needsOwnMaterials);
     this.receivers.length = 0;
+    for (let i = 0; i < length; i++) {
+      const mesh = data[i];
+      if (!this.isReceiver(mesh) || this.plain?.take(mesh)) continue;
+      plugin.chooseSurfaceMaterial(mesh, passId, needsOwnMaterials);
+      this.receivers.push(mesh);
+      this.watch(mesh);
+    }
+    if (this.plain?.finish()) watcher.touch();
+    return watcher.finish();
+  }
+
+  /** Draws what was listed last. */
+  draw(pose: CameraPose): void {
+    const { scene } = this.host;
+    this.pose = pose;
+    withoutPrePass(scene, () => this.texture.render());
     scene.incrementRenderId();
   }
 
@@ -119,19 +148,24 @@ export class GBuffer {
     this.plain = null;
   }
 
-  /** Those that `plain` does not take. */
-  private listReceivers({ data, length }: MeshList, plain: PlainSurfaces | null): void {
-    const { host, passId } = this;
-    const { needsOwnMaterials } = host;
-    for (let i = 0; i < length; i++) {
-      const mesh = data[i];
-      if (mesh.infiniteDistance || !mesh.subMeshes?.length || !host.receives(mesh) || plain?.take(mesh)) continue;
-      host.plugin.chooseSurfaceMaterial(mesh, passId, needsOwnMaterials);
-      this.receivers.push(mesh);
+  private isReceiver(mesh: AbstractMesh): boolean {
+    return !mesh.infiniteDistance && !!mesh.subMeshes?.length && this.host.receives(mesh);
+  }
+
+  private watch(receiver: AbstractMesh): void {
+    const { watcher, camera } = this;
+    const isShown = receiver.isVisible && receiver.isEnabled() && receiver.layerMask & camera.layerMask;
+    const mesh = isShown && !receiver.isBlocked ? detailOf(receiver, camera) : null;
+    if (!mesh?.subMeshes) return;
+    watcher.addMesh(receiver, mesh);
+    // A mirrored instance is drawn alone, with submeshes of its own.
+    const isAlone = receiver.getWorldMatrix().determinant() < 0 !== mesh.getWorldMatrix().determinant() < 0;
+    for (const subMesh of (isAlone && receiver.isAnInstance ? receiver : mesh).subMeshes) {
+      if (this.host.plugin.drawsSurface(subMesh)) watcher.addSubMesh(subMesh, this.passId);
     }
   }
 
-  private draw({ data, length }: SmartArray<SubMesh>): void {
+  private drawSubMeshes({ data, length }: SmartArray<SubMesh>): void {
     const { plugin } = this.host;
     for (let i = 0; i < length; i++) {
       if (!plugin.drawsSurface(data[i])) continue;

@@ -22,6 +22,8 @@ import plainSurface from "./plainSurface.wgsl";
 import type { CameraPose } from "./cameraPose.js";
 import { DrawGroup } from "./drawGroup.js";
 import { DrawState, PlainPipelines } from "./plainPipelines.js";
+import { Trail } from "./trail.js";
+import { writeCountOf } from "../../babylon/vertexData.js";
 
 /** About this many meshes share a bundle, which is recorded again when one of them enters or leaves the view. */
 const GROUP_SIZE = 16;
@@ -64,6 +66,8 @@ export class PlainSurfaces {
   private readonly uniforms: GPUBuffer;
   private readonly pipelines: PlainPipelines;
   private groups: DrawGroup[] = [];
+  private bundles: GPURenderBundle[] = [];
+  private readonly trail = new Trail();
   private drawnInFrame: number = -1;
 
   constructor(
@@ -113,6 +117,8 @@ export class PlainSurfaces {
     if (!receiver.isVisible || !receiver.isEnabled() || !(receiver.layerMask & this.camera.layerMask)) return true;
 
     const world = receiver.getWorldMatrix();
+    this.trail.addNumbers(world.m);
+    this.trail.addNumber(writeCountOf(normal));
     const isMirrored = world.determinant() < 0;
     const depth = this.engine.useReverseDepthBuffer ? DrawState.ReverseDepth : 0;
     // Ids often go up in even steps, which a hash evens out.
@@ -135,10 +141,16 @@ export class PlainSurfaces {
     return true;
   }
 
+  /** Ends the list, and returns whether it differs from the last. */
+  finish(): boolean {
+    this.bundles = this.groups.flatMap((group) => group.finish(this.pipelines.startBundle) ?? []);
+    for (const bundle of this.bundles) this.trail.add(bundle);
+    return this.trail.finish();
+  }
+
   /** Draws the list into the pass that is open. */
   draw({ view, projection, eye }: CameraPose): void {
-    const { engine, scene } = this;
-    const bundles = this.groups.flatMap((group) => group.finish(this.pipelines.startBundle) ?? []);
+    const { engine, scene, bundles } = this;
     if (bundles.length === 0) return;
     const { width, height } = this.target.getSize();
     const camera = pack(CAMERA, {

@@ -101,7 +101,8 @@ export class View {
     this.pose.read(this.camera);
     this.frame++;
     this.frameId = this.camera.getScene().getFrameId();
-    this.gBuffer.render(meshes, this.pose);
+    this.gBuffer.list(meshes);
+    this.gBuffer.draw(this.pose);
     const { width, height, frame } = this;
     const fields = { ...this.pose.describe(this.previousPose, anchor, height), size: [width, height], frame };
     this.resources = {
