@@ -1,7 +1,9 @@
 /** From the top down. A folder imports only from those below it, so no two import each other. */
 const LAYERS = [
   "effects",
-  ...["frame", "composite", "denoise", "gbuffer", "shading", "scene", "backend"].map((name) => `render/${name}`),
+  ...["frame", "composite", "denoise", "motion", "gbuffer", "shading", "scene", "backend"].map(
+    (name) => `render/${name}`,
+  ),
   "runtime",
   "picking",
   "queries",

@@ -70,6 +70,10 @@ export class SceneLayout {
     return (this.publishedGroups ??= this.groups.slice());
   }
 
+  placementOf(slot: number): Placement | undefined {
+    return this.placements[slot];
+  }
+
   /** For right after an update. */
   copy(): LayoutCopy {
     const { instances, hitGroups, anchor } = this;

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, inject, it, vi } from "vitest";
+import { expectEverythingMoved } from "../render/motionChecks.js";
 import { savePng } from "../support/pictures.js";
 import { SOFTWARE_WEBGPU } from "./browser.js";
 
@@ -35,7 +36,7 @@ afterAll(() => browser.close());
 async function run(kind, name) {
   const results = await pages[kind].evaluate((name) => window.run(name), name);
   for (const [part, picture] of Object.entries(process.env.RAYTRACING_PICTURES ? results : {})) {
-    if (!picture.data) continue;
+    if (!picture?.data) continue;
     const path = `${process.env.RAYTRACING_PICTURES}/${kind}-${name}-${part}.png`;
     savePng(path, { ...picture, data: Uint8Array.from(picture.data) });
   }
@@ -101,6 +102,8 @@ it.each(["webgl", "webgpu"])("keeps every kind of material in a scene under ever
     expect.soft(sum(unlit, tile) < 0.9 * drawn, `${name} receives`).toBe(receivers.includes(name));
   }
 });
+
+it("has motion vectors", async () => expectEverythingMoved(await run("webgl", "motion")));
 
 it("has its shadows back after the context is lost", async () => {
   const { before, after } = await run("webgl", "contextLoss");

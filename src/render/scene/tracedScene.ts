@@ -1,4 +1,5 @@
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import type { SceneLayout } from "../../accel/sceneLayout.js";
 import { isContextLost } from "../../babylon/internals.js";
 import { keepInOrder } from "../../babylon/rayQueryBinding.js";
 import { MAX_DEPTH } from "../../bvh/layout.js";
@@ -16,6 +17,8 @@ export class TracedScene {
   readonly tables: SceneTables;
   /** Shaders work in the world minus this. */
   anchor: readonly number[] = [0, 0, 0];
+  /** Which instances and hit groups each mesh has. */
+  layout!: SceneLayout;
   /** What a shader that traces must be linked with. It is another module when shaders must be compiled again. */
   externs!: ShaderModule;
   /** What shadow rays read. It is another object whenever one of them changes. */
@@ -66,6 +69,7 @@ export class TracedScene {
     }
     const onGpu = rt.backend === "gpu" ? rt.batches.gpu : null;
     const extractor = rt.batches.prepared;
+    this.layout = extractor;
     this.anchor = extractor.anchor;
     tables.update(extractor, isShaded);
     if (onGpu) keepInOrder(rt.scene.getEngine() as WebGPUEngine, onGpu.device);

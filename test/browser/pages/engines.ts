@@ -18,6 +18,7 @@ import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import * as plugin from "../../../src/pure.js";
 import { EXPECTED_RECEIVERS, lineUp } from "../../effects/lineUp.js";
+import { moveEverything } from "../../render/motionRig.js";
 
 const { EnableRayTracing, RayTracedAmbientOcclusion, RayTracedGlobalIllumination, RayTracedShadowGenerator } = plugin;
 let engine, size;
@@ -164,6 +165,8 @@ const cases = {
     const pixels = places.map(({ name, tile, shadow }) => ({ name, tile: pixelOf(tile), shadow: pixelOf(shadow) }));
     return { stock, shadowed, lit, unlit, pixels, receivers: EXPECTED_RECEIVERS };
   },
+
+  motion: () => moveEverything(engine),
 
   async contextLoss() {
     const { scene, sun } = createYard();
