@@ -2,6 +2,7 @@ import type { AssetContainer } from "@babylonjs/core/assetContainer.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../dxr/errors.js";
+import { checkFrameRate, chosenFrameRates } from "./frameRate.js";
 import { EnableRayTracedPicking } from "./rayTracedPicking.js";
 import { saveMeshOptions } from "./saveOptions.js";
 import { keyNodes, SETTINGS_VERSION, type NodeKey, type StoredSettings } from "./storedSettings.js";
@@ -31,6 +32,11 @@ export function loadSettings(
   attempt("ray tracing settings", () => {
     if (!(stored.version <= SETTINGS_VERSION)) {
       fail("version", `is ${stored.version}, and this release of babylon-raytracing reads up to ${SETTINGS_VERSION}`);
+    }
+    const { targetFrameRate } = stored;
+    // What the app has chosen comes first.
+    if (targetFrameRate !== undefined && !chosenFrameRates.has(scene)) {
+      attempt("target frame rate", () => chosenFrameRates.set(scene, checkFrameRate(targetFrameRate)));
     }
     if (stored.effects.length > 0) restoreEffects();
     if (stored.meshes.length === 0) return;

@@ -20,7 +20,8 @@ import { RayTracedPicking } from "./rayTracedPicking.js";
 import { byteLengthOf } from "../accel/boxTree.js";
 import { SahTrees } from "../accel/sahTrees.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
-import { saveMeshOptions } from "./saveOptions.js";
+import { checkFrameRate, chosenFrameRates, frameRateDefaults } from "./frameRate.js";
+import { saveFrameRate, saveMeshOptions } from "./saveOptions.js";
 import { SceneHits } from "../queries/sceneHits.js";
 import { findClosestPoint, type ClosestPointOptions } from "../queries/closestPoint.js";
 import { countScene, type RayTracingStatistics } from "./statistics.js";
@@ -33,6 +34,8 @@ const BATCH_OPTIONS = { mask: "number", flags: "number", onProgress: "function",
 export interface RayTracingOptions {
   /** What builds and traces batches. "auto", the default, takes the GPU on a WebGPU engine. */
   backend?: BackendChoice;
+  /** The first value of `targetFrameRate`. Default 60. */
+  targetFrameRate?: number;
 }
 
 /** What `whenReadyAsync` prepares. */
@@ -66,22 +69,34 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
   private buildTimeMs: number = 0;
 
   /** @internal */
-  constructor(scene: Scene, { backend = "auto" }: RayTracingOptions = {}) {
+  constructor(scene: Scene, { backend = "auto", targetFrameRate }: RayTracingOptions = {}) {
     if (!["auto", "gpu", "cpu"].includes(backend)) fail("backend", `must be "auto", "gpu" or "cpu", not ${backend}`);
     if (backend === "gpu" && !gpuDeviceOf(scene)) {
       fail("backend", `"gpu" needs a WebGPUEngine that has been initialised; use "auto" to run on the CPU elsewhere`);
     }
+    if (targetFrameRate !== undefined) chosenFrameRates.set(scene, checkFrameRate(targetFrameRate));
     super(PickingCore.of(scene));
     SahTrees.of(this.core.trees);
     this.batches = new BatchBackend(this.model, this.core.trees, backend);
     this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
     saveMeshOptions(this.core);
+    saveFrameRate(this.core);
     addComponent(scene, this);
   }
 
   /** What builds and traces batches. Picks and casts always run on the CPU. */
   get backend(): "gpu" | "cpu" {
     return this.batches.kind;
+  }
+
+  /** The frames a second that effects leave time for, by tracing fewer rays. Default 60. 0 turns adapting off. */
+  get targetFrameRate(): number {
+    return chosenFrameRates.get(this.scene) ?? frameRateDefaults.target;
+  }
+
+  set targetFrameRate(value: number) {
+    this.checkAlive();
+    chosenFrameRates.set(this.scene, checkFrameRate(value));
   }
 
   /** The device that holds `tlas`. On the GPU, await `whenReadyAsync({ batches: true })` first. */

@@ -4,6 +4,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { addSerializer } from "../babylon/serializers.js";
 import { defaultMeshOptions, type MeshOptions } from "../scene/meshEntry.js";
 import type { PickingCore } from "../picking/pickingCore.js";
+import { chosenFrameRates, frameRateDefaults } from "./frameRate.js";
 import { keyNodes, SETTINGS_VERSION, type NodeKey, type StoredSettings } from "./storedSettings.js";
 
 const savedCores = new WeakSet<PickingCore>();
@@ -28,6 +29,17 @@ export function savedAmong<T extends { uniqueId: number }>(nodes: T[], saved: { 
 export function keyMeshes(scene: Scene, file: SceneFile): [AbstractMesh, NodeKey][] {
   const meshes = savedAmong(scene.meshes, file.meshes) as Mesh[];
   return keyNodes(meshes.flatMap((mesh) => [mesh, ...mesh.instances.filter((copy) => !copy.doNotSerialize)]));
+}
+
+/** Has `SceneSerializer` write the target frame rate unless it is the default. The rate ends with the core. */
+export function saveFrameRate({ model: { scene }, dependents }: PickingCore): void {
+  const serialize = (file: SceneFile): void => {
+    const rate = chosenFrameRates.get(scene) ?? frameRateDefaults.target;
+    if (rate !== frameRateDefaults.target) settingsIn(file).targetFrameRate = rate;
+  };
+  dependents
+    .add({ dispose: addSerializer(scene, { serialize }) })
+    .add({ dispose: () => chosenFrameRates.delete(scene) });
 }
 
 /** Has `SceneSerializer` write the options of the meshes that have any. A second call does nothing. */

@@ -17,6 +17,8 @@ export interface StoredEffect {
 
 export interface StoredSettings {
   version: number;
+  /** Absent if it is the default. */
+  targetFrameRate?: number;
   effects: StoredEffect[];
   /** The meshes whose options are not the default. */
   meshes: { mesh: NodeKey; options: MeshOptions }[];

@@ -14,6 +14,7 @@ import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
+import { gpuGovernor } from "./suites/gpuGovernor.js";
 import { gpuLighting, gpuLightingError } from "./suites/gpuLighting.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
@@ -31,6 +32,7 @@ const suites = {
   "gpu-shadows": gpuShadows,
   "gpu-lighting": gpuLighting,
   "gpu-light-error": gpuLightingError,
+  "gpu-governor": gpuGovernor,
   "cpu-trace": cpuTrace,
   "cpu-build": cpuBuild,
   "cpu-workers": cpuWorkers,

@@ -10,7 +10,8 @@ const PAGES = "test/browser/pages";
 export default async function buildSite({ provide }) {
   const folder = mkdtempSync(join(tmpdir(), "playground-"));
   const pages = readdirSync(PAGES).map((file) => [parse(file).name, resolve(PAGES, file)]);
-  const entry = { main: config.entry, ...Object.fromEntries(pages) };
+  const withSetUp = ([name, file]) => [name, [resolve("test/support/fixedShare.ts"), file].flat()];
+  const entry = Object.fromEntries([["main", config.entry], ...pages].map(withSetUp));
   // Unminified, so that failures have readable stacks.
   await runWebpack({ ...config, entry, output: { path: folder }, optimization: { minimize: false } });
   for (const [name] of pages) {

@@ -3,6 +3,7 @@ import { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.js";
 import "@babylonjs/core/Engines/WebGPU/Extensions/index.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { ToHalfFloat } from "@babylonjs/core/Misc/textureTools.js";
+import "./fixedShare.js";
 import { gpu } from "./gpu.js";
 import { decodePicture } from "./pictures.js";
 

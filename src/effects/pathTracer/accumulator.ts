@@ -3,87 +3,102 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { submitPending } from "../../babylon/gpuTextures.js";
 import { gpuDeviceOf } from "../../babylon/internals.js";
 import { bindingLimit, MAP_READ, QUAD_BYTES, STORAGE_USAGE, Usage } from "../../device/gpu/webgpu.js";
-import { planGrid, type Grid } from "../../render/gbuffer/grid.js";
+import { planGrid } from "../../render/gbuffer/grid.js";
 import { createStorageTexture } from "../../render/backend/storageTexture.js";
 import type { RadianceImage } from "./pathTracer.js";
 
-/** One frame's share of the work. */
+/** One frame's share of the work: a run of the pixels, in the shader's order for this stride. */
 export interface Turn {
-  pixelInCell: [number, number];
+  stride: number;
+  firstItem: number;
+  itemCount: number;
   firstSample: number;
   sampleCount: number;
-  sums: GPUBufferBinding;
 }
 
 /** A thread's samples run one after another, so more would make a dispatch long however small the picture. */
-const MAX_SAMPLES_PER_TURN = 32;
+export const MAX_SAMPLES_PER_TURN = 32;
+/** As in the shader. */
+const STRIP_ROWS = 8;
 
-/** The sums of a picture's samples. Where a frame cannot afford every pixel, the pixels of each cell take turns. */
+/**
+ * The sums of a picture's samples. A round gives each pixel a sample, in as many turns as it needs, and turns may be of
+ * any size. The first round starts with a coarse grid, so that its first turn shows the whole picture.
+ */
 export class Accumulator {
-  readonly grid: Grid;
   readonly picture: RawTexture;
-  private readonly gpu: GPUDevice;
+  /** Each holds as many rows as can be bound. */
+  readonly pages: { rows: [number, number]; buffer: GPUBuffer }[] = [];
   sampleCount: number = 0;
-  /** Which pixel of each cell is next. */
-  private phase: number = 0;
-  /** By phase. */
-  private readonly sums: GPUBuffer[] = [];
+  private readonly gpu: GPUDevice;
+  /** Of this round. */
+  private stride: number = 1;
+  private itemCount: number = 0;
+  private nextItem: number = 0;
 
   constructor(
     private readonly scene: Scene,
     readonly width: number,
     readonly height: number,
-    readonly pathsPerFrame: number,
   ) {
     const gpu = (this.gpu = gpuDeviceOf(scene)!);
-    this.grid = planGrid(this, Math.min(pathsPerFrame, bindingLimit(gpu) / QUAD_BYTES));
+    const pageRows = Math.floor(bindingLimit(gpu) / QUAD_BYTES / width);
+    for (let first = 0; first < height; first += pageRows) {
+      const end = Math.min(first + pageRows, height);
+      const size = (end - first) * width * QUAD_BYTES;
+      const buffer = gpu.createBuffer({ label: "ray tracing paths", size, usage: STORAGE_USAGE });
+      this.pages.push({ rows: [first, end], buffer });
+    }
     this.picture = createStorageTexture(scene, "paths", width, height);
   }
 
   restart(): void {
-    this.sampleCount = this.phase = 0;
+    this.sampleCount = this.nextItem = 0;
   }
 
-  /** Null once there are enough samples. */
-  takeTurn(maxSamples: number): Turn | null {
-    const { grid, phase, sampleCount: firstSample } = this;
-    if (firstSample >= maxSamples && phase === 0) return null;
-    const affordable = grid.stride > 1 ? 1 : Math.floor(this.pathsPerFrame / (grid.width * grid.height));
+  /** A turn of at most `paths`, which is at least 1. Null once there are enough samples. */
+  takeTurn(paths: number, maxSamples: number): Turn | null {
+    const { nextItem: firstItem, sampleCount: firstSample } = this;
+    if (firstSample >= maxSamples && firstItem === 0) return null;
+    const pixels = this.width * this.height;
+    let itemCount: number;
+    if (firstSample === 0 && firstItem === 0) {
+      const { stride, width, height } = planGrid(this, paths);
+      itemCount = width * height;
+      [this.stride, this.itemCount] = [stride, itemCount * stride ** 2];
+    } else {
+      if (firstItem === 0) [this.stride, this.itemCount] = [1, pixels];
+      // Turns of one size, so that frames cost the same.
+      const left = this.itemCount - firstItem;
+      itemCount = Math.ceil(left / Math.max(1, Math.ceil(left / paths)));
+    }
+    const affordable = itemCount === this.itemCount ? Math.floor(paths / pixels) : 1;
     const sampleCount = Math.max(1, Math.min(affordable, MAX_SAMPLES_PER_TURN, maxSamples - firstSample));
-    const size = grid.width * grid.height * QUAD_BYTES;
-    const buffer = (this.sums[phase] ??= this.gpu.createBuffer({
-      label: "ray tracing paths",
-      size,
-      usage: STORAGE_USAGE,
-    }));
-    this.phase = (phase + 1) % grid.stride ** 2;
-    if (this.phase === 0) this.sampleCount += sampleCount;
-    return {
-      pixelInCell: [phase % grid.stride, Math.floor(phase / grid.stride)],
-      firstSample,
-      sampleCount,
-      sums: { buffer },
-    };
+    this.nextItem = (firstItem + itemCount) % this.itemCount;
+    if (this.nextItem === 0) this.sampleCount += sampleCount;
+    return { stride: this.stride, firstItem, itemCount, firstSample, sampleCount };
   }
 
+  /** Only after the first round. */
   async readAsync(): Promise<RadianceImage> {
-    const { gpu, width, height, grid, sampleCount, phase: nextPhase } = this;
-    const { stride } = grid;
+    const { gpu, width, height, sampleCount, nextItem } = this;
     submitPending(this.scene);
     const encoder = gpu.createCommandEncoder();
-    const copies = this.sums.map((sums) => {
-      const copy = gpu.createBuffer({ size: sums.size, usage: Usage.MapRead | Usage.CopyDestination });
-      encoder.copyBufferToBuffer(sums, 0, copy, 0, sums.size);
-      return copy;
+    const copies = this.pages.map(({ rows, buffer }) => {
+      const copy = gpu.createBuffer({ size: buffer.size, usage: Usage.MapRead | Usage.CopyDestination });
+      encoder.copyBufferToBuffer(buffer, 0, copy, 0, buffer.size);
+      return { rows, copy };
     });
     gpu.queue.submit([encoder.finish()]);
     const data = new Float32Array(4 * width * height);
-    for (const [phase, copy] of copies.entries()) {
+    for (const { rows, copy } of copies) {
       await copy.mapAsync(MAP_READ);
       const sums = new Float32Array(copy.getMappedRange());
-      const count = sampleCount + +(phase < nextPhase);
-      for (let y = Math.floor(phase / stride), row = 0; y < height; y += stride, row++) {
-        for (let x = phase % stride, from = 4 * row * grid.width; x < width; x += stride, from += 4) {
+      for (let y = rows[0], from = 0; y < rows[1]; y++) {
+        const top = y - (y % STRIP_ROWS);
+        const stripRows = Math.min(STRIP_ROWS, height - top);
+        for (let x = 0; x < width; x++, from += 4) {
+          const count = sampleCount + +(top * width + x * stripRows + y - top < nextItem);
           for (let k = 0; k < 4; k++) data[4 * ((height - 1 - y) * width + x) + k] = sums[from + k] / count;
         }
       }
@@ -94,7 +109,7 @@ export class Accumulator {
 
   dispose(): void {
     submitPending(this.scene);
-    for (const sums of this.sums) sums.destroy();
+    for (const { buffer } of this.pages) buffer.destroy();
     this.picture.dispose();
   }
 }

@@ -9,8 +9,7 @@ import { tiltOf } from "../../render/gbuffer/cameraPose.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { Part } from "../../render/scene/groupTable.js";
-import { groupsOver } from "../../render/gbuffer/grid.js";
-import { Accumulator } from "./accumulator.js";
+import { Accumulator, MAX_SAMPLES_PER_TURN } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import { Overlay } from "./overlay.js";
 import type { PathTracer, Progress, RadianceImage } from "./pathTracer.js";
@@ -18,6 +17,11 @@ import tracePaths from "./tracePaths.wgsl";
 
 /** Four surfaces with a shadow ray each. */
 const RAYS_PER_PATH = 8;
+/** While adapting: the paths of the first frame, which any GPU affords, and of a frame at the whole share. */
+const FIRST_PATHS = 512;
+const MAX_PATHS = 2 ** 22;
+const GROUP_SIZE = 64;
+const MAX_GROUPS_IN_A_ROW = 1024;
 const toWorld = new Matrix();
 const projection = new Matrix();
 
@@ -36,6 +40,8 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   private isDue: boolean = false;
   /** All that the samples so far depend on. */
   private inputs: number[] = [];
+  /** The paths at the whole share, as the governor has come to know them. 0 if it has not. */
+  private governedPaths: number = 0;
 
   constructor(runner: EffectRunner) {
     super(runner);
@@ -100,37 +106,57 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   private trace(camera: Camera): void {
     const { scene } = this.runner;
     const [effect] = this.effects;
-    const accumulator = this.accumulatorFor(camera, Math.ceil(effect.rayBudget / RAYS_PER_PATH));
-    const { width, height, grid } = accumulator;
+    const accumulator = this.accumulatorFor(camera);
+    const { width, height } = accumulator;
     const lens = this.describe(camera);
     const inputs = [...Object.values(lens).flat(), camera.minZ, effect.maxBounces, this.traced.tables.version];
     if (inputs.some((value, i) => !Object.is(value, this.inputs[i]))) accumulator.restart();
     this.inputs = inputs;
-    const next = accumulator.takeTurn(effect.maxSamples);
+    const next = accumulator.takeTurn(this.affordablePaths(width * height), effect.maxSamples);
     // Snapshot rendering replays draws pass by pass, so a frame at rest must end the pass where a dispatch would.
     if (!next) return void frameEncoderOf(this.engine);
-    const { sums, ...samples } = next;
+    this.runner.governor.noteWork(false);
     const turn = {
       ...lens,
-      ...samples,
+      ...next,
       size: [width, height],
       near: camera.minZ,
       forward: scene.useRightHandedSystem ? -1 : 1,
-      stride: grid.stride,
       maxBounces: effect.maxBounces,
       seen: this.layers.casterSet,
     };
-    this.kernel.dispatch({ turn, sums, picture: this.runner.backend.imageOf(accumulator.picture) }, groupsOver(grid));
+    const picture = this.runner.backend.imageOf(accumulator.picture);
+    const groups = Math.ceil(next.itemCount / GROUP_SIZE);
+    const groupRows = Math.ceil(groups / MAX_GROUPS_IN_A_ROW);
+    for (const { rows, buffer } of accumulator.pages) {
+      const resources = { turn: { ...turn, rows }, sums: { buffer }, picture };
+      this.kernel.dispatch(resources, [Math.ceil(groups / groupRows), groupRows]);
+    }
   }
 
-  private accumulatorFor({ viewport }: Camera, pathsPerFrame: number): Accumulator {
+  private affordablePaths(pixels: number): number {
+    const { governor } = this.runner;
+    const budget = Math.ceil(this.effects[0].rayBudget / RAYS_PER_PATH);
+    if (!governor.isAdapting) {
+      this.governedPaths = 0;
+      return budget;
+    }
+    const whole = Math.min(budget, MAX_PATHS, pixels * MAX_SAMPLES_PER_TURN);
+    // A larger budget or picture must not make one frame long: the share falls to keep the paths as they were.
+    const hasGrown = whole > 1.5 * this.governedPaths;
+    if (hasGrown) governor.startLow(Math.max(FIRST_PATHS, governor.share * this.governedPaths) / whole);
+    if (hasGrown || whole < this.governedPaths) this.governedPaths = whole;
+    return Math.ceil(governor.share * whole);
+  }
+
+  private accumulatorFor({ viewport }: Camera): Accumulator {
     const { engine } = this;
     const width = Math.max(1, Math.round(engine.getRenderWidth() * viewport.width));
     const height = Math.max(1, Math.round(engine.getRenderHeight() * viewport.height));
     const old = this.accumulator;
-    if (old?.width === width && old.height === height && old.pathsPerFrame === pathsPerFrame) return old;
+    if (old?.width === width && old.height === height) return old;
     old?.dispose();
-    return (this.accumulator = new Accumulator(this.runner.scene, width, height, pathsPerFrame));
+    return (this.accumulator = new Accumulator(this.runner.scene, width, height));
   }
 
   /** The camera's fields of the shader's `Pass`. */

@@ -1,4 +1,4 @@
-// Adds samples to one pixel of each cell of a grid. Passes take turns over the pixels of a cell.
+// Adds samples to a run of pixels. They are ordered by their place in the cells of a grid, and then by cell.
 
 import "../../render/shading/integrator.wgsl";
 
@@ -9,7 +9,10 @@ struct Pass {
   // The shifts of x and y, then clip w as a line in depth.
   shift: vec4f,
   size: vec2f,
-  pixelInCell: vec2f,
+  // The rows that `sums` holds: the first, and the one after the last.
+  rows: vec2u,
+  firstItem: u32,
+  itemCount: u32,
   near: f32,
   forward: f32,
   stride: f32,
@@ -26,6 +29,7 @@ var picture: texture_storage_2d<rgba16float, write>;
 
 // Russian roulette starts after this many surfaces.
 const SURE_BOUNCES: u32 = 3u;
+const STRIP_ROWS: u32 = 8u;
 
 fn viewPoint(ndc: vec2f, depth: f32) -> vec3f {
   return vec3f((ndc * (turn.shift.z * depth + turn.shift.w) - turn.lens.zw * depth - turn.shift.xy) / turn.lens.xy, depth);
@@ -80,20 +84,32 @@ fn tracePixel(pixel: vec2u) -> vec4f {
   return sum;
 }
 
-@compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+// Cells go column by column through strips of rows, so that a workgroup's are a square.
+fn cellAt(index: u32, cells: vec2u) -> vec2u {
+  let top = index / (cells.x * STRIP_ROWS) * STRIP_ROWS;
+  let rows = min(STRIP_ROWS, cells.y - top);
+  let inStrip = index - top * cells.x;
+  return vec2u(inStrip / rows, top + inStrip % rows);
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+  let thread = id.y * groups.x * 64u + id.x;
   let stride = u32(turn.stride);
   let size = vec2u(turn.size);
-  let pixel = id.xy * stride + vec2u(turn.pixelInCell);
-  if (any(pixel >= size)) {
+  let cells = (size + stride - 1u) / stride;
+  let item = turn.firstItem + thread;
+  let place = item / (cells.x * cells.y);
+  let pixel = cellAt(item % (cells.x * cells.y), cells) * stride + vec2u(place % stride, place / stride);
+  if (thread >= turn.itemCount || pixel.x >= size.x || pixel.y < turn.rows.x || pixel.y >= turn.rows.y) {
     return;
   }
-  let index = id.y * ((size.x + stride - 1u) / stride) + id.x;
+  let index = (pixel.y - turn.rows.x) * size.x + pixel.x;
   let sum = tracePixel(pixel) + select(sums[index], vec4f(), turn.firstSample == 0.0);
   sums[index] = sum;
   let mean = min(sum / (turn.firstSample + turn.sampleCount), vec4f(RT_MAX_HALF));
-  // The very first pass stands in for the whole cell.
-  let side = select(1u, stride, turn.firstSample + turn.pixelInCell.x + turn.pixelInCell.y == 0.0);
+  // The first pixel of a cell stands in for the others.
+  let side = select(1u, stride, place == 0u);
   for (var i = 0u; i < side * side; i++) {
     textureStore(picture, min(pixel + vec2u(i % side, i / side), size - 1u), mean);
   }

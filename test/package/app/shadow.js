@@ -8,7 +8,7 @@ export async function drawShadow(BABYLON, { RayTracedShadowGenerator }) {
   CreateGround("ground", { width: 12, height: 12 }, scene).receiveShadows = true;
   CreateBox("box", { size: 1.5 }, scene).position.set(-3, 3, 0);
   // A software driver takes long to compile the GPU's builder.
-  scene.enableRayTracing({ backend: "cpu" });
+  scene.enableRayTracing({ backend: "cpu", targetFrameRate: 0 });
   new RayTracedShadowGenerator(new DirectionalLight("sun", new Vector3(1, -1, 0), scene));
   await scene.whenReadyAsync();
   engine.beginFrame();
