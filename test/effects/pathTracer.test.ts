@@ -330,16 +330,16 @@ describe("PathTracer under a target frame rate", () => {
     const draw = () => drawFrame(scene);
     const [paths, counts] = [[], []];
     while (tracer.sampleCount < 16) {
-      const perPath = paths.length >= 10 && paths.length < 30 ? 0.05 : 0.01;
+      const perPath = paths.length >= 25 && paths.length < 45 ? 0.05 : 0.01;
       paths.push(await frame(draw, (threads) => 1 + threads * perPath));
       counts.push(tracer.sampleCount);
       // In the middle of a round, some pixels have a sample more.
-      if (paths.length === 25)
+      if (paths.length === 40)
         expect(relativeError(await tracer.readRadianceAsync(), await drawLinear(scene, 0))).toBeLessThan(0.002);
     }
-    expect(paths[0]).toBeLessThanOrEqual(640);
-    expect(paths[9]).toBeGreaterThan(1000);
-    expect(Math.max(...paths.slice(15, 30)) * 0.05).toBeLessThan(1000 / 60);
+    expect(paths[0]).toBeLessThanOrEqual(64);
+    expect(paths[24]).toBeGreaterThan(1000);
+    expect(Math.max(...paths.slice(30, 45)) * 0.05).toBeLessThan(1000 / 60);
     expect(counts).toEqual([...counts].sort((a, b) => a - b));
     expect(relativeError(await tracer.readRadianceAsync(), expected)).toBeLessThan(1e-5);
     expect(await frame(draw, () => 1)).toBe(0);
@@ -359,7 +359,7 @@ describe("PathTracer under a target frame rate", () => {
     await step();
     const { data } = await drawLinear(scene, 0);
     expect(data.filter((value, i) => i % 4 === 0 && value > 0).length).toBeGreaterThan(0.5 * 45 * 27);
-    for (let i = 0; i < 15; i++) await step();
+    for (let i = 0; i < 20; i++) await step();
     expect(await step()).toBeGreaterThan(200);
     tracer.rayBudget = Infinity;
     expect(await step()).toBeLessThanOrEqual(640);

@@ -17,9 +17,11 @@ import tracePaths from "./tracePaths.wgsl";
 
 /** Four surfaces with a shadow ray each. */
 const RAYS_PER_PATH = 8;
-/** While adapting: the paths of the first frame, which any GPU affords, and of a frame at the whole share. */
+/** While adapting: the most paths of the first frame, and of a frame at the whole share. */
 const FIRST_PATHS = 512;
 const MAX_PATHS = 2 ** 22;
+/** On a software GPU a path costs as much as drawing this many pixels. */
+const PIXELS_PER_PATH = 256;
 const GROUP_SIZE = 64;
 const MAX_GROUPS_IN_A_ROW = 1024;
 const toWorld = new Matrix();
@@ -144,9 +146,10 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const whole = Math.min(budget, MAX_PATHS, pixels * MAX_SAMPLES_PER_TURN);
     // A larger budget or picture must not make one frame long: the share falls to keep the paths as they were.
     const hasGrown = whole > 1.5 * this.governedPaths;
-    if (hasGrown) governor.startLow(Math.max(FIRST_PATHS, governor.share * this.governedPaths) / whole);
+    const first = Math.min(FIRST_PATHS, pixels / PIXELS_PER_PATH);
+    if (hasGrown) governor.startLow(Math.max(first, governor.pathShare * this.governedPaths) / whole);
     if (hasGrown || whole < this.governedPaths) this.governedPaths = whole;
-    return Math.ceil(governor.share * whole);
+    return Math.ceil(governor.pathShare * whole);
   }
 
   private accumulatorFor({ viewport }: Camera): Accumulator {

@@ -8,6 +8,8 @@ import { GpuFences, hasFences } from "./gpuFences.js";
 
 /** What a moving picture takes of each budget while nothing adapts. It suits a laptop's integrated GPU. */
 const FIXED_SHARE = 1 / 4;
+/** A coarser grid would save nothing beside the G-buffer. */
+const MIN_SHARE = 1 / 1024;
 /** In place of an epoch, for a frame that traced nothing. */
 const IDLE = -1;
 
@@ -90,12 +92,17 @@ export class Governor {
 
   /** Of each budget, while the camera or the scene moves. Above 0 and at most 1. */
   get share(): number {
-    return this.pacer?.law.share ?? (this.rt.targetFrameRate > 0 ? START_SHARE : FIXED_SHARE);
+    return this.isAdapting ? Math.max(this.pathShare, MIN_SHARE) : FIXED_SHARE;
   }
 
   /** The same while a still picture is refined. */
   get restShare(): number {
     return this.isAdapting ? this.share : 1;
+  }
+
+  /** The path tracer's while adapting. It goes lower, since paths are dear. */
+  get pathShare(): number {
+    return this.pacer?.law.share ?? START_SHARE;
   }
 
   get isAdapting(): boolean {

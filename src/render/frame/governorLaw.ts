@@ -1,8 +1,8 @@
 // The control law. It reads no clock, so tests run it against simulated GPUs.
 import { typical, type FrameSample } from "./frameTimer.js";
 
-/** Shares go from 1/1024 at level 0 to 1, by factors of the square root of 2. */
-const TOP_LEVEL = 20;
+/** Shares go from 1/4096 at level 0 to 1, by factors of the square root of 2. */
+const TOP_LEVEL = 24;
 export const START_SHARE = 1 / 64;
 
 /** Of the time allowed: what a change aims for, the most that it may be expected to take, and what is late. */
