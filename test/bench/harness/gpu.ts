@@ -42,20 +42,17 @@ export function watchErrors(gpu) {
 }
 
 /** The median GPU time, in ms, of the compute passes that one call of `submit` makes, after a warm-up. */
-export async function gpuTime(gpu, submit, repeats = 20, method = undefined) {
+export async function gpuTime(gpu, submit, repeats = 20) {
   for (let i = 0; i < repeats / 10; i++) await submit();
   await gpu.queue.onSubmittedWorkDone();
   await raiseClocks(gpu);
   const ends = [0];
-  const passes = await timePasses(
-    gpu,
-    async (passCount) => {
-      for (let i = 0; i < repeats; i++) {
-        await submit();
-        ends.push(passCount());
-      }
-    },
-    method,
-  );
-  return median(ends.slice(1).map((end, i) => passes.slice(ends[i], end).reduce((sum, ms) => sum + ms, 0)));
+  const passes = await timePasses(gpu, async (passCount) => {
+    for (let i = 0; i < repeats; i++) {
+      await submit();
+      ends.push(passCount());
+    }
+  });
+  const computeTime = (some) => some.reduce((sum, { kind, ms }) => sum + (kind === "compute" ? ms : 0), 0);
+  return median(ends.slice(1).map((end, i) => computeTime(passes.slice(ends[i], end))));
 }

@@ -1,22 +1,29 @@
 const MAX_QUERIES = 4096;
 const NANOSECONDS_PER_MS = 1e6;
 
-/** Puts timestamps around every compute pass that `work` records, whoever records it. Gives each pass's ms. `method` can name render passes instead. */
-export async function timePasses(gpu, work, method = "beginComputePass") {
+const METHODS = { compute: "beginComputePass", render: "beginRenderPass" };
+
+/** Puts timestamps around every pass that `work` records, whoever records it. Gives each pass's `kind`, `label` and `ms`. */
+export async function timePasses(gpu, work) {
   const querySet = gpu.createQuerySet({ type: "timestamp", count: MAX_QUERIES });
-  const beginPass = GPUCommandEncoder.prototype[method];
+  const { prototype } = GPUCommandEncoder;
+  const originals = Object.fromEntries(Object.values(METHODS).map((method) => [method, prototype[method]]));
+  const passes = [];
   let queries = 0;
-  GPUCommandEncoder.prototype[method] = function (descriptor) {
-    if (queries === MAX_QUERIES) throw new Error("too many compute passes to time");
-    const timestampWrites = { querySet, beginningOfPassWriteIndex: queries++, endOfPassWriteIndex: queries++ };
-    return beginPass.call(this, { ...descriptor, timestampWrites });
-  };
-  try {
-    await work(() => queries / 2);
-  } finally {
-    GPUCommandEncoder.prototype[method] = beginPass;
+  for (const [kind, method] of Object.entries(METHODS)) {
+    prototype[method] = function (descriptor) {
+      if (queries === MAX_QUERIES) throw new Error("too many passes to time");
+      const timestampWrites = { querySet, beginningOfPassWriteIndex: queries++, endOfPassWriteIndex: queries++ };
+      passes.push({ kind, label: descriptor?.label ?? "" });
+      return originals[method].call(this, { ...descriptor, timestampWrites });
+    };
   }
-  if (queries === 0) throw new Error("no compute pass was recorded");
+  try {
+    await work(() => passes.length);
+  } finally {
+    Object.assign(prototype, originals);
+  }
+  if (queries === 0) throw new Error("no pass was recorded");
   const size = 8 * queries;
   const resolved = gpu.createBuffer({ size, usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC });
   const readable = gpu.createBuffer({ size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
@@ -27,5 +34,5 @@ export async function timePasses(gpu, work, method = "beginComputePass") {
   await readable.mapAsync(GPUMapMode.READ);
   const stamps = new BigUint64Array(readable.getMappedRange().slice(0));
   for (const resource of [querySet, resolved, readable]) resource.destroy();
-  return Array.from({ length: queries / 2 }, (_, i) => Number(stamps[2 * i + 1] - stamps[2 * i]) / NANOSECONDS_PER_MS);
+  return passes.map((pass, i) => ({ ...pass, ms: Number(stamps[2 * i + 1] - stamps[2 * i]) / NANOSECONDS_PER_MS }));
 }

@@ -1,7 +1,7 @@
 import { PathTracer, RayTracedGlobalIllumination, RayTracedReflections } from "../../../src/pure.js";
 import { drawFrame, drawLinear, saveSheet, shrink, traceTo } from "../../effects/lightingRig.js";
-import { createWebGpuEngine } from "../../support/webgpuEngine.js";
-import { dawn, gpuTime, watchErrors } from "../harness/gpu.js";
+import { withEngine } from "../harness/engine.js";
+import { gpuTime } from "../harness/gpu.js";
 import { followIllumination, pathRate, sealedRoom } from "../lighting/measures.js";
 import { hasReferences, judge, referenceScene } from "../lighting/references.js";
 import { bestReflectiveShadowMap } from "../lighting/reflectiveShadowMap.js";
@@ -12,13 +12,6 @@ const FRAMES = 60;
 const BOUNCES = 8;
 /** Times the references' size: 1024 by 1024, and 1920 by 1080. */
 const SCALES = { cornell: 8, sponza: 10 };
-
-async function withEngine(work) {
-  navigator.gpu = dawn;
-  const engine = await createWebGpuEngine({ deviceDescriptor: { requiredFeatures: ["timestamp-query"] } });
-  watchErrors(engine._device);
-  await work(engine).finally(() => engine.dispose());
-}
 
 async function timeEffects(report, name, scene, { repeats, small }) {
   const limit = (ms) => (name === "sponza" ? ms : undefined);
