@@ -11,7 +11,8 @@ var previous: texture_2d<f32>;
 const EVEN_WEIGHT: f32 = 0.02;
 
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+  let id = rtInBand(thread);
   let stride = u32(gather.stride);
   if (any(id.xy >= rtGridSize(stride))) {
     return;

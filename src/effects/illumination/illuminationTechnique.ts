@@ -1,8 +1,9 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
-import { Denoiser, type DenoiseOptions } from "../../render/denoise/denoiser.js";
-import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
+import { Denoiser, STILL_SAMPLES, type DenoiseOptions } from "../../render/denoise/denoiser.js";
+import { hasNormalMap } from "../../babylon/material/normalMaps.js";
+import { link } from "../../shader/module.js";
 import { Technique } from "../../render/frame/technique.js";
-import type { View } from "../../render/gbuffer/view.js";
+import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import gatherDiffuse from "./gatherDiffuse.wgsl";
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
@@ -11,6 +12,7 @@ import probeMaterial from "./probeMaterial.wgsl";
 import { ProbePasses } from "./probePasses.js";
 import { ProbeSchedule } from "./probeSchedule.js";
 import { ProbeVolume, VOLUME_QUADS } from "./probeVolume.js";
+import resolveProbes from "./resolveProbes.wgsl";
 import { RoomScout } from "./roomScout.js";
 
 /** Measuring a scene that keeps moving waits for this many frames. */
@@ -28,9 +30,15 @@ fn rtVolume(quad: u32) -> vec4f { return uniforms.rtVolumeQuads[quad]; }`;
 
 /** A scene's global illumination: where its probes are, when they trace, and what materials read. */
 export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination> {
+  /** The light, and its slope for normal maps. */
+  readonly layerCount = 2;
+  override readonly readsMaterials = false;
   override readonly shadesHits = true;
   readonly probes = new ProbePasses(this.runner);
   private readonly gather = this.runner.traced.createKernel("gather", gatherDiffuse, probeAmbient);
+  private readonly resolve = this.runner.backend.createKernel("probe resolve", link(resolveProbes));
+  private hasNormalMaps: boolean = false;
+  private fitCount: number = 0;
   private fitted: { volume: ProbeVolume; schedule: ProbeSchedule; settings: string } | null = null;
   private measured = { version: -1, frameId: -Infinity, isAtRest: false };
   private readonly scout = new RoomScout(this.runner);
@@ -40,8 +48,24 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   /** What `quads` is relative to, or null if it is out of date. */
   private base: number[] | null = null;
 
-  get layerCount(): number {
-    return this.effects[0].quality === "perPixel" ? 1 : 0;
+  override get cellBudgets(): number[] {
+    return this.isPerPixel ? [this.effects[0].rayBudget * PIXELS_PER_BUDGET] : [];
+  }
+
+  override get stillSamples(): number {
+    return this.isPerPixel ? STILL_SAMPLES : 1;
+  }
+
+  override get isSettled(): boolean {
+    return this.fitted?.schedule.isResting ?? true;
+  }
+
+  override get state(): string {
+    return `${this.fitCount} ${this.fitted?.schedule.place} ${this.hasNormalMaps}`;
+  }
+
+  private get isPerPixel(): boolean {
+    return this.effects[0].quality === "perPixel";
   }
 
   /** What a signal that the probes light should keep of earlier frames, while they catch up with a change. */
@@ -52,15 +76,20 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   prepareAsync(): Promise<unknown> {
-    const perPixel =
-      this.layerCount > 0 ? [this.gather.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)] : [];
-    return Promise.all([this.probes.prepareAsync(), ...perPixel]);
+    const perPixel = this.isPerPixel ? [this.gather.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)] : [];
+    return Promise.all([this.probes.prepareAsync(), this.resolve.prepareAsync(), ...perPixel]);
   }
 
-  materialCode({ family, isOnScreen }: MaterialTarget): MaterialCode | null {
+  materialCode({ family, isOnScreen, material }: MaterialTarget): MaterialCode | null {
     if (family === "background" || family === "custom") return null;
-    if (isOnScreen && this.layerCount > 0) {
-      return { readsSignals: true, irradiance: `rtSignal(${this.firstLayer}, vec4(0.0, 0.0, 0.0, 1.0))` };
+    if (isOnScreen) {
+      const [light, slope] = [0, 1].map((i) => `rtSignal(${this.firstLayer + i}, vec4(0.0, 0.0, 0.0, 1.0))`);
+      if (!hasNormalMap(material)) return { readsSignals: true, irradiance: light };
+      this.hasNormalMaps = true;
+      return {
+        readsSignals: true,
+        irradiance: `${light} * vec4(vec3(max(dot(${slope}, vec4(rtNormal, 1.0)), 0.0)), 1.0)`,
+      };
     }
     return {
       module: probeMaterial,
@@ -82,27 +111,36 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const room = camera && this.scout.look(camera);
     if (room !== undefined) volume.enter(room, this.eye);
     const place = volume.placeFor(this.eye);
-    const batch = schedule.plan(traced.tables, place, this.effects[0].rayBudget, volume.roomProbes);
+    const { governor, views } = this.runner;
+    const pace = { share: governor.share, restShare: governor.restShare, stillFrames: views.stillFrames };
+    const batch = schedule.plan(traced.tables, place, this.effects[0].rayBudget, volume.roomProbes, pace);
+    if (batch) governor.noteWork();
     this.probes.update(volume, this.eye, batch);
   }
 
   /** Fills its layer with bounced irradiance over pi, and the fraction of the sky's light that arrives. */
   override render(view: View): void {
-    if (this.layerCount === 0) return;
-    const grid = planGrid(view, this.effects[0].rayBudget * PIXELS_PER_BUDGET);
+    const { isPerPixel, hasNormalMaps, probes } = this;
+    if (!isPerPixel || hasNormalMaps) {
+      const output = isPerPixel ? view.scratch(view.whole).get("noisy") : view.signalLayer(this.firstLayer);
+      const own = { resolve: { hasSlopes: hasNormalMaps }, output, slopes: view.signalLayer(this.firstLayer + 1) };
+      view.dispatch(this.resolve, { ...probes.resources, ...own }, view, { cost: TRACE_COST / 2 });
+    }
+    if (!isPerPixel) return view.release(this);
+    const grid = view.grid(this.cellBudgets[0]);
     const denoiser = view.keep(this, () => new Denoiser(this.runner.traced, view));
     const own = {
       gather: { stride: grid.stride, isSharp: false, intensity: 1, hasPrevious: denoiser.hasHistory(grid) },
       previous: view.signalLayer(this.firstLayer),
       output: denoiser.input(grid),
     };
-    this.gather.dispatch({ ...view.resources, ...this.probes.resources, ...own }, groupsOver(grid));
+    view.dispatch(this.gather, { ...probes.resources, ...own }, grid, { cost: 6 * TRACE_COST });
     denoiser.resolve(grid, this.firstLayer, { kind: "color", ...this.history, iterations: 4, noise: 2 });
   }
 
   override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget): void {
     effect.setFloat4("rtIllumination", this.effects[0].intensity, 0, 0, 0);
-    if (isOnScreen && this.layerCount > 0) return;
+    if (isOnScreen) return;
     const { x, y, z } = this.runner.scene.floatingOriginOffset;
     const { base, quads } = this;
     if (base?.[0] !== x || base[1] !== y || base[2] !== z) {
@@ -133,6 +171,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     this.fitted = { volume, schedule: new ProbeSchedule(volume.probeCount, volume.cascades[0].spacing), settings };
     this.probes.allocate(volume);
     this.scout.reset();
+    this.fitCount++;
   }
 
   private isMeasureDue(isAtRest: boolean): boolean {

@@ -14,6 +14,10 @@ fn rtSampleTile(tile: vec2u, side: u32, uv: vec2f) -> vec4f {
   return textureSampleLevel(rtProbes, rtProbesSampler, (vec2f(tile) + 0.5 + uv * f32(side - 1u)) / vec2f(textureDimensions(rtProbes)), 0.0);
 }
 
+fn rtTileSum(tile: vec2u, uv: vec2f) -> f32 {
+  return dot(rtSampleTile(tile, RT_PROBE_LIGHT_SIDE, uv).rgb, vec3f(1.0));
+}
+
 // In spacings: the point is moved off its surface, where a probe's distances cannot tell the two sides apart.
 const RT_PROBE_NORMAL_BIAS: f32 = 0.15;
 const RT_PROBE_VIEW_BIAS: f32 = 0.25;
@@ -23,6 +27,9 @@ const RT_PROBE_WALL_BIAS: f32 = 0.45;
 // In the room's tolerances.
 const RT_PROBE_ROOM_SLACK: f32 = 100.0;
 const RT_PROBE_TRUSTED_CHANCE: f32 = 0.3;
+
+// Three steps from the normal, for `RtProbeLight.tilted`. It costs nothing while they are zero.
+var<private> rtProbeTilts: mat3x3f;
 
 // How a point was reached. After a short ray, as in a curtain's fold, the usual bias may lead to the wrong side.
 struct RtApproach {
@@ -40,6 +47,8 @@ struct RtProbeLight {
   coverage: f32,
   // Near 0 in a crevice that no probe sees into, where the value is a guess.
   trust: f32,
+  // The sum of the colour's channels, for each of the tilted normals.
+  tilted: vec3f,
 }
 
 // Weighs the eight probes around a point by whether they can see it (Majercik et al. 2019). All is in spacings.
@@ -56,6 +65,12 @@ fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, bias: vec3f
   var total = 0.0;
   var traced = 0.0;
   var bestChance = 0.0;
+  var tilted = vec3f();
+  var tiltedUvs: mat3x2f;
+  let isTilted = any(rtProbeTilts[0] != vec3f());
+  for (var k = 0; k < 3 && isTilted; k++) {
+    tiltedUvs[k] = rtOctahedral(normal + select(rtProbeTilts[k], rtUnrotate(rtRoom().rotation, rtProbeTilts[k]), cascade.isOfRoom));
+  }
   for (var i = 0u; i < 8u; i++) {
     let corner = vec3u(i, i >> 1u, i >> 2u) & steps;
     let wraps = firstSlot + corner == cascade.counts;
@@ -82,9 +97,13 @@ fn rtCascadeLight(cascade: RtCascade, inCells: vec3f, normal: vec3f, bias: vec3f
     weight *= f32(isTraced);
     traced += weight;
     sum += weight * rtSampleTile(rtLightTile(probe), RT_PROBE_LIGHT_SIDE, uv);
+    if (isTilted) {
+      let tile = rtLightTile(probe);
+      tilted += weight * vec3f(rtTileSum(tile, tiltedUvs[0]), rtTileSum(tile, tiltedUvs[1]), rtTileSum(tile, tiltedUvs[2]));
+    }
     bestChance = max(bestChance, select(0.0, chance, state.w > 0.0));
   }
-  return RtProbeLight(sum / total, traced / total, smoothstep(0.0, RT_PROBE_TRUSTED_CHANCE, bestChance));
+  return RtProbeLight(sum / total, traced / total, smoothstep(0.0, RT_PROBE_TRUSTED_CHANCE, bestChance), tilted / total);
 }
 
 // A fragment at a crease may lie a little beyond the wall, so a point that is seen from the room counts as in it.
@@ -124,13 +143,15 @@ fn rtSearchCascades(position: vec3f, normal: vec3f, approach: RtApproach, fillsI
       let light = rtCascadeLight(cascade, inCells, select(normal, roomNormal, cascade.isOfRoom), bias);
       let blend = fade * (1.0 - result.coverage);
       let covered = blend * select(1.0, light.coverage, fillsIn);
-      result = RtProbeLight(result.value + blend * light.value, result.coverage + covered, result.trust + covered * light.trust);
+      result = RtProbeLight(result.value + blend * light.value, result.coverage + covered, result.trust + covered * light.trust, result.tilted + blend * light.tilted);
     }
   }
   return result;
 }
 
-// The value is times the coverage.
-fn rtProbeLight(position: vec3f, normal: vec3f, approach: RtApproach) -> RtProbeLight {
-  return rtSearchCascades(position, normal, approach, true);
+// For a point that is seen. Until probes have been traced there, the sky's light is left as it is.
+fn rtProbeLight(position: vec3f, normal: vec3f, toViewer: vec3f) -> RtProbeLight {
+  var light = rtSearchCascades(position, normal, RtApproach(toViewer, 1e30, vec3f()), true);
+  light.value.a += 1.0 - light.coverage;
+  return light;
 }

@@ -9,7 +9,7 @@ export const RAY_GROUP = 32;
 const MIN_RAYS = 64;
 export const MAX_RAYS = 256;
 /** After this many updates of every probe with no change, the probes rest. */
-const ROUNDS_TO_REST = 256;
+const ROUNDS_TO_REST = 160;
 /** For so many rounds after a change, probes look for its effect and keep their distances fresh. */
 const WATCHFUL_ROUNDS = 32;
 /** The share of the light that an edit of unknown size is taken to change. Probes that see more say so themselves. */
@@ -18,6 +18,11 @@ const SMALL_CHANGE = 0.002;
 const STALENESS_LEFT = 0.82;
 /** The share of a batch that the camera's room may take, so that its light does not wait for the whole world's. */
 const ROOM_SHARE = 0.75;
+/** Above this staleness, and after so many frames with no change, probes take all the rays that they may. */
+const URGENT_STALENESS = 0.3;
+const FRAMES_TO_STILL = 4;
+/** Otherwise their light changes slowly, and they wait this long between batches. A small batch leaves a GPU half idle. */
+const MAX_PERIOD = 3;
 /** `drift` wraps here, so that an f32 holds it exactly enough. */
 export const DRIFT_RANGE = 1024;
 
@@ -38,6 +43,13 @@ export interface ProbeBatch {
   drift: number;
   isWatchful: boolean;
   isReshaped: boolean;
+}
+
+/** The governor's shares of the budget, and the frames for which nothing has moved. */
+export interface Pace {
+  share: number;
+  restShare: number;
+  stillFrames: number;
 }
 
 function relativeChange(a: number, b: number): number {
@@ -70,6 +82,8 @@ export class ProbeSchedule {
   private next: number = 0;
   private nextInRoom: number = 0;
   private drift: number = 0;
+  private framesSinceBatch: number = 0;
+  private framesSinceChange: number = 0;
   private roundsSinceChange: number = 0;
   private roundsSinceReshape: number = 0;
   private roundsSinceSlide: number = 0;
@@ -93,18 +107,31 @@ export class ProbeSchedule {
     return this.roundsSinceChange;
   }
 
-  /** Null while the probes rest. `place` changes when a cascade slides. */
+  get isResting(): boolean {
+    return Math.min(this.roundsSinceChange, this.roundsSinceSlide) >= ROUNDS_TO_REST;
+  }
+
+  get place(): string {
+    return this.seen.place;
+  }
+
+  /** Null while the probes rest or wait. `place` changes when a cascade slides. */
   plan(
     tables: SceneTables,
     place: string,
     rayBudget: number,
     room = { count: 0, isNearest: false },
+    { share, restShare, stillFrames }: Pace = { share: 1, restShare: 1, stillFrames: 0 },
   ): ProbeBatch | null {
     const { probeCount, next: first } = this;
     this.observe(tables, place);
-    if (Math.min(this.roundsSinceChange, this.roundsSinceSlide) >= ROUNDS_TO_REST) return null;
+    const isStill = Math.min(stillFrames, this.framesSinceChange++) >= FRAMES_TO_STILL;
+    const isUrgent = isStill || this.staleness > URGENT_STALENESS;
+    const period = isUrgent ? 1 : Math.min(MAX_PERIOD, Math.round(1 / share));
+    if (this.isResting || ++this.framesSinceBatch < period) return null;
+    this.framesSinceBatch = 0;
     // Each ray that hits sends a shadow ray.
-    const rays = rayBudget / 2;
+    const rays = ((isUrgent ? restShare : share) * rayBudget) / 2;
     const total = probeCount + room.count;
     const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, RAY_GROUP * Math.floor(rays / total / RAY_GROUP)));
     const affordable = Math.ceil(rays / raysPerProbe);
@@ -146,7 +173,7 @@ export class ProbeSchedule {
     );
     this.drift = (this.drift + Math.min(change, 1)) % DRIFT_RANGE;
     this.staleness = Math.min(this.staleness + change, 1);
-    this.roundsSinceChange = 0;
+    this.roundsSinceChange = this.framesSinceChange = 0;
     if (geometryVersion !== seen.geometryVersion && seen.version >= 0) this.roundsSinceReshape = 0;
     if (seen.version < 0) this.roundsSinceReshape = Infinity;
     this.seen = now;

@@ -1,8 +1,7 @@
-import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
-import type { View } from "../../render/gbuffer/view.js";
+import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
-import { Denoiser } from "../../render/denoise/denoiser.js";
+import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
 import type { RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
 import traceOcclusion from "./traceOcclusion.wgsl";
 
@@ -18,6 +17,14 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   private version: number = -1;
   private hasChanged: boolean = true;
   private fitted: { hitGroups: unknown; radius: number } | null = null;
+
+  override get cellBudgets(): number[] {
+    return [this.effects[0].rayBudget / this.effects[0].samples];
+  }
+
+  override get stillSamples(): number {
+    return STILL_SAMPLES;
+  }
 
   prepareAsync(): Promise<unknown> {
     return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)]);
@@ -37,11 +44,11 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   }
 
   override render(view: View): void {
-    const { samples, strength, rayBudget } = this.effects[0];
-    const grid = planGrid(view, rayBudget / samples);
+    const { samples, strength } = this.effects[0];
+    const grid = view.grid(this.cellBudgets[0]);
     const denoiser = view.keep(this, () => new Denoiser(this.runner.traced, view));
     const occlusion = { radius: this.radius, samples, stride: grid.stride };
-    this.kernel.dispatch({ ...view.resources, occlusion, output: denoiser.input(grid) }, groupsOver(grid));
+    view.dispatch(this.kernel, { occlusion, output: denoiser.input(grid) }, grid, { cost: samples * TRACE_COST });
     denoiser.resolve(grid, this.firstLayer, {
       kind: "visibility",
       hasChanged: this.hasChanged,

@@ -13,7 +13,8 @@ var<uniform> occlusion: Occlusion;
 var output: texture_storage_2d<rgba16float, write>;
 
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+  let id = rtInBand(thread);
   let stride = u32(occlusion.stride);
   if (any(id.xy >= rtGridSize(stride))) {
     return;

@@ -4,21 +4,18 @@ import "../../render/shading/gather.wgsl";
 
 const IS_SPECULAR = true;
 
-fn isMirror(surface: RtSurface) -> bool {
-  return surface.isPresent && surface.roughness <= SHARP_ROUGHNESS;
-}
-
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+  let id = rtInBand(thread);
   let stride = u32(gather.stride);
   if (any(id.xy >= rtGridSize(stride))) {
     return;
   }
-  let surface = rtLoadSurface(rtPixelOf(id.xy, stride));
   let isSharp = gather.isSharp > 0.0;
-  if (isSharp && !isMirror(surface)) {
+  if (isSharp && !rtIsMirror(rtPixelOf(id.xy, stride))) {
     return;
   }
+  let surface = rtLoadSurface(rtPixelOf(id.xy, stride));
   var value = vec4f();
   if (surface.isPresent) {
     let gathered = traceLobe(surface, id.xy, isSharp);
@@ -31,7 +28,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
   for (var i = 0u; i < stride * stride; i++) {
     let pixel = min(id.xy * stride + vec2u(i % stride, i / stride), rtView.size - 1u);
-    if (isMirror(rtLoadSurface(pixel))) {
+    if (rtIsMirror(pixel)) {
       textureStore(output, pixel, value);
     }
   }

@@ -1,12 +1,12 @@
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
-import { groupsOver, planGrid, type Grid } from "../../render/gbuffer/grid.js";
+import type { Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
-import type { View } from "../../render/gbuffer/view.js";
+import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
 import { IlluminationTechnique } from "../illumination/illuminationTechnique.js";
 import probeAmbient from "../illumination/probeAmbient.wgsl";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
-import { Denoiser } from "../../render/denoise/denoiser.js";
+import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
 import gatherSpecular from "./gatherSpecular.wgsl";
 import type { RayTracedReflections } from "./reflections.js";
 import skyAmbient from "./skyAmbient.wgsl";
@@ -27,6 +27,15 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   private version: number = -1;
   private hasChanged: boolean = true;
   private illumination: IlluminationTechnique | undefined;
+
+  /** For rough surfaces, and for mirrors. */
+  override get cellBudgets(): number[] {
+    return [1 - MIRROR_SHARE, MIRROR_SHARE].map((share) => (share * this.effects[0].rayBudget) / RAYS_PER_PIXEL);
+  }
+
+  override get stillSamples(): number {
+    return STILL_SAMPLES;
+  }
 
   prepareAsync(): Promise<unknown> {
     const hasProbes = [...this.runner.effects].some(
@@ -58,22 +67,22 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   }
 
   override render(view: View): void {
-    const { rayBudget, intensity } = this.effects[0];
+    const { intensity } = this.effects[0];
     const { illumination } = this;
     const probes = illumination?.probes.resources;
     const trace = (grid: Grid, output: object, isSharp: boolean): void => {
       const gather = { stride: grid.stride, isSharp, intensity, hasPrevious: false };
-      const resources = { ...view.resources, ...probes, gather, output };
-      this.kernels[probes ? "probes" : "sky"].dispatch(resources, groupsOver(grid));
+      const kernel = this.kernels[probes ? "probes" : "sky"];
+      view.dispatch(kernel, { ...probes, gather, output }, grid, { cost: 2 * RAYS_PER_PIXEL * TRACE_COST });
     };
-    const cells = rayBudget / RAYS_PER_PIXEL;
-    const grid = planGrid(view, cells * (1 - MIRROR_SHARE));
+    const [grid, mirrorGrid] = this.cellBudgets.map((budget) => view.grid(budget));
     const denoiser = view.keep(this, () => new Denoiser(this.traced, view));
     trace(grid, denoiser.input(grid), false);
     // History follows the surface, while a reflection slides over it as the camera moves.
     const isMoving = !view.pose.equals(view.previousPose);
     const hasChanged = this.hasChanged || isMoving || illumination?.history.hasChanged === true;
-    denoiser.resolve(grid, this.firstLayer, { kind: "reflection", hasChanged, iterations: 3, noise: 2, intensity });
-    trace(planGrid(view, cells * MIRROR_SHARE), view.signalLayer(this.firstLayer), true);
+    const filter = { hasChanged, iterations: 3, noise: 2, intensity, mirrorStride: mirrorGrid.stride };
+    denoiser.resolve(grid, this.firstLayer, { kind: "reflection", ...filter });
+    trace(mirrorGrid, view.signalLayer(this.firstLayer), true);
   }
 }

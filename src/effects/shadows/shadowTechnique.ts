@@ -1,9 +1,9 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { Denoiser } from "../../render/denoise/denoiser.js";
-import { groupsOver, planGrid } from "../../render/gbuffer/grid.js";
+import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
+import type { Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
-import type { View } from "../../render/gbuffer/view.js";
+import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { ALL_CASTERS, type CasterSet } from "../../render/scene/casterSets.js";
 import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
@@ -31,12 +31,29 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   override readonly readsMaterials = false;
   private shadows: Shadow[] = [];
   private readonly casterSets = new Map<RayTracedShadowGenerator, { set: CasterSet; version: number }>();
-  private state: string = "";
+  private lastState: string = "";
   private hasChanged: boolean = true;
   private readonly kernel = this.runner.traced.createKernel("shadows", traceShadows);
 
   get layerCount(): number {
     return Math.ceil(this.effects.length / 4);
+  }
+
+  override get cellBudgets(): number[] {
+    return this.layers.map((layer) => Math.min(...layer.map((shadow) => shadow.generator.rayBudget / raysOf(shadow))));
+  }
+
+  override get stillSamples(): number {
+    return this.shadows.some((shadow) => raysOf(shadow) > 0 && shadow.radius > 0) ? STILL_SAMPLES : 1;
+  }
+
+  override get state(): string {
+    return this.lastState;
+  }
+
+  /** The shadows of each layer. */
+  private get layers(): Shadow[][] {
+    return Array.from({ length: Math.ceil(this.shadows.length / 4) }, (_, i) => this.shadows.slice(4 * i, 4 * i + 4));
   }
 
   prepareAsync(): Promise<unknown> {
@@ -89,16 +106,17 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
       };
     });
     const state = `${traced.tables.version} ${this.shadows.map((s) => [s.generator.light.uniqueId, s.lightId, s.radius])}`;
-    this.hasChanged = state !== this.state;
-    this.state = state;
+    this.hasChanged = state !== this.lastState;
+    this.lastState = state;
   }
 
   override render(view: View): void {
     const byLayer: Denoiser[] = [];
     const kept = view.keep(this, () => ({ byLayer, dispose: () => byLayer.forEach((one) => one.dispose()) }));
-    for (let i = 0; 4 * i < this.shadows.length; i++) {
+    const { cellBudgets } = this;
+    for (const [i, shadows] of this.layers.entries()) {
       const denoiser = (kept.byLayer[i] ??= new Denoiser(this.runner.traced, view));
-      this.renderLayer(view, this.shadows.slice(4 * i, 4 * i + 4), this.firstLayer + i, denoiser);
+      this.renderLayer(view, view.grid(cellBudgets[i]), shadows, this.firstLayer + i, denoiser);
     }
   }
 
@@ -117,8 +135,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   /** Fills a layer, with one channel for each shadow. */
-  private renderLayer(view: View, shadows: readonly Shadow[], layer: number, denoiser: Denoiser): void {
-    const grid = planGrid(view, Math.min(...shadows.map((shadow) => shadow.generator.rayBudget / raysOf(shadow))));
+  private renderLayer(view: View, grid: Grid, shadows: readonly Shadow[], layer: number, denoiser: Denoiser): void {
     const darkest = CHANNELS.map((i) => shadows[i]?.generator.darkness ?? 0);
     const isExact = CHANNELS.map((i) => +(raysOf(shadows[i]) === 0 || shadows[i].radius === 0));
     const isFinal = grid.stride === 1 && isExact.every(Boolean);
@@ -128,7 +145,8 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
     });
     const uniforms = { lights, darkest: isFinal ? darkest : [0, 0, 0, 0], stride: grid.stride };
     const output = isFinal ? view.signalLayer(layer) : denoiser.input(grid);
-    this.kernel.dispatch({ ...view.resources, shadows: uniforms, output }, groupsOver(grid));
+    const cost = 1 + TRACE_COST * shadows.reduce((sum, shadow) => sum + raysOf(shadow), 0);
+    view.dispatch(this.kernel, { shadows: uniforms, output }, grid, { cost });
     if (isFinal) return denoiser.dispose();
     const noise = 1 / Math.min(...shadows.filter((_, i) => !isExact[i]).map(raysOf));
     denoiser.resolve(grid, layer, { kind: "visibility", hasChanged: this.hasChanged, isExact, darkest, noise });

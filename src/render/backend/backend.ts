@@ -19,7 +19,8 @@ export type Resources = Readonly<Record<string, object>>;
 export interface Kernel {
   /** Without this, the first dispatch waits for the compiler. */
   prepareAsync(): Promise<void>;
-  dispatch(resources: Resources, workgroups: readonly [number, number]): void;
+  /** Without workgroups, `rows` limits it to so many rows from a first one. */
+  dispatch(resources: Resources, workgroups: readonly [number, number], rows?: readonly [number, number]): void;
 }
 
 export interface ImageDesc {

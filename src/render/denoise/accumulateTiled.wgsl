@@ -15,7 +15,8 @@ fn neighbour(x: u32, y: u32) -> Cell {
 }
 
 @compute @workgroup_size(GROUP.x, GROUP.y)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) local: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_id) local: vec3u) {
+  let id = rtInBand(thread);
   for (var i = local.y * GROUP.x + local.x; i < TILE.x * TILE.y; i += GROUP.x * GROUP.y) {
     let cell = loadCell(vec2i(id.xy - local.xy + vec2u(i % TILE.x, i / TILE.x)) - i32(RADIUS));
     tile[i] = cell;

@@ -18,6 +18,8 @@ struct Settings {
   maxHistory: f32,
   isChanging: f32,
   isCameraStill: f32,
+  // Of the grid of a later pass that writes the mirrors' pixels; 0 if there is none.
+  mirrorStride: f32,
   // Between the taps of a smoothing pass, in cells.
   step: f32,
 }
@@ -58,6 +60,12 @@ fn freedom(cell: vec2u) -> vec4f {
     return 1.0 - settings.isExact;
   }
   return vec4f(smoothstep(0.0, 0.15, rtRoughnessOf(textureLoad(rtSurfaces, rtPixelOf(cell, u32(settings.stride)), 0))));
+}
+
+// In a still view the later pass may be frames away, so what it wrote last must stay.
+fn isLeftToMirrors(pixel: vec2u) -> bool {
+  let stride = u32(settings.mirrorStride);
+  return stride > 0u && rtIsMirror(pixel) && rtIsMirror(rtPixelOf(pixel / stride, stride));
 }
 
 const MAX_HALF_FLOAT: f32 = 65000.0;

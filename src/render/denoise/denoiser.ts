@@ -1,6 +1,6 @@
 import { link } from "../../shader/module.js";
 import type { Backend, Kernel, Resources } from "../backend/backend.js";
-import { GridImages, groupsOver, type Grid } from "../gbuffer/grid.js";
+import { GridImages, type Grid } from "../gbuffer/grid.js";
 import type { View } from "../gbuffer/view.js";
 import type { TracedScene } from "../scene/tracedScene.js";
 import accumulateDirect from "./accumulateDirect.wgsl";
@@ -30,15 +30,19 @@ export interface DenoiseOptions {
   darkest?: readonly number[];
   /** For a colour: scales the result and not the history, so that a change shows at once. Default 1. */
   intensity?: number;
+  /** For a reflection: that of the grid on which mirrors are traced. Their pixels are left alone. */
+  mirrorStride?: number;
 }
 
 type Kernels = Record<"reproject" | "accumulate" | "smooth" | "upsample", Kernel>;
 
 const NONE: readonly number[] = [0, 0, 0, 0];
 /** The range of a pass that is not the last. */
-const UNCHANGED = { darkest: NONE, gain: [1, 1, 1, 1] };
+const UNCHANGED = { darkest: NONE, gain: [1, 1, 1, 1], mirrorStride: 0 };
 /** Frames of history. Each reprojection blurs a little, and a change too slow to be noticed still lags. */
 const HISTORY = { still: 127, cameraMoving: 24, changing: 12 };
+/** The frames after which a still picture is as good as it gets. */
+export const STILL_SAMPLES = HISTORY.still + 1;
 /** A change is looked for this long after the last one, since each frame finds only part of it. */
 const SETTLING_FRAMES = 8;
 
@@ -80,13 +84,13 @@ export class Denoiser {
   /** Writes the layer. */
   resolve(grid: Grid, layer: number, options: DenoiseOptions): void {
     const { view, kernels } = this;
-    const { iterations = 2, darkest = NONE, isExact = NONE, intensity = 1 } = options;
-    const finish = { darkest, gain: darkest.map((floor) => (1 - floor) * intensity) };
+    const { iterations = 2, darkest = NONE, isExact = NONE, intensity = 1, mirrorStride = 0 } = options;
+    const finish = { darkest, gain: darkest.map((floor) => (1 - floor) * intensity), mirrorStride };
     const scratch = view.scratch(grid);
     const target = view.signalLayer(layer);
     const settings = this.settingsFor(grid, options);
-    const run = (kernel: Kernel, images: Resources, own = {}, groups = groupsOver(grid)): void =>
-      kernel.dispatch({ ...view.resources, ...images, settings: { ...settings, ...own } }, groups);
+    const run = (kernel: Kernel, images: Resources, own = {}, over: Grid | View = grid, groupWidth = 8): void =>
+      view.dispatch(kernel, { ...images, settings: { ...settings, ...own } }, over, { groupWidth });
 
     let input = scratch.get("noisy");
     if (isExact.every(Boolean)) this.dispose();
@@ -100,7 +104,7 @@ export class Denoiser {
         guides: scratch.get("guides", "rg32uint"),
       };
       run(kernels.reproject, shared);
-      run(kernels.accumulate, { ...shared, noisy: input }, {}, groupsOver(grid, 16));
+      run(kernels.accumulate, { ...shared, noisy: input }, {}, grid, 16);
       input = history;
       for (let i = 0; i < iterations; i++) {
         const isLast = i === iterations - 1 && grid.stride === 1;
@@ -109,7 +113,7 @@ export class Denoiser {
         input = output;
       }
     }
-    if (input !== target) run(kernels.upsample, { input, output: target }, finish, groupsOver(view));
+    if (input !== target) run(kernels.upsample, { input, output: target }, finish, view);
   }
 
   /** Frees the history. It can be used again, and starts afresh. */

@@ -8,7 +8,8 @@ var warped: texture_storage_2d<rgba16float, write>;
 var guides: texture_storage_2d<rg32uint, write>;
 
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+  let id = rtInBand(thread);
   let stride = u32(settings.stride);
   let size = rtGridSize(stride);
   if (any(id.xy >= size)) {

@@ -32,9 +32,10 @@ fn loadTap(place: vec2i, center: Guide, fromEye: vec3f, tolerance: f32) -> Tap {
 }
 
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+  let id = rtInBand(thread);
   let stride = u32(settings.stride);
-  if (any(id.xy >= rtGridSize(stride))) {
+  if (any(id.xy >= rtGridSize(stride)) || isLeftToMirrors(id.xy)) {
     return;
   }
   let guide = unpackGuide(textureLoad(guides, id.xy, 0));

@@ -6,12 +6,13 @@ var input: texture_2d<f32>;
 var output: texture_storage_2d<rgba16float, write>;
 
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+  let id = rtInBand(thread);
   if (any(id.xy >= rtView.size)) {
     return;
   }
   let texel = textureLoad(rtSurfaces, id.xy, 0);
-  if (texel.w == 0.0) {
+  if (texel.w == 0.0 || isLeftToMirrors(id.xy)) {
     return;
   }
   let stride = u32(settings.stride);

@@ -11,11 +11,11 @@ import { MaterialLinker } from "../composite/materialLinker.js";
 import { TracedScene } from "../scene/tracedScene.js";
 import { loadBackendAsync, type Backend, type Kernel } from "../backend/backend.js";
 import type { RayTracedEffect } from "./effect.js";
+import { allSettings, settingsOf } from "./effectKind.js";
 import type { Technique, TechniqueLoader } from "./technique.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
-import { groupsOver } from "../gbuffer/grid.js";
 import surfaceGuide from "../gbuffer/surfaceGuide.wgsl";
-import { FIRST_SIGNAL_LAYER } from "../gbuffer/view.js";
+import { FIRST_SIGNAL_LAYER, type View } from "../gbuffer/view.js";
 import { link } from "../../shader/module.js";
 import { Governor } from "./governor.js";
 import { Views } from "./views.js";
@@ -30,6 +30,9 @@ export class EffectRunner {
   readonly governor: Governor;
   /** Those that materials have code for. */
   active: readonly Technique[] = [];
+  /** Changes with all that signals depend on, but for cameras and their G-buffers. */
+  state: string = "";
+  private activationCount: number = 0;
   private loaded: TracedScene | null = null;
   private guide: Kernel | null = null;
   private readonly techniques = new Map<TechniqueLoader, Technique>();
@@ -88,6 +91,11 @@ export class EffectRunner {
     return this.active.reduce((sum, technique) => sum + technique.layerCount, 0);
   }
 
+  /** The frames of samples that a still picture needs. */
+  get stillSamples(): number {
+    return Math.max(...this.active.map(({ stillSamples }) => stillSamples));
+  }
+
   /** Whether a mesh must be in the G-buffer. */
   receives(mesh: AbstractMesh): boolean {
     for (const technique of this.active) if (technique.receives(mesh)) return true;
@@ -134,14 +142,23 @@ export class EffectRunner {
 
   /** Draws the G-buffer and the signals for one camera. Returns whether it drew anything. */
   renderView(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): boolean {
-    const view = this.views.render(camera, meshes, targetSize);
-    if (!view) return false;
-    this.governor.noteWork();
-    this.guard(() => {
-      this.guide!.dispatch({ ...view.resources, output: view.signalLayer(0) }, groupsOver(view));
-      for (const technique of this.active) technique.render(view);
-    });
-    return true;
+    // After a failure it is not known what is bound.
+    let hasDrawn = true;
+    this.guard(() => (hasDrawn = this.views.render(camera, meshes, targetSize)));
+    if (hasDrawn) this.governor.noteWork();
+    return hasDrawn;
+  }
+
+  /** One frame of all effects' passes. `isDrawn` if the view's G-buffer is new. */
+  trace(view: View, isDrawn: boolean): void {
+    view.advance(this.traced.anchor);
+    if (isDrawn) view.dispatch(this.guide!, { output: view.signalLayer(0) }, view);
+    for (const technique of this.active) technique.render(view);
+  }
+
+  /** Whether a still picture that has had so many frames of samples needs no more. */
+  isConverged(samples: number): boolean {
+    return samples >= this.stillSamples && this.active.every(({ isSettled }) => isSettled);
   }
 
   dispose(): void {
@@ -173,7 +190,16 @@ export class EffectRunner {
       if (!this.traced.update(this.isShaded)) return this.reset();
       if (this.currentLinker !== this.linker) this.invalidateMaterials();
       for (const technique of this.active) technique.beginFrame();
+      this.state = this.readState();
     });
+  }
+
+  private readState(): string {
+    const settings = [...this.effects].map((effect) =>
+      Object.keys(allSettings(effect.kind)).map((name) => settingsOf(effect)[name]),
+    );
+    const states = this.active.map(({ state }) => state);
+    return JSON.stringify([this.activationCount, this.traced.tables.version, this.traced.anchor, settings, states]);
   }
 
   /** Uploads overtake all that is not yet submitted, such as an earlier `scene.render()` of the engine's frame. */
@@ -249,6 +275,7 @@ export class EffectRunner {
   private activate(techniques: readonly Technique[]): void {
     if (techniques.length + this.active.length === 0) return;
     this.active = techniques;
+    this.activationCount++;
     this.currentLinker = techniques.length > 0 ? this.linker : null;
     if (this.layerCount === 0) this.views.clear();
     this.invalidateMaterials();

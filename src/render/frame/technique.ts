@@ -25,6 +25,26 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
   /** Layers of four channels. With none it needs no G-buffer. */
   abstract get layerCount(): number;
 
+  /** For each grid that it traces, the most cells that its ray budget affords. */
+  get cellBudgets(): number[] {
+    return [];
+  }
+
+  /** The frames of samples that a still picture needs. */
+  get stillSamples(): number {
+    return 1;
+  }
+
+  /** False while its signals would change by themselves. */
+  get isSettled(): boolean {
+    return true;
+  }
+
+  /** Changes with all that its signals depend on, but for the effects' settings and the scene's tables. */
+  get state(): string {
+    return "";
+  }
+
   /** Compiles ahead what the first frame will need. */
   abstract prepareAsync(): Promise<unknown>;
 
@@ -41,7 +61,7 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
   /** Once a frame, after the scene's structures are current and before anything is drawn. */
   beginFrame(): void {}
 
-  /** Fills its layers, once the view's G-buffer is drawn. */
+  /** Fills its layers with `view.dispatch`, once the view's G-buffer is drawn. */
   render(_view: View): void {}
 
   bindMaterial(_effect: Effect, _target: MaterialTarget): void {}

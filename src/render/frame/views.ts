@@ -4,7 +4,8 @@ import type { PassKind } from "../composite/materialPlugin.js";
 import { graphTasks } from "./graphPasses.js";
 import type { EffectRunner } from "./runner.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
-import { FIRST_SIGNAL_LAYER, View } from "../gbuffer/view.js";
+import type { View } from "../gbuffer/view.js";
+import { CameraViews, type Size } from "./cameraViews.js";
 
 /** A camera that has not drawn for this many frames gives its textures back. */
 const IDLE_FRAMES = 120;
@@ -18,10 +19,10 @@ function passIdOf(camera: Camera): number {
   return camera.outputRenderTarget?.renderPassId ?? camera.renderPassId;
 }
 
-/** A scene's views: one for each camera that draws. */
+/** A scene's views: those of each camera that draws. */
 export class Views {
   private readonly scene: Scene;
-  private readonly byCamera = new Map<Camera, View>();
+  private readonly byCamera = new Map<Camera, CameraViews>();
 
   constructor(private readonly runner: EffectRunner) {
     this.scene = runner.scene;
@@ -29,12 +30,20 @@ export class Views {
 
   /** The active camera's, if it is of this frame. */
   get current(): View | null {
-    const view = this.byCamera.get(this.scene.activeCamera!);
-    return view?.frameId === this.scene.getFrameId() ? view : null;
+    const views = this.byCamera.get(this.scene.activeCamera!);
+    return views?.frameId === this.scene.getFrameId() ? views.current : null;
+  }
+
+  /** The frames since any camera that drew in the last one saw a change. */
+  get stillFrames(): number {
+    const drawn = [...this.byCamera.values()].filter(({ frameId }) => frameId >= this.scene.getFrameId() - 1);
+    return Math.min(...drawn.map(({ stillFrames }) => stillFrames));
   }
 
   passKind(passId: number): PassKind {
-    for (const view of this.byCamera.values()) if (view.gBuffer.passId === passId) return "surface";
+    for (const { all } of this.byCamera.values()) {
+      if (all.some(({ gBuffer }) => gBuffer.passId === passId)) return "surface";
+    }
     for (const { rendererTask } of graphTasks.get(this.scene) ?? []) {
       if (rendererTask.objectRenderer.renderPassId === passId) return "screen";
     }
@@ -53,14 +62,13 @@ export class Views {
     const inGraph = [...(graphTasks.get(scene) ?? [])].map(({ rendererTask }) => rendererTask.camera);
     return (scene.frameGraph ? inGraph : active)
       .flatMap((camera) => (camera?.rigCameras.length ? camera.rigCameras : camera ? [camera] : []))
-      .map((camera) => this.viewOf(camera).gBuffer.isReady())
+      .map((camera) => this.viewsOf(camera).moving.gBuffer.isReady())
       .every(Boolean);
   }
 
-  /** Draws a camera's G-buffer. Null if none is needed. */
-  render(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): View | null {
-    const { layerCount } = this.runner;
-    if (layerCount === 0 || isMultiview(camera)) return null;
+  /** Brings a camera's signals up to date. Returns whether it drew or traced anything. */
+  render(camera: Camera, meshes: MeshList, targetSize?: Size): boolean {
+    if (this.runner.layerCount === 0 || isMultiview(camera)) return false;
     const engine = this.scene.getEngine();
     const { width, height } = targetSize ??
       camera.outputRenderTarget?.getSize() ?? {
@@ -68,38 +76,37 @@ export class Views {
         height: engine.getRenderHeight(true),
       };
     const { viewport } = camera;
-    const view = this.viewOf(camera);
-    view.resize(
-      Math.max(1, Math.round(width * viewport.width)),
-      Math.max(1, Math.round(height * viewport.height)),
-      FIRST_SIGNAL_LAYER + layerCount,
-    );
-    view.render(meshes, this.runner.traced.anchor);
-    return view;
+    return this.viewsOf(camera).render(meshes, {
+      width: Math.max(1, Math.round(width * viewport.width)),
+      height: Math.max(1, Math.round(height * viewport.height)),
+    });
   }
 
   /** Frees what `owner` keeps in every view. */
   release(owner: object): void {
-    for (const view of this.byCamera.values()) view.release(owner);
+    for (const views of this.byCamera.values()) {
+      views.wake();
+      views.moving.release(owner);
+    }
   }
 
   dropUnused(): void {
-    for (const [camera, view] of this.byCamera) {
-      if (!camera.isDisposed() && this.scene.getFrameId() - view.lastUse < IDLE_FRAMES) continue;
-      view.dispose();
+    for (const [camera, views] of this.byCamera) {
+      if (!camera.isDisposed() && this.scene.getFrameId() - views.lastUse < IDLE_FRAMES) continue;
+      views.dispose();
       this.byCamera.delete(camera);
     }
   }
 
   clear(): void {
-    for (const view of this.byCamera.values()) view.dispose();
+    for (const views of this.byCamera.values()) views.dispose();
     this.byCamera.clear();
   }
 
-  private viewOf(camera: Camera): View {
-    let view = this.byCamera.get(camera);
-    if (!view) this.byCamera.set(camera, (view = new View(this.runner, this.runner.backend, camera)));
-    view.lastUse = this.scene.getFrameId();
-    return view;
+  private viewsOf(camera: Camera): CameraViews {
+    let views = this.byCamera.get(camera);
+    if (!views) this.byCamera.set(camera, (views = new CameraViews(this.runner, camera)));
+    views.lastUse = this.scene.getFrameId();
+    return views;
   }
 }

@@ -53,6 +53,7 @@ export class CameraPose {
   /** The camera's fields of `RtView`. They last until the next call. */
   describe(previous: CameraPose, anchor: readonly number[], height: number): RecordValues {
     const { eye, fromScreen } = this;
+    const v = this.view.m;
     const p = this.projection.m;
     const q = previous.projection.m;
     Matrix.TranslationToRef(eye.x - previous.eye.x, eye.y - previous.eye.y, eye.z - previous.eye.z, toPrevious);
@@ -62,6 +63,8 @@ export class CameraPose {
       toPrevious: toPrevious.m,
       eye: [eye.x - anchor[0], eye.y - anchor[1], eye.z - anchor[2]],
       magnitude: this.magnitude,
+      right: [v[0], v[4], v[8]],
+      up: [v[1], v[5], v[9]],
       wOfDepth: [p[11], p[15]],
       previousWOfDepth: [q[11], q[15]],
       pixelSize: (2 * Math.hypot(fromScreen.m[4], fromScreen.m[5], fromScreen.m[6])) / height,

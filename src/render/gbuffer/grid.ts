@@ -7,6 +7,14 @@ export interface Grid {
   readonly height: number;
 }
 
+/** A budget beyond this many cells for each pixel counts as that, so that a share of any budget can make a grid coarser. */
+const MAX_CELLS_PER_PIXEL = 4;
+
+/** The cells that a share of a budget affords in a picture. */
+export function cellsFor(pixelCount: number, budget: number, share: number): number {
+  return share * Math.min(budget, MAX_CELLS_PER_PIXEL * pixelCount);
+}
+
 /** The finest grid over a view that has at most `maxCells` cells, or else one cell. */
 export function planGrid(view: { readonly width: number; readonly height: number }, maxCells: number): Grid {
   for (let stride = 1; ; stride++) {

@@ -1,7 +1,6 @@
 // A view's camera and G-buffer. Screen space is clip x and y with the depth in view; see CameraPose.
 
 import "./receiver.wgsl";
-import "./surfaceNormal.wgsl";
 
 struct RtView {
   fromScreen: mat4x4f,
@@ -11,6 +10,9 @@ struct RtView {
   eye: vec3f,
   // The eye's distance from the origin of the space that meshes are drawn in.
   magnitude: f32,
+  // The axes of the view, in the world.
+  right: vec3f,
+  up: vec3f,
   // Clip w is linear in depth.
   wOfDepth: vec2f,
   previousWOfDepth: vec2f,
@@ -19,6 +21,8 @@ struct RtView {
   forward: f32,
   size: vec2u,
   frame: u32,
+  // Of the band that this dispatch covers.
+  firstRow: u32,
 }
 
 var<uniform> rtView: RtView;
@@ -33,6 +37,11 @@ const RT_SNAP_ERROR: f32 = 0.004;
 const RT_DETAIL_ERROR: f32 = 4.0;
 // Four roundings of a corner on its way to the screen.
 const RT_VERTEX_ROUNDING: f32 = 0x1p-21f;
+
+// The cell or pixel of a thread.
+fn rtInBand(thread: vec3u) -> vec3u {
+  return thread + vec3u(0u, rtView.firstRow, 0u);
+}
 
 // The pixel that stands for a cell of a grid.
 fn rtPixelOf(cell: vec2u, stride: u32) -> vec2u {
@@ -65,8 +74,24 @@ fn rtUnproject(pixel: vec2u, depth: f32) -> vec3f {
   return (rtView.fromScreen * vec4f(rtPixelToNdc(pixel) * rtClipW(depth), depth, 1.0)).xyz;
 }
 
+// What rtPackNormal has packed.
+fn rtUnpackSurfaceNormal(packed: f32) -> vec3f {
+  let bits = u32(packed);
+  let folded = vec2f(vec2u(bits & 0xfffu, bits >> 12u)) / 2047.0 - 1.0;
+  let z = 1.0 - abs(folded.x) - abs(folded.y);
+  return normalize(vec3f(folded - select(vec2f(-1.0), vec2f(1.0), folded >= vec2f()) * max(-z, 0.0), z));
+}
+
 fn rtRoughnessOf(texel: vec4f) -> f32 {
   return f32((u32(texel.w) >> 3u) & 0x7fu) / 127.0;
+}
+
+// Up to this roughness, a surface is traced as a perfect mirror.
+const RT_SHARP_ROUGHNESS: f32 = 0.08;
+
+fn rtIsMirror(pixel: vec2u) -> bool {
+  let texel = textureLoad(rtSurfaces, pixel, 0);
+  return texel.w > 0.0 && rtRoughnessOf(texel) <= RT_SHARP_ROUGHNESS;
 }
 
 fn rtLoadSurface(pixel: vec2u) -> RtSurface {

@@ -90,7 +90,7 @@ export class TracedScene {
     };
     return {
       prepareAsync: () => kernel().prepareAsync(),
-      dispatch: (own, workgroups) => kernel().dispatch({ ...this.resources, ...this.skyResources, ...own }, workgroups),
+      dispatch: (own, ...extent) => kernel().dispatch({ ...this.resources, ...this.skyResources, ...own }, ...extent),
     };
   }
 

@@ -17,8 +17,6 @@ struct Gather {
 var<uniform> gather: Gather;
 var output: texture_storage_2d<rgba16float, write>;
 
-// Up to this roughness, a surface is traced as a perfect mirror.
-const SHARP_ROUGHNESS: f32 = 0.08;
 // In pixels, toward the eye. At a crease the rasteriser may draw a point that is just beyond the other wall.
 const CREASE_RETREAT: f32 = 0.5;
 
@@ -99,7 +97,7 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> Gathered {
       break;
     }
     // A pure mirror shows a light at one point only.
-    sources = select(RT_FROM_LIGHTS, 0u, vertex.hit.roughness <= SHARP_ROUGHNESS && vertex.hit.metallic == 1.0);
+    sources = select(RT_FROM_LIGHTS, 0u, vertex.hit.roughness <= RT_SHARP_ROUGHNESS && vertex.hit.metallic == 1.0);
   }
   return result;
 }

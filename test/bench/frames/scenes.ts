@@ -13,11 +13,15 @@ import { poseSkeletons, toBabylonScene } from "../models/babylonScene.js";
 import { loadModel as generateModel } from "../models/catalogue.js";
 
 /** In radians a frame. */
-const CAMERA_TURN = 0.004;
-const SUN_TURN = 0.001;
+export const CAMERA_TURN = 0.004;
+export const SUN_TURN = 0.001;
 
 const matte = (scene) =>
-  Object.assign(new PBRMaterial("matte", scene), { albedoColor: new Color3(0.5, 0.5, 0.5), metallic: 0, roughness: 0.8 });
+  Object.assign(new PBRMaterial("matte", scene), {
+    albedoColor: new Color3(0.5, 0.5, 0.5),
+    metallic: 0,
+    roughness: 0.8,
+  });
 
 function measure(scene) {
   const { min, max } = scene.getWorldExtends((mesh) => mesh.getTotalVertices() > 0);
@@ -75,7 +79,9 @@ async function characters(engine, options) {
     mesh.createNormals(false);
     Object.assign(mesh, { material, sideOrientation: PBRMaterial.CounterClockWiseSideOrientation });
   }
-  return stage(scene, (bounds) => fromOutside(bounds).scale(0.6), { animate: (frame) => poseSkeletons(scene, frame / 30) });
+  return stage(scene, (bounds) => fromOutside(bounds).scale(0.6), {
+    animate: (frame) => poseSkeletons(scene, frame / 30),
+  });
 }
 
 /** By the names that `--scenes` takes. */

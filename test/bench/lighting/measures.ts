@@ -13,8 +13,22 @@ import {
   meanColor,
   relativeError,
 } from "../../effects/lightingRig.js";
+import { CAMERA_TURN, SUN_TURN } from "../frames/scenes.js";
 import { raiseClocks } from "../harness/clocks.js";
 import { elapsed } from "../harness/timing.js";
+
+/** The last of `frames` pictures, in which the camera walks and turns and any sun turns, to arrive where they are now. */
+export function arriveInMotion(scene, frames) {
+  const [camera, [sun]] = [scene.activeCamera, scene.lights];
+  const [eye, yaw, x] = [camera.position.clone(), camera.rotation.y, sun?.direction.x];
+  const step = camera.getDirection(Vector3.Forward()).scale(Vector3.Distance(eye, camera.target) / 800);
+  return drawLinear(scene, frames, (frame) => {
+    const left = frames - 1 - frame;
+    camera.position.copyFrom(eye).addInPlace(step.scale(-left));
+    camera.rotation.y = yaw + CAMERA_TURN * left;
+    if (sun) sun.direction.x = x - SUN_TURN * left;
+  });
+}
 
 /** The error at `frames` frames from the start, and how the picture then flickers, follows a light and takes a walk. */
 export async function followIllumination(scene, quality, { full, counts, toBlocks, error }, frames) {

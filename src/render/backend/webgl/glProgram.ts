@@ -44,9 +44,10 @@ export class GlProgram implements Kernel {
     this.locate();
   }
 
-  dispatch(resources: Resources): void {
+  dispatch(resources: Resources, _workgroups: unknown, rows?: readonly [number, number]): void {
     const { width, height } = (resources[this.outputs[0]] as GlImage).desc;
-    this.draw(resources, [0, 0, width, height]);
+    const [firstRow, rowCount] = rows ?? [0, height];
+    this.draw(resources, [0, firstRow, width, rowCount]);
   }
 
   draw(resources: Resources, rectangle: readonly number[]): void {

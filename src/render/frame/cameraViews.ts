@@ -1,0 +1,150 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import { CameraPose } from "../gbuffer/cameraPose.js";
+import type { MeshList } from "../gbuffer/gBuffer.js";
+import { cellsFor, planGrid } from "../gbuffer/grid.js";
+import { FIRST_SIGNAL_LAYER, View } from "../gbuffer/view.js";
+import type { EffectRunner } from "./runner.js";
+
+/** The pixels of a moving G-buffer, before its share is taken. */
+const G_BUFFER_BUDGET = 4_200_000;
+/** Refining starts after so many frames with no change, so that a pause between two mouse events does not start it. */
+const FRAMES_TO_STILL = 16;
+/** With so many samples, the still view is less noisy than the moving one. */
+const SAMPLES_TO_SHOW = 24;
+
+export interface Size {
+  readonly width: number;
+  readonly height: number;
+}
+
+/**
+ * One camera's two views. While anything changes, a small one is traced in each frame. Once nothing does, one of the
+ * picture's own size is refined, as fast as the governor allows, and takes over. Then nothing is drawn or traced.
+ */
+export class CameraViews {
+  /** The one that is being drawn, or else the one that materials read. */
+  current: View;
+  /** The scene's frame in which the camera last drew, and last drew or was checked. */
+  frameId: number = -1;
+  lastUse: number = -1;
+  /** Since the last change. */
+  stillFrames: number = 0;
+  readonly moving: View;
+  private still: View | null = null;
+  private readonly pose = new CameraPose();
+  private state: string = "";
+  private phase: "moving" | "drawing" | "refining" | "resting" = "moving";
+  /** The still view's whole frames, and whether the one under way is its last. */
+  private samples: number = 0;
+  private isLastSample: boolean = false;
+
+  constructor(
+    private readonly runner: EffectRunner,
+    private readonly camera: Camera,
+  ) {
+    this.current = this.moving = new View(runner, runner.backend, camera, false);
+  }
+
+  get all(): View[] {
+    return this.still ? [this.moving, this.still] : [this.moving];
+  }
+
+  /** Returns whether it drew or traced anything. */
+  render(meshes: MeshList, size: Size): boolean {
+    const { runner, moving, pose } = this;
+    this.frameId = runner.scene.getFrameId();
+    if (this.phase === "moving") moving.share = runner.governor.share;
+    this.fit(moving, size);
+    pose.read(this.camera);
+    const state = `${runner.state} ${size.width} ${size.height}`;
+    const hasChanged = moving.gBuffer.list(meshes) || state !== this.state || !pose.equals(moving.pose);
+    this.state = state;
+    if (hasChanged || this.isReplayed) this.wake();
+    else this.stillFrames++;
+
+    if (this.phase === "moving" && this.stillFrames >= FRAMES_TO_STILL && !this.isWhole(size)) this.startStill(size);
+    if (this.phase === "resting") return false;
+    if (this.phase === "moving") this.traceMoving();
+    else this.refine(meshes);
+    return true;
+  }
+
+  /** Goes back to the moving view. */
+  wake(): void {
+    if (this.phase !== "moving") this.still?.forget();
+    this.phase = "moving";
+    this.current = this.moving;
+    this.stillFrames = 0;
+  }
+
+  dispose(): void {
+    for (const view of this.all) view.dispose();
+  }
+
+  /** A snapshot replays the passes and the textures of the frame that it recorded. */
+  private get isReplayed(): boolean {
+    return (this.runner.scene.getEngine() as WebGPUEngine).snapshotRendering;
+  }
+
+  /** That of the G-buffer, then those of the effects' grids. */
+  private stridesFor(size: Size, share: number): number[] {
+    const budgets = [G_BUFFER_BUDGET, ...this.runner.active.flatMap(({ cellBudgets }) => cellBudgets)];
+    return budgets.map((budget) => planGrid(size, cellsFor(size.width * size.height, budget, share)).stride);
+  }
+
+  /** Whether the moving view is as fine as a still one would be. */
+  private isWhole(size: Size): boolean {
+    const { moving } = this;
+    const isSame = String(this.stridesFor(size, moving.share).slice(1)) === String(this.stridesFor(size, 1).slice(1));
+    return isSame && moving.width === size.width && moving.height === size.height;
+  }
+
+  private fit(view: View, size: Size): void {
+    const stride = view.isStill || this.isReplayed ? 1 : Math.min(...this.stridesFor(size, view.share));
+    view.pixelCount = size.width * size.height;
+    view.resize(
+      Math.ceil(size.width / stride),
+      Math.ceil(size.height / stride),
+      FIRST_SIGNAL_LAYER + this.runner.layerCount,
+    );
+  }
+
+  private traceMoving(): void {
+    const { runner, moving } = this;
+    moving.draw();
+    runner.trace(moving, true);
+    if (this.stillFrames >= FRAMES_TO_STILL && runner.isConverged(this.stillFrames)) this.phase = "resting";
+  }
+
+  private startStill(size: Size): void {
+    this.still ??= new View(this.runner, this.runner.backend, this.camera, true);
+    this.fit(this.still, size);
+    this.phase = "drawing";
+    this.samples = -1;
+  }
+
+  private refine(meshes: MeshList): void {
+    const { runner } = this;
+    const still = this.still!;
+    // It is drawn until its shaders are ready.
+    if (this.phase === "drawing" && (still.gBuffer.list(meshes) || this.samples < 0)) {
+      this.samples = 0;
+      this.current = still;
+      still.draw();
+      this.current = this.moving;
+      return;
+    }
+    this.phase = "refining";
+    if (still.queue.isEmpty) {
+      this.isLastSample = runner.isConverged(this.samples + 1);
+      runner.trace(still, this.samples === 0);
+    }
+    still.queue.run(runner.governor.restShare);
+    if (!still.queue.isEmpty) return;
+    if (++this.samples >= Math.min(SAMPLES_TO_SHOW, runner.stillSamples)) this.current = still;
+    if (!this.isLastSample) return;
+    this.phase = "resting";
+    still.forget();
+  }
+}
