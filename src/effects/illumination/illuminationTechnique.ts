@@ -76,7 +76,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   prepareAsync(): Promise<unknown> {
-    const perPixel = this.isPerPixel ? [this.gather.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)] : [];
+    const perPixel = this.isPerPixel ? [this.gather.prepareAsync(), Denoiser.prepareAsync(this.runner)] : [];
     return Promise.all([this.probes.prepareAsync(), this.resolve.prepareAsync(), ...perPixel]);
   }
 
@@ -128,7 +128,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     }
     if (!isPerPixel) return view.release(this);
     const grid = view.grid(this.cellBudgets[0]);
-    const denoiser = view.keep(this, () => new Denoiser(this.runner.traced, view));
+    const denoiser = view.keep(this, () => new Denoiser(this.runner, view));
     const own = {
       gather: { stride: grid.stride, isSharp: false, intensity: 1, hasPrevious: denoiser.hasHistory(grid) },
       previous: view.signalLayer(this.firstLayer),

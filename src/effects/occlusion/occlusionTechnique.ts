@@ -27,7 +27,7 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   }
 
   prepareAsync(): Promise<unknown> {
-    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)]);
+    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner)]);
   }
 
   materialCode({ isOnScreen, family }: MaterialTarget): MaterialCode | null {
@@ -46,7 +46,7 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   override render(view: View): void {
     const { samples, strength } = this.effects[0];
     const grid = view.grid(this.cellBudgets[0]);
-    const denoiser = view.keep(this, () => new Denoiser(this.runner.traced, view));
+    const denoiser = view.keep(this, () => new Denoiser(this.runner, view));
     const occlusion = { radius: this.radius, samples, stride: grid.stride };
     view.dispatch(this.kernel, { occlusion, output: denoiser.input(grid) }, grid, { cost: samples * TRACE_COST });
     denoiser.resolve(grid, this.firstLayer, {

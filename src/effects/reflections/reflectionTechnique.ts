@@ -41,10 +41,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     const hasProbes = [...this.runner.effects].some(
       (effect) => effect.isEnabled && effect instanceof RayTracedGlobalIllumination,
     );
-    return Promise.all([
-      this.kernels[hasProbes ? "probes" : "sky"].prepareAsync(),
-      Denoiser.prepareAsync(this.runner.backend),
-    ]);
+    return Promise.all([this.kernels[hasProbes ? "probes" : "sky"].prepareAsync(), Denoiser.prepareAsync(this.runner)]);
   }
 
   materialCode({ isOnScreen, family, material }: MaterialTarget): MaterialCode | null {
@@ -76,7 +73,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
       view.dispatch(kernel, { ...probes, gather, output }, grid, { cost: 2 * RAYS_PER_PIXEL * TRACE_COST });
     };
     const [grid, mirrorGrid] = this.cellBudgets.map((budget) => view.grid(budget));
-    const denoiser = view.keep(this, () => new Denoiser(this.traced, view));
+    const denoiser = view.keep(this, () => new Denoiser(this.runner, view));
     trace(grid, denoiser.input(grid), false);
     // History follows the surface, while a reflection slides over it as the camera moves.
     const isMoving = !view.pose.equals(view.previousPose);

@@ -57,7 +57,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   prepareAsync(): Promise<unknown> {
-    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner.backend)]);
+    return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner)]);
   }
 
   override receives(mesh: AbstractMesh): boolean {
@@ -115,7 +115,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
     const kept = view.keep(this, () => ({ byLayer, dispose: () => byLayer.forEach((one) => one.dispose()) }));
     const { cellBudgets } = this;
     for (const [i, shadows] of this.layers.entries()) {
-      const denoiser = (kept.byLayer[i] ??= new Denoiser(this.runner.traced, view));
+      const denoiser = (kept.byLayer[i] ??= new Denoiser(this.runner, view));
       this.renderLayer(view, view.grid(cellBudgets[i]), shadows, this.firstLayer + i, denoiser);
     }
   }

@@ -18,6 +18,7 @@ struct Settings {
   maxHistory: f32,
   isChanging: f32,
   isCameraStill: f32,
+  hasMotion: f32,
   // Of the grid of a later pass that writes the mirrors' pixels; 0 if there is none.
   mirrorStride: f32,
   // Between the taps of a smoothing pass, in cells.

@@ -2,6 +2,7 @@ import { link } from "../../shader/module.js";
 import type { Backend, Kernel, Resources } from "../backend/backend.js";
 import { GridImages, type Grid } from "../gbuffer/grid.js";
 import type { View } from "../gbuffer/view.js";
+import type { MotionVectors } from "../motion/motionVectors.js";
 import type { TracedScene } from "../scene/tracedScene.js";
 import accumulateDirect from "./accumulateDirect.wgsl";
 import accumulateTiled from "./accumulateTiled.wgsl";
@@ -34,6 +35,11 @@ export interface DenoiseOptions {
   mirrorStride?: number;
 }
 
+export interface DenoiserHost {
+  readonly traced: TracedScene;
+  readonly motion: MotionVectors;
+}
+
 type Kernels = Record<"reproject" | "accumulate" | "smooth" | "upsample", Kernel>;
 
 const NONE: readonly number[] = [0, 0, 0, 0];
@@ -61,14 +67,14 @@ export class Denoiser {
   private lastChange: number = -Infinity;
 
   constructor(
-    private readonly scene: TracedScene,
+    private readonly host: DenoiserHost,
     private readonly view: View,
   ) {
-    this.kernels = kernelsOf(scene.backend);
+    this.kernels = kernelsOf(host.traced.backend);
   }
 
-  static prepareAsync(backend: Backend): Promise<unknown> {
-    return Promise.all(Object.values(kernelsOf(backend)).map((kernel) => kernel.prepareAsync()));
+  static prepareAsync({ traced, motion }: DenoiserHost): Promise<unknown> {
+    return Promise.all([motion, ...Object.values(kernelsOf(traced.backend))].map((part) => part.prepareAsync()));
   }
 
   /** Where this frame's rays go: rgba16float, one texel for each cell. Call `resolve` before another effect asks. */
@@ -95,7 +101,7 @@ export class Denoiser {
     let input = scratch.get("noisy");
     if (isExact.every(Boolean)) this.dispose();
     else {
-      const kept = (this.kept ??= new GridImages(this.scene.backend, grid));
+      const kept = (this.kept ??= new GridImages(this.host.traced.backend, grid));
       const [history, historyGuides] = [kept.get("history"), kept.get("history guides", "rg32uint")];
       const shared = {
         history,
@@ -103,7 +109,8 @@ export class Denoiser {
         warped: scratch.get("warped"),
         guides: scratch.get("guides", "rg32uint"),
       };
-      run(kernels.reproject, shared);
+      const motion = view.isStill ? null : this.host.motion.imageOf(view, grid);
+      run(kernels.reproject, { ...shared, motion: motion ?? history }, { hasMotion: !!motion });
       run(kernels.accumulate, { ...shared, noisy: input }, {}, grid, 16);
       input = history;
       for (let i = 0; i < iterations; i++) {
@@ -137,11 +144,12 @@ export class Denoiser {
       stride: grid.stride,
       isColor: kind !== "visibility",
       isReflection: kind === "reflection",
-      skyLevel: this.scene.tables.sky.brightness / 2,
+      skyLevel: this.host.traced.tables.sky.brightness / 2,
       noise,
       maxHistory: Math.min(maxHistory, 127),
       isChanging,
       isCameraStill,
+      hasMotion: false,
       step: 0,
     };
   }

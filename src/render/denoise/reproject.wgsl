@@ -4,6 +4,8 @@ import "./common.wgsl";
 
 var history: texture_2d<f32>;
 var historyGuides: texture_2d<u32>;
+// Of MotionVectors, if `settings.hasMotion`.
+var motion: texture_2d<f32>;
 var warped: texture_storage_2d<rgba16float, write>;
 var guides: texture_storage_2d<rg32uint, write>;
 
@@ -23,10 +25,14 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   }
   let normal = rtUnpackSurfaceNormal(texel.y);
   let fromEye = rtUnproject(pixel, texel.x);
-  let before = (rtView.toPrevious * vec4f(fromEye, 1.0)).xyz;
+  var moved = vec4f();
+  if (settings.hasMotion > 0.0) {
+    moved = textureLoad(motion, id.xy, 0);
+  }
+  let before = (rtView.toPrevious * vec4f(fromEye + moved.xyz * rtFootprint(texel.x), 1.0)).xyz;
   let w = before.z * rtView.previousWOfDepth.x + rtView.previousWOfDepth.y;
   let pixelBefore = (before.xy / w * 0.5 + 0.5) * vec2f(rtView.size) - 0.5;
-  let place = select(vec2f(id.xy) + (pixelBefore - vec2f(pixel)) / settings.stride, vec2f(id.xy), settings.isCameraStill > 0.0);
+  let place = select(vec2f(id.xy) + (pixelBefore - vec2f(pixel)) / settings.stride, vec2f(id.xy), settings.isCameraStill > moved.w);
   // Over one cell, depth changes by the surface's slope as well.
   let slope = 1.0 / max(abs(dot(normal, normalize(select(rtView.fromScreen[2].xyz, fromEye, rtView.wOfDepth.x != 0.0)))), 0.05);
   let tolerance = 2.0 * settings.stride * rtFootprint(texel.x) * slope;
@@ -41,7 +47,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
       continue;
     }
     let old = unpackGuide(textureLoad(historyGuides, vec2u(corner), 0));
-    if (old.count > 0.0 && abs(old.depth - before.z) < tolerance && dot(old.normal, normal) > 0.7) {
+    if (old.count > 0.0 && abs(old.depth - before.z) < tolerance && dot(old.normal, normal) > mix(0.7, 0.4, moved.w)) {
       let weight = shares.x * shares.y;
       sum += weight * textureLoad(history, vec2u(corner), 0);
       count += weight * old.count;

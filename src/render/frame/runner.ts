@@ -8,6 +8,7 @@ import { submitPending } from "../../babylon/gpuTextures.js";
 import type { RayTracing } from "../../runtime/rayTracing.js";
 import { MaterialPlugin } from "../composite/materialPlugin.js";
 import { MaterialLinker } from "../composite/materialLinker.js";
+import { MotionVectors } from "../motion/motionVectors.js";
 import { TracedScene } from "../scene/tracedScene.js";
 import { loadBackendAsync, type Backend, type Kernel } from "../backend/backend.js";
 import type { RayTracedEffect } from "./effect.js";
@@ -34,6 +35,7 @@ export class EffectRunner {
   state: string = "";
   private activationCount: number = 0;
   private loaded: TracedScene | null = null;
+  private loadedMotion: MotionVectors | null = null;
   private guide: Kernel | null = null;
   private readonly techniques = new Map<TechniqueLoader, Technique>();
   /** By technique, or under null for the back end. */
@@ -71,6 +73,10 @@ export class EffectRunner {
   /** There is one whenever there is a technique. */
   get traced(): TracedScene {
     return this.loaded!;
+  }
+
+  get motion(): MotionVectors {
+    return (this.loadedMotion ??= new MotionVectors(this.rt.model, this.traced));
   }
 
   get backend(): Backend {
@@ -315,9 +321,10 @@ export class EffectRunner {
     for (const technique of this.techniques.values()) technique.dispose();
     this.techniques.clear();
     this.failures.clear();
+    this.loadedMotion?.dispose();
     this.loaded?.dispose();
     this.loaded?.backend.dispose();
-    this.loaded = this.guide = null;
+    this.loaded = this.loadedMotion = this.guide = null;
     this.isStale = true;
   }
 }
