@@ -12,6 +12,18 @@ export interface VertexInput {
 
 export type IndexInput = Pick<TrianglesDesc, "indexFormat" | "indexCount" | "indexBuffer">;
 
+/** A part's triangle list, wherever `locate` says that it is. */
+export function describeIndices(
+  shape: Shape,
+  partIndex: number,
+  locate: (indices: Bytes) => Address,
+): IndexInput | null {
+  const { indices } = shape.triangles(partIndex);
+  if (!indices?.length) return null;
+  const indexFormat = indices instanceof Uint16Array ? Format.R16_UINT : Format.R32_UINT;
+  return { indexFormat, indexCount: indices.length, indexBuffer: locate(indices) };
+}
+
 /** Describes shapes to a device from their CPU arrays. Its addresses last until `dispose`. */
 export class InputDescriber {
   private readonly buffers = new Map<GPUBuffer | Bytes, DeviceBuffer>();
@@ -55,9 +67,6 @@ export class InputDescriber {
   }
 
   protected indices(shape: Shape, partIndex: number): IndexInput | null {
-    const { indices } = shape.triangles(partIndex);
-    if (!indices?.length) return null;
-    const indexFormat = indices instanceof Uint16Array ? Format.R16_UINT : Format.R32_UINT;
-    return { indexFormat, indexCount: indices.length, indexBuffer: this.addressOf(indices) };
+    return describeIndices(shape, partIndex, (indices) => this.addressOf(indices));
   }
 }

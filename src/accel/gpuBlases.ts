@@ -16,7 +16,9 @@ const STATIC = BuildFlags.PreferFastTrace | BuildFlags.AllowCompaction;
 const EDITED = BuildFlags.PreferFastBuild;
 const POSED = BuildFlags.AllowUpdate;
 /** A posed surface stays in one piece. Measuring its BVH's decay would need a read-back, so refits are counted. */
-const REFITS_PER_BUILD = 64;
+const REFITS_PER_BUILD = 128;
+/** A build takes dozens of dispatches for any number of BVHs, so those that are due wait for every so many rounds. */
+const ROUNDS_PER_BUILD = 8;
 /** Below this, the memory won is not worth a read-back and a copy. */
 const MIN_COMPACTED_TRIANGLES = 4096;
 
@@ -57,7 +59,11 @@ export class GpuBlases implements BlasStore {
   prepare(shapes: ReadonlySet<Shape>): void {
     const stale = [...shapes].filter((shape) => this.blasOf(shape).version !== shape.version);
     if (stale.length === 0) return;
-    const describer = new GpuInputDescriber(this.device, this.poser.pose(stale));
+    const posed = this.poser.pose(stale);
+    // In the order of their vertices, whose copies then join.
+    const startOf = (shape: Shape): number => posed?.shapes.get(shape)?.start ?? -1;
+    if (posed) stale.sort((a, b) => startOf(a) - startOf(b));
+    const describer = new GpuInputDescriber(this.device, posed);
     try {
       for (const shape of stale) this.build(shape, describer);
     } finally {
@@ -77,6 +83,7 @@ export class GpuBlases implements BlasStore {
   dispose(): void {
     this.model.onShapeReleased.remove(this.observer);
     this.keepOnly(new Set());
+    this.poser.dispose();
   }
 
   private blasOf(shape: Shape): GpuBlas {
@@ -102,15 +109,15 @@ export class GpuBlases implements BlasStore {
     try {
       const descs = describer.describe(shape);
       const inputs = { type, flags: shape.pose ? POSED : isStatic ? STATIC : EDITED, geometryDescs: descs };
-      if (blas.refitsLeft > 0 && blas.dataVersion === shape.data.version) {
+      const isDue = blas.refitsLeft <= (this.revision % ROUNDS_PER_BUILD === 0 ? 0 : -ROUNDS_PER_BUILD);
+      if (shape.pose && blas.descs.length > 0 && !isDue && blas.dataVersion === shape.data.version) {
         device.update(blas.structure, inputs);
         blas.refitsLeft--;
       } else {
         device.build(inputs, blas.structure);
         // The first round is cut short by turns, so that a crowd is not rebuilt all in one frame.
-        blas.refitsLeft = shape.pose
-          ? REFITS_PER_BUILD - (blas.version < 0 ? this.turn++ % (REFITS_PER_BUILD / 2) : 0)
-          : 0;
+        blas.refitsLeft = REFITS_PER_BUILD - (blas.version < 0 ? (ROUNDS_PER_BUILD * this.turn) % REFITS_PER_BUILD : 0);
+        if (shape.pose) this.turn++;
         if (isStatic) compactLater(blas.structure, shape.triangleCount);
       }
       blas.descs = descs;
@@ -120,7 +127,7 @@ export class GpuBlases implements BlasStore {
       // One malformed mesh must not take the scene with it.
       shape.problem = `the GPU cannot read it (${(error as Error).message})`;
       device.build({ type }, blas.structure);
-      Object.assign(blas, { descs: [], refitsLeft: 0 });
+      blas.descs = [];
     }
     blas.version = shape.version;
     blas.dataVersion = shape.data.version;

@@ -1,10 +1,12 @@
+import type { Address } from "../dxr/descs.js";
 import { Format } from "../dxr/enums.js";
 import type { RayTracingDevice } from "../dxr/rayTracingDevice.js";
 import { hasUpdatableIndices } from "../babylon/internals.js";
 import { bufferOf, ComponentType, storageBufferOf } from "../babylon/vertexData.js";
-import { InputDescriber, type IndexInput, type VertexInput } from "./buildInputs.js";
+import { describeIndices, InputDescriber, type IndexInput, type VertexInput } from "./buildInputs.js";
 import { markedGeometries, type GeometryData } from "../scene/geometryData.js";
 import type { Shape } from "../scene/shape.js";
+import type { PosedShapes } from "./gpuPoser.js";
 import { ShapeCopy } from "./shapeCopies.js";
 import { countTriangles, isPlainList } from "../scene/topology.js";
 
@@ -51,18 +53,22 @@ export function isOnGpu({ data, parts }: Shape): boolean {
 
 /** Describes shapes by Babylon's own GPU buffers, and uploads small ones and what DXR could not read there. */
 export class GpuInputDescriber extends InputDescriber {
-  /** @param posed Where compute has put the vertices of posed shapes. */
+  /** @param posed Where compute has put posed shapes. */
   constructor(
     device: RayTracingDevice,
-    private readonly posed: ReadonlyMap<Shape, GPUBuffer> = new Map(),
+    private readonly posed?: PosedShapes,
   ) {
     super(device);
   }
 
+  private get posedAddress(): Address {
+    return this.addressOf(this.posed!.buffer);
+  }
+
   protected override vertices(shape: Shape): VertexInput {
     const count = shape.data.vertexCount;
-    const posed = this.posed.get(shape);
-    if (posed) return { format: Format.R32G32B32_FLOAT, address: this.addressOf(posed), stride: 12, count };
+    const posed = this.posed?.shapes.get(shape);
+    if (posed) return { format: Format.R32G32B32_FLOAT, address: this.posedAddress + posed.start, stride: 12, count };
     const drawn = shape.pose || isUploaded(shape) ? null : drawnVertices(shape.data);
     if (!drawn) return super.vertices(shape);
     const { byteOffset, byteStride } = shape.data.positionAttribute!;
@@ -72,6 +78,8 @@ export class GpuInputDescriber extends InputDescriber {
   protected override indices(shape: Shape, partIndex: number): IndexInput | null {
     const part = shape.parts[partIndex];
     if (isPlainList(part) && !part.isIndexed) return null;
+    const posed = this.posed?.shapes.get(shape);
+    if (posed) return describeIndices(shape, partIndex, () => this.posedAddress + posed.indices[partIndex]);
     const buffer = isPlainList(part) && !isUploaded(shape) ? drawnIndices(shape.data) : null;
     if (!buffer) return super.indices(shape, partIndex);
     const { is32Bits } = shape.data.geometry.getIndexBuffer()!;

@@ -1,119 +1,131 @@
-import type { ErrorWatch } from "../device/gpu/errorWatch.js";
+import { Commands } from "../device/gpu/commands.js";
 import type { GpuDevice } from "../device/gpu/gpuDevice.js";
-import { STORAGE_USAGE } from "../device/gpu/webgpu.js";
-import type { Pose } from "../scene/pose.js";
+import { getKernel, type Kernel } from "../device/gpu/kernels.js";
+import { PagedBuffer } from "../device/gpu/memory/pagedBuffer.js";
+import { RangeAllocator } from "../device/gpu/memory/rangeAllocator.js";
+import { BINDING_ALIGNMENT, roundUp } from "../device/gpu/webgpu.js";
 import type { Shape } from "../scene/shape.js";
-import { sourceOf } from "../shader/module.js";
+import { declareConstants } from "../shader/declarations.js";
+import { link, wgsl } from "../shader/module.js";
+import { pack, recordOf } from "../shader/records.js";
 import shader from "./pose.wgsl";
+import { QuadList } from "./quadList.js";
+import { RigTable } from "./rigTable.js";
 
-const WORKGROUP_SIZE = 128;
-const HEADER_WORDS = 4;
+const TASK_VERTICES = 128;
+const MAX_WORKGROUPS = 2 ** 15;
+const BATCH = recordOf(shader, "PoseBatch");
+const TASK = recordOf(shader, "PoseTask");
 
-/** What one posed mesh keeps on the GPU. */
-interface Rig {
-  /** Tells when the buffers must be made again. */
-  key: string;
-  /** In the order of the shader's bindings. */
-  buffers: GPUBuffer[];
-  bindGroup: GPUBindGroup;
+/** In bytes. A shape's indices follow its vertices, so that builds take a whole crowd in one copy. */
+interface PosedShape {
+  readonly start: number;
+  readonly size: number;
+  /** By part. */
+  readonly indices: readonly number[];
 }
 
-/** Poses skinned and morphed meshes in compute. A frame uploads only bones and weights. */
+export interface PosedShapes {
+  readonly buffer: GPUBuffer;
+  readonly shapes: ReadonlyMap<Shape, PosedShape>;
+}
+
+/** Poses skinned and morphed meshes in compute, all in one dispatch. A frame uploads only bones and weights. */
 export class GpuPoser {
-  private readonly rigs = new Map<Shape, Rig>();
-  private readonly gpu: GPUDevice;
-  private readonly errors: ErrorWatch;
+  private readonly commands: Commands;
+  private readonly rigMemory: PagedBuffer;
+  private readonly rigs: RigTable;
+  private readonly memory: PagedBuffer;
+  private readonly allocator: RangeAllocator;
+  private readonly shapes = new Map<Shape, PosedShape>();
+  private readonly list = new QuadList();
+  private round: number = 0;
 
   constructor(
     device: GpuDevice,
-    private readonly pipeline: GPUComputePipeline,
+    private readonly kernel: Kernel,
   ) {
-    this.gpu = device.gpu;
-    this.errors = device.errors;
+    this.commands = new Commands(device.gpu, device.errors);
+    this.rigMemory = new PagedBuffer(this.commands, "rtRigs", 1);
+    this.rigs = new RigTable(this.rigMemory);
+    this.memory = new PagedBuffer(this.commands, "posed", 1);
+    this.allocator = new RangeAllocator(0, this.memory.capacity);
   }
 
-  static async compileAsync(gpu: GPUDevice): Promise<GPUComputePipeline> {
-    const compute = {
-      module: gpu.createShaderModule({ label: "pose", code: sourceOf(shader, 0) }),
-      constants: { WORKGROUP_SIZE },
-    };
-    return gpu.createComputePipelineAsync({ label: "pose", layout: "auto", compute });
+  static async compileAsync(gpu: GPUDevice): Promise<Kernel> {
+    const kernel = getKernel(gpu, "pose", () => link(shader, wgsl(declareConstants("", { TASK_VERTICES }))));
+    await kernel.prepareAsync();
+    return kernel;
   }
 
   get byteLength(): number {
-    return [...this.rigs.values()].flatMap((rig) => rig.buffers).reduce((sum, buffer) => sum + buffer.size, 0);
+    return this.rigMemory.byteLength + this.memory.byteLength;
   }
 
-  /** Returns the posed positions of each shape but those too large for one binding, which the CPU must pose. */
-  pose(shapes: readonly Shape[]): Map<Shape, GPUBuffer> {
-    const fitting = shapes.filter(({ pose }) => pose && this.fits(pose));
-    return fitting.length === 0 ? new Map() : this.errors.guard(() => this.submit(fitting));
+  /** Returns where each shape has been posed, but for those that there is no room for, which the CPU must pose. */
+  pose(shapes: readonly Shape[]): PosedShapes | undefined {
+    const { list, rigs, commands, rigMemory } = this;
+    const results = new Map<Shape, PosedShape>();
+    const poses: number[] = [];
+    list.length = 0;
+    for (const shape of shapes) {
+      const posed = shape.pose && (this.shapes.get(shape) ?? this.add(shape));
+      const pose = posed ? rigs.writePose(list, shape, shape.pose!) : -1;
+      if (pose < 0) continue;
+      results.set(shape, posed!);
+      poses.push(pose / 4);
+    }
+    if (results.size === 0) return undefined;
+
+    const tasks = list.length / 4;
+    [...results].forEach(([{ data }, { start }], i) => {
+      const task = pack(TASK, { pose: poses[i], firstVertex: 0, vertexCount: data.vertexCount, output: start / 4 });
+      for (let vertex = 0; vertex < data.vertexCount; vertex += TASK_VERTICES) {
+        const at = list.extend(TASK.words);
+        task[TASK.fields.firstVertex.offset] = vertex;
+        list.words.set(task, at);
+      }
+    });
+    const taskCount = list.length / 4 - tasks;
+    const base = rigs.keep(this, "poses", ++this.round, () => list.used) / 4;
+    if (base === 0) return undefined;
+    rigMemory.write(0, pack(BATCH, { base, tasks, taskCount }));
+    const resources = { ...rigMemory.resources, ...this.memory.resources };
+    const workgroups = Math.min(taskCount, MAX_WORKGROUPS);
+    commands.guard(() => this.kernel.run(commands.encoder, resources, workgroups, { label: "ray tracing pose" }));
+    commands.submit();
+    return { buffer: this.memory.pages[0], shapes: results };
   }
 
   release(shape: Shape): void {
-    for (const buffer of this.rigs.get(shape)?.buffers ?? []) buffer.destroy();
-    this.rigs.delete(shape);
+    const posed = this.shapes.get(shape);
+    if (!posed) return;
+    this.shapes.delete(shape);
+    this.allocator.free(posed.start, posed.size);
+    this.rigs.releaseShape(shape);
+    if (this.shapes.size > 0) return;
+    this.rigs.release(this);
+    for (const memory of [this.rigMemory, this.memory]) memory.resize(0);
   }
 
-  private submit(fitting: readonly Shape[]): Map<Shape, GPUBuffer> {
-    const { gpu } = this;
-    const results = new Map<Shape, GPUBuffer>();
-    const encoder = gpu.createCommandEncoder({ label: "pose" });
-    const pass = encoder.beginComputePass();
-    pass.setPipeline(this.pipeline);
-    for (const shape of fitting) {
-      const { buffers, bindGroup } = this.rigOf(shape, shape.pose!);
-      gpu.queue.writeBuffer(buffers[0], 0, packPose(shape.pose!));
-      pass.setBindGroup(0, bindGroup);
-      pass.dispatchWorkgroups(Math.ceil(shape.data.vertexCount / WORKGROUP_SIZE));
-      results.set(shape, buffers.at(-1)!);
-    }
-    pass.end();
-    gpu.queue.submit([encoder.finish()]);
-    return results;
+  dispose(): void {
+    for (const memory of [this.rigMemory, this.memory]) memory.dispose();
   }
 
-  private fits({ data: { vertexCount }, morphs }: Pose): boolean {
-    const { maxStorageBufferBindingSize, maxComputeWorkgroupsPerDimension } = this.gpu.limits;
-    const bytesPerVertex = Math.max(12 * (1 + morphs.length), 32);
-    return (
-      vertexCount * bytesPerVertex <= maxStorageBufferBindingSize &&
-      vertexCount <= maxComputeWorkgroupsPerDimension * WORKGROUP_SIZE
-    );
-  }
-
-  private rigOf(shape: Shape, pose: Pose): Rig {
-    const { data, morphs, skin, boneMatrices } = pose;
-    const key = `${data.version} ${pose.morphVersion} ${boneMatrices.length}`;
-    if (this.rigs.get(shape)?.key === key) return this.rigs.get(shape)!;
-    this.release(shape);
-    const { gpu } = this;
-    const layer = data.vertexCount * 3;
-    const positions = new Float32Array(layer * (1 + morphs.length));
-    positions.set(data.positions);
-    morphs.forEach(({ target }, i) => positions.set(target.slice(0, layer), (i + 1) * layer));
-    const poseBytes = 4 * (HEADER_WORDS + boneMatrices.length + 4 * (morphs.length + 1));
-    const buffers = [poseBytes, positions, skin?.joints ?? 4, skin?.weights ?? 4, 4 * layer].map((contents) => {
-      const size = typeof contents === "number" ? contents : contents.byteLength;
-      const buffer = this.errors.allocate({ label: "pose", size, usage: STORAGE_USAGE });
-      if (typeof contents !== "number") gpu.queue.writeBuffer(buffer, 0, contents);
-      return buffer;
+  private add(shape: Shape): PosedShape | null {
+    const lists = shape.parts.map((_, partIndex) => shape.triangles(partIndex).indices);
+    let size = roundUp(12 * shape.data.vertexCount, BINDING_ALIGNMENT);
+    const offsets = lists.map((list) => {
+      const offset = size;
+      size += roundUp(list?.byteLength ?? 0, BINDING_ALIGNMENT);
+      return offset;
     });
-    const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
-    const bindGroup = gpu.createBindGroup({ layout: this.pipeline.getBindGroupLayout(0), entries });
-    const rig = { key, buffers, bindGroup };
-    this.rigs.set(shape, rig);
-    return rig;
+    const start = this.allocator.allocate(size);
+    if (start === null) return null;
+    const posed = { start, size, indices: offsets.map((offset) => start + offset) };
+    this.memory.reserve(this.allocator.top);
+    lists.forEach((list, partIndex) => list && this.memory.write(posed.indices[partIndex], list));
+    this.shapes.set(shape, posed);
+    return posed;
   }
-}
-
-/** The shader's `Pose`. */
-function packPose({ data, skin, boneMatrices, morphs }: Pose): Float32Array<ArrayBuffer> {
-  const morphRecords = morphs.flatMap(({ weight }, target) => (weight === 0 ? [] : [target, weight, 0, 0]));
-  const floats = new Float32Array(HEADER_WORDS + boneMatrices.length + morphRecords.length);
-  const header = [data.vertexCount, skin?.influenceCount ?? 0, boneMatrices.length >> 4, morphRecords.length / 4];
-  new Uint32Array(floats.buffer).set(header);
-  floats.set(boneMatrices, HEADER_WORDS);
-  floats.set(morphRecords, HEADER_WORDS + boneMatrices.length);
-  return floats;
 }

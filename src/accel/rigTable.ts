@@ -34,6 +34,7 @@ export class RigTable {
   private readonly blocks = new Map<object, Map<unknown, Block>>();
 
   constructor(private readonly store: Store) {
+    // The first quad is left to its user, so that 0 can stand for no block.
     this.allocator = new RangeAllocator(4, store.capacity / 4);
   }
 

@@ -1,4 +1,4 @@
-// Morphing and skinning on the CPU, as Babylon's vertex shaders do them. gpu/pose.wgsl is the twin of this file.
+// Morphing and skinning on the CPU, as Babylon's vertex shaders do them. accel/deform.wgsl is the twin of this file.
 import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";

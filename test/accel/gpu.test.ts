@@ -7,7 +7,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreatePlane } from "@babylonjs/core/Meshes/Builders/planeBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
-import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
 import { deserializeStructure } from "../../src/bvh/serialization.js";
 import { treeStatistics } from "../support/treeStatistics.js";
 import { CapacityError } from "../../src/index.js";
@@ -113,9 +113,9 @@ describe("the GPU back end", () => {
     const [limb, target] = [addSkeleton(mesh), addMorph(mesh, (value) => 2 * value)];
     const rt = scene.enableRayTracing();
     await rt.whenReadyAsync({ picking: false, batches: true });
-    for (let frame = 1; frame <= 70; frame++) {
-      limb.position = new Vector3(frame / 10, 0, 0);
-      target.influence = frame / 70;
+    for (let frame = 1; frame <= 140; frame++) {
+      limb.position = new Vector3(frame / 20, 0, 0);
+      target.influence = frame / 140;
       rt.device.flush();
     }
     const instances = drawnInstances(scene);
@@ -125,6 +125,42 @@ describe("the GPU back end", () => {
     expect(result.faults).toEqual([]);
     expect(result.hitCount).toBeGreaterThan(32);
     expect(rt.hitGroups[0].shape.pose.posed).toHaveLength(0);
+  });
+
+  it("poses and refits a crowd in as many commands as one of its members", async () => {
+    const scene = createScene(engine);
+    const rt = scene.enableRayTracing();
+    const limbs = [];
+    const join = (mesh) => (mesh.position.y = 2 * limbs.push(addSkeleton(mesh)));
+    const spies = [
+      vi.spyOn(GPUComputePassEncoder.prototype, "dispatchWorkgroups"),
+      vi.spyOn(GPUCommandEncoder.prototype, "copyBufferToBuffer"),
+    ];
+    onTestFinished(() => spies.forEach((spy) => spy.mockRestore()));
+    const countCommands = async () => {
+      await rt.whenReadyAsync({ picking: false, batches: true });
+      // The first round builds, and grows the working memory.
+      for (let round = 0; round < 2; round++) {
+        for (const spy of spies) spy.mockClear();
+        limbs.forEach((limb, i) => (limb.position = limb.position.add(new Vector3(0.05 * (i + 1), 0, 0))));
+        rt.device.flush();
+      }
+      return spies.map((spy) => spy.mock.calls.length);
+    };
+    join(CreateSphere("first", { segments: 8 }, scene));
+    const alone = await countCommands();
+    for (const segments of [2, 3, 5, 40]) join(CreateSphere("ball", { segments }, scene));
+    scene.meshes[1].convertToUnIndexedMesh();
+    scene.meshes[2].subdivide(3);
+    scene.meshes[3].clone("twin").position.x = 5;
+    expect(await countCommands()).toEqual(alone);
+    scene.meshes[3].dispose();
+    await countCommands();
+    const instances = drawnInstances(scene);
+    const rays = aimedRays(instances, 64, seededRandom(1), 5);
+    const result = await checkAgainstBruteForce(rt, instances, rays, { casts: false });
+    expect(result.faults).toEqual([]);
+    expect(result.hitCount).toBeGreaterThan(32);
   });
 
   it("keeps a good tree when edited vertices scatter and then rest", async () => {

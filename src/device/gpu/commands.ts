@@ -1,11 +1,21 @@
 import type { ErrorWatch } from "./errorWatch.js";
 import { bindingLimit, roundUp, STORAGE_USAGE, TRANSFER_BYTES } from "./webgpu.js";
 
+interface Copy {
+  source: GPUBuffer;
+  from: number;
+  destination: GPUBuffer;
+  to: number;
+  size: number;
+}
+
 /** The commands that a device has recorded and not yet submitted. */
 export class Commands {
   readonly bindingLimit: number;
   readonly beforeChange = new Set<() => void>();
   private open: GPUCommandEncoder | null = null;
+  /** It is recorded when the encoder is next asked for. */
+  private lastCopy: Copy | null = null;
   private retired: GPUBuffer[] = [];
 
   /** @param errors Without it, errors are left to the `GPUDevice`'s own reporting. */
@@ -17,7 +27,20 @@ export class Commands {
   }
 
   get encoder(): GPUCommandEncoder {
-    return (this.open ??= this.gpu.createCommandEncoder({ label: "ray tracing" }));
+    this.recordCopy();
+    return this.open!;
+  }
+
+  /** Records a copy. One that goes on where the last command ended is joined to it. */
+  copy(source: GPUBuffer, from: number, destination: GPUBuffer, to: number, size: number): void {
+    const last = this.lastCopy;
+    const isSameBuffers = last?.source === source && last.destination === destination;
+    if (isSameBuffers && from === last.from + last.size && to === last.to + last.size) {
+      last.size += size;
+    } else {
+      this.recordCopy();
+      this.lastCopy = { source, from, destination, to, size };
+    }
   }
 
   createBuffer(label: string, byteLength: number, usage: number = STORAGE_USAGE): GPUBuffer {
@@ -40,9 +63,9 @@ export class Commands {
   submit(): void {
     if (!this.open) return;
     this.announce();
-    const { open } = this;
+    const { encoder } = this;
     this.open = null;
-    this.guard(() => this.gpu.queue.submit([open.finish()]));
+    this.guard(() => this.gpu.queue.submit([encoder.finish()]));
   }
 
   /** Destroys a buffer in a later task: the user's own encoder may still name it, and submit at the end of the frame. */
@@ -53,6 +76,14 @@ export class Commands {
       this.submit();
       for (const unused of this.retired.splice(0)) unused.destroy();
     });
+  }
+
+  /** Leaves an encoder open. */
+  private recordCopy(): void {
+    const encoder = (this.open ??= this.gpu.createCommandEncoder({ label: "ray tracing" }));
+    const copy = this.lastCopy;
+    this.lastCopy = null;
+    if (copy) encoder.copyBufferToBuffer(copy.source, copy.from, copy.destination, copy.to, copy.size);
   }
 
   private writePieces(buffer: GPUBuffer, offset: number, data: ArrayBufferView): void {

@@ -11,7 +11,7 @@ export function updateTests(rig) {
     rig.device.update(blas, rig.blasInputs(geometries, flags), destination);
   const hitOf = (blas) => rig.hit(rig.tlas([{ blas }]));
 
-  it.each([1, 5, 200, 5000])(
+  it.each([1, 5, 200, 17_000])(
     "B15 B23: %i triangles stay right through a chain of updates, however far they move",
     async (count) => {
       const indices = Uint32Array.from(range(3 * count).reverse());

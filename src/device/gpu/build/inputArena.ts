@@ -12,7 +12,7 @@ const BLOCK_BYTES = 2 ** 18;
 
 /** The most that `capture` takes for a range, alignment included. */
 export function capturedBytes({ buffer, byteLength }: BufferRange): number {
-  return byteLength + (buffer.bytes ? 4 : 2 * BINDING_ALIGNMENT + 4);
+  return byteLength + (buffer.bytes ? 4 : 3 * BINDING_ALIGNMENT);
 }
 
 /** Holds the inputs of pending builds as they were at each call, so that one dispatch can decode them all. */
@@ -31,7 +31,8 @@ export class InputArena {
   capture({ buffer, offset, byteLength }: BufferRange<GpuBuffer>): number {
     if (buffer.bytes) return this.captureBytes(buffer.bytes.subarray(offset, offset + byteLength));
     const start = roundDown(offset, BINDING_ALIGNMENT);
-    const length = roundUp(offset + byteLength, 4) - start;
+    // Up to where the next may start, so that neighbours are taken in one copy.
+    const length = Math.min(roundUp(offset + byteLength, BINDING_ALIGNMENT), roundUp(buffer.byteLength, 4)) - start;
     const at = this.allocate(length);
     this.memory.forEachPiece(at, length, (page, pageOffset, size, done) =>
       copyBuffer(this.commands, buffer.gpuBuffer, start + done, page, pageOffset, size),

@@ -24,6 +24,10 @@ const REDUCTION = 4;
 const MAX_UNSORTED = 16;
 const TILES_PER_GROUP_SHIFT = 5;
 const MAX_LEVEL_WORKGROUPS = 1024;
+/** One workgroup refits a tree of up to this many primitives sooner than a dispatch for each level does. */
+const MAX_REFIT_BY_ONE = 2 ** 14;
+/** Of a larger tree it takes this many levels, none of which has more nodes than it has threads. */
+const TOP_LEVELS = 5;
 
 export type GeometryInput = Parameters<typeof geometryRecord.append>[1];
 
@@ -56,6 +60,10 @@ interface PlacedJob extends PendingJob {
   shape: StructureShape;
   /** Its record in the plan. */
   at: number;
+}
+
+function isLarge({ allocation }: PendingJob): boolean {
+  return allocation.shape.primitiveCount > MAX_REFIT_BY_ONE;
 }
 
 function sortPasses({ keyBytes }: Quality): number {
@@ -112,12 +120,11 @@ export class Plan {
         this.sort(alike, chunks, quality);
         this.cluster(alike, quality);
       }
-      this.byLevel(builds).forEach((list, level) => this.add("collapse", list, level));
+      this.byLevel(builds, LEVEL_THREADS).forEach((list, level) => this.add("collapse", list, level));
       // From here on, a build is an update of the tree that it has just laid out.
       this.add(decode, this.split(top ? ofType.filter((job) => job.isUpdate) : ofType, CHUNK_SIZE), 1);
       this.add("fitLeaves", this.split(ofType, CHUNK_SIZE, 1));
-      const levels = this.byLevel(ofType);
-      for (let level = levels.length - 1; level >= 0; level--) this.add("refit", levels[level], level);
+      this.refit(ofType);
     }
   }
 
@@ -144,6 +151,7 @@ export class Plan {
       records,
       nodes,
       levels,
+      topLevels: isLarge(job) ? TOP_LEVELS : levels,
       inputs,
       geometryCount: job.geometries.length,
       firstKey: this.keyCount,
@@ -176,16 +184,23 @@ export class Plan {
   }
 
   /** For each level, tasks that share out its nodes, however many there turn out to be. */
-  private byLevel(jobs: readonly PlacedJob[]): TaskList[] {
+  private byLevel(jobs: readonly PlacedJob[], threads: number): TaskList[] {
     const first = this.words.length;
     const lists: TaskList[] = [];
     for (const job of jobs) {
       // The widest level seldom holds more than a quarter of the nodes that there is room for.
-      this.addTasks(job, Math.min(Math.ceil(maxNodeCount(job.shape) / 4 / LEVEL_THREADS), MAX_LEVEL_WORKGROUPS));
+      this.addTasks(job, Math.min(Math.ceil(maxNodeCount(job.shape) / 4 / threads), MAX_LEVEL_WORKGROUPS));
       const list = { first, count: (this.words.length - first) / taskRecord.words };
       for (let level = 0; level < job.allocation.levels; level++) lists[level] = list;
     }
     return lists;
+  }
+
+  /** A dispatch for each of the lower levels of the large trees, and then one for all the rest. */
+  private refit(jobs: readonly PlacedJob[]): void {
+    const levels = this.byLevel(jobs.filter(isLarge), CHUNK_SIZE);
+    for (let level = levels.length - 1; level >= TOP_LEVELS; level--) this.add("refit", levels[level], level);
+    this.add("refit", this.split(jobs, Infinity, 1), 0, 1);
   }
 
   /** A stable radix sort of each job's primitives by Morton code, least significant word first. */

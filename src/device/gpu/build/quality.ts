@@ -30,7 +30,7 @@ export function unitSizeOf({ kind, flags }: StructureShape): number {
   return kind !== PrimitiveKind.Instances && flags & BuildFlags.MinimizeMemory ? 2 : 1;
 }
 
-/** The depth that a build keeps to. Each level costs two dispatches, and ordinary trees stay well short of this. */
+/** The depth that a build keeps to. Each level costs a dispatch or two, and ordinary trees stay well short of this. */
 export function levelsOf({ primitiveCount }: StructureShape): number {
   if (primitiveCount <= 4) return 1;
   return Math.min(Math.ceil(Math.log2(primitiveCount)) + 4, primitiveCount >> 1, MAX_DEPTH);

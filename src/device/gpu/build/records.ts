@@ -29,6 +29,8 @@ export const jobRecord = new PlanRecord("Job", [
   "records",
   "nodes",
   "levels",
+  // Those that one workgroup refits.
+  "topLevels",
   // The first Geometry in the plan, or the first word of the instance descs in the input arena.
   "inputs",
   "geometryCount",

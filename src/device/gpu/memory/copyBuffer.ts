@@ -18,11 +18,8 @@ export function copyBuffer(
   destinationOffset: number,
   size: number,
 ): void {
+  if (source.usage & Usage.CopySource) return commands.copy(source, sourceOffset, destination, destinationOffset, size);
   const { gpu, encoder } = commands;
-  if (source.usage & Usage.CopySource) {
-    encoder.copyBufferToBuffer(source, sourceOffset, destination, destinationOffset, size);
-    return;
-  }
   const resources = {
     source: { buffer: source, offset: sourceOffset, size },
     destination: { buffer: destination, offset: destinationOffset, size },

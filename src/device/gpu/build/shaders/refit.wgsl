@@ -1,4 +1,5 @@
-// Computes the boxes of one level's inner children from the level below; the first argument is the level.
+// Computes the boxes of a level's inner children from the level below. The first argument is the level. With the second
+// set, one workgroup takes all of a job's top levels in turn.
 
 import "./nodes.wgsl";
 import "./tasks.wgsl";
@@ -30,22 +31,26 @@ fn refitNode(job: Job, node: u32) -> Box {
   return unite(unite(a, b), unite(c, d));
 }
 
-@compute @workgroup_size(LEVEL_THREADS)
+@compute @workgroup_size(CHUNK_SIZE)
 fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) thread: u32) {
   if (!hasTask(workgroup)) {
     return;
   }
   let task = taskOf(workgroup);
   let job = loadJob(task.job);
-  let level = dispatch.arguments.x;
-  let start = select(levelEnd(job, max(level, 1u) - 1u), 0u, level == 0u);
-  let end = levelEnd(job, level);
-  for (var node = start + task.index * LEVEL_THREADS + thread; node < end; node += task.count * LEVEL_THREADS) {
-    let box = refitNode(job, node);
-    if (node == 0u) {
-      let header = job.records - RT_HEADER_QUADS;
-      rtHeapStore(header + RT_HEADER_MIN, vec4u(bitcast<vec3u>(box.low), job.primitiveCount));
-      rtHeapStore(header + RT_HEADER_MAX, vec4u(bitcast<vec3u>(box.high), levelEnd(job, RT_MAX_DEPTH - 1u)));
+  let top = dispatch.arguments.x;
+  for (var below = select(top + 1u, job.topLevels, dispatch.arguments.y != 0u); below > top; below--) {
+    let level = below - 1u;
+    let start = select(levelEnd(job, max(level, 1u) - 1u), 0u, level == 0u);
+    let end = levelEnd(job, level);
+    for (var node = start + task.index * CHUNK_SIZE + thread; node < end; node += task.count * CHUNK_SIZE) {
+      let box = refitNode(job, node);
+      if (node == 0u) {
+        let header = job.records - RT_HEADER_QUADS;
+        rtHeapStore(header + RT_HEADER_MIN, vec4u(bitcast<vec3u>(box.low), job.primitiveCount));
+        rtHeapStore(header + RT_HEADER_MAX, vec4u(bitcast<vec3u>(box.high), levelEnd(job, RT_MAX_DEPTH - 1u)));
+      }
     }
+    storageBarrier();
   }
 }
