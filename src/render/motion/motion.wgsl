@@ -13,6 +13,9 @@ struct Settings {
   index: u32,
   firstGroup: u32,
   groupCount: u32,
+  // A box around all movers, in the space of the TLAS.
+  low: vec3f,
+  high: vec3f,
 }
 
 // A mesh that has moved. For each instance of its range, three rows follow: the transform as it was, minus as it is.
@@ -57,7 +60,8 @@ fn findMover(ray: RayDescriptor) -> RtFound {
   let flags = RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES;
   var stack: RtStack;
   var s = rtBeginSearch(rtTlas(), 0xffu, ray);
-  for (var turn = 0u; turn < 0xfffffff0u; turn++) {
+  // A turn adds at most one entry to the stack.
+  for (var turn = 0u; turn < 0xfffffff0u && s.depth < RT_STACK_SIZE; turn++) {
     if ((s.child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD) {
       s.child = rtPop(&s, &stack);
     }
@@ -108,16 +112,17 @@ fn motionOf(found: RtFound) -> vec3f {
 }
 
 @compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+  let id = rtInBand(thread);
   if (any(id.xy >= rtGridSize(settings.stride))) {
     return;
   }
   let surface = rtLoadSurface(rtPixelOf(id.xy, settings.stride));
   var result = vec4f();
-  if (surface.isPresent) {
+  let error = 2.0 * surface.error + rtMax3(abs(surface.position)) * RT_VERTEX_ROUNDING + REACH * surface.footprint;
+  let reach = error / max(abs(dot(surface.faceNormal, surface.toEye)), 0.05);
+  if (surface.isPresent && all(surface.position + reach >= settings.low) && all(surface.position - reach <= settings.high)) {
     // Along the line of sight, so that the nearest hit is the one that is seen.
-    let error = 2.0 * surface.error + rtMax3(abs(surface.position)) * RT_VERTEX_ROUNDING + REACH * surface.footprint;
-    let reach = error / max(abs(dot(surface.faceNormal, surface.toEye)), 0.05);
     let found = findMover(RayDescriptor(surface.position + reach * surface.toEye, 0.0, -surface.toEye, 2.0 * reach));
     if (found.record != 0u) {
       let motion = motionOf(found) / surface.footprint;

@@ -1,10 +1,11 @@
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import { RigTable } from "../../accel/rigTable.js";
+import { traversalExterns } from "../../device/gpu/trace/traversalExterns.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import type { Shape } from "../../scene/shape.js";
-import type { ShaderModule } from "../../shader/module.js";
+import { link } from "../../shader/module.js";
 import type { Kernel, QuadArray } from "../backend/backend.js";
-import { GridImages, groupsOver, type Grid } from "../gbuffer/grid.js";
+import { GridImages, type Grid } from "../gbuffer/grid.js";
 import type { View } from "../gbuffer/view.js";
 import type { TracedScene } from "../scene/tracedScene.js";
 import motion from "./motion.wgsl";
@@ -12,9 +13,12 @@ import { Movers, type MoverSettings } from "./movers.js";
 
 /** An image that has not been drawn for this many of its view's frames is freed. */
 const IDLE_FRAMES = 60;
+/** So short a ray seldom meets two boxes of a node, and every thread clears its stack. */
+const STACK_SIZE = 16;
 
 interface Compilation {
-  externs: ShaderModule;
+  pageCount: number;
+  kernel: Kernel;
   done: Promise<void>;
   isReady: boolean;
   error?: unknown;
@@ -37,18 +41,16 @@ class ViewMotion {
 
 /** How the surfaces that views see have moved: by transforms, bones, morphs and edits of their vertices. */
 export class MotionVectors {
-  private readonly kernel: Kernel;
   private readonly store: QuadArray;
   private readonly rigs: RigTable;
   private readonly observer: Observer<Shape>;
-  /** The kernel is compiled anew whenever the scene's externs change. */
+  /** The kernel is compiled anew whenever the heap takes another page. */
   private compiling: Compilation | null = null;
 
   constructor(
     private readonly model: SceneModel,
     private readonly traced: TracedScene,
   ) {
-    this.kernel = traced.createKernel("motion vectors", motion);
     this.store = traced.backend.createQuads("rtRigs");
     this.rigs = new RigTable(this.store);
     this.observer = model.onShapeReleased.add((shape) => this.rigs.releaseShape(shape));
@@ -78,7 +80,7 @@ export class MotionVectors {
       }
     }
     if (!kept.settings) return null;
-    const { isReady, error } = this.compile();
+    const { kernel, isReady, error } = this.compile();
     if (error) throw error;
     if (!isReady) return null;
 
@@ -89,7 +91,7 @@ export class MotionVectors {
     if (known?.frame === view.frame) return output;
     kept.images.set(stride, { images, frame: view.frame });
     const settings = { ...kept.settings, stride };
-    this.kernel.dispatch({ ...view.resources, ...this.store.resources, settings, output }, groupsOver(grid));
+    view.dispatch(kernel, { ...traced.resources, ...this.store.resources, settings, output }, grid);
     return output;
   }
 
@@ -100,10 +102,12 @@ export class MotionVectors {
   }
 
   private compile(): Compilation {
-    const { externs } = this.traced;
-    if (externs === this.compiling?.externs) return this.compiling;
-    const done = this.kernel.prepareAsync();
-    const compiling: Compilation = (this.compiling = { externs, done, isReady: false });
+    const { backend, heapPages } = this.traced;
+    const pageCount = heapPages.count;
+    if (pageCount === this.compiling?.pageCount) return this.compiling;
+    const kernel = backend.createKernel("motion vectors", link(motion, traversalExterns(heapPages, STACK_SIZE)));
+    const done = kernel.prepareAsync();
+    const compiling: Compilation = (this.compiling = { pageCount, kernel, done, isReady: false });
     done.then(
       () => (compiling.isReady = true),
       (error) => (compiling.error = error),

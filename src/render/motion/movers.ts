@@ -3,8 +3,10 @@ import { QuadList } from "../../accel/quadList.js";
 import type { RigTable } from "../../accel/rigTable.js";
 import type { SceneLayout } from "../../accel/sceneLayout.js";
 import { thinMatricesOf } from "../../babylon/thinInstances.js";
+import { BOX_SIZE, clearBox, includeBox, transformBox } from "../../math/bounds.js";
 import { concatenate, type Numbers } from "../../math/matrices.js";
 import { Change, ChangeCursor } from "../../scene/changeLog.js";
+import { markedGeometries } from "../../scene/geometryData.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import type { Shape } from "../../scene/shape.js";
@@ -18,10 +20,13 @@ const [FIRST_INSTANCE, INSTANCE_COUNT, POSE, TRIANGLES] = ["firstInstance", "ins
   (name) => MOVER.fields[name].offset,
 );
 const ROWS_WORDS = 12;
+/** More movers than this are taken to be everywhere: a box around them would cost more than it saved. */
+const MAX_BOUNDED = 64;
+const EVERYWHERE = Float64Array.of(-1e30, -1e30, -1e30, 1e30, 1e30, 1e30);
 
 /** What is kept of each slot, after its world matrix. */
 enum Seen {
-  /** One more than the mesh's unique id, or 0 if none was shown. */
+  /** One more than the entry's order, or 0 if none was shown. */
   Id = 16,
   ShapeVersion,
   Size,
@@ -29,9 +34,11 @@ enum Seen {
 
 const before = new Float64Array(16);
 const now = new Float64Array(16);
+const box = new Float64Array(BOX_SIZE);
 
 /** The fields of the kernel's `Settings` that say where the movers are. */
-export type MoverSettings = Record<"base" | "index" | "firstGroup" | "groupCount", number>;
+export type MoverSettings = Record<"base" | "index" | "firstGroup" | "groupCount", number> &
+  Record<"low" | "high", number[]>;
 
 /** Three rows of four. Subtracting in doubles keeps a small step exact, however far from the origin it is taken. */
 function writeDifference(from: Numbers, fromAt: number, to: Numbers, floats: Float32Array, at: number): boolean {
@@ -54,6 +61,7 @@ export class Movers {
   private readonly thins = new WeakMap<MeshEntry, ThinHistory>();
   /** The first hit group of each mover, and the quad of its record. */
   private readonly found: number[] = [];
+  private readonly bounds = new Float64Array(BOX_SIZE);
   private seen = new Float64Array(0);
   private round: number = 0;
 
@@ -80,6 +88,7 @@ export class Movers {
     list.length = found.length = 0;
     // No record is at 0.
     list.extend(4);
+    clearBox(this.bounds, 0);
     for (let i = 0; i < count; i++) this.follow(changes.slots[i], layout.placementOf(changes.slots[i]));
     if (found.length === 0) return null;
 
@@ -93,7 +102,9 @@ export class Movers {
     const words = list.words.fill(0, index, list.length);
     for (let i = 0; i < found.length; i += 2) words[index + found[i] - firstGroup] = found[i + 1];
     const start = rigs.keep(this, "movers", this.round, () => list.used);
-    return start > 0 ? { base: start / 4, index: index / 4, firstGroup, groupCount } : null;
+    const bounds = found.length > 2 * MAX_BOUNDED ? EVERYWHERE : this.bounds;
+    const [low, high] = [0, 3].map((at) => layout.anchor.map((origin, axis) => bounds[at + axis] - origin));
+    return start > 0 ? { base: start / 4, index: index / 4, firstGroup, groupCount, low, high } : null;
   }
 
   dispose(): void {
@@ -106,8 +117,10 @@ export class Movers {
     const at = Seen.Size * slot;
     const seenId = seen[at + Seen.Id];
     const shape = placement?.faces ?? entry?.source.shape;
-    seen[at + Seen.Id] = shape && entry?.isShown ? entry.mesh.uniqueId + 1 : 0;
-    if (!entry || !shape || seen[at + Seen.Id] === 0) return;
+    // A placement spares a look at the mesh.
+    const isShown = entry && shape && (placement ? placement.mask !== 0 : entry.isShown);
+    seen[at + Seen.Id] = isShown ? entry.order + 1 : 0;
+    if (!isShown) return;
 
     const { world } = entry;
     const wasSeen = seenId === seen[at + Seen.Id];
@@ -122,10 +135,16 @@ export class Movers {
     const hasMoved = placement?.isThin ? this.followThin(entry, record, wasSeen, isMoved) : isMoved;
     // A merged mesh has kept its place, or it would have left its cluster.
     if (wasSeen && (hasMoved || history?.pose) && placement && !placement.cluster) {
-      this.found.push(placement.firstHitGroup, record / 4);
+      if (this.found.push(placement.firstHitGroup, record / 4) <= 2 * MAX_BOUNDED) this.bound(placement);
     } else list.length = record;
     for (let i = 0; i < 16; i++) seen[at + i] = world[i];
     seen[at + Seen.ShapeVersion] = shape.version;
+  }
+
+  private bound({ entry, faces, isThin }: Placement): void {
+    if (isThin || !faces.data.isReadable || markedGeometries.has(faces.data.geometry)) box.set(EVERYWHERE);
+    else transformBox(faces.bounds, 0, entry.world, 0, box, 0);
+    includeBox(this.bounds, 0, box, 0);
   }
 
   /** @param seenVersion -1 for a mesh that is new. */

@@ -5,6 +5,7 @@ import { keepInOrder } from "../../babylon/rayQueryBinding.js";
 import { MAX_DEPTH } from "../../bvh/layout.js";
 import { traversalExterns } from "../../device/gpu/trace/traversalExterns.js";
 import type { RayTracing } from "../../runtime/rayTracing.js";
+import type { Pages } from "../../shader/declarations.js";
 import { link, wgsl, type ShaderModule } from "../../shader/module.js";
 import type { Backend, Kernel, QuadArray, Resources } from "../backend/backend.js";
 import { Atlas } from "./atlas.js";
@@ -21,6 +22,8 @@ export class TracedScene {
   layout!: SceneLayout;
   /** What a shader that traces must be linked with. It is another module when shaders must be compiled again. */
   externs!: ShaderModule;
+  /** The pages of the heap that `resources` has. */
+  heapPages!: Pages;
   /** What shadow rays read. It is another object whenever one of them changes. */
   resources: Resources = {};
   private skyResources: Resources = {};
@@ -107,7 +110,8 @@ export class TracedScene {
     const hasAlpha = tables.groups.hasAlpha || old?.hasAlpha === true;
     if (pages !== old?.pages || hasAlpha !== old.hasAlpha) {
       this.compiled = { heap, pages, hasAlpha };
-      const imports = [traversalExterns(heap.view("vec4u", pages), 2 * MAX_DEPTH)];
+      this.heapPages = heap.view("vec4u", pages);
+      const imports = [traversalExterns(this.heapPages, 2 * MAX_DEPTH)];
       this.externs = { ...wgsl(`const RT_HAS_ALPHA = ${hasAlpha};`), imports };
     }
     const header = resources.rtTables as Uint32Array | undefined;
