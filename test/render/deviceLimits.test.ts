@@ -72,19 +72,18 @@ function addTextures(material, count) {
 }
 
 it.each([
-  [14, true, true],
-  [15, true, false],
-  [16, false, false],
-])("gives a material with %i textures the effects that fit", async (count, isShadowed, hasProbes) => {
+  [15, true],
+  [16, false],
+])("gives a material with %i textures the effects, if their one texture fits", async (count, hasEffects) => {
   const log = catchLog();
   const stage = createPbrStage();
   addTextures(stage.material, count);
   await renderPicture(stage.scene);
   const effects = [new RayTracedShadowGenerator(stage.sun), new RayTracedGlobalIllumination(stage.scene, PROBES)];
-  expect(await findShadows(stage, effects)).toEqual([isShadowed, true]);
-  expect(hasCode(stage.ground, "rtProbes")).toBe(hasProbes);
+  expect(await findShadows(stage, effects)).toEqual([hasEffects, true]);
+  expect(hasCode(stage.ground, "rtIllumination")).toBe(hasEffects);
   await renderPicture(stage.scene, { frames: 2 });
-  expect(log()).toEqual(hasProbes ? [] : [expect.stringMatching(/"pbr": it would need 1\d textures/)]);
+  expect(log()).toEqual(hasEffects ? [] : [expect.stringMatching(/"pbr": it would need 1\d textures/)]);
 });
 
 // With eight it has all twelve uniform buffers in use, and shadows must add none.

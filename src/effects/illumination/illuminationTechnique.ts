@@ -21,6 +21,8 @@ const REFIT_FRAMES = 30;
 const SLACK = { atRest: 0.5, moving: 8, inward: 6 };
 /** The probes' light is still moving for so many rounds after a change. */
 const SETTLING_ROUNDS = 8;
+/** In spacings. A camera that moves farther in one frame leaves the finest cascade with many new probes. */
+const MAX_STEP = 2;
 const MAX_UNNOTICED = 0.1;
 const MIN_HISTORY = 3;
 /** A pixel sends up to three rays, and the pixels together may send twice the budget. */
@@ -103,13 +105,17 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const { scene, traced } = this.runner;
     const camera = scene.activeCameras?.[0] ?? scene.activeCamera ?? scene.cameras[0];
     camera?.getViewMatrix();
+    const lastEye = this.eye;
     this.eye = camera?.globalPosition.asArray() ?? this.eye;
     this.base = null;
     this.refit();
     if (!this.fitted) return;
     const { volume, schedule } = this.fitted;
     const room = camera && this.scout.look(camera);
+    const { serial } = volume.roomProbes;
     if (room !== undefined) volume.enter(room, this.eye);
+    const leap = Math.hypot(...this.eye.map((x, axis) => x - lastEye[axis])) / volume.cascades[0].spacing;
+    if (serial !== volume.roomProbes.serial || (leap > MAX_STEP && volume.cascades.length > 1)) schedule.hurry();
     const place = volume.placeFor(this.eye);
     const { governor, views } = this.runner;
     const pace = { share: governor.share, restShare: governor.restShare, stillFrames: views.stillFrames };

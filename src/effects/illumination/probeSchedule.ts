@@ -21,6 +21,10 @@ const ROOM_SHARE = 0.75;
 /** Above this staleness, and after so many frames with no change, probes take all the rays that they may. */
 const URGENT_STALENESS = 0.3;
 const FRAMES_TO_STILL = 4;
+/** New probes are near their light after so many rounds. */
+const ROUNDS_TO_FILL = 6;
+/** A batch of fewer costs no less. */
+const MIN_BUDGET = 2048;
 /** Otherwise their light changes slowly, and they wait this long between batches. A small batch leaves a GPU half idle. */
 const MAX_PERIOD = 3;
 /** `drift` wraps here, so that an f32 holds it exactly enough. */
@@ -82,6 +86,7 @@ export class ProbeSchedule {
   private next: number = 0;
   private nextInRoom: number = 0;
   private drift: number = 0;
+  private urgentRounds: number = 0;
   private framesSinceBatch: number = 0;
   private framesSinceChange: number = 0;
   private roundsSinceChange: number = 0;
@@ -115,6 +120,11 @@ export class ProbeSchedule {
     return this.seen.place;
   }
 
+  /** For when many probes are new. */
+  hurry(): void {
+    this.urgentRounds = ROUNDS_TO_FILL;
+  }
+
   /** Null while the probes rest or wait. `place` changes when a cascade slides. */
   plan(
     tables: SceneTables,
@@ -126,12 +136,12 @@ export class ProbeSchedule {
     const { probeCount, next: first } = this;
     this.observe(tables, place);
     const isStill = Math.min(stillFrames, this.framesSinceChange++) >= FRAMES_TO_STILL;
-    const isUrgent = isStill || this.staleness > URGENT_STALENESS;
+    const isUrgent = isStill || this.urgentRounds > 0 || this.staleness > URGENT_STALENESS;
     const period = isUrgent ? 1 : Math.min(MAX_PERIOD, Math.round(1 / share));
     if (this.isResting || ++this.framesSinceBatch < period) return null;
     this.framesSinceBatch = 0;
     // Each ray that hits sends a shadow ray.
-    const rays = ((isUrgent ? restShare : share) * rayBudget) / 2;
+    const rays = Math.max((isUrgent ? restShare : share) * rayBudget, Math.min(rayBudget, MIN_BUDGET)) / 2;
     const total = probeCount + room.count;
     const raysPerProbe = Math.min(MAX_RAYS, Math.max(MIN_RAYS, RAY_GROUP * Math.floor(rays / total / RAY_GROUP)));
     const affordable = Math.ceil(rays / raysPerProbe);
@@ -147,6 +157,7 @@ export class ProbeSchedule {
     this.roundsSinceChange += count / probeCount;
     this.roundsSinceReshape += count / probeCount;
     this.roundsSinceSlide += count / probeCount;
+    this.urgentRounds -= count / probeCount;
     const runs = { room: { ...inRoom, count: roomCount }, cascades: { first, count, total: probeCount } };
     return { ...runs, count: roomCount + count, raysPerProbe, drift: this.drift, isWatchful, isReshaped };
   }

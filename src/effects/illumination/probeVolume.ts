@@ -93,10 +93,11 @@ export class ProbeVolume {
   }
 
   /** The room's own probes, and whether they are what lights the camera's surroundings. */
-  get roomProbes(): { count: number; isNearest: boolean } {
+  get roomProbes(): { count: number; isNearest: boolean; serial: number } {
     const { room } = this;
-    if (!room?.hasProbes) return { count: 0, isNearest: false };
-    return { count: product(room.grid.counts), isNearest: room.isCurrent && !isAsFine(this.cascades[0], room.grid) };
+    if (!room?.hasProbes) return { count: 0, isNearest: false, serial: 0 };
+    const isNearest = room.isCurrent && !isAsFine(this.cascades[0], room.grid);
+    return { count: product(room.grid.counts), isNearest, serial: room.serial };
   }
 
   /** A room gets probes of its own unless a cascade resolves all of it. It is remembered until there is another. */

@@ -51,12 +51,20 @@ function declarations(variant: Variant, dialect: Dialect): string {
   return [...vectors, fragment, code.readsSignals ? signals : "", code.declarations].join("\n");
 }
 
-/** Runs once `rtFromEye` is set. */
-function begin({ code, isDisplaced }: Variant, dialect: Dialect, view: string, projection: string): string {
+/** Runs once `rtFromEye` is set. `both` is the product of the matrices, if the shader has it. */
+function begin(
+  { code, isDisplaced }: Variant,
+  dialect: Dialect,
+  view: string,
+  projection: string,
+  both?: string,
+): string {
+  const fromEye = "vec4(rtFromEye, 0.0)";
+  const clip = `${both ? `${both} * ${fromEye}` : `${projection} * (${view} * ${fromEye})`} + ${projection}[3]`;
   const sides = `${dialect.uniforms}rtMaterial`;
   return [
     isDisplaced && code.readsShape ? `rtSide = ${sides}.w;\nif (${dialect.isFront}) { rtSide = ${sides}.z; }` : "",
-    code.readsSignals ? `rtFindTexel(${view}, ${projection});` : "",
+    code.readsSignals ? `rtFindTexel(${clip}, ${view}, ${projection});` : "",
     code.begin,
   ].join("\n");
 }
@@ -116,7 +124,7 @@ function injectBuiltIn(shader: ShaderText, variant: Variant, dialect: Dialect): 
 rtNormal = normalW;
 rtFromEye = ${hasVarying ? `${input}rtShape.xyz` : `rtPosition - ${scene}vEyePosition.xyz`};
 ${code.readsShape ? `rtReadFace(${scene}vEyePosition.w);\n#ifdef NORMAL\nrtHeight = ${height};\n#endif` : ""}
-${begin(variant, dialect, `${scene}view`, `${scene}projection`)}\n`;
+${begin(variant, dialect, `${scene}view`, `${scene}projection`, `${scene}viewProjection`)}\n`;
   const start = family === "background" ? BACKGROUND_LIGHTS[language] : "#define CUSTOM_FRAGMENT_BEFORE_LIGHTS";
   if (shader.find(start) < 0) return;
   if (surface) {

@@ -70,7 +70,8 @@ function declareLobe(
   code: MaterialCode,
   { local }: Dialect,
 ): string {
-  const untraced = `rtUntracedLobe(rtIrradiance, rtOcclusion, ${cosine}, ${roughness})`;
+  const occluded = code.occlusion ? ` * rtSpecularOcclusion(rtOcclusion, ${cosine}, ${roughness})` : "";
+  const untraced = `rtUntracedLobe(rtIrradiance)${occluded}`;
   const likeness = `rtLobeLikeness(${roughness}, ${lobes})`;
   return local("vec4", name, code.radiance ? `mix(${untraced}, rtRadiance, ${likeness})` : untraced);
 }

@@ -19,9 +19,9 @@ fn rtSpecularOcclusion(occlusion: f32, cosine: f32, roughness: f32) -> f32 {
 }
 
 // Where little of the sky arrives, a reflection of it would shine through the walls. Bounced light takes its place.
-fn rtUntracedLobe(irradiance: vec4f, occlusion: f32, cosine: f32, roughness: f32) -> vec4f {
+fn rtUntracedLobe(irradiance: vec4f) -> vec4f {
   let open = smoothstep(0.0, 0.4, irradiance.a);
-  return vec4f(max(irradiance.rgb, vec3f(0.0)) * (1.0 - open), open) * rtSpecularOcclusion(occlusion, cosine, roughness);
+  return vec4f(max(irradiance.rgb, vec3f(0.0)) * (1.0 - open), open);
 }
 
 fn rtToGamma(linear: f32) -> f32 {

@@ -3,11 +3,26 @@
 import "./common.wgsl";
 
 var history: texture_2d<f32>;
+var historySampler: sampler;
 var historyGuides: texture_2d<u32>;
 // Of MotionVectors, if `settings.hasMotion`.
 var motion: texture_2d<f32>;
 var warped: texture_storage_2d<rgba16float, write>;
 var guides: texture_storage_2d<rg32uint, write>;
+
+const SHARPENING: f32 = 1.0;
+
+fn sampleHistory(place: vec2f) -> vec4f {
+  return textureSampleLevel(history, historySampler, (place + 0.5) / vec2f(textureDimensions(history)), 0.0);
+}
+
+// What a cubic adds to the bilinear `value` at a place. Without it each frame would blur the history a little more.
+fn sharpening(place: vec2f, value: vec4f) -> vec4f {
+  let blur = 0.5 * fract(place) * (1.0 - fract(place));
+  let across = sampleHistory(place + vec2f(1.0, 0.0)) + sampleHistory(place - vec2f(1.0, 0.0));
+  let along = sampleHistory(place + vec2f(0.0, 1.0)) + sampleHistory(place - vec2f(0.0, 1.0));
+  return SHARPENING * (blur.x * (2.0 * value - across) + blur.y * (2.0 * value - along));
+}
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -40,6 +55,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   var sum = vec4f();
   var count = 0.0;
   var total = 0.0;
+  var low = vec4f(MAX_HALF_FLOAT);
+  var high = -low;
   for (var i = 0u; i < 4u; i++) {
     let corner = floor(place) + vec2f(vec2u(i & 1u, i >> 1u));
     let shares = 1.0 - abs(place - corner);
@@ -49,12 +66,20 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let old = unpackGuide(textureLoad(historyGuides, vec2u(corner), 0));
     if (old.count > 0.0 && abs(old.depth - before.z) < tolerance && dot(old.normal, normal) > mix(0.7, 0.4, moved.w)) {
       let weight = shares.x * shares.y;
-      sum += weight * textureLoad(history, vec2u(corner), 0);
+      let value = textureLoad(history, vec2u(corner), 0);
+      sum += weight * value;
+      low = min(low, value);
+      high = max(high, value);
       count += weight * old.count;
       total += weight;
     }
   }
   let scale = select(0.0, 1.0 / total, total > 0.05);
-  textureStore(warped, id.xy, roundToHalf(sum * scale));
+  sum *= scale;
+  // Its taps may be on other surfaces, so it stays within those that are not.
+  if (total > 0.99 && settings.isColor == 0.0 && any(low < high)) {
+    sum = clamp(sum + sharpening(place, sum), low, high);
+  }
+  textureStore(warped, id.xy, roundToHalf(sum));
   textureStore(guides, id.xy, packGuide(Guide(texel.x, normal, round(count * scale) + 1.0)));
 }

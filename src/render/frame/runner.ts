@@ -191,7 +191,6 @@ export class EffectRunner {
     if (this.active.length === 0) return;
     this.guard(() => {
       this.submitEarlierRender();
-      this.governor.beginFrame();
       for (const technique of this.active) technique.beforeUpdate();
       if (!this.traced.update(this.isShaded)) return this.reset();
       if (this.currentLinker !== this.linker) this.invalidateMaterials();
@@ -297,6 +296,7 @@ export class EffectRunner {
         technique.effects = effects;
         if (isCurrent()) await technique.prepareAsync();
         if (isCurrent()) this.techniques.set(loader, technique);
+        this.governor.startLow();
       } catch (error) {
         if (isCurrent()) this.fail(loader, error as Error);
       }

@@ -9,10 +9,12 @@ export interface Grid {
 
 /** A budget beyond this many cells for each pixel counts as that, so that a share of any budget can make a grid coarser. */
 const MAX_CELLS_PER_PIXEL = 4;
+/** A dispatch of fewer costs no less. */
+const MIN_CELLS = 1024;
 
 /** The cells that a share of a budget affords in a picture. */
 export function cellsFor(pixelCount: number, budget: number, share: number): number {
-  return share * Math.min(budget, MAX_CELLS_PER_PIXEL * pixelCount);
+  return Math.max(share * Math.min(budget, MAX_CELLS_PER_PIXEL * pixelCount), Math.min(budget, MIN_CELLS));
 }
 
 /** The finest grid over a view that has at most `maxCells` cells, or else one cell. */

@@ -2,6 +2,8 @@
 // in the view.
 
 const RT_KEY_STEPS_PER_OCTAVE: f32 = 16.0;
+// A guide's rest is times minus this beside another surface. That still shows after bilinear filtering.
+const RT_KEY_EDGE_SCALE: f32 = 8.0;
 
 fn rtDepthKey(depth: f32) -> f32 {
   return RT_KEY_STEPS_PER_OCTAVE * log2(max(abs(depth), 1e-30));

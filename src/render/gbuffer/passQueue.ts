@@ -1,10 +1,12 @@
 /** A workgroup's height. */
 const ROWS = 8;
+/** Less than this in a frame would save nothing. */
+const MIN_COST = 16_384;
 
 /** A pass that can run band by band. */
 export interface BandedPass {
   readonly height: number;
-  /** Of one row, in any unit that all passes share. */
+  /** Of one row, where a cell of a filter counts as 1. */
   readonly rowCost: number;
   run(firstRow: number, rowCount: number): void;
 }
@@ -27,7 +29,7 @@ export class PassQueue {
 
   /** Runs about a share of all that was added, and at least one band. */
   run(share: number): void {
-    for (let left = share < 1 ? share * this.total : Infinity; left > 0 && !this.isEmpty;) {
+    for (let left = share < 1 ? Math.max(share * this.total, MIN_COST) : Infinity; left > 0 && !this.isEmpty;) {
       const { height, rowCost, run } = this.passes[0];
       const rowCount = Math.min(height - this.nextRow, ROWS * Math.ceil(left / rowCost / ROWS));
       run(this.nextRow, rowCount);

@@ -34,5 +34,5 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     isEdge = rtKeyMismatch(vec3f(a.x + b.x, max(abs(a.yz), abs(b.yz))), tolerance) > 1.0;
   }
   let whole = floor(key.x);
-  textureStore(output, id.xy, vec4f(whole, (key.x - whole + 1.0) * select(1.0, -1.0, isEdge), key.yz));
+  textureStore(output, id.xy, vec4f(whole, (key.x - whole + 1.0) * select(1.0, -RT_KEY_EDGE_SCALE, isEdge), key.yz));
 }

@@ -96,6 +96,7 @@ export class View {
     );
     this.signals.name = "ray tracing signals";
     this.signals.anisotropicFilteringLevel = 1;
+    this.signals.wrapU = this.signals.wrapV = Constants.TEXTURE_CLAMP_ADDRESSMODE;
     scene.removeTexture(this.signals);
     forgetBindings(scene);
   }

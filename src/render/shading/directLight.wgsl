@@ -113,7 +113,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
       incoming = rtSampleEmitters(hit.position, u);
     } else if ((sources & RT_FROM_SKY) != 0u) {
       let sample = rtSampleSky(u);
-      incoming = RtIncoming(sample.xyz, RT_FAR, hit.environmentScale * rtEnvironment(sample.xyz, 0.0) / sample.w, sample.w);
+      incoming = RtIncoming(sample.xyz, RT_FAR, hit.environmentScale * rtSampledEnvironment(sample.xyz) / sample.w, sample.w);
     }
     let response = rtEvaluateBsdf(bsdf, incoming.direction, RT_LOBE_ALL);
     let light = incoming.light * response.value * select(1.0, rtPowerHeuristic(incoming.pdf, response.pdf), incoming.pdf > 0.0);

@@ -28,7 +28,8 @@ fn rtEscaped(path: RtPath) -> vec3f {
   let direction = path.ray.direction;
   var radiance = path.hemisphereScale * rtHemispheres(direction, path.group, RT_SHARP_HORIZON);
   if (rtTables.hasEnvironment != 0u) {
-    radiance += path.environmentScale * rtEnvironment(direction, 0.0) * rtMisWeight(path, rtSkyPdf(direction), false);
+    let environment = select(rtEnvironment(direction, 0.0), rtSampledEnvironment(direction), path.pdf > 0.0);
+    radiance += path.environmentScale * environment * rtMisWeight(path, rtSkyPdf(direction), false);
   }
   return path.throughput * radiance;
 }

@@ -23,6 +23,16 @@ fn rtEnvironment(direction: vec3f, solidAngle: f32) -> vec3f {
   return texel.rgb * select(texel.a / max(rtLuminance(texel.rgb), 1e-9), 1.0, rtHasWholeSun);
 }
 
+// For a sample that is weighted by rtSkyPdf. In real time it is as coarse as that pdf: the rare sample that found a
+// small sun would be a speck.
+fn rtSampledEnvironment(direction: vec3f) -> vec3f {
+  if (rtHasWholeSun) {
+    return rtEnvironment(direction, 0.0);
+  }
+  let texel = textureLoad(rtSkyMap, rtSkyGuideTexel(direction), textureNumLevels(rtSkyMap) - 1u - RT_SKY_GUIDE_LEVELS);
+  return texel.rgb * texel.a / max(rtLuminance(texel.rgb), 1e-9);
+}
+
 // Over pi.
 fn rtEnvironmentIrradiance(normal: vec3f) -> vec3f {
   let side = f32(textureDimensions(rtSkyIrradianceMap).x);
@@ -58,9 +68,12 @@ fn rtSkyLuminance(texel: vec2u, depth: u32) -> f32 {
   return rtLuminance(textureLoad(rtSkyMap, texel, textureNumLevels(rtSkyMap) - 1u - depth).rgb) + 1e-9;
 }
 
+fn rtSkyGuideTexel(direction: vec3f) -> vec2u {
+  return vec2u(min(rtSphereToSquare(direction), vec2f(0.9999)) * f32(1u << RT_SKY_GUIDE_LEVELS));
+}
+
 fn rtSkyPdf(direction: vec3f) -> f32 {
-  let texel = vec2u(min(rtSphereToSquare(direction), vec2f(0.9999)) * f32(1u << RT_SKY_GUIDE_LEVELS));
-  return rtSkyLuminance(texel, RT_SKY_GUIDE_LEVELS) / (rtSkyLuminance(vec2u(), 0u) * 4.0 * RT_PI);
+  return rtSkyLuminance(rtSkyGuideTexel(direction), RT_SKY_GUIDE_LEVELS) / (rtSkyLuminance(vec2u(), 0u) * 4.0 * RT_PI);
 }
 
 // A direction and its pdf, by descending the mipmaps.
