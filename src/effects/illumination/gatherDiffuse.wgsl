@@ -4,6 +4,13 @@ import "../../render/shading/gather.wgsl";
 
 const IS_SPECULAR = false;
 
+struct Gather {
+  stride: f32,
+  hasPrevious: f32,
+}
+
+var<uniform> gather: Gather;
+var output: texture_storage_2d<rgba16float, write>;
 // This layer as it was in the frame before.
 var previous: texture_2d<f32>;
 

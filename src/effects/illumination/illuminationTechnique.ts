@@ -136,7 +136,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const grid = view.grid(this.cellBudgets[0]);
     const denoiser = view.keep(this, () => new Denoiser(this.runner, view));
     const own = {
-      gather: { stride: grid.stride, isSharp: false, intensity: 1, hasPrevious: denoiser.hasHistory(grid) },
+      gather: { stride: grid.stride, hasPrevious: denoiser.hasHistory(grid) },
       previous: view.signalLayer(this.firstLayer),
       output: denoiser.input(grid),
     };

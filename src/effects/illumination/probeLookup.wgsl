@@ -20,7 +20,7 @@ fn rtTileSum(tile: vec2u, uv: vec2f) -> f32 {
 
 // In spacings: the point is moved off its surface, where a probe's distances cannot tell the two sides apart.
 const RT_PROBE_NORMAL_BIAS: f32 = 0.15;
-const RT_PROBE_VIEW_BIAS: f32 = 0.25;
+const RT_PROBE_VIEW_BIAS: f32 = 0.12;
 const RT_PROBE_RETREAT: f32 = 0.3;
 // It is also moved this far from the room's other walls, and from the floor on a wall.
 const RT_PROBE_WALL_BIAS: f32 = 0.45;

@@ -1,5 +1,4 @@
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
-import type { Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import { RayTracedGlobalIllumination } from "../illumination/globalIllumination.js";
@@ -67,19 +66,17 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
     const { intensity } = this.effects[0];
     const { illumination } = this;
     const probes = illumination?.probes.resources;
-    const trace = (grid: Grid, output: object, isSharp: boolean): void => {
-      const gather = { stride: grid.stride, isSharp, intensity, hasPrevious: false };
-      const kernel = this.kernels[probes ? "probes" : "sky"];
-      view.dispatch(kernel, { ...probes, gather, output }, grid, { cost: 2 * RAYS_PER_PIXEL * TRACE_COST });
-    };
     const [grid, mirrorGrid] = this.cellBudgets.map((budget) => view.grid(budget));
     const denoiser = view.keep(this, () => new Denoiser(this.runner, view));
-    trace(grid, denoiser.input(grid), false);
+    const firstRoughRow = 8 * Math.ceil(mirrorGrid.height / 8);
+    const gather = { stride: grid.stride, mirrorStride: mirrorGrid.stride, firstRoughRow, intensity };
+    const own = { gather, output: denoiser.input(grid), mirrors: view.signalLayer(this.firstLayer) };
+    const both = { width: mirrorGrid.width, height: firstRoughRow + grid.height };
+    view.dispatch(this.kernels[probes ? "probes" : "sky"], { ...probes, ...own }, both, { cost: 4 * TRACE_COST });
     // History follows the surface, while a reflection slides over it as the camera moves.
     const isMoving = !view.pose.equals(view.previousPose);
     const hasChanged = this.hasChanged || isMoving || illumination?.history.hasChanged === true;
     const filter = { hasChanged, iterations: 3, noise: 2, intensity, mirrorStride: mirrorGrid.stride };
     denoiser.resolve(grid, this.firstLayer, { kind: "reflection", ...filter });
-    trace(mirrorGrid, view.signalLayer(this.firstLayer), true);
   }
 }

@@ -19,7 +19,7 @@ struct Settings {
   isChanging: f32,
   isCameraStill: f32,
   hasMotion: f32,
-  // Of the grid of a later pass that writes the mirrors' pixels; 0 if there is none.
+  // Of the grid of a pass that has written the mirrors' pixels; 0 if there is none.
   mirrorStride: f32,
   // Between the taps of a smoothing pass, in cells.
   step: f32,
@@ -63,7 +63,6 @@ fn freedom(cell: vec2u) -> vec4f {
   return vec4f(smoothstep(0.0, 0.15, rtRoughnessOf(textureLoad(rtSurfaces, rtPixelOf(cell, u32(settings.stride)), 0))));
 }
 
-// In a still view the later pass may be frames away, so what it wrote last must stay.
 fn isLeftToMirrors(pixel: vec2u) -> bool {
   let stride = u32(settings.mirrorStride);
   return stride > 0u && rtIsMirror(pixel) && rtIsMirror(rtPixelOf(pixel / stride, stride));

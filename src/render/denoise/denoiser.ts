@@ -19,7 +19,7 @@ export interface DenoiseOptions {
   kind: "visibility" | "color" | "reflection";
   /** Whether anything but the camera has changed since the frame before. */
   hasChanged: boolean;
-  /** Smoothing passes, each reaching twice as far as the one before. Default 2. A coarse grid gets one less. */
+  /** Smoothing passes, each reaching twice as far as the one before. Default 2. A small view gets one less. */
   iterations?: number;
   /** The most frames that are averaged, up to 127. Default: that when all is still, and fewer otherwise. */
   maxHistory?: number;
@@ -49,8 +49,6 @@ const UNCHANGED = { darkest: NONE, gain: [1, 1, 1, 1], mirrorStride: 0 };
 const HISTORY = { still: 127, cameraMoving: 24, changing: 12 };
 /** The frames after which a still picture is as good as it gets. */
 export const STILL_SAMPLES = HISTORY.still + 1;
-/** A cell of more pixels than this is a blur already. */
-const COARSE_CELL_PIXELS = 8;
 /** A change is looked for this long after the last one, since each frame finds only part of it. */
 const SETTLING_FRAMES = 8;
 
@@ -92,7 +90,8 @@ export class Denoiser {
   /** Writes the layer. */
   resolve(grid: Grid, layer: number, options: DenoiseOptions): void {
     const { view, kernels } = this;
-    const isCoarse = COARSE_CELL_PIXELS * grid.width * grid.height < view.pixelCount;
+    // The cells of a view that is smaller than its picture are a blur already.
+    const isCoarse = view.width * view.height < view.pixelCount;
     const iterations = (options.iterations ?? 2) - +isCoarse;
     const { darkest = NONE, isExact = NONE, intensity = 1, mirrorStride = 0 } = options;
     const finish = { darkest, gain: darkest.map((floor) => (1 - floor) * intensity), mirrorStride };

@@ -10,8 +10,6 @@ var motion: texture_2d<f32>;
 var warped: texture_storage_2d<rgba16float, write>;
 var guides: texture_storage_2d<rg32uint, write>;
 
-const SHARPENING: f32 = 1.0;
-
 fn sampleHistory(place: vec2f) -> vec4f {
   return textureSampleLevel(history, historySampler, (place + 0.5) / vec2f(textureDimensions(history)), 0.0);
 }
@@ -21,7 +19,7 @@ fn sharpening(place: vec2f, value: vec4f) -> vec4f {
   let blur = 0.5 * fract(place) * (1.0 - fract(place));
   let across = sampleHistory(place + vec2f(1.0, 0.0)) + sampleHistory(place - vec2f(1.0, 0.0));
   let along = sampleHistory(place + vec2f(0.0, 1.0)) + sampleHistory(place - vec2f(0.0, 1.0));
-  return SHARPENING * (blur.x * (2.0 * value - across) + blur.y * (2.0 * value - along));
+  return blur.x * (2.0 * value - across) + blur.y * (2.0 * value - along);
 }
 
 @compute @workgroup_size(8, 8)

@@ -5,18 +5,6 @@ import "../gbuffer/surface.wgsl";
 import "./integrator.wgsl";
 extern IS_SPECULAR;
 
-struct Gather {
-  stride: f32,
-  // This pass is for mirrors alone, and its result is not filtered.
-  isSharp: f32,
-  // Scales a sharp pass. The denoiser scales the others.
-  intensity: f32,
-  hasPrevious: f32,
-}
-
-var<uniform> gather: Gather;
-var output: texture_storage_2d<rgba16float, write>;
-
 // In pixels, toward the eye. At a crease the rasteriser may draw a point that is just beyond the other wall.
 const CREASE_RETREAT: f32 = 0.5;
 
