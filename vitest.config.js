@@ -11,7 +11,12 @@ export default defineConfig({
     maxWorkers: "100%",
     // Apart, so that the playground is built only for a run that has browser tests.
     projects: [
-      project({ name: "node", include: ["test/**/*.test.ts"], exclude: ["test/browser/**"] }),
+      project({
+        name: "node",
+        include: ["test/**/*.test.ts"],
+        exclude: ["test/browser/**"],
+        setupFiles: "test/support/calmDawn.ts",
+      }),
       project({ name: "browser", include: ["test/browser/*.test.ts"], globalSetup: "test/browser/buildSite.ts" }),
     ],
   },
