@@ -62,8 +62,8 @@ export class GovernorLaw {
   private age: number = 0;
   private firstCost: number | null = null;
   private beforeRise: Reading | null = null;
-  /** Since frames were last on time: where the first fall was from, and how many there have been. */
-  private falls: { level: number; cost: number; count: number } | null = null;
+  /** Since frames were last on time: where the first fall was from, the wait that it earned, and the number of falls. */
+  private falls: { level: number; cost: number; wait: number; count: number } | null = null;
   /** The lowest cost seen, which stands for what the share cannot reduce. */
   private floor: number = Infinity;
   /** If not even the lowest share holds the target: how many times `floor` a frame may cost. Otherwise 0. */
@@ -183,12 +183,14 @@ export class GovernorLaw {
     this.stretch = 0;
     if (level === 0) return this.giveUpTarget(cost, hasOverhead);
     if (!this.falls && cost < SURGE * this.free) this.backOff();
-    this.falls ??= { level, cost, count: 0 };
+    this.falls ??= { level, cost, wait: CALM_FRAMES * patience, count: 0 };
     // Part of the cost is fixed, so the share must fall by more than the cost. Falls grow, to cross a flat stair.
-    const levels = Math.ceil(1.25 * levelsIn(cost / (AIM * this.free)));
+    const aim = AIM * this.free;
+    const fixed = Math.min(this.floor, aim / 2);
+    const levels = Math.ceil(1.25 * levelsIn((cost - fixed) / (aim - fixed)));
     this.moveTo(level - Math.max(levels, 2 ** this.falls.count++));
     this.latency = NaN;
-    this.ceiling = { level: this.level + 1, load: 1, latency: NaN, framesLeft: CALM_FRAMES * patience };
+    this.ceiling = { level: this.level + 1, load: 1, latency: NaN, framesLeft: this.falls.wait };
   }
 
   private backOff(): void {

@@ -9,6 +9,8 @@ import { referenceScene } from "../lighting/references.js";
 
 const TARGET = 60;
 const PERIOD = 1000 / TARGET;
+/** Of each phase. Rates are those of its second half. */
+const FRAMES = 220;
 const SLOWDOWN = 10;
 /** As a browser has. */
 const FRAMES_IN_FLIGHT = 2;
@@ -68,18 +70,18 @@ async function slowDownMidway(report, name, scene, frames) {
 }
 
 /** Whether `targetFrameRate` holds when the GPU slows down, and how the share moves. */
-export async function gpuGovernor(report, { small }) {
+export async function gpuGovernor(report, { small }, names = Object.keys(EFFECTS)) {
   navigator.gpu = dawn;
   const engine = await createWebGpuEngine();
   watchErrors(engine._device);
   report.table(`GPU: a target of ${TARGET} frames a second on Sponza, by the clock`);
-  for (const [name, addEffects] of Object.entries(EFFECTS)) {
+  for (const name of names) {
     await report.guard(name, async () => {
       const scene = await referenceScene(engine, "sponza", small ? 1 / 4 : 10, { shadows: name !== "path tracer" });
       EnableRayTracing(scene).targetFrameRate = TARGET;
-      addEffects(scene);
+      EFFECTS[name](scene);
       await scene.whenReadyAsync();
-      await slowDownMidway(report, name, scene, small ? 4 : 110);
+      await slowDownMidway(report, name, scene, small ? 4 : FRAMES);
       scene.dispose();
     });
   }
