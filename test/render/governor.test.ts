@@ -83,7 +83,7 @@ it("gives an engine's scenes one share, for the highest of their targets, and fi
     return 1 + 200 * slow.share;
   };
   expect(await settle()).toSatisfy((time) => time > 6 && time <= 10);
-  expect([quick.share, quick.restShare, off.share, off.restShare]).toEqual([slow.share, slow.share, 1 / 4, 1]);
+  expect([quick.share, off.share, off.restShare]).toEqual([slow.share, 1 / 4, 1]);
   engine.maxFPS = 40;
   onTestFinished(() => void (engine.maxFPS = undefined));
   expect(await settle()).toSatisfy((time) => time > 15 && time <= 25);
@@ -92,4 +92,20 @@ it("gives an engine's scenes one share, for the highest of their targets, and fi
   expect(await settle()).toSatisfy((time) => time > 30 && time <= 50);
   for (const governor of [slow, quick, off]) governor.dispose();
   expect(observers()).toBe(before);
+});
+
+it("keeps the share of moving pictures while cheaper frames refine a still one", async () => {
+  const governor = new Governor(Object.assign(EnableRayTracing(stage()), { targetFrameRate: 60 }));
+  onTestFinished(() => governor.dispose());
+  const { scene } = governor.rt;
+  const frame = simulateClock(shared.engine);
+  let isMoving = true;
+  scene.onAfterRenderObservable.add(() => governor.noteWork(isMoving));
+  const cost = () => (isMoving ? 8 + 100 * governor.share : 2 + 10 * governor.restShare);
+  const shares = [];
+  for (isMoving of [true, false, true]) {
+    for (let i = 0; i < 50; i++) await frame(() => drawFrame(scene), cost);
+    shares.push(isMoving ? governor.share : governor.restShare);
+  }
+  expect(shares).toEqual([1 / 16, 1, 1 / 16]);
 });

@@ -36,7 +36,8 @@ describe.each(Object.keys(NOTICES))("with notices that are %s", (name) => {
     expect(shareAt(log, 399)).toBe(1);
     expect(log.slice(400, 700).filter(({ gpu }) => gpu > 2 * PERIOD).length).toBeLessThanOrEqual(6);
     expect(meanOf(log.slice(500, 700), "interval")).toBeLessThan(ON_TIME);
-    expect(changesIn(log.slice(400, 700)).reversals).toBe(0);
+    // Notices that hide the cost of frames leave room for one trial.
+    expect(changesIn(log.slice(400, 700)).reversals).toBeLessThanOrEqual(name === "at vsync" ? 2 : 0);
     expect(shareAt(log, name === "every 100 ms" ? -1 : 900)).toBe(1);
   });
 

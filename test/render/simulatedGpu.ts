@@ -37,12 +37,11 @@ export function simulate({
   inFlight = 3,
   /** The script waits for its own frame, as one that reads pixels does. */
   blocks = false,
-  isWebGl = blocks,
   seed = 1,
 }) {
   const random = seededRandom(seed);
   const vary = (time) => time * (1 + noise * (2 * random() - 1));
-  const [law, timer] = [new GovernorLaw(isWebGl), new FrameTimer()];
+  const [law, timer] = [new GovernorLaw(blocks, overhead > 0), new FrameTimer()];
   law.setPeriod(1000 / target);
   const [log, notices] = [[], []];
   let [now, lastDone] = [0, 0];
@@ -55,7 +54,7 @@ export function simulate({
     while (notices[0]?.at <= now) notices[0].finish(Math.max(notices.shift().at, free));
     const [epoch, sample] = timer.collect() ?? [];
     if (epoch === -1) law.observeIdle(sample);
-    else if (epoch === law.epoch) law.observe(sample, overhead > 0);
+    else if (epoch === law.epoch) law.observe(sample);
 
     const { share } = law;
     const gpu = vary((rest + (isIdle(frame) ? 0 : overhead + rays * shape(share))) * slowdown(frame)) + hitch(frame);

@@ -10,27 +10,27 @@ import { GpuFences, hasFences } from "./gpuFences.js";
 const FIXED_SHARE = 1 / 4;
 /** A coarser grid would save nothing beside the G-buffer. */
 const MIN_SHARE = 1 / 1024;
-/** In place of an epoch, for a frame that traced nothing. */
-const IDLE = -1;
 
 const pacers = new WeakMap<AbstractEngine, Pacer>();
 
 /** Times an engine's frames. Its scenes have one frame rate, so they have one share, and do not compete. */
 class Pacer {
   readonly governors = new Set<Governor>();
-  readonly law: GovernorLaw;
-  /** Of the frame that is being drawn. */
-  hasWork: boolean = false;
-  hasOverhead: boolean = false;
-  private hadOverhead: boolean = false;
+  /** Frames that refine a still picture draw no G-buffer, so what they afford says nothing of those that do. */
+  readonly moving: GovernorLaw;
+  readonly still: GovernorLaw;
+  /** That of the frame that is being drawn, and of the last. Null for one that traces nothing. */
+  law: GovernorLaw | null = null;
+  lastLaw: GovernorLaw | null = null;
   private began: number | null = null;
   private scene: Scene | null = null;
-  private readonly timer = new FrameTimer<number>();
+  private readonly timer = new FrameTimer<symbol | null>();
   private readonly fences = new GpuFences();
   private readonly observers: { remove(isDeferred: true): void }[];
 
   constructor(private readonly engine: AbstractEngine) {
-    this.law = new GovernorLaw(!engine.isWebGPU);
+    this.moving = new GovernorLaw(!engine.isWebGPU, true);
+    this.still = new GovernorLaw(!engine.isWebGPU, false);
     this.observers = [
       engine.onBeginFrameObservable.add(() => (this.began = performance.now())),
       engine.onEndFrameObservable.add(() => this.endFrame()),
@@ -40,18 +40,20 @@ class Pacer {
 
   /** Several scenes, or one scene several times, may be drawn in one frame of the engine. */
   beginScene(scene: Scene): void {
-    const { law, engine } = this;
+    const { engine } = this;
     if (this.scene) return;
     this.scene = scene;
     this.began ??= performance.now();
     // On WebGL an app's own loop need not call `endFrame`.
     if (!engine.isWebGPU) queueMicrotask(() => this.endFrame());
     const target = Math.max(...[...this.governors].map(({ rt }) => rt.targetFrameRate));
-    law.setPeriod(1000 / Math.min(target, engine.maxFPS || Infinity));
     this.fences.poll();
     const [epoch, sample] = this.timer.collect() ?? [];
-    if (epoch === IDLE) law.observeIdle(sample!);
-    else if (epoch === law.epoch) law.observe(sample!, this.hadOverhead);
+    for (const law of [this.moving, this.still]) {
+      law.setPeriod(1000 / Math.min(target, engine.maxFPS || Infinity));
+      if (epoch === null) law.observeIdle(sample!);
+      else if (epoch === law.epoch) law.observe(sample!);
+    }
   }
 
   remove(governor: Governor): void {
@@ -63,12 +65,11 @@ class Pacer {
   }
 
   private endFrame(): void {
-    const { scene, began, hasWork } = this;
-    if (hasWork) this.hadOverhead = this.hasOverhead;
-    this.scene = this.began = null;
-    this.hasWork = this.hasOverhead = false;
+    const { scene, began, law } = this;
+    this.scene = this.began = this.law = null;
     if (!scene || isContextLost(scene)) return;
-    const finish = this.timer.submit(hasWork ? this.law.epoch : IDLE, began!, performance.now());
+    this.lastLaw = law;
+    const finish = this.timer.submit(law?.epoch ?? null, began!, performance.now());
     if (finish) this.fences.add(scene, () => finish(performance.now()));
   }
 
@@ -92,17 +93,20 @@ export class Governor {
 
   /** Of each budget, while the camera or the scene moves. Above 0 and at most 1. */
   get share(): number {
-    return this.isAdapting ? Math.max(this.pathShare, MIN_SHARE) : FIXED_SHARE;
+    return this.isAdapting ? Math.max(this.pacer?.moving.share ?? START_SHARE, MIN_SHARE) : FIXED_SHARE;
   }
 
   /** The same while a still picture is refined. */
   get restShare(): number {
-    return this.isAdapting ? this.share : 1;
+    return this.isAdapting ? Math.max(this.pathShare, MIN_SHARE) : 1;
   }
 
   /** The path tracer's while adapting. It goes lower, since paths are dear. */
   get pathShare(): number {
-    return this.pacer?.law.share ?? START_SHARE;
+    if (!this.pacer) return START_SHARE;
+    const { still, lastLaw } = this.pacer;
+    // Beside a moving picture, only that picture's law hears what frames cost.
+    return Math.min(still.share, (lastLaw ?? still).share);
   }
 
   get isAdapting(): boolean {
@@ -122,16 +126,16 @@ export class Governor {
     this.pacer.beginScene(scene);
   }
 
-  /** Called in each frame in which an effect traces. `hasOverhead` is false if it costs nothing but its rays. */
-  noteWork(hasOverhead: boolean = true): void {
-    if (!this.pacer) return;
-    this.pacer.hasWork = true;
-    this.pacer.hasOverhead ||= hasOverhead;
+  /** Called in each frame in which an effect traces. `isMoving` is for work that draws a G-buffer and spends `share`. */
+  noteWork(isMoving: boolean = true): void {
+    const { pacer } = this;
+    if (pacer) pacer.law = isMoving ? pacer.moving : (pacer.law ?? pacer.still);
   }
 
   /** Called before work of unknown cost, such as a new effect's. The share falls to about `share` if it is higher. */
   startLow(share: number = START_SHARE): void {
-    this.pacer?.law.startLow(share);
+    this.pacer?.moving.startLow(share);
+    this.pacer?.still.startLow(share);
   }
 
   dispose(): void {

@@ -50,7 +50,7 @@ interface Ceiling extends Omit<Reading, "cost"> {
  */
 export class GovernorLaw {
   /** Changes with the share. Only frames that were drawn in this epoch may be passed to `observe`. */
-  epoch: number = 0;
+  epoch: symbol = Symbol();
   private level: number = TOP_LEVEL + levelsIn(START_SHARE);
   private period: number = 0;
   private window: FrameSample[] = [];
@@ -76,8 +76,14 @@ export class GovernorLaw {
   private ceiling: Ceiling | null = null;
   private patience: number = 1;
 
-  /** @param scriptMayWait Whether calls can wait for the GPU. A long script is then believed only at a low share. */
-  constructor(private readonly scriptMayWait: boolean) {}
+  /**
+   * @param scriptMayWait Whether calls can wait for the GPU. A long script is then believed only at a low share.
+   * @param hasOverhead False if effects cost nothing but their rays.
+   */
+  constructor(
+    private readonly scriptMayWait: boolean,
+    private readonly hasOverhead: boolean,
+  ) {}
 
   get share(): number {
     return 2 ** ((this.level - TOP_LEVEL) / 2);
@@ -106,8 +112,8 @@ export class GovernorLaw {
     if (this.idle.push(sample) > NEW_WINDOW.frames) this.idle.shift();
   }
 
-  /** Frames that traced. `hasOverhead` is false if the effects cost nothing but their rays. */
-  observe(sample: FrameSample, hasOverhead: boolean): void {
+  /** Frames that traced. */
+  observe(sample: FrameSample): void {
     this.window.push(sample);
     this.age += sample.frames;
     if (this.ceiling) this.ceiling.framesLeft -= sample.frames;
@@ -119,14 +125,14 @@ export class GovernorLaw {
     this.debt = Math.max(0, this.debt + Math.min(sample.cost / limit - sample.frames, MAX_HITCH));
     if (this.debt === 0) this.late = [];
     else if (this.late.push(sample) > STEADY_WINDOW.frames) this.late.shift();
-    if (this.debt > MAX_DEBT) return this.fall(typical(this.late, "cost"), hasOverhead);
+    if (this.debt > MAX_DEBT) return this.fall(typical(this.late, "cost"));
 
     const cost = typical(this.window, "cost");
     if (!this.isWindowFull(cost)) return;
     const latency = typical(this.window, "latency");
     this.script = typical(this.window, "script");
     this.window = [];
-    if (this.stretch && isTrial && cost > limit) return this.fall(cost, hasOverhead);
+    if (this.stretch && isTrial && cost > limit) return this.fall(cost);
     if (this.stretch && this.firstCost !== null) return this.followView(cost);
     this.learn(cost, latency);
     const load = cost / this.allowed;
@@ -173,7 +179,7 @@ export class GovernorLaw {
     if (this.floor < 1.5 * this.free) this.startLow(1);
   }
 
-  private fall(cost: number, hasOverhead: boolean): void {
+  private fall(cost: number): void {
     const { level, beforeRise: reference, patience } = this;
     if (reference && this.age <= TRIAL_FRAMES && cost <= TALLEST_STAIR * reference.cost) {
       this.ceiling = { ...reference, level, framesLeft: RETRY_FRAMES * patience };
@@ -181,7 +187,7 @@ export class GovernorLaw {
       return this.moveTo(reference.level);
     }
     this.stretch = 0;
-    if (level === 0) return this.giveUpTarget(cost, hasOverhead);
+    if (level === 0) return this.giveUpTarget(cost);
     if (!this.falls && cost < SURGE * this.free) this.backOff();
     this.falls ??= { level, cost, wait: CALM_FRAMES * patience, count: 0 };
     // Part of the cost is fixed, so the share must fall by more than the cost. Falls grow, to cross a flat stair.
@@ -198,12 +204,12 @@ export class GovernorLaw {
   }
 
   /** The frame leaves no time, so effects may take as long as the rest of it. */
-  private giveUpTarget(cost: number, hasOverhead: boolean): void {
+  private giveUpTarget(cost: number): void {
     const { falls } = this;
     this.believeScript();
     this.startLow(0);
     this.floor = cost;
-    const rest = !hasOverhead ? cost : this.idle.length > 0 ? typical(this.idle, "cost") : 0;
+    const rest = !this.hasOverhead ? cost : this.idle.length > 0 ? typical(this.idle, "cost") : 0;
     if (cost > LATE * this.free) this.stretch = Math.min(Math.max((2 * rest) / cost, MIN_STRETCH), 2);
     // The rays may not have been the cause.
     if (!falls || falls.cost > this.allowed) return;
@@ -244,7 +250,7 @@ export class GovernorLaw {
 
   private moveTo(level: number): void {
     this.level = Math.max(level, 0);
-    this.epoch++;
+    this.epoch = Symbol();
     this.window = [];
     this.late = [];
     this.debt = this.age = 0;
