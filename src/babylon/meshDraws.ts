@@ -52,3 +52,8 @@ export function detailOf(receiver: AbstractMesh, camera: Camera): Mesh | null {
   if (chosen?.[1] === scene.getFrameId()) return chosen[0] as Mesh | null;
   return (scene.customLODSelector ? scene.customLODSelector(receiver, camera) : receiver.getLOD(camera)) as Mesh | null;
 }
+
+/** Whether Babylon takes the mesh's world matrix for one that turns triangles over. */
+export function isMirrored(mesh: AbstractMesh): boolean {
+  return mesh._getWorldMatrixDeterminant() < 0;
+}

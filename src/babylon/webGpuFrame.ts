@@ -3,6 +3,7 @@ import { Constants } from "@babylonjs/core/Engines/constants.js";
 import type { WebGPUHardwareTexture } from "@babylonjs/core/Engines/WebGPU/webgpuHardwareTexture.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
 import { WebGPUDataBuffer } from "@babylonjs/core/Meshes/WebGPU/webgpuDataBuffer.js";
 
@@ -23,6 +24,15 @@ export function renderPassOf(engine: WebGPUEngine): GPURenderPassEncoder {
 export function destroyAfterFrame(engine: WebGPUEngine, resource: GPUBuffer | GPUTexture): void {
   if ("size" in resource) engine._bufferManager.releaseBuffer(resource);
   else engine._textureHelper.releaseTexture(resource);
+}
+
+/** What Babylon would bind to sample a texture that is ready. */
+export function samplingOf(engine: WebGPUEngine, texture: BaseTexture): [GPUTextureView, GPUSampler] {
+  const internal = texture.getInternalTexture()!;
+  internal._cachedWrapU = texture.wrapU;
+  internal._cachedWrapV = texture.wrapV;
+  engine._setAnisotropicLevel(0, internal, texture.anisotropicFilteringLevel);
+  return [(internal._hardwareTexture as WebGPUHardwareTexture).view!, engine._cacheSampler.getSampler(internal)];
 }
 
 /** Binds buffers and textures that Babylon did not make to the draw that is being prepared. */

@@ -78,6 +78,14 @@ it("casts WebGPU's hard shadows: of instances and cut-outs, after a move, and on
   expect(agreement(gl.moved, gl.first)).toBeLessThan(0.98);
 });
 
+it("draws the G-buffer without materials as they would draw it", async () => {
+  for (const { covered, wrong, draws } of await run("webgl", "surfaces")) {
+    expect(covered).toBeGreaterThan(1 / 8);
+    expect(wrong).toBeLessThan(1 / 1000);
+    expect(draws).toBe(0);
+  }
+});
+
 it("gives WebGPU's soft shadows", async () => {
   expect(effectError(await runOnBoth("softShadows"), "soft")).toBeLessThan(0.05);
 });

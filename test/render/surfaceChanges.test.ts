@@ -27,6 +27,13 @@ it("lists the same receivers as unchanged, and notices each edit in the next fra
   const texture = RawTexture.CreateRGBATexture(new Uint8Array(16).fill(255), 2, 2, scene, false);
   Object.assign(cutOut.material, { diffuseTexture: Object.assign(texture, { hasAlpha: true }) });
   const copies = [plain.createInstance("copy"), cutOut.createInstance("copy"), skinned.createInstance("mirrored")];
+  // Only their own materials can draw these.
+  const ownCutOut = cutOut.clone();
+  Object.assign(ownCutOut, { renderingGroupId: 1, material: matte(scene) }).makeGeometryUnique();
+  ownCutOut.material.diffuseTexture = RawTexture.CreateRGBATexture(new Uint8Array(16).fill(255), 2, 2, scene, false);
+  ownCutOut.material.diffuseTexture.hasAlpha = true;
+  ownCutOut.markVerticesDataAsUpdatable("uv");
+  skinned.numBoneInfluencers = 1;
   copies[2].scaling.x = -1;
   thin.thinInstanceSetBuffer("matrix", translations([0, 0, 0], [0, 0, 2]), 16, false);
   skinned.skeleton = new Skeleton("skeleton", "skeleton", scene);
@@ -54,12 +61,14 @@ it("lists the same receivers as unchanged, and notices each edit in the next fra
     ...[plain, skinned].flatMap((mesh) => [
       () => rewrite(mesh, "normal"),
       () => (mesh.material.backFaceCulling = false),
-      () => (mesh.material.cullBackFaces = false) || (mesh.material.backFaceCulling = true),
+      () => Object.assign(mesh.material, { cullBackFaces: false, backFaceCulling: true }),
     ]),
-    () => rewrite(cutOut, "uv"),
-    () => (cutOut.material.alphaCutOff = 0.7),
-    () => (texture.uOffset = 0.3),
-    () => texture.update(new Uint8Array(16).fill(200)),
+    ...[cutOut, ownCutOut].flatMap((mesh) => [
+      () => rewrite(mesh, "uv"),
+      () => (mesh.material.alphaCutOff = 0.7),
+      () => (mesh.material.diffuseTexture.uOffset = 0.3),
+      () => mesh.material.diffuseTexture.update(new Uint8Array(16).fill(200)),
+    ]),
     () => thin.thinInstanceSetMatrixAt(1, Matrix.Translation(0, 1, 2)),
     () => (thin.thinInstanceCount = 1),
     () => (bone.position = bone.position.addInPlaceFromFloats(0, 1, 0)),
@@ -74,7 +83,7 @@ it("lists the same receivers as unchanged, and notices each edit in the next fra
     edit();
     await drawNow(scene);
     expect(isChanged(), `${edit}`).toBe(true);
-    await renderPicture(scene, { frames: 3 });
+    await drawNow(scene, 3);
     expect(isChanged(), `after ${edit}`).toBe(false);
   }
 

@@ -28,7 +28,6 @@ import { listCandidates, type Candidate, type CandidateSource } from "./candidat
 import { customLights, shaderRefreshers } from "./customMaterials.js";
 import { vectorsOf } from "./injection.js";
 import type { Family, MaterialTarget } from "./materialCode.js";
-import { isPlain, StandIns } from "./standIns.js";
 import { VariantCompiler, type Refusal } from "./variantCompiler.js";
 
 const TRIANGLE_MODES = [Material.TriangleFillMode, Material.TriangleStripDrawMode];
@@ -74,7 +73,6 @@ export class MaterialPlugin implements ShaderHooks {
   private readonly drawn = new Map<AbstractMesh, { remove(isDeferred: true): void }>();
   private readonly observers: { remove(isDeferred: true): void }[];
   private readonly noSignals = new ThinTexture(null);
-  private readonly standIns: StandIns;
   /** Those whose shader cannot draw a G-buffer, so that no signal describes their fragments. */
   private readonly surfaceless = new WeakSet<Material>();
   private readonly reported = new WeakSet<Material>();
@@ -82,7 +80,6 @@ export class MaterialPlugin implements ShaderHooks {
   constructor(private readonly host: PluginHost) {
     const scene = (this.scene = host.scene);
     this.compiler = new VariantCompiler(scene.getEngine(), () => this.invalidate());
-    this.standIns = new StandIns(scene);
     Object.defineProperty(this.noSignals, "is2DArray", { value: true });
     for (const material of scene.materials) this.attach(material);
     this.observers = [
@@ -102,27 +99,18 @@ export class MaterialPlugin implements ShaderHooks {
     forgetBindings(scene);
   }
 
-  /** Whether the mesh's triangles and normals alone say what a material would draw into a G-buffer. */
-  isPlain(material: Material, mesh: AbstractMesh): boolean {
-    const family = this.hooked.get(material)?.family;
-    return !!family && family !== "custom" && family !== "background" && isPlain(material, mesh);
-  }
-
-  /** Decides which material draws a mesh in a G-buffer's pass. */
-  chooseSurfaceMaterial(receiver: AbstractMesh, passId: number, needsOwn: boolean): void {
-    const mesh = sourceMeshOf(receiver);
-    const { material } = mesh;
-    const standIn = !needsOwn && material && this.isPlain(material, mesh) ? this.standIns.find(material) : undefined;
-    if (mesh.getMaterialForRenderPass(passId) !== standIn) mesh.setMaterialForRenderPass(passId, standIn);
+  /** Whether effects can edit the material's shader. */
+  takesEffects(material: Material): boolean {
+    this.attachLate(material);
+    return !!this.activeFamily(material) && !this.surfaceless.has(material);
   }
 
   /** Whether the submesh belongs in a G-buffer, and its material can draw one. */
   drawsSurface(subMesh: SubMesh): boolean {
     const material = subMesh.getMaterial();
-    if (!material || this.surfaceless.has(material)) return false;
-    this.attachLate(material);
-    const family = this.activeFamily(material);
-    if (!family || !hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
+    if (!material || !this.takesEffects(material)) return false;
+    const family = this.activeFamily(material)!;
+    if (!hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
     return family !== "background" || subMesh.getRenderingMesh().receiveShadows;
   }
 
@@ -195,7 +183,6 @@ export class MaterialPlugin implements ShaderHooks {
     this.drawn.clear();
     for (const { undo } of this.hooked.values()) undo();
     this.hooked.clear();
-    this.standIns.dispose();
   }
 
   /** Returns whether the material is new here. */

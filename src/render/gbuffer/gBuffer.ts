@@ -3,14 +3,16 @@ import { Constants } from "@babylonjs/core/Engines/constants.js";
 import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
 import { Color4 } from "@babylonjs/core/Maths/math.color.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { SmartArray } from "@babylonjs/core/Misc/smartArray.js";
 import { ObjectRenderer } from "@babylonjs/core/Rendering/objectRenderer.js";
 import { withoutPrePass } from "../../babylon/cameraStep.js";
-import { detailOf, keepFrozenMeshDrawn } from "../../babylon/meshDraws.js";
+import { detailOf, isMirrored, keepFrozenMeshDrawn } from "../../babylon/meshDraws.js";
 import { Change, ChangeCursor } from "../../scene/changeLog.js";
+import { sourceMeshOf } from "../../scene/meshSource.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import type { CameraPose } from "./cameraPose.js";
 import { DrawWatcher } from "./drawWatcher.js";
@@ -26,11 +28,10 @@ export interface MeshList {
 export interface GBufferHost {
   readonly scene: Scene;
   readonly rt: { readonly model: SceneModel };
-  /** False if no effect reads normal maps or roughness, which makes it much quicker to draw. */
+  /** False if no effect reads normal maps or roughness, so that fewer meshes need their own materials. */
   readonly needsOwnMaterials: boolean;
   readonly plugin: {
-    isPlain(material: Material, mesh: AbstractMesh): boolean;
-    chooseSurfaceMaterial(mesh: AbstractMesh, passId: number, needsOwn: boolean): void;
+    takesEffects(material: Material): boolean;
     drawsSurface(subMesh: SubMesh): boolean;
   };
   receives(mesh: AbstractMesh): boolean;
@@ -39,9 +40,8 @@ export interface GBufferHost {
 const NAME = "ray tracing surfaces";
 
 /**
- * The nearest receiver at each pixel: depth, normals and roughness in one float texture. The meshes' own materials draw
- * it, with another output, so that it has their cut-outs, clip planes and normal maps. Where those do not matter a
- * stand-in does, or `PlainSurfaces`.
+ * The nearest receiver at each pixel: depth, normals and roughness in one float texture. `PlainSurfaces` draws most
+ * meshes. The rest are drawn by their own materials, with another output.
  */
 export class GBuffer {
   readonly texture: RenderTargetTexture;
@@ -81,7 +81,7 @@ export class GBuffer {
     texture.ignoreCameraViewport = texture.noPrePassRenderer = true;
     scene.removeTexture(texture);
     // After the texture's own observer, which clears it.
-    renderer.onBeforeRenderingManagerRenderObservable.add(() => this.plain?.draw(this.pose!));
+    renderer.onBeforeRenderingManagerRenderObservable.add(() => this.plain?.draw(this.pose!, texture, false));
   }
 
   get passId(): number {
@@ -93,11 +93,12 @@ export class GBuffer {
     const { scene } = this.host;
     const engine = scene.getEngine();
     const { currentRenderPassId } = engine;
+    const plain = this.choosePlain();
+    plain?.startRound();
+    const isWaiting = (mesh: AbstractMesh): boolean =>
+      this.isReceiver(mesh) && !(plain?.prepare(sourceMeshOf(mesh)) ?? mesh.isReady(true));
     engine.currentRenderPassId = this.passId;
-    const receivers = scene.meshes.filter((mesh) => this.isReceiver(mesh));
-    for (const mesh of receivers)
-      this.host.plugin.chooseSurfaceMaterial(mesh, this.passId, this.host.needsOwnMaterials);
-    const waiting = withoutPrePass(scene, () => receivers.filter((mesh) => !mesh.isReady(true)));
+    const waiting = withoutPrePass(scene, () => scene.meshes.filter(isWaiting));
     engine.currentRenderPassId = currentRenderPassId;
     return waiting.length === 0;
   }
@@ -109,31 +110,39 @@ export class GBuffer {
 
   /** Lists this frame's receivers. Returns whether they may be drawn otherwise than the last list, by the same camera. */
   list({ data, length }: MeshList): boolean {
-    const { host, watcher, changes, camera, passId } = this;
-    const { scene, plugin, needsOwnMaterials } = host;
-    if (needsOwnMaterials || !PlainSurfaces.canDraw(scene)) this.dropPlain();
-    else (this.plain ??= new PlainSurfaces(plugin, camera, this.texture)).begin();
+    const { host, watcher, changes, camera } = this;
+    const { scene } = host;
+    const { layerMask } = camera;
+    const choosesDetail = !!(scene.customLODSelector as unknown);
+    const plain = this.choosePlain();
+    plain?.begin();
     if (changes.hasChanges) watcher.touch();
     changes.skip();
     watcher.addScene(scene);
-    watcher.add(needsOwnMaterials);
     this.receivers.length = 0;
     for (let i = 0; i < length; i++) {
-      const mesh = data[i];
-      if (!this.isReceiver(mesh) || this.plain?.take(mesh)) continue;
-      plugin.chooseSurfaceMaterial(mesh, passId, needsOwnMaterials);
-      this.receivers.push(mesh);
-      this.watch(mesh);
+      const receiver = data[i];
+      const isShown = receiver.isVisible && receiver.layerMask & layerMask && receiver.isEnabled();
+      if (!isShown || receiver.isBlocked || !this.isReceiver(receiver)) continue;
+      const source = sourceMeshOf(receiver);
+      const mesh = source.hasLODLevels || choosesDetail ? detailOf(receiver, camera) : source;
+      if (mesh?.subMeshes && !plain?.take(receiver, sourceMeshOf(mesh))) this.listOwn(receiver, sourceMeshOf(mesh));
     }
-    if (this.plain?.finish()) watcher.touch();
+    plain?.finish(this.texture);
+    watcher.add(plain);
+    watcher.addNumber(plain?.version ?? 0);
     return watcher.finish();
   }
 
   /** Draws what was listed last. */
   draw(pose: CameraPose): void {
+    const { plain, texture } = this;
     const { scene } = this.host;
+    plain?.submitEarlierDraw();
+    // A render target takes a new render id, for which the scene then checks every world matrix again.
+    if (plain && this.receivers.length === 0) return plain.draw(pose, texture, true);
     this.pose = pose;
-    withoutPrePass(scene, () => this.texture.render());
+    withoutPrePass(scene, () => texture.render());
     scene.incrementRenderId();
   }
 
@@ -143,8 +152,14 @@ export class GBuffer {
     this.renderer.dispose();
   }
 
+  private choosePlain(): PlainSurfaces | null {
+    if (PlainSurfaces.canDraw(this.host.scene)) this.plain ??= PlainSurfaces.of(this.host, this.camera);
+    else this.dropPlain();
+    return this.plain;
+  }
+
   private dropPlain(): void {
-    this.plain?.dispose();
+    this.plain?.release();
     this.plain = null;
   }
 
@@ -152,17 +167,16 @@ export class GBuffer {
     return !mesh.infiniteDistance && !!mesh.subMeshes?.length && this.host.receives(mesh);
   }
 
-  private watch(receiver: AbstractMesh): void {
-    const { watcher, camera } = this;
-    const isShown = receiver.isVisible && receiver.isEnabled() && receiver.layerMask & camera.layerMask;
-    const mesh = isShown && !receiver.isBlocked ? detailOf(receiver, camera) : null;
-    if (!mesh?.subMeshes) return;
-    watcher.addMesh(receiver, mesh);
+  /** For a receiver that its own material must draw, if any does. */
+  private listOwn(receiver: AbstractMesh, mesh: Mesh): void {
+    const { watcher } = this;
     // A mirrored instance is drawn alone, with submeshes of its own.
-    const isAlone = receiver.getWorldMatrix().determinant() < 0 !== mesh.getWorldMatrix().determinant() < 0;
-    for (const subMesh of (isAlone && receiver.isAnInstance ? receiver : mesh).subMeshes) {
-      if (this.host.plugin.drawsSurface(subMesh)) watcher.addSubMesh(subMesh, this.passId);
-    }
+    const { subMeshes } = receiver.isAnInstance && isMirrored(receiver) !== isMirrored(mesh) ? receiver : mesh;
+    const drawn = subMeshes.filter((subMesh) => this.host.plugin.drawsSurface(subMesh));
+    if (drawn.length === 0) return;
+    this.receivers.push(receiver);
+    watcher.addMesh(receiver, mesh);
+    for (const subMesh of drawn) watcher.addSubMesh(subMesh, this.passId);
   }
 
   private drawSubMeshes({ data, length }: SmartArray<SubMesh>): void {

@@ -1,85 +1,143 @@
-import { link, sourceOf } from "../../shader/module.js";
-import { MATRIX_FLOATS } from "./drawGroup.js";
-import plainSurface from "./plainSurface.wgsl";
+import type { VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.js";
+import { Constants } from "@babylonjs/core/Engines/constants.js";
+import { Culling } from "./plainLook.js";
+import { FOR_ALL_INSTANCES } from "./plainPlaces.js";
+import { plainShaderOf, wgslEntryPoints } from "./plainShader.js";
 
-/** `VERTEX | FRAGMENT`. */
-const BOTH_STAGES = 3;
-const COLOR_FORMAT = "rgba32float";
+const VERTEX = 1;
+const FRAGMENT = 2;
+/** The bindings of plainSurface.wgsl, by how often they change: for a view, for a material and for a mesh. */
+const GROUPS = [
+  ["rtCamera"],
+  ["rtLook", "rtAlphaMap", "alphaSampler", "rtNormalMap", "normalSampler", "rtRoughnessMap", "roughnessSampler"],
+  ["rtBones"],
+];
+const LAYOUTS: Omit<GPUBindGroupLayoutEntry, "binding">[][] = [
+  [{ visibility: VERTEX | FRAGMENT, buffer: {} }],
+  [{ buffer: {} }, ...[0, 1, 2].flatMap(() => [{ texture: {} }, { sampler: {} }])].map((entry) => ({
+    ...entry,
+    visibility: FRAGMENT,
+  })),
+  [{ visibility: VERTEX, texture: { sampleType: "unfilterable-float" } }],
+];
+/** By Babylon's type: the sign, and the bits. */
+const COMPONENTS: Record<number, [string, number]> = {
+  [Constants.BYTE]: ["s", 8],
+  [Constants.UNSIGNED_BYTE]: ["u", 8],
+  [Constants.SHORT]: ["s", 16],
+  [Constants.UNSIGNED_SHORT]: ["u", 16],
+  [Constants.HALF_FLOAT]: ["", 16],
+  [Constants.FLOAT]: ["", 32],
+};
+const CULL_MODES = { [Culling.None]: "none", [Culling.Back]: "back", [Culling.Front]: "front" } as const;
+const byDevice = new WeakMap<GPUDevice, PlainPipelines>();
 
-/** How a mesh's triangles are drawn. */
-export enum DrawState {
-  CullsBack = 1,
-  CullsFront = 2,
-  Clockwise = 4,
-  TwoSided = 8,
-  ReverseDepth = 16,
+/** One vertex buffer of a draw. */
+export interface Slot extends GPUVertexBufferLayout {
+  readonly attributes: GPUVertexAttribute[];
 }
 
-function vectorsOf(arrayStride: number, firstLocation: number, count: number = 1): GPUVertexBufferLayout {
-  const attribute = (_: unknown, i: number): GPUVertexAttribute => ({
-    shaderLocation: firstLocation + i,
-    offset: 12 * i,
-    format: "float32x3",
+/** All that a pipeline depends on. */
+export interface PipelineDesc {
+  readonly features: number;
+  /** The attributes' names, by location. */
+  readonly names: string[];
+  readonly slots: Slot[];
+  readonly culling: Culling;
+  readonly isClockwise: boolean;
+  readonly isReversed: boolean;
+  readonly colorFormat: GPUTextureFormat;
+  readonly depthFormat: GPUTextureFormat;
+}
+
+function formatOf(attribute: VertexBuffer): GPUVertexFormat {
+  const [sign, bits] = COMPONENTS[attribute.type];
+  const size = bits === 32 ? attribute.getSize() : attribute.getSize() > 2 ? 4 : 2;
+  const kind = sign ? sign + (attribute.normalized ? "norm" : "int") : "float";
+  return `${kind}${bits}${size > 1 ? `x${size}` : ""}` as GPUVertexFormat;
+}
+
+/** Attributes that follow each other in one vertex share a slot, of which there are only eight. */
+export function assignSlots(attributes: readonly VertexBuffer[]): [Slot, GPUBuffer, offset: number][] {
+  const slots: [Slot, GPUBuffer, number][] = [];
+  attributes.forEach((attribute, shaderLocation) => {
+    const { effectiveBuffer, effectiveByteStride, effectiveByteOffset } = attribute;
+    const buffer: GPUBuffer = effectiveBuffer!.underlyingResource;
+    const divisor = attribute.getInstanceDivisor();
+    const format = formatOf(attribute);
+    const [last, lastBuffer, start] = slots[slots.length - 1] ?? [];
+    if (divisor && buffer === lastBuffer) {
+      last.attributes.push({ shaderLocation, format, offset: effectiveByteOffset - start });
+      return;
+    }
+    const arrayStride = divisor === FOR_ALL_INSTANCES ? 0 : effectiveByteStride;
+    const stepMode = divisor ? "instance" : "vertex";
+    const slot = { arrayStride, stepMode, attributes: [{ shaderLocation, format, offset: 0 }] } satisfies Slot;
+    slots.push([slot, buffer, effectiveByteOffset]);
   });
-  return { arrayStride, attributes: Array.from({ length: count }, attribute) };
+  return slots;
 }
 
-/** The pipelines of plainSurface.wgsl, for one camera's uniforms and target. */
+/** A device's pipelines of plainSurface.wgsl. */
 export class PlainPipelines {
-  private readonly module: GPUShaderModule;
+  /** For a view, a material and a mesh. */
+  readonly layouts: GPUBindGroupLayout[];
   private readonly layout: GPUPipelineLayout;
-  private readonly bindGroup: GPUBindGroup;
-  private readonly byKey = new Map<number, GPURenderPipeline>();
+  private readonly modules = new Map<string, GPUShaderModule>();
+  private readonly pipelines = new Map<string, GPURenderPipeline>();
 
-  constructor(
-    private readonly gpu: GPUDevice,
-    camera: GPUBuffer,
-    private readonly depthFormat: GPUTextureFormat,
-  ) {
-    const layout = gpu.createBindGroupLayout({ entries: [{ binding: 0, visibility: BOTH_STAGES, buffer: {} }] });
-    this.module = gpu.createShaderModule({ label: "ray tracing surfaces", code: sourceOf(link(plainSurface), 0) });
-    this.layout = gpu.createPipelineLayout({ bindGroupLayouts: [layout] });
-    this.bindGroup = gpu.createBindGroup({ layout, entries: [{ binding: 0, resource: { buffer: camera } }] });
+  private constructor(private readonly gpu: GPUDevice) {
+    this.layouts = LAYOUTS.map((entries) =>
+      gpu.createBindGroupLayout({ entries: entries.map((entry, binding) => ({ ...entry, binding })) }),
+    );
+    this.layout = gpu.createPipelineLayout({ bindGroupLayouts: this.layouts });
   }
 
-  /** `state` is of `DrawState`. Strides are in bytes, and at most WebGPU's 2,048. */
-  find(state: number, positionStride: number, normalStride: number): GPURenderPipeline {
-    const key = state + 32 * (positionStride + 4096 * normalStride);
-    let pipeline = this.byKey.get(key);
-    if (!pipeline) this.byKey.set(key, (pipeline = this.create(state, positionStride, normalStride)));
-    return pipeline;
+  static of(gpu: GPUDevice): PlainPipelines {
+    if (!byDevice.has(gpu)) byDevice.set(gpu, new PlainPipelines(gpu));
+    return byDevice.get(gpu)!;
   }
 
-  readonly startBundle = (): GPURenderBundleEncoder => {
-    const encoder = this.gpu.createRenderBundleEncoder({
-      colorFormats: [COLOR_FORMAT],
-      depthStencilFormat: this.depthFormat,
-    });
-    encoder.setBindGroup(0, this.bindGroup);
-    return encoder;
-  };
+  find(desc: PipelineDesc): GPURenderPipeline {
+    const key = JSON.stringify(desc);
+    if (!this.pipelines.has(key)) this.pipelines.set(key, this.create(desc));
+    return this.pipelines.get(key)!;
+  }
 
-  private create(state: number, positionStride: number, normalStride: number): GPURenderPipeline {
-    const { module, layout } = this;
-    const matrix: GPUVertexBufferLayout = { ...vectorsOf(4 * MATRIX_FLOATS, 2, 4), stepMode: "instance" };
+  private create(desc: PipelineDesc): GPURenderPipeline {
+    const module = this.moduleOf(desc);
     return this.gpu.createRenderPipeline({
-      layout,
-      vertex: { module, buffers: [vectorsOf(positionStride, 0), vectorsOf(normalStride, 1), matrix] },
-      fragment: {
-        module,
-        entryPoint: state & DrawState.TwoSided ? "twoSided" : "oneSided",
-        targets: [{ format: COLOR_FORMAT }],
-      },
-      primitive: {
-        // The picture is upside down, which turns each triangle over.
-        frontFace: state & DrawState.Clockwise ? "ccw" : "cw",
-        cullMode: state & DrawState.CullsBack ? "back" : state & DrawState.CullsFront ? "front" : "none",
-      },
+      layout: this.layout,
+      vertex: { module, buffers: desc.slots },
+      fragment: { module, targets: [{ format: desc.colorFormat }] },
+      // The picture is upside down, which turns each triangle over.
+      primitive: { frontFace: desc.isClockwise ? "ccw" : "cw", cullMode: CULL_MODES[desc.culling] },
       depthStencil: {
-        format: this.depthFormat,
+        format: desc.depthFormat,
         depthWriteEnabled: true,
-        depthCompare: state & DrawState.ReverseDepth ? "greater-equal" : "less-equal",
+        depthCompare: desc.isReversed ? "greater-equal" : "less-equal",
       },
     });
+  }
+
+  private moduleOf({ features, names, slots }: PipelineDesc): GPUShaderModule {
+    const typeOf = (format: string): string =>
+      /^sint/.test(format) ? "vec4i" : /^uint/.test(format) ? "vec4u" : "vec4f";
+    const types = slots.flatMap(({ attributes }) => attributes.map(({ format }) => typeOf(format)));
+    const key = `${features} ${types}`;
+    if (!this.modules.has(key)) {
+      const { code, bindings } = plainShaderOf(features);
+      const declarations = bindings.map(({ name, declaration }) => {
+        const group = GROUPS.findIndex((list) => list.includes(name));
+        return `@group(${group}) @binding(${GROUPS[group].indexOf(name)}) ${declaration}`;
+      });
+      const entryPoints = wgslEntryPoints(
+        features,
+        names.map((name, i) => [name, types[i]]),
+      );
+      const source = [...declarations, code, entryPoints].join("\n");
+      this.modules.set(key, this.gpu.createShaderModule({ label: "ray tracing surfaces", code: source }));
+    }
+    return this.modules.get(key)!;
   }
 }

@@ -1,172 +1,216 @@
-import type { VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.js";
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
-import { Constants } from "@babylonjs/core/Engines/constants.js";
-import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
-import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { gpuTextureOf, submitPending } from "../../babylon/gpuTextures.js";
-import { gpuDeviceOf } from "../../babylon/internals.js";
-import { cullsFronts, isFrontClockwise, isLitOnBothSides, isClipped } from "../../babylon/material/faces.js";
-import { hasOwnDrawCode } from "../../babylon/meshDraws.js";
-import { destroyAfterFrame, renderPassOf } from "../../babylon/webGpuFrame.js";
-import { UNIFORM_USAGE } from "../../device/gpu/webgpu.js";
-import { materialOf } from "../../scene/meshSource.js";
+import { submitPending } from "../../babylon/gpuTextures.js";
+import { isClipped } from "../../babylon/material/faces.js";
+import { isMirrored } from "../../babylon/meshDraws.js";
 import { pack, recordOf } from "../../shader/records.js";
-import type { GBufferHost } from "./gBuffer.js";
-import plainSurface from "./plainSurface.wgsl";
 import type { CameraPose } from "./cameraPose.js";
-import { DrawGroup } from "./drawGroup.js";
-import { DrawState, PlainPipelines } from "./plainPipelines.js";
-import { Trail } from "./trail.js";
-import { writeCountOf } from "../../babylon/vertexData.js";
+import type { GBufferHost } from "./gBuffer.js";
+import { Batch, type Painter } from "./plainBatch.js";
+import { BundlePainter } from "./plainBundles.js";
+import { GlPainter } from "./plainGl.js";
+import { Look } from "./plainLook.js";
+import { PlainMesh, type LookSource } from "./plainMesh.js";
+import { sortFrontToBack } from "./plainOrder.js";
+import { Places } from "./plainPlaces.js";
+import plainSurface from "./plainSurface.wgsl";
 
-/** About this many meshes share a bundle, which is recorded again when one of them enters or leaves the view. */
-const GROUP_SIZE = 16;
-/** Each instance is a draw here. Beyond this many, Babylon's one draw of them all is better for the GPU. */
-const MAX_INSTANCES = 16;
 const CAMERA = recordOf(plainSurface, "Camera");
+/** What has not been listed for this many lists is freed. */
+const IDLE_ROUNDS = 1024;
+const byCamera = new WeakMap<Camera, PlainSurfaces>();
 
-/** Whether Babylon would draw the mesh's triangles once, where its matrix puts them. */
-function isRigid(mesh: Mesh): boolean {
-  return (
-    !(mesh.skeleton || mesh.morphTargetManager || mesh.bakedVertexAnimationManager || mesh.hasThinInstances) &&
-    !(mesh.hasLODLevels || mesh.isBlocked || mesh.isUnIndexed || mesh.renderingGroupId || hasOwnDrawCode(mesh)) &&
-    mesh.instances.length <= MAX_INSTANCES
-  );
-}
-
-function gpuBufferOf(vectors: VertexBuffer | null | undefined): GPUBuffer | undefined {
-  const isPlain = vectors?.type === Constants.FLOAT && vectors.getSize() >= 3 && !vectors.getIsInstanced();
-  return isPlain ? vectors.effectiveBuffer?.underlyingResource : undefined;
-}
-
-function drawnMaterialOf(mesh: Mesh, subMesh: SubMesh): Material | null {
-  return mesh.material ? materialOf(mesh, subMesh) : mesh.getScene().defaultMaterial;
-}
-
-function stateOf(material: Material, mesh: Mesh, isMirrored: boolean): number {
-  const side = isFrontClockwise(material, mesh) !== isMirrored ? DrawState.Clockwise : 0;
-  if (material.backFaceCulling) return side | (cullsFronts(material) ? DrawState.CullsFront : DrawState.CullsBack);
-  return side | (isLitOnBothSides(material) ? DrawState.TwoSided : 0);
+class Entry extends PlainMesh {
+  round: number = -1;
+  upright: Batch | null = null;
+  mirrored: Batch | null = null;
 }
 
 /**
- * Draws the rigid meshes with plain materials into one G-buffer on WebGPU, from render bundles. Through Babylon,
- * even with a stand-in, each would cost most of what it costs in the picture.
+ * Draws a camera's meshes into a G-buffer without their materials. Through Babylon, each would cost most of what it
+ * costs in the picture, and would need a second shader.
  */
-export class PlainSurfaces {
+export class PlainSurfaces implements LookSource {
+  /** Changes when a list would be drawn otherwise than the one before. */
+  version: number = 0;
   private readonly scene: Scene;
-  private readonly engine: WebGPUEngine;
-  private readonly gpu: GPUDevice;
-  private readonly uniforms: GPUBuffer;
-  private readonly pipelines: PlainPipelines;
-  private groups: DrawGroup[] = [];
-  private bundles: GPURenderBundle[] = [];
-  private readonly trail = new Trail();
+  private readonly painter: Painter;
+  private readonly places: Places;
+  private readonly entries = new Map<AbstractMesh, Entry>();
+  private readonly looks = new Map<Material, Look>();
+  private readonly listed: Batch[] = [];
+  /** The number of instances that each of them had in the list before. */
+  private readonly counts: number[] = [];
+  private listedCount: number = 0;
+  private round: number = 0;
+  private isDetailed: boolean = false;
+  private isReversed: boolean = false;
   private drawnInFrame: number = -1;
+  private users: number = 0;
+  private readonly observers: { remove(isDeferred: true): void }[];
 
-  constructor(
-    private readonly plugin: GBufferHost["plugin"],
+  private constructor(
+    private readonly host: GBufferHost,
     private readonly camera: Camera,
-    private readonly target: RenderTargetTexture,
   ) {
-    this.scene = camera.getScene();
-    this.engine = this.scene.getEngine() as WebGPUEngine;
-    const gpu = (this.gpu = gpuDeviceOf(this.scene)!);
-    this.uniforms = gpu.createBuffer({ label: "ray tracing camera", size: 4 * CAMERA.words, usage: UNIFORM_USAGE });
-    this.pipelines = new PlainPipelines(gpu, this.uniforms, gpuTextureOf(target.depthStencilTexture!)!.format);
+    const scene = (this.scene = host.scene);
+    this.places = new Places(scene);
+    this.painter = scene.getEngine().isWebGPU ? new BundlePainter(scene) : new GlPainter(scene.getEngine());
+    this.observers = [
+      scene.onMeshRemovedObservable.add((mesh) => this.dropMesh(mesh)),
+      scene.onMaterialRemovedObservable.add((material) => this.dropLook(material)),
+    ];
+  }
+
+  /** A camera's G-buffers share one. Each must `release` it. */
+  static of(host: GBufferHost, camera: Camera): PlainSurfaces {
+    let surfaces = byCamera.get(camera);
+    if (surfaces?.host !== host) byCamera.set(camera, (surfaces = new PlainSurfaces(host, camera)));
+    surfaces.users++;
+    return surfaces;
   }
 
   /** False while something changes how all of a scene's meshes are drawn. */
   static canDraw(scene: Scene): boolean {
-    const { isWebGPU, snapshotRendering } = scene.getEngine();
     const isSolid = !(scene.forceWireframe || scene.forcePointsCloud || isClipped(scene));
-    const hasHooks = scene.customLODSelector || scene.onBeforeRenderingGroupObservable.hasObservers();
-    return isWebGPU && !snapshotRendering && isSolid && !hasHooks;
+    return isSolid && !scene.getEngine().snapshotRendering && !scene.onBeforeRenderingGroupObservable.hasObservers();
   }
 
-  /** Starts a frame's list. */
+  /** Starts a list. */
   begin(): void {
-    // Buffers are written ahead of all that is not yet submitted, so an earlier draw would see this one's.
-    if (this.drawnInFrame === this.engine.frameId) submitPending(this.scene);
-    const wanted = 1 + Math.floor(this.scene.meshes.length / GROUP_SIZE);
-    if (wanted < 2 * this.groups.length && 2 * wanted > this.groups.length) return;
-    for (const group of this.groups) group.dispose();
-    this.groups = Array.from({ length: wanted }, () => new DrawGroup(this.engine, this.gpu));
+    const { useReverseDepthBuffer } = this.scene.getEngine();
+    this.submitEarlierDraw();
+    if (useReverseDepthBuffer !== this.isReversed) this.dropIdle(Infinity);
+    else if (this.round % IDLE_ROUNDS === 0) this.dropIdle(this.round - IDLE_ROUNDS);
+    this.isReversed = useReverseDepthBuffer;
+    this.listedCount = 0;
+    // The scene's own offset is of the active camera, which a frame graph has not set yet.
+    this.places.begin(this.scene.floatingOriginMode ? this.camera.globalPosition : Vector3.Zero());
+    this.startRound();
   }
 
-  /** Lists a mesh, or returns false if Babylon must draw it. The answer is the same for a mesh and its instances. */
-  take(receiver: AbstractMesh): boolean {
-    const mesh = (receiver as InstancedMesh).sourceMesh ?? receiver;
-    const { geometry, subMeshes } = mesh;
-    if (!geometry || !isRigid(mesh)) return false;
-    const { position, normal } = geometry.getVertexBuffers() ?? {};
-    const positions = gpuBufferOf(position);
-    const normals = gpuBufferOf(normal);
-    const indices = geometry.getIndexBuffer();
-    if (!positions || !normals || !indices) return false;
-    for (const subMesh of subMeshes) {
-      const material = drawnMaterialOf(mesh, subMesh);
-      if (!material || material.useLogarithmicDepth || !this.plugin.isPlain(material, mesh)) return false;
-    }
-    if (!receiver.isVisible || !receiver.isEnabled() || !(receiver.layerMask & this.camera.layerMask)) return true;
+  /** Has meshes and materials read again. */
+  startRound(): void {
+    this.round++;
+    this.isDetailed = this.host.needsOwnMaterials;
+  }
 
+  /** Starts to compile the mesh's shaders, and says whether they are done. Null if Babylon must draw it. */
+  prepare(mesh: Mesh): boolean | null {
+    const { isPlain, parts } = this.entryOf(mesh);
+    return isPlain ? parts.filter((part) => !this.painter.prepare(part)).length === 0 : null;
+  }
+
+  /**
+   * Lists a receiver, or returns false if Babylon must draw it. The answer is the same for all that share `mesh`.
+   * @param mesh The receiver's source, or its level of detail.
+   */
+  take(receiver: AbstractMesh, mesh: Mesh): boolean {
+    const entry = this.entryOf(mesh);
+    if (entry.parts.length === 0) return entry.isPlain;
     const world = receiver.getWorldMatrix();
-    this.trail.addNumbers(world.m);
-    this.trail.addNumber(writeCountOf(normal));
-    const isMirrored = world.determinant() < 0;
-    const depth = this.engine.useReverseDepthBuffer ? DrawState.ReverseDepth : 0;
-    // Ids often go up in even steps, which a hash evens out.
-    const group = this.groups[(Math.imul(receiver.uniqueId, 0x9e3779b1) >>> 8) % this.groups.length];
-    for (const subMesh of subMeshes) {
-      const state = depth | stateOf(drawnMaterialOf(mesh, subMesh)!, mesh, isMirrored);
-      const draw = {
-        pipeline: this.pipelines.find(state, position.effectiveByteStride, normal.effectiveByteStride),
-        positions,
-        positionOffset: position.effectiveByteOffset,
-        normals,
-        normalOffset: normal.effectiveByteOffset,
-        indices: indices.underlyingResource,
-        indexFormat: indices.is32Bits ? "uint32" : "uint16",
-        indexStart: subMesh.indexStart,
-        indexCount: subMesh.indexCount,
-      } as const;
-      group.add(draw, world, this.scene.floatingOriginOffset);
+    const batch = isMirrored(receiver)
+      ? (entry.mirrored ??= new Batch(entry, true, this.places))
+      : (entry.upright ??= new Batch(entry, false, this.places));
+    if (batch.round !== this.round) {
+      if (this.listed[this.listedCount] !== batch) this.version++;
+      this.listed[this.listedCount++] = batch;
+      batch.round = this.round;
+      batch.count = 0;
     }
+    batch.add(world);
     return true;
   }
 
-  /** Ends the list, and returns whether it differs from the last. */
-  finish(): boolean {
-    this.bundles = this.groups.flatMap((group) => group.finish(this.pipelines.startBundle) ?? []);
-    for (const bundle of this.bundles) this.trail.add(bundle);
-    return this.trail.finish();
+  /** Ends the list. */
+  finish(target: RenderTargetTexture): void {
+    const { listed, counts, listedCount, painter } = this;
+    let isChanged = this.places.upload() || counts.length !== listedCount;
+    if (listed.length !== listedCount) listed.length = listedCount;
+    for (let i = 0; i < listedCount; i++) {
+      const batch = listed[i];
+      const { recording, count } = batch;
+      if (!batch.record(painter, target) || batch.recording !== recording || counts[i] !== count) isChanged = true;
+      counts[i] = count;
+    }
+    if (!isChanged) return;
+    counts.length = listedCount;
+    this.version++;
   }
 
-  /** Draws the list into the pass that is open. */
-  draw({ view, projection, eye }: CameraPose): void {
-    const { engine, scene, bundles } = this;
-    if (bundles.length === 0) return;
-    const { width, height } = this.target.getSize();
+  lookOf(material: Material, known?: Look): Look {
+    if (known?.round === this.round) return known;
+    let look = this.looks.get(material);
+    if (!look) this.looks.set(material, (look = new Look(material)));
+    if (look.round !== this.round && look.read(this.host.plugin.takesEffects(material), this.isDetailed)) {
+      this.painter.updateLook(look);
+      this.version++;
+    }
+    look.round = this.round;
+    return look;
+  }
+
+  /** @param isAlone Whether to bind and clear the target. Otherwise Babylon has, and will draw more. */
+  draw({ view, projection, eye }: CameraPose, target: RenderTargetTexture, isAlone: boolean): void {
+    const { scene } = this;
+    const { width, height } = target.getSize();
     const camera = pack(CAMERA, {
       view: view.m,
       projection: projection.m,
-      eye: eye.subtract(scene.floatingOriginOffset).asArray(),
-      facing: scene.useRightHandedSystem ? -1 : 1,
+      eye: eye.subtract(this.places.origin).asArray(),
+      facing: scene.useRightHandedSystem ? 1 : -1,
       size: [width, height],
     });
-    this.gpu.queue.writeBuffer(this.uniforms, 0, camera);
-    renderPassOf(engine).executeBundles(bundles);
-    this.drawnInFrame = engine.frameId;
+    this.painter.draw(sortFrontToBack(this.listed, eye), camera, target, isAlone);
+    this.drawnInFrame = scene.getEngine().frameId;
   }
 
-  dispose(): void {
-    for (const group of this.groups) group.dispose();
-    destroyAfterFrame(this.engine, this.uniforms);
+  /** Buffers are written ahead of all that is not yet submitted, so an earlier draw would see the next one's. */
+  submitEarlierDraw(): void {
+    const { isWebGPU, frameId } = this.scene.getEngine();
+    if (isWebGPU && this.drawnInFrame === frameId) submitPending(this.scene);
+    this.drawnInFrame = -1;
+  }
+
+  release(): void {
+    if (--this.users > 0) return;
+    if (byCamera.get(this.camera) === this) byCamera.delete(this.camera);
+    for (const observer of this.observers) observer.remove(true);
+    this.dropIdle(Infinity);
+    this.places.dispose();
+    this.painter.dispose();
+  }
+
+  private entryOf(mesh: Mesh): Entry {
+    let entry = this.entries.get(mesh);
+    if (!entry) this.entries.set(mesh, (entry = new Entry(mesh)));
+    if (entry.round !== this.round && entry.update(this)) this.version++;
+    entry.round = this.round;
+    return entry;
+  }
+
+  private dropIdle(before: number): void {
+    for (const [mesh, { round }] of this.entries) if (round < before) this.dropMesh(mesh);
+    for (const [material, { round }] of this.looks) if (round < before) this.dropLook(material);
+  }
+
+  private dropMesh(mesh: AbstractMesh): void {
+    const entry = this.entries.get(mesh);
+    if (!entry) return;
+    entry.upright?.dispose();
+    entry.mirrored?.dispose();
+    this.entries.delete(mesh);
+  }
+
+  private dropLook(material: Material): void {
+    const look = this.looks.get(material);
+    if (!look) return;
+    this.painter.dropLook(look);
+    this.looks.delete(material);
   }
 }

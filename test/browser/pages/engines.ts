@@ -19,6 +19,7 @@ import { Scene } from "@babylonjs/core/scene.js";
 import * as plugin from "../../../src/pure.js";
 import { EXPECTED_RECEIVERS, lineUp } from "../../effects/lineUp.js";
 import { moveEverything } from "../../render/motionRig.js";
+import { compareSurfaces, createBowls, FACES, SHAPES } from "../../render/surfaceRig.js";
 
 const { EnableRayTracing, RayTracedAmbientOcclusion, RayTracedGlobalIllumination, RayTracedShadowGenerator } = plugin;
 let engine, size;
@@ -167,6 +168,12 @@ const cases = {
   },
 
   motion: () => moveEverything(engine),
+
+  async surfaces() {
+    const results = [];
+    for (const edits of [FACES, SHAPES]) results.push(await compareSurfaces(await createBowls(engine, edits)));
+    return results;
+  },
 
   async contextLoss() {
     const { scene, sun } = createYard();
