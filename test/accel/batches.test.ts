@@ -124,22 +124,25 @@ describe("when the GPU fails", () => {
     );
   }
 
-  it.each([/rtHeap/, /ray tracing keys/, /^pose/])("to allocate %s, the CPU answers for the call", async (label) => {
-    const { scene, rt, boxes, warn } = await start("auto");
-    spoilBuffers(label);
-    const floor = createFloor(scene, -5, 120);
-    floor.position.x = -1.5;
-    addMorph(floor, (value) => value);
-    const first = [distanceAt(rt), rt.traceRaysAsync(down(2.1))];
-    floor.position.y = -3;
-    boxes[1].position.y = -20;
-    const second = [distanceAt(rt), distanceAt(rt, 2.1)];
-    const [onFloor, onBox, ...later] = await Promise.all([...first, ...second]);
-    expect([onFloor, onBox.t(0), ...later]).toEqual(near([5, 10.5, 3, 19.5]));
-    expect(onBox.hitGroup(0).mesh).toBe(boxes[1]);
-    expect(rt.getStatistics()).toMatchObject({ backend: "cpu", gpuBytes: 0 });
-    expect(warn.mock.calls).toEqual([[expect.stringMatching(/continues on the CPU.*size/s)]]);
-  });
+  it.each([/rtHeap/, /ray tracing keys/, /rtRigs/, /posed/])(
+    "to allocate %s, the CPU answers for the call",
+    async (label) => {
+      const { scene, rt, boxes, warn } = await start("auto");
+      spoilBuffers(label);
+      const floor = createFloor(scene, -5, 120);
+      floor.position.x = -1.5;
+      addMorph(floor, (value) => value);
+      const first = [distanceAt(rt), rt.traceRaysAsync(down(2.1))];
+      floor.position.y = -3;
+      boxes[1].position.y = -20;
+      const second = [distanceAt(rt), distanceAt(rt, 2.1)];
+      const [onFloor, onBox, ...later] = await Promise.all([...first, ...second]);
+      expect([onFloor, onBox.t(0), ...later]).toEqual(near([5, 10.5, 3, 19.5]));
+      expect(onBox.hitGroup(0).mesh).toBe(boxes[1]);
+      expect(rt.getStatistics()).toMatchObject({ backend: "cpu", gpuBytes: 0 });
+      expect(warn.mock.calls).toEqual([[expect.stringMatching(/continues on the CPU.*size/s)]]);
+    },
+  );
 
   it('to allocate, "gpu" rejects with the cause, and starts afresh', async () => {
     const { scene, rt } = await start("gpu");
@@ -162,10 +165,13 @@ describe("when the GPU fails", () => {
   });
 
   it("to start, the CPU answers", async () => {
-    vi.spyOn(gpuEngine._device, "createComputePipelineAsync").mockRejectedValue(new Error("no compiler"));
+    // The shared engine has its kernels already.
+    const engine = await createWebGpuEngine();
+    onTestFinished(() => engine.dispose());
+    vi.spyOn(engine._device, "createComputePipelineAsync").mockRejectedValue(new Error("no compiler"));
     vi.spyOn(Logger, "Warn").mockImplementation(() => {});
-    expect((await start("auto")).rt.backend).toBe("cpu");
-    await expect(start("gpu")).rejects.toThrow("no compiler");
+    expect((await start("auto", engine)).rt.backend).toBe("cpu");
+    await expect(start("gpu", engine)).rejects.toThrow("no compiler");
   });
 
   it("to offer 256 threads, as in compatibility mode, the CPU answers", async () => {

@@ -122,7 +122,7 @@ export class Movers {
     seen[at + Seen.Id] = isShown ? entry.order + 1 : 0;
     if (!isShown) return;
 
-    const { world } = entry;
+    const world = this.model.transforms.worlds[slot];
     const wasSeen = seenId === seen[at + Seen.Id];
     const history = this.followShape(shape, wasSeen ? seen[at + Seen.ShapeVersion] : -1);
     const record = list.extend(MOVER.words + ROWS_WORDS);
