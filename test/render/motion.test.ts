@@ -1,12 +1,17 @@
 import "@babylonjs/core/Cameras/universalCamera.js";
+import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
 import { Viewport } from "@babylonjs/core/Maths/math.viewport.js";
-import { Matrix } from "@babylonjs/core/Maths/math.vector.js";
+import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
+import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
+import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { SubMesh } from "@babylonjs/core/Meshes/subMesh.js";
-import { afterEach, expect, it } from "vitest";
-import { EnableRayTracing } from "../../src/pure.js";
-import { useEngine } from "../effects/shadowRig.js";
+import { afterEach, expect, it, vi } from "vitest";
+import { EnableRayTracing, RayTracedAmbientOcclusion } from "../../src/pure.js";
+import { EffectList } from "../../src/render/frame/effectList.js";
+import { drawNow, emptyStage, keep, matte, useEngine } from "../effects/shadowRig.js";
+import { addSkeleton } from "../support/scenes.js";
 import { ALL_MOVED, expectEverythingMoved, expectMoved } from "./motionChecks.js";
 import { createCast, moveEverything, watchMotion } from "./motionRig.js";
 
@@ -96,4 +101,33 @@ it("keeps its precision ten million units from the origin, while the anchor move
   expect(EnableRayTracing(scene).batches.current.anchor).not.toEqual(anchor);
   expect(Object.keys(result.moving).length).toBeGreaterThan(3);
   expectMoved(result, Object.keys(result.moving).sort());
+});
+
+it("brings the occlusion on a moving and on a skinned receiver nearer to what it is at rest", async () => {
+  const { scene, sun } = emptyStage(shared.engine, { eye: [0, 7, -1] });
+  EnableRayTracing(scene).targetFrameRate = 0;
+  sun.dispose();
+  new HemisphericLight("sky", Vector3.Up(), scene);
+  const block = CreateBox("block", { size: 1.5 }, scene);
+  block.position.y = 1;
+  const ground = CreateGround("ground", { width: 30, height: 30 }, scene);
+  ground.position.y = 0.25;
+  const deck = Object.assign(Mesh.MergeMeshes([ground, block]), { material: matte(scene), receiveShadows: true });
+  const limb = addSkeleton(deck);
+  await new RayTracedAmbientOcclusion(scene, { radius: 3 }).whenReadyAsync();
+  await scene.whenReadyAsync();
+  const converged = keep("receiver-converged", await drawNow(scene, 24));
+
+  /** Of the picture in which the node arrives where it was at rest. */
+  async function errorOf(node, name) {
+    let time = -10;
+    const observer = scene.onBeforeRenderObservable.add(() => (node.position = new Vector3(0.1 * ++time, 0, 0)));
+    const { data } = keep(`receiver-${node.name}-${name}`, await drawNow(scene, -time));
+    observer.remove();
+    return Math.sqrt(data.reduce((sum, value, at) => sum + (value - converged.data[at]) ** 2, 0) / data.length);
+  }
+  const followed = [await errorOf(deck, "followed"), await errorOf(limb, "followed")];
+  vi.spyOn(EffectList.of(EnableRayTracing(scene)).runner.motion, "imageOf").mockReturnValue(null);
+  const unfollowed = await errorOf(deck, "unfollowed");
+  for (const error of followed) expect(error).toBeLessThan(0.85 * unfollowed);
 });
