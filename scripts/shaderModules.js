@@ -38,18 +38,18 @@ function bindingLayout(variable, reflection) {
   return { texture: { sampleType: { u: "uint", i: "sint", f: float }[scalarOf(type)], viewDimension } };
 }
 
-/** The WGSL of a value that starts at a byte of a record in `array`. */
-function readValue(array, type, offset) {
+/** The WGSL of a value that starts at a byte of a record, whose quads are `quad0`, `quad1`... */
+function readValue(type, offset) {
   if (type.isStruct) {
-    return `${type.name}(${type.members.map((field) => readValue(array, field.type, offset + field.offset)).join(", ")})`;
+    return `${type.name}(${type.members.map((field) => readValue(field.type, offset + field.offset)).join(", ")})`;
   }
   const [, columns, rows = 1] = /^(?:vec|mat(\d)x)(\d)/.exec(type.name) ?? [];
   if (type.isArray || columns) {
     const [count, part] = columns ? [+columns, { name: `vec${rows}f` }] : [type.count, type.format];
-    const parts = Array.from({ length: count }, (_, i) => readValue(array, part, offset + (i * type.size) / count));
+    const parts = Array.from({ length: count }, (_, i) => readValue(part, offset + (i * type.size) / count));
     return `${type.name}(${parts.join(", ")})`;
   }
-  const words = `${array}[quad + ${offset >> 4}u].${"xyzw".substr((offset / 4) & 3, rows)}`;
+  const words = `quad${offset >> 4}.${"xyzw".substr((offset / 4) & 3, rows)}`;
   const scalar = scalarOf(type);
   return scalar === "u" ? words : `bitcast<${rows > 1 ? `vec${rows}${scalar}` : `${scalar}32`}>(${words})`;
 }
@@ -83,8 +83,9 @@ export function compileShaderModule(text, extension = "") {
   const loaders = marked.map((declaration) => {
     const struct = reflection.getStructInfo(/struct (\w+)/.exec(declaration)[1]);
     records[struct.name] = recordLayout(struct);
-    const value = readValue(RECORD.exec(declaration)[1], struct, 0);
-    return `fn load${struct.name}(quad: u32) -> ${struct.name} { return ${value}; }`;
+    const [, array] = RECORD.exec(declaration);
+    const loads = Array.from({ length: Math.ceil(struct.size / 16) }, (_, i) => `let quad${i} = ${array}[at + ${i}u];`);
+    return `fn load${struct.name}(at: u32) -> ${struct.name} { ${loads.join(" ")} return ${readValue(struct, 0)}; }`;
   });
   const code = [...own.filter((one) => !isResource(one)), ...loaders].join("\n");
   const fields = JSON.stringify({ code, bindings, records }).slice(1, -1);

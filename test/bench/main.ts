@@ -20,10 +20,12 @@ import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuScenes } from "./suites/gpuScenes.js";
 import { gpuShadows } from "./suites/gpuShadows.js";
+import { gpuStart } from "./suites/gpuStart.js";
 import { gpuTrace } from "./suites/gpuTrace.js";
 
 const suites = {
   "gpu-cold-start": gpuColdStart,
+  "gpu-start": gpuStart,
   "gpu-trace": gpuTrace,
   "gpu-build": gpuBuild,
   "gpu-memory": gpuMemory,

@@ -17,8 +17,8 @@ const layout = recordOf(module, "Thing");
 it("loads a record's fields from where WGSL lays them out", () => {
   expect(layout.words).toBe(16);
   expect(module.code).toContain(
-    "Thing(table[quad + 0u].x, bitcast<vec3f>(table[quad + 1u].xyz), bitcast<f32>(table[quad + 1u].w), " +
-      "mat2x3f(bitcast<vec3f>(table[quad + 2u].xyz), bitcast<vec3f>(table[quad + 3u].xyz)))",
+    "let quad3 = table[at + 3u]; return Thing(quad0.x, bitcast<vec3f>(quad1.xyz), bitcast<f32>(quad1.w), " +
+      "mat2x3f(bitcast<vec3f>(quad2.xyz), bitcast<vec3f>(quad3.xyz)))",
   );
 });
 

@@ -2,6 +2,8 @@
 import type { IClipPlanesHolder } from "@babylonjs/core/Misc/interfaces/iClipPlanesHolder.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { kindOf } from "./kind.js";
 
@@ -10,10 +12,18 @@ export const CLIP_PLANES = ["clipPlane", "clipPlane2", "clipPlane3", "clipPlane4
 const SKYBOX_MODE = 5;
 /** `Material.ClockWiseSideOrientation`. */
 const CLOCKWISE = 0;
+/** `Material.TriangleFillMode` and `TriangleStripDrawMode`. */
+const TRIANGLE_MODES = [0, 7];
 
 /** The scene's `forceWireframe` and `forcePointsCloud` are debug views, and do not count. */
 export function fillModeOf(material: Material | null, mesh: Mesh): number {
   return mesh.overrideRenderingFillMode ?? material?.fillMode ?? 0;
+}
+
+/** As opposed to lines or points. */
+export function drawsTriangles(material: Material | null, mesh: AbstractMesh): boolean {
+  const source = mesh.isAnInstance ? (mesh as InstancedMesh).sourceMesh : (mesh as Mesh);
+  return TRIANGLE_MODES.includes(fillModeOf(material, source));
 }
 
 /** Whether it draws only the backs of triangles. */

@@ -1,12 +1,41 @@
-import type { MaterialCode } from "../../render/composite/materialCode.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import { drawsTriangles } from "../../babylon/material/faces.js";
+import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import inlineShadows from "./inlineShadows.wgsl";
+import { estimatePixels } from "./screenCoverage.js";
+
+/** For each fragment and soft light. */
+const MAX_RAYS = 12;
+/** Of a light's rays in a frame. The rest are the G-buffer's, which cost less and are denoised. */
+const INLINE_SHARE = 1 / 4;
+/** Leaves room for the number of rays in the same float. */
+const MAX_DARKNESS = 1 - 2 ** -16;
+
+/** One light's shadow as of this frame. */
+export interface InlineShadow {
+  readonly generator: { readonly darkness: number; readonly rayBudget: number };
+  /** In the scene's light table; -1 if it has no shadow now. */
+  readonly lightId: number;
+  /** 0 for a hard shadow. */
+  readonly radius: number;
+  readonly casterSet: number;
+}
+
+/** Where Babylon's standard or glTF falloff gives a lamp no light, it needs no ray. The physical one never ends. */
+function noteFalloff({ family, lights }: MaterialTarget): string[] {
+  if (family !== "standard" && family !== "pbr") return [];
+  const endless = lights.flatMap((_, slot) => [`IESLIGHTTEXTURE${slot}`, `LIGHT_FALLOFF_PHYSICAL${slot}`]);
+  const condition = ["USEPHYSICALLIGHTFALLOFF", ...endless].map((name) => `!defined(${name})`).join(" && ");
+  return [`#if ${condition}`, "rtDoLampsEnd = true;", "#endif"];
+}
 
 /** For a fragment that no signal describes. `channels` has an index into the shadows, or -1, for each light slot. */
-export function inlineCode(channels: readonly number[]): MaterialCode {
+export function inlineCode(channels: readonly number[], target: MaterialTarget): MaterialCode {
   const used = channels.filter((channel) => channel >= 0);
   const uniforms = ["rtShadowOrigin", ...used.map((channel) => `rtShadow${channel}`)];
-  const trace = (isTranslucent: boolean): string =>
-    `rtShadowFragment(uniforms.rtShadowOrigin.xyz, vec2u(fragmentInputs.position.xy), ${isTranslucent});`;
+  // A line is too thin to show a penumbra's grain.
+  const maxRays = drawsTriangles(target.material, target.mesh) ? MAX_RAYS : 1;
   return {
     tracesRays: true,
     readsShape: true,
@@ -18,8 +47,33 @@ export function inlineCode(channels: readonly number[]): MaterialCode {
     ].join("\n"),
     begin: [
       ...used.map((channel, i) => `rtShadowLights[${i}] = uniforms.rtShadow${channel};`),
-      `#if defined(SS_TRANSLUCENCY) || defined(REFRACTED_LIGHTS)\n${trace(true)}\n#else\n${trace(false)}\n#endif`,
+      "#if defined(SS_TRANSLUCENCY) || defined(REFRACTED_LIGHTS)\nrtIsTranslucent = true;\n#endif",
+      ...noteFalloff(target),
+      `rtShadowFragment(uniforms.rtShadowOrigin.xyz, vec2u(fragmentInputs.position.xy), ${maxRays}u);`,
     ].join("\n"),
     lightVisibility: channels.map((channel) => (channel < 0 ? undefined : `rtShadowValues[${used.indexOf(channel)}]`)),
   };
+}
+
+/** Shares each light's budget out among the fragments that trace their own rays. */
+export class InlineBudget {
+  private pixels: number = 0;
+  private lastPixels: number = 0;
+
+  beginFrame(): void {
+    this.lastPixels = this.pixels;
+    this.pixels = 0;
+  }
+
+  /** Counts a draw, and sets its lights. `share` is the governor's. */
+  bind(effect: Effect, mesh: Mesh, shadows: readonly InlineShadow[], share: number): void {
+    if (drawsTriangles(mesh.material, mesh)) this.pixels += estimatePixels(mesh);
+    const raysPerBudget = (share * INLINE_SHARE) / Math.max(this.pixels, this.lastPixels, 1);
+    shadows.forEach(({ lightId, radius, casterSet, generator }, channel) => {
+      const soft = Math.min(Math.max(Math.floor(generator.rayBudget * raysPerBudget), 1), MAX_RAYS);
+      const rays = lightId < 0 ? 0 : radius > 0 ? soft : 1;
+      const darkness = Math.min(generator.darkness, MAX_DARKNESS);
+      effect.setFloat4(`rtShadow${channel}`, lightId, radius, casterSet, rays + darkness);
+    });
+  }
 }

@@ -1,34 +1,59 @@
 // Shadows of a fragment that is not in the G-buffer. There is no history, so a soft light takes several rays.
-// RT_INLINE_COUNT lights are in `rtShadowLights`, each as its id (negative if it is off), radius, caster set and darkness.
+// RT_INLINE_COUNT lights are in `rtShadowLights`. Each has its id, radius and caster set, and then its number of rays plus
+// its darkness, which is below 1. All zeros is a light with no shadow.
 
 import "./shadowRay.wgsl";
 extern RT_INLINE_COUNT;
 extern rtPosition, rtNormal, rtFaceNormal, rtFromEye, rtHeight, rtSide;
 
-const RT_INLINE_SAMPLES: u32 = 12u;
-
 var<private> rtShadowLights: array<vec4f, RT_INLINE_COUNT>;
 var<private> rtShadowValues: array<f32, RT_INLINE_COUNT>;
+var<private> rtIsTranslucent: bool;
+// Whether the material gives no light beyond a lamp's range and cone.
+var<private> rtDoLampsEnd: bool;
+
+fn rtIsOutOfReach(light: RtLight, position: vec3f) -> bool {
+  let offset = position - light.position;
+  let isBeyondRange = (light.kind == RT_LIGHT_POINT || light.kind == RT_LIGHT_SPOT) && length(offset) > light.range;
+  return isBeyondRange || (light.kind == RT_LIGHT_SPOT && dot(offset, light.direction) < (light.coneCosine - 1e-3) * length(offset));
+}
 
 // `origin` is where the shader's world has its origin in the space of the TLAS.
-fn rtShadowFragment(origin: vec3f, pixel: vec2u, isTranslucent: bool) {
+fn rtShadowFragment(origin: vec3f, pixel: vec2u, maxRays: u32) {
   var surface: RtSurface;
-  surface.isTranslucent = isTranslucent;
+  surface.isTranslucent = rtIsTranslucent;
   surface.position = rtPosition + origin;
   surface.faceNormal = rtFaceNormal;
   surface.normal = rtNormal;
   surface.height = rtHeight;
   surface.displacedSide = u32(rtSide);
   surface.error = (length(rtPosition) + length(rtFromEye)) * RT_ROUNDING;
-  for (var slot = 0u; slot < RT_INLINE_COUNT; slot++) {
-    let shadow = rtShadowLights[slot];
-    let count = select(select(1u, RT_INLINE_SAMPLES, shadow.y > 0.0), 0u, shadow.x < 0.0);
-    let shift = rtLattice(pixel, 0u);
-    var blocked = 0.0;
-    for (var i = 0u; i < count; i++) {
-      let u = vec2f((f32(i) + shift.x) / f32(count), fract(f32(i) * 0.618034 + shift.y));
-      blocked += (1.0 - rtShadowVisibility(surface, u32(shadow.x), shadow.y, u32(shadow.z), u, fract(f32(i) * 0.7548777 + shift.x))) / f32(count);
+  let shift = rtLattice(pixel, 0u);
+  var stack: RtStack;
+  var search: RtSearch;
+  rtEndSearch(&search);
+  var slot = 0u;
+  var started = 0u;
+  var blocked = 0.0;
+  // One loop takes every turn of every ray of every light.
+  for (var turn = 0u; turn < RT_MAX_TURNS && slot < RT_INLINE_COUNT; turn++) {
+    if (!rtIsSearching(&search)) {
+      let shadow = rtShadowLights[slot];
+      let count = min(u32(shadow.w), maxRays);
+      blocked += select(0.0, 1.0 - rtShadowOf(search.committed).transmittance, started > 0u);
+      if (started < count && !(rtDoLampsEnd && rtIsOutOfReach(rtLight(u32(shadow.x)), surface.position))) {
+        let i = f32(started);
+        let u = vec2f((i + shift.x) / f32(count), fract(i * 0.618034 + shift.y));
+        let toLight = rtShadowRay(surface, u32(shadow.x), shadow.y, u, fract(i * 0.7548777 + shift.x));
+        search = rtBeginShadow(toLight, u32(shadow.z));
+        started++;
+      } else {
+        rtShadowValues[slot] = 1.0 - blocked / f32(max(count, 1u)) * (1.0 - fract(shadow.w));
+        slot++;
+        started = 0u;
+        blocked = 0.0;
+      }
     }
-    rtShadowValues[slot] = 1.0 - blocked * (1.0 - shadow.w);
+    rtTakeTurn(&search, &stack, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);
   }
 }

@@ -1,5 +1,6 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
 import type { Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
@@ -7,7 +8,7 @@ import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { ALL_CASTERS, type CasterSet } from "../../render/scene/casterSets.js";
 import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
-import { inlineCode } from "./inlineShadows.js";
+import { InlineBudget, inlineCode } from "./inlineShadows.js";
 import traceShadows from "./traceShadows.wgsl";
 
 const CHANNELS = [0, 1, 2, 3];
@@ -33,6 +34,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   private readonly casterSets = new Map<RayTracedShadowGenerator, { set: CasterSet; version: number }>();
   private lastState: string = "";
   private hasChanged: boolean = true;
+  private readonly inline = new InlineBudget();
   private readonly kernel = this.runner.traced.createKernel("shadows", traceShadows);
 
   get layerCount(): number {
@@ -68,7 +70,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   materialCode(target: MaterialTarget): MaterialCode | null {
     const channels = target.lights.map((light) => this.effects.findIndex((generator) => generator.light === light));
     if (!target.mesh.receiveShadows || channels.every((channel) => channel < 0)) return null;
-    if (!target.isOnScreen) return inlineCode(channels);
+    if (!target.isOnScreen) return inlineCode(channels, target);
     const read = (channel: number): string =>
       `rtSignal(${this.firstLayer + (channel >> 2)}, vec4(1.0))[${channel & 3}]`;
     return {
@@ -94,6 +96,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   override beginFrame(): void {
+    this.inline.beginFrame();
     const { scene, traced } = this.runner;
     this.shadows = this.effects.map((generator) => {
       const { light, isSoft, darkness } = generator;
@@ -120,14 +123,12 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
     }
   }
 
-  override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget): void {
+  override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget, mesh: Mesh): void {
     if (isOnScreen) return;
     const { x, y, z } = this.runner.scene.floatingOriginOffset;
     const { anchor } = this.runner.traced;
     effect.setFloat4("rtShadowOrigin", x - anchor[0], y - anchor[1], z - anchor[2], 0);
-    this.shadows.forEach(({ lightId, radius, casterSet, generator }, channel) => {
-      effect.setFloat4(`rtShadow${channel}`, lightId, radius, casterSet, generator.darkness);
-    });
+    this.inline.bind(effect, mesh, this.shadows, this.runner.governor.share);
   }
 
   override dispose(): void {

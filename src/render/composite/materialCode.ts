@@ -2,6 +2,7 @@ import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { MaterialKind } from "../../babylon/material/kind.js";
 import type { ShaderModule } from "../../shader/module.js";
 import type { Language } from "../backend/backend.js";
@@ -55,7 +56,7 @@ export interface MaterialEffect {
   /** What to add to one material's shader, or null if nothing. */
   materialCode(target: MaterialTarget): MaterialCode | null;
   /** Sets what `materialCode` declared for `target`, which stands for all that got the same code. It runs for every draw. */
-  bindMaterial(effect: Effect, target: MaterialTarget): void;
+  bindMaterial(effect: Effect, target: MaterialTarget, mesh: Mesh): void;
 }
 
 const PARTS = ["declarations", "begin"] as const;

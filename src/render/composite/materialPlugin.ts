@@ -175,7 +175,7 @@ export class MaterialPlugin implements ShaderHooks {
       effect.setMatrix("rtProjectionMatrix", scene.getProjectionMatrix());
     }
     if (code.tracesRays) host.backend.bindToEffect(effect, host.traced.resources);
-    for (const technique of binding.techniques) technique.bindMaterial(effect, binding.target);
+    for (const technique of binding.techniques) technique.bindMaterial(effect, binding.target, mesh);
   }
 
   dispose(): void {

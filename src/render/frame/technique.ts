@@ -1,5 +1,6 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { MaterialCode, MaterialEffect, MaterialTarget } from "../composite/materialCode.js";
 import type { RayTracedEffect } from "./effect.js";
 import type { EffectRunner } from "./runner.js";
@@ -64,7 +65,7 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
   /** Fills its layers with `view.dispatch`, once the view's G-buffer is drawn. */
   render(_view: View): void {}
 
-  bindMaterial(_effect: Effect, _target: MaterialTarget): void {}
+  bindMaterial(_effect: Effect, _target: MaterialTarget, _mesh: Mesh): void {}
 
   dispose(): void {}
 }

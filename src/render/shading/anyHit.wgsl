@@ -1,8 +1,8 @@
 // Shadow rays and closest-hit rays, and the any-hit test that filters their hits.
 
-import "../../device/gpu/trace/walk.wgsl";
 import "../scene/tables.wgsl";
 import "./random.wgsl";
+import "./turn.wgsl";
 extern RT_HAS_ALPHA;
 
 const RT_FAR: f32 = 1e30;
@@ -82,10 +82,12 @@ fn rtIsFront(found: RtFound) -> bool {
   return rtFrontFace(found.isFront, rtLoadInstanceFields(found.instance).y >> 24u);
 }
 
-fn rtSearch(ray: RayDescriptor, flags: u32) -> RtFound {
+fn rtFinishSearch(begun: RtSearch, flags: u32) -> RtFound {
   var stack: RtStack;
-  var search = rtBeginSearch(rtTlas(), 0xffu, ray);
-  rtContinueSearch(&search, &stack, flags | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);
+  var search = begun;
+  for (var turn = 0u; turn < RT_MAX_TURNS && rtIsSearching(&search); turn++) {
+    rtTakeTurn(&search, &stack, flags);
+  }
   return search.committed;
 }
 
@@ -96,18 +98,27 @@ struct RtShadow {
   group: u32,
 }
 
-fn rtTraceShadow(ray: RayDescriptor, casterSet: u32) -> RtShadow {
-  rtFilter = RtFilter(ray, casterSet, true, false, 0u, 1.0, -1.0, 0u);
-  let found = rtSearch(ray, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);
+// A ray with a negative end counts as blocked.
+fn rtBeginShadow(ray: RayDescriptor, casterSet: u32) -> RtSearch {
+  rtFilter = RtFilter(ray, casterSet, true, false, 0u, f32(!(ray.tMax < 0.0)), -1.0, 0u);
+  return rtBeginSearch(rtTlas(), 0xffu, ray);
+}
+
+// Of the ray that was begun last, once its search has found this.
+fn rtShadowOf(found: RtFound) -> RtShadow {
   let isStopped = found.record != 0u;
   return RtShadow(select(rtFilter.transmittance, 0.0, isStopped), select(rtFilter.dimmedAt, found.t, isStopped), rtFilter.group);
+}
+
+fn rtTraceShadow(ray: RayDescriptor, casterSet: u32) -> RtShadow {
+  return rtShadowOf(rtFinishSearch(rtBeginShadow(ray, casterSet), RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH));
 }
 
 // The record of a miss is 0. A blended surface stops a ray with the probability of its opacity.
 fn rtTraceClosest(ray: RayDescriptor, seed: u32, casterSet: u32, skipsBacks: bool) -> RtFound {
   rtFilter = RtFilter(ray, casterSet, false, skipsBacks, seed, 1.0, -1.0, 0u);
   rtFlatBack.record = 0u;
-  let found = rtSearch(ray, RAY_FLAG_NONE);
+  let found = rtFinishSearch(rtBeginSearch(rtTlas(), 0xffu, ray), RAY_FLAG_NONE);
   if (RT_HAS_ALPHA && rtFlatBack.record != 0u && (found.record == 0u || rtFlatBack.t < 0.9999 * found.t)) {
     return rtFlatBack;
   }

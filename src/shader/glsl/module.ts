@@ -161,7 +161,7 @@ export class Module {
   private declareQuads(name: string, tokens: Tokens): Value {
     if (!tokens.list.join("").endsWith(`read>${name}:array<vec4u>;`)) tokens.fail(`nothing stands in for "${name}"`);
     const code = name.startsWith("rt") ? name : this.prefix + name;
-    const texel = `texelFetch(${code}, ivec2(a % ${ROW_QUADS}u, a / ${ROW_QUADS}u), 0)`;
+    const texel = `texelFetch(${code}, ivec2(a & ${ROW_QUADS - 1}u, a >> ${Math.log2(ROW_QUADS)}), 0)`;
     const load = (index: Value): Value => this.helper(`${name}At`, [coerce(index, "uint")], vector("uint", 4), texel);
     const binding = { code, type: { glsl: "usampler2D" }, load };
     this.lines.add(`uniform highp usampler2D ${code};`);

@@ -30,6 +30,8 @@ const RT_MISSED: u32 = 0xffffffffu;
 // In place of a child, when a tree has been searched to its end.
 const RT_TREE_END: u32 = 0xffffffffu;
 const RT_MAX_T: f32 = 0x1p126f;
+// No search takes this many turns. Chrome guards a loop with no bound by a 64-bit counter, which costs 5%.
+const RT_MAX_TURNS: u32 = 0xfffffff0u;
 
 struct RtSearch {
   origin: vec3f,
@@ -164,10 +166,16 @@ fn rtIsCulledByFacing(flags: u32, instanceFlags: u32, isFront: bool) -> bool {
     (instanceFlags & RT_INSTANCE_TRIANGLE_CULL_DISABLE) == 0u;
 }
 
-// Tests the first primitive of the leaf and takes it off. Returns true if the caller must decide about it.
-fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bool) -> bool {
+// Takes the first primitive off the leaf, and returns its record.
+fn rtTakePrimitive(s: ptr<function, RtSearch>) -> u32 {
   let record = (*s).tree.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_PRIMITIVE_QUADS;
   (*s).child -= (1u << RT_LEAF_COUNT_SHIFT) - 1u;
+  return record;
+}
+
+// Tests the first primitive of the leaf and takes it off. Returns true if the caller must decide about it.
+fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bool) -> bool {
+  let record = rtTakePrimitive(s);
   let corners = rtHeapGather3(record, 0u, 1u, 2u);
   let v0 = bitcast<vec3f>(corners[0].xyz);
   let v1 = bitcast<vec3f>(corners[1].xyz);

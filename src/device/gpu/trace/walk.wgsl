@@ -49,8 +49,7 @@ fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags:
 // Runs until there is a candidate (true) or the search is over (false). A turn of the loop takes at most one node and
 // then two primitives: inner loops would keep the rest of a subgroup waiting.
 fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
-  // No search takes this many turns. Chrome guards a loop with no bound by a 64-bit counter, which costs 5%.
-  for (var turn = 0u; turn < 0xfffffff0u; turn++) {
+  for (var turn = 0u; turn < RT_MAX_TURNS; turn++) {
     let isEmptyLeaf = ((*s).child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD;
     if (isEmptyLeaf) {
       (*s).child = rtPop(s, stack);

@@ -1,0 +1,41 @@
+// What the start of effects does to a scene that is being drawn. It runs on either engine.
+const LIT_FRAMES = 10;
+const FRAME_MILLISECONDS = 16;
+
+/** Records the time between the turns of the event loop, which is the length of whatever ran between them. */
+function watchBlocks(now) {
+  const { port1, port2 } = new MessageChannel();
+  let [last, longest] = [now(), 0];
+  port1.onmessage = () => {
+    longest = Math.max(longest, now() - last);
+    last = now();
+    setTimeout(() => port2.postMessage(0));
+  };
+  port2.postMessage(0);
+  return () => (port1.close(), longest);
+}
+
+/**
+ * Calls `add` while frames are drawn. Gives the longest block until some frames after all is ready, and the time to the
+ * first of those.
+ */
+export async function timeStart(scene, add, now = () => performance.now()) {
+  const engine = scene.getEngine();
+  engine.customAnimationFrameRequester = {
+    requestAnimationFrame: (draw) => +setTimeout(draw, FRAME_MILLISECONDS),
+    cancelAnimationFrame: clearTimeout,
+  };
+  const nextFrame = () => new Promise((resolve) => engine.onEndFrameObservable.addOnce(resolve));
+  const draw = () => scene.render();
+  const stop = watchBlocks(now);
+  const start = now();
+  engine.runRenderLoop(draw);
+  const added = add();
+  await Promise.all(added.map((one) => one.whenReadyAsync?.()));
+  await nextFrame();
+  const firstLit = now() - start;
+  for (let frame = 0; frame < LIT_FRAMES; frame++) await nextFrame();
+  await new Promise((resolve) => setTimeout(resolve, 5));
+  engine.stopRenderLoop(draw);
+  return { longest: stop(), firstLit, added };
+}
