@@ -210,7 +210,7 @@ it("samples each choice of the BSDF's lobes by the pdf that it reports", async (
 describe("hit shading", () => {
   const body = `let found = rtTraceClosest(RayDescriptor(a.xyz, 0.0, b.xyz, RT_FAR), 0u, RT_ALL_CASTERS, false);
     let hit = rtDescribeHit(found, b.xyz, true);
-    let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, vec2f(0.5), 0.5, 0u, 1u);
+    let direct = rtChooseLight(hit, rtLambert(hit.normal, vec3f(1.0)), RT_FROM_LIGHTS, RT_FROM_LIGHTS, vec2f(0.5), 0.5, 0u, 1u);
     return mat4x4f(vec4f(hit.base, hit.metallic), vec4f(hit.emission, hit.roughness), vec4f(hit.normal, 0.0), vec4f(direct.light, 0.0));`;
 
   it("finds colours, textures and normals, among hundreds of materials", async () => {

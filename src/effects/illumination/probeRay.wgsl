@@ -12,7 +12,16 @@ const MAX_RADIANCE: f32 = 1e15;
 // In spacings. A probe that is exactly in a wall's plane would see both sides of it.
 const NUDGE = vec3f(0.0013, 0.0021, 0.0017);
 
-fn traceProbeRay(at: Visit, index: u32) -> ProbeRay {
+// A ray that has all its light but the lights', and the matte surface that would reflect theirs.
+struct ProbeHit {
+  ray: ProbeRay,
+  wantsLights: bool,
+  hit: RtHit,
+  albedo: vec3f,
+  random: u32,
+}
+
+fn findProbeHit(at: Visit, index: u32) -> ProbeHit {
   let room = rtRoom();
   let rotation = select(vec4f(0.0, 0.0, 0.0, 1.0), room.rotation, at.isOfRoom);
   let origin = rtRotate(rotation, at.position + (at.probe.offset + NUDGE) * at.spacing) + room.center * f32(at.isOfRoom);
@@ -27,7 +36,7 @@ fn traceProbeRay(at: Visit, index: u32) -> ProbeRay {
   if (isAimed) {
     aim = rtSampleEmitters(origin, u);
   }
-  var state = seed + rtHash(sample);
+  let state = seed + rtHash(sample);
   let evenPdf = f32(evenCount) / (4.0 * RT_PI);
   var integrator = RtIntegrator();
   // An aimed ray takes only its emitter's light. Both kinds of ray can find an emitter, so they are weighted by MIS.
@@ -45,11 +54,20 @@ fn traceProbeRay(at: Visit, index: u32) -> ProbeRay {
     if (isAimed) {
       ray.radiance = select(vec3f(), vertex.light / (evenPdf * RT_PI), abs(vertex.distance - aim.distance) < 0.01 * aim.distance);
     } else {
-      let samples = RtVertexSamples(rtRandom2(&state), rtRandom(&state), vec2f());
-      ray.radiance = vertex.light + rtScatterPath(integrator, path, vertex, RT_FROM_LIGHTS, samples).direct.light;
+      ray.radiance = vertex.light;
     }
   } else if (!isAimed) {
     ray.radiance = skyOf(ray);
+  }
+  return ProbeHit(ray, vertex.isHit && !isAimed, vertex.hit, vertex.bsdf.diffuse, state);
+}
+
+fn addLights(found: ProbeHit) -> ProbeRay {
+  var ray = found.ray;
+  if (found.wantsLights) {
+    var state = found.random;
+    let onLight = rtRandom2(&state);
+    ray.radiance += rtTraceDirect(found.hit, rtLambert(found.hit.normal, found.albedo), RT_FROM_LIGHTS, onLight, rtRandom(&state), false).light;
   }
   ray.radiance = clamp(rtFinite(ray.radiance), vec3f(), vec3f(MAX_RADIANCE));
   return ray;

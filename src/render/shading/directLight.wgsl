@@ -93,7 +93,8 @@ struct RtDirect {
 
 // Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky get their MIS weight against
 // rtSampleBsdf. The lights are split into `parts` equal runs, of which only run `part` is a candidate.
-fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, part: u32, parts: u32) -> RtDirect {
+// `possible` has all of `sources`, and is constant, so that the code for the others folds away.
+fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f, choice: f32, part: u32, parts: u32) -> RtDirect {
   let first = part * rtTables.lightCount / parts;
   let lightCount = select(0u, (part + 1u) * rtTables.lightCount / parts - first, (sources & RT_FROM_LIGHTS) != 0u);
   let lights = min(lightCount, RT_MAX_CANDIDATES);
@@ -109,9 +110,9 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
     if (i < lights) {
       incoming = rtSampleLight(first + min(u32((f32(i) + shift) * stride + select(0.5, 0.0, lightCount > lights)), lightCount - 1u), hit, u);
       incoming.light *= stride;
-    } else if ((sources & RT_FROM_EMITTERS) != 0u && i < withEmitters) {
+    } else if ((possible & RT_FROM_EMITTERS) != 0u && i < withEmitters) {
       incoming = rtSampleEmitters(hit.position, u);
-    } else if ((sources & RT_FROM_SKY) != 0u) {
+    } else if ((possible & RT_FROM_SKY) != 0u) {
       let sample = rtSampleSky(u);
       incoming = RtIncoming(sample.xyz, RT_FAR, hit.environmentScale * rtSampledEnvironment(sample.xyz) / sample.w, sample.w);
     }
@@ -160,6 +161,10 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
   var result = RtDirectLight();
   var gammaSum = vec3f();
   var hemispheres = vec3f();
+  var toHemispheres = RtDirect();
+  if (isGamma) {
+    toHemispheres = RtDirect(rtHemisphereRay(hit, u, choice), rtOwnHemispheres(hit), false);
+  }
   // All rays go through one loop, since compilers inline the traversal wherever it is called.
   for (var part = 0u; part < parts + select(0u, 2u, isGamma); part++) {
     let isTerm = isGamma && part < parts;
@@ -169,9 +174,9 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
       lobe.diffuse = select(bsdf.diffuse, vec3f(1.0), isTerm);
       own = select(select(0u, sources & ~RT_FROM_LIGHTS, part == parts), RT_FROM_LIGHTS, isTerm);
     }
-    var direct = rtChooseLight(hit, lobe, own, u, choice, part, parts);
+    var direct = rtChooseLight(hit, lobe, sources, own, u, choice, part, parts);
     if (part > parts && any(gammaSum != vec3f())) {
-      direct = RtDirect(rtHemisphereRay(hit, u, choice), rtOwnHemispheres(hit), false);
+      direct = toHemispheres;
     }
     if (all(direct.light == vec3f())) {
       continue;

@@ -93,10 +93,21 @@ fn rtEmitterPdf(material: RtMaterial) -> f32 {
   return rtLuminance(material.emission) / rtTables.emitterPower;
 }
 
+// What all points of a hit group have in common.
+fn rtHitOnGroup(group: u32) -> RtHit {
+  var hit: RtHit;
+  hit.group = group;
+  hit.material = rtGroup(group).material;
+  let material = rtMaterial(hit.material);
+  hit.lightScale = material.lightScale;
+  hit.environmentScale = material.environmentScale;
+  hit.isGamma = (material.flags & RT_MATERIAL_GAMMA) != 0u;
+  return hit;
+}
+
 // Without `isDetailed`, normals are flat and roughness is not textured, which is enough for a diffuse bounce.
 fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
-  var hit: RtHit;
-  hit.group = rtGroupOf(found);
+  var hit = rtHitOnGroup(rtGroupOf(found));
   let group = rtGroup(hit.group);
   let material = rtMaterial(group.material);
   let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, material.maps != 0u);
@@ -149,10 +160,6 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   if ((group.flags & RT_GROUP_SAMPLED_EMITTER) != 0u && rtTables.emitterCount > 0u) {
     hit.emitterPdf = rtEmitterPdf(material);
   }
-  hit.material = group.material;
-  hit.lightScale = material.lightScale;
-  hit.environmentScale = material.environmentScale;
-  hit.isGamma = (material.flags & RT_MATERIAL_GAMMA) != 0u;
   return hit;
 }
 

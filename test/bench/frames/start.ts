@@ -4,15 +4,13 @@ const FRAME_MILLISECONDS = 16;
 
 /** Records the time between the turns of the event loop, which is the length of whatever ran between them. */
 function watchBlocks(now) {
-  const { port1, port2 } = new MessageChannel();
   let [last, longest] = [now(), 0];
-  port1.onmessage = () => {
-    longest = Math.max(longest, now() - last);
-    last = now();
-    setTimeout(() => port2.postMessage(0));
+  const mark = () => {
+    const time = now();
+    [last, longest] = [time, Math.max(longest, time - last)];
   };
-  port2.postMessage(0);
-  return () => (port1.close(), longest);
+  const timer = setInterval(mark, 0);
+  return { mark, stop: () => (mark(), clearInterval(timer), longest) };
 }
 
 /**
@@ -21,13 +19,13 @@ function watchBlocks(now) {
  */
 export async function timeStart(scene, add, now = () => performance.now()) {
   const engine = scene.getEngine();
+  const { mark, stop } = watchBlocks(now);
   engine.customAnimationFrameRequester = {
-    requestAnimationFrame: (draw) => +setTimeout(draw, FRAME_MILLISECONDS),
+    requestAnimationFrame: (draw) => +setTimeout(() => (mark(), draw()), FRAME_MILLISECONDS),
     cancelAnimationFrame: clearTimeout,
   };
   const nextFrame = () => new Promise((resolve) => engine.onEndFrameObservable.addOnce(resolve));
   const draw = () => scene.render();
-  const stop = watchBlocks(now);
   const start = now();
   engine.runRenderLoop(draw);
   const added = add();
@@ -35,7 +33,6 @@ export async function timeStart(scene, add, now = () => performance.now()) {
   await nextFrame();
   const firstLit = now() - start;
   for (let frame = 0; frame < LIT_FRAMES; frame++) await nextFrame();
-  await new Promise((resolve) => setTimeout(resolve, 5));
   engine.stopRenderLoop(draw);
   return { longest: stop(), firstLit, added };
 }

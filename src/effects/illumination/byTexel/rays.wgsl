@@ -1,9 +1,11 @@
 // One texel of each output for each ray of the batch.
 
-import "../probeRay.wgsl";
+import "./litPoint.wgsl";
 import "./textures.wgsl";
 
 var secondOutput: texture_storage_2d<rgba32uint, write>;
+var pointOutput: texture_storage_2d<rgba32uint, write>;
+var secondPointOutput: texture_storage_2d<rgba32uint, write>;
 
 fn main(id: vec3u) {
   let ray = id.y * ROW_QUADS + id.x;
@@ -13,8 +15,12 @@ fn main(id: vec3u) {
   }
   let at = visit(ray / count);
   if (at.isTraced) {
-    let quads = bitcast<array<vec4u, 2>>(traceProbeRay(at, ray % count));
+    let found = findProbeHit(at, ray % count);
+    let quads = bitcast<array<vec4u, 2>>(found.ray);
+    let point = bitcast<array<vec4u, 2>>(litPointOf(found));
     textureStore(quadOutput, id.xy, quads[0]);
     textureStore(secondOutput, id.xy, quads[1]);
+    textureStore(pointOutput, id.xy, point[0]);
+    textureStore(secondPointOutput, id.xy, point[1]);
   }
 }

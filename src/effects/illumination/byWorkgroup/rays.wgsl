@@ -7,6 +7,6 @@ import "./buffers.wgsl";
 fn main(@builtin(global_invocation_id) id: vec3u) {
   let at = visit(id.y);
   if (at.isTraced) {
-    rays[id.y * u32(batch.raysPerProbe) + id.x] = traceProbeRay(at, id.x);
+    rays[id.y * u32(batch.raysPerProbe) + id.x] = addLights(findProbeHit(at, id.x));
   }
 }
