@@ -27,7 +27,17 @@ async function collectShaders() {
 function timeShader(file, glsl) {
   writeFileSync(`${FOLDER}/${file}.frag`, glsl.replace("#version 300 es", "#version 310 es"));
   run("glslangValidator", "-G", "--auto-map-locations", "--auto-map-bindings", `${file}.frag`, "-o", `${file}.spv`);
-  run("spirv-cross", "--hlsl", "--shader-model", "50", "--hlsl-auto-binding", "all", `${file}.spv`, "--output", `${file}.hlsl`);
+  run(
+    "spirv-cross",
+    "--hlsl",
+    "--shader-model",
+    "50",
+    "--hlsl-auto-binding",
+    "all",
+    `${file}.spv`,
+    "--output",
+    `${file}.hlsl`,
+  );
   return run("wine", "compile.exe", "fxc.dll", `${file}.hlsl`);
 }
 

@@ -23,7 +23,8 @@ export interface ShaderRequest {
 export interface ShaderHooks {
   /** Before the material decides whether its shader is current. */
   beforeCheck(mesh: AbstractMesh, subMesh: SubMesh): void;
-  createEffect(material: Material, mesh: AbstractMesh, request: ShaderRequest): Effect;
+  afterCheck(subMesh: SubMesh): void;
+  createEffect(material: Material, mesh: AbstractMesh, subMesh: SubMesh, request: ShaderRequest): Effect;
   /** After the material has bound its own values for a draw. */
   afterBind(effect: Effect, material: Material, mesh: Mesh): void;
 }
@@ -32,6 +33,7 @@ export interface ShaderHooks {
 let checkingHooks: ShaderHooks | null = null;
 let checkedMaterial: Material | null = null;
 let checkedMesh: AbstractMesh | null = null;
+let checkedSubMesh: SubMesh | null = null;
 const hookedEngines = new WeakSet<AbstractEngine>();
 
 /** A check can also start the shaders of procedural textures and the like, which have neither lights nor morphs. */
@@ -47,7 +49,7 @@ function hookEngine(engine: AbstractEngine): void {
     if (!checkingHooks || Array.isArray(stockOptions) || !isMeshShader(stockOptions)) {
       return createEffect.call(engine, name, stockOptions, ...rest);
     }
-    return checkingHooks.createEffect(checkedMaterial!, checkedMesh!, {
+    return checkingHooks.createEffect(checkedMaterial!, checkedMesh!, checkedSubMesh!, {
       name,
       options: stockOptions,
       create: (options) => createEffect.call(engine, name, options, ...rest),
@@ -70,11 +72,13 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
       const outerHooks = checkingHooks;
       const outerMaterial = checkedMaterial;
       const outerMesh = checkedMesh;
+      const outerSubMesh = checkedSubMesh;
       // Hooks that were added after these were undone are further out.
       if (current) {
         checkingHooks = current;
         checkedMaterial = material;
         checkedMesh = mesh;
+        checkedSubMesh = subMesh;
       }
       try {
         return check.isReadyForSubMesh.call(material, mesh, subMesh, useInstances);
@@ -82,6 +86,8 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
         checkingHooks = outerHooks;
         checkedMaterial = outerMaterial;
         checkedMesh = outerMesh;
+        checkedSubMesh = outerSubMesh;
+        current?.afterCheck(subMesh);
       }
     },
     bindForSubMesh(world, mesh, subMesh) {
@@ -99,21 +105,46 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
   };
 }
 
-/** Has the submesh ask for its shaders again in every pass, even if it or its material is frozen. */
-export function refreshShaders(subMesh: SubMesh): void {
+/** In every pass. */
+export function shadersOf(subMesh: SubMesh): Effect[] {
+  return subMesh._drawWrappers.flatMap((drawWrapper) => drawWrapper?.effect ?? []);
+}
+
+/** Has the submesh's next draw check its material, even if either is frozen. */
+export function askAgain(subMesh: SubMesh): void {
+  const mesh = subMesh.getRenderingMesh();
+  if (!mesh._instanceDataStorage?.isFrozen) return;
+  keepFrozenMeshDrawn(mesh);
+  for (const drawWrapper of subMesh._drawWrappers) if (drawWrapper) drawWrapper._wasPreviouslyReady = false;
+}
+
+/**
+ * Has the submesh ask for its shaders again in every pass, even if it or its material is frozen.
+ * @param mayKeep Whether an old shader may draw while the next one compiles.
+ */
+export function refreshShaders(subMesh: SubMesh, mayKeep: (effect: Effect) => boolean): void {
   keepFrozenMeshDrawn(subMesh.getRenderingMesh());
   for (const drawWrapper of subMesh._drawWrappers) {
     if (!drawWrapper) continue;
     drawWrapper._wasPreviouslyReady = false;
     drawWrapper._forceRebindOnNextCall = true;
-    const { defines } = drawWrapper;
+    const { defines, effect } = drawWrapper;
     if (typeof defines === "string") drawWrapper.defines = null;
     else if (defines) {
-      // As for a light that was disposed: the old shader must not go on drawing, because its textures may be gone.
-      defines.markAsLightDirty(true);
+      // Babylon stops drawing with the shader of a light that was disposed.
+      defines.markAsLightDirty(!!effect && !mayKeep(effect));
       defines._renderId = -1;
     }
   }
+}
+
+export function isDisposing(scene: Scene): boolean {
+  return scene["_isDisposing"];
+}
+
+/** Whether the engine draws a snapshot again, with no checks of materials. */
+export function isReplayed(scene: Scene): boolean {
+  return scene.getEngine().snapshotRendering;
 }
 
 /**

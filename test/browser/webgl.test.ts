@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, inject, it, vi } from "vitest";
 import { expectEverythingMoved } from "../render/motionChecks.js";
+import { expectNoMeshLost } from "../render/swapScenario.js";
 import { savePng } from "../support/pictures.js";
 import { SOFTWARE_WEBGPU } from "./browser.js";
 
@@ -84,6 +85,10 @@ it("draws the G-buffer without materials as they would draw it", async () => {
     expect(wrong).toBeLessThan(1 / 1000);
     expect(draws).toBe(0);
   }
+});
+
+it("draws every mesh in every frame while shaders compile", async () => {
+  expectNoMeshLost(expect, await run("webgl", "swaps"));
 });
 
 it("gives WebGPU's soft shadows", async () => {

@@ -41,5 +41,9 @@ fn rtShadowRay(surface: RtSurface, lightId: u32, radius: f32, u: vec2f, choice: 
 }
 
 fn rtShadowVisibility(surface: RtSurface, lightId: u32, radius: f32, casterSet: u32, u: vec2f, choice: f32) -> f32 {
-  return rtTraceShadow(rtShadowRay(surface, lightId, radius, u, choice), casterSet).transmittance;
+  let ray = rtShadowRay(surface, lightId, radius, u, choice);
+  if (ray.tMax < 0.0) {
+    return 0.0;
+  }
+  return rtTraceShadow(ray, casterSet).transmittance;
 }

@@ -53,6 +53,9 @@ export interface MaterialCode {
 
 /** An effect, as far as materials know it. */
 export interface MaterialEffect {
+  /** Its code may count on the order of these, and on where its signals start. */
+  readonly effects: readonly object[];
+  readonly firstLayer: number;
   /** What to add to one material's shader, or null if nothing. */
   materialCode(target: MaterialTarget): MaterialCode | null;
   /** Sets what `materialCode` declared for `target`, which stands for all that got the same code. It runs for every draw. */

@@ -2,35 +2,30 @@ import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { MaterialPluginEvent } from "@babylonjs/core/Materials/materialPluginEvent.js";
 import { ShaderLanguage } from "@babylonjs/core/Materials/shaderLanguage.js";
-import { ThinTexture } from "@babylonjs/core/Materials/Textures/thinTexture.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { mayDisplaceVertices } from "../../babylon/displacement.js";
-import { fillModeOf } from "../../babylon/material/faces.js";
+import { drawsTriangles } from "../../babylon/material/faces.js";
 import { kindOf } from "../../babylon/material/kind.js";
-import { environmentScaleOf, lightScaleOf } from "../../babylon/material/materialDesc.js";
 import {
   forgetBindings,
   hookMaterial,
+  isDisposing,
   refreshShaders,
+  shadersOf,
   type ShaderHooks,
   type ShaderRequest,
 } from "../../babylon/materialShaders.js";
-import { sourceMeshOf } from "../../scene/meshSource.js";
-import type { Backend } from "../backend/backend.js";
 import type { View } from "../gbuffer/view.js";
-import type { TracedScene } from "../scene/tracedScene.js";
-import { displacementTagOf } from "../scene/groupTable.js";
-import { listCandidates, type Candidate, type CandidateSource } from "./candidates.js";
+import { listCandidates } from "./candidates.js";
 import { customLights, shaderRefreshers } from "./customMaterials.js";
-import { vectorsOf } from "./injection.js";
+import { MaterialBindings, stockRequestOf, type BindingHost } from "./materialBindings.js";
 import type { Family, MaterialTarget } from "./materialCode.js";
-import { VariantCompiler, type Refusal } from "./variantCompiler.js";
-
-const TRIANGLE_MODES = [Material.TriangleFillMode, Material.TriangleStripDrawMode];
+import { ShaderSwaps, whenCompiledAsync } from "./shaderSwaps.js";
+import { isVariantOf, VariantCompiler, type Refusal } from "./variantCompiler.js";
 
 function familyOf(material: Material): Family | null {
   const kind = kindOf(material);
@@ -40,39 +35,34 @@ function familyOf(material: Material): Family | null {
 /** The ground of `createDefaultEnvironment` fades out at its rim, but nothing is seen through it. */
 function hidesWhatIsBehind(material: Material, family: Family, mesh: AbstractMesh): boolean {
   // Lines and points have no plane that rays could start from.
-  if (!TRIANGLE_MODES.includes(fillModeOf(material, sourceMeshOf(mesh)))) return false;
+  if (!drawsTriangles(material, mesh)) return false;
   return family === "background" || !material.needAlphaBlendingForMesh(mesh);
 }
 
 /** What a render pass draws: a G-buffer, a picture that has one, or one that has none, such as a mirror's. */
 export type PassKind = "surface" | "screen" | "other";
 
-export interface PluginHost extends CandidateSource {
-  readonly scene: Scene;
-  readonly backend: Backend;
-  readonly traced: TracedScene;
+export interface PluginHost extends BindingHost {
   readonly views: { readonly current: View | null; passKind(passId: number): PassKind };
   reconfigure(): void;
 }
 
-interface Binding extends Candidate {
-  readonly target: MaterialTarget;
-  readonly readsMaterial: boolean;
-}
+/** Those that are disposed, but still have shaders that draw. */
+const retiring = new WeakMap<Scene, MaterialPlugin>();
 
-/** Puts all effects' code into a scene's materials, and binds what that code reads. */
+/** Puts all effects' code into a scene's materials. */
 export class MaterialPlugin implements ShaderHooks {
   readonly compiler: VariantCompiler;
+  readonly swaps: ShaderSwaps;
   invalidationCount: number = 0;
   private readonly scene: Scene;
   private readonly hooked = new Map<Material, { family: Family; undo(): void }>();
-  private readonly bindings = new WeakMap<Effect, Binding>();
+  private readonly bindings: MaterialBindings;
   /** Frozen materials and ShaderMaterials would not notice a change of `receiveShadows`. */
   private readonly receivers = new WeakMap<SubMesh, boolean>();
   /** All that have asked for a shader. Some are not in the scene, such as the source of a container's instances. */
   private readonly drawn = new Map<AbstractMesh, { remove(isDeferred: true): void }>();
   private readonly observers: { remove(isDeferred: true): void }[];
-  private readonly noSignals = new ThinTexture(null);
   /** Those whose shader cannot draw a G-buffer, so that no signal describes their fragments. */
   private readonly surfaceless = new WeakSet<Material>();
   private readonly reported = new WeakSet<Material>();
@@ -80,7 +70,12 @@ export class MaterialPlugin implements ShaderHooks {
   constructor(private readonly host: PluginHost) {
     const scene = (this.scene = host.scene);
     this.compiler = new VariantCompiler(scene.getEngine(), () => this.invalidate());
-    Object.defineProperty(this.noSignals, "is2DArray", { value: true });
+    this.bindings = new MaterialBindings(host);
+    this.swaps = new ShaderSwaps(scene, (effect) => this.bindings.canBind(effect));
+    const previous = retiring.get(scene);
+    previous?.unhook();
+    for (const subMesh of previous?.subMeshes ?? []) this.swaps.refresh(subMesh);
+    previous?.forgetMeshes();
     for (const material of scene.materials) this.attach(material);
     this.observers = [
       Material.OnEventObservable.add((material) => this.attach(material), MaterialPluginEvent.Created),
@@ -91,12 +86,23 @@ export class MaterialPlugin implements ShaderHooks {
     ];
   }
 
+  private get subMeshes(): SubMesh[] {
+    return [...new Set([...this.scene.meshes, ...this.drawn.keys()])].flatMap(({ subMeshes }) => subMeshes ?? []);
+  }
+
   /** Has every mesh ask for its shaders again. */
   invalidate(): void {
-    const { scene } = this;
     this.invalidationCount++;
-    for (const { subMeshes } of new Set([...scene.meshes, ...this.drawn.keys()])) subMeshes?.forEach(refreshShaders);
-    forgetBindings(scene);
+    for (const subMesh of this.subMeshes) this.swaps.refresh(subMesh);
+    forgetBindings(this.scene);
+  }
+
+  /** The host has other effects. New ones may take some frames to reach every mesh. */
+  followEffects(): void {
+    if (!this.bindings.follow()) return this.invalidate();
+    this.invalidationCount++;
+    for (const subMesh of this.subMeshes) this.swaps.refreshSoon(subMesh);
+    forgetBindings(this.scene);
   }
 
   /** Whether effects can edit the material's shader. */
@@ -115,17 +121,69 @@ export class MaterialPlugin implements ShaderHooks {
   }
 
   beforeCheck({ receiveShadows }: AbstractMesh, subMesh: SubMesh): void {
-    if (receiveShadows === this.receivers.get(subMesh)) return;
-    this.receivers.set(subMesh, receiveShadows);
-    refreshShaders(subMesh);
-    const mesh = subMesh.getMesh();
+    const known = this.receivers.get(subMesh);
+    if (receiveShadows !== known) {
+      this.receivers.set(subMesh, receiveShadows);
+      this.track(subMesh.getMesh());
+      // One that was not in the scene may have a shader from before there were effects.
+      if (known !== undefined || !this.swaps.isStale(subMesh)) this.swaps.refresh(subMesh);
+    }
+    this.swaps.beforeCheck(subMesh);
+  }
+
+  afterCheck(subMesh: SubMesh): void {
+    this.swaps.afterCheck(subMesh);
+  }
+
+  createEffect(material: Material, mesh: AbstractMesh, subMesh: SubMesh, request: ShaderRequest): Effect {
+    const next = this.compile(material, mesh, request);
+    const drawn = subMesh.effect;
+    const isSwap = drawn && material.allowShaderHotSwapping && isVariantOf(drawn, request);
+    return isSwap ? this.swaps.choose(subMesh, drawn, next) : next;
+  }
+
+  afterBind(effect: Effect, material: Material, mesh: Mesh): void {
+    this.bindings.bind(effect, material, mesh);
+  }
+
+  /** Where shaders compile in the background, it stays in the materials until their own are ready. */
+  dispose(): void {
+    const { scene } = this;
+    for (const observer of this.observers) observer.remove(true);
+    const drawn = scene.getEngine().isWebGPU || isDisposing(scene) ? [] : this.subMeshes.flatMap(shadersOf);
+    const stock = [...new Set(drawn)]
+      .flatMap((effect) => stockRequestOf(effect) ?? [])
+      .map((one) => one.create(one.options));
+    const finish = (): void => {
+      this.unhook();
+      for (const subMesh of this.subMeshes) refreshShaders(subMesh, (effect) => !stockRequestOf(effect));
+      this.forgetMeshes();
+    };
+    if (stock.every((effect) => effect.isReady())) return finish();
+    retiring.set(scene, this);
+    void Promise.all(stock.map(whenCompiledAsync)).then(() => retiring.get(scene) === this && finish());
+  }
+
+  private track(mesh: AbstractMesh): void {
     if (this.drawn.has(mesh)) return;
     const observer = mesh.onDisposeObservable.add(() => this.drawn.delete(mesh));
     this.drawn.set(mesh, observer);
   }
 
+  private unhook(): void {
+    retiring.delete(this.scene);
+    this.swaps.dispose();
+    for (const { undo } of this.hooked.values()) undo();
+    this.hooked.clear();
+  }
+
+  private forgetMeshes(): void {
+    for (const observer of this.drawn.values()) observer.remove(true);
+    this.drawn.clear();
+  }
+
   /** The shader with as many of the effects as it can take, which may be none. */
-  createEffect(material: Material, mesh: AbstractMesh, request: ShaderRequest): Effect {
+  private compile(material: Material, mesh: AbstractMesh, request: ShaderRequest): Effect {
     const { host } = this;
     if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => host.reconfigure());
     const pass = host.views.passKind(this.scene.getEngine().currentRenderPassId);
@@ -140,11 +198,7 @@ export class MaterialPlugin implements ShaderHooks {
         continue;
       }
       if (!candidate.isWhole) this.report(material, refusal!);
-      this.bindings.set(result, {
-        ...candidate,
-        target,
-        readsMaterial: vectorsOf(candidate.variant).includes("rtMaterial"),
-      });
+      this.bindings.add(result, candidate, target, request);
       return result;
     }
     if (refusal) this.report(material, refusal);
@@ -154,35 +208,6 @@ export class MaterialPlugin implements ShaderHooks {
       queueMicrotask(() => this.invalidate());
     }
     return request.create(request.options);
-  }
-
-  afterBind(effect: Effect, material: Material, mesh: Mesh): void {
-    const binding = this.bindings.get(effect);
-    if (!binding) return;
-    const { scene, host } = this;
-    const { code, family, surface, isDisplaced } = binding.variant;
-    if (binding.readsMaterial) {
-      const front = isDisplaced ? 2 * displacementTagOf(mesh) : 0;
-      // A material that culls shows the side that rays call the front, whichever that is.
-      const back = isDisplaced && !material.backFaceCulling ? front + 1 : front;
-      effect.setFloat4("rtMaterial", environmentScaleOf(material), lightScaleOf(material), front, back);
-    }
-    if (surface) effect.setFloat4("rtSurfaceSize", host.views.current!.width, host.views.current!.height, 0, 0);
-    if (code.readsSignals) effect.setTexture("rtSignals", host.views.current?.signals ?? this.noSignals);
-    if (family === "custom") {
-      scene.bindEyePosition(effect, "rtEye");
-      effect.setMatrix("rtViewMatrix", scene.getViewMatrix());
-      effect.setMatrix("rtProjectionMatrix", scene.getProjectionMatrix());
-    }
-    if (code.tracesRays) host.backend.bindToEffect(effect, host.traced.resources);
-    for (const technique of binding.techniques) technique.bindMaterial(effect, binding.target, mesh);
-  }
-
-  dispose(): void {
-    for (const observer of [...this.observers, ...this.drawn.values()]) observer.remove(true);
-    this.drawn.clear();
-    for (const { undo } of this.hooked.values()) undo();
-    this.hooked.clear();
   }
 
   /** Returns whether the material is new here. */

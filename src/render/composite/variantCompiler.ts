@@ -21,6 +21,18 @@ export interface Refusal {
 /** Engines share shaders by their defines, so equal code must have an equal number in every scene. */
 const variantNumbers = new Map<string, number>();
 const refusalsByEngine = new WeakMap<AbstractEngine, Map<string, Refusal>>();
+const refused = new WeakSet<Effect>();
+
+/** For a shader that was handed out before its refusal was known. */
+export function isRefused(effect: Effect): boolean {
+  return refused.has(effect);
+}
+
+/** Whether a shader is what is asked for, but for effects' code. */
+export function isVariantOf(effect: Effect, { name, options }: ShaderRequest): boolean {
+  const [defines] = effect.defines.split(`\n#define ${VARIANT_DEFINE} `);
+  return defines === options.defines && JSON.stringify(effect.name) === JSON.stringify(name);
+}
 
 /** Compiles shaders with effects' code, and learns which of them cannot be drawn before any is. */
 export class VariantCompiler {
@@ -49,7 +61,9 @@ export class VariantCompiler {
     const refuse = (reason: string | null, isError: boolean): void => {
       if (!reason) return;
       if (!this.refusals.has(key)) this.refusals.set(key, { reason, isError });
-      if (isHandedOut) this.onLateRefusal();
+      if (!isHandedOut) return;
+      refused.add(effect);
+      this.onLateRefusal();
     };
     const effect = create({ ...this.extend(options, variant, refuse), defines });
     this.watch(effect, variant, refuse);

@@ -123,7 +123,7 @@ export class EffectRunner {
     // Materials were checked before this, so a change of their code needs another round.
     const wasStale = this.isStale;
     this.settle();
-    return !wasStale && !this.loading && this.views.isReady();
+    return this.plugin.swaps.isReady() && !wasStale && !this.loading && this.views.isReady();
   }
 
   async whenReadyAsync(effect?: RayTracedEffect): Promise<void> {
@@ -139,7 +139,8 @@ export class EffectRunner {
       // A shader that is refused has materials ask for others.
       const { invalidationCount } = this.plugin;
       await Promise.resolve();
-      if (!this.plugin.compiler.poll() && this.plugin.invalidationCount === invalidationCount) break;
+      const isBusy = this.plugin.compiler.poll() || this.plugin.swaps.isBusy;
+      if (!isBusy && this.plugin.invalidationCount === invalidationCount) break;
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
     // The app may still be setting the scene up, and a frozen material would keep the shader that it has just got.
@@ -283,7 +284,7 @@ export class EffectRunner {
     this.activationCount++;
     this.currentLinker = techniques.length > 0 ? this.linker : null;
     if (this.layerCount === 0) this.views.clear();
-    this.invalidateMaterials();
+    this.plugin.followEffects();
   }
 
   private async loadAsync(groups: [TechniqueLoader, RayTracedEffect[]][]): Promise<void> {

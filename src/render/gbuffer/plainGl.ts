@@ -108,7 +108,8 @@ export class GlPainter implements Painter {
     if (!isAlone) return;
     const gl = glOf(engine);
     gl.invalidateFramebuffer(gl.FRAMEBUFFER, [gl.DEPTH_ATTACHMENT, gl.STENCIL_ATTACHMENT]);
-    engine.unBindFramebuffer(target.renderTarget!);
+    // This also puts the viewport back, which the scene does only if a target is still bound.
+    engine.restoreDefaultFramebuffer();
   }
 
   dispose(): void {

@@ -1,10 +1,8 @@
 // `rtContinueSearch` for the effects, one turn at a time. FXC's time doubles with each loop around a piece of code and with
-// each copy of it, so `rtAnyHit` is called from one place, and a caller can put all its rays through one loop.
+// each copy of it, so a turn tests one triangle, and a caller can put all its rays through one loop.
 
 import "../../device/gpu/trace/walk.wgsl";
 extern rtAnyHit;
-
-const RT_PAIRS = true;
 
 // Tests the first triangle of the leaf and takes it off. The record of a miss is 0.
 fn rtVisitTriangle(s: ptr<function, RtSearch>) -> RtFound {
@@ -35,10 +33,7 @@ fn rtTakeTurn(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: 
     } else if ((*s).instance == 0u) {
       rtEnterInstance(s, RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES);
     } else {
-      var found = rtVisitTriangle(s);
-      if (RT_PAIRS && found.record == 0u && rtLeafCount((*s).child) != 0u) {
-        found = rtVisitTriangle(s);
-      }
+      let found = rtVisitTriangle(s);
       if (found.record != 0u) {
         if (rtAnyHit(found)) {
           rtCommit(s, flags, found);

@@ -18,6 +18,7 @@ import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import * as plugin from "../../../src/pure.js";
 import { EXPECTED_RECEIVERS, lineUp } from "../../effects/lineUp.js";
+import { watchSwaps } from "../../render/swapScenario.js";
 import { moveEverything } from "../../render/motionRig.js";
 import { compareSurfaces, createBowls, FACES, SHAPES } from "../../render/surfaceRig.js";
 
@@ -93,6 +94,10 @@ async function draw(scene, frames = 1) {
     engine.endFrame();
   }
   if (EnableRayTracing(scene).batches.gpu) throw new Error("The GPU built the trees");
+  return readPicture();
+}
+
+function readPicture() {
   const context = createCanvas().getContext("2d", { willReadFrequently: true });
   context.drawImage(engine.getRenderingCanvas(), 0, 0);
   return { width: size, height: size, data: [...context.getImageData(0, 0, size, size).data] };
@@ -172,6 +177,24 @@ const cases = {
   async surfaces() {
     const results = [];
     for (const edits of [FACES, SHAPES]) results.push(await compareSurfaces(await createBowls(engine, edits)));
+    return results;
+  },
+
+  /** Each program takes a few frames to compile, as on Windows. */
+  async swaps() {
+    const gl = engine.getRenderingCanvas().getContext("webgl2");
+    const { parallelShaderCompile } = engine.getCaps();
+    const COMPLETION_STATUS_KHR = 0x91b1;
+    const doneAt = new Map();
+    engine.getCaps().parallelShaderCompile = { COMPLETION_STATUS_KHR };
+    gl.getProgramParameter = (program, name) => {
+      if (name !== COMPLETION_STATUS_KHR) return Object.getPrototypeOf(gl).getProgramParameter.call(gl, program, name);
+      if (!doneAt.has(program)) doneAt.set(program, engine.frameId + 3);
+      return engine.activeRenderLoops.length === 0 || engine.frameId >= doneAt.get(program);
+    };
+    const results = await watchSwaps(engine, readPicture);
+    delete gl.getProgramParameter;
+    Object.assign(engine.getCaps(), { parallelShaderCompile });
     return results;
   },
 
