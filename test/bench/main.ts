@@ -15,11 +15,11 @@ import { cpuWorkers } from "./suites/cpuWorkers.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
 import { gpuGovernor } from "./suites/gpuGovernor.js";
-import { gpuLighting, gpuLightingError } from "./suites/gpuLighting.js";
+import { gpuFrames } from "./suites/gpuFrames.js";
+import { gpuLightingError, gpuPaths } from "./suites/gpuLighting.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuScenes } from "./suites/gpuScenes.js";
-import { gpuShadows } from "./suites/gpuShadows.js";
 import { gpuStart } from "./suites/gpuStart.js";
 import { gpuTrace } from "./suites/gpuTrace.js";
 
@@ -31,8 +31,8 @@ const suites = {
   "gpu-memory": gpuMemory,
   "gpu-ray-query": gpuRayQuery,
   "gpu-scenes": gpuScenes,
-  "gpu-shadows": gpuShadows,
-  "gpu-lighting": gpuLighting,
+  "gpu-frames": gpuFrames,
+  "gpu-paths": gpuPaths,
   "gpu-light-error": gpuLightingError,
   "gpu-governor": gpuGovernor,
   "cpu-trace": cpuTrace,

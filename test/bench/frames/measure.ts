@@ -7,7 +7,7 @@ import { median } from "../harness/timing.js";
 /** An H100 or H200 draws as fast as a thin laptop, and computes about this many times faster. */
 const COMPUTE_WEIGHT = 20;
 /** Frames are recorded this many at a time, so that the GPU is never idle long enough to lower its clocks. */
-const RUN = 8;
+const RUN = 6;
 
 function nameOf({ kind, label }) {
   if (kind === "compute") return label.replace("ray tracing ", "") || "trees";

@@ -9,6 +9,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { loadModel, readModel } from "../../support/models.js";
+import { texturedHall } from "./texturedHall.js";
 import { poseSkeletons, toBabylonScene } from "../models/babylonScene.js";
 import { loadModel as generateModel } from "../models/catalogue.js";
 
@@ -40,7 +41,7 @@ export function addSky(scene, name) {
 }
 
 /** @param eyeOf Gives the eye from the centre of the scene's box. */
-function stage(scene, eyeOf, { sky = null, hasFloor = false, animate = () => {} } = {}) {
+function stage(scene, eyeOf, { sky = null, hasFloor = false, animate = null } = {}) {
   const bounds = measure(scene);
   const { centre, diagonal, min } = bounds;
   if (hasFloor) {
@@ -59,9 +60,9 @@ function stage(scene, eyeOf, { sky = null, hasFloor = false, animate = () => {} 
   const move = (frame) => {
     camera.rotation.y = yaw + 25 * CAMERA_TURN * Math.sin(frame / 25);
     sun.direction.x = x + 200 * SUN_TURN * Math.sin(frame / 200);
-    animate(frame);
+    animate?.(frame);
   };
-  return { scene, sun, move };
+  return { scene, sun, move, isAnimated: Boolean(animate) };
 }
 
 function file(name, eyeOf, options) {
@@ -91,4 +92,5 @@ export const FRAME_SCENES = {
   "town-hall": file("lego-town-hall.glb", fromOutside),
   car: file("lamborghini.glb", fromOutside, { sky: "noon_grass_1k.hdr", hasFloor: true }),
   crowd: characters,
+  textured: (engine) => stage(texturedHall(engine), ({ size }) => new Vector3(-0.43 * size.x, -1, -0.4 * size.z)),
 };

@@ -1,6 +1,9 @@
 import { parseArgs } from "node:util";
+import { FRAME_SCENES } from "../frames/scenes.js";
 import { MODEL_NAMES } from "../models/catalogue.js";
 import { elapsed, processorClock, wallClock } from "./timing.js";
+
+const SCENE_NAMES = [...new Set([...MODEL_NAMES, ...Object.keys(FRAME_SCENES)])];
 
 function usage(suites) {
   return `npm run bench -- [SUITE...] [OPTIONS]     runs the suites, all of them by default
@@ -8,7 +11,7 @@ npm run bench:bundle                      writes .gpu/bench.mjs, which needs onl
 
 Suites: ${suites.join(", ")}. "gpu" and "cpu" stand for all that start so.
 
-  --scenes A,B    only these of: ${MODEL_NAMES.join(", ")}
+  --scenes A,B    only these of: ${SCENE_NAMES.join(", ")}
   --models DIR    the folder of .glb files; default $RAYTRACING_MODELS
   --out DIR       where bench.md and bench.json go; default out
   --small         few rays, small scenes and few repeats: checks the benchmark itself, on any driver
@@ -44,7 +47,7 @@ export function readOptions(suiteNames) {
   const expand = (word) => suiteNames.filter((name) => name === word || name.startsWith(`${word}-`));
   const scenes = values.scenes?.split(",");
   const unknown =
-    positionals.find((word) => expand(word).length === 0) ?? scenes?.find((name) => !MODEL_NAMES.includes(name));
+    positionals.find((word) => expand(word).length === 0) ?? scenes?.find((name) => !SCENE_NAMES.includes(name));
   if (unknown) exitWith(`Unknown suite or scene "${unknown}"\n\n${usage(suiteNames)}`, 2);
   const { small = false, models, out = "out" } = values;
   const clock = values["cpu-time"] ? processorClock : wallClock;

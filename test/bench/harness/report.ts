@@ -40,7 +40,7 @@ function cells({ name, value, peer, unit, ratio, minRatio, atLeast, atMost, met,
     show(ratio, "", "x"),
     target + (met === undefined ? "" : met ? " met" : " MISSED"),
     answers ? (answers.agree ? "agree" : "DISAGREE") + differing : "",
-    (error ?? note ?? "").replace(/[\s|]+/g, " ").slice(0, 200),
+    (error ?? note ?? "").replace(/[\s|]+/g, " ").slice(0, 300),
   ];
 }
 

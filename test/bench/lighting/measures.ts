@@ -61,13 +61,7 @@ export async function followIllumination(scene, quality, { full, counts, toBlock
   const distance = (other) => relativeError(toBlocks(other), settled, isShaded);
   const wayLeft = (100 * distance(after)) / distance(before);
 
-  const camera = scene.activeCamera;
-  const [eye, yaw] = [camera.position.clone(), camera.rotation.y];
-  const step = camera.getDirection(Vector3.Forward()).scale(Vector3.Distance(eye, camera.target) / 400);
-  const moving = await drawLinear(scene, frames, (frame) => {
-    camera.position.copyFrom(eye).addInPlace(step.scale(frame + 1 - frames));
-    camera.rotation.y = yaw + 0.01 * (frames - 1 - frame);
-  });
+  const moving = await arriveInMotion(scene, 2 * frames);
   illumination.dispose();
   return { image, moving, error: error(image), flicker, wayLeft, movingError: error(moving) };
 }

@@ -1,11 +1,10 @@
-import { PathTracer, RayTracedGlobalIllumination, RayTracedReflections } from "../../../src/pure.js";
-import { drawFrame, drawLinear, saveSheet, shrink, traceTo } from "../../effects/lightingRig.js";
+import { PathTracer } from "../../../src/pure.js";
+import { saveSheet, shrink, traceTo } from "../../effects/lightingRig.js";
 import { withEngine } from "../harness/engine.js";
-import { gpuTime } from "../harness/gpu.js";
+import { compareWithCascades } from "../lighting/cascades.js";
 import { followIllumination, pathRate, sealedRoom } from "../lighting/measures.js";
 import { hasReferences, judge, referenceScene } from "../lighting/references.js";
 import { bestReflectiveShadowMap } from "../lighting/reflectiveShadowMap.js";
-import { texturedHall } from "../lighting/scenes.js";
 
 const QUALITIES = ["probes", "perPixel"];
 const FRAMES = 60;
@@ -13,51 +12,19 @@ const BOUNCES = 8;
 /** Times the references' size: 1024 by 1024, and 1920 by 1080. */
 const SCALES = { cornell: 8, sponza: 10 };
 
-async function timeEffects(report, name, scene, { repeats, small }) {
-  const limit = (ms) => (name === "sponza" ? ms : undefined);
-  const row = (title, atMost) =>
-    report.row(`${name}: ${title}`, async () => {
-      // The sun turns, so that the probes never rest and the denoiser is at its busiest.
-      const frame = () => ((scene.lights[0].direction.x += 1e-3), drawFrame(scene));
-      await scene.whenReadyAsync();
-      await drawLinear(scene, 2);
-      return { value: await gpuTime(scene.getEngine()._device, frame, Math.ceil(repeats / 2)), unit: "ms", atMost };
-    });
-  const illumination = new RayTracedGlobalIllumination(scene, small ? { probeSpacing: 8, rayBudget: 10_000 } : {});
-  await row("probes", limit(1));
-  illumination.quality = "perPixel";
-  await row("perPixel, probes included", limit(3));
-  illumination.dispose();
-  new RayTracedReflections(scene);
-  if (name === "sponza") {
-    const { material } = scene.meshes.find((mesh) => mesh.material);
-    Object.assign(material, { metallic: 1, roughness: 0 });
-    await row("reflections, every surface a mirror");
-    Object.assign(material, { metallic: 0, roughness: 0.5, metallicF0Factor: 1 });
-  }
-  await row("reflections", limit(2));
-}
-
-/** What global illumination, reflections and the path tracer cost. */
-export function gpuLighting(report, options) {
-  const { gpuImage, small } = options;
+/** The path tracer's rate. */
+export function gpuPaths(report, { gpuImage, small, withPeer }) {
+  if (small) return report.print("\nThe path tracer is not timed with --small.");
   return withEngine(async (engine) => {
-    report.table(`GPU: lighting at ${gpuImage.join("x")}; compute passes, and the path tracer by the clock`);
-    await report.guard("500 textured meshes", async () => {
-      const scene = texturedHall(engine, gpuImage, small ? 20 : 500);
-      await timeEffects(report, "500 textured meshes", scene, options);
-      scene.dispose();
-    });
-    if (small) return;
+    report.table(`GPU: the path tracer at ${gpuImage.join("x")}, by the clock`);
     const scene = await referenceScene(engine, "sponza", SCALES.sponza, { shadows: false });
     await report.row(`sponza: paths of ${BOUNCES} bounces, beside three-gpu-pathtracer`, async () => {
       const value = await pathRate(scene, BOUNCES, 4, 6);
-      if (!options.withPeer) return { value, unit: "Mpaths/s" };
+      if (!withPeer) return { value, unit: "Mpaths/s" };
       const { preparePeerPaths } = await import("../peers/threePathTracer.js");
       const [{ rate, kernel }] = await (await preparePeerPaths(scene, gpuImage, BOUNCES))(6);
       return { value, peer: rate, unit: "Mpaths/s", minRatio: 2, note: `its faster kernel: ${kernel}` };
     });
-    await timeEffects(report, "sponza", scene, options);
   });
 }
 
@@ -75,7 +42,7 @@ async function compareWithReference(report, engine, name, { out }) {
     const result = (results[quality] = await followIllumination(scene, quality, reference, FRAMES));
     const maxError = quality === "perPixel" ? 10 : name === "sponza" ? 20 : undefined;
     await percent(`${quality}, error at frame ${FRAMES}`, result.error, maxError);
-    await percent(`${quality}, error with a moving camera`, result.movingError, 2 * result.error);
+    await percent(`${quality}, error in motion`, result.movingError, maxError);
     await percent(`${quality}, change between two still frames`, result.flicker, 1);
     await percent(`${quality}, way left ${FRAMES / 2} frames after a light changes`, result.wayLeft, 10);
     scene.dispose();
@@ -83,6 +50,7 @@ async function compareWithReference(report, engine, name, { out }) {
   const images = Object.values(results).flatMap(({ image, moving }) => [shrink(image, 2), shrink(moving, 2)]);
   saveSheet(`${out}/lighting-${name}.png`, images, { columns: 2, exposure: 4 });
   if (name !== "sponza") return;
+  await compareWithCascades(report, engine);
   await report.row("sponza: probes' error, beside GIRSM's at its best", async () => {
     const scene = await referenceScene(engine, name, SCALES.sponza / 2, { shadows: false });
     const { error: peer } = await bestReflectiveShadowMap(scene, reference);

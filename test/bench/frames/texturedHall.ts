@@ -1,12 +1,10 @@
-// Textured scenes for the lighting benchmark.
-import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
-import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
-import { addBox, linearScene } from "../../effects/lightingRig.js";
+import { Scene } from "@babylonjs/core/scene.js";
+import { addBox } from "../../effects/lightingRig.js";
 import { seededRandom } from "../../support/random.js";
 
 const TEXTURE_SIZE = 256;
@@ -23,9 +21,9 @@ function checkedMaterial(scene, random) {
 }
 
 /** A hall with an open roof, in which each of `count` meshes has its own material and texture. */
-export function texturedHall(engine, [width, height], count = 500) {
+export function texturedHall(engine, count = 500) {
   const random = seededRandom(7);
-  const scene = linearScene(engine, { width, height, eye: [-13, 2, -8], target: [0, 1, 0], fov: 1 });
+  const scene = new Scene(engine);
   const slabs = [
     [
       [0, -0.1, 0],
@@ -60,7 +58,5 @@ export function texturedHall(engine, [width, height], count = 500) {
         receiveShadows: true,
       });
   }
-  Object.assign(new DirectionalLight("sun", new Vector3(0.3, -1, -0.3), scene), { intensity: 4, radius: 0.01 });
-  Object.assign(new HemisphericLight("sky", Vector3.Up(), scene), { diffuse: new Color3(0.3, 0.4, 0.6) });
   return scene;
 }
