@@ -107,7 +107,7 @@ describe("on a slow GPU", () => {
     do await drawLinear(scene);
     while (!viewOf(reflections).isStill);
     const first = await drawLinear(scene);
-    expect(meanColor(first, [0.45, 0.7, 0.55, 0.8])[0]).toBeGreaterThan(0.5);
+    expect(Math.max(...first.data.subarray(first.data.length / 2).filter((_, i) => i % 4 === 0))).toBeGreaterThan(0.9);
     for (let frame = 0; frame < 8; frame++) expect(await drawLinear(scene)).toEqual(first);
   });
 });

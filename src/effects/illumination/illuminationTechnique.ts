@@ -120,7 +120,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const { governor, views } = this.runner;
     const pace = { share: governor.share, restShare: governor.restShare, stillFrames: views.stillFrames };
     const batch = schedule.plan(traced.tables, place, this.effects[0].rayBudget, volume.roomProbes, pace);
-    if (batch) governor.noteWork();
+    if (batch) governor.noteWork(false);
     this.probes.update(volume, this.eye, batch);
   }
 

@@ -16,7 +16,7 @@ var slopes: texture_storage_2d<rgba16float, write>;
 
 // The tangent of the angle at which the light is measured again, and the most that a slope can be.
 const TILT: f32 = 0.5;
-const MAX_SLOPE: f32 = 2.0;
+const MAX_SLOPE: f32 = 3.0;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {

@@ -112,6 +112,7 @@ export class CameraViews {
 
   private traceMoving(): void {
     const { runner, moving } = this;
+    runner.governor.noteWork(true);
     moving.draw();
     runner.trace(moving, true);
     if (this.stillFrames >= FRAMES_TO_STILL && runner.isConverged(this.stillFrames)) this.phase = "resting";

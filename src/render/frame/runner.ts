@@ -152,7 +152,7 @@ export class EffectRunner {
     // After a failure it is not known what is bound.
     let hasDrawn = true;
     this.guard(() => (hasDrawn = this.views.render(camera, meshes, targetSize)));
-    if (hasDrawn) this.governor.noteWork();
+    if (hasDrawn) this.governor.noteWork(false);
     return hasDrawn;
   }
 
