@@ -1,14 +1,32 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 import { viteStringModules } from "./scripts/stringModules.js";
 
-const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
+const limits = { testTimeout: 300_000, hookTimeout: 300_000 };
 const project = (test) => ({ plugins: [viteStringModules], test: { ...limits, ...test } });
+
+/** Slowest first. A fresh clone has no timings, and a slow file that starts last leaves the other cores idle. */
+const SLOW_FILES = [
+  /test\/(package|browser)\/|soak/,
+  /test\/(effects|render|device\/conformance)\//,
+  /test\/(accel|docs)\//,
+  /./,
+];
+const rankOf = ({ moduleId }) => SLOW_FILES.findIndex((pattern) => pattern.test(moduleId));
+
+class SlowFirst extends BaseSequencer {
+  async sort(files) {
+    return (await super.sort(files)).sort((a, b) => rankOf(a) - rankOf(b));
+  }
+}
 
 export default defineConfig({
   test: {
     globalSetup: "test/support/globalSetup.ts",
-    // The default leaves a core idle, which on two is half the machine.
-    maxWorkers: "100%",
+    // One more than the cores, since files wait for npm, for Chromium and for the GPU.
+    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowFirst },
     // Apart, so that the playground is built only for a run that has browser tests.
     projects: [
       project({
