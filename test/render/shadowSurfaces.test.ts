@@ -21,7 +21,7 @@ async function expectBabylonsSurfaces(stage, babylonsDraws = 0, message = "") {
 
 async function expectAfterEach(stage, edits) {
   for (const edit of [() => {}, ...edits]) {
-    edit();
+    await edit();
     await expectBabylonsSurfaces(stage, 0, `${edit}`);
   }
 }
@@ -58,6 +58,8 @@ it("follows each edit in the next frame", async () => {
   await expectAfterEach(stage, [
     () => (bowls[0].position.y += 1),
     () => (bowls[0].scaling.x = -1),
+    () => bowls[0].freezeWorldMatrix(Matrix.Translation(-3, 1, 0)),
+    () => (bowls[6].instances[0].infiniteDistance = true),
     () => bowls[1].setVerticesData("position", halved(bowls[1])),
     () => bowls[2].setIndices(Uint32Array.from(bowls[2].getIndices().slice(0, 180))),
     () => (bowls[3].material.backFaceCulling = true),
@@ -71,6 +73,11 @@ it("follows each edit in the next frame", async () => {
         Object.assign(cube, { receiveShadows: true }).position.set((i % 10) / 2 - 2.5, 0.3, Math.floor(i / 10) / 2);
       }
     },
+    // By now their bundles are merged.
+    () => drawNow(scene, 12),
+    () => (scene.meshes.at(-5).isVisible = false),
+    () => drawNow(scene, 3).then(() => (scene.meshes.at(-5).isVisible = true)),
+    () => drawNow(scene, 12).then(() => scene.meshes.at(-30).dispose()),
   ]);
 });
 

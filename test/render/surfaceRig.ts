@@ -70,11 +70,11 @@ async function drawSurfaces(scene) {
 /** The shares of the next frame's texels that are covered and that differ, and the draws that were left to Babylon. */
 export async function compareSurfaces({ scene, isDetailed }) {
   const ours = await drawSurfaces(scene);
-  const { take, prepare } = PlainSurfaces.prototype;
-  Object.assign(PlainSurfaces.prototype, { take: () => false, prepare: () => null });
+  const { take, takeAgain, prepare } = PlainSurfaces.prototype;
+  Object.assign(PlainSurfaces.prototype, { take: () => false, takeAgain: () => false, prepare: () => null });
   await scene.whenReadyAsync();
   const stock = await drawSurfaces(scene);
-  Object.assign(PlainSurfaces.prototype, { take, prepare });
+  Object.assign(PlainSurfaces.prototype, { take, takeAgain, prepare });
   // Our lists are as they were again, for the next change to find.
   await drawSurfaces(scene);
   const shareOf = (test) => stock.texels.filter(test).length / stock.texels.length;

@@ -109,11 +109,13 @@ export class GBuffer {
   }
 
   /** Lists this frame's receivers. Returns whether they may be drawn otherwise than the last list, by the same camera. */
-  list({ data, length }: MeshList): boolean {
+  list(meshes: MeshList): boolean {
+    const { data, length } = meshes;
     const { host, watcher, changes, camera } = this;
     const { scene } = host;
     const { layerMask } = camera;
     const choosesDetail = !!(scene.customLODSelector as unknown);
+    const isPlainlyCulled = meshes === scene.getActiveMeshes() && !choosesDetail;
     const plain = this.choosePlain();
     plain?.begin();
     if (changes.hasChanges) watcher.touch();
@@ -122,6 +124,7 @@ export class GBuffer {
     this.receivers.length = 0;
     for (let i = 0; i < length; i++) {
       const receiver = data[i];
+      if (plain?.takeAgain(receiver, isPlainlyCulled)) continue;
       const isShown = receiver.isVisible && receiver.layerMask & layerMask && receiver.isEnabled();
       if (!isShown || receiver.isBlocked || !this.isReceiver(receiver)) continue;
       const source = sourceMeshOf(receiver);

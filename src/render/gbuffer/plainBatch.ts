@@ -8,8 +8,8 @@ import { Feature } from "./plainShader.js";
 
 /** A batch's draws, as a graphics API keeps them. */
 export interface Recording {
-  /** False if it cannot draw so many instances. */
-  fits(instanceCount: number): boolean;
+  /** Whether it can draw another number of instances. */
+  readonly fitsAnyCount: boolean;
   dispose(): void;
 }
 
@@ -36,21 +36,27 @@ export class Batch {
   private start: number = 0;
   private capacity: number = 0;
   private recordedVersion: number = -1;
+  private recordedCount: number = 0;
   private recordedBuffer: object | null = null;
   /** The middle of its first instance. */
   private x: number = 0.5;
   private y: number = 0.5;
   private z: number = 0.5;
-  private stamp: number = -1;
 
   constructor(
     readonly source: PlainMesh,
-    private readonly isMirrored: boolean,
+    readonly isMirrored: boolean,
     private readonly places: Places,
   ) {}
 
   get instanceCount(): number {
     return this.source.thinCount || this.count;
+  }
+
+  /** Whether its next place in a list holds that matrix already. */
+  expects(world: Matrix, round: number): boolean {
+    const next = round === this.round ? this.count : 0;
+    return next < this.capacity && this.places.holds(this.start + next, world);
   }
 
   add(world: Matrix): void {
@@ -59,7 +65,7 @@ export class Batch {
       this.start = places.grow(this.start, capacity, (this.capacity = 2 * capacity || 1));
       this.recordedVersion = -1;
     }
-    if (count === 0 && world.updateFlag !== this.stamp) this.locate(world);
+    if (count === 0) this.locate(world);
     places.set(this.start + this.count++, world);
   }
 
@@ -67,12 +73,14 @@ export class Batch {
   record(painter: Painter, target: RenderTargetTexture): boolean {
     const { source, places } = this;
     const isCurrent = source.version === this.recordedVersion && places.buffer === this.recordedBuffer;
-    if (isCurrent && this.recording?.fits(this.instanceCount)) return true;
+    const { instanceCount, recording } = this;
+    if (isCurrent && recording && (instanceCount === this.recordedCount || recording.fitsAnyCount)) return true;
     this.recording?.dispose();
     this.recording = null;
     if (source.parts.filter((part) => !painter.prepare(part)).length > 0) return false;
     this.recording = painter.record(this, target);
     this.recordedVersion = source.version;
+    this.recordedCount = instanceCount;
     this.recordedBuffer = places.buffer;
     return true;
   }
@@ -97,11 +105,10 @@ export class Batch {
     this.places.free(this.start, this.capacity);
   }
 
-  private locate({ m, updateFlag }: Matrix): void {
+  private locate({ m }: Matrix): void {
     const { x, y, z } = this.source.mesh.getRawBoundingInfo()?.boundingBox.center ?? { x: 0, y: 0, z: 0 };
     this.x = x * m[0] + y * m[4] + z * m[8] + m[12];
     this.y = x * m[1] + y * m[5] + z * m[9] + m[13];
     this.z = x * m[2] + y * m[6] + z * m[10] + m[14];
-    this.stamp = updateFlag;
   }
 }

@@ -7,24 +7,12 @@ import { destroyAfterFrame, frameEncoderOf, renderPassOf, samplingOf } from "../
 import { UNIFORM_USAGE } from "../../device/gpu/webgpu.js";
 import { recordOf } from "../../shader/records.js";
 import type { Batch, Painter, Recording } from "./plainBatch.js";
+import { Bundle, BundleMerger } from "./plainGroups.js";
 import type { Look } from "./plainLook.js";
 import { assignSlots, PlainPipelines } from "./plainPipelines.js";
 import plainSurface from "./plainSurface.wgsl";
 
 const LABEL = "ray tracing surfaces";
-
-class Bundle implements Recording {
-  constructor(
-    readonly bundle: GPURenderBundle,
-    private readonly instanceCount: number,
-  ) {}
-
-  fits(instanceCount: number): boolean {
-    return instanceCount === this.instanceCount;
-  }
-
-  dispose(): void {}
-}
 
 function attachmentsOf(target: RenderTargetTexture): GPUTexture[] {
   return [target.getInternalTexture()!, target.depthStencilTexture!].map((texture) => gpuTextureOf(texture)!);
@@ -39,6 +27,7 @@ export class BundlePainter implements Painter {
   private readonly viewGroup: GPUBindGroup;
   private readonly noBones: GPUBindGroup;
   private readonly noMap: [GPUTextureView, GPUSampler];
+  private readonly merger = new BundleMerger();
   private readonly looks = new Map<Look, { buffer: GPUBuffer; group: GPUBindGroup; version: number }>();
 
   constructor(scene: Scene) {
@@ -59,14 +48,8 @@ export class BundlePainter implements Painter {
     const { source, instanceCount } = batch;
     const { indices, bones } = source;
     const [colorFormat, depthFormat] = attachmentsOf(target).map(({ format }) => format);
-    const encoder = this.gpu.createRenderBundleEncoder({
-      colorFormats: [colorFormat],
-      depthStencilFormat: depthFormat,
-    });
-    encoder.setBindGroup(0, this.viewGroup);
-    encoder.setBindGroup(2, bones ? this.createGroup(2, [samplingOf(this.engine, bones)[0]]) : this.noBones);
-    if (indices) encoder.setIndexBuffer(indices.underlyingResource, indices.is32Bits ? "uint32" : "uint16");
-    for (const part of source.parts) {
+    const boneGroup = bones && this.createGroup(2, [samplingOf(this.engine, bones)[0]]);
+    const draws = source.parts.map((part) => {
       const attributes = batch.attributesOf(part);
       const slots = assignSlots(attributes.map(([, attribute]) => attribute));
       const pipeline = this.pipelines.find({
@@ -79,13 +62,22 @@ export class BundlePainter implements Painter {
         colorFormat,
         depthFormat,
       });
-      encoder.setPipeline(pipeline);
-      encoder.setBindGroup(1, this.looks.get(part.look)!.group);
-      slots.forEach(([, buffer, offset], slot) => encoder.setVertexBuffer(slot, buffer, offset));
-      if (indices) encoder.drawIndexed(part.count, instanceCount, part.start);
-      else encoder.draw(part.count, instanceCount, part.start);
-    }
-    return new Bundle(encoder.finish(), instanceCount);
+      return { pipeline, slots, part, lookGroup: this.looks.get(part.look)!.group };
+    });
+    const encode = (encoder: GPURenderBundleEncoder): void => {
+      if (boneGroup) encoder.setBindGroup(2, boneGroup);
+      if (indices) encoder.setIndexBuffer(indices.underlyingResource, indices.is32Bits ? "uint32" : "uint16");
+      for (const { pipeline, slots, part, lookGroup } of draws) {
+        encoder.setPipeline(pipeline);
+        encoder.setBindGroup(1, lookGroup);
+        slots.forEach(([, buffer, offset], slot) => encoder.setVertexBuffer(slot, buffer, offset));
+        if (indices) encoder.drawIndexed(part.count, instanceCount, part.start);
+        else encoder.draw(part.count, instanceCount, part.start);
+      }
+    };
+    const encoder = this.startBundle(target);
+    encode(encoder);
+    return new Bundle(encoder.finish(), encode);
   }
 
   updateLook(look: Look): void {
@@ -113,12 +105,24 @@ export class BundlePainter implements Painter {
   ): void {
     this.gpu.queue.writeBuffer(this.camera, 0, camera);
     const pass = isAlone ? this.beginPass(target) : renderPassOf(this.engine);
-    pass.executeBundles(batches.map(({ recording }) => (recording as Bundle).bundle));
+    const bundles = batches.map(({ recording }) => recording as Bundle);
+    pass.executeBundles(this.merger.merge(bundles, () => this.startBundle(target)));
     if (isAlone) pass.end();
   }
 
   dispose(): void {
     destroyAfterFrame(this.engine, this.camera);
+  }
+
+  private startBundle(target: RenderTargetTexture): GPURenderBundleEncoder {
+    const [color, depth] = attachmentsOf(target);
+    const encoder = this.gpu.createRenderBundleEncoder({
+      colorFormats: [color.format],
+      depthStencilFormat: depth.format,
+    });
+    encoder.setBindGroup(0, this.viewGroup);
+    encoder.setBindGroup(2, this.noBones);
+    return encoder;
   }
 
   /** Unlike Babylon's, it does not write the depth back to memory. */

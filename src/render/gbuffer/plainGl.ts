@@ -27,14 +27,12 @@ interface Draw {
 }
 
 class Draws implements Recording {
+  readonly fitsAnyCount = true;
+
   constructor(
     private readonly engine: ThinEngine,
     readonly list: Draw[],
   ) {}
-
-  fits(): boolean {
-    return true;
-  }
 
   dispose(): void {
     for (const { vertices } of this.list) this.engine.releaseVertexArrayObject(vertices);

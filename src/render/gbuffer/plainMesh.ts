@@ -29,6 +29,8 @@ enum Coverage {
   Whole,
 }
 
+/** Most lists are empty, and one that they share stays in the cache. */
+const NONE: readonly never[] = [];
 const THIN_KINDS = ["world0", "world1", "world2", "world3"];
 const SKIN_KINDS = ["matricesIndices", "matricesWeights"];
 /** WebGL does not convert them to floats. */
@@ -107,8 +109,8 @@ export class PlainMesh {
   private position: VertexBuffer | undefined;
   private normal: VertexBuffer | undefined;
   /** The other attributes that were looked for, found or not. */
-  private readonly others: [string, VertexBuffer | undefined][] = [];
-  private updatable: VertexBuffer[] = [];
+  private others: readonly [string, VertexBuffer | undefined][] = NONE;
+  private updatable: readonly VertexBuffer[] = NONE;
   private writeCount: number = 0;
   private boneTexture: object | null = null;
 
@@ -164,7 +166,7 @@ export class PlainMesh {
     this.position = buffers?.position;
     this.normal = buffers?.normal;
     this.indices = (isIndexed && mesh.geometry?.getIndexBuffer()) || null;
-    this.others.length = 0;
+    this.others = NONE;
     this.parts = [];
     this.bones = null;
     this.boneTexture = settings & Feature.Skinned ? this.readBones() : null;
@@ -180,7 +182,8 @@ export class PlainMesh {
     });
     if (!this.isPlain) this.parts = [];
     const attributes = this.parts.flatMap((part) => part.attributes.map(([, attribute]) => attribute));
-    this.updatable = [...new Set(attributes)].filter((attribute) => attribute.isUpdatable());
+    const updatable = [...new Set(attributes)].filter((attribute) => attribute.isUpdatable());
+    this.updatable = updatable.length > 0 ? updatable : NONE;
   }
 
   /** Returns false if only Babylon can draw it. */
@@ -217,7 +220,7 @@ export class PlainMesh {
 
   private find(kind: string): VertexBuffer | undefined {
     const attribute = this.mesh.geometry?.getVertexBuffers()?.[kind];
-    if (!this.others.some(([other]) => other === kind)) this.others.push([kind, attribute]);
+    if (!this.others.some(([other]) => other === kind)) this.others = [...this.others, [kind, attribute]];
     return attribute;
   }
 }

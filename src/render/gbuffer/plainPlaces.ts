@@ -41,6 +41,8 @@ export class Places {
       this.floats = floats;
       this.dispose();
     }
+    // What is left there may be of a batch that is mirrored the other way.
+    stamps.fill(-1, newStart, newStart + newSize);
     stamps.copyWithin(newStart, start, start + size);
     this.floats.copyWithin(newStart * FLOATS, start * FLOATS, (start + size) * FLOATS);
     this.noteChange(newStart, newStart + size);
@@ -52,8 +54,11 @@ export class Places {
     this.allocator.free(start, size);
   }
 
+  holds(index: number, world: Matrix): boolean {
+    return this.stamps[index] === world.updateFlag;
+  }
+
   set(index: number, world: Matrix): void {
-    if (this.stamps[index] === world.updateFlag) return;
     this.stamps[index] = world.updateFlag;
     const { m } = world;
     const { x, y, z } = this.origin;

@@ -15,6 +15,7 @@ import { Batch, type Painter } from "./plainBatch.js";
 import { BundlePainter } from "./plainBundles.js";
 import { GlPainter } from "./plainGl.js";
 import { Look } from "./plainLook.js";
+import { ListMemory } from "./plainMemory.js";
 import { PlainMesh, type LookSource } from "./plainMesh.js";
 import { sortFrontToBack } from "./plainOrder.js";
 import { Places } from "./plainPlaces.js";
@@ -27,6 +28,8 @@ const byCamera = new WeakMap<Camera, PlainSurfaces>();
 
 class Entry extends PlainMesh {
   round: number = -1;
+  /** Whether all its instances are drawn alike, so that what was found out about them holds. */
+  isUniform: boolean = false;
   upright: Batch | null = null;
   mirrored: Batch | null = null;
 }
@@ -41,6 +44,7 @@ export class PlainSurfaces implements LookSource {
   private readonly scene: Scene;
   private readonly painter: Painter;
   private readonly places: Places;
+  private readonly memory: ListMemory;
   private readonly entries = new Map<AbstractMesh, Entry>();
   private readonly looks = new Map<Material, Look>();
   private readonly listed: Batch[] = [];
@@ -59,6 +63,7 @@ export class PlainSurfaces implements LookSource {
     private readonly camera: Camera,
   ) {
     const scene = (this.scene = host.scene);
+    this.memory = new ListMemory(host.rt.model);
     this.places = new Places(scene);
     this.painter = scene.getEngine().isWebGPU ? new BundlePainter(scene) : new GlPainter(scene.getEngine());
     this.observers = [
@@ -89,6 +94,7 @@ export class PlainSurfaces implements LookSource {
     else if (this.round % IDLE_ROUNDS === 0) this.dropIdle(this.round - IDLE_ROUNDS);
     this.isReversed = useReverseDepthBuffer;
     this.listedCount = 0;
+    this.memory.begin();
     // The scene's own offset is of the active camera, which a frame graph has not set yet.
     this.places.begin(this.scene.floatingOriginMode ? this.camera.globalPosition : Vector3.Zero());
     this.startRound();
@@ -117,13 +123,24 @@ export class PlainSurfaces implements LookSource {
     const batch = isMirrored(receiver)
       ? (entry.mirrored ??= new Batch(entry, true, this.places))
       : (entry.upright ??= new Batch(entry, false, this.places));
-    if (batch.round !== this.round) {
-      if (this.listed[this.listedCount] !== batch) this.version++;
-      this.listed[this.listedCount++] = batch;
-      batch.round = this.round;
-      batch.count = 0;
-    }
-    batch.add(world);
+    this.enter(batch).add(world);
+    if (entry.isUniform) this.memory.keep(batch, world);
+    return true;
+  }
+
+  /**
+   * Comes first for each receiver. Lists it, and returns true, if it is as it was in the last list.
+   * @param isCulled Whether the scene has found it to be visible and has computed its matrix.
+   */
+  takeAgain(receiver: AbstractMesh, isCulled: boolean): boolean {
+    const { memory } = this;
+    const batch = memory.recall(receiver);
+    if (!batch || !isCulled || !this.update(batch.source as Entry).isUniform) return false;
+    const world = memory.world!;
+    if (batch.expects(world, this.round)) this.enter(batch).count++;
+    else if (isMirrored(receiver) === batch.isMirrored) this.enter(batch).add(world);
+    else return false;
+    memory.keep(batch, world);
     return true;
   }
 
@@ -186,10 +203,26 @@ export class PlainSurfaces implements LookSource {
     this.painter.dispose();
   }
 
+  private enter(batch: Batch): Batch {
+    if (batch.round === this.round) return batch;
+    if (this.listed[this.listedCount] !== batch) this.version++;
+    this.listed[this.listedCount++] = batch;
+    batch.round = this.round;
+    batch.count = 0;
+    return batch;
+  }
+
   private entryOf(mesh: Mesh): Entry {
     let entry = this.entries.get(mesh);
     if (!entry) this.entries.set(mesh, (entry = new Entry(mesh)));
-    if (entry.round !== this.round && entry.update(this)) this.version++;
+    return this.update(entry);
+  }
+
+  private update(entry: Entry): Entry {
+    if (entry.round === this.round) return entry;
+    const { mesh } = entry;
+    if (entry.update(this)) this.version++;
+    entry.isUniform = entry.parts.length > 0 && !mesh.hasLODLevels && !mesh.isBlocked && this.host.receives(mesh);
     entry.round = this.round;
     return entry;
   }
@@ -201,6 +234,7 @@ export class PlainSurfaces implements LookSource {
 
   private dropMesh(mesh: AbstractMesh): void {
     const entry = this.entries.get(mesh);
+    this.memory.clear();
     if (!entry) return;
     entry.upright?.dispose();
     entry.mirrored?.dispose();

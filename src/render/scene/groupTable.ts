@@ -1,7 +1,7 @@
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
-import { defaultMaterialOf, kindOf } from "../../babylon/material/kind.js";
+import { defaultMaterialOf } from "../../babylon/material/kind.js";
 import { MapSlot } from "../../babylon/material/materialDesc.js";
 import type { Extractor } from "../../accel/extractor.js";
 import { flattenedMeshes } from "../../accel/instanceWriter.js";
@@ -27,6 +27,18 @@ export function displacementTagOf({ uniqueId }: Mesh): number {
   return 1 + (uniqueId % 31);
 }
 
+/** The fields of a group's record that come from its part, and the selective lights that reach it. */
+interface Written {
+  readonly flags: number;
+  readonly material: number;
+  readonly visibility: number;
+  readonly indices: number;
+  readonly vertices: number;
+  readonly thinColors: number;
+  readonly vertexFormat: number;
+  readonly lightRow: string;
+}
+
 /** One submesh of one mesh, which its instances share. */
 export class Part {
   /** Indices of hit groups. */
@@ -39,16 +51,19 @@ export class Part {
   /** Set by the list of emitters. */
   isSampled: boolean = false;
   /** What its groups were last written with. */
-  written: readonly number[] = [];
+  written: Written | null = null;
+  private readonly subMeshIndex: number;
 
   constructor(
     readonly mesh: Mesh,
     readonly shape: Shape,
     readonly index: number,
-  ) {}
+  ) {
+    this.subMeshIndex = shape.parts[index].subMeshIndex;
+  }
 
   get subMesh(): SubMesh {
-    return this.mesh.subMeshes[this.shape.parts[this.index].subMeshIndex];
+    return this.mesh.subMeshes[this.subMeshIndex];
   }
 }
 
@@ -106,8 +121,9 @@ export class GroupTable {
     for (const part of this.parts) {
       const { mesh, subMesh } = part;
       const material = materialOf(mesh, subMesh) ?? defaultMaterialOf(mesh.getScene());
-      const entry = (part.material = this.materials.use(material));
-      const isBlended = material ? material.needAlphaBlendingForMesh(mesh) : mesh.visibility < 1;
+      const entry = (part.material = this.materials.use(material, part.material));
+      const { visibility } = mesh;
+      const isBlended = material ? material.needAlphaBlendingForMesh(mesh) : visibility < 1;
       const flags =
         (material?.needAlphaTestingForMesh(mesh) ? GroupFlags.AlphaTested : 0) |
         (isBlended ? GroupFlags.Blended : 0) |
@@ -119,11 +135,10 @@ export class GroupTable {
         (entry.desc.maps[MapSlot.Normal] && mesh.isVerticesDataPresent("tangent") ? GroupFlags.Tangents : 0) |
         (mesh.hasVertexAlpha ? GroupFlags.VertexAlpha : 0) |
         (mesh.useVertexColors ? GroupFlags.VertexColors : 0);
-      const isScenery = material !== null && kindOf(material) === "background";
       const isGlow = isBlended && entry.desc.isAdditive;
-      const blocksLight = !isScenery && !isGlow && (mesh.visibility > 0 || mesh.hasInstances);
-      isChanged ||= flags !== part.flags || blocksLight !== part.blocksLight || mesh.visibility !== part.visibility;
-      part.visibility = mesh.visibility;
+      const blocksLight = !entry.isScenery && !isGlow && (visibility > 0 || mesh.hasInstances);
+      isChanged ||= flags !== part.flags || blocksLight !== part.blocksLight || visibility !== part.visibility;
+      part.visibility = visibility;
       part.flags = flags;
       part.blocksLight = blocksLight;
       if (blocksLight && flags & NOT_SOLID) this.hasAlpha = entry.hasAlpha = true;
@@ -139,24 +154,30 @@ export class GroupTable {
     casterBits.resize(this.hitGroups.length, this.casters.bitCount);
     lightBits.resize(this.hitGroups.length, isShaded ? lights.selectiveCount : 0);
     for (const part of this.parts) {
-      const { mesh, shape, written } = part;
+      const { mesh, shape, written, visibility } = part;
       const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
       const stored = isNeeded ? this.vertices.use(shape) : null;
-      const { visibility } = mesh;
       const material = part.material.id;
       const flags =
         part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0) | (part.blocksLight ? GroupFlags.BlocksLight : 0);
       const indices = stored?.indices[part.index]?.start ?? 0;
       const vertices = stored?.firstVertexWord(shape, part.index) ?? 0;
-      const thinColors = (mesh.hasThinInstances && stored?.thinColors?.start) || 0;
+      const thinColors = stored?.thinColors && mesh.hasThinInstances ? stored.thinColors.start : 0;
       const vertexFormat = stored?.format ?? 0;
-      const state = [flags, material, visibility, indices, vertices, thinColors, vertexFormat];
       const lightRow = lightBits.stride > 0 ? lightBits.rowOf(lights.bitsOf(mesh)) : null;
-      if (lightRow) state.push(...lightRow);
       const isChanged =
-        areCastersNew || state.length !== written.length || state.some((value, i) => value !== written[i]);
+        areCastersNew ||
+        flags !== written?.flags ||
+        material !== written.material ||
+        visibility !== written.visibility ||
+        indices !== written.indices ||
+        vertices !== written.vertices ||
+        thinColors !== written.thinColors ||
+        vertexFormat !== written.vertexFormat ||
+        (lightRow?.join() ?? "") !== written.lightRow;
       if (isChanged) {
-        part.written = state;
+        const fields = { flags, material, visibility, indices, vertices, thinColors, vertexFormat };
+        part.written = { ...fields, lightRow: lightRow?.join() ?? "" };
         for (const index of part.groups) {
           const at = index * GROUP.words;
           section.set(at, GROUP.fields.flags, flags);

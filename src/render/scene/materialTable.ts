@@ -4,6 +4,7 @@ import type { Plane } from "@babylonjs/core/Maths/math.plane.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { mayDisplaceVertices } from "../../babylon/displacement.js";
 import { CLIP_PLANES } from "../../babylon/material/faces.js";
+import { kindOf } from "../../babylon/material/kind.js";
 import { MapSlot, MaterialDesc } from "../../babylon/material/materialDesc.js";
 import { NEAREST_MODES } from "../../babylon/material/opacity.js";
 import { StableIds } from "./stableIds.js";
@@ -31,7 +32,15 @@ export class MaterialEntry {
   mayDisplace: boolean = false;
   readAt: number = 0;
 
-  constructor(readonly id: number) {}
+  /** A BackgroundMaterial, which stands for the distance. */
+  readonly isScenery: boolean;
+
+  constructor(
+    readonly id: number,
+    readonly material: Material | null,
+  ) {
+    this.isScenery = material !== null && kindOf(material) === "background";
+  }
 
   /** The luminance of its emission, before textures. */
   get brightness(): number {
@@ -58,10 +67,11 @@ export class MaterialTable {
     this.section = new Section(memory);
   }
 
-  /** Keeps the material through the next `update`. */
-  use(material: Material | null): MaterialEntry {
+  /** Keeps the material through the next `update`. `known` is the entry that the caller had before. */
+  use(material: Material | null, known?: MaterialEntry): MaterialEntry {
+    if (known?.material === material && known.readAt === this.round) return known;
     const id = this.ids.use(material);
-    const entry = (this.entries[id] ??= new MaterialEntry(id));
+    const entry = (this.entries[id] ??= new MaterialEntry(id, material));
     if (entry.readAt !== this.round) {
       entry.desc.read(material);
       entry.clipPlanes.length = 0;
