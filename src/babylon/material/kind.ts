@@ -2,13 +2,13 @@ import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 
 /** Materials that share a shader. "custom" is a NodeMaterial or a ShaderMaterial. */
-export type MaterialKind = "standard" | "pbr" | "openPbr" | "background" | "sky" | "custom" | "unknown";
+export type MaterialKind = "standard" | "pbr" | "openPbr" | "catcher" | "sky" | "custom" | "unknown";
 
 const KINDS = new Map<string, MaterialKind>([
   ["StandardMaterial", "standard"],
   ["PBRBaseMaterial", "pbr"],
   ["OpenPBRMaterial", "openPbr"],
-  ["BackgroundMaterial", "background"],
+  ["BackgroundMaterial", "catcher"],
   ["SkyMaterial", "sky"],
   ["NodeMaterial", "custom"],
   ["ShaderMaterial", "custom"],

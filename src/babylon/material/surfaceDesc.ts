@@ -67,7 +67,7 @@ export class SurfaceDesc {
     this.isTranslucent = isTranslucent(material);
     this.isStandard = kind === "standard";
     if (!isDrawnPlainly(material)) return false;
-    if (kind === "background") return true;
+    if (kind === "catcher") return true;
     if (kind === "openPbr") return !(isDetailed || this.isTranslucent || material.needAlphaTesting());
     const isPlain = this.isStandard
       ? this.readStandard(material as StandardMaterial, isDetailed)

@@ -31,7 +31,7 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
   }
 
   materialCode({ isOnScreen, family }: MaterialTarget): MaterialCode | null {
-    if (!isOnScreen || family === "background") return null;
+    if (!isOnScreen || family === "catcher") return null;
     return { readsSignals: true, occlusion: `rtSignal(${this.firstLayer}, vec4(1.0)).x` };
   }
 

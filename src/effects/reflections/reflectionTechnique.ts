@@ -44,7 +44,7 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   }
 
   materialCode({ isOnScreen, family, material }: MaterialTarget): MaterialCode | null {
-    if (!isOnScreen || family === "background" || family === "custom") return null;
+    if (!isOnScreen || family === "catcher" || family === "custom" || family === "lit") return null;
     const { reflectionTexture } = material as StandardMaterial;
     // A MirrorTexture is already a true reflection. A standard material reflects only if it has something to reflect.
     if (reflectionTexture ? reflectionTexture.isRenderTarget && !reflectionTexture.isCube : family === "standard")

@@ -32,7 +32,7 @@ function noteFalloff({ family, lights }: MaterialTarget): string[] {
 
 /** For a fragment that no signal describes. `channels` has an index into the shadows, or -1, for each light slot. */
 export function inlineCode(channels: readonly number[], target: MaterialTarget): MaterialCode {
-  const used = channels.filter((channel) => channel >= 0);
+  const used = [...new Set(channels)].filter((channel) => channel >= 0);
   const uniforms = ["rtShadowOrigin", ...used.map((channel) => `rtShadow${channel}`)];
   // A line is too thin to show a penumbra's grain.
   const maxRays = drawsTriangles(target.material, target.mesh) ? MAX_RAYS : 1;

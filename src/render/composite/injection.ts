@@ -1,4 +1,5 @@
 // Where effects' code goes in a shader, whatever the material. What it then does to the light is in lightTerms.ts.
+import { applyCatcherTerms } from "./catcherTerms.js";
 import { CUSTOM_ANCHOR, CUSTOM_SIGNATURES } from "./customMaterials.js";
 import { DIALECTS, type Dialect } from "./dialects.js";
 import { addsLight, applyLightTerms, COATS } from "./lightTerms.js";
@@ -125,7 +126,7 @@ rtNormal = normalW;
 rtFromEye = ${hasVarying ? `${input}rtShape.xyz` : `rtPosition - ${scene}vEyePosition.xyz`};
 ${code.readsShape ? `rtReadFace(${scene}vEyePosition.w);\n#ifdef NORMAL\nrtHeight = ${height};\n#endif` : ""}
 ${begin(variant, dialect, `${scene}view`, `${scene}projection`, `${scene}viewProjection`)}\n`;
-  const start = family === "background" ? BACKGROUND_LIGHTS[language] : "#define CUSTOM_FRAGMENT_BEFORE_LIGHTS";
+  const start = family === "catcher" ? BACKGROUND_LIGHTS[language] : "#define CUSTOM_FRAGMENT_BEFORE_LIGHTS";
   if (shader.find(start) < 0) return;
   if (surface) {
     // The compiler would drop the lights too, but only after reading them.
@@ -135,7 +136,9 @@ ${begin(variant, dialect, `${scene}view`, `${scene}projection`, `${scene}viewPro
     // Such a shader has other outputs. It is compiled with the rest of the mesh's, but never draws a surface.
     shader.insertAtPoint("MAIN_END", `#ifndef ORDER_INDEPENDENT_TRANSPARENCY\n${write}\n#endif`);
   }
-  shader.insertBefore(start, enter + (surface ? "" : applyLightTerms(shader, variant, dialect)));
+  const apply = (): string =>
+    family === "catcher" ? applyCatcherTerms(shader, code) : applyLightTerms(shader, variant, dialect);
+  shader.insertBefore(start, enter + (surface ? "" : apply()));
   const varying = hasVarying ? dialect.declare("varying", "vec4", "rtShape") : "";
   shader.insertAtPoint("DEFINITIONS", varying + declarations(variant, dialect));
 }

@@ -20,11 +20,11 @@ export const COATS = {
   },
 };
 
-function lines(...parts: (string | false | undefined)[]): string {
+export function lines(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n");
 }
 
-function ifDefined(condition: string, code: string, otherwise?: string): string {
+export function ifDefined(condition: string, code: string, otherwise?: string): string {
   return lines(`#if ${condition}`, code, otherwise && `#else\n${otherwise}`, "#endif");
 }
 
@@ -38,7 +38,7 @@ export function addsLight({ irradiance, radiance }: MaterialCode): boolean {
 }
 
 /** Calls `edit` for each of the shader's light slots, with the place where its code starts. */
-function forEachLight(shader: ShaderText, edit: (slot: number, at: number) => void): void {
+export function forEachLight(shader: ShaderText, edit: (slot: number, at: number) => void): void {
   const anchor = (slot: number): string => `#define CUSTOM_LIGHT${slot}_COLOR`;
   if (!shader.text.includes("#ifdef LIGHT0") || shader.find(anchor(0)) < 0) return;
   for (let slot = 0; shader.text.includes(anchor(slot)); slot++) edit(slot, shader.text.indexOf(anchor(slot)));
@@ -247,18 +247,7 @@ function openPbr(shader: ShaderText, code: MaterialCode, dialect: Dialect): void
   );
 }
 
-/** It is unlit, and darkens by the mean of its lights' shadows. */
-function background(shader: ShaderText, code: MaterialCode): void {
-  forEachLight(shader, (slot, at) => {
-    const factor = code.lightVisibility?.[slot];
-    if (!factor) return;
-    const count = `#ifndef SHADOW${slot}\nglobalShadow += 1.0; shadowLightCount += 1.0;\n#endif`;
-    const use = "#ifndef SHADOWINUSE\n#define SHADOWINUSE\n#endif";
-    shader.insertBefore("aggShadow+=shadow;", lines(use, count, `globalShadow -= shadow * (1.0 - ${factor});`), at);
-  });
-}
-
-const APPLIERS = { standard, pbr, openPbr, background };
+const APPLIERS = { standard, pbr, openPbr, lit: scaleLights };
 
 /** Edits the shader's lighting, and returns the statements that must come before it. */
 export function applyLightTerms(shader: ShaderText, { family, code }: Variant, dialect: Dialect): string {
@@ -275,7 +264,7 @@ export function applyLightTerms(shader: ShaderText, { family, code }: Variant, d
     local(
       "float",
       "rtSky",
-      `rtOcclusion * ${family === "standard" && code.irradiance ? `rtToGamma(${arriving})` : arriving}`,
+      `rtOcclusion * ${(family === "standard" || family === "lit") && code.irradiance ? `rtToGamma(${arriving})` : arriving}`,
     ),
   );
 }

@@ -7,8 +7,11 @@ import type { MaterialKind } from "../../babylon/material/kind.js";
 import type { ShaderModule } from "../../shader/module.js";
 import type { Language } from "../backend/backend.js";
 
-/** The kinds of material that can take effects. A "custom" one must call `rayTracedShadow`. */
-export type Family = Exclude<MaterialKind, "sky" | "unknown">;
+/**
+ * The kinds of material that can take effects. A "custom" one calls `rayTracedShadow`. A "lit" one is any other that has
+ * Babylon's loop over the lights, but for a NodeMaterial with a PBR block, which is "pbr".
+ */
+export type Family = Exclude<MaterialKind, "sky" | "unknown"> | "lit";
 
 /** One mesh's material in one render pass. */
 export interface MaterialTarget {

@@ -36,7 +36,7 @@ function familyOf(material: Material): Family | null {
 function hidesWhatIsBehind(material: Material, family: Family, mesh: AbstractMesh): boolean {
   // Lines and points have no plane that rays could start from.
   if (!drawsTriangles(material, mesh)) return false;
-  return family === "background" || !material.needAlphaBlendingForMesh(mesh);
+  return family === "catcher" || !material.needAlphaBlendingForMesh(mesh);
 }
 
 /** What a render pass draws: a G-buffer, a picture that has one, or one that has none, such as a mirror's. */
@@ -117,7 +117,7 @@ export class MaterialPlugin implements ShaderHooks {
     if (!material || !this.takesEffects(material)) return false;
     const family = this.activeFamily(material)!;
     if (!hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
-    return family !== "background" || subMesh.getRenderingMesh().receiveShadows;
+    return family !== "catcher" || subMesh.getRenderingMesh().receiveShadows;
   }
 
   beforeCheck({ receiveShadows }: AbstractMesh, subMesh: SubMesh): void {

@@ -32,7 +32,7 @@ function isPicture(texture: BaseTexture): boolean {
 /** A material, as plainSurface.wgsl draws it. */
 export class Look {
   readonly desc = new SurfaceDesc();
-  readonly isBackground: boolean;
+  readonly isCatcher: boolean;
   /** If not, only its own shader can draw it. */
   isPlain: boolean = false;
   /** `Feature`s. */
@@ -51,7 +51,7 @@ export class Look {
   private readonly values = new Trail();
 
   constructor(readonly material: Material) {
-    this.isBackground = kindOf(material) === "background";
+    this.isCatcher = kindOf(material) === "catcher";
   }
 
   /**

@@ -88,7 +88,7 @@ function drawnMaterialOf(mesh: Mesh, subMesh: SubMesh): Material | null {
 }
 
 function coverageOf(look: Look | undefined, mesh: Mesh): Coverage {
-  if (look?.isBackground) return mesh.receiveShadows ? Coverage.Whole : Coverage.None;
+  if (look?.isCatcher) return mesh.receiveShadows ? Coverage.Whole : Coverage.None;
   if (!look || look.material.needAlphaBlendingForMesh(mesh)) return Coverage.None;
   return look.material.needAlphaTestingForMesh(mesh) ? Coverage.Tested : Coverage.Whole;
 }
@@ -190,7 +190,7 @@ export class PlainMesh {
   private addPart(look: Look, coverage: Coverage, start: number, count: number): boolean {
     const { settings, normal } = this;
     const { material, desc } = look;
-    if (!look.isPlain || (look.isBackground && !normal)) return false;
+    if (!look.isPlain || (look.isCatcher && !normal)) return false;
     let features = look.features | (settings & (Setting.Unindexed - 1));
     if (coverage !== Coverage.Tested) features &= ~Feature.AlphaMap;
     else if (settings & Setting.VertexAlpha || this.find("instanceColor")) return false;

@@ -39,7 +39,7 @@ export class MaterialEntry {
     readonly id: number,
     readonly material: Material | null,
   ) {
-    this.isScenery = material !== null && kindOf(material) === "background";
+    this.isScenery = material !== null && kindOf(material) === "catcher";
   }
 
   /** The luminance of its emission, before textures. */

@@ -14,7 +14,7 @@ const INVERTED_CUBE = 6;
 const NO_ENVIRONMENT = { toCube: Array<number>(12).fill(0), level: 0, isGamma: 0, isRgbd: 0, diffuseLimit: 0 };
 
 /** Without an environment of the scene's own, that of a PBR material serves. */
-function environmentOf(scene: Scene): BaseTexture | null {
+export function environmentOf(scene: Scene): BaseTexture | null {
   if (scene.environmentTexture) return scene.environmentTexture;
   for (const material of scene.materials) {
     const { reflectionTexture } = material as { reflectionTexture?: BaseTexture | null };
