@@ -1,4 +1,5 @@
 // Runs in the browser, and collects the fragment shaders that WebGL2 is given.
+import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { Engine } from "@babylonjs/core/Engines/engine.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
@@ -12,11 +13,12 @@ import { RayTracedAmbientOcclusion, RayTracedGlobalIllumination, RayTracedShadow
 import { WebGlBackend } from "../../src/render/backend/webgl/webGlBackend.js";
 
 const shaders = {};
+const kernels = new Map();
 
 const { createKernel } = WebGlBackend.prototype;
 WebGlBackend.prototype.createKernel = function (name, shader) {
   const program = createKernel.call(this, name, shader);
-  shaders[`kernel: ${name}`] = this.context.gl.getShaderSource(program.shaders[1]);
+  kernels.set(name, program);
   return program;
 };
 
@@ -41,9 +43,14 @@ window.collectShaders = async () => {
       shaders[`material: ${name} PBR, ${label}`] = `#version 300 es\n#define WEBGL2\n${defines}\n${fragmentSourceCode}`;
     }
   };
+  // A scene with a skeleton needs motion vectors.
+  new Skeleton("skeleton", "skeleton", scene);
   await collect("stock");
   await collect("shadows", new RayTracedShadowGenerator(sun));
   await collect("shadows, probes", new RayTracedGlobalIllumination(scene));
   await new RayTracedAmbientOcclusion(scene).whenReadyAsync();
+  for (const [name, { context, program }] of kernels) {
+    shaders[`kernel: ${name}`] = context.gl.getShaderSource(program.shaders[1]);
+  }
   return shaders;
 };

@@ -107,6 +107,11 @@ export class BatchBackend {
     return this.load(null, onProgress)?.then(() => void (this.hasWaited = kind === "cpu")) ?? null;
   }
 
+  /** Shortens the next `prepare`. */
+  mergeAhead(): void {
+    if (this.gpu && this.kind === "gpu") this.updateGpu((gpu) => gpu.merge());
+  }
+
   /** The next thing to await before a snapshot, or else the scene as it is, can be traced with no stall. */
   load(snapshot: Snapshot | null, onProgress?: (done: number, total: number) => void): Promise<void> | null {
     if (this.isDisposed) throw new Error("Ray tracing has been disposed");
@@ -175,12 +180,12 @@ export class BatchBackend {
   }
 
   /** Null if the GPU is not loaded, or has just been given up. */
-  private updateGpu(): GpuExtractor | null {
+  private updateGpu(step = (gpu: GpuExtractor): void => gpu.update()): GpuExtractor | null {
     if (isContextLost(this.model.scene))
       fail("backend", "the GPU device is lost; wait for onContextRestoredObservable");
     const { gpu } = this;
     try {
-      gpu?.update();
+      if (gpu) step(gpu);
     } catch (error) {
       if (!this.recover(gpu!, error)) throw error;
     }

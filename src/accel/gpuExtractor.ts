@@ -28,6 +28,12 @@ export class GpuExtractor extends Extractor {
     }
   }
 
+  /** Does the first half of an update that must lay the scene out. */
+  merge(): void {
+    this.followScene();
+    if (this.needsLayout) this.merger.update(this.listLoose());
+  }
+
   override update(): void {
     if (this.device.errors.failure) throw this.device.errors.failure;
     super.update();

@@ -151,7 +151,7 @@ export class SceneLayout {
     return shapes;
   }
 
-  private listLoose(): Placement[] {
+  protected listLoose(): Placement[] {
     return this.placements.filter((one): one is Placement => !!one && !one.cluster);
   }
 

@@ -13,6 +13,11 @@ export async function finishAsync<T>(steps: Steps<T>, signal?: AbortSignal): Pro
   }
 }
 
+/** Lets the page run first if this slice is over. */
+export function runInSliceAsync<T>(work: () => T): Promise<T> {
+  return finishAsync({ next: () => ({ done: true, value: work() }) } as Steps<T>);
+}
+
 /** By a message, since a hidden page gets one timer a second. */
 function openSlice(): Promise<void> {
   const { port1, port2 } = new MessageChannel();

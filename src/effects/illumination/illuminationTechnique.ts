@@ -1,3 +1,4 @@
+import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Denoiser, STILL_SAMPLES, type DenoiseOptions } from "../../render/denoise/denoiser.js";
 import { hasNormalMap } from "../../babylon/material/normalMaps.js";
@@ -66,6 +67,11 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     return `${this.fitCount} ${this.fitted?.schedule.place} ${this.hasNormalMaps}`;
   }
 
+  private get camera(): Camera | undefined {
+    const { scene } = this.runner;
+    return scene.activeCameras?.[0] ?? scene.activeCamera ?? scene.cameras[0];
+  }
+
   private get isPerPixel(): boolean {
     return this.effects[0].quality === "perPixel";
   }
@@ -79,7 +85,9 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
 
   prepareAsync(): Promise<unknown> {
     const perPixel = this.isPerPixel ? [this.gather.prepareAsync(), Denoiser.prepareAsync(this.runner)] : [];
-    return Promise.all([this.probes.prepareAsync(), this.resolve.prepareAsync(), ...perPixel]);
+    const { camera } = this;
+    const scouting = this.runner.traced.runAsync(camera ? this.scout.listFirstCasts(camera) : []);
+    return Promise.all([scouting, this.probes.prepareAsync(), this.resolve.prepareAsync(), ...perPixel]);
   }
 
   materialCode({ family, isOnScreen, material }: MaterialTarget): MaterialCode | null {
@@ -102,8 +110,8 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   override beginFrame(): void {
-    const { scene, traced } = this.runner;
-    const camera = scene.activeCameras?.[0] ?? scene.activeCamera ?? scene.cameras[0];
+    const { traced } = this.runner;
+    const { camera } = this;
     camera?.getViewMatrix();
     const lastEye = this.eye;
     this.eye = camera?.globalPosition.asArray() ?? this.eye;

@@ -30,7 +30,7 @@ const MIN_ENCLOSURE = 0.8;
 const MAX_REACH = 4;
 const PARALLEL = 0.9999;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
-const SPHERE = Array.from({ length: RAYS }, (_, i) => {
+export const SPHERE = Array.from({ length: RAYS }, (_, i) => {
   const y = 1 - (2 * i + 1) / RAYS;
   const radius = Math.sqrt(1 - y * y);
   return new Vector3(radius * Math.cos(i * GOLDEN_ANGLE), y, radius * Math.sin(i * GOLDEN_ANGLE));

@@ -7,7 +7,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { RayFlags } from "../../dxr/enums.js";
 import { SahTrees } from "../../accel/sahTrees.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
-import { findRoom, type Room, type RoomHit } from "./room.js";
+import { findRoom, SPHERE, type Room, type RoomHit } from "./room.js";
 
 /** While the camera or the scene keeps moving, it looks once in this many frames. */
 const PERIOD = 10;
@@ -29,6 +29,20 @@ export class RoomScout {
   /** Makes the next call of `look` look. */
   reset(): void {
     this.last = UNSEEN;
+  }
+
+  /** Casts that build most of the trees which the first look would stall on. */
+  *listFirstCasts(camera: Camera): Generator<() => unknown> {
+    const eye = this.eye.copyFrom(camera.getWorldMatrix().getTranslation());
+    const forward = camera.getDirection(Vector3.Forward(camera.getScene().useRightHandedSystem)).normalize();
+    if (!Number.isFinite(eye.length() + forward.length())) return;
+    const origins = [eye];
+    yield () => {
+      const target = this.cast(eye, forward, RayFlags.CullBackFacingTriangles);
+      if (target) origins.push(Vector3.Lerp(eye, target.point, 0.99));
+    };
+    for (const origin of origins) for (const direction of SPHERE) yield () => this.cast(origin, direction);
+    for (const origin of origins) yield () => findRoom(this.cast, origin);
   }
 
   /** Null if there is no room, and undefined if it was not time to look. */

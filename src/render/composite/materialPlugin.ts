@@ -101,7 +101,7 @@ export class MaterialPlugin implements ShaderHooks {
   followEffects(): void {
     if (!this.bindings.follow()) return this.invalidate();
     this.invalidationCount++;
-    for (const subMesh of this.subMeshes) this.swaps.refreshSoon(subMesh);
+    this.swaps.begin(this.subMeshes);
     forgetBindings(this.scene);
   }
 
@@ -126,7 +126,8 @@ export class MaterialPlugin implements ShaderHooks {
       this.receivers.set(subMesh, receiveShadows);
       this.track(subMesh.getMesh());
       // One that was not in the scene may have a shader from before there were effects.
-      if (known !== undefined || !this.swaps.isStale(subMesh)) this.swaps.refresh(subMesh);
+      const isDue = this.host.active.length > 0 && (known !== undefined || !this.swaps.isStale(subMesh));
+      if (isDue) this.swaps.refresh(subMesh);
     }
     this.swaps.beforeCheck(subMesh);
   }

@@ -22,10 +22,11 @@ export class ShaderSwaps {
   /** By the shader that they wait for. */
   private readonly waiting = new Map<Effect, Set<SubMesh>>();
   private readonly awaited = new WeakSet<Effect>();
+  private isNew: boolean = false;
   private hasPostponed: boolean = false;
   /** In this task and frame. */
   private spent: number = 0;
-  private frameId: number = -1;
+  private readonly observers: { remove(isDeferred: true): void }[];
   private startedAt: number | null = null;
   private timer: ReturnType<typeof setTimeout> | null = null;
   private wantsCheck: boolean = false;
@@ -34,7 +35,18 @@ export class ShaderSwaps {
   constructor(
     private readonly scene: Scene,
     private readonly mayKeep: (effect: Effect) => boolean,
-  ) {}
+  ) {
+    this.observers = [
+      scene.onBeforeRenderObservable.add(() => {
+        // A frame that no other follows must be whole. The first one with new effects has enough to do.
+        this.spent = !this.hasLoop ? -Infinity : this.isNew ? Infinity : 0;
+      }),
+      scene.onAfterRenderObservable.add(() => {
+        this.spent = 0;
+        this.isNew = false;
+      }),
+    ];
+  }
 
   /** Has the submesh ask for its shaders again now. */
   refresh(subMesh: SubMesh): void {
@@ -42,8 +54,15 @@ export class ShaderSwaps {
     refreshShaders(subMesh, this.mayKeep);
   }
 
-  /** Has it ask when there is time. */
-  refreshSoon(subMesh: SubMesh): void {
+  /** Has them ask when there is time. */
+  begin(subMeshes: readonly SubMesh[]): void {
+    for (const subMesh of subMeshes) this.refreshSoon(subMesh);
+    this.isNew = true;
+    if (this.spent === 0 && this.hasLoop) this.spent = Infinity;
+    this.endSliceSoon();
+  }
+
+  private refreshSoon(subMesh: SubMesh): void {
     if (isReplayed(this.scene)) return this.refresh(subMesh);
     this.stale.add(subMesh);
     askAgain(subMesh);
@@ -55,8 +74,6 @@ export class ShaderSwaps {
 
   beforeCheck(subMesh: SubMesh): void {
     if (!this.stale.has(subMesh)) return;
-    const frameId = this.scene.getFrameId();
-    if (frameId !== this.frameId) [this.frameId, this.spent] = [frameId, 0];
     const { effect } = subMesh;
     if (this.spent > SLICE_MILLISECONDS && effect?.isReady() && this.mayKeep(effect)) return;
     this.startedAt = performance.now();
@@ -96,14 +113,17 @@ export class ShaderSwaps {
   }
 
   dispose(): void {
+    for (const observer of this.observers) observer.remove(true);
     this.waiting.clear();
     this.wantsCheck = false;
   }
 
-  /** With no loop there are no frames to keep coming. */
+  private get hasLoop(): boolean {
+    return this.scene.getEngine().activeRenderLoops.length > 0;
+  }
+
   private get warmsPipelines(): boolean {
-    const engine = this.scene.getEngine();
-    return engine.isWebGPU && engine.activeRenderLoops.length > 0 && !isReplayed(this.scene);
+    return this.scene.getEngine().isWebGPU && this.hasLoop && !isReplayed(this.scene);
   }
 
   private endSliceSoon(): void {

@@ -5,6 +5,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { isContextLost } from "../../babylon/internals.js";
 import { setCameraStep } from "../../babylon/cameraStep.js";
 import { submitPending } from "../../babylon/gpuTextures.js";
+import { runInSliceAsync } from "../../device/cpu/slices.js";
 import type { RayTracing } from "../../runtime/rayTracing.js";
 import { MaterialPlugin } from "../composite/materialPlugin.js";
 import { MaterialLinker } from "../composite/materialLinker.js";
@@ -45,6 +46,7 @@ export class EffectRunner {
   private loading: Promise<void> | null = null;
   /** Counts resets, so that a load that straddles one is thrown away. */
   private generation: number = 0;
+  private isAboutToShade: boolean = false;
   private isStale: boolean = true;
   private isDisposed: boolean = false;
   private frameId: number = -1;
@@ -178,7 +180,7 @@ export class EffectRunner {
   }
 
   private get isShaded(): boolean {
-    return this.active.some(({ shadesHits }) => shadesHits);
+    return this.isAboutToShade || this.active.some(({ shadesHits }) => shadesHits);
   }
 
   private beginFrame(): void {
@@ -265,6 +267,7 @@ export class EffectRunner {
     if (missing.length === 0 || this.failures.has(null)) return;
     this.loading ??= this.loadAsync(missing).finally(() => {
       this.loading = null;
+      this.isAboutToShade = false;
       this.isStale = true;
     });
   }
@@ -295,7 +298,12 @@ export class EffectRunner {
       try {
         technique = await loader(this);
         technique.effects = effects;
+        if (isCurrent() && technique.shadesHits) await this.traced.prepareShadingAsync();
         if (isCurrent()) await technique.prepareAsync();
+        if (isCurrent() && technique.shadesHits) {
+          const { traced } = this;
+          await traced.runAsync([() => traced.update((this.isAboutToShade = true))]);
+        }
         if (isCurrent()) this.techniques.set(loader, technique);
         this.governor.startLow();
       } catch (error) {
@@ -310,6 +318,8 @@ export class EffectRunner {
       if (!isCurrent()) return;
       this.guide ??= backend.createKernel("surface guide", link(surfaceGuide));
       await Promise.all([this.guide.prepareAsync(), ...groups.map((group) => loadTechnique(...group))]);
+      // Materials' shaders are next, and should not share a task with this.
+      await runInSliceAsync(() => {});
     } catch (error) {
       if (isCurrent()) this.failAll(error as Error);
     }

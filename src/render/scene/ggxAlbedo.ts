@@ -1,6 +1,8 @@
 import { ALBEDO_STEPS } from "./tableLayout.js";
 
 const SAMPLES = 512;
+const ANGLES = Float64Array.from({ length: SAMPLES }, (_, i) => 2 * Math.PI * i * 0.6180339887);
+const [COSINES, SINES] = [Math.cos, Math.sin].map((wave) => ANGLES.map(wave));
 let table: Float32Array | null = null;
 
 /** Draws visible normals (Dupuy and Benyoub 2023), as the shader does, on a golden-ratio lattice. */
@@ -13,15 +15,17 @@ function integrate(cosine: number, alpha: number): [number, number] {
   for (let i = 0; i < SAMPLES; i++) {
     const z = (1 - (i + 0.5) / SAMPLES) * (1 + viewZ) - viewZ;
     const radius = Math.sqrt(1 - z * z);
-    const angle = 2 * Math.PI * i * 0.6180339887;
-    const [x, y] = [alpha * (radius * Math.cos(angle) + viewX), alpha * radius * Math.sin(angle)];
+    const x = alpha * (radius * COSINES[i] + viewX);
+    const y = alpha * radius * SINES[i];
     const length = Math.sqrt(x * x + y * y + (z + viewZ) ** 2);
     const along = (sine * x + cosine * (z + viewZ)) / length;
     const out = (2 * along * (z + viewZ)) / length - cosine;
     if (out <= 0) continue;
     const weight = (out * (cosine + stretch(cosine))) / (out * stretch(cosine) + cosine * stretch(out)) / SAMPLES;
-    ofF0 += weight * (1 - (1 - along) ** 5);
-    ofF90 += weight * (1 - along) ** 5;
+    const away = 1 - along;
+    const fresnel = away * away * away * away * away;
+    ofF0 += weight * (1 - fresnel);
+    ofF90 += weight * fresnel;
   }
   return [ofF0, ofF90];
 }

@@ -79,6 +79,15 @@ export class SceneTables {
     return this.casters.create(includes);
   }
 
+  /** Small pieces of what the first update that shades would do all at once. */
+  *listShadingSteps(): Generator<() => unknown> {
+    yield ggxAlbedoTable;
+    for (const { blocksLight, shape } of this.groups.parts) {
+      if (blocksLight) yield () => shape.users > 0 && this.vertices.preload(shape) && shape.bounds;
+    }
+    yield () => this.groups.parts.every(({ shape }) => shape.users > 0) && this.measure();
+  }
+
   /** @param isShaded Without it, only what shadow rays need is kept. */
   update(extractor: Extractor, isShaded: boolean): void {
     const { groups, lights, materials, emitters, model } = this;

@@ -3,6 +3,7 @@ import type { SceneLayout } from "../../accel/sceneLayout.js";
 import { isContextLost } from "../../babylon/internals.js";
 import { keepInOrder } from "../../babylon/rayQueryBinding.js";
 import { MAX_DEPTH } from "../../bvh/layout.js";
+import { runInSliceAsync } from "../../device/cpu/slices.js";
 import { traversalExterns } from "../../device/gpu/trace/traversalExterns.js";
 import type { RayTracing } from "../../runtime/rayTracing.js";
 import type { Pages } from "../../shader/declarations.js";
@@ -46,14 +47,33 @@ export class TracedScene {
     this.skyMap = new SkyMap(backend);
   }
 
+  private get isGone(): boolean {
+    return this.isDisposed || this.rt.isDisposed;
+  }
+
   /** Loads and builds, and leaves everything up to date. */
   async prepareAsync(isShaded: boolean): Promise<void> {
-    const { batches } = this.rt;
-    for (let waiting = batches.prepare(); waiting; waiting = batches.prepare()) {
+    const { batches, model } = this.rt;
+    await this.runAsync([() => model.refreshGeometry(), () => model.refresh()]);
+    for (let isDone = false; !isDone && !this.isGone;) {
+      let waiting: Promise<void> | null = null;
+      await this.runAsync([() => batches.mergeAhead(), () => void (waiting = batches.prepare())]);
       await waiting;
-      if (this.rt.isDisposed || this.isDisposed) return;
+      if (waiting) continue;
+      // A mesh that arrives between these steps may need another round.
+      await this.runAsync([() => batches.gpu?.device.flush(), () => void (isDone = this.update(isShaded))]);
+      await this.loading;
     }
-    this.update(isShaded);
+  }
+
+  /** Does ahead the slow part of the first update that shades. */
+  prepareShadingAsync(): Promise<void> {
+    return this.runAsync(this.tables.listShadingSteps());
+  }
+
+  /** Lets the page run between steps, and leaves out those that come after the scene has gone. */
+  async runAsync(steps: Iterable<() => unknown>): Promise<void> {
+    for (const step of steps) await runInSliceAsync(() => void (this.isGone || step()));
   }
 
   /**

@@ -18,6 +18,8 @@ export class ShapeVertices {
   attributes: (VertexBuffer | null)[] = [];
   version: number = -1;
   usedAt: number = 0;
+  /** It is kept until its first use. */
+  isEarly: boolean = false;
 
   /** The word at which a part's indices count from. */
   firstVertexWord(shape: Shape, partIndex: number): number {
@@ -66,6 +68,7 @@ export class VertexTable {
     }
     if (entry.usedAt === this.round) return entry;
     entry.usedAt = this.round;
+    entry.isEarly = false;
     let version = shape.pose ? data.version : 0;
     let isReplaced = false;
     for (let i = 0; i < KINDS.length; i++) {
@@ -79,10 +82,16 @@ export class VertexTable {
     return entry;
   }
 
+  /** Writes a shape that a later update will use. */
+  preload(shape: Shape): ShapeVertices | null {
+    const entry = this.shapes.get(shape) ?? this.use(shape);
+    return entry && Object.assign(entry, { usedAt: 0, isEarly: true });
+  }
+
   /** Drops the shapes that were not used, and returns whether any of the others were written. */
   update(): boolean {
-    for (const [shape, { usedAt, vertices, thinColors, indices }] of this.shapes) {
-      if (usedAt === this.round) continue;
+    for (const [shape, { usedAt, isEarly, vertices, thinColors, indices }] of this.shapes) {
+      if (usedAt === this.round || (isEarly && shape.users > 0)) continue;
       for (const block of [vertices, thinColors, ...indices]) this.memory.free(block);
       this.shapes.delete(shape);
     }

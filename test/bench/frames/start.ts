@@ -21,7 +21,7 @@ export async function timeStart(scene, add, now = () => performance.now()) {
   const engine = scene.getEngine();
   const { mark, stop } = watchBlocks(now);
   engine.customAnimationFrameRequester = {
-    requestAnimationFrame: (draw) => +setTimeout(() => (mark(), draw()), FRAME_MILLISECONDS),
+    requestAnimationFrame: (draw) => +setTimeout(() => (mark(), draw(), mark()), FRAME_MILLISECONDS),
     cancelAnimationFrame: clearTimeout,
   };
   const nextFrame = () => new Promise((resolve) => engine.onEndFrameObservable.addOnce(resolve));

@@ -1,3 +1,4 @@
+import { runInSliceAsync } from "../../../device/cpu/slices.js";
 import { sourceOf, type Shader } from "../../../shader/module.js";
 import { resolve, type Kernel, type Resources } from "../backend.js";
 import type { GlContext, GlImage } from "./glContext.js";
@@ -9,8 +10,8 @@ const ONE_TRIANGLE = `${HEAD}void main() { gl_Position = vec4(4 * ivec2(gl_Verte
 const POLL_MILLISECONDS = 8;
 
 /** A kernel compiled as a fragment shader. Its `main` gets the texel as its id. */
-export class GlProgram implements Kernel {
-  private readonly outputs: readonly string[];
+class LinkedProgram {
+  readonly outputs: readonly string[];
   private readonly module: Module;
   private readonly handle: WebGLProgram;
   private readonly shaders: WebGLShader[];
@@ -42,12 +43,6 @@ export class GlProgram implements Kernel {
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
     this.locate();
-  }
-
-  dispatch(resources: Resources, _workgroups: unknown, rows?: readonly [number, number]): void {
-    const { width, height } = (resources[this.outputs[0]] as GlImage).desc;
-    const [firstRow, rowCount] = rows ?? [0, height];
-    this.draw(resources, [0, firstRow, width, rowCount]);
   }
 
   draw(resources: Resources, rectangle: readonly number[]): void {
@@ -103,5 +98,40 @@ export class GlProgram implements Kernel {
     }
     const bindings = [...module.uniforms, ...module.samplers];
     return (this.locations = new Map(bindings.map(([name, { code }]) => [name, gl.getUniformLocation(handle, code)])));
+  }
+}
+
+/** Translating is slow, so it waits until the kernel is prepared or first runs. */
+export class GlProgram implements Kernel {
+  private linked: LinkedProgram | null = null;
+  private isDisposed: boolean = false;
+
+  constructor(
+    private readonly context: GlContext,
+    private readonly name: string,
+    private readonly shader: Shader,
+  ) {}
+
+  private get program(): LinkedProgram {
+    return (this.linked ??= new LinkedProgram(this.context, this.name, this.shader));
+  }
+
+  async prepareAsync(): Promise<void> {
+    await runInSliceAsync(() => this.isDisposed || this.program.prepareAsync());
+  }
+
+  dispatch(resources: Resources, _workgroups: unknown, rows?: readonly [number, number]): void {
+    const { width, height } = (resources[this.program.outputs[0]] as GlImage).desc;
+    const [firstRow, rowCount] = rows ?? [0, height];
+    this.draw(resources, [0, firstRow, width, rowCount]);
+  }
+
+  draw(resources: Resources, rectangle: readonly number[]): void {
+    this.program.draw(resources, rectangle);
+  }
+
+  dispose(): void {
+    this.isDisposed = true;
+    this.linked?.dispose();
   }
 }
