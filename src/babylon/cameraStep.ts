@@ -1,4 +1,5 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
 
@@ -28,4 +29,16 @@ export function withoutPrePass<T>(scene: Scene, work: () => T): T {
   } finally {
     renderer._enabled = true;
   }
+}
+
+/**
+ * As `texture.render()`, but with no new render id, for which the scene would check every world matrix again. Instances
+ * are listed under that id, so it may not draw any.
+ */
+export function renderUnderSameId(texture: RenderTargetTexture): void {
+  const renderer = texture["_objectRenderer"];
+  renderer.prepareRenderList();
+  renderer.initRender(texture.getRenderWidth(), texture.getRenderHeight());
+  texture["_renderToTarget"](0, false, false);
+  renderer.finishRender();
 }

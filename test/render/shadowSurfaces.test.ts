@@ -115,6 +115,8 @@ it("leaves to Babylon what only it can draw", async () => {
   bowls[4].onBeforeRenderObservable.add(() => {});
   await scene.whenReadyAsync();
   await expectBabylonsSurfaces(stage, 5);
+  bowls[0].position.y += 0.5;
+  await expectBabylonsSurfaces(stage, 5);
 });
 
 it.each(["the scene", "a camera"])("keeps the first picture when %s is drawn twice in a frame", async (what) => {

@@ -9,7 +9,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { SmartArray } from "@babylonjs/core/Misc/smartArray.js";
 import { ObjectRenderer } from "@babylonjs/core/Rendering/objectRenderer.js";
-import { withoutPrePass } from "../../babylon/cameraStep.js";
+import { renderUnderSameId, withoutPrePass } from "../../babylon/cameraStep.js";
 import { detailOf, isMirrored, keepFrozenMeshDrawn } from "../../babylon/meshDraws.js";
 import { Change, ChangeCursor } from "../../scene/changeLog.js";
 import { sourceMeshOf } from "../../scene/meshSource.js";
@@ -49,6 +49,8 @@ export class GBuffer {
   private readonly receivers: AbstractMesh[] = [];
   private readonly watcher = new DrawWatcher();
   private readonly changes: ChangeCursor;
+  /** Whether any of them has instances, or the scene has not activated them. */
+  private needsRenderId: boolean = false;
   private pose: CameraPose | null = null;
   private plain: PlainSurfaces | null = null;
 
@@ -122,6 +124,7 @@ export class GBuffer {
     changes.skip();
     watcher.addScene(scene);
     this.receivers.length = 0;
+    this.needsRenderId = !isPlainlyCulled;
     for (let i = 0; i < length; i++) {
       const receiver = data[i];
       if (plain?.takeAgain(receiver, isPlainlyCulled)) continue;
@@ -142,9 +145,9 @@ export class GBuffer {
     const { plain, texture } = this;
     const { scene } = this.host;
     plain?.submitEarlierDraw();
-    // A render target takes a new render id, for which the scene then checks every world matrix again.
     if (plain && this.receivers.length === 0) return plain.draw(pose, texture, true);
     this.pose = pose;
+    if (!this.needsRenderId) return withoutPrePass(scene, () => renderUnderSameId(texture));
     withoutPrePass(scene, () => texture.render());
     scene.incrementRenderId();
   }
@@ -178,6 +181,7 @@ export class GBuffer {
     const drawn = subMeshes.filter((subMesh) => this.host.plugin.drawsSurface(subMesh));
     if (drawn.length === 0) return;
     this.receivers.push(receiver);
+    this.needsRenderId ||= receiver !== mesh || mesh.hasInstances;
     watcher.addMesh(receiver, mesh);
     for (const subMesh of drawn) watcher.addSubMesh(subMesh, this.passId);
   }
