@@ -11,6 +11,7 @@ import { PagedBuffer } from "../../../device/gpu/memory/pagedBuffer.js";
 import { BINDING_ALIGNMENT, roundUp, UNIFORM_USAGE } from "../../../device/gpu/webgpu.js";
 import { sourceOf, type Shader } from "../../../shader/module.js";
 import { resolve, type Backend, type ImageDesc, type Kernel, type Resources } from "../backend.js";
+import { BindGroups, withMovingUniforms } from "./bindGroups.js";
 import { GpuImage } from "./gpuImage.js";
 
 /** Writes take effect before the frame's passes run, so each pass gets bytes of its own. This holds 4,096 of them. */
@@ -47,12 +48,19 @@ export class WebGpuBackend implements Backend {
   }
 
   createKernel(name: string, shader: Shader): Kernel {
-    const kernel = getKernel(this.gpu, name, () => shader, sourceOf(shader));
+    const kernel = getKernel(this.gpu, name, () => withMovingUniforms(shader), sourceOf(shader));
+    const groups = new BindGroups(kernel, shader);
     const descriptor = { label: `ray tracing ${name}` };
     return {
       prepareAsync: () => kernel.prepareAsync(),
-      dispatch: (resources, workgroups) =>
-        kernel.run(frameEncoderOf(this.engine), this.bind(shader, resources), workgroups, descriptor),
+      dispatch: (resources, workgroups) => {
+        const bound = this.bind(shader, resources);
+        const pass = frameEncoderOf(this.engine).beginComputePass(descriptor);
+        pass.setPipeline(kernel.pipeline);
+        groups.set(pass, bound);
+        pass.dispatchWorkgroups(...([workgroups].flat() as [number, number?]));
+        pass.end();
+      },
     };
   }
 
