@@ -71,7 +71,14 @@ async function drawSurfaces(scene) {
 export async function compareSurfaces({ scene, isDetailed }) {
   const ours = await drawSurfaces(scene);
   const { take, takeAgain, prepare } = PlainSurfaces.prototype;
-  Object.assign(PlainSurfaces.prototype, { take: () => false, takeAgain: () => false, prepare: () => null });
+  Object.assign(PlainSurfaces.prototype, {
+    take: () => false,
+    takeAgain(index) {
+      this.memory.keep(index, null, null);
+      return false;
+    },
+    prepare: () => null,
+  });
   await scene.whenReadyAsync();
   const stock = await drawSurfaces(scene);
   Object.assign(PlainSurfaces.prototype, { take, takeAgain, prepare });

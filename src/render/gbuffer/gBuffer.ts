@@ -119,7 +119,7 @@ export class GBuffer {
     const choosesDetail = !!(scene.customLODSelector as unknown);
     const isPlainlyCulled = meshes === scene.getActiveMeshes() && !choosesDetail;
     const plain = this.choosePlain();
-    plain?.begin();
+    plain?.begin(meshes);
     if (changes.hasChanges) watcher.touch();
     changes.skip();
     watcher.addScene(scene);
@@ -127,12 +127,12 @@ export class GBuffer {
     this.needsRenderId = !isPlainlyCulled;
     for (let i = 0; i < length; i++) {
       const receiver = data[i];
-      if (plain?.takeAgain(receiver, isPlainlyCulled)) continue;
+      if (plain?.takeAgain(i, receiver, isPlainlyCulled)) continue;
       const isShown = receiver.isVisible && receiver.layerMask & layerMask && receiver.isEnabled();
       if (!isShown || receiver.isBlocked || !this.isReceiver(receiver)) continue;
       const source = sourceMeshOf(receiver);
       const mesh = source.hasLODLevels || choosesDetail ? detailOf(receiver, camera) : source;
-      if (mesh?.subMeshes && !plain?.take(receiver, sourceMeshOf(mesh))) this.listOwn(receiver, sourceMeshOf(mesh));
+      if (mesh?.subMeshes && !plain?.take(i, receiver, sourceMeshOf(mesh))) this.listOwn(receiver, sourceMeshOf(mesh));
     }
     plain?.finish(this.texture);
     watcher.add(plain);

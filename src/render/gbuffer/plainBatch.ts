@@ -53,10 +53,10 @@ export class Batch {
     return this.source.thinCount || this.count;
   }
 
-  /** Whether its next place in a list holds that matrix already. */
-  expects(world: Matrix, round: number): boolean {
+  /** Whether its next place in a list holds the matrix with that `updateFlag` already. */
+  expects(stamp: number, round: number): boolean {
     const next = round === this.round ? this.count : 0;
-    return next < this.capacity && this.places.holds(this.start + next, world);
+    return next < this.capacity && this.places.holds(this.start + next, stamp);
   }
 
   add(world: Matrix): void {

@@ -27,6 +27,7 @@ export class BundlePainter implements Painter {
   private readonly viewGroup: GPUBindGroup;
   private readonly noBones: GPUBindGroup;
   private readonly noMap: [GPUTextureView, GPUSampler];
+  private readonly views = new WeakMap<GPUTexture, GPUTextureView>();
   private readonly merger = new BundleMerger();
   private readonly looks = new Map<Look, { buffer: GPUBuffer; group: GPUBindGroup; version: number }>();
 
@@ -130,15 +131,20 @@ export class BundlePainter implements Painter {
     const [color, depth] = attachmentsOf(target);
     return frameEncoderOf(this.engine).beginRenderPass({
       label: LABEL,
-      colorAttachments: [{ view: color.createView(), loadOp: "clear", storeOp: "store" }],
+      colorAttachments: [{ view: this.viewOf(color), loadOp: "clear", storeOp: "store" }],
       depthStencilAttachment: {
-        view: depth.createView(),
+        view: this.viewOf(depth),
         depthClearValue: +!this.engine.useReverseDepthBuffer,
         depthLoadOp: "clear",
         depthStoreOp: "discard",
         ...(depth.format.includes("stencil") && { stencilLoadOp: "clear", stencilStoreOp: "discard" }),
       },
     });
+  }
+
+  private viewOf(texture: GPUTexture): GPUTextureView {
+    if (!this.views.has(texture)) this.views.set(texture, texture.createView());
+    return this.views.get(texture)!;
   }
 
   private createUniforms(size: number): GPUBuffer {

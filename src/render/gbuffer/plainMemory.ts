@@ -2,6 +2,7 @@ import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Change, ChangeCursor } from "../../scene/changeLog.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
+import type { MeshList } from "./gBuffer.js";
 import type { Batch } from "./plainBatch.js";
 
 /** So many receivers in a row may leave the list before the rest are no longer found. */
@@ -22,12 +23,11 @@ class List {
  * Reading them from thousands of meshes would be one cache miss after another.
  */
 export class ListMemory {
-  /** Of the receiver that was last recalled. */
-  world: Matrix | null = null;
+  /** The `updateFlag` of each matrix that is remembered. */
+  readonly stamps: number[] = [];
+  /** By their place in the list. */
+  current = new List();
   private last = new List();
-  private next = new List();
-  private from: number = 0;
-  private count: number = 0;
   private readonly changes: ChangeCursor;
   /** By the model's slot. Null for a mesh that is hidden or a backdrop. */
   private readonly shownWorlds: (Matrix | null)[] = [];
@@ -36,45 +36,48 @@ export class ListMemory {
     this.changes = new ChangeCursor(model.changes, Change.Placement);
   }
 
-  begin(): void {
-    const { changes, model, shownWorlds } = this;
-    [this.last, this.next] = [this.next, this.last];
-    this.last.cut(this.count);
-    this.from = this.count = 0;
-    for (let i = changes.read() - 1; i >= 0; i--) {
-      const slot = changes.slots[i];
-      const mesh = model.entries[slot]?.mesh;
-      const world = mesh?.isVisible && mesh.isEnabled() && !mesh.infiniteDistance ? mesh.getWorldMatrix() : null;
-      if (world !== shownWorlds[slot]) this.last.cut(0);
-      shownWorlds[slot] = world;
+  /** Finds what is known of a new list. The loops are short, so that the processor overlaps their misses. */
+  recall({ data, length }: MeshList): void {
+    const { current: last, last: current, stamps } = this;
+    [this.last, this.current] = [last, current];
+    if (this.findRelinks()) last.cut(0);
+    current.cut(length);
+    const { receivers, batches, worlds } = current;
+    const known = last.receivers;
+    for (let i = 0, from = 0; i < length; i++) {
+      const receiver = (receivers[i] = data[i]);
+      const end = Math.min(known.length, from + LOOK_AHEAD);
+      let at = from;
+      while (at < end && known[at] !== receiver) at++;
+      batches[i] = at < end ? last.batches[at] : null;
+      worlds[i] = at < end ? last.worlds[at] : null;
+      if (at < end) from = at + 1;
     }
+    for (let i = 0; i < length; i++) stamps[i] = worlds[i]?.updateFlag ?? -1;
   }
 
-  /** Notes the list's next receiver, and returns the batch that it was in. */
-  recall(receiver: AbstractMesh): Batch | null {
-    const { last, next } = this;
-    const end = Math.min(last.receivers.length, this.from + LOOK_AHEAD);
-    let at = this.from;
-    while (at < end && last.receivers[at] !== receiver) at++;
-    next.receivers[this.count] = receiver;
-    next.worlds[this.count] = next.batches[this.count] = null;
-    this.count++;
-    if (at >= end) return null;
-    this.from = at + 1;
-    this.world = last.worlds[at];
-    return last.batches[at];
-  }
-
-  /** For the receiver that was last noted. */
-  keep(batch: Batch, world: Matrix): void {
-    this.next.batches[this.count - 1] = batch;
-    this.next.worlds[this.count - 1] = world;
+  keep(index: number, batch: Batch | null, world: Matrix | null): void {
+    this.current.batches[index] = batch;
+    this.current.worlds[index] = world;
   }
 
   /** Lets go of all meshes. */
   clear(): void {
     this.last.cut(0);
-    this.next.cut(0);
-    this.count = 0;
+    this.current.cut(0);
+  }
+
+  /** Whether any mesh has been shown or hidden, or has another object for its matrix. */
+  private findRelinks(): boolean {
+    const { changes, model, shownWorlds } = this;
+    let isRelinked = false;
+    for (let i = changes.read() - 1; i >= 0; i--) {
+      const slot = changes.slots[i];
+      const mesh = model.entries[slot]?.mesh;
+      const world = mesh?.isVisible && mesh.isEnabled() && !mesh.infiniteDistance ? mesh.getWorldMatrix() : null;
+      isRelinked ||= world !== shownWorlds[slot];
+      shownWorlds[slot] = world;
+    }
+    return isRelinked;
   }
 }

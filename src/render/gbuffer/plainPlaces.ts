@@ -54,8 +54,8 @@ export class Places {
     this.allocator.free(start, size);
   }
 
-  holds(index: number, world: Matrix): boolean {
-    return this.stamps[index] === world.updateFlag;
+  holds(index: number, stamp: number): boolean {
+    return this.stamps[index] === stamp;
   }
 
   set(index: number, world: Matrix): void {

@@ -10,7 +10,7 @@ import { isClipped } from "../../babylon/material/faces.js";
 import { isMirrored } from "../../babylon/meshDraws.js";
 import { pack, recordOf } from "../../shader/records.js";
 import type { CameraPose } from "./cameraPose.js";
-import type { GBufferHost } from "./gBuffer.js";
+import type { GBufferHost, MeshList } from "./gBuffer.js";
 import { Batch, type Painter } from "./plainBatch.js";
 import { BundlePainter } from "./plainBundles.js";
 import { GlPainter } from "./plainGl.js";
@@ -87,14 +87,14 @@ export class PlainSurfaces implements LookSource {
   }
 
   /** Starts a list. */
-  begin(): void {
+  begin(meshes: MeshList): void {
     const { useReverseDepthBuffer } = this.scene.getEngine();
     this.submitEarlierDraw();
     if (useReverseDepthBuffer !== this.isReversed) this.dropIdle(Infinity);
     else if (this.round % IDLE_ROUNDS === 0) this.dropIdle(this.round - IDLE_ROUNDS);
     this.isReversed = useReverseDepthBuffer;
     this.listedCount = 0;
-    this.memory.begin();
+    this.memory.recall(meshes);
     // The scene's own offset is of the active camera, which a frame graph has not set yet.
     this.places.begin(this.scene.floatingOriginMode ? this.camera.globalPosition : Vector3.Zero());
     this.startRound();
@@ -116,7 +116,7 @@ export class PlainSurfaces implements LookSource {
    * Lists a receiver, or returns false if Babylon must draw it. The answer is the same for all that share `mesh`.
    * @param mesh The receiver's source, or its level of detail.
    */
-  take(receiver: AbstractMesh, mesh: Mesh): boolean {
+  take(index: number, receiver: AbstractMesh, mesh: Mesh): boolean {
     const entry = this.entryOf(mesh);
     if (entry.parts.length === 0) return entry.isPlain;
     const world = receiver.getWorldMatrix();
@@ -124,7 +124,7 @@ export class PlainSurfaces implements LookSource {
       ? (entry.mirrored ??= new Batch(entry, true, this.places))
       : (entry.upright ??= new Batch(entry, false, this.places));
     this.enter(batch).add(world);
-    if (entry.isUniform) this.memory.keep(batch, world);
+    if (entry.isUniform) this.memory.keep(index, batch, world);
     return true;
   }
 
@@ -132,15 +132,17 @@ export class PlainSurfaces implements LookSource {
    * Comes first for each receiver. Lists it, and returns true, if it is as it was in the last list.
    * @param isCulled Whether the scene has found it to be visible and has computed its matrix.
    */
-  takeAgain(receiver: AbstractMesh, isCulled: boolean): boolean {
+  takeAgain(index: number, receiver: AbstractMesh, isCulled: boolean): boolean {
     const { memory } = this;
-    const batch = memory.recall(receiver);
-    if (!batch || !isCulled || !this.update(batch.source as Entry).isUniform) return false;
-    const world = memory.world!;
-    if (batch.expects(world, this.round)) this.enter(batch).count++;
-    else if (isMirrored(receiver) === batch.isMirrored) this.enter(batch).add(world);
-    else return false;
-    memory.keep(batch, world);
+    const batch = memory.current.batches[index];
+    if (!batch) return false;
+    const isKnown = isCulled && this.update(batch.source as Entry).isUniform;
+    if (isKnown && batch.expects(memory.stamps[index], this.round)) this.enter(batch).count++;
+    else if (isKnown && isMirrored(receiver) === batch.isMirrored) this.enter(batch).add(memory.current.worlds[index]!);
+    else {
+      memory.keep(index, null, null);
+      return false;
+    }
     return true;
   }
 

@@ -15,7 +15,7 @@ import type { LightTable } from "./lightTable.js";
 import type { MaterialEntry, MaterialTable } from "./materialTable.js";
 import { GROUP, GROUP_TAG_SHIFT, GroupFlags } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
-import type { VertexTable } from "./vertexTable.js";
+import type { ShapeVertices, VertexTable } from "./vertexTable.js";
 
 const WHITE = { r: 1, g: 1, b: 1, a: 1 };
 const NOT_SOLID =
@@ -37,6 +37,8 @@ interface Written {
   readonly thinColors: number;
   readonly vertexFormat: number;
   readonly lightRow: string;
+  readonly stored: ShapeVertices | null;
+  readonly writeCount: number;
 }
 
 /** One submesh of one mesh, which its instances share. */
@@ -156,27 +158,33 @@ export class GroupTable {
     for (const part of this.parts) {
       const { mesh, shape, written, visibility } = part;
       const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
-      const stored = isNeeded ? this.vertices.use(shape) : null;
       const material = part.material.id;
       const flags =
         part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0) | (part.blocksLight ? GroupFlags.BlocksLight : 0);
+      const isAlike =
+        !areCastersNew &&
+        flags === written?.flags &&
+        material === written.material &&
+        visibility === written.visibility;
+      if (isAlike && lightBits.stride === 0 && this.keepsVertices(part, isNeeded)) continue;
+      const stored = isNeeded ? this.vertices.use(shape) : null;
       const indices = stored?.indices[part.index]?.start ?? 0;
       const vertices = stored?.firstVertexWord(shape, part.index) ?? 0;
       const thinColors = stored?.thinColors && mesh.hasThinInstances ? stored.thinColors.start : 0;
       const vertexFormat = stored?.format ?? 0;
+      const writeCount = stored?.writeCount ?? 0;
       const lightRow = lightBits.stride > 0 ? lightBits.rowOf(lights.bitsOf(mesh)) : null;
       const isChanged =
-        areCastersNew ||
-        flags !== written?.flags ||
-        material !== written.material ||
-        visibility !== written.visibility ||
+        !isAlike ||
+        stored !== written.stored ||
+        writeCount !== written.writeCount ||
         indices !== written.indices ||
         vertices !== written.vertices ||
         thinColors !== written.thinColors ||
         vertexFormat !== written.vertexFormat ||
         (lightRow?.join() ?? "") !== written.lightRow;
       if (isChanged) {
-        const fields = { flags, material, visibility, indices, vertices, thinColors, vertexFormat };
+        const fields = { flags, material, visibility, indices, vertices, thinColors, vertexFormat, stored, writeCount };
         part.written = { ...fields, lightRow: lightRow?.join() ?? "" };
         for (const index of part.groups) {
           const at = index * GROUP.words;
@@ -195,6 +203,18 @@ export class GroupTable {
       if (isChanged || (isNeeded && mesh.instancedBuffers)) this.writeColors(part);
     }
     return [section, casterBits, lightBits].filter((table) => table.upload()).length > 0;
+  }
+
+  /** Whether the part's vertices and colours are known to be as they were written. */
+  private keepsVertices({ mesh, written }: Part, isNeeded: boolean): boolean {
+    const { stored } = written!;
+    if (!isNeeded || !stored) return !isNeeded && !stored;
+    return (
+      !mesh.instancedBuffers &&
+      !stored.thinColors &&
+      stored.writeCount === written!.writeCount &&
+      this.vertices.keep(stored)
+    );
   }
 
   private writeColors({ groups, material }: Part): void {

@@ -16,7 +16,11 @@ export class ShapeVertices {
   /** `VertexFlags`, and the size of a vertex. */
   format: number = 0;
   attributes: (VertexBuffer | null)[] = [];
+  /** The geometry's own record of its attributes. Null if they can be written, or if it has a pose. */
+  fixed: Record<string, VertexBuffer | undefined> | null = null;
   version: number = -1;
+  /** Counts the times that it was stored, perhaps somewhere else. */
+  writeCount: number = 0;
   usedAt: number = 0;
   /** It is kept until its first use. */
   isEarly: boolean = false;
@@ -79,7 +83,18 @@ export class VertexTable {
     }
     if (isReplaced || version !== entry.version) this.write(shape, entry);
     entry.version = version;
+    const isFixed = !shape.pose && !entry.attributes.some((attribute) => attribute?.isUpdatable());
+    entry.fixed = isFixed ? data.geometry.getVertexBuffers() : null;
     return entry;
+  }
+
+  /** A quicker `use`, for what the last one gave. Returns false, and does nothing, if that may have changed. */
+  keep(entry: ShapeVertices): boolean {
+    const { fixed, attributes, usedAt } = entry;
+    if (!fixed || usedAt < this.round - 1) return false;
+    for (let i = 0; i < KINDS.length; i++) if ((fixed[KINDS[i]] ?? null) !== attributes[i]) return false;
+    entry.usedAt = this.round;
+    return true;
   }
 
   /** Writes a shape that a later update will use. */
@@ -137,6 +152,7 @@ export class VertexTable {
     }
     entry.format = names.reduce((flags, name) => flags | VertexFlags[name], stride << VERTEX_SIZE_SHIFT);
     this.writeThinColors(entry);
+    entry.writeCount++;
     this.isChanged = true;
   }
 
