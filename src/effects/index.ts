@@ -1,5 +1,9 @@
 // The effects. The package exports these, and the loader of .babylon files finds each by its name here.
 export {
+  RayTracedEnvironmentShadows,
+  type RayTracedEnvironmentShadowsOptions,
+} from "./environment/environmentShadows.js";
+export {
   RayTracedGlobalIllumination,
   type IlluminationQuality,
   type ProbeBounds,

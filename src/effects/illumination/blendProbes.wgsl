@@ -158,7 +158,7 @@ fn gatherLight(texel: u32) -> vec4f {
     openSky += sky * f32(ownRay(i).distance == MISSED);
   }
   let skyVisibility = (rtLuminance(openSky.rgb) + FAINT_SKY * openSky.a) / (rtLuminance(wholeSky.rgb) + FAINT_SKY * wholeSky.a);
-  light = (light - skyVisibility * wholeSky.rgb) / wholeSky.a;
+  light = (light - mix(openSky.rgb, skyVisibility * wholeSky.rgb, batch.addsSkyHue)) / wholeSky.a;
   for (var i = evenCount; i < u32(batch.raysPerProbe); i++) {
     light += max(dot(normal, ownRay(i).direction) - rim, 0.0) / ((1.0 - rim) * (1.0 - rim)) * ownRay(i).radiance;
   }

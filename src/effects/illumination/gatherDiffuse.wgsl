@@ -7,6 +7,8 @@ const IS_SPECULAR = false;
 struct Gather {
   stride: f32,
   hasPrevious: f32,
+  // 0 if environment shadows give the sky's light its colour.
+  addsSkyHue: f32,
 }
 
 var<uniform> gather: Gather;
@@ -37,7 +39,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let even = EVEN_WEIGHT * rtLuminance(exact + rtSkyIrradiance(-gathered.normal)) + 1e-9;
     let share = (rtLuminance(sky) + even * gathered.open) / (rtLuminance(exact) + even);
     // What the share misses of the sky's colour goes with the bounced light.
-    value = toHalves(gathered.light + sky - share * exact, share);
+    value = toHalves(gathered.light + (sky - share * exact) * gather.addsSkyHue, share);
   }
   textureStore(output, id.xy, value);
 }

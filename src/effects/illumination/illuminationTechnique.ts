@@ -72,6 +72,12 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     return scene.activeCameras?.[0] ?? scene.activeCamera ?? scene.cameras[0];
   }
 
+  private get addsSkyHue(): boolean {
+    const { active, traced } = this.runner;
+    const isShadowed = active.some(({ effects }) => effects[0].getClassName() === "RayTracedEnvironmentShadows");
+    return !(isShadowed && traced.tables.sky.level > 0);
+  }
+
   private get isPerPixel(): boolean {
     return this.effects[0].quality === "perPixel";
   }
@@ -129,7 +135,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const pace = { share: governor.share, restShare: governor.restShare, stillFrames: views.stillFrames };
     const batch = schedule.plan(traced.tables, place, this.effects[0].rayBudget, volume.roomProbes, pace);
     if (batch) governor.noteWork(false);
-    this.probes.update(volume, this.eye, batch);
+    this.probes.update(volume, this.eye, batch, this.addsSkyHue);
   }
 
   /** Fills its layer with bounced irradiance over pi, and the fraction of the sky's light that arrives. */
@@ -144,7 +150,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const grid = view.grid(this.cellBudgets[0]);
     const denoiser = view.keep(this, () => new Denoiser(this.runner, view));
     const own = {
-      gather: { stride: grid.stride, hasPrevious: denoiser.hasHistory(grid) },
+      gather: { stride: grid.stride, hasPrevious: denoiser.hasHistory(grid), addsSkyHue: this.addsSkyHue },
       previous: view.signalLayer(this.firstLayer),
       output: denoiser.input(grid),
     };
@@ -172,7 +178,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     const { bounds: given, probeSpacing } = this.effects[0];
     const { tables } = this.runner.traced;
     const box = given && [given.min, given.max].flatMap(({ x, y, z }) => [x, y, z]);
-    const settings = `${box} ${probeSpacing}`;
+    const settings = `${box} ${probeSpacing} ${this.addsSkyHue}`;
     const old = this.fitted?.settings === settings ? this.fitted.volume : null;
     const isAtRest = tables.geometryVersion === this.lastVersion;
     this.lastVersion = tables.geometryVersion;

@@ -21,6 +21,8 @@ struct Batch {
   drift: f32,
   isWatchful: f32,
   isReshaped: f32,
+  // 0 if environment shadows give the sky's light its colour.
+  addsSkyHue: f32,
   // Of its probes.
   count: u32,
 }

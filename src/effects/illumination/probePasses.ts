@@ -39,14 +39,18 @@ export class ProbePasses {
     this.createTexture(width, height);
   }
 
-  update(volume: ProbeVolume, eye: readonly number[], batch: ProbeBatch | null): void {
+  update(volume: ProbeVolume, eye: readonly number[], batch: ProbeBatch | null, addsSkyHue: boolean): void {
     const { rtProbes } = this.resources;
     const rtVolumeQuads = new Float32Array(4 * VOLUME_QUADS);
     volume.write(rtVolumeQuads, eye, this.runner.traced.anchor, 1);
     this.resources = { rtProbes, rtVolumeQuads };
     if (!batch) return;
     const [room, cascades] = [batch.room, batch.cascades].map((run) => ({ ...run, padding: 0 }));
-    this.updater.update(volume, batch, { ...this.resources, batch: { ...batch, room, cascades }, output: rtProbes });
+    this.updater.update(volume, batch, {
+      ...this.resources,
+      batch: { ...batch, room, cascades, addsSkyHue },
+      output: rtProbes,
+    });
   }
 
   dispose(): void {

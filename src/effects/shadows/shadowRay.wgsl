@@ -22,22 +22,27 @@ fn rtShadowSample(surface: RtSurface, light: RtLight, u: vec2f, choice: f32) -> 
   return first;
 }
 
-// `radius` takes the place of the light's own. The ray's end is negative if the surface has turned from the light.
-fn rtShadowRay(surface: RtSurface, lightId: u32, radius: f32, u: vec2f, choice: f32) -> RayDescriptor {
+// The ray's end is negative if the surface has turned from the direction.
+fn rtRayFrom(surface: RtSurface, direction: vec3f, distance: f32) -> RayDescriptor {
   rtDisplacedSide = surface.displacedSide;
-  var light = rtLight(lightId);
-  light.radius = radius;
-  let toLight = rtShadowSample(surface, light, select(vec2f(0.5), u, radius > 0.0), choice);
-  let facing = dot(surface.faceNormal, toLight.direction);
+  let facing = dot(surface.faceNormal, direction);
   let isFromBehind = surface.isTranslucent && facing < 0.0;
-  let isTurnedAway = !isFromBehind && facing <= 0.0 && dot(surface.normal, toLight.direction) < -RT_TERMINATOR_BAND;
+  let isTurnedAway = !isFromBehind && facing <= 0.0 && dot(surface.normal, direction) < -RT_TERMINATOR_BAND;
   // A facet that has turned from the light would shadow what its normals still show as lit (Hanika 2021).
   let lift = select(surface.height * saturate(1.0 - facing / RT_TERMINATOR_BAND), 0.0, isFromBehind);
   let side = select(surface.faceNormal, -surface.faceNormal, isFromBehind);
   let origin = rtOffsetOrigin(surface.position + surface.toEye * select(RT_SHADOW_RETREAT * surface.footprint, 0.0, isFromBehind), side, surface.error + lift);
   // The ray keeps its end, so that it does not pass through a lamp's mount.
-  let reach = toLight.distance - select(0.0, 2.0 * (surface.error + lift), toLight.distance < RT_FAR);
-  return RayDescriptor(origin, 0.0, toLight.direction, select(max(reach, 0.0), -1.0, isTurnedAway));
+  let reach = distance - select(0.0, 2.0 * (surface.error + lift), distance < RT_FAR);
+  return RayDescriptor(origin, 0.0, direction, select(max(reach, 0.0), -1.0, isTurnedAway));
+}
+
+// `radius` takes the place of the light's own.
+fn rtShadowRay(surface: RtSurface, lightId: u32, radius: f32, u: vec2f, choice: f32) -> RayDescriptor {
+  var light = rtLight(lightId);
+  light.radius = radius;
+  let toLight = rtShadowSample(surface, light, select(vec2f(0.5), u, radius > 0.0), choice);
+  return rtRayFrom(surface, toLight.direction, toLight.distance);
 }
 
 fn rtShadowVisibility(surface: RtSurface, lightId: u32, radius: f32, casterSet: u32, u: vec2f, choice: f32) -> f32 {

@@ -28,8 +28,8 @@ export function ifDefined(condition: string, code: string, otherwise?: string): 
   return lines(`#if ${condition}`, code, otherwise && `#else\n${otherwise}`, "#endif");
 }
 
-function changesAmbient({ occlusion, irradiance, radiance }: MaterialCode): boolean {
-  return !!(occlusion ?? irradiance ?? radiance);
+function changesAmbient({ occlusion, environment, irradiance, radiance }: MaterialCode): boolean {
+  return !!(occlusion ?? environment ?? irradiance ?? radiance);
 }
 
 /** Whether effects bring light of their own, and do not only take the sky's away. */
@@ -71,9 +71,11 @@ function declareLobe(
   { local }: Dialect,
 ): string {
   const occluded = code.occlusion ? ` * rtSpecularOcclusion(rtOcclusion, ${cosine}, ${roughness})` : "";
-  const untraced = `rtUntracedLobe(rtIrradiance)${occluded}`;
   const likeness = `rtLobeLikeness(${roughness}, ${lobes})`;
-  return local("vec4", name, code.radiance ? `mix(${untraced}, rtRadiance, ${likeness})` : untraced);
+  const open = code.environment ? `mix(rtSkyShadow.g, rtSkyShadow.a, ${likeness})` : "rtOpenShare(rtIrradiance)";
+  const untraced = `rtUntracedLobe(rtIrradiance, ${open})${occluded}`;
+  const traced = code.environment ? `rtShadowedLobe(rtRadiance, rtSkyShadow.a, ${lobes})` : "rtRadiance";
+  return local("vec4", name, code.radiance ? `mix(${untraced}, ${traced}, ${likeness})` : untraced);
 }
 
 /** Bounced light counts as the environment's if the material has one, and else as a hemispheric light's. */
@@ -94,7 +96,7 @@ function standard(shader: ShaderText, code: MaterialCode, dialect: Dialect): voi
   const traced = `rtRadiance.rgb * pow(max(${uniforms}vReflectionInfos.x, 1e-10), 2.2)`;
   const reflected = code.radiance
     ? `rtAddInLinearSpace(reflectionColor.rgb * rtToGamma(rtRadiance.a), ${traced})`
-    : "reflectionColor.rgb * rtOcclusion";
+    : `reflectionColor.rgb * rtOcclusion${code.environment ? " * rtToGamma(rtSkyShadow.a)" : ""}`;
   shader.insertAt(
     at,
     ifDefined("!defined(REFLECTIONMAP_SKYBOX)", `reflectionColor = vec4(${reflected}, reflectionColor.a);`),
@@ -163,9 +165,9 @@ function pbr(shader: ShaderText, code: MaterialCode, dialect: Dialect): void {
   if (!changesAmbient(code)) return;
   const { lobes, normal, roughness } = COATS.pbr;
   const environment = lines(
-    "finalIrradiance *= rtSky;\nfinalRadianceScaled *= rtBase.a;",
+    "finalIrradiance *= rtEnvironmentShare;\nfinalRadianceScaled *= rtBase.a;",
     ifDefined("defined(CLEARCOAT)", "clearcoatOut.finalClearCoatRadianceScaled *= rtCoat.a;"),
-    ifDefined("defined(SHEEN) && defined(ENVIRONMENTBRDF)", "sheenOut.finalSheenRadianceScaled *= rtSky;"),
+    ifDefined("defined(SHEEN) && defined(ENVIRONMENTBRDF)", "sheenOut.finalSheenRadianceScaled *= rtEnvironmentShare;"),
   );
   const scale = lines(
     ifDefined(
@@ -227,15 +229,15 @@ function openPbr(shader: ShaderText, code: MaterialCode, dialect: Dialect): void
   const scale = `${dialect.uniforms}rtMaterial.x`;
   const slabs = lines(
     declarations,
-    slab("diffuse", "rtSky", "rtIncoming"),
+    slab("diffuse", "rtEnvironmentShare", "rtIncoming"),
     slab("glossy", "rtBase.a", `rtBase.rgb * ${scale}`),
     slab("metal", "rtBase.a", `rtBase.rgb * ${scale} * conductorIblFresnel`),
     slab("coat", "rtCoat.a", `rtCoat.rgb * ${scale}`),
-    ifDefined("defined(FUZZ) && defined(FUZZENVIRONMENTBRDF)", slab("fuzz", "rtSky", "rtIncoming")),
+    ifDefined("defined(FUZZ) && defined(FUZZENVIRONMENTBRDF)", slab("fuzz", "rtEnvironmentShare", "rtIncoming")),
     // With a background, what is seen through it has been lit already.
     ifDefined(
       "defined(SCATTERING) && defined(REFRACTED_ENVIRONMENT) && !defined(REFRACTED_BACKGROUND)",
-      slab("translucent_base", "rtSky", "rtIncoming * volumeParams.multi_scatter_color"),
+      slab("translucent_base", "rtEnvironmentShare", "rtIncoming * volumeParams.multi_scatter_color"),
     ),
   );
   shader.insertAtPoint("BEFORE_IBLLAYERCOMPOSITION", slabs);
@@ -265,6 +267,13 @@ export function applyLightTerms(shader: ShaderText, { family, code }: Variant, d
       "float",
       "rtSky",
       `rtOcclusion * ${(family === "standard" || family === "lit") && code.irradiance ? `rtToGamma(${arriving})` : arriving}`,
+    ),
+    // Shadows by direction take the place of global illumination's one share, so that the sky counts once.
+    code.environment && local("vec4", "rtSkyShadow", code.environment),
+    local(
+      "vec3",
+      "rtEnvironmentShare",
+      code.environment ? `rtSkyShadow.rgb * rtOcclusion * ${intensity}` : "vec3(rtSky)",
     ),
   );
 }

@@ -18,10 +18,20 @@ fn rtSpecularOcclusion(occlusion: f32, cosine: f32, roughness: f32) -> f32 {
   return clamp(pow(max(cosine + occlusion, 1e-6), exp2(-16.0 * roughness * roughness - 1.0)) - 1.0 + occlusion, 0.0, 1.0);
 }
 
-// Where little of the sky arrives, a reflection of it would shine through the walls. Bounced light takes its place.
-fn rtUntracedLobe(irradiance: vec4f) -> vec4f {
-  let open = smoothstep(0.0, 0.4, irradiance.a);
+// Where little of the sky arrives, a reflection of it would shine through the walls.
+fn rtOpenShare(irradiance: vec4f) -> f32 {
+  return smoothstep(0.0, 0.4, irradiance.a);
+}
+
+// Bounced light takes the place of the sky that a lobe does not see.
+fn rtUntracedLobe(irradiance: vec4f, open: f32) -> vec4f {
   return vec4f(max(irradiance.rgb, vec3f(0.0)) * (1.0 - open), open);
+}
+
+// A rough lobe may be mostly open while the sun in it is hidden. A mirror's own ray knows better.
+fn rtShadowedLobe(radiance: vec4f, open: f32, lobes: vec3f) -> vec4f {
+  let limit = max(radiance.a, 1.0) * mix(1.0, open, smoothstep(0.08, 0.2, rtTracedRoughness(lobes)));
+  return vec4f(radiance.rgb, min(radiance.a, limit));
 }
 
 fn rtToGamma(linear: f32) -> f32 {

@@ -87,8 +87,8 @@ export class Denoiser {
     return this.kept?.grid.stride === stride && this.lastFrame === this.view.frame - 1;
   }
 
-  /** Writes the layer. */
-  resolve(grid: Grid, layer: number, options: DenoiseOptions): void {
+  /** Writes a layer of the signals, or an image of their size. */
+  resolve(grid: Grid, layer: number | object, options: DenoiseOptions): void {
     const { view, kernels } = this;
     // The cells of a view that is smaller than its picture are a blur already.
     const isCoarse = view.width * view.height < view.pixelCount;
@@ -96,7 +96,7 @@ export class Denoiser {
     const { darkest = NONE, isExact = NONE, intensity = 1, mirrorStride = 0 } = options;
     const finish = { darkest, gain: darkest.map((floor) => (1 - floor) * intensity), mirrorStride };
     const scratch = view.scratch(grid);
-    const target = view.signalLayer(layer);
+    const target = typeof layer === "number" ? view.signalLayer(layer) : layer;
     const settings = this.settingsFor(grid, options);
     const run = (kernel: Kernel, images: Resources, own = {}, over: Grid | View = grid, groupWidth = 8): void =>
       view.dispatch(kernel, { ...images, settings: { ...settings, ...own } }, over, { groupWidth });

@@ -15,3 +15,8 @@ fn rtSphereToSquare(direction: vec3f) -> vec2f {
   let p = select(vec2f(r - v, v), vec2f(1.0 - v, 1.0 - r + v), direction.y < 0.0);
   return select(p, -p, direction.xz < vec2f()) * 0.5 + 0.5;
 }
+
+// In a map of irradiance, whose outer texels' centres are on the square's edges.
+fn rtNormalToMap(normal: vec3f, side: f32) -> vec2f {
+  return (0.5 + rtSphereToSquare(normal) * (side - 1.0)) / side;
+}

@@ -30,7 +30,7 @@ export class TracedScene {
   private skyResources: Resources = {};
   private readonly store: QuadArray;
   private readonly atlas: Atlas;
-  private readonly skyMap: SkyMap;
+  readonly skyMap: SkyMap;
   private uploaded: UploadedTrees | null = null;
   private compiled: { heap: QuadArray; pages: number; hasAlpha: boolean } | null = null;
   private loading: Promise<unknown> | null = null;

@@ -2,8 +2,8 @@
 
 import "../scene/equalArea.wgsl";
 import "./lights.wgsl";
+import "./skySampling.wgsl";
 
-var rtSkyMap: texture_2d<f32>;
 var rtSkyIrradianceMap: texture_2d<f32>;
 var rtSkySampler: sampler;
 
@@ -35,8 +35,7 @@ fn rtSampledEnvironment(direction: vec3f) -> vec3f {
 
 // Over pi.
 fn rtEnvironmentIrradiance(normal: vec3f) -> vec3f {
-  let side = f32(textureDimensions(rtSkyIrradianceMap).x);
-  let uv = (0.5 + rtSphereToSquare(normal) * (side - 1.0)) / side;
+  let uv = rtNormalToMap(normal, f32(textureDimensions(rtSkyIrradianceMap).x));
   return textureSampleLevel(rtSkyIrradianceMap, rtSkySampler, uv, 0.0).rgb * f32(rtTables.hasEnvironment);
 }
 
@@ -63,11 +62,6 @@ fn rtSkyIrradiance(normal: vec3f) -> vec3f {
   return rtEnvironmentIrradiance(normal) + rtHemispheres(normal, RT_NO_GROUP, 1.0);
 }
 
-// `depth` counts mipmaps from the single texel.
-fn rtSkyLuminance(texel: vec2u, depth: u32) -> f32 {
-  return rtLuminance(textureLoad(rtSkyMap, texel, textureNumLevels(rtSkyMap) - 1u - depth).rgb) + 1e-9;
-}
-
 fn rtSkyGuideTexel(direction: vec3f) -> vec2u {
   return vec2u(min(rtSphereToSquare(direction), vec2f(0.9999)) * f32(1u << RT_SKY_GUIDE_LEVELS));
 }
@@ -76,23 +70,7 @@ fn rtSkyPdf(direction: vec3f) -> f32 {
   return rtSkyLuminance(rtSkyGuideTexel(direction), RT_SKY_GUIDE_LEVELS) / (rtSkyLuminance(vec2u(), 0u) * 4.0 * RT_PI);
 }
 
-// A direction and its pdf, by descending the mipmaps.
+// A direction and its pdf.
 fn rtSampleSky(random: vec2f) -> vec4f {
-  var u = random;
-  var texel = vec2u();
-  var pdf = 1.0 / (4.0 * RT_PI);
-  for (var depth = 1u; depth <= RT_SKY_GUIDE_LEVELS; depth++) {
-    texel *= 2u;
-    let left = vec2f(rtSkyLuminance(texel, depth), rtSkyLuminance(texel + vec2u(0u, 1u), depth));
-    let right = vec2f(rtSkyLuminance(texel + vec2u(1u, 0u), depth), rtSkyLuminance(texel + 1u, depth));
-    let leftProbability = (left.x + left.y) / (left.x + left.y + right.x + right.y);
-    let column = select(left, right, u.x >= leftProbability);
-    let split = vec2f(leftProbability, column.x / (column.x + column.y));
-    let isPast = u >= split;
-    let probability = select(split, 1.0 - split, isPast);
-    u = min((u - select(vec2f(), split, isPast)) / probability, vec2f(0.99999));
-    texel += vec2u(isPast);
-    pdf *= 4.0 * probability.x * probability.y;
-  }
-  return vec4f(rtSquareToSphere((vec2f(texel) + u) / f32(1u << RT_SKY_GUIDE_LEVELS)), pdf);
+  return rtDescendSky(random, RT_SKY_GUIDE_LEVELS);
 }

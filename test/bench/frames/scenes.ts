@@ -3,6 +3,7 @@ import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
+import { CubeTexture } from "@babylonjs/core/Materials/Textures/cubeTexture.js";
 import { HDRCubeTexture } from "@babylonjs/core/Materials/Textures/hdrCubeTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
@@ -36,7 +37,10 @@ const fromOutside = ({ diagonal }) => new Vector3(0.4, 0.25, 0.6).scale(diagonal
 export function addSky(scene, name) {
   const engine = scene.getEngine();
   engine._loadFile = (_url, onSuccess) => void setTimeout(() => onSuccess(new Uint8Array(readModel(name)).buffer));
-  scene.environmentTexture = new HDRCubeTexture(name, scene, 128, false, true, false, true);
+  const isHdr = name.endsWith(".hdr");
+  scene.environmentTexture = isHdr
+    ? new HDRCubeTexture(name, scene, 128, false, true, false, true)
+    : new CubeTexture(name, scene);
   delete engine._loadFile;
 }
 
