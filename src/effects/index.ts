@@ -9,6 +9,7 @@ export {
   type ProbeBounds,
   type RayTracedGlobalIlluminationOptions,
 } from "./illumination/globalIllumination.js";
+export { RayTracedLighting, type RayTracedLightingOptions } from "./lighting/lighting.js";
 export { RayTracedAmbientOcclusion, type RayTracedAmbientOcclusionOptions } from "./occlusion/ambientOcclusion.js";
 export { PathTracer, type PathTracerOptions, type RadianceImage } from "./pathTracer/pathTracer.js";
 export { RayTracedReflections, type RayTracedReflectionsOptions } from "./reflections/reflections.js";

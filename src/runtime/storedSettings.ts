@@ -11,6 +11,8 @@ export interface StoredEffect {
   /** The effect's class. */
   type: string;
   settings: Record<string, unknown>;
+  /** Present if a `RayTracedLighting` made it. */
+  isAutomatic?: true;
   /** Shadows only. Every mesh casts but for `exceptions`, or none does but for them. */
   shadows?: { light: NodeKey; castsByDefault: boolean; exceptions: NodeKey[] };
 }

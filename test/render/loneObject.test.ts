@@ -4,6 +4,7 @@ import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { expect, it } from "vitest";
 import {
   RayTracedAmbientOcclusion,
+  RayTracedEnvironmentShadows,
   RayTracedGlobalIllumination,
   RayTracedReflections,
   RayTracedShadowGenerator,
@@ -35,6 +36,7 @@ it.each(seeds)("leaves a lone object as Babylon draws it: seed %i", async (seed)
   const effects = {
     shadows: () => lights.map((light) => new RayTracedShadowGenerator(light)),
     occlusion: () => [new RayTracedAmbientOcclusion(scene, { radius: size })],
+    environment: () => [new RayTracedEnvironmentShadows(scene)],
     probes: () => [new RayTracedGlobalIllumination(scene, process.env.RAYTRACING_RANDOM_LOOKS ? {} : probes)],
     perPixel: () => [new RayTracedGlobalIllumination(scene, { ...probes, quality: "perPixel" })],
     reflections: () => [new RayTracedReflections(scene)],

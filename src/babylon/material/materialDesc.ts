@@ -6,6 +6,7 @@ import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture
 import type { IColor3Like } from "@babylonjs/core/Maths/math.like.js";
 import { kindOf } from "./kind.js";
 import { Channel, Opacity } from "./opacity.js";
+import { Transmittance } from "./transmittance.js";
 
 /** `Light.falloffType`. */
 export enum Falloff {
@@ -67,6 +68,7 @@ export function environmentScaleOf(material: Material): number {
 /** Any material as one metal-roughness surface in linear colour. One of an unknown kind is matte grey. */
 export class MaterialDesc {
   readonly opacity = new Opacity();
+  readonly transmittance = new Transmittance();
   readonly base = [0, 0, 0];
   readonly emission = [0, 0, 0];
   /** Its `ambientColor` times the scene's, in the units of a hemispheric light. */
@@ -95,6 +97,14 @@ export class MaterialDesc {
   readonly maps: (BaseTexture | null | undefined)[] = [];
   readonly channels: Channel[] = [];
 
+  /** Whether a light that passes it may change its colour, or passes where a ray would not. */
+  get tintsLight(): boolean {
+    const { tint, basePower, translucency } = this.transmittance;
+    if (this.transmission <= 0) return translucency > 0;
+    const isColored = (color: number[]): boolean => color.some((value) => value < 0.99);
+    return isColored(tint) || (basePower > 0 && (isColored(this.base) || !!this.maps[MapSlot.Base]));
+  }
+
   /** Fills it anew. It never throws: what cannot be read, such as a colour that is null, makes a plain surface. */
   read(material: Material | null): this {
     try {
@@ -108,6 +118,7 @@ export class MaterialDesc {
   private describe(material: Material | null): void {
     const { maps, opacity } = this;
     opacity.read(material);
+    this.transmittance.reset();
     maps.fill(null);
     maps[MapSlot.Base] = opacity.baseMap;
     maps[MapSlot.Opacity] = opacity.opacityMap;
@@ -189,6 +200,7 @@ export class MaterialDesc {
     const bump = material._disableBumpMap || material._useObjectSpaceNormalMap ? null : material._bumpTexture;
     this.readNormalMap(bump, material._invertNormalMapX, material._invertNormalMapY);
     this.falloff = material._lightFalloff + 1;
+    this.transmittance.readPbr(material);
     if (subSurface.isRefractionEnabled) {
       const { refractionIntensity, refractionIntensityTexture, thicknessTexture } = subSurface;
       this.transmission = refractionIntensity * (subSurface.linkRefractionWithTransparency ? 1 - material.alpha : 1);
@@ -219,6 +231,7 @@ export class MaterialDesc {
     this.readNormalMap(material.geometryNormalTexture, material._invertNormalMapX, material._invertNormalMapY);
     this.falloff = material._lightFalloff + 1;
     this.transmission = material.transmissionWeight;
+    this.transmittance.readOpenPbr(material);
   }
 
   private readNormalMap(texture: BaseTexture | null, invertsX: boolean, invertsY: boolean): void {
@@ -235,5 +248,6 @@ export class MaterialDesc {
     this.f90 = this.metallic = this.transmission = 0;
     this.maps[MapSlot.Emission] = null;
     this.isEmissionTinted = true;
+    this.transmittance.reset();
   }
 }

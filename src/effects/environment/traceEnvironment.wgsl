@@ -11,6 +11,7 @@ struct Trace {
 
 var<uniform> trace: Trace;
 var brightMap: texture_2d<f32>;
+var brightSampler: sampler;
 // What brightSamples.wgsl writes.
 var samples: texture_2d<f32>;
 var output: texture_storage_2d<rgba16float, write>;
@@ -28,7 +29,7 @@ struct Pick {
 fn skyAt(direction: vec3f, level: f32) -> vec3f {
   let uv = rtSphereToSquare(direction);
   let texel = textureSampleLevel(rtSkyMap, rtSkySampler, uv, level);
-  return vec3f(rtLuminance(texel.rgb), texel.a, textureSampleLevel(brightMap, rtSkySampler, uv, level).a);
+  return vec3f(rtLuminance(texel.rgb), texel.a, textureSampleLevel(brightMap, brightSampler, uv, level).a);
 }
 
 // Resamples stratified candidates (Talbot et al. 2005). Carrying `left` on keeps neighbouring cells' picks apart.

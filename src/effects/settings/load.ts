@@ -48,7 +48,9 @@ function restore(stored: StoredSettings, scene: Scene, container: AssetContainer
       attempt(entry?.type, () => {
         checkEngine(scene.getEngine());
         const isEnabled = entry.settings.isEnabled !== false;
-        started.push(Object.assign(createEffect(entry, scene, nodes), { isEnabled }));
+        started.push(
+          Object.assign(createEffect(entry, scene, nodes), { isEnabled, isAutomatic: entry.isAutomatic === true }),
+        );
       });
     }
   };

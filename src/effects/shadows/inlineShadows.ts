@@ -1,7 +1,7 @@
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { drawsTriangles } from "../../babylon/material/faces.js";
-import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
+import { brightestOf, type MaterialCode, type MaterialTarget } from "../../render/composite/materialCode.js";
 import inlineShadows from "./inlineShadows.wgsl";
 import { estimatePixels } from "./screenCoverage.js";
 
@@ -31,11 +31,12 @@ function noteFalloff({ family, lights }: MaterialTarget): string[] {
 }
 
 /** For a fragment that no signal describes. `channels` has an index into the shadows, or -1, for each light slot. */
-export function inlineCode(channels: readonly number[], target: MaterialTarget): MaterialCode {
+export function inlineCode(channels: readonly number[], target: MaterialTarget, hasTint: boolean): MaterialCode {
   const used = [...new Set(channels)].filter((channel) => channel >= 0);
   const uniforms = ["rtShadowOrigin", ...used.map((channel) => `rtShadow${channel}`)];
   // A line is too thin to show a penumbra's grain.
   const maxRays = drawsTriangles(target.material, target.mesh) ? MAX_RAYS : 1;
+  const colors = channels.map((channel) => (channel < 0 ? undefined : `rtShadowValues[${used.indexOf(channel)}]`));
   return {
     tracesRays: true,
     readsShape: true,
@@ -51,7 +52,8 @@ export function inlineCode(channels: readonly number[], target: MaterialTarget):
       ...noteFalloff(target),
       `rtShadowFragment(uniforms.rtShadowOrigin.xyz, vec2u(fragmentInputs.position.xy), ${maxRays}u);`,
     ].join("\n"),
-    lightVisibility: channels.map((channel) => (channel < 0 ? undefined : `rtShadowValues[${used.indexOf(channel)}]`)),
+    lightVisibility: colors.map((color) => color && (hasTint ? brightestOf(color) : `${color}.x`)),
+    lightColor: hasTint ? colors : undefined,
   };
 }
 

@@ -7,7 +7,7 @@ extern RT_INLINE_COUNT;
 extern rtPosition, rtNormal, rtFaceNormal, rtFromEye, rtHeight, rtSide;
 
 var<private> rtShadowLights: array<vec4f, RT_INLINE_COUNT>;
-var<private> rtShadowValues: array<f32, RT_INLINE_COUNT>;
+var<private> rtShadowValues: array<vec3f, RT_INLINE_COUNT>;
 var<private> rtIsTranslucent: bool;
 // Whether the material gives no light beyond a lamp's range and cone.
 var<private> rtDoLampsEnd: bool;
@@ -34,13 +34,14 @@ fn rtShadowFragment(origin: vec3f, pixel: vec2u, maxRays: u32) {
   rtEndSearch(&search);
   var slot = 0u;
   var started = 0u;
-  var blocked = 0.0;
+  var blocked = vec3f();
   // One loop takes every turn of every ray of every light.
   for (var turn = 0u; turn < RT_MAX_TURNS && slot < RT_INLINE_COUNT; turn++) {
     if (!rtIsSearching(&search)) {
       let shadow = rtShadowLights[slot];
       let count = min(u32(shadow.w), maxRays);
-      blocked += select(0.0, 1.0 - rtShadowOf(search.committed).transmittance, started > 0u);
+      let last = rtShadowOf(search.committed);
+      blocked += select(vec3f(), 1.0 - last.transmittance * last.tint, started > 0u);
       if (started < count && !(rtDoLampsEnd && rtIsOutOfReach(rtLight(u32(shadow.x)), surface.position))) {
         let i = f32(started);
         let u = vec2f((i + shift.x) / f32(count), fract(i * 0.618034 + shift.y));
@@ -51,7 +52,7 @@ fn rtShadowFragment(origin: vec3f, pixel: vec2u, maxRays: u32) {
         rtShadowValues[slot] = 1.0 - blocked / f32(max(count, 1u)) * (1.0 - fract(shadow.w));
         slot++;
         started = 0u;
-        blocked = 0.0;
+        blocked = vec3f();
       }
     }
     rtTakeTurn(&search, &stack, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);

@@ -40,16 +40,21 @@ const KIND: EffectKind = {
   loadTechnique: async (runner) => new (await import("./shadowTechnique.js")).ShadowTechnique(runner),
 };
 
-function checkLight(light: Light): Scene {
+/** @internal */
+export function canShadow(light: Light): boolean {
   const kinds: number[] = [
     LightConstants.LIGHTTYPEID_DIRECTIONALLIGHT,
     LightConstants.LIGHTTYPEID_POINTLIGHT,
     LightConstants.LIGHTTYPEID_SPOTLIGHT,
     LightConstants.LIGHTTYPEID_RECT_AREALIGHT,
   ];
-  if (!kinds.includes(light?.getTypeID?.()))
-    fail("light", "must be a directional, point, spot or rectangular area light");
+  return kinds.includes(light?.getTypeID?.());
+}
+
+function checkLight(light: Light): Scene {
+  if (!canShadow(light)) fail("light", "must be a directional, point, spot or rectangular area light");
   if (light.isDisposed()) fail("light", "has been disposed");
+  if (RayTracedShadowGenerator.Of(light)?.isAutomatic) RayTracedShadowGenerator.Of(light)!.dispose();
   if (RayTracedShadowGenerator.Of(light)) fail("light", `"${light.name}" already has a RayTracedShadowGenerator`);
   return light.getScene();
 }
@@ -60,6 +65,8 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
   casterVersion: number = 0;
   /** @internal Whether a mesh that was neither added nor removed casts. */
   doOthersCast: boolean = true;
+  /** @internal Whether meshes without `receiveShadows` get its shadows too. */
+  shadowsAll: boolean = false;
   private readonly listed = new WeakMap<AbstractMesh, boolean>();
   private readonly values = { darkness: 0, radius: null as number | null, samples: 1 };
   private readonly lightObserver: { remove(isDeferred: true): void };
@@ -159,6 +166,17 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
   /** Whether the calls above let a mesh cast. An instance is a mesh of its own. */
   isShadowCaster(mesh: AbstractMesh): boolean {
     return this.listed.get(mesh) ?? this.doOthersCast;
+  }
+
+  /** @internal */
+  isReceiver(mesh: AbstractMesh): boolean {
+    return this.shadowsAll || mesh.receiveShadows;
+  }
+
+  /** @internal */
+  setShadowsAll(value: boolean): void {
+    if (value !== this.shadowsAll) this.reconfigure();
+    this.shadowsAll = value;
   }
 
   /** @internal Has only the meshes that are added cast, even if there are none. */

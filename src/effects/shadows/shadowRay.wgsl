@@ -39,16 +39,19 @@ fn rtRayFrom(surface: RtSurface, direction: vec3f, distance: f32) -> RayDescript
 
 // `radius` takes the place of the light's own.
 fn rtShadowRay(surface: RtSurface, lightId: u32, radius: f32, u: vec2f, choice: f32) -> RayDescriptor {
+  rtIsLightRay = true;
   var light = rtLight(lightId);
   light.radius = radius;
   let toLight = rtShadowSample(surface, light, select(vec2f(0.5), u, radius > 0.0), choice);
   return rtRayFrom(surface, toLight.direction, toLight.distance);
 }
 
-fn rtShadowVisibility(surface: RtSurface, lightId: u32, radius: f32, casterSet: u32, u: vec2f, choice: f32) -> f32 {
+// The share of each colour that arrives.
+fn rtShadowColor(surface: RtSurface, lightId: u32, radius: f32, casterSet: u32, u: vec2f, choice: f32) -> vec3f {
   let ray = rtShadowRay(surface, lightId, radius, u, choice);
   if (ray.tMax < 0.0) {
-    return 0.0;
+    return vec3f();
   }
-  return rtTraceShadow(ray, casterSet).transmittance;
+  let shadow = rtTraceShadow(ray, casterSet);
+  return shadow.transmittance * shadow.tint;
 }

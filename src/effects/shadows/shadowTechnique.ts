@@ -5,13 +5,15 @@ import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
 import type { Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
-import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
+import { brightestOf, type MaterialCode, type MaterialTarget } from "../../render/composite/materialCode.js";
 import { ALL_CASTERS, type CasterSet } from "../../render/scene/casterSets.js";
 import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
 import { InlineBudget, inlineCode } from "./inlineShadows.js";
 import traceShadows from "./traceShadows.wgsl";
 
 const CHANNELS = [0, 1, 2, 3];
+/** In a scene with coloured glass, so many lights get a layer each for their colour. The others' shadows are grey. */
+const MAX_COLORED = 4;
 
 /** One light's shadow as of this frame. */
 interface Shadow {
@@ -33,12 +35,13 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   private shadows: Shadow[] = [];
   private readonly casterSets = new Map<RayTracedShadowGenerator, { set: CasterSet; version: number }>();
   private lastState: string = "";
+  private hasTint: boolean = this.runner.traced.hasTint;
   private hasChanged: boolean = true;
   private readonly inline = new InlineBudget();
   private readonly kernel = this.runner.traced.createKernel("shadows", traceShadows);
 
   get layerCount(): number {
-    return Math.ceil(this.effects.length / 4);
+    return this.coloredCount + Math.ceil((this.effects.length - this.coloredCount) / 4);
   }
 
   override get cellBudgets(): number[] {
@@ -55,7 +58,13 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
 
   /** The shadows of each layer. */
   private get layers(): Shadow[][] {
-    return Array.from({ length: Math.ceil(this.shadows.length / 4) }, (_, i) => this.shadows.slice(4 * i, 4 * i + 4));
+    const layers: Shadow[][] = [];
+    this.shadows.forEach((shadow, index) => (layers[this.placeOf(index).layer] ??= []).push(shadow));
+    return layers;
+  }
+
+  private get coloredCount(): number {
+    return this.hasTint ? Math.min(this.effects.length, MAX_COLORED) : 0;
   }
 
   prepareAsync(): Promise<unknown> {
@@ -63,19 +72,26 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   override receives(mesh: AbstractMesh): boolean {
-    return mesh.receiveShadows;
+    return mesh.receiveShadows || this.effects.some(({ shadowsAll }) => shadowsAll);
   }
 
   /** `shadowEnabled` and its kin only turn a channel white, so that frozen materials follow them too. */
   materialCode(target: MaterialTarget): MaterialCode | null {
-    const channels = target.lights.map((light) => this.effects.findIndex((generator) => generator.light === light));
-    if (!target.mesh.receiveShadows || channels.every((channel) => channel < 0)) return null;
-    if (!target.isOnScreen) return inlineCode(channels, target);
-    const read = (channel: number): string =>
-      `rtSignal(${this.firstLayer + (channel >> 2)}, vec4(1.0))[${channel & 3}]`;
+    const indices = target.lights.map((light) =>
+      this.effects.findIndex((generator) => generator.light === light && generator.isReceiver(target.mesh)),
+    );
+    if (indices.every((index) => index < 0)) return null;
+    if (!target.isOnScreen) return inlineCode(indices, target, this.hasTint);
+    const signalOf = (index: number): string => `rtSignal(${this.firstLayer + this.placeOf(index).layer}, vec4(1.0))`;
+    const lightColor = indices.map((index) =>
+      index >= 0 && index < this.coloredCount ? `${signalOf(index)}.rgb` : undefined,
+    );
+    const visibilityOf = (index: number, color?: string): string =>
+      color ? brightestOf(color) : `${signalOf(index)}[${this.placeOf(index).channel}]`;
     return {
       readsSignals: true,
-      lightVisibility: channels.map((channel) => (channel < 0 ? undefined : read(channel))),
+      lightVisibility: indices.map((index, slot) => (index < 0 ? undefined : visibilityOf(index, lightColor[slot]))),
+      lightColor,
     };
   }
 
@@ -98,6 +114,10 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   override beginFrame(): void {
     this.inline.beginFrame();
     const { scene, traced } = this.runner;
+    if (traced.hasTint !== this.hasTint) {
+      this.hasTint = traced.hasTint;
+      this.runner.rearrange();
+    }
     this.shadows = this.effects.map((generator) => {
       const { light, isSoft, darkness } = generator;
       const isOn = scene.shadowsEnabled && scene.lightsEnabled && light.shadowEnabled && darkness < 1;
@@ -135,16 +155,24 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
     for (const { set } of this.casterSets.values()) set.dispose();
   }
 
-  /** Fills a layer, with one channel for each shadow. */
+  private placeOf(index: number): { layer: number; channel: number } {
+    const { coloredCount } = this;
+    const grey = index - coloredCount;
+    return grey < 0 ? { layer: index, channel: 0 } : { layer: coloredCount + (grey >> 2), channel: grey & 3 };
+  }
+
+  /** Fills a layer, with one channel for each shadow, or three for one in colour. */
   private renderLayer(view: View, grid: Grid, shadows: readonly Shadow[], layer: number, denoiser: Denoiser): void {
-    const darkest = CHANNELS.map((i) => shadows[i]?.generator.darkness ?? 0);
-    const isExact = CHANNELS.map((i) => +(raysOf(shadows[i]) === 0 || shadows[i].radius === 0));
+    const isColored = layer - this.firstLayer < this.coloredCount;
+    const byChannel = CHANNELS.map((i): Shadow | undefined => shadows[isColored && i < 3 ? 0 : i]);
+    const darkest = byChannel.map((shadow) => shadow?.generator.darkness ?? 0);
+    const isExact = byChannel.map((shadow) => +(raysOf(shadow) === 0 || shadow!.radius === 0));
     const isFinal = grid.stride === 1 && isExact.every(Boolean);
     const lights = CHANNELS.map((i) => {
       const { lightId = 0, radius = 0, casterSet = 0 } = shadows[i] ?? {};
       return { id: lightId, radius, casterSet, rayCount: raysOf(shadows[i]) };
     });
-    const uniforms = { lights, darkest: isFinal ? darkest : [0, 0, 0, 0], stride: grid.stride };
+    const uniforms = { lights, darkest: isFinal ? darkest : [0, 0, 0, 0], stride: grid.stride, isColored };
     const output = isFinal ? view.signalLayer(layer) : denoiser.input(grid);
     const cost = 1 + TRACE_COST * shadows.reduce((sum, shadow) => sum + raysOf(shadow), 0);
     view.dispatch(this.kernel, { shadows: uniforms, output }, grid, { cost });

@@ -50,10 +50,38 @@ function declareVisibility(code: MaterialCode, slot: number, { local }: Dialect)
   return ifDefined(`defined(HEMILIGHT${slot})`, declare("rtSky"), declare(code.lightVisibility?.[slot] ?? "1.0"));
 }
 
+/** A vec3 whose brightest channel is 1, if that light may be tinted. */
+function tintOf(code: MaterialCode, slot: number): string | undefined {
+  const color = code.lightColor?.[slot];
+  return color && `(${color} / max(rtVisibility${slot}, 1e-6))`;
+}
+
+function applyTint(code: MaterialCode, slot: number, { local }: Dialect): string | undefined {
+  const tint = tintOf(code, slot);
+  if (!tint) return undefined;
+  const name = `rtTint${slot}`;
+  return lines(
+    ifDefined(
+      "defined(PBR)",
+      local("vec3", name, tint),
+      local("vec3", name, `pow(max(${tint}, vec3(1e-9)), vec3(1.0 / 2.2))`),
+    ),
+    `info.diffuse *= ${name};`,
+    ifDefined("defined(SPECULARTERM)", `info.specular *= ${name};`),
+    ifDefined("defined(PBR) && defined(CLEARCOAT)", `info.clearCoat *= vec4(${name}, 1.0);`),
+    ifDefined("defined(PBR) && defined(SHEEN)", `info.sheen *= ${name};`),
+    ifDefined("defined(PBR) && defined(SS_TRANSLUCENCY)", `info.diffuseTransmission *= ${name};`),
+  );
+}
+
 /** Standard and PBR materials scale each light's terms by `shadow`, which a shadow map may have set. */
 function scaleLights(shader: ShaderText, code: MaterialCode, dialect: Dialect): void {
   forEachLight(shader, (slot, at) => {
-    const scale = lines(declareVisibility(code, slot, dialect), `shadow *= rtVisibility${slot};`);
+    const scale = lines(
+      declareVisibility(code, slot, dialect),
+      `shadow *= rtVisibility${slot};`,
+      applyTint(code, slot, dialect),
+    );
     shader.insertBefore("aggShadow+=shadow;", scale, at);
   });
 }
@@ -209,7 +237,7 @@ function openPbrAddedLight({ local, uniforms }: Dialect): string {
 /** It has no `shadow`, so each light's colours are scaled instead. */
 function openPbr(shader: ShaderText, code: MaterialCode, dialect: Dialect): void {
   forEachLight(shader, (slot, at) => {
-    const visibility = `rtVisibility${slot}`;
+    const visibility = code.lightColor?.[slot] ?? `rtVisibility${slot}`;
     const color = `=light${slot}.vLightDiffuse;`;
     shader.insertAt(shader.text.lastIndexOf(`#ifdef LIGHT${slot}`, at), declareVisibility(code, slot, dialect));
     shader.replaceAll(color, `=light${slot}.vLightDiffuse*vec4(vec3(${visibility}),1.0);`);

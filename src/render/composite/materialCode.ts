@@ -46,6 +46,8 @@ export interface MaterialCode {
   tracesRays?: boolean;
   /** By slot, an expression that scales that light. */
   lightVisibility?: readonly (string | undefined)[];
+  /** By slot, a vec3 expression for a light that may be tinted. `lightVisibility` is then its brightest channel. */
+  lightColor?: readonly (string | undefined)[];
   /** An expression that scales ambient, hemispheric and environment light. */
   occlusion?: string;
   /** A vec4 expression: the share of the environment's diffuse light that arrives, and in alpha of its reflected light. */
@@ -65,6 +67,10 @@ export interface MaterialEffect {
   materialCode(target: MaterialTarget): MaterialCode | null;
   /** Sets what `materialCode` declared for `target`, which stands for all that got the same code. It runs for every draw. */
   bindMaterial(effect: Effect, target: MaterialTarget, mesh: Mesh): void;
+}
+
+export function brightestOf(color: string): string {
+  return `max(${color}.r, max(${color}.g, ${color}.b))`;
 }
 
 const PARTS = ["declarations", "begin"] as const;

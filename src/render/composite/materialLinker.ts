@@ -30,6 +30,7 @@ function translateForMaterial(code: MaterialCode, library: string): MaterialCode
     line.startsWith("#") ? line : module.read(`{${fromBabylonDialect(line)}}`).block();
   const translated = { ...code, begin: code.begin?.split("\n").map(statement).join("\n") };
   if (code.lightVisibility) translated.lightVisibility = code.lightVisibility.map(expression);
+  if (code.lightColor) translated.lightColor = code.lightColor.map(expression);
   for (const part of ["occlusion", "environment", "irradiance", "radiance"] as const) {
     if (code[part]) translated[part] = expression(code[part]);
   }

@@ -23,6 +23,8 @@ export function checkRange(field: string, value: number, min: number, max: numbe
 export abstract class RayTracedEffect {
   /** Keeps the effect out of what `SceneSerializer` writes. */
   doNotSerialize: boolean = false;
+  /** @internal Whether a `RayTracedLighting` made it. It gives way to one that the app makes. */
+  isAutomatic: boolean = false;
   private list!: EffectList;
   private cleanUps: (() => void)[] = [];
   private enabled: boolean = true;
@@ -91,12 +93,12 @@ export abstract class RayTracedEffect {
    */
   protected start(options: object, owner: object = this.scene): void {
     const { scene, kind } = this;
-    if (owner === scene && GetRayTracedEffects(scene).some((other) => other.kind === kind)) {
-      fail("scene", `already has a ${this.getClassName()}`);
-    }
+    const other = owner === scene ? GetRayTracedEffects(scene).find((one) => one.kind === kind) : undefined;
+    if (other && !other.isAutomatic) fail("scene", `already has a ${this.getClassName()}`);
     for (const name of Object.keys(allSettings(kind))) {
       if (name !== "isEnabled") settingsOf(this)[name] = settingsOf(options)[name] ?? settingsOf(this)[name];
     }
+    other?.dispose();
     this.list = EffectList.of(EnableRayTracing(scene));
     this.list.add(this);
     this.cleanUps = [saveWithScene(this), showInInspector(this, owner)];

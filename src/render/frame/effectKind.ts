@@ -13,8 +13,8 @@ export interface EffectKind {
   title: string;
   /** By the name of the option and property, which is in users' files: never change one. With null it is only stored. */
   settings: Record<string, Control | null>;
-  /** Effects with the same loader share what it loads. */
-  loadTechnique: TechniqueLoader;
+  /** Effects with the same loader share what it loads. Null if the effect only manages others. */
+  loadTechnique: TechniqueLoader | null;
 }
 
 export function slider(label: string, min: number, max: number, step: number, manual?: number): Control {

@@ -116,6 +116,12 @@ export class EffectRunner {
     this.isStale = true;
   }
 
+  /** A technique's layers have changed in the middle of a frame. */
+  rearrange(): void {
+    this.reconfigure();
+    this.settle();
+  }
+
   /** Has materials ask techniques for their code again. */
   invalidateMaterials(): void {
     this.plugin.invalidate();
@@ -276,7 +282,7 @@ export class EffectRunner {
     const groups = new Map<TechniqueLoader, RayTracedEffect[]>();
     for (const effect of this.effects) {
       const { loadTechnique } = effect.kind;
-      if (effect.isEnabled) groups.set(loadTechnique, [...(groups.get(loadTechnique) ?? []), effect]);
+      if (loadTechnique && effect.isEnabled) groups.set(loadTechnique, [...(groups.get(loadTechnique) ?? []), effect]);
     }
     return groups;
   }

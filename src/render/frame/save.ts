@@ -10,7 +10,7 @@ function save(effect: RayTracedEffect, file: SceneFile): void {
     return [name, value === Infinity ? Number.MAX_VALUE : value];
   });
   const stored = effect.toStored({ type: effect.getClassName(), settings: Object.fromEntries(settings) }, file);
-  if (stored) settingsIn(file).effects.push(stored);
+  if (stored) settingsIn(file).effects.push(effect.isAutomatic ? { ...stored, isAutomatic: true } : stored);
 }
 
 /** Has `SceneSerializer` write an effect's settings. Returns a function that ends that. */

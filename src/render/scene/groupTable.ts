@@ -2,7 +2,7 @@ import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { defaultMaterialOf } from "../../babylon/material/kind.js";
-import { MapSlot } from "../../babylon/material/materialDesc.js";
+import { MapSlot, type MaterialDesc } from "../../babylon/material/materialDesc.js";
 import type { Extractor } from "../../accel/extractor.js";
 import { flattenedMeshes } from "../../accel/instanceWriter.js";
 import { materialOf, sourceMeshOf } from "../../scene/meshSource.js";
@@ -13,7 +13,7 @@ import type { CasterSets } from "./casterSets.js";
 import { GroupBits } from "./groupBits.js";
 import type { LightTable } from "./lightTable.js";
 import type { MaterialEntry, MaterialTable } from "./materialTable.js";
-import { GROUP, GROUP_TAG_SHIFT, GroupFlags } from "./tableLayout.js";
+import { GROUP, GROUP_TAG_SHIFT, GroupFlags, LightKind, MIN_GLOW } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 import type { ShapeVertices, VertexTable } from "./vertexTable.js";
 
@@ -39,6 +39,11 @@ interface Written {
   readonly lightRow: string;
   readonly stored: ShapeVertices | null;
   readonly writeCount: number;
+}
+
+function glowOf({ emission, maps }: MaterialDesc): number {
+  if (!(Math.max(emission[0], emission[1], emission[2]) >= MIN_GLOW)) return 0;
+  return GroupFlags.Glowing | (maps[MapSlot.Emission] ? GroupFlags.GlowMap : 0);
 }
 
 /** One submesh of one mesh, which its instances share. */
@@ -80,6 +85,8 @@ export class GroupTable {
   hitGroups: readonly (HitGroup | undefined)[] = [];
   /** Whether any mesh is cut out, blended, clipped or flattened. */
   hasAlpha: boolean = false;
+  /** Whether any changes the colour of a light that passes. */
+  hasTint: boolean = false;
   private castersVersion: number = -1;
 
   constructor(
@@ -119,7 +126,8 @@ export class GroupTable {
   /** Reads each part's material. Returns whether rays would now be stopped by something else. */
   read(): boolean {
     let isChanged = false;
-    this.hasAlpha = false;
+    this.hasAlpha = this.hasTint = false;
+    const hasLamps = this.lights.list.some((light) => light.getTypeID() !== LightKind.Directional);
     for (const part of this.parts) {
       const { mesh, subMesh } = part;
       const material = materialOf(mesh, subMesh) ?? defaultMaterialOf(mesh.getScene());
@@ -130,6 +138,8 @@ export class GroupTable {
         (material?.needAlphaTestingForMesh(mesh) ? GroupFlags.AlphaTested : 0) |
         (isBlended ? GroupFlags.Blended : 0) |
         (entry.desc.transmission > 0 ? GroupFlags.Transmissive : 0) |
+        (entry.desc.tintsLight ? GroupFlags.Tinting : 0) |
+        (hasLamps ? glowOf(entry.desc) : 0) |
         (flattenedMeshes.has(mesh) ? GroupFlags.Flattened : 0) |
         (entry.mayDisplace ? displacementTagOf(mesh) << GROUP_TAG_SHIFT : 0) |
         (material?.backFaceCulling === false ? 0 : GroupFlags.OneSided) |
@@ -143,7 +153,10 @@ export class GroupTable {
       part.visibility = visibility;
       part.flags = flags;
       part.blocksLight = blocksLight;
-      if (blocksLight && flags & NOT_SOLID) this.hasAlpha = entry.hasAlpha = true;
+      if (!blocksLight) continue;
+      if (flags & GroupFlags.GlowMap) entry.hasGlowMap = true;
+      if (flags & GroupFlags.Tinting) this.hasTint = true;
+      if (flags & (NOT_SOLID | GroupFlags.Tinting) || entry.hasGlowMap) this.hasAlpha = entry.hasAlpha = true;
     }
     return isChanged;
   }

@@ -29,6 +29,8 @@ export class MaterialEntry {
   readonly clipPlanes: Plane[] = [];
   /** Whether any mesh needs its alpha or its clip planes in this frame. */
   hasAlpha: boolean = false;
+  /** Whether shadow rays look up where it glows. */
+  hasGlowMap: boolean = false;
   mayDisplace: boolean = false;
   readAt: number = 0;
 
@@ -79,7 +81,7 @@ export class MaterialTable {
         const plane = material?.[name] ?? this.scene[name];
         if (plane) entry.clipPlanes.push(plane);
       }
-      entry.hasAlpha = false;
+      entry.hasAlpha = entry.hasGlowMap = false;
       entry.mayDisplace = mayDisplaceVertices(material);
       entry.readAt = this.round;
     }
@@ -95,7 +97,7 @@ export class MaterialTable {
     this.ids.sweep((id) => (entries[id] = undefined));
     for (const entry of entries) {
       if (!entry) continue;
-      const shaded = isShaded ? SHADED_MAPS : 0;
+      const shaded = isShaded ? SHADED_MAPS : +entry.hasGlowMap << MapSlot.Emission;
       const needed = shaded | (entry.hasAlpha ? (entry.desc.transmission > 0 ? GLASS_MAPS : ALPHA_MAPS) : 0);
       for (let slot = 0; slot < MapSlot.Count; slot++) {
         const texture = (needed >> slot) & 1 ? entry.desc.maps[slot] : null;
@@ -168,6 +170,9 @@ export class MaterialTable {
       section.setFloats(at + CLIP_PLANES_AT + 4 * i, [normal.x, normal.y, normal.z, distance]);
     });
     section.clear(at + CLIP_PLANES_AT + 4 * clipPlanes.length, 4 * (CLIP_PLANES.length - clipPlanes.length));
+    section.set(at, MATERIAL.fields.tint, desc.transmittance.tint);
+    section.set(at, MATERIAL.fields.basePower, desc.transmittance.basePower);
+    section.set(at, MATERIAL.fields.translucency, desc.transmittance.translucency);
     this.isOpacityChanged ||= section.changeCount !== changeCount;
   }
 

@@ -68,6 +68,10 @@ struct RtMaterial {
   gammaBias: vec3f,
   gammaLimit: vec3f,
   normalScale: vec2f,
+  // As in `Transmittance`.
+  basePower: f32,
+  translucency: f32,
+  tint: vec3f,
 }
 
 @record(rtTable)

@@ -20,6 +20,7 @@ export const tableConstants: ShaderModule = wgsl(
       CLIP_PLANES_AT: layout.CLIP_PLANES_AT / 4,
       MATERIAL_STRIDE: layout.MATERIAL_STRIDE / 4,
     }),
+    `const RT_MIN_GLOW: f32 = ${layout.MIN_GLOW};\n`,
     declareConstants("RT_GROUP_", layout.GroupFlags),
     declareConstants("RT_VERTEX_", layout.VertexFlags),
     declareConstants("RT_VERTEX_WORDS_", layout.VERTEX_WORDS),

@@ -32,9 +32,17 @@ export enum GroupFlags {
   /** Its fronts and backs may coincide. */
   Flattened = 512,
   BlocksLight = 1024,
+  /** Coloured glass, or a translucent sheet. */
+  Tinting = 2048,
+  /** Bright enough to be a lamp's bulb. */
+  Glowing = 4096,
+  /** Only where its emissive texture says so. */
+  GlowMap = 8192,
 }
 
 /** Above the flags is the tag of a mesh that its shader may displace, or 0. */
+/** The emission, in its brightest channel, from which a surface counts as glowing. */
+export const MIN_GLOW = 0.5;
 export const GROUP_TAG_SHIFT = 16;
 
 /** What a vertex holds, in this order. Its size in words is stored above these bits. */

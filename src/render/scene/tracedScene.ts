@@ -32,7 +32,7 @@ export class TracedScene {
   private readonly atlas: Atlas;
   readonly skyMap: SkyMap;
   private uploaded: UploadedTrees | null = null;
-  private compiled: { heap: QuadArray; pages: number; hasAlpha: boolean } | null = null;
+  private compiled: { heap: QuadArray; pages: number; hasAlpha: boolean; hasTint: boolean } | null = null;
   private loading: Promise<unknown> | null = null;
   private loadError: unknown = null;
   private isDisposed: boolean = false;
@@ -49,6 +49,11 @@ export class TracedScene {
 
   private get isGone(): boolean {
     return this.isDisposed || this.rt.isDisposed;
+  }
+
+  /** Whether shadow rays may bring back a colour. */
+  get hasTint(): boolean {
+    return this.compiled?.hasTint === true;
   }
 
   /** Loads and builds, and leaves everything up to date. */
@@ -124,15 +129,16 @@ export class TracedScene {
 
   private bind(heap: QuadArray): void {
     const { tables, resources } = this;
-    // Shaders are specialised on the pages in use and on alpha. Neither goes back, so that recompiles stay rare.
+    // Shaders are specialised on the pages in use, on alpha and on tint. None goes back, so that recompiles stay rare.
     const old = this.compiled?.heap === heap ? this.compiled : null;
     const pages = Math.max(heap.pagesInUse, old?.pages ?? 1);
     const hasAlpha = tables.groups.hasAlpha || old?.hasAlpha === true;
-    if (pages !== old?.pages || hasAlpha !== old.hasAlpha) {
-      this.compiled = { heap, pages, hasAlpha };
+    const hasTint = tables.groups.hasTint || old?.hasTint === true;
+    if (pages !== old?.pages || hasAlpha !== old.hasAlpha || hasTint !== old.hasTint) {
+      this.compiled = { heap, pages, hasAlpha, hasTint };
       this.heapPages = heap.view("vec4u", pages);
       const imports = [traversalExterns(this.heapPages, 2 * MAX_DEPTH)];
-      this.externs = { ...wgsl(`const RT_HAS_ALPHA = ${hasAlpha};`), imports };
+      this.externs = { ...wgsl(`const RT_HAS_ALPHA = ${hasAlpha};\nconst RT_HAS_TINT = ${hasTint};`), imports };
     }
     const header = resources.rtTables as Uint32Array | undefined;
     const next: Resources = {

@@ -3,7 +3,7 @@
 import "../scene/tables.wgsl";
 import "./random.wgsl";
 import "./turn.wgsl";
-extern RT_HAS_ALPHA;
+extern RT_HAS_ALPHA, RT_HAS_TINT;
 
 const RT_FAR: f32 = 1e30;
 // Darker than this, a shadow ray is done.
@@ -18,6 +18,8 @@ struct RtFilter {
   // Seed for stochastic alpha on closest-hit rays.
   seed: u32,
   transmittance: f32,
+  // Its brightest channel is 1.
+  tint: vec3f,
   dimmedAt: f32,
   group: u32,
 }
@@ -30,6 +32,21 @@ var<private> rtFlatBack: RtFound;
 // Set for rays from a surface that its shader may have displaced: twice its mesh's tag, plus 1 if its back is seen. It
 // may have sunk below the triangles that rays see, so its rays leave that mesh unhindered.
 var<private> rtDisplacedSide: u32;
+
+// Set for shadow rays toward a light that no other ray can find. They take the colour of glass, pass translucent
+// sheets, and end at the light's bulb. Other rays must agree with the closest-hit rays that they are weighted against.
+var<private> rtIsLightRay: bool;
+
+// A glowing surface this near a ray's end, as a fraction of its length, is part of the lamp.
+const RT_LAMP_FRACTION: f32 = 0.1;
+
+// A ray enters the bulb around its light and never leaves, while any other glowing solid stops it on its way out.
+fn rtMayBeBulb(found: RtFound, group: RtGroup) -> bool {
+  if ((group.flags & RT_GROUP_GLOWING) == 0u || !rtIsLightRay || !rtFilter.isShadow || rtFilter.ray.tMax >= RT_FAR) {
+    return false;
+  }
+  return rtIsFront(found) || found.t > (1.0 - RT_LAMP_FRACTION) * rtFilter.ray.tMax;
+}
 
 fn rtIsCaster(groupIndex: u32, group: RtGroup, casterSet: u32) -> bool {
   let blocksLight = (group.flags & RT_GROUP_BLOCKS_LIGHT) != 0u;
@@ -54,10 +71,28 @@ fn rtAnyHit(found: RtFound) -> bool {
   if (RT_HAS_ALPHA && rtIsClipped(group, rtFilter.ray.origin + found.t * rtFilter.ray.direction)) {
     return false;
   }
+  let mayBeBulb = rtMayBeBulb(found, group);
+  if (mayBeBulb && (group.flags & RT_GROUP_GLOW_MAP) == 0u) {
+    return false;
+  }
   var isStopped = true;
-  if (RT_HAS_ALPHA && (group.flags & RT_GROUP_SEE_THROUGH) != 0u) {
+  let isTinted = RT_HAS_TINT && rtIsLightRay && rtFilter.isShadow && (group.flags & RT_GROUP_TINTING) != 0u;
+  if (RT_HAS_ALPHA && ((group.flags & RT_GROUP_SEE_THROUGH) != 0u || isTinted || mayBeBulb)) {
     let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
-    let opacity = rtOpacity(group, point, rtThinColor(group, rtThinIndex(found)).a);
+    var opacity = rtOpacity(group, point, rtThinColor(group, rtThinIndex(found)).a);
+    if ((isTinted || mayBeBulb) && opacity > 0.0) {
+      let material = rtMaterial(group.material);
+      let texel = rtSampleMap(material, select(RT_MAP_BASE, RT_MAP_EMISSION, mayBeBulb), point.uv).rgb;
+      if (mayBeBulb) {
+        opacity *= f32(rtMax3(material.emission * texel) < RT_MIN_GLOW);
+      } else if (RT_HAS_TINT) {
+        let color = material.tint * pow(clamp(material.base * texel, vec3f(1e-6), vec3f(1.0)), vec3f(material.basePower));
+        let passed = select((1.0 - opacity) * color, 1.0 - opacity + opacity * material.translucency * color, material.translucency > 0.0);
+        let brightest = max(rtMax3(rtFilter.tint * passed), 1e-9);
+        rtFilter.tint *= passed / brightest;
+        opacity = 1.0 - min(brightest, 1.0);
+      }
+    }
     isStopped = rtUnit(rtHash(rtFilter.seed + rtHash(found.record + rtHash(found.instance)))) < opacity;
     if (rtFilter.isShadow) {
       rtFilter.transmittance *= 1.0 - opacity;
@@ -92,7 +127,9 @@ fn rtFinishSearch(begun: RtSearch, flags: u32) -> RtFound {
 }
 
 struct RtShadow {
+  // In the brightest channel. Times the tint it is the colour that arrives.
   transmittance: f32,
+  tint: vec3f,
   // Of some blocker, not the nearest; negative if there is none.
   distance: f32,
   group: u32,
@@ -100,14 +137,14 @@ struct RtShadow {
 
 // A ray with a negative end counts as blocked.
 fn rtBeginShadow(ray: RayDescriptor, casterSet: u32) -> RtSearch {
-  rtFilter = RtFilter(ray, casterSet, true, false, 0u, f32(!(ray.tMax < 0.0)), -1.0, 0u);
+  rtFilter = RtFilter(ray, casterSet, true, false, 0u, f32(!(ray.tMax < 0.0)), vec3f(1.0), -1.0, 0u);
   return rtBeginSearch(rtTlas(), 0xffu, ray);
 }
 
 // Of the ray that was begun last, once its search has found this.
 fn rtShadowOf(found: RtFound) -> RtShadow {
   let isStopped = found.record != 0u;
-  return RtShadow(select(rtFilter.transmittance, 0.0, isStopped), select(rtFilter.dimmedAt, found.t, isStopped), rtFilter.group);
+  return RtShadow(select(rtFilter.transmittance, 0.0, isStopped), select(vec3f(1.0), rtFilter.tint, RT_HAS_TINT), select(rtFilter.dimmedAt, found.t, isStopped), rtFilter.group);
 }
 
 fn rtTraceShadow(ray: RayDescriptor, casterSet: u32) -> RtShadow {
@@ -116,7 +153,7 @@ fn rtTraceShadow(ray: RayDescriptor, casterSet: u32) -> RtShadow {
 
 // The record of a miss is 0. A blended surface stops a ray with the probability of its opacity.
 fn rtTraceClosest(ray: RayDescriptor, seed: u32, casterSet: u32, skipsBacks: bool) -> RtFound {
-  rtFilter = RtFilter(ray, casterSet, false, skipsBacks, seed, 1.0, -1.0, 0u);
+  rtFilter = RtFilter(ray, casterSet, false, skipsBacks, seed, 1.0, vec3f(1.0), -1.0, 0u);
   rtFlatBack.record = 0u;
   let found = rtFinishSearch(rtBeginSearch(rtTlas(), 0xffu, ray), RAY_FLAG_NONE);
   if (RT_HAS_ALPHA && rtFlatBack.record != 0u && (found.record == 0u || rtFlatBack.t < 0.9999 * found.t)) {

@@ -5,7 +5,7 @@ import "./lights.wgsl";
 import "./skySampling.wgsl";
 
 var rtSkyIrradianceMap: texture_2d<f32>;
-var rtSkySampler: sampler;
+var rtSkyIrradianceSampler: sampler;
 
 // Samples are guided by the mipmap that is 2^6 texels wide.
 const RT_SKY_GUIDE_LEVELS: u32 = 6u;
@@ -36,7 +36,7 @@ fn rtSampledEnvironment(direction: vec3f) -> vec3f {
 // Over pi.
 fn rtEnvironmentIrradiance(normal: vec3f) -> vec3f {
   let uv = rtNormalToMap(normal, f32(textureDimensions(rtSkyIrradianceMap).x));
-  return textureSampleLevel(rtSkyIrradianceMap, rtSkySampler, uv, 0.0).rgb * f32(rtTables.hasEnvironment);
+  return textureSampleLevel(rtSkyIrradianceMap, rtSkyIrradianceSampler, uv, 0.0).rgb * f32(rtTables.hasEnvironment);
 }
 
 // The hemispheric lights that reach a group, each as two even halves. A sharpness of 1 gives irradiance over pi.

@@ -5,6 +5,7 @@ import "../scene/equalArea.wgsl";
 import "./random.wgsl";
 
 var rtSkyMap: texture_2d<f32>;
+var rtSkySampler: sampler;
 
 // `depth` counts mipmaps from the single texel.
 fn rtSkyLuminance(texel: vec2u, depth: u32) -> f32 {
