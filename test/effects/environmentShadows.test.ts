@@ -7,7 +7,7 @@ import { SphericalPolynomial } from "@babylonjs/core/Maths/sphericalPolynomial.j
 import { ToHalfFloat } from "@babylonjs/core/Misc/textureTools.js";
 import { expect, it } from "vitest";
 import { RayTracedEnvironmentShadows, RayTracedGlobalIllumination } from "../../src/pure.js";
-import { addBox, drawLinear, lambert, meanColor, relativeError } from "./lightingRig.js";
+import { addBox, drawLinear, lambert, relativeError } from "./lightingRig.js";
 import { useStage } from "./lightingStage.js";
 import { pixelRay } from "./shadowRig.js";
 
@@ -33,7 +33,13 @@ function addSky(scene, radianceOf) {
       const direction = point.normalizeToNew().asArray();
       const radiance = radianceOf(direction);
       data.set([...radiance, 1].map(ToHalfFloat), 4 * i);
-      texels.push({ direction, light: radiance.map((value) => value / point.length() ** 3) });
+      // Filtering spreads a bright texel over a tent, whose quartiles' middles are these.
+      const steps = radiance[0] > 1 ? [-0.5, -0.134, 0.134, 0.5] : [0];
+      for (const [s, t] of steps.flatMap((s) => steps.map((t) => [s, t]))) {
+        const part = Vector3.FromArray(face(...[(i % SIDE) + s, Math.floor(i / SIDE) + t].map((k) => (2 * k + 1) / SIDE - 1)));
+        const light = radiance.map((value) => value / point.length() ** 3 / steps.length ** 2);
+        texels.push({ direction: part.normalize().asArray(), light });
+      }
     }
     return data;
   });
@@ -52,7 +58,7 @@ function addSky(scene, radianceOf) {
 
 /** A black roof of 2 by 2 floats at a height of 1, where the camera under it does not see it. */
 function createStage(sky, floor) {
-  const scene = stage({ width: 32, eye: [0, 0.9, -0.001], target: [0, 0, 0], fov: 2.2 });
+  const scene = stage({ width: 32, height: 32, eye: [0, 0.9, -0.001], target: [0, 0, 0], fov: 2.2 });
   addBox(scene, floor(scene), [0, -0.1, 0], [12, 0.2, 12]);
   addBox(scene, lambert(scene, 0), [0, 1, 0], [2, 1e-3, 2]);
   return { scene, texels: addSky(scene, SKIES[sky]) };
@@ -98,7 +104,7 @@ it.each(Object.keys(SKIES))("shadows the diffuse light of %s, alone and with glo
   // The roof is black, so nothing bounces onto the floor.
   const illumination = new RayTracedGlobalIllumination(scene, { probeSpacing: 4, rayBudget: 10_000 });
   for (illumination.quality of ["probes", "perPixel"]) {
-    expect(relativeError(await draw(scene, 4), exact), illumination.quality).toBeLessThan(0.05);
+    expect(relativeError(await draw(scene, illumination.quality === "probes" ? 32 : 4), exact), illumination.quality).toBeLessThan(0.05);
   }
   illumination.dispose();
   shadows.darkness = 1;
@@ -117,10 +123,13 @@ it("hides the sun from a rough metal", async () => {
       toLight[1] / (cosine * cosine * (squared - 1) + 1) ** 2 / (toLight[1] * stretch(-y) - y * stretch(toLight[1]))
     );
   };
-  const exact = shadowed(stock, staged, ggx);
+  // A reflection is scaled by one number.
+  for (const { light } of staged.texels) light.fill(0.2126 * light[0] + 0.7152 * light[1] + 0.0722 * light[2]);
+  const ones = { ...stock, data: stock.data.map(() => 1) };
+  const exact = shadowed(ones, staged, ggx);
   new RayTracedEnvironmentShadows(staged.scene);
-  const picture = await draw(staged.scene, 32);
-  const greens = (image) => meanColor(image)[1];
-  expect(greens(exact)).toBeLessThan(0.7 * greens(stock));
-  expect(greens(picture) / greens(exact)).toBeCloseTo(1, 1);
+  const { data } = await draw(staged.scene, 32);
+  const shares = { ...stock, data: data.map((value, i) => value / stock.data[i]) };
+  expect(relativeError(ones, exact)).toBeGreaterThan(0.25);
+  expect(relativeError(shares, exact)).toBeLessThan(0.1);
 });

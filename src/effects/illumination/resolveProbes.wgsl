@@ -33,7 +33,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   let light = rtProbeLight(surface.position, surface.normal, surface.toEye);
   textureStore(output, id.xy, light.value);
   if (resolve.hasSlopes > 0.0) {
-    let raw = tilts * light.tilted * (2.0 * sqrt(1.0 + TILT * TILT) / TILT) / max(dot(abs(light.tilted), vec3f(1.0)), 1e-20);
+    let raw = tilts * light.tilted * (sqrt(1.0 + TILT * TILT) / (1.5 * TILT)) / max(dot(abs(light.value.rgb), vec3f(1.0)), 1e-20);
     let slope = raw * min(1.0, MAX_SLOPE / max(length(raw), 1e-20));
     textureStore(slopes, id.xy, vec4f(slope, 1.0 - dot(slope, surface.normal)));
   }
