@@ -36,7 +36,9 @@ function addSky(scene, radianceOf) {
       // Filtering spreads a bright texel over a tent, whose quartiles' middles are these.
       const steps = radiance[0] > 1 ? [-0.5, -0.134, 0.134, 0.5] : [0];
       for (const [s, t] of steps.flatMap((s) => steps.map((t) => [s, t]))) {
-        const part = Vector3.FromArray(face(...[(i % SIDE) + s, Math.floor(i / SIDE) + t].map((k) => (2 * k + 1) / SIDE - 1)));
+        const part = Vector3.FromArray(
+          face(...[(i % SIDE) + s, Math.floor(i / SIDE) + t].map((k) => (2 * k + 1) / SIDE - 1)),
+        );
         const light = radiance.map((value) => value / point.length() ** 3 / steps.length ** 2);
         texels.push({ direction: part.normalize().asArray(), light });
       }
@@ -104,7 +106,10 @@ it.each(Object.keys(SKIES))("shadows the diffuse light of %s, alone and with glo
   // The roof is black, so nothing bounces onto the floor.
   const illumination = new RayTracedGlobalIllumination(scene, { probeSpacing: 4, rayBudget: 10_000 });
   for (illumination.quality of ["probes", "perPixel"]) {
-    expect(relativeError(await draw(scene, illumination.quality === "probes" ? 32 : 4), exact), illumination.quality).toBeLessThan(0.05);
+    expect(
+      relativeError(await draw(scene, illumination.quality === "probes" ? 32 : 4), exact),
+      illumination.quality,
+    ).toBeLessThan(0.05);
   }
   illumination.dispose();
   shadows.darkness = 1;

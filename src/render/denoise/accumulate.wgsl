@@ -15,6 +15,8 @@ var historyGuides: texture_storage_2d<rg32uint, write>;
 const RADIUS: u32 = 2u;
 // The neighbourhood's mean has little noise but is blurred, so it counts as only a few frames.
 const MEAN_WORTH: f32 = 3.0;
+// In a faint penumbra all 25 rays are often open. Clamping to that would leave blotches.
+const CLAMP_SLACK: f32 = 0.1;
 const WINDOW_CELLS = f32((2u * RADIUS + 1u) * (2u * RADIUS + 1u));
 // On a sliver of a surface, cells that are merely near make the mean up to this many. It would be a speck otherwise.
 const MIN_CELLS: f32 = 5.0;
@@ -109,7 +111,7 @@ fn accumulate(id: vec3u, isUnsettled: bool) {
     if (settings.isColor > 0.0) {
       change = vec4f(largest);
     } else {
-      value = clamp(value, around.low, around.high);
+      value = clamp(value, around.low - CLAMP_SLACK, around.high + CLAMP_SLACK);
     }
     value = mix(value, around.mean, change);
     worth = mix(worth, MEAN_WORTH, select(largest, 1.0, worth == 0.0));
