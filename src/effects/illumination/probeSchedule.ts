@@ -1,5 +1,4 @@
 // Which probes get rays in a frame, and how much of what they know is out of date.
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { luminance } from "../../render/scene/materialTable.js";
 import type { SceneTables } from "../../render/scene/sceneTables.js";
 import { LIGHT } from "../../render/scene/tableLayout.js";
@@ -61,20 +60,22 @@ function relativeChange(a: number, b: number): number {
 }
 
 /** The largest relative change among the lights' records. */
-function lightChange(before: Float32Array[], after: Float32Array[], spacing: number): number {
+function lightChange(before: Float32Array, after: Float32Array, spacing: number): number {
   if (before.length !== after.length) return 1;
-  let change = 0;
-  for (let i = 0; i < after.length; i++) {
-    const read = (record: Float32Array, field: string): Vector3 =>
-      Vector3.FromArray(record, LIGHT.fields[field].offset);
-    const apart = (field: string): number => Vector3.Distance(read(before[i], field), read(after[i], field));
-    const brightness = (record: Float32Array): number => Math.abs(luminance(...read(record, "color").asArray()));
-    const color = apart("color") / Math.max(brightness(before[i]), brightness(after[i]), 1e-30);
-    // The cone's three fields are read as one vector.
-    change = Math.max(
-      change,
-      apart("position") / (8 * spacing) + 2 * apart("direction") + color + apart("coneCosine") / 2,
+  const { position, direction, color, coneCosine } = LIGHT.fields;
+  const apart = (at: number): number =>
+    Math.sqrt(
+      (before[at] - after[at]) ** 2 + (before[at + 1] - after[at + 1]) ** 2 + (before[at + 2] - after[at + 2]) ** 2,
     );
+  const brightness = (records: Float32Array, at: number): number =>
+    Math.abs(luminance(records[at], records[at + 1], records[at + 2]));
+  let change = 0;
+  for (let at = 0; at < after.length; at += LIGHT.words) {
+    const colorAt = at + color.offset;
+    const recolored = apart(colorAt) / Math.max(brightness(before, colorAt), brightness(after, colorAt), 1e-30);
+    const moved = apart(at + position.offset) / (8 * spacing) + 2 * apart(at + direction.offset);
+    // The cone's three fields are read as one vector.
+    change = Math.max(change, moved + recolored + apart(at + coneCosine.offset) / 2);
   }
   return change;
 }
@@ -99,7 +100,7 @@ export class ProbeSchedule {
     place: "",
     sky: 0,
     power: 0,
-    lights: [] as Float32Array[],
+    lights: new Float32Array() as Float32Array,
   };
 
   constructor(

@@ -1,3 +1,4 @@
+import type { ClusteredLightContainer } from "@babylonjs/core/Lights/Clustered/clusteredLightContainer.pure.js";
 import type { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.pure.js";
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { RectAreaLight } from "@babylonjs/core/Lights/rectAreaLight.pure.js";
@@ -5,12 +6,24 @@ import type { SpotLight } from "@babylonjs/core/Lights/spotLight.pure.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { isContainer } from "../../babylon/clusteredLights.js";
+import type { Field } from "../../shader/records.js";
+import { LampTree } from "./lampTree.js";
 import { StableIds } from "./stableIds.js";
 import { LIGHT, LightKind } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 
 const { words: WORDS, fields } = LIGHT;
-const [position, direction, width, height] = [0, 1, 2, 3].map(() => new Vector3());
+const [position, direction, width, height, color] = [0, 1, 2, 3, 4].map(() => new Vector3());
+/** Up to so many lights, weighing them all costs no more than a walk of their tree. */
+const MAX_LISTED = 16;
+
+/** What a clustered lamp's record says of its shadow. */
+export interface LampShadow {
+  readonly strength: number;
+  readonly radius: number;
+  readonly casterSet: number;
+}
 
 function isSelective(light: Light): boolean {
   const { includedOnlyMeshes, excludedMeshes, includeOnlyWithLayerMask, excludeWithLayerMask } = light;
@@ -25,12 +38,20 @@ function isSelective(light: Light): boolean {
  */
 export class LightTable {
   readonly section: Section;
-  /** The ids of `list`, then those of `hemispheres`. */
+  /** The ids of `list`, of which the first `listedCount` are weighed one by one, then those of `hemispheres`. */
   readonly active: Section;
   /** The lights that are on, in the scene's order, but for `hemispheres`, which belong to the sky. */
   readonly list: Light[] = [];
   readonly hemispheres: HemisphericLight[] = [];
   readonly ids = new StableIds<Light>();
+  /** Has each container's lamps, and if `isSampled` all other lights but the directional ones. */
+  readonly tree: LampTree;
+  listedCount: number = 0;
+  /** Set by the effect that shadows clustered lamps. */
+  shadowOf: ((lamp: Light, container: Light) => LampShadow | null) | null = null;
+  /** The ids of the lamps of each container, of each falloff, and under -1 of the rectangles. */
+  private readonly trees = new Map<Light | number, number[]>();
+  private treeKeys: (Light | number)[] = [];
   /** The bit of each light that does not reach every mesh. Those in a clustered container have the container's. */
   private readonly selective = new Map<Light, number>();
 
@@ -40,6 +61,7 @@ export class LightTable {
   ) {
     this.section = new Section(memory);
     this.active = new Section(memory);
+    this.tree = new LampTree(memory);
   }
 
   /** The id for `rtLight`, or -1 if the light is not in `list`. */
@@ -47,10 +69,26 @@ export class LightTable {
     return this.list.includes(light) ? this.ids.get(light) : -1;
   }
 
-  /** A copy of the records of `list`. */
-  copyRecords(): Float32Array[] {
-    const starts = this.list.map((light) => this.ids.get(light) * WORDS);
-    return starts.map((at) => this.section.floats.slice(at, at + WORDS));
+  /** A copy of the records of `list`, one after another. */
+  copyRecords(): Float32Array {
+    const { floats } = this.section;
+    const copy = new Float32Array(this.list.length * WORDS);
+    this.list.forEach((light, i) => {
+      const at = this.ids.get(light) * WORDS;
+      for (let k = 0; k < WORDS; k++) copy[i * WORDS + k] = floats[at + k];
+    });
+    return copy;
+  }
+
+  /** Whether rays pick lamps from the trees, and do not weigh every light. */
+  get isSampled(): boolean {
+    return this.list.length > MAX_LISTED;
+  }
+
+  /** The first of a container's nodes in `tree`, and the one after its last. */
+  nodesOf(container: Light): [number, number] {
+    const index = this.treeKeys.indexOf(container);
+    return index < 0 ? [0, 0] : [this.tree.roots[index], this.tree.roots[index + 1]];
   }
 
   get selectiveCount(): number {
@@ -67,34 +105,62 @@ export class LightTable {
     const { list, hemispheres, scene, selective, section, active } = this;
     list.length = hemispheres.length = 0;
     selective.clear();
+    this.trees.clear();
     for (const light of scene.lights) {
-      if (scene.lightsEnabled && light.isEnabled() && isSelective(light)) selective.set(light, selective.size);
-      this.add(light, scene.lightsEnabled, (selective.get(light) ?? -1) + 1, anchor);
+      const isOn = scene.lightsEnabled && light.isEnabled();
+      if (isOn && isSelective(light)) selective.set(light, selective.size);
+      const receiverSet = (selective.get(light) ?? -1) + 1;
+      if (!isContainer(light)) this.add(light, null, isOn, receiverSet, anchor);
+      // Babylon shades all of a container's lights, enabled or not.
+      else for (const member of light.lights) this.add(member, light, isOn, receiverSet, anchor);
     }
     this.ids.sweep((id) => section.clear(id * WORDS, WORDS));
+    const isSun = (light: Light): boolean => light.getTypeID() === LightKind.Directional;
+    const listed = this.isSampled ? list.filter(isSun) : list;
+    const others = this.isSampled ? list.filter((light) => !isSun(light)) : [];
+    this.listedCount = listed.length;
     active.reserve(this.ids.limit);
-    [...list, ...hemispheres].forEach((light, i) => active.setWord(i, this.ids.get(light)));
-    return [section.upload(), active.upload()].includes(true);
+    listed.concat(others, hemispheres).forEach((light, i) => active.setWord(i, this.ids.get(light)));
+    const isChanged = [section.upload(), active.upload()].includes(true);
+    const keys = [...this.trees.keys()].filter((key) => this.isSampled || typeof key === "object");
+    if (isChanged || keys.length !== this.treeKeys.length || keys.some((key, i) => key !== this.treeKeys[i])) {
+      this.treeKeys = keys;
+      this.tree.update(
+        keys.map((key) => this.trees.get(key)!),
+        section.floats,
+      );
+    }
+    return isChanged;
   }
 
-  private add(light: Light, isAllowed: boolean, receiverSet: number, anchor: readonly number[]): void {
-    const isOn = isAllowed && light.isEnabled();
+  private add(
+    light: Light,
+    container: ClusteredLightContainer | null,
+    isOn: boolean,
+    receiverSet: number,
+    anchor: readonly number[],
+  ): void {
     const kind = light.getTypeID();
-    if (kind > LightKind.Rectangle) {
-      // A clustered container holds lights that the scene does not list.
-      for (const member of (light as { lights?: Light[] }).lights ?? []) this.add(member, isOn, receiverSet, anchor);
-      return;
-    }
+    if (kind > LightKind.Rectangle) return;
     const id = this.ids.use(light);
     this.section.reserve((id + 1) * WORDS);
     if (!isOn) return this.section.clear(id * WORDS, WORDS);
     if (kind === LightKind.Hemispheric) {
       this.hemispheres.push(light as HemisphericLight);
-      this.writeHemisphere(id * WORDS, light as HemisphericLight, receiverSet);
-    } else {
-      this.list.push(light);
-      this.write(id * WORDS, light as SpotLight & RectAreaLight, receiverSet, anchor);
+      return this.writeHemisphere(id * WORDS, light as HemisphericLight, receiverSet);
     }
+    this.list.push(light);
+    this.write(id * WORDS, light as SpotLight & Pick<RectAreaLight, "width" | "height">, container, receiverSet, anchor);
+    if (kind === LightKind.Directional) return;
+    const key = container ?? (kind === LightKind.Rectangle ? -1 : light.falloffType);
+    if (!this.trees.has(key)) this.trees.set(key, []);
+    this.trees.get(key)!.push(id);
+  }
+
+  private setVector(at: number, { offset }: Field, { x, y, z }: Vector3): void {
+    this.section.setFloat(at + offset, x);
+    this.section.setFloat(at + offset + 1, y);
+    this.section.setFloat(at + offset + 2, z);
   }
 
   private writeHemisphere(at: number, light: HemisphericLight, receiverSet: number): void {
@@ -107,11 +173,13 @@ export class LightTable {
 
   private write(
     at: number,
-    light: Omit<SpotLight, never> & Pick<RectAreaLight, "width" | "height">,
+    light: SpotLight & Pick<RectAreaLight, "width" | "height">,
+    container: ClusteredLightContainer | null,
     receiverSet: number,
     anchor: readonly number[],
   ): void {
-    const kind = light.getTypeID();
+    // A container takes a spot that is wider than a hemisphere for a point light.
+    const kind = container && Math.cos(light.angle / 2) < 0 ? LightKind.Point : light.getTypeID();
     const world = light.parent?.computeWorldMatrix() ?? (Matrix.IdentityReadOnly as Matrix);
     Vector3.TransformCoordinatesToRef(light.position, world, position);
     const isRectangle = kind === LightKind.Rectangle;
@@ -127,18 +195,24 @@ export class LightTable {
     const isSpot = kind === LightKind.Spot;
     const coneCosine = isSpot ? Math.cos(light.angle / 2) : 0;
     const coneEdgeScale = isSpot ? 1 / Math.max(0.001, Math.cos(light.innerAngle / 2) - coneCosine) : 0;
-    this.section.set(at, fields.position, position.asArray());
+    this.setVector(at, fields.position, position);
     this.section.set(at, fields.kind, kind);
-    this.section.set(at, fields.direction, direction.asArray());
+    this.setVector(at, fields.direction, direction);
     this.section.set(at, fields.radius, light.radius);
-    this.section.set(at, fields.color, light.diffuse.scale(light.getScaledIntensity()).asArray());
-    this.section.set(at, fields.range, Math.min(light.range, 1e18));
-    this.section.set(at, fields.halfWidth, width.asArray());
-    this.section.set(at, fields.falloff, light.falloffType);
-    this.section.set(at, fields.halfHeight, height.asArray());
+    const { r, g, b } = light.diffuse;
+    this.setVector(at, fields.color, color.set(r, g, b).scaleInPlace(light.getScaledIntensity()));
+    this.section.set(at, fields.range, Math.min(light.range, container?.maxRange ?? 1e18, 1e18));
+    this.setVector(at, fields.halfWidth, width);
+    this.section.set(at, fields.falloff, container ? 0 : light.falloffType);
+    this.setVector(at, fields.halfHeight, height);
     this.section.set(at, fields.receiverSet, receiverSet);
     this.section.set(at, fields.coneCosine, coneCosine);
     this.section.set(at, fields.coneExponent, isSpot ? light.exponent : 0);
     this.section.set(at, fields.coneEdgeScale, coneEdgeScale);
+    const shadow = container && this.shadowOf?.(light, container);
+    this.section.set(at, fields.isClustered, +!!container);
+    this.section.set(at, fields.shadowStrength, shadow?.strength ?? 0);
+    this.section.set(at, fields.shadowRadius, shadow?.radius ?? 0);
+    this.section.set(at, fields.casterSet, shadow?.casterSet ?? 0);
   }
 }

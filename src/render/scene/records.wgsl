@@ -9,6 +9,10 @@ struct RtTables {
   activeLights: u32,
   lightCount: u32,
   hemisphereCount: u32,
+  // So many of the active lights are weighed one by one. The rest are picked from the nodes of the lamps' trees.
+  listedCount: u32,
+  lampNodes: u32,
+  lampNodeCount: u32,
   emitters: u32,
   emitterCount: u32,
   emitterPower: f32,
@@ -106,7 +110,36 @@ struct RtLight {
   coneExponent: f32,
   // Of glTF's soft edge.
   coneEdgeScale: f32,
+  // In a clustered container, where its range ends it under any falloff.
+  isClustered: u32,
   groundColor: vec3f,
+  // The shadow of a clustered lamp: the share of its light that is taken away, its size, and what casts it.
+  shadowStrength: f32,
+  shadowRadius: f32,
+  casterSet: u32,
+}
+
+// A lamp, or all the lamps of a subtree taken as one. Its first child is the node after it.
+@record(rtTable)
+struct RtLampNode {
+  // Of the lamps' flux. A sphere about it holds them all.
+  center: vec3f,
+  radius: f32,
+  // The node after its subtree.
+  next: u32,
+  // As a light's, if all its lamps have the same; else 0.
+  receiverSet: u32,
+  // `LampFlags`.
+  flags: u32,
+  // A leaf's id.
+  light: u32,
+  // The mean intensity over all directions; a spot's leaf has the peak.
+  color: vec3f,
+  // The longest.
+  range: f32,
+  // The mean direction of the light of spots and rectangles, times its concentration.
+  aim: vec3f,
+  aimedShare: f32,
 }
 
 // An emissive triangle, in the space of the TLAS.

@@ -16,6 +16,7 @@ export const tableConstants: ShaderModule = wgsl(
       MATERIAL_QUADS: layout.MATERIAL.words / 4,
       MAP_QUADS: layout.MAP.words / 4,
       LIGHT_QUADS: layout.LIGHT.words / 4,
+      LAMP_NODE_QUADS: layout.LAMP_NODE.words / 4,
       EMITTER_QUADS: layout.EMITTER.words / 4,
       CLIP_PLANES_AT: layout.CLIP_PLANES_AT / 4,
       MATERIAL_STRIDE: layout.MATERIAL_STRIDE / 4,
@@ -29,6 +30,7 @@ export const tableConstants: ShaderModule = wgsl(
     declareConstants("RT_MAP_", MapSlot),
     declareConstants("RT_CHANNEL_", Channel),
     declareConstants("RT_LIGHT_", layout.LightKind),
+    declareConstants("RT_LAMP_", layout.LampFlags),
     declareConstants("RT_FALLOFF_", Falloff),
   ].join(""),
 );

@@ -9,6 +9,7 @@ export const GROUP = recordOf(records, "RtGroup");
 export const MATERIAL = recordOf(records, "RtMaterial");
 export const MAP = recordOf(records, "RtMap");
 export const LIGHT = recordOf(records, "RtLight");
+export const LAMP_NODE = recordOf(records, "RtLampNode");
 export const EMITTER = recordOf(records, "RtEmitter");
 
 /** In words from the start of a material's record: its clip planes, and the next material. */
@@ -84,6 +85,16 @@ export enum LightKind {
   Spot = 2,
   Hemispheric = 3,
   Rectangle = 4,
+}
+
+export enum LampFlags {
+  /** These bits hold the lamps' own falloff, or 0. */
+  Falloff = 3,
+  /** No material has another. */
+  Fixed = 4,
+  Clustered = 8,
+  /** A leaf that is a spot light. */
+  Spot = 16,
 }
 
 /** The thin instance is stored above the primitive, by this many bits. */

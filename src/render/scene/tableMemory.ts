@@ -75,7 +75,7 @@ export class Section {
   }
 
   /** NaN is stored as 0, so that one bad property cannot spread through the picture. */
-  private setFloat(at: number, value: number): void {
+  setFloat(at: number, value: number): void {
     // Nearly every value is as it was in the frame before.
     if (this.floats[at] === Math.fround(value)) return;
     const stored = Math.fround(Math.min(Math.max(value || 0, -1e30), 1e30));

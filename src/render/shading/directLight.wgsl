@@ -2,12 +2,11 @@
 
 import "./ambient.wgsl";
 import "./bsdf.wgsl";
+import "./lampTree.wgsl";
 
 const RT_FROM_LIGHTS: u32 = 1u;
 const RT_FROM_EMITTERS: u32 = 2u;
 const RT_FROM_SKY: u32 = 4u;
-// With more lights than this, each point weighs a random selection.
-const RT_MAX_CANDIDATES: u32 = 16u;
 
 struct RtIncoming {
   direction: vec3f,
@@ -74,8 +73,8 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
   return RtIncoming(offset / distance, distance, radiance / pdf, pdf);
 }
 
-fn rtSampleLight(index: u32, hit: RtHit, u: vec2f) -> RtIncoming {
-  let light = rtLight(rtActiveLight(index));
+fn rtSampleLight(id: u32, hit: RtHit, u: vec2f) -> RtIncoming {
+  let light = rtLight(id);
   let sample = rtSampleLightShape(light, hit.position, u);
   let falloff = select(light.falloff, rtMaterial(hit.material).falloff, light.falloff == 0u || hit.isGamma);
   // A StandardMaterial's diffuse term is not divided by pi, except under an area light.
@@ -91,25 +90,45 @@ struct RtDirect {
   isSky: bool,
 }
 
+fn rtLampQueryOf(hit: RtHit, bsdf: RtBsdf) -> RtLampQuery {
+  var query = RtLampQuery();
+  query.position = hit.position;
+  query.normal = bsdf.normal;
+  query.group = hit.group;
+  query.falloff = rtMaterial(hit.material).falloff;
+  query.isFalloffFixed = hit.isGamma;
+  query.weights = vec4f(abs(bsdf.diffuse) + 1e-3, dot(bsdf.glossy, vec3f(1.0)));
+  query.mirror = reflect(-bsdf.view, bsdf.normal);
+  query.alpha = bsdf.alpha;
+  return query;
+}
+
 // Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky get their MIS weight against
-// rtSampleBsdf. The lights are split into `parts` equal runs, of which only run `part` is a candidate.
+// rtSampleBsdf. The lights are split into `parts` runs, of which only run `part` is a candidate: the listed ones in it
+// each, and one pick from the lamps' trees for all the rest.
 // `possible` has all of `sources`, and is constant, so that the code for the others folds away.
 fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f, choice: f32, part: u32, parts: u32) -> RtDirect {
-  let first = part * rtTables.lightCount / parts;
-  let lightCount = select(0u, (part + 1u) * rtTables.lightCount / parts - first, (sources & RT_FROM_LIGHTS) != 0u);
-  let lights = min(lightCount, RT_MAX_CANDIDATES);
+  let first = part * rtTables.listedCount / parts;
+  let listed = select(0u, (part + 1u) * rtTables.listedCount / parts - first, (sources & RT_FROM_LIGHTS) != 0u);
+  var lamp = RtLampPick(0u, 0.0, vec4f(), choice);
+  if ((possible & sources & RT_FROM_LIGHTS) != 0u && rtTables.lampNodeCount > 0u) {
+    lamp = rtPickLamp(rtLampQueryOf(hit, bsdf), vec2u(0u, rtTables.lampNodeCount), (f32(part) + choice) / f32(parts));
+  }
+  let lights = listed + u32(lamp.probability > 0.0);
   let withEmitters = lights + u32((sources & RT_FROM_EMITTERS) != 0u && rtTables.emitterCount > 0u);
   let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasEnvironment != 0u && hit.environmentScale > 0.0);
-  let stride = f32(lightCount) / f32(max(lights, 1u));
-  let shift = select(0.0, rtUnit(rtHash(bitcast<u32>(choice))), lightCount > lights);
   var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f(), false);
   var total = 0.0;
-  var left = choice;
+  var left = lamp.u;
   for (var i = 0u; i < count; i++) {
     var incoming: RtIncoming;
     if (i < lights) {
-      incoming = rtSampleLight(first + min(u32((f32(i) + shift) * stride + select(0.5, 0.0, lightCount > lights)), lightCount - 1u), hit, u);
-      incoming.light *= stride;
+      var id = rtActiveLight(first + i);
+      if (i == listed) {
+        id = rtLampNode(lamp.node).light;
+      }
+      incoming = rtSampleLight(id, hit, u);
+      incoming.light /= select(1.0, lamp.probability * f32(parts), i == listed);
     } else if ((possible & RT_FROM_EMITTERS) != 0u && i < withEmitters) {
       incoming = rtSampleEmitters(hit.position, u);
     } else if ((possible & RT_FROM_SKY) != 0u) {

@@ -14,11 +14,15 @@ fn rtLight(id: u32) -> RtLight {
 // The group of a point that is on no mesh, which every light reaches.
 const RT_NO_GROUP: u32 = 0xffffffffu;
 
-fn rtReaches(light: RtLight, group: u32) -> bool {
-  if (light.receiverSet == 0u || group == RT_NO_GROUP) {
+fn rtIsReceiver(receiverSet: u32, group: u32) -> bool {
+  if (receiverSet == 0u || group == RT_NO_GROUP) {
     return true;
   }
-  return rtTableBit(rtTables.lightBits + group * rtTables.lightStride, light.receiverSet - 1u);
+  return rtTableBit(rtTables.lightBits + group * rtTables.lightStride, receiverSet - 1u);
+}
+
+fn rtReaches(light: RtLight, group: u32) -> bool {
+  return rtIsReceiver(light.receiverSet, group);
 }
 
 struct RtLightSample {
@@ -45,6 +49,25 @@ fn rtSampleLightShape(light: RtLight, position: vec3f, u: vec2f) -> RtLightSampl
   return RtLightSample(direction, select(max(distance - light.radius, 0.0), RT_FAR, isSun), 1.0);
 }
 
+// What a lamp's range leaves of its light, at a fraction of that range.
+fn rtRangeFalloff(fraction: f32, falloff: u32) -> f32 {
+  let near = min(fraction, 1.0);
+  let edge = 1.0 - near * near * near * near;
+  return select(select(ceil(1.0 - near), edge * edge, falloff == RT_FALLOFF_GLTF), 1.0 - near, falloff == RT_FALLOFF_STANDARD);
+}
+
+// `cosine` is that of the angle to the spot's axis.
+fn rtConeFalloff(light: RtLight, cosine: f32, falloff: u32) -> f32 {
+  if (falloff == RT_FALLOFF_GLTF) {
+    let edge = saturate((cosine - light.coneCosine) * light.coneEdgeScale);
+    return edge * edge;
+  }
+  if (falloff == RT_FALLOFF_STANDARD) {
+    return select(0.0, pow(max(cosine, 1e-7), light.coneExponent), cosine >= light.coneCosine);
+  }
+  return exp2(6.64385619 * (cosine - 1.0) / max(1.0 - light.coneCosine, 1e-7));
+}
+
 // What is left of a point or spot light at a position, by Babylon's formulas.
 fn rtAttenuation(light: RtLight, position: vec3f, falloff: u32) -> f32 {
   if (light.kind != RT_LIGHT_POINT && light.kind != RT_LIGHT_SPOT) {
@@ -52,15 +75,7 @@ fn rtAttenuation(light: RtLight, position: vec3f, falloff: u32) -> f32 {
   }
   let offset = position - light.position;
   let squared = max(dot(offset, offset), 1e-7);
-  let fraction = sqrt(squared) / light.range;
-  let cosine = dot(offset, light.direction) * inverseSqrt(squared);
-  // For distance and for the cone.
-  var factors = vec2f(1.0 / squared, exp2(6.64385619 * (cosine - 1.0) / max(1.0 - light.coneCosine, 1e-7)));
-  if (falloff == RT_FALLOFF_GLTF) {
-    let edges = saturate(vec2f(1.0 - fraction * fraction * fraction * fraction, (cosine - light.coneCosine) * light.coneEdgeScale));
-    factors = edges * edges * vec2f(1.0 / squared, 1.0);
-  } else if (falloff == RT_FALLOFF_STANDARD) {
-    factors = vec2f(max(1.0 - fraction, 0.0), select(0.0, pow(max(cosine, 1e-7), light.coneExponent), cosine >= light.coneCosine));
-  }
-  return factors.x * select(1.0, factors.y, light.kind == RT_LIGHT_SPOT);
+  let fraction = select(sqrt(squared) / light.range, 0.0, falloff == RT_FALLOFF_PHYSICAL && light.isClustered == 0u);
+  let cone = rtConeFalloff(light, dot(offset, light.direction) * inverseSqrt(squared), falloff);
+  return rtRangeFalloff(fraction, falloff) * select(1.0 / squared, 1.0, falloff == RT_FALLOFF_STANDARD) * select(1.0, cone, light.kind == RT_LIGHT_SPOT);
 }
