@@ -10,6 +10,7 @@ import { Extractor } from "./extractor.js";
 import type { GpuExtractor } from "./gpuExtractor.js";
 import { tracedFaces } from "./sceneLayout.js";
 import { Change, ChangeCursor } from "../scene/changeLog.js";
+import type { MeshSource } from "../scene/meshSource.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import { facesOf, releaseFaces } from "./shapeCopies.js";
@@ -21,6 +22,12 @@ export type BackendChoice = "auto" | "gpu" | "cpu";
 
 /** Batches whose meshes changed while they waited build up to this many triangles at once, rather than wait again. */
 const MAX_LATE_TRIANGLES = 2 ** 15;
+
+/** Null unless the CPU can read it and one of the source's meshes shows it. */
+function tracedShapeOf({ shape, entries }: MeshSource): Shape | null {
+  const faces = shape && facesOf(shape);
+  return faces?.data.isReadable && [...entries].some((entry) => entry.isShown && tracedFaces(entry)) ? faces : null;
+}
 
 /** Chooses the device for batches, makes it when first needed, and replaces it when it is lost, fails or is too small. */
 export class BatchBackend {
@@ -107,9 +114,17 @@ export class BatchBackend {
     return this.load(null, onProgress)?.then(() => void (this.hasWaited = kind === "cpu")) ?? null;
   }
 
-  /** Shortens the next `prepare`. */
-  mergeAhead(): void {
-    if (this.gpu && this.kind === "gpu") this.updateGpu((gpu) => gpu.merge());
+  /** Small pieces of what the first update would do all at once. */
+  *listFirstSteps(): Generator<() => unknown> {
+    if (this.kind === "gpu") return yield () => this.kind === "gpu" && this.updateGpu((gpu) => gpu.merge());
+    if (this.cpu) return;
+    const sah = SahTrees.of(this.trees);
+    for (const source of [...this.model.sources.values()]) {
+      yield () => {
+        const faces = tracedShapeOf(source);
+        if (faces && !sah.needsWorker(faces)) sah.forBatch(faces);
+      };
+    }
   }
 
   /** The next thing to await before a snapshot, or else the scene as it is, can be traced with no stall. */
@@ -202,10 +217,9 @@ export class BatchBackend {
   private *listNewShapes(): Generator<Shape> {
     const { model, trees } = this;
     if (!this.sourceChanges.hasChanges) return;
-    for (const { shape, entries } of model.sources.values()) {
-      const faces = shape && facesOf(shape);
-      if (!faces || !SahTrees.of(trees).needsWorker(faces) || !faces.data.isReadable) continue;
-      if ([...entries].some((entry) => entry.isShown && tracedFaces(entry))) yield faces;
+    for (const source of model.sources.values()) {
+      const faces = source.shape && facesOf(source.shape);
+      if (faces && SahTrees.of(trees).needsWorker(faces) && tracedShapeOf(source)) yield faces;
     }
   }
 

@@ -1,7 +1,7 @@
 import { expect, it, vi } from "vitest";
-import { RayTracedShadowGenerator } from "../../src/pure.js";
-import { createStage, useEngine } from "../effects/shadowRig.js";
-import { readCanvas } from "../support/webgpuEngine.js";
+import { EnableRayTracing, RayTracedShadowGenerator } from "../../src/pure.js";
+import { brightnessAt, createStage, LIT, SHADOWED, useEngine } from "../effects/shadowRig.js";
+import { readCanvas, renderPicture } from "../support/webgpuEngine.js";
 import { expectNoMeshLost, watchSwaps } from "./swapScenario.js";
 
 const shared = useEngine();
@@ -30,4 +30,28 @@ it("draws every mesh in every frame as effects come and go, and compiles their p
   expect(warmed.mock.calls.length).toBeGreaterThanOrEqual(8);
   expect(Object.hasOwn(engine._cacheRenderPipeline, "getRenderPipeline")).toBe(false);
   expect(engine.gpuErrors).toEqual([]);
+});
+
+it("follows meshes that come and go between the steps of loading", async () => {
+  const { scene, sun, camera, box } = createStage(shared.engine);
+  // Every step then seems to use up its slice.
+  const now = performance.now.bind(performance);
+  let skipped = 0;
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now() + (skipped += 5));
+  let caster = box;
+  let swaps = 0;
+  let isLoading = true;
+  const ready = new RayTracedShadowGenerator(sun, { radius: 0 }).whenReadyAsync().finally(() => (isLoading = false));
+  while (isLoading && swaps < 200) {
+    await new Promise((resolve) => setImmediate(resolve));
+    if (!EnableRayTracing(scene).model.sources.size) continue;
+    const next = caster.clone().makeGeometryUnique();
+    caster.dispose();
+    [caster, swaps] = [next, swaps + 1];
+  }
+  await ready;
+  clock.mockRestore();
+  const picture = await renderPicture(scene);
+  expect(swaps).toBeGreaterThan(5);
+  expect([brightnessAt(picture, camera, SHADOWED), brightnessAt(picture, camera, LIT) > 0.5]).toEqual([0, true]);
 });

@@ -1,5 +1,6 @@
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { SceneLayout } from "../../accel/sceneLayout.js";
+import type { Extractor } from "../../accel/extractor.js";
 import { isContextLost } from "../../babylon/internals.js";
 import { keepInOrder } from "../../babylon/rayQueryBinding.js";
 import { MAX_DEPTH } from "../../bvh/layout.js";
@@ -60,15 +61,14 @@ export class TracedScene {
   async prepareAsync(isShaded: boolean): Promise<void> {
     const { batches, model } = this.rt;
     await this.runAsync([() => model.refreshGeometry(), () => model.refresh()]);
-    for (let isDone = false; !isDone && !this.isGone;) {
-      let waiting: Promise<void> | null = null;
-      await this.runAsync([() => batches.mergeAhead(), () => void (waiting = batches.prepare())]);
-      await waiting;
-      if (waiting) continue;
-      // A mesh that arrives between these steps may need another round.
-      await this.runAsync([() => batches.gpu?.device.flush(), () => void (isDone = this.update(isShaded))]);
-      await this.loading;
+    for (let waiting: Promise<void> | null = Promise.resolve(); waiting; await waiting) {
+      waiting = null;
+      await this.runAsync(batches.listFirstSteps());
+      await this.runAsync([() => void (waiting = batches.prepare())]);
     }
+    const onCpu = [() => batches.current, () => this.upload(batches.current)];
+    await this.runAsync(batches.kind === "gpu" ? [() => batches.gpu?.device.flush()] : onCpu);
+    await this.runAsync([() => this.catchUp(batches.current, isShaded)]);
   }
 
   /** Does ahead the slow part of the first update that shades. */
@@ -86,7 +86,7 @@ export class TracedScene {
    * @param isShaded Without it, only what shadow rays need is kept.
    */
   update(isShaded: boolean): boolean {
-    const { rt, tables, compiled } = this;
+    const { rt, compiled } = this;
     if (this.loadError) throw this.loadError;
     if (isContextLost(rt.scene)) return false;
     const waiting = rt.batches.prepare();
@@ -95,15 +95,7 @@ export class TracedScene {
       // While workers build a new mesh's tree, those that were uploaded before still serve.
       return !!compiled && compiled.heap === this.uploaded?.memory;
     }
-    const onGpu = rt.backend === "gpu" ? rt.batches.gpu : null;
-    const extractor = rt.batches.prepared;
-    this.layout = extractor;
-    this.anchor = extractor.anchor;
-    tables.update(extractor, isShaded);
-    if (onGpu) keepInOrder(rt.scene.getEngine() as WebGPUEngine, onGpu.device);
-    else (this.uploaded ??= new UploadedTrees(this.backend)).update(extractor);
-    this.skyResources = this.skyMap.update(tables.sky);
-    this.bind(onGpu?.device.heapMemory ?? this.uploaded!.memory);
+    this.catchUp(rt.batches.prepared, isShaded);
     return true;
   }
 
@@ -127,12 +119,29 @@ export class TracedScene {
     for (const part of [this.store, this.atlas, this.skyMap, this.uploaded?.memory]) part?.dispose();
   }
 
+  private catchUp(extractor: Extractor, isShaded: boolean): void {
+    const { rt, tables } = this;
+    const onGpu = rt.backend === "gpu" ? rt.batches.gpu : null;
+    this.layout = extractor;
+    this.anchor = extractor.anchor;
+    tables.update(extractor, isShaded);
+    if (onGpu) keepInOrder(rt.scene.getEngine() as WebGPUEngine, onGpu.device);
+    else this.upload(extractor);
+    this.skyResources = this.skyMap.update(tables.sky);
+    this.bind(onGpu?.device.heapMemory ?? this.uploaded!.memory);
+  }
+
+  private upload(extractor: Extractor): void {
+    (this.uploaded ??= new UploadedTrees(this.backend)).update(extractor);
+  }
+
   private bind(heap: QuadArray): void {
     const { tables, resources } = this;
     // Shaders are specialised on the pages in use, on alpha and on tint. None goes back, so that recompiles stay rare.
     const old = this.compiled?.heap === heap ? this.compiled : null;
     const pages = Math.max(heap.pagesInUse, old?.pages ?? 1);
-    const hasAlpha = tables.groups.hasAlpha || old?.hasAlpha === true;
+    // WebGL2 would block the page for seconds to compile its kernels again, so there they are always ready for alpha.
+    const hasAlpha = tables.groups.hasAlpha || old?.hasAlpha === true || this.backend.language === "glsl";
     const hasTint = tables.groups.hasTint || old?.hasTint === true;
     if (pages !== old?.pages || hasAlpha !== old.hasAlpha || hasTint !== old.hasTint) {
       this.compiled = { heap, pages, hasAlpha, hasTint };

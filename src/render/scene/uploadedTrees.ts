@@ -40,6 +40,11 @@ export class UploadedTrees {
     const live = new Set([tlas, ...tlas.references].filter(({ contents }) => contents));
     const addAll = (): boolean => [...live].every((structure) => this.copies.has(structure) || this.add(structure));
     this.drop((structure, { revision }) => !live.has(structure) || structure.contents!.revision !== revision);
+    // One step of growth, since each copies all that is there.
+    if (this.copies.size === 0) {
+      const bytes = [...live].reduce((sum, { contents }) => sum + roundUp(4 * contents!.usedWords, ALIGNMENT), 0);
+      this.memory.reserve(Math.min(this.allocator.top + bytes, this.memory.capacity));
+    }
     // Starting again closes the gaps.
     if (!addAll()) this.drop(() => true);
     if (!addAll()) {
