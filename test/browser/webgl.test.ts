@@ -99,6 +99,17 @@ it("gives WebGPU's occlusion, traced at half the resolution", async () => {
   expect(effectError(await runOnBoth("occlusion"), "occluded")).toBeLessThan(0.05);
 });
 
+it("refines a small view to the whole picture, band by band", async () => {
+  const { exact, coarse, refined } = await run("webgl", "refining");
+  expect(agreement(coarse, exact)).toBeGreaterThan(0.7);
+  expect(agreement(coarse, exact)).toBeLessThan(0.99);
+  expect(agreement(refined, exact)).toBeGreaterThan(0.999);
+});
+
+it("gives WebGPU's shadows of the sky, and of a light behind a coloured shade", async () => {
+  expect(effectError(await runOnBoth("sky"), "shadowed")).toBeLessThan(0.1);
+});
+
 it("converges to WebGPU's probes, lit by a lamp, an emitter and the sky", async () => {
   expect(effectError(await runOnBoth("probes"), "lit", 2.2)).toBeLessThan(0.1);
 });

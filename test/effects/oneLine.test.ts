@@ -4,7 +4,6 @@ import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { AppendSceneAsync } from "@babylonjs/core/Loading/sceneLoader.js";
 import "@babylonjs/core/Loading/Plugins/babylonFileLoader.js";
-import "@babylonjs/core/Materials/colorCurves.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
 import { Scene } from "@babylonjs/core/scene.js";
@@ -18,7 +17,7 @@ import {
 } from "../../src/pure.js";
 import { renderPicture } from "../support/webgpuEngine.js";
 import { addEnvironment } from "./lightingRig.js";
-import { brightnessAt, createStage, LIT, SHADOWED, useEngine } from "./shadowRig.js";
+import { brightnessAt, createStage, emptyStage, LIT, SHADOWED, useEngine } from "./shadowRig.js";
 
 const shared = useEngine();
 const SHADOWS_ONLY = { globalIllumination: false, reflections: false };
@@ -68,7 +67,7 @@ it("makes only what the scene lacks, and gives way to what the app makes", () =>
 
 it("is saved with the scene, with the settings of its effects, and shown in the Inspector", async () => {
   RegisterRayTracingLoader();
-  const { scene, sun } = createStage(shared.engine);
+  const { scene, sun } = emptyStage(shared.engine);
   new RayTracedLighting(scene, { reflections: false });
   RayTracedShadowGenerator.Of(sun).darkness = 0.25;
   expect(scene["Ray-traced lighting: Reflections"]).toBe(false);

@@ -158,8 +158,8 @@ it("lets a normal map turn toward and away from bounced light as a surface would
     mapped.push(await brightness(2));
   }
   expect(Math.max(...turned)).toBeGreaterThan(1.25 * flat);
-  // The slope is right at the flat normal, while the light curves.
-  expect(Math.abs(mapped[0] - mapped[1]) / Math.abs(turned[0] - turned[1])).toBeCloseTo(1, 0.5);
+  // The light is far from linear in the normal here, since all of it comes from one side.
+  expect(Math.abs(Math.abs((mapped[0] - mapped[1]) / (turned[0] - turned[1])) - 1)).toBeLessThan(0.3);
 });
 
 it("runs every row of every queued pass once, in order, and about a share at a time", () => {

@@ -17,6 +17,7 @@ import "@babylonjs/core/Meshes/instancedMesh.js";
 import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import * as plugin from "../../../src/pure.js";
+import { addEnvironment, lambert } from "../../effects/props.js";
 import { EXPECTED_RECEIVERS, lineUp } from "../../effects/lineUp.js";
 import { watchSwaps } from "../../render/swapScenario.js";
 import { moveEverything } from "../../render/motionRig.js";
@@ -135,6 +136,30 @@ const cases = {
     const without = await draw(scene);
     new RayTracedAmbientOcclusion(scene, { radius: 3, rayBudget: size ** 2 / 4 });
     return { without, occluded: await draw(scene, 12) };
+  },
+
+  async refining() {
+    const { scene, sun } = createYard();
+    const generator = new RayTracedShadowGenerator(sun, { radius: 0 });
+    const exact = await draw(scene);
+    for (const name of ["share", "restShare"])
+      Object.defineProperty(generator.list.runner.governor, name, { value: 1 / 16 });
+    scene.activeCamera.position.x += 1e-6;
+    return { exact, coarse: await draw(scene), refined: await draw(scene, 32) };
+  },
+
+  async sky() {
+    const { scene, sun, ground, box } = createYard();
+    ground.material = lambert(scene, 0.6);
+    box.material = lambert(scene, [1, 0.2, 0.2]);
+    Object.assign(box.material.subSurface, { isTranslucencyEnabled: true, useAlbedoToTintTranslucency: true });
+    box.material.subSurface.maximumThickness = 0;
+    addEnvironment(scene, (face) => (face === 0 ? [1, 1, 1] : [0.02, 0.03, 0.05]));
+    scene.environmentTexture.sphericalPolynomial.addAmbient(new Color3(0.3, 0.3, 0.3));
+    sun.intensity = 0.5;
+    const without = await draw(scene);
+    new plugin.RayTracedLighting(scene, { globalIllumination: false, reflections: false });
+    return { without, shadowed: await draw(scene, 12) };
   },
 
   async probes() {
