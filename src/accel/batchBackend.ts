@@ -116,7 +116,12 @@ export class BatchBackend {
 
   /** Small pieces of what the first update would do all at once. */
   *listFirstSteps(): Generator<() => unknown> {
-    if (this.kind === "gpu") return yield () => this.kind === "gpu" && this.updateGpu((gpu) => gpu.merge());
+    if (this.kind === "gpu") {
+      for (const step of ["followAhead", "mergeAhead"] as const) {
+        yield () => this.kind === "gpu" && this.updateGpu((gpu) => gpu[step]());
+      }
+      return;
+    }
     if (this.cpu) return;
     const sah = SahTrees.of(this.trees);
     for (const source of [...this.model.sources.values()]) {

@@ -28,8 +28,12 @@ export class GpuExtractor extends Extractor {
     }
   }
 
-  /** Does the first half of an update that must lay the scene out. */
-  merge(): void {
+  /** These two do the first parts of an update that must lay the scene out. */
+  followAhead(): void {
+    this.followScene();
+  }
+
+  mergeAhead(): void {
     this.followScene();
     if (this.needsLayout) this.merger.update(this.listLoose());
   }

@@ -22,7 +22,8 @@ export class ShaderSwaps {
   /** By the shader that they wait for. */
   private readonly waiting = new Map<Effect, Set<SubMesh>>();
   private readonly awaited = new WeakSet<Effect>();
-  private isNew: boolean = false;
+  /** Frames since it began. */
+  private age: number = Infinity;
   private hasPostponed: boolean = false;
   /** In this task and frame. */
   private spent: number = 0;
@@ -38,14 +39,19 @@ export class ShaderSwaps {
   ) {
     this.observers = [
       scene.onBeforeRenderObservable.add(() => {
-        // A frame that no other follows must be whole. The first one with new effects has enough to do.
-        this.spent = !this.hasLoop ? -Infinity : this.isNew ? Infinity : 0;
+        // A frame that no other follows must be whole. The first two with new effects have enough to do.
+        this.spent = !this.hasLoop ? -Infinity : this.age < 2 ? Infinity : 0;
       }),
       scene.onAfterRenderObservable.add(() => {
         this.spent = 0;
-        this.isNew = false;
+        this.age++;
       }),
     ];
+  }
+
+  /** Whether this is the first frame with new effects, and nobody has been told that it will show them. */
+  get isStarting(): boolean {
+    return this.age === 0 && this.isBusy && this.hasLoop && !isReplayed(this.scene);
   }
 
   /** Has the submesh ask for its shaders again now. */
@@ -57,7 +63,8 @@ export class ShaderSwaps {
   /** Has them ask when there is time. */
   begin(subMeshes: readonly SubMesh[]): void {
     for (const subMesh of subMeshes) this.refreshSoon(subMesh);
-    this.isNew = true;
+    this.age = 0;
+    this.isBusy = true;
     if (this.spent === 0 && this.hasLoop) this.spent = Infinity;
     this.endSliceSoon();
   }

@@ -46,6 +46,8 @@ export class EffectRunner {
   private loading: Promise<void> | null = null;
   /** Counts resets, so that a load that straddles one is thrown away. */
   private generation: number = 0;
+  /** Whether there were no techniques before these. */
+  private wasIdle: boolean = true;
   private isAboutToShade: boolean = false;
   private isStale: boolean = true;
   private isDisposed: boolean = false;
@@ -157,6 +159,8 @@ export class EffectRunner {
 
   /** Draws the G-buffer and the signals for one camera. Returns whether it drew anything. */
   renderView(camera: Camera, meshes: MeshList, targetSize?: { width: number; height: number }): boolean {
+    // The techniques' own start fills that frame.
+    if (this.wasIdle && this.plugin.swaps.isStarting) return false;
     // After a failure it is not known what is bound.
     let hasDrawn = true;
     this.guard(() => (hasDrawn = this.views.render(camera, meshes, targetSize)));
@@ -289,6 +293,7 @@ export class EffectRunner {
 
   private activate(techniques: readonly Technique[]): void {
     if (techniques.length + this.active.length === 0) return;
+    this.wasIdle = this.active.length === 0;
     this.active = techniques;
     this.activationCount++;
     this.currentLinker = techniques.length > 0 ? this.linker : null;
