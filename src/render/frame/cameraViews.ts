@@ -33,6 +33,7 @@ export class CameraViews {
   readonly moving: View;
   private still: View | null = null;
   private readonly pose = new CameraPose();
+  private target: object | null | undefined;
   private state: string = "";
   private phase: "moving" | "drawing" | "refining" | "resting" = "moving";
   /** The still view's whole frames, and whether the one under way is its last. */
@@ -54,7 +55,12 @@ export class CameraViews {
   render(meshes: MeshList, size: Size): boolean {
     const { runner, moving, pose } = this;
     this.frameId = runner.scene.getFrameId();
-    if (this.phase === "moving") moving.share = runner.governor.share;
+    const target = this.camera.outputRenderTarget;
+    // A screenshot lends the camera a target for one frame, and has no time to refine.
+    const isScreenshot = !!target && this.target !== undefined && target !== this.target;
+    if (isScreenshot) moving.share = 1;
+    else if (this.phase === "moving") moving.share = runner.governor.share;
+    this.target = target;
     this.fit(moving, size);
     pose.read(this.camera);
     const state = `${runner.state} ${size.width} ${size.height}`;
