@@ -65,6 +65,14 @@ it("makes only what the scene lacks, and gives way to what the app makes", () =>
   expect(GetRayTracedEffects(scene)).toEqual([own[0]]);
 });
 
+it("spends nothing on lights that no material has room for", () => {
+  const { scene, box } = createStage(shared.engine);
+  const lamps = Array.from({ length: 200 }, (_, i) => new PointLight(`lamp ${i}`, Vector3.Zero(), scene));
+  for (const lamp of lamps.slice(0, 198)) lamp.excludedMeshes = [box];
+  const { effects } = new RayTracedLighting(scene, SHADOWS_ONLY);
+  expect(namesOf(effects)).toEqual(["lamp 0", "lamp 1", "lamp 198", "lamp 199", "lamp 2", "sun"]);
+});
+
 it("is saved with the scene, with the settings of its effects, and shown in the Inspector", async () => {
   RegisterRayTracingLoader();
   const { scene, sun } = emptyStage(shared.engine);

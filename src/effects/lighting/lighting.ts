@@ -9,6 +9,7 @@ import { RayTracedGlobalIllumination, type IlluminationQuality } from "../illumi
 import { RayTracedReflections } from "../reflections/reflections.js";
 import { canShadow, RayTracedShadowGenerator } from "../shadows/shadowGenerator.js";
 import { BudgetSplit } from "./budgetSplit.js";
+import { ShiningLights } from "./shiningLights.js";
 
 /** Options of `RayTracedLighting`. Each is also a property. */
 export interface RayTracedLightingOptions {
@@ -56,6 +57,7 @@ export class RayTracedLighting extends RayTracedEffect {
   /** Whether the scene is reflected, where the engine can. */
   reflections: boolean = true;
   private wantedQuality: IlluminationQuality = "probes";
+  private readonly shining = new ShiningLights(this.scene);
   private readonly split = new BudgetSplit();
   /** A scene is not ready until it has been checked with the effects that it now has. */
   private readonly check = { isReady: (): boolean => !this.follow() };
@@ -131,8 +133,13 @@ export class RayTracedLighting extends RayTracedEffect {
       before.find((effect) => effect instanceof type);
 
     const generators = before.filter((effect) => effect instanceof RayTracedShadowGenerator);
-    for (const light of new Set([...scene.lights, ...generators.map((one) => one.light)])) {
-      keep(RayTracedShadowGenerator.Of(light), this.needsShadows(light), () => new RayTracedShadowGenerator(light));
+    const shining = this.shining.read();
+    for (const light of new Set([...shining, ...generators.map((one) => one.light)])) {
+      keep(
+        RayTracedShadowGenerator.Of(light),
+        shining.has(light) && this.needsShadows(light),
+        () => new RayTracedShadowGenerator(light),
+      );
     }
     const hasSky = this.environmentShadows && !!scene.environmentTexture;
     keep(find(RayTracedEnvironmentShadows), hasSky, () => new RayTracedEnvironmentShadows(scene));
@@ -152,6 +159,6 @@ export class RayTracedLighting extends RayTracedEffect {
   }
 
   private needsShadows(light: Light): boolean {
-    return this.shadows && canShadow(light) && this.scene.lights.includes(light) && !light.getShadowGenerators()?.size;
+    return this.shadows && canShadow(light) && !light.isDisposed() && !light.getShadowGenerators()?.size;
   }
 }
