@@ -17,6 +17,8 @@ const RADIUS: u32 = 2u;
 const MEAN_WORTH: f32 = 3.0;
 // In a faint penumbra all 25 rays are often open. Clamping to that would leave blotches.
 const CLAMP_SLACK: f32 = 0.1;
+// Where they stay so, a shadow has left, and must not trail.
+const KEPT_EXCESS: f32 = 0.4;
 const WINDOW_CELLS = f32((2u * RADIUS + 1u) * (2u * RADIUS + 1u));
 // On a sliver of a surface, cells that are merely near make the mean up to this many. It would be a speck otherwise.
 const MIN_CELLS: f32 = 5.0;
@@ -111,7 +113,8 @@ fn accumulate(id: vec3u, isUnsettled: bool) {
     if (settings.isColor > 0.0) {
       change = vec4f(largest);
     } else {
-      value = clamp(value, around.low - CLAMP_SLACK, around.high + CLAMP_SLACK);
+      let inRange = clamp(value, around.low, around.high);
+      value = inRange + KEPT_EXCESS * clamp(value - inRange, vec4f(-CLAMP_SLACK), vec4f(CLAMP_SLACK));
     }
     value = mix(value, around.mean, change);
     worth = mix(worth, MEAN_WORTH, select(largest, 1.0, worth == 0.0));
