@@ -85,6 +85,10 @@ it("draws quantised, unindexed, instanced, skinned and cut-out meshes, and level
   const stage = await createBowls(shared.engine, SHAPES);
   const { bowls } = stage;
   await expectAfterEach(stage, [
+    () => {
+      const positions = bowls[0].getVertexBuffer("position");
+      positions.update(positions.getData().map((value) => value / 2));
+    },
     () => bowls[3].instances.slice(5, 20).forEach((instance) => instance.setEnabled(false)),
     () => bowls[4].thinInstanceSetMatrixAt(1, Matrix.Translation(0, 0.5, 0)),
     () => (bowls[4].thinInstanceCount = 2),

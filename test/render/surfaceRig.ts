@@ -104,13 +104,13 @@ function interleave(mesh) {
   mesh.setVerticesBuffer(buffer.createVertexBuffer("position", 4, 3), true, rows.length);
 }
 
-/** As KHR_mesh_quantization has them: whole positions, and normals in bytes. */
+/** Whole positions, and normals in bytes, with no padding. */
 function quantize(mesh) {
   const count = mesh.getTotalVertices();
   const set = (kind, Type, type, scale, normalized) => {
     const floats = mesh.getVerticesData(kind);
-    const data = Type.from({ length: 4 * count }, (_, i) => Math.round(scale * floats[3 * (i >> 2) + (i & 3)]));
-    const options = { stride: 4 * Type.BYTES_PER_ELEMENT, size: 3, type, normalized, useBytes: true };
+    const data = Type.from({ length: 3 * count }, (_, i) => Math.round(scale * floats[i]));
+    const options = { stride: 3 * Type.BYTES_PER_ELEMENT, size: 3, type, normalized, useBytes: true, updatable: true };
     mesh.setVerticesBuffer(new VertexBuffer(mesh.getEngine(), data, kind, options), true, count);
   };
   set("position", Int16Array, VertexBuffer.SHORT, 1000, false);

@@ -12,7 +12,14 @@ import { kindOf } from "../../babylon/material/kind.js";
 import { surfaceNumbersOf, surfaceTexturesOf } from "../../babylon/material/surfaceInputs.js";
 import { currentEffectOf, hasOwnDrawCode } from "../../babylon/meshDraws.js";
 import { writeCountOf } from "../../babylon/vertexData.js";
+import { skeletonOf } from "../../scene/deform.js";
+import type { SceneModel } from "../../scene/sceneModel.js";
 import { Trail } from "./trail.js";
+
+/** The model cannot follow the pose of a mesh whose vertices it cannot read. */
+export function hasUnseenPose(model: SceneModel, mesh: Mesh): boolean {
+  return !!(skeletonOf(mesh) ?? mesh.morphTargetManager) && !model.sources.get(mesh)?.shape?.pose;
+}
 
 /** Finds out whether Babylon would draw a list of meshes as it drew the list before. The scene's model has their poses. */
 export class DrawWatcher extends Trail {

@@ -15,7 +15,7 @@ import { Change, ChangeCursor } from "../../scene/changeLog.js";
 import { sourceMeshOf } from "../../scene/meshSource.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
 import type { CameraPose } from "./cameraPose.js";
-import { DrawWatcher } from "./drawWatcher.js";
+import { DrawWatcher, hasUnseenPose } from "./drawWatcher.js";
 import { PlainSurfaces } from "./plainSurfaces.js";
 
 /** The first `length` of `data`, as in a SmartArray. */
@@ -182,6 +182,7 @@ export class GBuffer {
     if (drawn.length === 0) return;
     this.receivers.push(receiver);
     this.needsRenderId ||= receiver !== mesh || mesh.hasInstances;
+    if (hasUnseenPose(this.host.rt.model, mesh)) watcher.touch();
     watcher.addMesh(receiver, mesh);
     for (const subMesh of drawn) watcher.addSubMesh(subMesh, this.passId);
   }

@@ -7,13 +7,16 @@ import { glOf } from "../../babylon/webGlFrame.js";
 import type { Batch, Painter, Recording } from "./plainBatch.js";
 import { Culling, type Look } from "./plainLook.js";
 import type { Part } from "./plainMesh.js";
-import { glslOf, MAP_NAMES } from "./plainShader.js";
+import { Feature, glslOf, MAP_NAMES } from "./plainShader.js";
 
+const SAMPLED_BY = [Feature.AlphaMap, Feature.NormalMap, Feature.RoughnessMap, Feature.Skinned];
 const PLACE_NAMES = ["place0", "place1", "place2"];
 
 /** A variant of the shader, and what its uniforms hold. */
 interface Program {
   readonly effect: Effect;
+  /** The samplers that this variant never reads. */
+  readonly unused: string[];
   camera: Uint32Array | null;
   look: Uint32Array | null;
   likeness: number;
@@ -53,7 +56,8 @@ export class GlPainter implements Painter {
       const names = [...attributes.map(([name]) => name), ...PLACE_NAMES];
       const samplers = [...MAP_NAMES, "rtBones"];
       const effect = this.engine.createEffect(glslOf(features, names), names, ["rtCamera", "rtLook"], samplers);
-      this.programs.set(features, { effect, camera: null, look: null, likeness: NaN });
+      const unused = samplers.filter((_, i) => !(features & SAMPLED_BY[i]));
+      this.programs.set(features, { effect, unused, camera: null, look: null, likeness: NaN });
     }
     return this.programs.get(features)!.effect.isReady();
   }
@@ -89,7 +93,7 @@ export class GlPainter implements Painter {
         const { part, program } = draw;
         const { look, start, count } = part;
         const isOtherProgram = program !== last?.program;
-        if (isOtherProgram) engine.enableEffect(program.effect);
+        if (isOtherProgram) this.enable(program);
         if (program.camera !== camera) program.effect.setUIntArray4("rtCamera", (program.camera = camera));
         if (isOtherProgram || look !== last!.part.look) this.bindLook(program, look);
         if (source.bones) program.effect.setTexture("rtBones", source.bones);
@@ -112,6 +116,12 @@ export class GlPainter implements Painter {
 
   dispose(): void {
     for (const { effect } of this.programs.values()) effect.dispose();
+  }
+
+  private enable({ effect, unused }: Program): void {
+    this.engine.enableEffect(effect);
+    // A compiler may keep them, and their units may hold textures of another kind.
+    for (const name of unused) effect.setTexture(name, null);
   }
 
   private bindLook(program: Program, { uniforms, likeness, desc }: Look): void {

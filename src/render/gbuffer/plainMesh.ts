@@ -9,7 +9,7 @@ import { gpuTextureOf } from "../../babylon/gpuTextures.js";
 import { isFrontClockwise } from "../../babylon/material/faces.js";
 import { hasOwnDrawCode } from "../../babylon/meshDraws.js";
 import { updateSkeleton } from "../../babylon/skeletons.js";
-import { writeCountOf } from "../../babylon/vertexData.js";
+import { bufferOf, writeCountOf } from "../../babylon/vertexData.js";
 import { materialOf } from "../../scene/meshSource.js";
 import type { Look } from "./plainLook.js";
 import { ANY_MAP, Feature } from "./plainShader.js";
@@ -111,6 +111,8 @@ export class PlainMesh {
   /** The other attributes that were looked for, found or not. */
   private others: readonly [string, VertexBuffer | undefined][] = NONE;
   private updatable: readonly VertexBuffer[] = NONE;
+  /** WebGPU draws a misaligned attribute from a copy, which each update replaces. */
+  private copies: readonly [VertexBuffer, DataBuffer | null][] = NONE;
   private writeCount: number = 0;
   private boneTexture: object | null = null;
 
@@ -134,8 +136,10 @@ export class PlainMesh {
     const buffers = geometry?.getVertexBuffers();
     const isIndexed = !(this.settings & Setting.Unindexed);
     if (buffers?.position !== this.position || buffers?.normal !== this.normal) return false;
-    if (subMeshes.length !== seen.length || (isIndexed && geometry?.getIndexBuffer() !== this.indices)) return false;
+    if (subMeshes.length !== seen.length || (isIndexed && (geometry?.getIndexBuffer() ?? null) !== this.indices))
+      return false;
     for (const other of this.others) if (buffers?.[other[0]] !== other[1]) return false;
+    for (const copy of this.copies) if (copy[0].effectiveBuffer !== copy[1]) return false;
     for (let i = 0; i < seen.length; i++) {
       const { look, version, coverage, start, count } = seen[i];
       const subMesh = subMeshes[i];
@@ -183,6 +187,8 @@ export class PlainMesh {
     if (!this.isPlain) this.parts = [];
     const attributes = this.parts.flatMap((part) => part.attributes.map(([, attribute]) => attribute));
     const updatable = [...new Set(attributes)].filter((attribute) => attribute.isUpdatable());
+    const copied = attributes.filter((attribute) => attribute.getWrapperBuffer() !== bufferOf(attribute));
+    this.copies = copied.length > 0 ? copied.map((attribute) => [attribute, attribute.effectiveBuffer]) : NONE;
     this.updatable = updatable.length > 0 ? updatable : NONE;
   }
 

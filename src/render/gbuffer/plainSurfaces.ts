@@ -10,6 +10,7 @@ import { isClipped } from "../../babylon/material/faces.js";
 import { isMirrored } from "../../babylon/meshDraws.js";
 import { pack, recordOf } from "../../shader/records.js";
 import type { CameraPose } from "./cameraPose.js";
+import { hasUnseenPose } from "./drawWatcher.js";
 import type { GBufferHost, MeshList } from "./gBuffer.js";
 import { Batch, type Painter } from "./plainBatch.js";
 import { BundlePainter } from "./plainBundles.js";
@@ -223,7 +224,7 @@ export class PlainSurfaces implements LookSource {
   private update(entry: Entry): Entry {
     if (entry.round === this.round) return entry;
     const { mesh } = entry;
-    if (entry.update(this)) this.version++;
+    if (entry.update(this) || (entry.bones && hasUnseenPose(this.host.rt.model, mesh))) this.version++;
     entry.isUniform = entry.parts.length > 0 && !mesh.hasLODLevels && !mesh.isBlocked && this.host.receives(mesh);
     entry.round = this.round;
     return entry;
