@@ -75,6 +75,12 @@ export class VariantCompiler {
     return this.refusals.get(key)!;
   }
 
+  /** Has `poll` wait for a shader that is all ours. */
+  waitFor(effect: Effect): void {
+    this.compiling.set(effect, 0);
+    effect.executeWhenCompiled(() => this.compiling.delete(effect));
+  }
+
   /** Whether a shader with our code is still on its way. The app's others may never come. */
   poll(): boolean {
     for (const [effect, polls] of this.compiling) {
