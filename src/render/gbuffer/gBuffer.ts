@@ -4,6 +4,7 @@ import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTa
 import { Color4 } from "@babylonjs/core/Maths/math.color.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
@@ -31,6 +32,7 @@ export interface GBufferHost {
   /** False if no effect reads normal maps or roughness, so that fewer meshes need their own materials. */
   readonly needsOwnMaterials: boolean;
   readonly plugin: {
+    readonly compiler: { waitFor(effect: Effect): void };
     takesEffects(material: Material): boolean;
     drawsSurface(subMesh: SubMesh): boolean;
   };

@@ -47,7 +47,10 @@ export class GlPainter implements Painter {
   private readonly engine: ThinEngine;
   private readonly programs = new Map<number, Program>();
 
-  constructor(engine: AbstractEngine) {
+  constructor(
+    engine: AbstractEngine,
+    private readonly compiler: { waitFor(effect: Effect): void },
+  ) {
     this.engine = engine as ThinEngine;
   }
 
@@ -56,6 +59,7 @@ export class GlPainter implements Painter {
       const names = [...attributes.map(([name]) => name), ...PLACE_NAMES];
       const samplers = [...MAP_NAMES, "rtBones"];
       const effect = this.engine.createEffect(glslOf(features, names), names, ["rtCamera", "rtLook"], samplers);
+      this.compiler.waitFor(effect);
       const unused = samplers.filter((_, i) => !(features & SAMPLED_BY[i]));
       this.programs.set(features, { effect, unused, camera: null, look: null, likeness: NaN });
     }

@@ -66,7 +66,9 @@ export class PlainSurfaces implements LookSource {
     const scene = (this.scene = host.scene);
     this.memory = new ListMemory(host.rt.model);
     this.places = new Places(scene);
-    this.painter = scene.getEngine().isWebGPU ? new BundlePainter(scene) : new GlPainter(scene.getEngine());
+    this.painter = scene.getEngine().isWebGPU
+      ? new BundlePainter(scene)
+      : new GlPainter(scene.getEngine(), host.plugin.compiler);
     this.observers = [
       scene.onMeshRemovedObservable.add((mesh) => this.dropMesh(mesh)),
       scene.onMaterialRemovedObservable.add((material) => this.dropLook(material)),

@@ -84,7 +84,7 @@ window.injectGlsl = async (materialName, pass) => {
   };
   const views = { passKind: () => pass, current: { width: SIZE, height: SIZE } };
   const active = [{ materialCode: () => code, bindMaterial() {} }];
-  const plugin = new MaterialPlugin({ scene, views, active, linker: new MaterialLinker(null) });
+  const plugin = new MaterialPlugin({ scene, views, active, traced: {}, linker: new MaterialLinker(null) });
   const values = await drawAndRead(scene);
   plugin.dispose();
   scene.dispose();
