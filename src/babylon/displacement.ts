@@ -10,6 +10,7 @@ const STOCK_PLUGIN = /^(PBR\w+|DetailMap|DecalMap)Configuration$/;
 const MOVING_HOOK = /^!|^CUSTOM_VERTEX_(UPDATE_POSITION|UPDATE_WORLDPOS)$/;
 const RIGID_BLOCKS = /^(VertexOutput|Transform|Input|MorphTargets|NodeMaterialTeleport(In|Out))Block$/;
 const DISPLACING_CLASSES = /^(Water|Lava|Fur)Material$/;
+const STILL_CLASSES = /^(Simple|Cell|Gradient|Terrain|TriPlanar|Mix|Normal)Material$/;
 const stockPluginCounts = new WeakMap<Material, number>();
 
 /** Whether the app has added code, which may move vertices or discard fragments. */
@@ -41,4 +42,12 @@ export function mayDisplaceVertices(material: Material | null): boolean {
       ([hook, code]) => code && MOVING_HOOK.test(hook),
     ),
   );
+}
+
+/** Whether what the material covers can change with values that only its shader reads, such as the time. */
+export function hasUnknownInputs(material: Material): boolean {
+  const kind = kindOf(material);
+  if (kind === "unknown") return !STILL_CLASSES.test(material.getClassName());
+  if (kind !== "custom") return hasOwnShaderCode(material);
+  return mayDisplaceVertices(material) || material.needAlphaTesting();
 }

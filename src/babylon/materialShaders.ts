@@ -22,7 +22,7 @@ export interface ShaderRequest {
 /** What a hooked material calls. */
 export interface ShaderHooks {
   /** Before the material decides whether its shader is current. */
-  beforeCheck(mesh: AbstractMesh, subMesh: SubMesh): void;
+  beforeCheck(material: Material, mesh: AbstractMesh, subMesh: SubMesh): void;
   afterCheck(subMesh: SubMesh): void;
   createEffect(material: Material, mesh: AbstractMesh, subMesh: SubMesh, request: ShaderRequest): Effect;
   /** After the material has bound its own values for a draw. */
@@ -68,7 +68,7 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
   let current: ShaderHooks | null = hooks;
   const wrappers: typeof originals = {
     isReadyForSubMesh(mesh, subMesh, useInstances) {
-      current?.beforeCheck(mesh, subMesh);
+      current?.beforeCheck(material, mesh, subMesh);
       const outerHooks = checkingHooks;
       const outerMaterial = checkedMaterial;
       const outerMesh = checkedMesh;

@@ -41,3 +41,17 @@ it("puts the same terms into materials that are in GLSL", async () => {
   }
   expect(problems.filter((problem) => !/GPU stall due to ReadPixels/.test(problem))).toEqual([]);
 });
+
+it("shadows the materials library, node materials and catchers on WebGL2", async () => {
+  const { page, problems } = await site.open("/shadows.html");
+  const { mapped, traced, bounced, weighed } = await page.evaluate(() => window.drawReceivers());
+  const near = (values) => values.map((value) => expect.closeTo(value, -1));
+  for (const [name, [shaded, open]] of Object.entries(mapped)) {
+    expect.soft(shaded, name).toBeLessThan(open - 15);
+    expect.soft(traced[name], name).toEqual(near([shaded, open]));
+  }
+  const { standard, pbr } = bounced;
+  expect(bounced).toMatchObject({ simple: standard, lightBlock: standard, underEnvironment: near(pbr) });
+  expect(weighed).toEqual({ shadowOnly: near([153, 255]), groundShadowOnly: near([128, 255]) });
+  expect(problems.filter((problem) => !/GPU stall due to ReadPixels/.test(problem))).toEqual([]);
+});

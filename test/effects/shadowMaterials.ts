@@ -55,31 +55,41 @@ function shader(scene, light) {
   return material;
 }
 
-async function node(scene, light, isGlsl = !scene.getEngine().isWebGPU) {
+export const systemValue = (name) => new InputBlock(name).setAsSystemValue(NodeMaterialSystemValues[name]).output;
+
+/** `shade` makes the colour's output from those of the position and the normal. */
+export async function buildNodeMaterial(scene, shade, isGlsl = !scene.getEngine().isWebGPU) {
   const attribute = (name) => new InputBlock(name).setAsAttribute(name).output;
   const transform = (vector, matrix, w) => {
     const block = Object.assign(new TransformBlock("transform"), { complementW: w });
     vector.connectTo(block.vector);
-    new InputBlock("matrix").setAsSystemValue(NodeMaterialSystemValues[matrix]).output.connectTo(block.transform);
+    systemValue(matrix).connectTo(block.transform);
     return block.output;
   };
   const position = transform(attribute("position"), "World", 1);
   const [vertex, fragment] = [new VertexOutputBlock("vertex"), new FragmentOutputBlock("fragment")];
-  const block = new RayTracedShadowBlock("shadow", light);
   transform(position, "ViewProjection", 1).connectTo(vertex.vector);
-  position.connectTo(block.worldPosition);
-  transform(attribute("normal"), "World", 0).connectTo(block.worldNormal);
-  block.shadow.connectTo(fragment.rgb);
+  shade(position, transform(attribute("normal"), "World", 0)).connectTo(fragment.rgb);
   const shaderLanguage = isGlsl ? ShaderLanguage.GLSL : ShaderLanguage.WGSL;
   const material = new NodeMaterial("node", scene, { shaderLanguage });
   material.addOutputNode(vertex).addOutputNode(fragment);
-  // Through a save and a load, which the block must survive.
+  // Through a save and a load, which every block must survive.
   const copy = NodeMaterial.Parse(material.serialize(), scene, "", shaderLanguage);
   await new Promise((built) => (copy.buildIsInProgress ? copy.onBuildObservable.addOnce(built) : built()));
   return copy;
 }
 
-const flat = (scene, ...texel) => RawTexture.CreateRGBATexture(Uint8Array.from(texel), 1, 1, scene);
+function node(scene, light, isGlsl) {
+  const shade = (position, normal) => {
+    const block = new RayTracedShadowBlock("shadow", light);
+    position.connectTo(block.worldPosition);
+    normal.connectTo(block.worldNormal);
+    return block.shadow;
+  };
+  return buildNodeMaterial(scene, shade, isGlsl);
+}
+
+export const flat = (scene, ...texel) => RawTexture.CreateRGBATexture(Uint8Array.from(texel), 1, 1, scene);
 
 function openPbr(scene) {
   OpenPBRMaterial._noiseTextures[scene.uniqueId] ??= flat(scene, 128, 128, 128, 255);

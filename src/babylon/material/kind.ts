@@ -1,7 +1,7 @@
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 
-/** Materials that share a shader. "custom" is a NodeMaterial or a ShaderMaterial. */
+/** Materials that effects treat alike. "custom" is a NodeMaterial or a ShaderMaterial. */
 export type MaterialKind = "standard" | "pbr" | "openPbr" | "catcher" | "sky" | "custom" | "unknown";
 
 const KINDS = new Map<string, MaterialKind>([
@@ -9,6 +9,7 @@ const KINDS = new Map<string, MaterialKind>([
   ["PBRBaseMaterial", "pbr"],
   ["OpenPBRMaterial", "openPbr"],
   ["BackgroundMaterial", "catcher"],
+  ["ShadowOnlyMaterial", "catcher"],
   ["SkyMaterial", "sky"],
   ["NodeMaterial", "custom"],
   ["ShaderMaterial", "custom"],
@@ -25,6 +26,11 @@ export function kindOf(material: Material): MaterialKind {
   }
   kindsByPrototype.set(prototype, (kind ??= "unknown"));
   return kind;
+}
+
+/** Whether only its shader tells what it is. */
+export function isGeneric(material: Material): boolean {
+  return kindOf(material) === "custom" || kindOf(material) === "unknown";
 }
 
 /** What a mesh with no material is drawn with. Unlike `scene.defaultMaterial`, this does not make it. */

@@ -1,9 +1,12 @@
+import type { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { OpenPBRMaterial } from "@babylonjs/core/Materials/PBR/openpbrMaterial.pure.js";
 import type { PBRBaseMaterial } from "@babylonjs/core/Materials/PBR/pbrBaseMaterial.pure.js";
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { IColor3Like } from "@babylonjs/core/Maths/math.like.js";
+import { pbrBlockOf } from "../nodeBlocks.js";
+import { hasPhysicalLights, isShadowOnly } from "./catcher.js";
 import { kindOf } from "./kind.js";
 import { Channel, Opacity } from "./opacity.js";
 import { Transmittance } from "./transmittance.js";
@@ -53,6 +56,7 @@ export function isTranslucent(material: Material): boolean {
 /** Scales what lights give it, hemispheric ones too. OpenPBR's shader leaves its `directIntensity` out. */
 export function lightScaleOf(material: Material): number {
   const kind = kindOf(material);
+  if (kind === "custom") return pbrBlockOf(material)?.directIntensity ?? 1;
   if (kind === "standard" || kind === "openPbr") return +!(material as StandardMaterial).disableLighting;
   const { _disableLighting, _directIntensity } = material as PBRBaseMaterial;
   return kind !== "pbr" ? 1 : _disableLighting ? 0 : _directIntensity;
@@ -62,6 +66,7 @@ export function lightScaleOf(material: Material): number {
 export function environmentScaleOf(material: Material): number {
   const kind = kindOf(material);
   if (kind === "pbr") return (material as PBRBaseMaterial)._environmentIntensity;
+  if (kind === "custom") return pbrBlockOf(material)?.environmentIntensity ?? 1;
   return kind === "openPbr" ? (material as OpenPBRMaterial).environmentIntensity : +(kind !== "standard");
 }
 
@@ -139,6 +144,23 @@ export class MaterialDesc {
     if (kind === "standard") this.readStandard(material as StandardMaterial);
     else if (kind === "pbr") this.readPbr(material as PBRBaseMaterial);
     else if (kind === "openPbr") this.readOpenPbr(material as OpenPBRMaterial);
+    else if (kind === "catcher") this.readCatcher(material as BackgroundMaterial);
+  }
+
+  /** `base` is the colour of its full shadow in gamma space, and its opacity is that shadow's. */
+  private readCatcher(material: BackgroundMaterial): void {
+    this.isGamma = !hasPhysicalLights(material.getScene());
+    if (this.isGamma) this.falloff = Falloff.Standard;
+    this.opacity.usesColors = false;
+    const { shadowOnly, primaryColor, shadowLevel, diffuseTexture } = material;
+    const { applyByPostProcess } = material.getScene().imageProcessingConfiguration;
+    if (isShadowOnly(material)) return setColor(this.base, material.shadowColor, 1);
+    if (shadowOnly) return setColor(this.base, primaryColor, 1, 1 / GAMMA);
+    this.base.fill(0);
+    // The picture is blended in gamma space, unless it is toned afterwards.
+    this.opacity.alpha *= 1 - Math.max(shadowLevel, 0) ** (applyByPostProcess ? 1 : 1 / GAMMA);
+    this.opacity.isBaseBlended = true;
+    this.maps[MapSlot.Base] = diffuseTexture?.hasAlpha ? diffuseTexture : null;
   }
 
   private readStandard(material: StandardMaterial): void {

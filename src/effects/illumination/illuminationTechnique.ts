@@ -97,7 +97,7 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   materialCode({ family, isOnScreen, material }: MaterialTarget): MaterialCode | null {
-    if (family === "catcher" || family === "custom") return null;
+    if (family === "custom") return null;
     if (isOnScreen) {
       const [light, slope] = [0, 1].map((i) => `rtSignal(${this.firstLayer + i}, vec4(0.0, 0.0, 0.0, 1.0))`);
       if (!hasNormalMap(material)) return { readsSignals: true, irradiance: light };

@@ -30,8 +30,8 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
     return Promise.all([this.kernel.prepareAsync(), Denoiser.prepareAsync(this.runner)]);
   }
 
-  materialCode({ isOnScreen, family }: MaterialTarget): MaterialCode | null {
-    if (!isOnScreen || family === "catcher") return null;
+  materialCode({ isOnScreen }: MaterialTarget): MaterialCode | null {
+    if (!isOnScreen) return null;
     return { readsSignals: true, occlusion: `rtSignal(${this.firstLayer}, vec4(1.0)).x` };
   }
 

@@ -20,6 +20,14 @@ export interface Turn {
 export const MAX_SAMPLES_PER_TURN = 32;
 /** As in the shader. */
 const STRIP_ROWS = 8;
+/** Of `Caught` in catchShadows.wgsl. */
+const CAUGHT_BYTES = 20;
+
+/** As many rows as can be bound. The buffers are named as in the shaders; only shadow catchers need the last two. */
+interface Page {
+  readonly rows: [number, number];
+  readonly buffers: { sums: GPUBuffer; caught?: GPUBuffer; composed?: GPUBuffer };
+}
 
 /**
  * The sums of a picture's samples. A round gives each pixel a sample, in as many turns as it needs, and turns may be of
@@ -27,8 +35,7 @@ const STRIP_ROWS = 8;
  */
 export class Accumulator {
   readonly picture: RawTexture;
-  /** Each holds as many rows as can be bound. */
-  readonly pages: { rows: [number, number]; buffer: GPUBuffer }[] = [];
+  readonly pages: Page[] = [];
   sampleCount: number = 0;
   private readonly gpu: GPUDevice;
   /** Of this round. */
@@ -40,14 +47,16 @@ export class Accumulator {
     private readonly scene: Scene,
     readonly width: number,
     readonly height: number,
+    readonly hasCatchers: boolean = false,
   ) {
     const gpu = (this.gpu = gpuDeviceOf(scene)!);
-    const pageRows = Math.floor(bindingLimit(gpu) / QUAD_BYTES / width);
+    const pageRows = Math.floor(bindingLimit(gpu) / (hasCatchers ? CAUGHT_BYTES : QUAD_BYTES) / width);
     for (let first = 0; first < height; first += pageRows) {
       const end = Math.min(first + pageRows, height);
-      const size = (end - first) * width * QUAD_BYTES;
-      const buffer = gpu.createBuffer({ label: "ray tracing paths", size, usage: STORAGE_USAGE });
-      this.pages.push({ rows: [first, end], buffer });
+      const create = (bytes: number): GPUBuffer =>
+        gpu.createBuffer({ label: "ray tracing paths", size: (end - first) * width * bytes, usage: STORAGE_USAGE });
+      const catchers = hasCatchers ? { caught: create(CAUGHT_BYTES), composed: create(QUAD_BYTES) } : {};
+      this.pages.push({ rows: [first, end], buffers: { sums: create(QUAD_BYTES), ...catchers } });
     }
     this.picture = createStorageTexture(scene, "paths", width, height);
   }
@@ -84,7 +93,8 @@ export class Accumulator {
     const { gpu, width, height, sampleCount, nextItem } = this;
     submitPending(this.scene);
     const encoder = gpu.createCommandEncoder();
-    const copies = this.pages.map(({ rows, buffer }) => {
+    const copies = this.pages.map(({ rows, buffers }) => {
+      const buffer = buffers.composed ?? buffers.sums;
       const copy = gpu.createBuffer({ size: buffer.size, usage: Usage.MapRead | Usage.CopyDestination });
       encoder.copyBufferToBuffer(buffer, 0, copy, 0, buffer.size);
       return { rows, copy };
@@ -109,7 +119,7 @@ export class Accumulator {
 
   dispose(): void {
     submitPending(this.scene);
-    for (const { buffer } of this.pages) buffer.destroy();
+    for (const { buffers } of this.pages) for (const buffer of Object.values(buffers)) buffer.destroy();
     this.picture.dispose();
   }
 }

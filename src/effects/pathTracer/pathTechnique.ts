@@ -1,16 +1,21 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { skipBlendedDraws } from "../../babylon/blendedDraws.js";
 import { readSteadyProjection } from "../../babylon/jitter.js";
+import { kindOf } from "../../babylon/material/kind.js";
 import { frameEncoderOf } from "../../babylon/webGpuFrame.js";
+import { DIALECTS } from "../../render/composite/dialects.js";
+import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { tiltOf } from "../../render/gbuffer/cameraPose.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { Part } from "../../render/scene/groupTable.js";
 import { Accumulator, MAX_SAMPLES_PER_TURN } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
+import catchShadows from "./catchShadows.wgsl";
 import { Overlay } from "./overlay.js";
 import type { PathTracer, Progress, RadianceImage } from "./pathTracer.js";
 import tracePaths from "./tracePaths.wgsl";
@@ -34,6 +39,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   private readonly traced = this.runner.traced;
   private readonly engine = this.runner.scene.getEngine() as WebGPUEngine;
   private readonly kernel = this.traced.createKernel("paths", tracePaths);
+  private readonly catcherKernel = this.traced.createKernel("shadow catchers", catchShadows);
   private readonly overlay: Overlay;
   private readonly observer: { remove(isDeferred: true): void };
   private readonly restoreDraws: () => void;
@@ -65,11 +71,21 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   }
 
   prepareAsync(): Promise<unknown> {
-    return Promise.all([this.kernel.prepareAsync(), this.overlay.prepareAsync()]);
+    const mayCatch = this.runner.scene.materials.some((material) => kindOf(material) === "catcher");
+    const parts = [this.kernel, this.overlay, ...(mayCatch ? [this.catcherKernel] : [])];
+    return Promise.all(parts.map((part) => part.prepareAsync()));
   }
 
-  materialCode(): null {
-    return null;
+  /** A catcher that the traced camera draws has no shadow of its own. */
+  materialCode({ family, isOnScreen, language }: MaterialTarget): MaterialCode | null {
+    if (family !== "catcher" || !isOnScreen) return null;
+    const { declare, uniforms } = DIALECTS[language];
+    const declarations = declare("uniform", "vec4", "rtIsTraced");
+    return { declarations, uniforms: ["rtIsTraced"], drawsCatchers: `${uniforms}rtIsTraced.x` };
+  }
+
+  override bindMaterial(effect: Effect): void {
+    effect.setFloat4("rtIsTraced", +this.isDue, 0, 0, 0);
   }
 
   restart(): void {
@@ -130,9 +146,11 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const picture = this.runner.backend.imageOf(accumulator.picture);
     const groups = Math.ceil(next.itemCount / GROUP_SIZE);
     const groupRows = Math.ceil(groups / MAX_GROUPS_IN_A_ROW);
-    for (const { rows, buffer } of accumulator.pages) {
-      const resources = { turn: { ...turn, rows }, sums: { buffer }, picture };
-      this.kernel.dispatch(resources, [Math.ceil(groups / groupRows), groupRows]);
+    for (const { rows, buffers } of accumulator.pages) {
+      const bound = Object.entries(buffers).map(([name, buffer]) => [name, { buffer }] as const);
+      const resources = { turn: { ...turn, rows }, picture, ...Object.fromEntries(bound) };
+      const kernels = accumulator.hasCatchers ? [this.kernel, this.catcherKernel] : [this.kernel];
+      for (const kernel of kernels) kernel.dispatch(resources, [Math.ceil(groups / groupRows), groupRows]);
     }
   }
 
@@ -157,9 +175,10 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const width = Math.max(1, Math.round(engine.getRenderWidth() * viewport.width));
     const height = Math.max(1, Math.round(engine.getRenderHeight() * viewport.height));
     const old = this.accumulator;
-    if (old?.width === width && old.height === height) return old;
+    const { hasCatchers } = this.traced.tables.groups;
+    if (old?.width === width && old.height === height && old.hasCatchers === hasCatchers) return old;
     old?.dispose();
-    return (this.accumulator = new Accumulator(this.runner.scene, width, height));
+    return (this.accumulator = new Accumulator(this.runner.scene, width, height, hasCatchers));
   }
 
   /** The camera's fields of the shader's `Pass`. */

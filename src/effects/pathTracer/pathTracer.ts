@@ -17,7 +17,7 @@ export interface PathTracerOptions {
 export interface RadianceImage {
   width: number;
   height: number;
-  /** RGBA, top row first. Alpha is the share of the pixel that meshes cover, and the colour is multiplied by it. */
+  /** RGBA, top row first. Alpha is the share of the pixel that meshes and caught shadows cover, and the colour is multiplied by it. */
   data: Float32Array;
   sampleCount: number;
 }

@@ -1,3 +1,4 @@
+import { isGeneric } from "../../babylon/material/kind.js";
 import type { Language } from "../backend/backend.js";
 import { addsVarying, type Variant } from "./injection.js";
 import { mergeCode, type MaterialEffect, type MaterialTarget } from "./materialCode.js";
@@ -36,7 +37,8 @@ export function* listCandidates(
   isSurface: boolean,
 ): Generator<Candidate> {
   const { family, language, mesh } = target;
-  const shader = { family, language, isDisplaced, isLean: false };
+  const lightCount = family === "catcher" && !isSurface ? target.lights.length : undefined;
+  const shader = { family, language, isDisplaced, isLean: false, isGeneric: isGeneric(target.material), lightCount };
   if (isSurface) {
     const variant = { ...shader, code: { readsShape: true }, surface: { isApproximate: mesh.isBlocked } };
     for (const isLean of [false, true]) yield { variant: { ...variant, isLean }, techniques: [], isWhole: true };

@@ -21,6 +21,7 @@ export interface Dialect {
   readonly input: string;
   readonly uniforms: string;
   readonly scene: string;
+  readonly position: string;
   readonly color: string;
   readonly glossiness: string;
   readonly isFront: string;
@@ -51,6 +52,7 @@ export const DIALECTS: Record<Language, Dialect> = {
     input: "fragmentInputs.",
     uniforms: "uniforms.",
     scene: "scene.",
+    position: "vertexOutputs.position",
     color: "fragmentOutputs.color",
     glossiness: "uniforms.vSpecularColor.a",
     isFront: "fragmentInputs.frontFacing",
@@ -65,6 +67,7 @@ export const DIALECTS: Record<Language, Dialect> = {
     input: "",
     uniforms: "",
     scene: "",
+    position: "gl_Position",
     color: "gl_FragColor",
     glossiness: "vSpecularColor.a",
     isFront: "gl_FrontFacing",

@@ -10,6 +10,8 @@ import type { View } from "../gbuffer/view.js";
 import { displacementTagOf } from "../scene/groupTable.js";
 import type { TracedScene } from "../scene/tracedScene.js";
 import type { Candidate, CandidateSource } from "./candidates.js";
+import { weighsSources } from "./catcherTerms.js";
+import { bindCatcherWeights } from "./catcherWeights.js";
 import { vectorsOf, type Variant } from "./injection.js";
 import type { MaterialTarget } from "./materialCode.js";
 import { isRefused } from "./variantCompiler.js";
@@ -78,7 +80,7 @@ export class MaterialBindings {
     if (!shader) return;
     const { host } = this;
     const { scene } = host;
-    const { code, family, surface, isDisplaced } = shader.variant;
+    const { code, isGeneric, surface, isDisplaced, lightCount } = shader.variant;
     const binding = this.find(effect);
     const view = binding && host.views.current;
     if (!binding && !scene.getEngine().isWebGPU) this.bindNoEffects(effect, shader.variant);
@@ -90,7 +92,8 @@ export class MaterialBindings {
     }
     if (surface) effect.setFloat4("rtSurfaceSize", host.views.current!.width, host.views.current!.height, 0, 0);
     if (code.readsSignals) effect.setTexture("rtSignals", view?.signals ?? this.noSignals);
-    if (family === "custom") {
+    if (weighsSources(shader.variant)) bindCatcherWeights(effect, lightCount!, material, mesh);
+    if (isGeneric) {
       scene.bindEyePosition(effect, "rtEye");
       effect.setMatrix("rtViewMatrix", scene.getViewMatrix());
       effect.setMatrix("rtProjectionMatrix", scene.getProjectionMatrix());

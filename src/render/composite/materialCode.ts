@@ -52,6 +52,8 @@ export interface MaterialCode {
   occlusion?: string;
   /** A vec4 expression: the share of the environment's diffuse light that arrives, and in alpha of its reflected light. */
   environment?: string;
+  /** An expression that is 1 where the effect draws a catcher's shadows itself, and else 0. */
+  drawsCatchers?: string;
   /** A vec4 expression: bounced irradiance over pi, and the share of the sky's light that arrives. `rtIllumination.x` scales it. */
   irradiance?: string;
   /** A vec4 expression: the scene's radiance in the traced lobe, and the share of that lobe which sees the sky. */

@@ -8,8 +8,9 @@ import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { mayDisplaceVertices } from "../../babylon/displacement.js";
+import { catchesShadows, type ShadowOnlyMaterial } from "../../babylon/material/catcher.js";
 import { drawsTriangles } from "../../babylon/material/faces.js";
-import { kindOf } from "../../babylon/material/kind.js";
+import { isGeneric, kindOf } from "../../babylon/material/kind.js";
 import {
   forgetBindings,
   hookMaterial,
@@ -22,17 +23,13 @@ import {
 import type { View } from "../gbuffer/view.js";
 import { listCandidates } from "./candidates.js";
 import { customLights, shaderRefreshers } from "./customMaterials.js";
+import { genericFamilyOf, lightsOf } from "./lightLoop.js";
 import { MaterialBindings, stockRequestOf, type BindingHost } from "./materialBindings.js";
 import type { Family, MaterialTarget } from "./materialCode.js";
 import { ShaderSwaps, whenCompiledAsync } from "./shaderSwaps.js";
 import { isVariantOf, VariantCompiler, type Refusal } from "./variantCompiler.js";
 
-function familyOf(material: Material): Family | null {
-  const kind = kindOf(material);
-  return kind === "sky" || kind === "unknown" ? null : kind;
-}
-
-/** The ground of `createDefaultEnvironment` fades out at its rim, but nothing is seen through it. */
+/** A catcher is blended, but stands for a solid ground. */
 function hidesWhatIsBehind(material: Material, family: Family, mesh: AbstractMesh): boolean {
   // Lines and points have no plane that rays could start from.
   if (!drawsTriangles(material, mesh)) return false;
@@ -56,10 +53,11 @@ export class MaterialPlugin implements ShaderHooks {
   readonly swaps: ShaderSwaps;
   invalidationCount: number = 0;
   private readonly scene: Scene;
-  private readonly hooked = new Map<Material, { family: Family; undo(): void }>();
+  /** A generic material has no family until it asks for a shader that has lights. */
+  private readonly hooked = new Map<Material, { family: Family | null; undo(): void }>();
   private readonly bindings: MaterialBindings;
-  /** Frozen materials and ShaderMaterials would not notice a change of `receiveShadows`. */
-  private readonly receivers = new WeakMap<SubMesh, boolean>();
+  /** Frozen materials and ShaderMaterials would not notice a change of `receiveShadows`, nor any of `activeLight`. */
+  private readonly receivers = new WeakMap<SubMesh, unknown>();
   /** All that have asked for a shader. Some are not in the scene, such as the source of a container's instances. */
   private readonly drawn = new Map<AbstractMesh, { remove(isDeferred: true): void }>();
   private readonly observers: { remove(isDeferred: true): void }[];
@@ -117,13 +115,14 @@ export class MaterialPlugin implements ShaderHooks {
     if (!material || !this.takesEffects(material)) return false;
     const family = this.activeFamily(material)!;
     if (!hidesWhatIsBehind(material, family, subMesh.getEffectiveMesh())) return false;
-    return family !== "catcher" || subMesh.getRenderingMesh().receiveShadows;
+    return family !== "catcher" || catchesShadows(material, subMesh.getRenderingMesh());
   }
 
-  beforeCheck({ receiveShadows }: AbstractMesh, subMesh: SubMesh): void {
+  beforeCheck(material: Material, { receiveShadows }: AbstractMesh, subMesh: SubMesh): void {
     const known = this.receivers.get(subMesh);
-    if (receiveShadows !== known) {
-      this.receivers.set(subMesh, receiveShadows);
+    const received = receiveShadows && ((material as ShadowOnlyMaterial).activeLight ?? true);
+    if (received !== known) {
+      this.receivers.set(subMesh, received);
       this.track(subMesh.getMesh());
       // One that was not in the scene may have a shader from before there were effects.
       const isDue = this.host.active.length > 0 && (known !== undefined || !this.swaps.isStale(subMesh));
@@ -186,7 +185,11 @@ export class MaterialPlugin implements ShaderHooks {
   /** The shader with as many of the effects as it can take, which may be none. */
   private compile(material: Material, mesh: AbstractMesh, request: ShaderRequest): Effect {
     const { host } = this;
-    if (this.hooked.get(material)?.family === "custom") shaderRefreshers.set(material, () => host.reconfigure());
+    const entry = this.hooked.get(material);
+    if (entry && isGeneric(material)) {
+      shaderRefreshers.set(material, () => host.reconfigure());
+      entry.family = genericFamilyOf(material, request, entry.family);
+    }
     const pass = host.views.passKind(this.scene.getEngine().currentRenderPassId);
     const target = this.describe(material, mesh, request, pass === "screen");
     if (!target) return request.create(request.options);
@@ -214,12 +217,12 @@ export class MaterialPlugin implements ShaderHooks {
   /** Returns whether the material is new here. */
   private attach(material: Material): boolean {
     if (this.hooked.has(material) || material.getScene() !== this.scene) return false;
-    const family = familyOf(material);
-    if (!family) return false;
+    const kind = kindOf(material);
+    if (kind === "sky" || "subMaterials" in Object.getPrototypeOf(material)) return false;
     const unhook = hookMaterial(material, this);
     const observer = material.onDisposeObservable.add(() => this.hooked.delete(material));
     this.hooked.set(material, {
-      family,
+      family: kind === "custom" || kind === "unknown" ? null : kind,
       undo: () => (unhook(), observer.remove(true), shaderRefreshers.delete(material)),
     });
     return true;
@@ -233,24 +236,26 @@ export class MaterialPlugin implements ShaderHooks {
   }
 
   private activeFamily(material: Material): Family | null {
-    const family = this.hooked.get(material)?.family ?? null;
-    return family === "custom" && !customLights.has(material) ? null : family;
+    const entry = this.hooked.get(material);
+    // One that places its shadows itself must not get them twice.
+    return entry && customLights.has(material) ? "custom" : (entry?.family ?? null);
   }
 
   private describe(
     material: Material,
     mesh: AbstractMesh,
-    { options }: ShaderRequest,
+    request: ShaderRequest,
     isScreenPass: boolean,
   ): MaterialTarget | null {
     const family = this.activeFamily(material);
     if (!family || this.host.active.length === 0 || mesh.infiniteDistance) return null;
+    if (family === "catcher" && !catchesShadows(material, mesh)) return null;
     return {
       mesh,
       material,
       family,
-      language: options.shaderLanguage === ShaderLanguage.WGSL ? "wgsl" : "glsl",
-      lights: customLights.get(material) ?? mesh.lightSources.slice(0, options.indexParameters.maxSimultaneousLights),
+      language: request.options.shaderLanguage === ShaderLanguage.WGSL ? "wgsl" : "glsl",
+      lights: lightsOf(material, mesh, request),
       isOnScreen: isScreenPass && !this.surfaceless.has(material) && hidesWhatIsBehind(material, family, mesh),
     };
   }

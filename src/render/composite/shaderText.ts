@@ -7,6 +7,11 @@ export class ShaderText {
     private readonly onMissing: (anchor: string) => void,
   ) {}
 
+  /** A piece of it, to be edited apart. */
+  part(start: number, end?: number): ShaderText {
+    return new ShaderText(this.text.slice(start, end), this.onMissing);
+  }
+
   /** Returns where `anchor` next is, or -1. */
   find(anchor: string, from: number = 0): number {
     const at = this.text.indexOf(anchor, from);

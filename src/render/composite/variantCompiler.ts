@@ -113,7 +113,7 @@ export class VariantCompiler {
     refuse: (reason: string | null, isError: boolean) => void,
   ): IEffectCreationOptions {
     const { samplers = [], uniforms = [], readsSignals } = variant.code;
-    const custom = variant.family === "custom" ? CUSTOM_UNIFORMS : [];
+    const custom = variant.isGeneric ? CUSTOM_UNIFORMS : [];
     return {
       ...options,
       samplers: [...options.samplers, ...samplers, ...(readsSignals ? ["rtSignals"] : [])],

@@ -5,10 +5,9 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { IClipPlanesHolder } from "@babylonjs/core/Misc/interfaces/iClipPlanesHolder.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { hasOwnShaderCode } from "../../babylon/displacement.js";
+import { hasUnknownInputs } from "../../babylon/displacement.js";
 import { readyInternalOf, uploadCountOf } from "../../babylon/gpuTextures.js";
 import { CLIP_PLANES, cullsFronts, isClipped } from "../../babylon/material/faces.js";
-import { kindOf } from "../../babylon/material/kind.js";
 import { surfaceNumbersOf, surfaceTexturesOf } from "../../babylon/material/surfaceInputs.js";
 import { currentEffectOf, hasOwnDrawCode } from "../../babylon/meshDraws.js";
 import { writeCountOf } from "../../babylon/vertexData.js";
@@ -74,7 +73,7 @@ export class DrawWatcher extends Trail {
   }
 
   private addMaterial(material: Material): void {
-    if (kindOf(material) === "custom" || hasOwnShaderCode(material) || material.stencil.enabled) return this.touch();
+    if (hasUnknownInputs(material) || material.stencil.enabled) return this.touch();
     const { alpha, zOffset, zOffsetUnits, depthFunction, fillMode, sideOrientation } = material;
     this.addNumbers([alpha, zOffset, zOffsetUnits, depthFunction, fillMode, sideOrientation ?? -1]);
     const { backFaceCulling, disableDepthWrite, disableColorWrite, forceDepthWrite } = material;

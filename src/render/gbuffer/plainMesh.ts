@@ -5,6 +5,7 @@ import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { catchesShadows } from "../../babylon/material/catcher.js";
 import { gpuTextureOf } from "../../babylon/gpuTextures.js";
 import { isFrontClockwise } from "../../babylon/material/faces.js";
 import { hasOwnDrawCode } from "../../babylon/meshDraws.js";
@@ -88,7 +89,7 @@ function drawnMaterialOf(mesh: Mesh, subMesh: SubMesh): Material | null {
 }
 
 function coverageOf(look: Look | undefined, mesh: Mesh): Coverage {
-  if (look?.isCatcher) return mesh.receiveShadows ? Coverage.Whole : Coverage.None;
+  if (look?.isCatcher) return catchesShadows(look.material, mesh) ? Coverage.Whole : Coverage.None;
   if (!look || look.material.needAlphaBlendingForMesh(mesh)) return Coverage.None;
   return look.material.needAlphaTestingForMesh(mesh) ? Coverage.Tested : Coverage.Whole;
 }

@@ -1,6 +1,7 @@
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { catchesShadows } from "../../babylon/material/catcher.js";
 import { defaultMaterialOf } from "../../babylon/material/kind.js";
 import { MapSlot, type MaterialDesc } from "../../babylon/material/materialDesc.js";
 import type { Extractor } from "../../accel/extractor.js";
@@ -87,6 +88,7 @@ export class GroupTable {
   hasAlpha: boolean = false;
   /** Whether any changes the colour of a light that passes. */
   hasTint: boolean = false;
+  hasCatchers: boolean = false;
   private castersVersion: number = -1;
 
   constructor(
@@ -126,7 +128,7 @@ export class GroupTable {
   /** Reads each part's material. Returns whether rays would now be stopped by something else. */
   read(): boolean {
     let isChanged = false;
-    this.hasAlpha = this.hasTint = false;
+    this.hasAlpha = this.hasTint = this.hasCatchers = false;
     const hasLamps = this.lights.list.some((light) => light.getTypeID() !== LightKind.Directional);
     for (const part of this.parts) {
       const { mesh, subMesh } = part;
@@ -134,9 +136,12 @@ export class GroupTable {
       const entry = (part.material = this.materials.use(material, part.material));
       const { visibility } = mesh;
       const isBlended = material ? material.needAlphaBlendingForMesh(mesh) : visibility < 1;
+      const catches = entry.isScenery && visibility > 0 && catchesShadows(material!, mesh);
+      this.hasCatchers ||= catches;
       const flags =
-        (material?.needAlphaTestingForMesh(mesh) ? GroupFlags.AlphaTested : 0) |
-        (isBlended ? GroupFlags.Blended : 0) |
+        (catches ? GroupFlags.Catches : 0) |
+        (!catches && material?.needAlphaTestingForMesh(mesh) ? GroupFlags.AlphaTested : 0) |
+        (!catches && isBlended ? GroupFlags.Blended : 0) |
         (entry.desc.transmission > 0 ? GroupFlags.Transmissive : 0) |
         (entry.desc.tintsLight ? GroupFlags.Tinting : 0) |
         (hasLamps ? glowOf(entry.desc) : 0) |
@@ -170,7 +175,9 @@ export class GroupTable {
     lightBits.resize(this.hitGroups.length, isShaded ? lights.selectiveCount : 0);
     for (const part of this.parts) {
       const { mesh, shape, written, visibility } = part;
-      const isNeeded = part.blocksLight && (isShaded || part.material.hasAlpha);
+      const isNeeded = part.blocksLight
+        ? isShaded || part.material.hasAlpha
+        : isShaded && (part.flags & GroupFlags.Catches) !== 0;
       const material = part.material.id;
       const flags =
         part.flags | (part.isSampled ? GroupFlags.SampledEmitter : 0) | (part.blocksLight ? GroupFlags.BlocksLight : 0);

@@ -34,7 +34,7 @@ export class MaterialEntry {
   mayDisplace: boolean = false;
   readAt: number = 0;
 
-  /** A BackgroundMaterial, which stands for the distance. */
+  /** A shadow catcher, or a BackgroundMaterial that stands for the distance. */
   readonly isScenery: boolean;
 
   constructor(
@@ -109,7 +109,7 @@ export class MaterialTable {
     this.section.reserve(entries.length * MATERIAL_STRIDE);
     this.isOpacityChanged = false;
     for (const entry of entries) {
-      if (entry?.hasAlpha) this.writeOpacity(entry, anchor);
+      if (entry?.hasAlpha || (entry?.isScenery && isShaded)) this.writeOpacity(entry, anchor);
       if (entry && (isShaded || entry.hasAlpha)) this.write(entry);
     }
     this.round++;

@@ -39,6 +39,8 @@ export enum GroupFlags {
   Glowing = 4096,
   /** Only where its emissive texture says so. */
   GlowMap = 8192,
+  /** A shadow catcher. Only the path tracer's camera rays meet it. */
+  Catches = 32768,
 }
 
 /** Above the flags is the tag of a mesh that its shader may displace, or 0. */

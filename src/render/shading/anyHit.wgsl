@@ -48,8 +48,12 @@ fn rtMayBeBulb(found: RtFound, group: RtGroup) -> bool {
   return rtIsFront(found) || found.t > (1.0 - RT_LAMP_FRACTION) * rtFilter.ray.tMax;
 }
 
-fn rtIsCaster(groupIndex: u32, group: RtGroup, casterSet: u32) -> bool {
-  let blocksLight = (group.flags & RT_GROUP_BLOCKS_LIGHT) != 0u;
+// Added to a caster set, it lets rays meet shadow catchers too. Caster sets are numbered below it.
+const RT_WITH_CATCHERS: u32 = RT_GROUP_CATCHES;
+
+fn rtIsCaster(groupIndex: u32, group: RtGroup, seen: u32) -> bool {
+  let casterSet = seen & (RT_WITH_CATCHERS - 1u);
+  let blocksLight = (group.flags & (RT_GROUP_BLOCKS_LIGHT | (seen & RT_WITH_CATCHERS))) != 0u;
   if (casterSet == RT_ALL_CASTERS || !blocksLight) {
     return blocksLight;
   }

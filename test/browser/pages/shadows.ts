@@ -4,6 +4,7 @@ import { Engine } from "@babylonjs/core/Engines/engine.js";
 import "@babylonjs/core/Engines/WebGPU/Extensions/index.js";
 import { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
+import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
 import { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.js";
@@ -15,6 +16,7 @@ import { Scene } from "@babylonjs/core/scene.js";
 import { MaterialLinker } from "../../../src/render/composite/materialLinker.js";
 import { MaterialPlugin } from "../../../src/render/composite/materialPlugin.js";
 import { EnableRayTracing, RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../../src/pure.js";
+import { createRow, drawBothWays, drawWithBounce, readRow, RECEIVERS } from "../../effects/receivers.js";
 import { createAreaLight, MATERIALS } from "../../effects/shadowMaterials.js";
 
 const SIZE = 64;
@@ -43,18 +45,24 @@ async function createStage(engine, materialName, lightName) {
   return { scene, light };
 }
 
-/** The red at a point that the box shades, and at one that it does not. */
-async function drawAndRead(scene) {
+async function draw(scene) {
   const engine = scene.getEngine();
   await scene.whenReadyAsync();
   engine.beginFrame();
   scene.render();
   engine.endFrame();
-  const context = createCanvas().getContext("2d", { willReadFrequently: true });
-  context.drawImage(engine.getRenderingCanvas(), 0, 0);
+  const canvas = engine.getRenderingCanvas();
+  const context = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+  context.drawImage(canvas, 0, 0);
+  return context.getImageData(0, 0, canvas.width, canvas.height);
+}
+
+/** The red at a point that the box shades, and at one that it does not. */
+async function drawAndRead(scene) {
+  const { data } = await draw(scene);
   return [new Vector3(1, 0, 0), new Vector3(1, 0, -2.4)].map((point) => {
     const { x, y } = Vector3.TransformCoordinates(point, scene.getTransformMatrix());
-    return context.getImageData(((1 + x) * SIZE) / 2, ((1 - y) * SIZE) / 2, 1, 1).data[0];
+    return data[4 * (Math.floor(((1 - y) * SIZE) / 2) * SIZE + Math.floor(((1 + x) * SIZE) / 2))];
   });
 }
 
@@ -89,4 +97,19 @@ window.injectGlsl = async (materialName, pass) => {
   plugin.dispose();
   scene.dispose();
   return values;
+};
+
+/** On WebGL2. `weighed` has the catchers under a sun and a hemispheric light that give them as much light each. */
+window.drawReceivers = async () => {
+  const engine = new Engine(createCanvas());
+  const both = await drawBothWays(engine, Object.keys(RECEIVERS), draw);
+  const bounced = await drawWithBounce(engine, draw);
+  const catchers = ["shadowOnly", "groundShadowOnly"];
+  const { scene, sun } = await createRow(engine, catchers);
+  new HemisphericLight("sky", Vector3.Up(), scene).intensity = Math.SQRT1_2;
+  new RayTracedShadowGenerator(sun);
+  new RayTracedAmbientOcclusion(scene, { radius: 0.1 });
+  const weighed = readRow(await draw(scene), catchers);
+  engine.dispose();
+  return { ...both, bounced, weighed };
 };

@@ -1,0 +1,104 @@
+// Adds shadow catchers to what tracePaths.wgsl has traced, with the same camera rays. A catcher covers its pixel by the
+// share of its light that is lost. That is a ratio of two sums, so that it is exact wherever all or none of it is.
+
+import "../../render/shading/path.wgsl";
+import "./turn.wgsl";
+
+struct Caught {
+  // The luminance that is blocked, times the catcher's opacity, and that which would arrive.
+  lost: f32,
+  unshadowed: f32,
+  // The samples that met a catcher with nothing behind it, and with a mesh.
+  overBackdrop: f32,
+  overMesh: f32,
+  // The shadow's, in gamma space.
+  color: u32,
+}
+
+var<storage, read> sums: array<vec4f>;
+var<storage, read_write> caught: array<Caught>;
+// As `sums`, with the catchers.
+var<storage, read_write> composed: array<vec4f>;
+
+fn opacityAt(found: RtFound) -> f32 {
+  var group = rtGroup(rtGroupOf(found));
+  group.flags |= RT_GROUP_BLENDED;
+  group.visibility = 1.0;
+  return rtOpacity(group, rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true), 1.0);
+}
+
+// The light that is blocked and all of it, on a matte surface: by one ray toward a light, and one by the cosine.
+fn sampleLight(hit: RtHit, sample: u32, seed: u32) -> vec2f {
+  let bsdf = rtLambert(hit.normal, vec3f(1.0));
+  let sources = RT_FROM_LIGHTS | RT_FROM_SKY;
+  let direct = rtChooseLight(hit, bsdf, sources, sources, rtSobol2(sample, seed + 16u), rtSobol2(sample, seed + 8u).x, 0u, 1u);
+  let direction = rtCosineDirection(hit.normal, rtSobol2(sample, seed + 24u));
+  var path = rtStartPath(RayDescriptor(hit.position, 0.0, direction, RT_FAR));
+  path.pdf = dot(direction, hit.normal) / RT_PI;
+  path.group = hit.group;
+  var ray = direct.ray;
+  var light = direct.light;
+  var sum = vec2f();
+  for (var i = 0u; i < 2u; i++) {
+    light = max(rtFinite(light), vec3f());
+    if (rtMax3(light) > 0.0) {
+      rtIsLightRay = i == 0u && !direct.isSky;
+      let shadow = rtTraceShadow(ray, RT_ALL_CASTERS);
+      sum += vec2f(rtLuminance(light * (1.0 - shadow.transmittance * shadow.tint)), rtLuminance(light));
+    }
+    ray = path.ray;
+    light = rtEscaped(path);
+  }
+  return sum;
+}
+
+fn catchPixel(pixel: vec2u, before: Caught) -> Caught {
+  let seed = rtSeed(pixel, 0u);
+  rtHasWholeSun = true;
+  var sum = before;
+  for (var sample = u32(turn.firstSample); sample < u32(turn.firstSample + turn.sampleCount); sample++) {
+    let ray = cameraRay(vec2f(pixel) + rtSobol2(sample, seed));
+    var catcher: RtFound;
+    var behind: RtFound;
+    // One loop, since compilers inline the traversal wherever it is called. The second ray is the path's own.
+    for (var i = 0u; i < 2u; i++) {
+      behind = rtTraceClosest(ray, rtHash(rtHash(seed) + sample), u32(turn.seen) | select(0u, RT_WITH_CATCHERS, i == 0u), true);
+      if (i > 0u || behind.record == 0u || (rtGroup(rtGroupOf(behind)).flags & RT_GROUP_CATCHES) == 0u) {
+        break;
+      }
+      catcher = behind;
+    }
+    if (catcher.record == 0u) {
+      continue;
+    }
+    let hit = rtDescribeHit(catcher, ray.direction, true);
+    let light = sampleLight(hit, sample, rtHash(seed));
+    sum.lost += light.x * opacityAt(catcher);
+    sum.unshadowed += light.y;
+    sum.overBackdrop += f32(behind.record == 0u);
+    sum.overMesh += f32(behind.record != 0u);
+    sum.color = pack4x8unorm(vec4f(rtMaterial(hit.material).base, 0.0));
+  }
+  return sum;
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
+  let item = itemOf(id, groups);
+  if (!item.isDue) {
+    return;
+  }
+  var before: Caught;
+  if (turn.firstSample > 0.0) {
+    before = caught[item.index];
+  }
+  let sum = catchPixel(item.pixel, before);
+  caught[item.index] = sum;
+  let coverage = sum.lost / max(sum.unshadowed, 1e-30);
+  let paths = sums[item.index];
+  let color = pow(max(unpack4x8unorm(sum.color).rgb, vec3f(1e-20)), vec3f(2.2));
+  let meshes = paths.rgb * (1.0 - coverage * sum.overMesh / max(paths.a, 1.0));
+  let total = vec4f(meshes + color * (coverage * (sum.overBackdrop + sum.overMesh)), paths.a + coverage * sum.overBackdrop);
+  composed[item.index] = total;
+  show(item, total);
+}
