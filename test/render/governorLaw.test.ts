@@ -69,6 +69,13 @@ it("starts low, and reaches the whole budget within a quarter of a second where 
   expect([shareAt(log, 0), shareAt(log, -1)]).toEqual([1 / 64, 1]);
 });
 
+it("comes back up at once after a slowdown of the rays alone, though most of a frame is fixed", () => {
+  let frame = 0;
+  const shape = (share) => staircase(share) * (frame >= 300 && frame < 500 ? 10 : 1);
+  const log = simulate({ rest: 8, overhead: 1.2, rays: 5, shape, slowdown: (now) => ((frame = now), 1), frames: 620 });
+  expect([shareAt(log, 499) < 1 / 4, shareAt(log, -1)]).toEqual([true, 1]);
+});
+
 it.each([30, 120])("aims for a target of %i", (target) => {
   const log = simulate({ target, hertz: 144, rest: 2, overhead: 0, rays: 200, shape: linear }).slice(300);
   expect((meanOf(log, "gpu") * target) / 1000).toSatisfy((load) => load > 0.6 && load < 1);

@@ -221,11 +221,15 @@ export class GovernorLaw {
   private topLevel(now: Reading): number {
     const { ceiling } = this;
     if (!ceiling) return TOP_LEVEL;
-    const plainly = this.patience < MAX_PATIENCE ? 0.55 : 0.35;
+    const isEager = this.patience < MAX_PATIENCE;
+    const plainly = isEager ? 0.55 : 0.35;
     ceiling.latency ||= now.latency;
     // Where late notices hide the cost of frames, their latency still shows it.
     const isQuicker = now.latency < ceiling.latency - (1 - plainly) * this.allowed;
-    const hasRoom = !this.stretch && (isQuicker || now.load < plainly * ceiling.load);
+    // A large fixed cost keeps the load high, however cheap rays have become.
+    const fitsNextGrid = this.floor + 4 * (now.cost - this.floor) < AIM * this.allowed;
+    const areRaysCheaper = isEager && fitsNextGrid && now.latency < ceiling.latency - this.allowed / 10;
+    const hasRoom = !this.stretch && (isQuicker || areRaysCheaper || now.load < plainly * ceiling.load);
     if (ceiling.framesLeft > 0 && !hasRoom) return ceiling.level - 1;
     this.ceiling = null;
     return TOP_LEVEL;

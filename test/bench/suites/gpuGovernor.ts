@@ -1,4 +1,4 @@
-import { setImmediate as yieldOnce } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { EnableRayTracing, PathTracer, RayTracedGlobalIllumination, RayTracedReflections } from "../../../src/pure.js";
 import { EffectList } from "../../../src/render/frame/effectList.js";
 import { drawFrame } from "../../effects/lightingRig.js";
@@ -38,7 +38,7 @@ async function drawPaced(scene, frames, repeats) {
   let [due, lastDone] = [performance.now(), performance.now()];
   for (let frame = 0; frame < frames; frame++) {
     await log[frame - FRAMES_IN_FLIGHT]?.done;
-    while (performance.now() < due) await yieldOnce();
+    await sleep(Math.max(0, due - performance.now()));
     due = Math.max(due + PERIOD, performance.now());
     scene.activeCamera.rotation.y += 0.004 * Math.cos(frame / 30);
     const began = performance.now();
