@@ -43,6 +43,15 @@ it("draws them with an orthographic camera and reverse depth", async () => {
   await expectBabylonsSurfaces(stage);
 });
 
+it("draws them with logarithmic depth, among meshes that Babylon draws", async () => {
+  const stage = await createBowls(shared.engine, FACES.slice(0, 2));
+  for (const material of stage.scene.materials) material.useLogarithmicDepth = true;
+  stage.bowls[0].position.y = 0;
+  stage.bowls[0].onBeforeRenderObservable.add(() => {});
+  await stage.scene.whenReadyAsync();
+  await expectBabylonsSurfaces(stage, 1);
+});
+
 it.each([true, false])("culls as the engine says when its cullBackFaces is %s", async (value) => {
   const stage = await createBowls(shared.engine, FACES);
   shared.engine.cullBackFaces = value;

@@ -21,7 +21,7 @@ const opacity = new Opacity();
 function isDrawnPlainly(material: Material): boolean {
   return (
     !(material.fillMode || material.zOffset || material.zOffsetUnits || material.depthFunction) &&
-    !(material.disableDepthWrite || material.disableColorWrite || material.useLogarithmicDepth) &&
+    !(material.disableDepthWrite || material.disableColorWrite) &&
     !(material.stencil.enabled || material.useVertexPulling || isClipped(material) || hasOwnShaderCode(material)) &&
     (material.backFaceCulling || !material.separateCullingPass)
   );

@@ -4,7 +4,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { gpuTextureOf } from "../../babylon/gpuTextures.js";
 import { gpuDeviceOf } from "../../babylon/internals.js";
 import { destroyAfterFrame, frameEncoderOf, renderPassOf, samplingOf } from "../../babylon/webGpuFrame.js";
-import { UNIFORM_USAGE } from "../../device/gpu/webgpu.js";
+import { roundUp, UNIFORM_USAGE } from "../../device/gpu/webgpu.js";
 import { recordOf } from "../../shader/records.js";
 import type { Batch, Painter, Recording } from "./plainBatch.js";
 import { Bundle, BundleMerger } from "./plainGroups.js";
@@ -148,7 +148,7 @@ export class BundlePainter implements Painter {
   }
 
   private createUniforms(size: number): GPUBuffer {
-    return this.gpu.createBuffer({ label: LABEL, size, usage: UNIFORM_USAGE });
+    return this.gpu.createBuffer({ label: LABEL, size: roundUp(size, 16), usage: UNIFORM_USAGE });
   }
 
   private createGroup(index: number, resources: GPUBindingResource[]): GPUBindGroup {

@@ -65,6 +65,7 @@ export class Look {
     if (this.isPlain) {
       this.culling = !material.backFaceCulling ? Culling.None : cullsFronts(material) ? Culling.Front : Culling.Back;
       if (!material.backFaceCulling && isLitOnBothSides(material)) this.features |= Feature.TwoSided;
+      if (material.useLogarithmicDepth) this.features |= Feature.LogDepth;
       structure.addNumber(this.features);
       structure.addNumber(this.culling);
       structure.addNumber(material.sideOrientation ?? -1);

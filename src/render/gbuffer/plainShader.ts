@@ -17,6 +17,7 @@ export enum Feature {
   TwoSided = 256,
   /** It is a level of detail. */
   Approximate = 512,
+  LogDepth = 1024,
 }
 
 export const ANY_MAP = Feature.AlphaMap | Feature.NormalMap | Feature.RoughnessMap;
@@ -33,6 +34,7 @@ const CONSTANTS = {
   IS_STRETCHED: Feature.Stretched,
   IS_TWO_SIDED: Feature.TwoSided,
   IS_APPROXIMATE: Feature.Approximate,
+  HAS_LOG_DEPTH: Feature.LogDepth,
 };
 /** Each with its size and the features that need it. */
 const VARYINGS: [string, number, number][] = [
@@ -59,6 +61,7 @@ export function plainShaderOf(features: number): Shader {
 /** @param inputs The vertex attributes' names, each with its WGSL type, by location. */
 export function wgslEntryPoints(features: number, inputs: readonly [string, string][]): string {
   const varyings = varyingsOf(features);
+  const hasLogDepth = features & Feature.LogDepth;
   // Babylon's render targets have their first row at the bottom.
   return `struct Corner {
 @builtin(position) clip: vec4f,
@@ -69,10 +72,14 @@ ${linesOf(inputs, ([name]) => `${name}In = vec4f(${name});`)}
 let clip = placeCorner() * vec4f(1.0, -1.0, 1.0, 1.0);
 return Corner(clip, ${varyings.map(([name]) => `${name}Out`)});
 }
-@fragment fn fragmentMain(corner: Corner, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
+struct Fragment {
+@location(0) surface: vec4f,
+${hasLogDepth ? "@builtin(frag_depth) depth: f32," : ""}
+}
+@fragment fn fragmentMain(corner: Corner, @builtin(front_facing) isFront: bool) -> Fragment {
 ${linesOf(varyings, ([name]) => `${name}Out = corner.${name};`)}
 ${features & Feature.AlphaMap ? "if (isCutOut()) { discard; }" : ""}
-return findSurface(select(-1.0, 1.0, isFront));
+return Fragment(findSurface(select(-1.0, 1.0, isFront)), ${hasLogDepth ? "findLogDepth()" : ""});
 }`;
 }
 
@@ -97,12 +104,13 @@ ${linesOf(inputs, (name) => `${name}In = ${name};`)}
 gl_Position = placeCorner();
 ${linesOf(varyings, ([name]) => `${name}Across = ${name}Out;`)}
 }`,
-    fragmentSource: `${translate(["findSurface", "isCutOut"], [])}
+    fragmentSource: `${translate(["findSurface", "findLogDepth", "isCutOut"], [])}
 ${linesOf(varyings, ([name, size]) => `in vec${size} ${name}Across;`)}
 layout(location = 0) out vec4 glFragColor;
 void main() {
 ${linesOf(varyings, ([name]) => `${name}Out = ${name}Across;`)}
 glFragColor = findSurface(gl_FrontFacing ? 1.0 : -1.0);
+${features & Feature.LogDepth ? "gl_FragDepth = findLogDepth();" : ""}
 ${features & Feature.AlphaMap ? "if (isCutOut()) discard;" : ""}
 }`,
   };

@@ -4,7 +4,8 @@
 import "./fragment.wgsl";
 import "../composite/lobes.wgsl";
 
-extern HAS_NORMALS, HAS_TANGENTS, HAS_NORMAL_MAP, HAS_ROUGHNESS_MAP, IS_THIN, IS_SKINNED, IS_STRETCHED, IS_TWO_SIDED, IS_APPROXIMATE;
+extern HAS_NORMALS, HAS_TANGENTS, HAS_NORMAL_MAP, HAS_ROUGHNESS_MAP, HAS_LOG_DEPTH;
+extern IS_THIN, IS_SKINNED, IS_STRETCHED, IS_TWO_SIDED, IS_APPROXIMATE;
 
 struct Camera {
   view: mat4x4f,
@@ -13,6 +14,8 @@ struct Camera {
   // -1 in a left-handed scene.
   facing: f32,
   size: vec2f,
+  // Takes the logarithm of the far plane to a depth of 1.
+  logScale: f32,
 }
 
 struct Look {
@@ -102,6 +105,10 @@ fn turnNormal(axes: mat3x3f) -> vec3f {
   return cofactors * normalIn.xyz * sign(dot(unit[0], cofactors[0]));
 }
 
+fn project(fromEye: vec3f, w: f32) -> vec4f {
+  return rtCamera.projection * vec4f((rtCamera.view * vec4f(fromEye, 0.0)).xyz, w);
+}
+
 // Returns the corner in clip space.
 fn placeCorner() -> vec4f {
   let world = findWorld();
@@ -120,7 +127,15 @@ fn placeCorner() -> vec4f {
   }
   uvOut = uvIn.xy;
   shapeOut = vec4f(fromEye, dot(fromEye, normalOut));
-  return rtCamera.projection * vec4f((rtCamera.view * vec4f(fromEye, 0.0)).xyz, placed.w);
+  var clip = project(fromEye, placed.w);
+  if (HAS_LOG_DEPTH) {
+    clip.z = 2.0 * log2(max(1.0 + clip.w, 1e-6)) * rtCamera.logScale;
+  }
+  return clip;
+}
+
+fn findLogDepth() -> f32 {
+  return log2(1.0 + project(shapeOut.xyz, 1.0).w) * rtCamera.logScale;
 }
 
 fn mapUv(toU: vec4f, toV: vec4f) -> vec2f {

@@ -187,6 +187,7 @@ export class PlainSurfaces implements LookSource {
       eye: eye.subtract(this.places.origin).asArray(),
       facing: scene.useRightHandedSystem ? 1 : -1,
       size: [width, height],
+      logScale: 1 / Math.log2(this.camera.maxZ + 1),
     });
     this.painter.draw(sortFrontToBack(this.listed, eye), camera, target, isAlone);
     this.drawnInFrame = scene.getEngine().frameId;
