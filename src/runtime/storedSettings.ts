@@ -14,7 +14,13 @@ export interface StoredEffect {
   /** Present if a `RayTracedLighting` made it. */
   isAutomatic?: true;
   /** Shadows only. Every mesh casts but for `exceptions`, or none does but for them. */
-  shadows?: { light: NodeKey; castsByDefault: boolean; exceptions: NodeKey[] };
+  shadows?: {
+    light: NodeKey;
+    /** Among the lights of `light`, which is then a clustered container. */
+    member?: NodeKey;
+    castsByDefault: boolean;
+    exceptions: NodeKey[];
+  };
 }
 
 export interface StoredSettings {

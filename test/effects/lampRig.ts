@@ -1,4 +1,5 @@
 // Scenes with many lamps, and their direct light summed over every lamp in doubles.
+import { Ray } from "@babylonjs/core/Culling/ray.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import { SpotLight } from "@babylonjs/core/Lights/spotLight.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
@@ -49,4 +50,22 @@ export function sumLamps(lamps, point, normal, falloff, visibility = (_lamp) => 
     lamp.diffuse.asArray().forEach((value, k) => (sum[k] += light * value));
   }
   return sum;
+}
+
+/**
+ * The share of each colour of the lamps' diffuse light that arrives where a ray from the camera hits, by casts on the
+ * CPU. Null if it hits nothing. `shadowOf(lamp)` gives the share of a blocked lamp's light that is left.
+ */
+export function castShares(rt, ray, lamps, falloff, shadowOf = (_lamp) => 0) {
+  const hit = rt.castRay(ray);
+  if (!hit.hit) return null;
+  const normal = hit.getNormal(true, false);
+  if (normal.dot(ray.direction) > 0) normal.negateInPlace();
+  const origin = hit.pickedPoint.add(normal.scale(1e-4));
+  const visibility = (lamp) => {
+    const offset = lamp.position.subtract(origin);
+    return rt.castRay(new Ray(origin, offset.normalizeToNew(), offset.length())).hit ? shadowOf(lamp) : 1;
+  };
+  const [shadowed, whole] = [visibility, undefined].map((one) => sumLamps(lamps, origin, normal, falloff, one));
+  return { shadowed, whole, shares: shadowed.map((value, k) => (whole[k] > 0 ? value / whole[k] : 1)) };
 }

@@ -21,7 +21,8 @@ import { EffectList } from "../../src/render/frame/effectList.js";
 import { GBuffer } from "../../src/render/gbuffer/gBuffer.js";
 import { PlainSurfaces } from "../../src/render/gbuffer/plainSurfaces.js";
 
-function unpackNormal(packed) {
+function unpackNormal(signed) {
+  const packed = Math.max(signed, -1 - signed);
   const [x, y] = [packed & 0xfff, packed >> 12].map((bits) => bits / 2047 - 1);
   const z = 1 - Math.abs(x) - Math.abs(y);
   const unfold = (value) => value - (value >= 0 ? 1 : -1) * Math.max(-z, 0);
@@ -37,6 +38,7 @@ function isAlike([depth, face, normal, rest], other, isDetailed) {
     Math.abs(depth - other[0]) < 1e-3 &&
     isParallel(face, other[1]) &&
     isParallel(normal, other[2]) &&
+    (!isDetailed || (face < 0 === other[1] < 0 && normal < 0 === other[2] < 0)) &&
     (rest & 7) === (other[3] & 7) &&
     (!isDetailed || Math.abs(roughnessOf(rest) - roughnessOf(other[3])) <= 1) &&
     Math.abs(heightOf(rest) - heightOf(other[3])) < 1e-3 + 0.13 * heightOf(rest)

@@ -6,7 +6,7 @@ import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture
 import { hasOwnShaderCode } from "../displacement.js";
 import { isClipped } from "./faces.js";
 import { kindOf } from "./kind.js";
-import { isTranslucent } from "./materialDesc.js";
+import { Falloff, isTranslucent } from "./materialDesc.js";
 import { Channel, Opacity } from "./opacity.js";
 
 export enum SurfaceMap {
@@ -46,6 +46,7 @@ export class SurfaceDesc {
   roughnessChannel: Channel = Channel.Green;
   coatRoughness: number = 1;
   coatWeight: number = 0;
+  falloff: Falloff = Falloff.Physical;
   /** Scales the map's x and y. Babylon inverts them only on a mesh with no tangents. */
   normalScale: number = 1;
   invertsX: boolean = false;
@@ -56,7 +57,7 @@ export class SurfaceDesc {
 
   /**
    * Returns false if only the material's own shader knows.
-   * @param isDetailed Without it, normal maps and roughness are left out.
+   * @param isDetailed Without it, normal maps, roughness and the falloff are left out.
    */
   read(material: Material, isDetailed: boolean): boolean {
     const { maps } = this;
@@ -66,6 +67,8 @@ export class SurfaceDesc {
     this.cutOff = this.roughnessBias = this.coatWeight = 0;
     this.isTranslucent = isTranslucent(material);
     this.isStandard = kind === "standard";
+    const own = kind === "pbr" ? (material as PBRBaseMaterial)._lightFalloff + 1 : Falloff.Standard;
+    this.falloff = isDetailed ? own : Falloff.Physical;
     if (!isDrawnPlainly(material)) return false;
     if (kind === "catcher") return true;
     if (kind === "openPbr") return !(isDetailed || this.isTranslucent || material.needAlphaTesting());

@@ -4,6 +4,7 @@ import { AddParser } from "@babylonjs/core/Loading/Plugins/babylonFileParser.fun
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
+import { isContainer } from "../../babylon/clusteredLights.js";
 import { addSerializer } from "../../babylon/serializers.js";
 import { attempt, createFinder, loadSettings } from "../../runtime/loadOptions.js";
 import { COMPONENT_NAME } from "../../runtime/rayTracing.js";
@@ -19,9 +20,18 @@ interface LoadedNodes {
   mesh(key: NodeKey): AbstractMesh | undefined;
 }
 
+/** A container gets its lights only once the file has loaded. Until then they are the next that the scene was given. */
+function membersOf(container: Light): Light[] {
+  if (!isContainer(container)) return [];
+  if (container.lights.length > 0) return [...container.lights];
+  const later = container.getScene().lights.filter(({ uniqueId }) => uniqueId > container.uniqueId);
+  return later.sort((a, b) => a.uniqueId - b.uniqueId);
+}
+
 function createShadows({ settings, shadows }: StoredEffect, nodes: LoadedNodes): RayTracedShadowGenerator {
-  const light = shadows && nodes.light(shadows.light);
-  if (!light) return fail("shadows.light", "is not a light of the file");
+  const listed = shadows && nodes.light(shadows.light);
+  const light = listed && shadows.member ? createFinder(membersOf(listed))(shadows.member) : listed;
+  if (!shadows || !light) return fail("shadows.light", "is not a light of the file");
   const exceptions = shadows.exceptions.flatMap((key) => nodes.mesh(key) ?? []);
   const generator = new RayTracedShadowGenerator(light, settings);
   for (const mesh of exceptions) {

@@ -12,6 +12,14 @@ const INLINE_SHARE = 1 / 4;
 /** Leaves room for the number of rays in the same float. */
 const MAX_DARKNESS = 1 - 2 ** -16;
 
+export const NOTE_TRANSLUCENCY =
+  "#if defined(SS_TRANSLUCENCY) || defined(REFRACTED_LIGHTS)\nrtIsTranslucent = true;\n#endif";
+
+/** The rays that a fragment takes for a noisy light, if it can afford so many. */
+export function raysWithin(affordable: number): number {
+  return Math.min(Math.max(Math.floor(affordable), 1), MAX_RAYS);
+}
+
 /** One light's shadow as of this frame. */
 export interface InlineShadow {
   readonly generator: { readonly darkness: number; readonly rayBudget: number };
@@ -48,7 +56,7 @@ export function inlineCode(channels: readonly number[], target: MaterialTarget, 
     ].join("\n"),
     begin: [
       ...used.map((channel, i) => `rtShadowLights[${i}] = uniforms.rtShadow${channel};`),
-      "#if defined(SS_TRANSLUCENCY) || defined(REFRACTED_LIGHTS)\nrtIsTranslucent = true;\n#endif",
+      NOTE_TRANSLUCENCY,
       ...noteFalloff(target),
       `rtShadowFragment(uniforms.rtShadowOrigin.xyz, vec2u(fragmentInputs.position.xy), ${maxRays}u);`,
     ].join("\n"),
@@ -67,12 +75,17 @@ export class InlineBudget {
     this.pixels = 0;
   }
 
-  /** Counts a draw, and sets its lights. `share` is the governor's. */
-  bind(effect: Effect, mesh: Mesh, shadows: readonly InlineShadow[], share: number): void {
+  /** Counts a draw. Returns the rays that each of its fragments gets for one of a budget. `share` is the governor's. */
+  count(mesh: Mesh, share: number): number {
     if (drawsTriangles(mesh.material, mesh)) this.pixels += estimatePixels(mesh);
-    const raysPerBudget = (share * INLINE_SHARE) / Math.max(this.pixels, this.lastPixels, 1);
+    return (share * INLINE_SHARE) / Math.max(this.pixels, this.lastPixels, 1);
+  }
+
+  /** Counts a draw, and sets its lights. */
+  bind(effect: Effect, mesh: Mesh, shadows: readonly InlineShadow[], share: number): void {
+    const raysPerBudget = this.count(mesh, share);
     shadows.forEach(({ lightId, radius, casterSet, generator }, channel) => {
-      const soft = Math.min(Math.max(Math.floor(generator.rayBudget * raysPerBudget), 1), MAX_RAYS);
+      const soft = raysWithin(generator.rayBudget * raysPerBudget);
       const rays = lightId < 0 ? 0 : radius > 0 ? soft : 1;
       const darkness = Math.min(generator.darkness, MAX_DARKNESS);
       effect.setFloat4(`rtShadow${channel}`, lightId, radius, casterSet, rays + darkness);

@@ -2,13 +2,11 @@
 // RT_INLINE_COUNT lights are in `rtShadowLights`. Each has its id, radius and caster set, and then its number of rays plus
 // its darkness, which is below 1. All zeros is a light with no shadow.
 
-import "./shadowRay.wgsl";
+import "./fragmentSurface.wgsl";
 extern RT_INLINE_COUNT;
-extern rtPosition, rtNormal, rtFaceNormal, rtFromEye, rtHeight, rtSide;
 
 var<private> rtShadowLights: array<vec4f, RT_INLINE_COUNT>;
 var<private> rtShadowValues: array<vec3f, RT_INLINE_COUNT>;
-var<private> rtIsTranslucent: bool;
 // Whether the material gives no light beyond a lamp's range and cone.
 var<private> rtDoLampsEnd: bool;
 
@@ -18,16 +16,8 @@ fn rtIsOutOfReach(light: RtLight, position: vec3f) -> bool {
   return isBeyondRange || (light.kind == RT_LIGHT_SPOT && dot(offset, light.direction) < (light.coneCosine - 1e-3) * length(offset));
 }
 
-// `origin` is where the shader's world has its origin in the space of the TLAS.
 fn rtShadowFragment(origin: vec3f, pixel: vec2u, maxRays: u32) {
-  var surface: RtSurface;
-  surface.isTranslucent = rtIsTranslucent;
-  surface.position = rtPosition + origin;
-  surface.faceNormal = rtFaceNormal;
-  surface.normal = rtNormal;
-  surface.height = rtHeight;
-  surface.displacedSide = u32(rtSide);
-  surface.error = (length(rtPosition) + length(rtFromEye)) * RT_ROUNDING;
+  let surface = rtFragmentSurface(origin);
   let shift = rtLattice(pixel, 0u);
   var stack: RtStack;
   var search: RtSearch;

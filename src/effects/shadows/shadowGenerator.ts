@@ -1,13 +1,16 @@
+import type { ClusteredLightContainer } from "@babylonjs/core/Lights/Clustered/clusteredLightContainer.pure.js";
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import { LightConstants } from "@babylonjs/core/Lights/lightConstants.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { containerOf, isContainer } from "../../babylon/clusteredLights.js";
 import { fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
 import { slider, type EffectKind } from "../../render/frame/effectKind.js";
+import type { TechniqueLoader } from "../../render/frame/technique.js";
 import { keyMeshes, savedAmong, type SceneFile } from "../../runtime/saveOptions.js";
-import { keyNodes, type StoredEffect } from "../../runtime/storedSettings.js";
+import { keyNodes, type NodeKey, type StoredEffect } from "../../runtime/storedSettings.js";
 
 /** Options of `RayTracedShadowGenerator`. Each is also a property. */
 export interface RayTracedShadowOptions {
@@ -18,7 +21,7 @@ export interface RayTracedShadowOptions {
    * light. 0 makes any light's shadows hard. By default it is `light.radius`, or an area light's rectangle.
    */
   radius?: number | null;
-  /** Rays for each pixel and frame of a soft shadow, up to 64. Default 1. */
+  /** Rays for each pixel and frame of a soft shadow or a container, up to 64. Default 1. */
   samples?: number;
   /** Default 4,200,000: one for each pixel up to 2560 by 1600. */
   rayBudget?: number;
@@ -26,8 +29,8 @@ export interface RayTracedShadowOptions {
 
 const DEFAULT_BUDGET = 4_200_000;
 const MAX_SAMPLES = 64;
-/** What `light.radius` is until it is set. */
-const POINT_RADIUS = 1e-5;
+/** @internal What `light.radius` is until it is set. */
+export const POINT_RADIUS = 1e-5;
 
 const generators = new WeakMap<Light, RayTracedShadowGenerator>();
 const KIND: EffectKind = {
@@ -39,6 +42,22 @@ const KIND: EffectKind = {
   },
   loadTechnique: async (runner) => new (await import("./shadowTechnique.js")).ShadowTechnique(runner),
 };
+const loadClustered: TechniqueLoader = async (runner) =>
+  new (await import("./clusterTechnique.js")).ClusterTechnique(runner);
+
+function clusterOf(light: Light): ClusteredLightContainer | null {
+  return isContainer(light) ? light : containerOf(light);
+}
+
+/** The technique follows the light into and out of containers. */
+function kindFor(light: Light): EffectKind {
+  return {
+    ...KIND,
+    get loadTechnique() {
+      return clusterOf(light) ? loadClustered : KIND.loadTechnique;
+    },
+  };
+}
 
 /** @internal */
 export function canShadow(light: Light): boolean {
@@ -47,19 +66,24 @@ export function canShadow(light: Light): boolean {
     LightConstants.LIGHTTYPEID_POINTLIGHT,
     LightConstants.LIGHTTYPEID_SPOTLIGHT,
     LightConstants.LIGHTTYPEID_RECT_AREALIGHT,
+    LightConstants.LIGHTTYPEID_CLUSTERED_CONTAINER,
   ];
   return kinds.includes(light?.getTypeID?.());
 }
 
 function checkLight(light: Light): Scene {
-  if (!canShadow(light)) fail("light", "must be a directional, point, spot or rectangular area light");
+  if (!canShadow(light))
+    fail("light", "must be a directional, point, spot or rectangular area light, or a ClusteredLightContainer");
   if (light.isDisposed()) fail("light", "has been disposed");
   if (RayTracedShadowGenerator.Of(light)?.isAutomatic) RayTracedShadowGenerator.Of(light)!.dispose();
   if (RayTracedShadowGenerator.Of(light)) fail("light", `"${light.name}" already has a RayTracedShadowGenerator`);
   return light.getScene();
 }
 
-/** Shadows of one light on every mesh that has `receiveShadows`. There is no bias and no map size to set. */
+/**
+ * Shadows of one light, or of all the lights in a `ClusteredLightContainer`, on every mesh that has `receiveShadows`.
+ * There is no bias and no map size to set.
+ */
 export class RayTracedShadowGenerator extends RayTracedEffect {
   /** @internal Counts edits of the casters. While it is 0, every mesh casts. */
   casterVersion: number = 0;
@@ -75,7 +99,7 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
     readonly light: Light,
     options: RayTracedShadowOptions = {},
   ) {
-    super(checkLight(light), KIND, DEFAULT_BUDGET);
+    super(checkLight(light), kindFor(light), DEFAULT_BUDGET);
     checkRange("darkness", options.darkness ?? 0, 0, 1);
     this.start(options, light);
     generators.set(light, this);
@@ -89,11 +113,28 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
   /** @internal */
   override toStored(stored: StoredEffect, file: SceneFile): StoredEffect | null {
     const { scene, doOthersCast } = this;
-    const light = keyNodes(savedAmong(scene.lights, file.lights)).find(([node]) => node === this.light)?.[1];
+    const keyIn = (lights: Light[], light: Light): NodeKey | undefined =>
+      keyNodes(lights).find(([node]) => node === light)?.[1];
+    const container = containerOf(this.light);
+    const light = keyIn(savedAmong(scene.lights, file.lights), container ?? this.light);
+    const saved = container?.lights.filter(({ doNotSerialize }) => !doNotSerialize);
+    const member = saved && keyIn(saved, this.light);
+    if (!light || (container && !member)) return null;
     const exceptions = keyMeshes(scene, file).flatMap(([mesh, key]) =>
       this.isShadowCaster(mesh) === doOthersCast ? [] : [key],
     );
-    return light ? { ...stored, shadows: { light, castsByDefault: doOthersCast, exceptions } } : null;
+    return { ...stored, shadows: { light, ...(member && { member }), castsByDefault: doOthersCast, exceptions } };
+  }
+
+  /** @internal The container that its light is, or is in. */
+  override get group(): ClusteredLightContainer | null {
+    return clusterOf(this.light);
+  }
+
+  /** @internal Whether the switches of the scene and the light leave it a shadow. */
+  get isCasting(): boolean {
+    const { scene } = this;
+    return scene.shadowsEnabled && scene.lightsEnabled && this.light.shadowEnabled && this.darkness < 1;
   }
 
   /** A light's generator, if it has one. */
@@ -119,7 +160,7 @@ export class RayTracedShadowGenerator extends RayTracedEffect {
     this.values.radius = value === null ? null : checkRange("radius", value, 0);
   }
 
-  /** Rays for each pixel and frame of a soft shadow. */
+  /** Rays for each pixel and frame of a soft shadow, or of all a container's lights together. */
   get samples(): number {
     return this.values.samples;
   }

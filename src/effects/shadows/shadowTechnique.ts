@@ -6,7 +6,7 @@ import type { Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import { brightestOf, type MaterialCode, type MaterialTarget } from "../../render/composite/materialCode.js";
-import { ALL_CASTERS, type CasterSet } from "../../render/scene/casterSets.js";
+import { GeneratorCasters } from "./generatorCasters.js";
 import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
 import { InlineBudget, inlineCode } from "./inlineShadows.js";
 import traceShadows from "./traceShadows.wgsl";
@@ -33,7 +33,7 @@ function raysOf(shadow: Shadow | undefined): number {
 export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   override readonly readsMaterials = false;
   private shadows: Shadow[] = [];
-  private readonly casterSets = new Map<RayTracedShadowGenerator, { set: CasterSet; version: number }>();
+  private readonly casters = new GeneratorCasters();
   private lastState: string = "";
   private hasTint: boolean = this.runner.traced.hasTint;
   private hasChanged: boolean = true;
@@ -96,36 +96,23 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   override beforeUpdate(): void {
-    const { casterSets } = this;
-    for (const [generator, { set }] of casterSets) {
-      if (!this.effects.includes(generator) && casterSets.delete(generator)) set.dispose();
-    }
-    for (const generator of this.effects) {
-      const { casterVersion: version } = generator;
-      if (version === (casterSets.get(generator)?.version ?? 0)) continue;
-      const set =
-        casterSets.get(generator)?.set ??
-        this.runner.traced.tables.createCasterSet((mesh) => generator.isShadowCaster(mesh));
-      set.invalidate();
-      casterSets.set(generator, { set, version });
-    }
+    this.casters.update(this.effects, this.runner.traced.tables);
   }
 
   override beginFrame(): void {
     this.inline.beginFrame();
-    const { scene, traced } = this.runner;
+    const { traced } = this.runner;
     if (traced.hasTint !== this.hasTint) {
       this.hasTint = traced.hasTint;
       this.runner.rearrange();
     }
     this.shadows = this.effects.map((generator) => {
-      const { light, isSoft, darkness } = generator;
-      const isOn = scene.shadowsEnabled && scene.lightsEnabled && light.shadowEnabled && darkness < 1;
+      const { light, isSoft, isCasting } = generator;
       return {
         generator,
-        lightId: isOn ? traced.tables.lights.idOf(light) : -1,
+        lightId: isCasting ? traced.tables.lights.idOf(light) : -1,
         radius: isSoft ? (generator.radius ?? Math.max(light.radius, 1e-5)) : 0,
-        casterSet: this.casterSets.get(generator)?.set.index ?? ALL_CASTERS,
+        casterSet: this.casters.indexOf(generator),
       };
     });
     const state = `${traced.tables.version} ${this.shadows.map((s) => [s.generator.light.uniqueId, s.lightId, s.radius])}`;
@@ -152,7 +139,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   override dispose(): void {
-    for (const { set } of this.casterSets.values()) set.dispose();
+    this.casters.dispose();
   }
 
   private placeOf(index: number): { layer: number; channel: number } {

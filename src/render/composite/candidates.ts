@@ -1,7 +1,7 @@
 import { isGeneric } from "../../babylon/material/kind.js";
 import type { Language } from "../backend/backend.js";
 import { addsVarying, type Variant } from "./injection.js";
-import { mergeCode, type MaterialEffect, type MaterialTarget } from "./materialCode.js";
+import type { MaterialEffect, MaterialTarget } from "./materialCode.js";
 import type { MaterialLinker } from "./materialLinker.js";
 import type { Refusal } from "./variantCompiler.js";
 
@@ -55,8 +55,8 @@ export function* listCandidates(
       yield { ...common, variant: { ...shader, code: {} }, refusal: NEEDS_WGSL };
       continue;
     }
-    const codes = subset.map(({ code }) => linker.link(code, language));
-    const variant = { ...shader, code: mergeCode(codes) };
+    const codes = subset.map(({ code }) => code);
+    const variant = { ...shader, code: linker.linkAll(codes, language) };
     yield { ...common, variant };
     if (addsVarying(variant)) yield { ...common, variant: { ...variant, isLean: true } };
   }

@@ -1,5 +1,6 @@
 // Where effects' code goes in a shader, whatever the material. What it then does to the light is in lightTerms.ts.
 import { applyCatcherTerms, catcherDeclarations, catcherVectorsOf } from "./catcherTerms.js";
+import { NOTE_FALLOFF } from "./clusterTerms.js";
 import { CUSTOM_ANCHOR, CUSTOM_SIGNATURES } from "./customMaterials.js";
 import { DIALECTS, type Dialect } from "./dialects.js";
 import { applyLoopTerms, findLightLoops, normalInLoop, positionInLoop } from "./lightLoop.js";
@@ -78,7 +79,7 @@ function writeSurface({ family, surface }: Variant, dialect: Dialect, view: stri
   const depth = `rtCenterDepth(${view}, ${projection}, ${dialect.uniforms}rtSurfaceSize.xy)`;
   const flags = SurfaceFlag.Present | (surface!.isApproximate ? SurfaceFlag.Approximate : 0);
   const write = (roughness: string, more: number = 0): string =>
-    `${dialect.color} = rtPackSurface(${depth}, ${roughness}, ${flags | more}.0);`;
+    `${NOTE_FALLOFF}\n${dialect.color} = rtPackSurface(${depth}, ${roughness}, ${flags | more}.0);`;
   const either = (condition: string, roughness: string): string =>
     `#if ${condition}\n${write(roughness, SurfaceFlag.Translucent)}\n#else\n${write(roughness)}\n#endif`;
   const coated = (condition: string, { lobes, normal }: (typeof COATS)["pbr"]): string =>

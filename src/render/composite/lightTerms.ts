@@ -1,6 +1,7 @@
 // What effects' values do to the light in each family of materials. The statements are both WGSL and GLSL.
 // Babylon's own terms for the sky are only ever scaled by the share that arrives, so where nothing blocks, the picture
 // is Babylon's. Bounced and reflected light is added beside them, through the same factors.
+import { scaleCluster } from "./clusterTerms.js";
 import type { Dialect } from "./dialects.js";
 import type { Variant } from "./injection.js";
 import type { MaterialCode } from "./materialCode.js";
@@ -82,7 +83,7 @@ function scaleLights(shader: ShaderText, code: MaterialCode, dialect: Dialect): 
       `shadow *= rtVisibility${slot};`,
       applyTint(code, slot, dialect),
     );
-    shader.insertBefore("aggShadow+=shadow;", scale, at);
+    shader.insertBefore("aggShadow+=shadow;", scaleCluster(code, slot, dialect) ?? scale, at);
   });
 }
 

@@ -48,6 +48,8 @@ export interface MaterialCode {
   lightVisibility?: readonly (string | undefined)[];
   /** By slot, a vec3 expression for a light that may be tinted. `lightVisibility` is then its brightest channel. */
   lightColor?: readonly (string | undefined)[];
+  /** By slot, a vec4 expression for a clustered container: see `clusterCode`. */
+  clusterShares?: readonly (string | undefined)[];
   /** An expression that scales ambient, hemispheric and environment light. */
   occlusion?: string;
   /** A vec4 expression: the share of the environment's diffuse light that arrives, and in alpha of its reflected light. */
@@ -75,6 +77,7 @@ export function brightestOf(color: string): string {
   return `max(${color}.r, max(${color}.g, ${color}.b))`;
 }
 
+export const BY_SLOT = ["lightVisibility", "lightColor", "clusterShares"] as const;
 const PARTS = ["declarations", "begin"] as const;
 
 /** Joins several techniques' code. Factors multiply; of two replacements the later wins. */
@@ -83,6 +86,9 @@ export function mergeCode(codes: readonly MaterialCode[]): MaterialCode {
   return codes.reduce((a, b) => {
     const merged = { ...a, ...b, occlusion: product(a.occlusion, b.occlusion) };
     for (const part of PARTS) merged[part] = `${a[part] ?? ""}\n${b[part] ?? ""}`;
+    for (const slots of BY_SLOT) {
+      if (a[slots]) merged[slots] = a[slots].map((value, slot) => b[slots]?.[slot] ?? value);
+    }
     for (const list of ["samplers", "uniforms"] as const) merged[list] = [...(a[list] ?? []), ...(b[list] ?? [])];
     for (const need of ["readsSignals", "readsShape", "tracesRays"] as const) merged[need] = a[need] || b[need];
     return merged;

@@ -1,12 +1,17 @@
-import type { MaterialCode } from "./materialCode.js";
-import { link, sourceOf, type ShaderModule } from "../../shader/module.js";
+import { BY_SLOT, mergeCode, type MaterialCode } from "./materialCode.js";
+import { link, sourceOf, wgsl, type ShaderModule } from "../../shader/module.js";
 import type { Language } from "../backend/backend.js";
 import { Module } from "../../shader/glsl/module.js";
 
 /** What a material's shader has where an effect's code runs. */
 const SURROUNDINGS = ["rtPosition", "rtNormal", "rtFaceNormal", "rtFromEye", "viewDirectionW"]
   .map((name) => `var<extern> ${name}: vec3f;`)
-  .concat("var<extern> rtHeight: f32;", "var<extern> rtSide: f32;", "var<extern> gl_FragCoord: vec4f;")
+  .concat(
+    "var<extern> rtHeight: f32;",
+    "var<extern> rtSide: f32;",
+    "var<extern> rtFalloff: f32;",
+    "var<extern> gl_FragCoord: vec4f;",
+  )
   .join("\n");
 
 function fromBabylonDialect(code: string): string {
@@ -29,8 +34,7 @@ function translateForMaterial(code: MaterialCode, library: string): MaterialCode
   const statement = (line: string): string =>
     line.startsWith("#") ? line : module.read(`{${fromBabylonDialect(line)}}`).block();
   const translated = { ...code, begin: code.begin?.split("\n").map(statement).join("\n") };
-  if (code.lightVisibility) translated.lightVisibility = code.lightVisibility.map(expression);
-  if (code.lightColor) translated.lightColor = code.lightColor.map(expression);
+  for (const slots of BY_SLOT) if (code[slots]) translated[slots] = code[slots].map(expression);
   for (const part of ["occlusion", "environment", "irradiance", "radiance"] as const) {
     if (code[part]) translated[part] = expression(code[part]);
   }
@@ -57,9 +61,22 @@ function linkForMaterial({ module, ...code }: MaterialCode, language: Language, 
 /** Turns a technique's module into declarations in a material's language. Every mesh asks for the same few. */
 export class MaterialLinker {
   private readonly linked = new Map<ShaderModule, Map<string, MaterialCode>>();
+  private readonly unions: ShaderModule[] = [];
 
   /** @param externs The traced scene's. */
   constructor(readonly externs: ShaderModule) {}
+
+  /** Codes that trace are linked as one, since they share their functions and bindings. */
+  linkAll(codes: readonly MaterialCode[], language: Language): MaterialCode {
+    const tracing = codes.filter(({ tracesRays }) => tracesRays);
+    if (tracing.length < 2) return mergeCode(codes.map((code) => this.link(code, language)));
+    const imports = tracing.map(({ module }) => module!);
+    const isSame = (one: ShaderModule): boolean =>
+      one.imports.length === imports.length && imports.every((module, i) => module === one.imports[i]);
+    if (!this.unions.some(isSame)) this.unions.push({ ...wgsl(""), imports });
+    const joined = { ...mergeCode(tracing), module: this.unions.find(isSame) };
+    return this.linkAll([joined, ...codes.filter(({ tracesRays }) => !tracesRays)], language);
+  }
 
   link(code: MaterialCode, language: Language): MaterialCode {
     const { module, ...rest } = code;

@@ -33,6 +33,8 @@ export interface DenoiseOptions {
   intensity?: number;
   /** For a reflection: that of the grid on which mirrors are traced. Their pixels are left alone. */
   mirrorStride?: number;
+  /** Fills `input` once the history is reprojected, for rays that build on it. `common.wgsl` unpacks the guides. */
+  trace?(history: Record<"warped" | "guides" | "settings", object>): void;
 }
 
 export interface DenoiserHost {
@@ -114,6 +116,7 @@ export class Denoiser {
       };
       const motion = view.isStill ? null : this.host.motion.imageOf(view, grid);
       run(kernels.reproject, { ...shared, motion: motion ?? history }, { hasMotion: !!motion });
+      options.trace?.({ warped: shared.warped, guides: shared.guides, settings });
       run(kernels.accumulate, { ...shared, noisy: input }, {}, grid, 16);
       input = history;
       for (let i = 0; i < iterations; i++) {

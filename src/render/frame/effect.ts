@@ -71,6 +71,11 @@ export abstract class RayTracedEffect {
     this.budget = checkRange("rayBudget", value, 1);
   }
 
+  /** @internal What it is drawn together with. Techniques are given their effects again when this changes. */
+  get group(): object | null {
+    return null;
+  }
+
   /** Resolves once the next frame will show the effect, and rejects if it cannot run. Needs no render loop. */
   whenReadyAsync(): Promise<void> {
     return this.list.whenReadyAsync(this);

@@ -50,6 +50,7 @@ export class EffectRunner {
   private wasIdle: boolean = true;
   private isAboutToShade: boolean = false;
   private isStale: boolean = true;
+  private settled: { effect: RayTracedEffect; group: object | null }[] = [];
   private isDisposed: boolean = false;
   private frameId: number = -1;
   private engineFrameId: number = -1;
@@ -131,7 +132,7 @@ export class EffectRunner {
 
   isReady(): boolean {
     // Materials were checked before this, so a change of their code needs another round.
-    const wasStale = this.isStale;
+    const wasStale = this.needsSettling;
     this.settle();
     return this.plugin.swaps.isReady() && !wasStale && !this.loading && this.views.isReady();
   }
@@ -187,6 +188,10 @@ export class EffectRunner {
     this.governor.dispose();
     for (const observer of this.observers) observer.remove(true);
     setCameraStep(this.scene, null);
+  }
+
+  private get needsSettling(): boolean {
+    return this.isStale || this.settled.some(({ effect, group }) => effect.group !== group);
   }
 
   private get isShaded(): boolean {
@@ -257,8 +262,9 @@ export class EffectRunner {
 
   /** Brings the techniques in line with the effects, and starts to load those that are missing. */
   private settle(): void {
-    if (!this.isStale || this.isDisposed || isContextLost(this.scene)) return;
+    if (!this.needsSettling || this.isDisposed || isContextLost(this.scene)) return;
     this.isStale = false;
+    this.settled = [...this.effects].map((effect) => ({ effect, group: effect.group }));
     const groups = this.groupEffects();
     for (const [loader, technique] of this.techniques) {
       if (groups.has(loader)) continue;

@@ -7,6 +7,8 @@ var<private> rtHeight: f32;
 var<private> rtFromEye: vec3f;
 // As `rtDisplacedSide`.
 var<private> rtSide: f32;
+// The material's `Falloff`. Zero counts as physical.
+var<private> rtFalloff: f32;
 
 // The triangle's normal is on the viewer's side, unless the surface is shaded as its other side.
 fn rtReadFace(facing: f32) {
@@ -48,8 +50,10 @@ fn rtCenterDepth(view: mat4x4f, projection: mat4x4f, size: vec2f) -> f32 {
 }
 
 // The last number has three flags, seven bits of roughness, eight of the height's logarithm and six of `rtSide`.
+// The first normal is negative under the glTF falloff, and the second under the standard one.
 fn rtPackSurface(depth: f32, roughness: f32, flags: f32) -> vec4f {
   let height = clamp(ceil((log2(max(rtHeight, 1e-12)) + 26.0) * 6.0), 0.0, 255.0);
   let rest = flags + 8.0 * round(clamp(roughness, 0.0, 1.0) * 127.0) + 1024.0 * height + 262144.0 * rtSide;
-  return vec4f(depth, rtPackNormal(rtFaceNormal), rtPackNormal(rtNormal), rest);
+  let normals = vec2f(rtPackNormal(rtFaceNormal), rtPackNormal(rtNormal));
+  return vec4f(depth, select(normals, -1.0 - normals, vec2f(rtFalloff) == vec2f(2.0, 3.0)), rest);
 }

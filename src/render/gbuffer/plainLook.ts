@@ -107,6 +107,7 @@ export class Look {
     values.addNumber(desc.roughnessBias);
     values.addNumber(desc.coatRoughness);
     values.addNumber(desc.coatWeight);
+    values.addNumber(desc.falloff);
     values.addNumber(desc.normalScale);
     values.addNumber(+desc.invertsX + 2 * +desc.invertsY + 4 * +desc.isTranslucent + 8 * desc.roughnessChannel);
   }
@@ -116,7 +117,7 @@ export class Look {
     const isMapped = !!maps[SurfaceMap.Roughness];
     const flags = PRESENT | (desc.isTranslucent ? TRANSLUCENT : 0);
     const lobes = [roughnessBias + (isMapped ? 0 : roughness), desc.coatRoughness, desc.coatWeight];
-    this.likeness = maps.some(Boolean) || desc.coatWeight || lobes[0] !== 1 ? NaN : flags;
+    this.likeness = maps.some(Boolean) || desc.coatWeight || lobes[0] !== 1 ? NaN : flags + 4 * desc.falloff;
     this.uniforms = pack(LOOK, {
       toMaps: maps.flatMap((texture) => {
         const m = texture?.getTextureMatrix().m;
@@ -128,6 +129,7 @@ export class Look {
       cutOff: desc.cutOff && desc.cutOff / desc.alpha,
       lobes,
       flags,
+      falloff: desc.falloff,
     });
   }
 }

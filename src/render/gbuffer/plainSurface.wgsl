@@ -29,6 +29,7 @@ struct Look {
   // As in lobes.wgsl. The map's share of the roughness is still to be added.
   lobes: vec3f,
   flags: f32,
+  falloff: f32,
 }
 
 var<uniform> rtCamera: Camera;
@@ -188,6 +189,7 @@ fn findSurface(side: f32) -> vec4f {
   lobes.x = saturate(lobes.x);
   // Babylon turns the coat's normal over twice on a back.
   rtNormal = select(rtNormal, normal, rtIsCoatTraced(lobes));
+  rtFalloff = rtLook.falloff;
   let depth = rtCenterDepth(rtCamera.view, rtCamera.projection, rtCamera.size);
   return rtPackSurface(depth, rtTracedRoughness(lobes), rtLook.flags + select(0.0, 4.0, IS_APPROXIMATE));
 }

@@ -76,7 +76,7 @@ fn rtUnproject(pixel: vec2u, depth: f32) -> vec3f {
 
 // What rtPackNormal has packed.
 fn rtUnpackSurfaceNormal(packed: f32) -> vec3f {
-  let bits = u32(packed);
+  let bits = u32(max(packed, -1.0 - packed));
   let folded = vec2f(vec2u(bits & 0xfffu, bits >> 12u)) / 2047.0 - 1.0;
   let z = 1.0 - abs(folded.x) - abs(folded.y);
   return normalize(vec3f(folded - select(vec2f(-1.0), vec2f(1.0), folded >= vec2f()) * max(-z, 0.0), z));
@@ -84,6 +84,11 @@ fn rtUnpackSurfaceNormal(packed: f32) -> vec3f {
 
 fn rtRoughnessOf(texel: vec4f) -> f32 {
   return f32((u32(texel.w) >> 3u) & 0x7fu) / 127.0;
+}
+
+// The material's `Falloff`, in a G-buffer that has roughness.
+fn rtFalloffOf(texel: vec4f) -> u32 {
+  return 1u + u32(texel.y < 0.0) + 2u * u32(texel.z < 0.0);
 }
 
 // Up to this roughness, a surface is traced as a perfect mirror.

@@ -14,7 +14,7 @@ const [KIND, FALLOFF, RECEIVERS, WIDTH, HEIGHT, CLUSTERED] = "kind falloff recei
 /** A refitted tree is built again once its nodes have grown by this much. */
 const MAX_GROWTH = 1.4;
 /** Every lamp counts for this much of its brightness in each channel, so that no channel's sum is zero. */
-const GREY = 1e-3;
+const GREY = 1e-4;
 const MIN_FLUX = 1e-20;
 
 /** What is summed up the tree. `Aim` is the flux of spots and rectangles times their mean direction. */

@@ -23,6 +23,8 @@ struct RtLampQuery {
   isFalloffFixed: bool,
   // The albedo that each channel of diffuse light, and specular light, is weighed by.
   weights: vec4f,
+  // Above 0 it evens the lamps' chances out: each is its importance to the power of one minus this.
+  tempering: f32,
   // The axis of the specular lobe, and GGX's alpha.
   mirror: vec3f,
   alpha: f32,
@@ -132,7 +134,8 @@ fn rtPickLamp(query: RtLampQuery, nodes: vec2u, u: f32) -> RtLampPick {
       }
       if (isReached) {
         let importance = rtLampImportance(query, node);
-        let rounded = bitcast<u32>(clamp(dot(importance, query.weights), 1e-30, 1e30)) & ~RT_CUT_NODE;
+        let plain = clamp(dot(importance, query.weights), 1e-30, 1e30);
+        let rounded = bitcast<u32>(select(plain, pow(plain, 1.0 - query.tempering), query.tempering > 0.0)) & ~RT_CUT_NODE;
         let weight = bitcast<f32>(rounded);
         var isKept = true;
         count = min(count + 1u, RT_MAX_CUT);
