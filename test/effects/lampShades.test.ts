@@ -7,8 +7,8 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { CreateSphere } from "@babylonjs/core/Meshes/Builders/sphereBuilder.js";
 import { expect, it } from "vitest";
-import { RayTracedShadowGenerator } from "../../src/pure.js";
-import { addBox, drawLinear, lambert, meanColor } from "./lightingRig.js";
+import { PathTracer, RayTracedShadowGenerator } from "../../src/pure.js";
+import { addBox, drawLinear, lambert, meanColor, traceTo } from "./lightingRig.js";
 import { useStage } from "./lightingStage.js";
 
 const { stage } = useStage();
@@ -69,4 +69,18 @@ it("lets a lamp out of its glowing bulb, while other glowing things cast shadows
     material.emissiveTexture = RawTexture.CreateRGBATexture(Uint8Array.of(level, level, level, 255), 1, 1, scene);
     expect(await arriving()).toEqual(closeTo(Array(3).fill(level / 255)));
   }
+});
+
+it("path traces a lamp through its bulb and a sheet of coloured glass", async () => {
+  const scene = stage({ width: 4, eye: [0, 0.5, -0.01], target: [0, 0, 0], fov: 0.05 });
+  addBox(scene, lambert(scene, 0.5), [0, -0.1, 0], [4, 0.2, 4]);
+  lamp(scene).intensity = 1000;
+  const bulb = CreateSphere("bulb", { diameter: 0.2, segments: 8 }, scene);
+  bulb.material = lambert(scene, 0.5, { emissiveColor: Color3.White() });
+  bulb.position.y = 3;
+  const { subSurface } = addSheet(scene, lambert(scene, [1, 0.5, 0.1])).material;
+  Object.assign(subSurface, { isRefractionEnabled: true, useAlbedoToTintRefraction: true, maximumThickness: 0 });
+  const open = (1000 * 0.5) / (9 * Math.PI);
+  const traced = meanColor(await traceTo(new PathTracer(scene, { maxBounces: 1 }), 64));
+  expect(traced.map((value) => value / open)).toEqual(closeTo([CLEAR, 0.5 * CLEAR, 0.1 * CLEAR]));
 });

@@ -88,6 +88,8 @@ struct RtDirect {
   ray: RayDescriptor,
   light: vec3f,
   isSky: bool,
+  // Toward a light that no other ray can find.
+  isLightRay: bool,
 }
 
 fn rtLampQueryOf(hit: RtHit, bsdf: RtBsdf) -> RtLampQuery {
@@ -117,7 +119,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
   let lights = listed + u32(lamp.probability > 0.0);
   let withEmitters = lights + u32((sources & RT_FROM_EMITTERS) != 0u && rtTables.emitterCount > 0u);
   let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasEnvironment != 0u && hit.environmentScale > 0.0);
-  var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f(), false);
+  var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f(), false, false);
   var total = 0.0;
   var left = lamp.u;
   for (var i = 0u; i < count; i++) {
@@ -143,7 +145,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
       let probability = weight / total;
       // The random number is rescaled to [0, 1) after each choice, and used again.
       if (left < probability || weight == total) {
-        chosen = RtDirect(RayDescriptor(hit.position, 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters);
+        chosen = RtDirect(RayDescriptor(hit.position, 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters, i < lights);
         left /= probability;
       } else {
         left = (left - probability) / (1.0 - probability);
@@ -182,7 +184,7 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
   var hemispheres = vec3f();
   var toHemispheres = RtDirect();
   if (isGamma) {
-    toHemispheres = RtDirect(rtHemisphereRay(hit, u, choice), rtOwnHemispheres(hit), false);
+    toHemispheres = RtDirect(rtHemisphereRay(hit, u, choice), rtOwnHemispheres(hit), false, false);
   }
   // All rays go through one loop, since compilers inline the traversal wherever it is called.
   for (var part = 0u; part < parts + select(0u, 2u, isGamma); part++) {
@@ -200,7 +202,10 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
     if (all(direct.light == vec3f())) {
       continue;
     }
-    let light = direct.light * rtTraceShadow(direct.ray, RT_ALL_CASTERS).transmittance;
+    rtIsLightRay = direct.isLightRay;
+    let shadow = rtTraceShadow(direct.ray, RT_ALL_CASTERS);
+    rtIsLightRay = false;
+    let light = direct.light * shadow.transmittance * shadow.tint;
     if (isTerm) {
       gammaSum += light;
     } else if (part > parts) {
