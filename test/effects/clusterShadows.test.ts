@@ -3,7 +3,7 @@ import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import "@babylonjs/core/Loading/Plugins/babylonFileLoader.js";
 import { AppendSceneAsync } from "@babylonjs/core/Loading/sceneLoader.js";
-import "@babylonjs/core/Materials/shaderMaterial.js";
+import "@babylonjs/core/Materials/colorCurves.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";

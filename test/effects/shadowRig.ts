@@ -4,13 +4,14 @@ import { Ray } from "@babylonjs/core/Culling/ray.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
-import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { afterAll, afterEach, beforeAll, beforeEach } from "vitest";
 import { EnableRayTracing } from "../../src/pure.js";
 import { pixelAt, savePng } from "../support/pictures.js";
+import { pixelRay } from "../support/pixelRay.js";
 import { createWebGpuEngine, renderPicture } from "../support/webgpuEngine.js";
 
 /** Set RAYTRACING_PICTURE_SCALE to test with larger pictures, and RAYTRACING_PICTURES to a folder to keep them. */
@@ -83,18 +84,7 @@ export function drawNow(scene, frames = 1) {
   return renderPicture(scene, { frames }).finally(() => (scene.whenReadyAsync = whenReadyAsync));
 }
 
-export function pixelRay(camera, x, y, { width, height }) {
-  const inverse = Matrix.Invert(camera.getProjectionMatrix());
-  const [near, far] = [0.25, 0.75].map((z) =>
-    Vector3.TransformCoordinates(new Vector3(((x + 0.5) / width) * 2 - 1, 1 - ((y + 0.5) / height) * 2, z), inverse),
-  );
-  const direction = far.subtract(near).normalize();
-  direction.scaleInPlace(Math.sign(direction.z) * (camera.getScene().useRightHandedSystem ? -1 : 1));
-  const world = camera.getWorldMatrix();
-  const start = near.subtract(direction.scale(near.z / direction.z));
-  const origin = Vector3.TransformNormal(start, world).addInPlace(camera.position);
-  return new Ray(origin, Vector3.TransformNormal(direction, world).normalize(), 1e9);
-}
+export { pixelRay };
 
 /**
  * Compares a hard shadow with rays cast on the CPU. Returns the share of the surfaces' pixels that agrees, the same
