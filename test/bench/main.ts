@@ -16,6 +16,7 @@ import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
 import { gpuGovernor } from "./suites/gpuGovernor.js";
 import { gpuFrames } from "./suites/gpuFrames.js";
+import { gpuLamps } from "./suites/gpuLamps.js";
 import { gpuLightingError, gpuPaths } from "./suites/gpuLighting.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
@@ -34,6 +35,7 @@ const suites = {
   "gpu-frames": gpuFrames,
   "gpu-paths": gpuPaths,
   "gpu-light-error": gpuLightingError,
+  "gpu-lamps": gpuLamps,
   "gpu-governor": gpuGovernor,
   "cpu-trace": cpuTrace,
   "cpu-build": cpuBuild,
