@@ -2,6 +2,7 @@
 import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { Engine } from "@babylonjs/core/Engines/engine.js";
+import { ClusteredLightContainer } from "@babylonjs/core/Lights/Clustered/clusteredLightContainer.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
@@ -49,6 +50,7 @@ window.collectShaders = async () => {
   await collect("shadows", new RayTracedShadowGenerator(sun));
   await collect("shadows, probes", new RayTracedGlobalIllumination(scene));
   await new RayTracedAmbientOcclusion(scene).whenReadyAsync();
+  await collect("all, lamps", new RayTracedShadowGenerator(new ClusteredLightContainer("lamps", [], scene)));
   for (const [name, { context, program }] of kernels) {
     shaders[`kernel: ${name}`] = context.gl.getShaderSource(program.shaders[1]);
   }

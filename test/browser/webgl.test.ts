@@ -95,6 +95,14 @@ it("gives WebGPU's soft shadows", async () => {
   expect(effectError(await runOnBoth("softShadows"), "soft")).toBeLessThan(0.05);
 });
 
+it("gives WebGPU's shadows of clustered lamps, on opaque and blended receivers", async () => {
+  const pair = await runOnBoth("lamps");
+  for (const part of ["shadowed", "blended"]) {
+    expect.soft(agreement(pair[0][part], pair[0].without), part).toBeLessThan(0.9);
+    expect.soft(effectError(pair, part), part).toBeLessThan(0.15);
+  }
+});
+
 it("gives WebGPU's occlusion, traced at half the resolution", async () => {
   expect(effectError(await runOnBoth("occlusion"), "occluded")).toBeLessThan(0.05);
 });

@@ -3,7 +3,6 @@ import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
 import "@babylonjs/core/Loading/Plugins/babylonFileLoader.js";
 import { AppendSceneAsync } from "@babylonjs/core/Loading/sceneLoader.js";
-import "@babylonjs/core/Materials/colorCurves.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
@@ -111,6 +110,20 @@ it("shadows each lamp's colour by its own generator or its container's, in and o
   expect(relativeError(await draw(scene), stock)).toBeLessThan(1e-3);
 });
 
+it("shadows the light that Babylon's tiles add beyond a lamp's range, under the physical falloff", async () => {
+  const { scene } = divided((scene) => lambert(scene, 0.8));
+  const lamps = addPair(scene).map((lamp) => Object.assign(lamp, { diffuse: Color3.White(), range: 4 }));
+  lamps[1].position.x = 1;
+  const container = new ClusteredLightContainer("lamps", lamps, scene);
+  lamps[1].intensity = 0;
+  const part = [0.2, 0.35, 0.3, 0.65];
+  const alone = meanColor(await draw(scene), part);
+  lamps[1].intensity = 4;
+  expect(meanColor(await draw(scene), part)[0]).toBeGreaterThan(1.3 * alone[0]);
+  new RayTracedShadowGenerator(container, { samples: 8 });
+  expect(meanColor(await draw(scene, 12), part)).toEqual(within(alone, 0.1));
+});
+
 it("keeps a highlight whose lamp is seen, where most of the diffuse light is blocked", async () => {
   const { scene } = divided((scene) => metal(scene, 0.3));
   const seen = new PointLight("seen", new Vector3(-3.5, 3, 0), scene);
@@ -146,7 +159,9 @@ it("saves the generators of a container and of a lamp in it", async () => {
   RegisterRayTracingLoader();
 
   const loaded = new Scene(shared.engine);
-  await AppendSceneAsync(`data:${JSON.stringify(SceneSerializer.Serialize(scene))}`, loaded, {
+  // The container's own material has a texture, which Node cannot load.
+  const file = { ...SceneSerializer.Serialize(scene), materials: [] };
+  await AppendSceneAsync(`data:${JSON.stringify(file)}`, loaded, {
     pluginExtension: ".babylon",
   });
   const [copy] = loaded.lights;

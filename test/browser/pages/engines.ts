@@ -3,6 +3,7 @@ import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { Engine } from "@babylonjs/core/Engines/engine.js";
 import "@babylonjs/core/Engines/WebGPU/Extensions/index.js";
 import { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.js";
+import { ClusteredLightContainer } from "@babylonjs/core/Lights/Clustered/clusteredLightContainer.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
@@ -18,6 +19,7 @@ import "@babylonjs/core/Meshes/thinInstanceMesh.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import * as plugin from "../../../src/pure.js";
 import { addEnvironment, lambert } from "../../effects/props.js";
+import { scatterLamps } from "../../effects/lampRig.js";
 import { EXPECTED_RECEIVERS, lineUp } from "../../effects/lineUp.js";
 import { watchSwaps } from "../../render/swapScenario.js";
 import { moveEverything } from "../../render/motionRig.js";
@@ -127,6 +129,19 @@ const cases = {
     const without = await draw(scene);
     generator.darkness = 0;
     return { without, soft: await draw(scene, 12) };
+  },
+
+  async lamps() {
+    const { scene, sun, ground, box } = createYard();
+    sun.dispose();
+    box.material = lambert(scene, 0.6);
+    const lamps = scatterLamps(scene, 20, [-4, 1.5, -4], [4, 3, 4], { intensity: 0.25, range: 8 });
+    const container = new ClusteredLightContainer("lamps", lamps, scene);
+    const without = await draw(scene);
+    new RayTracedShadowGenerator(container);
+    const shadowed = await draw(scene, 12);
+    ground.material.alpha = 0.999;
+    return { without, shadowed, blended: await draw(scene) };
   },
 
   async occlusion() {
