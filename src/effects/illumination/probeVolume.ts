@@ -62,7 +62,8 @@ export class ProbeVolume {
   readonly height: number;
   /** The most probes that a room can have. They follow the cascades' `probeCount`. */
   readonly roomCapacity: number;
-  private readonly rows: number;
+  /** Of probes, in each part of the texture. */
+  readonly rows: number;
   /** The room that the camera was in last. `serial` tells its probes from those of the rooms before. */
   private room: { grid: RoomGrid; serial: number; hasProbes: boolean; isCurrent: boolean } | null = null;
 

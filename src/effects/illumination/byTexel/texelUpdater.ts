@@ -5,11 +5,12 @@ import { ROW_QUADS } from "../../../shader/glsl/module.js";
 import { wgsl } from "../../../shader/module.js";
 import type { ProbeUpdater } from "../probePasses.js";
 import type { ProbeBatch } from "../probeSchedule.js";
-import { PROBES_PER_ROW, type ProbeVolume } from "../probeVolume.js";
+import { DEPTH_SIDE, LIGHT_SIDE, PROBES_PER_ROW, type ProbeVolume } from "../probeVolume.js";
 import lights from "./lights.wgsl";
 import maps from "./maps.wgsl";
 import rays from "./rays.wgsl";
 import records from "./records.wgsl";
+import { StaleRows } from "./staleRows.js";
 
 /** textures.wgsl lays them out. */
 const RECORD_QUADS = 8;
@@ -21,6 +22,8 @@ export class TexelUpdater implements ProbeUpdater {
   readonly kernels: Kernel[];
   /** A pass cannot read what it writes, so records and sums take turns. Rays have one image for each of their quads. */
   private readonly sets = new Map<string, Image[]>();
+
+  private stale = new StaleRows();
 
   constructor(private readonly scene: TracedScene) {
     const constants = wgsl(declareConstants("", { RECORD_QUADS, ROW_QUADS }));
@@ -39,13 +42,24 @@ export class TexelUpdater implements ProbeUpdater {
     const points = { pointOutput: pointQuads, secondPointOutput: secondPointQuads };
     trace.dispatch({ ...shared, ...points, quadOutput: rayQuads, secondOutput: unlit }, ALL);
     light.dispatch({ ...shared, pointQuads, secondPointQuads, secondRayQuads: unlit, quadOutput: secondRayQuads }, ALL);
-    record.dispatch({ ...shared, quadOutput: newRecords }, ALL);
-    blend.dispatch({ ...shared, recordQuads: newRecords, sumQuads: oldSums, quadOutput: newSums }, ALL);
+    const runs = this.stale.add(batch);
+    for (const [first, count] of runs) {
+      const scale = (RECORD_QUADS * PROBES_PER_ROW) / ROW_QUADS;
+      const start = Math.floor(first * scale);
+      record.dispatch({ ...shared, quadOutput: newRecords }, ALL, [start, Math.ceil((first + count) * scale) - start]);
+    }
+    const blending = { ...shared, recordQuads: newRecords, sumQuads: oldSums, quadOutput: newSums };
+    let above = 0;
+    for (const side of [DEPTH_SIDE, LIGHT_SIDE, 1]) {
+      for (const [first, count] of runs) blend.dispatch(blending, ALL, [above + first * side, count * side]);
+      above += side * volume.rows;
+    }
   }
 
   free(): void {
     for (const image of [...this.sets.values()].flat()) image.dispose();
     this.sets.clear();
+    this.stale = new StaleRows();
   }
 
   /** Each call reverses their order. */
