@@ -1,7 +1,6 @@
 // A small view in motion, a whole one at rest, and then no work at all.
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
-import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -79,18 +78,6 @@ describe("on a slow GPU", () => {
     };
     expect(differences(exact, coarse).filter((difference, pixel) => difference > 2 && !isRim(pixel))).toEqual([]);
     expect(brightnessAt(coarse, camera, SHADOWED)).toBe(0);
-  });
-
-  it("gives a screenshot the whole picture at once", async () => {
-    setShare(1 / 16);
-    const { scene, sun, camera } = createStage(shared.engine);
-    const generator = new RayTracedShadowGenerator(sun);
-    await renderPicture(scene);
-    camera.outputRenderTarget = new RenderTargetTexture("screenshot", 80, scene);
-    await drawNow(scene);
-    expect(viewOf(generator).width).toBe(80);
-    await drawNow(scene);
-    expect(viewOf(generator).width).toBe(40);
   });
 
   it.each([0, 0.1])("comes to rest at a fast one's picture, with a light of radius %d", async (radius) => {

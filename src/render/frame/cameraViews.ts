@@ -1,5 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import { submitPending } from "../../babylon/gpuTextures.js";
+import { isScreenshot } from "../../babylon/screenshots.js";
 import { CameraPose } from "../gbuffer/cameraPose.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
 import { cellsFor, planGrid } from "../gbuffer/grid.js";
@@ -33,12 +35,14 @@ export class CameraViews {
   readonly moving: View;
   private still: View | null = null;
   private readonly pose = new CameraPose();
-  private target: object | null | undefined;
   private state: string = "";
   private phase: "moving" | "drawing" | "refining" | "resting" = "moving";
   /** The still view's whole frames, and whether the one under way is its last. */
   private samples: number = 0;
   private isLastSample: boolean = false;
+  /** Those of either view since the runner's count of that name last changed. */
+  private freshSamples: number = 0;
+  private redrawCount: number = 0;
 
   constructor(
     private readonly runner: EffectRunner,
@@ -55,12 +59,7 @@ export class CameraViews {
   render(meshes: MeshList, size: Size): boolean {
     const { runner, moving, pose } = this;
     this.frameId = runner.scene.getFrameId();
-    const target = this.camera.outputRenderTarget;
-    // A screenshot lends the camera a target for one frame, and has no time to refine.
-    const isScreenshot = !!target && this.target !== undefined && target !== this.target;
-    if (isScreenshot) moving.share = 1;
-    else if (this.phase === "moving") moving.share = runner.governor.share;
-    this.target = target;
+    if (this.phase === "moving") moving.share = runner.governor.share;
     this.fit(moving, size);
     pose.read(this.camera);
     const state = `${runner.state} ${size.width} ${size.height}`;
@@ -68,7 +67,9 @@ export class CameraViews {
     this.state = state;
     if (hasChanged || this.isReplayed) this.wake();
     else this.stillFrames++;
+    this.followRedraws();
 
+    if (isScreenshot(this.camera.outputRenderTarget)) return this.traceAtOnce(meshes, size);
     if (this.phase === "moving" && this.stillFrames >= FRAMES_TO_STILL && !this.isWhole(size)) this.startStill(size);
     if (this.phase === "resting") return false;
     if (this.phase === "moving") this.traceMoving();
@@ -116,12 +117,40 @@ export class CameraViews {
     );
   }
 
+  /** A render target that keeps drawing is no reason to go back to the moving view, but the picture cannot rest. */
+  private followRedraws(): void {
+    const { redrawCount } = this.runner;
+    if (redrawCount === this.redrawCount) return;
+    this.redrawCount = redrawCount;
+    this.freshSamples = 0;
+    if (this.phase === "resting") this.phase = this.current.isStill ? "refining" : "moving";
+  }
+
+  /** For a frame that has no time to refine, unless that is done already. */
+  private traceAtOnce(meshes: MeshList, size: Size): boolean {
+    const { runner, moving } = this;
+    if (this.phase === "resting" || this.current.isStill) return false;
+    this.wake();
+    moving.share = 1;
+    this.fit(moving, size);
+    moving.gBuffer.list(meshes);
+    moving.draw();
+    for (let i = 0; i < Math.min(SAMPLES_TO_SHOW, runner.stillSamples); i++) {
+      runner.trace(moving, i === 0);
+      moving.previousPose.read(this.camera);
+      // One long submission could have the system reset the GPU.
+      if (runner.scene.getEngine().isWebGPU) submitPending(runner.scene);
+    }
+    return true;
+  }
+
   private traceMoving(): void {
     const { runner, moving } = this;
     runner.governor.noteWork(true);
     moving.draw();
     runner.trace(moving, true);
-    if (this.stillFrames >= FRAMES_TO_STILL && runner.isConverged(this.stillFrames)) this.phase = "resting";
+    const samples = Math.min(this.stillFrames, ++this.freshSamples);
+    if (this.stillFrames >= FRAMES_TO_STILL && runner.isConverged(samples)) this.phase = "resting";
   }
 
   private startStill(size: Size): void {
@@ -144,13 +173,13 @@ export class CameraViews {
     }
     this.phase = "refining";
     if (still.queue.isEmpty) {
-      this.isLastSample = runner.isConverged(this.samples + 1);
+      this.isLastSample = runner.isConverged(Math.min(this.samples + 1, ++this.freshSamples));
       runner.trace(still, this.samples === 0);
     }
     still.queue.run(runner.governor.restShare);
     if (!still.queue.isEmpty) return;
     if (++this.samples >= Math.min(SAMPLES_TO_SHOW, runner.stillSamples)) this.current = still;
-    if (!this.isLastSample) return;
+    if (!this.isLastSample || this.freshSamples === 0) return;
     this.phase = "resting";
     still.forget();
   }

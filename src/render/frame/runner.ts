@@ -107,6 +107,12 @@ export class EffectRunner {
     return Math.max(...this.active.map(({ stillSamples }) => stillSamples));
   }
 
+  /** Changes when a render target that rays see is drawn. Its texels may or may not be new. */
+  get redrawCount(): number {
+    const { sky, materials } = this.traced.tables;
+    return sky.revision + materials.tiles.drawCount;
+  }
+
   /** Whether a mesh must be in the G-buffer. */
   receives(mesh: AbstractMesh): boolean {
     for (const technique of this.active) if (technique.receives(mesh)) return true;

@@ -1,5 +1,6 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { isScreenshot } from "../../babylon/screenshots.js";
 import type { PassKind } from "../composite/materialPlugin.js";
 import { graphTasks } from "./graphPasses.js";
 import type { EffectRunner } from "./runner.js";
@@ -51,7 +52,8 @@ export class Views {
       (passId === passIdOf(camera) || passId === camera.renderPassId) && !isMultiview(camera);
     const cameras = [...this.scene.cameras, ...this.byCamera.keys()];
     // Pass 0 is for checks that run with no camera.
-    return passId === 0 || cameras.some(isOwn) ? "screen" : "other";
+    if (passId === 0 || cameras.some(isOwn)) return "screen";
+    return this.scene.textures.some((one) => isScreenshot(one) && one.renderPassId === passId) ? "screen" : "other";
   }
 
   /** Whether the G-buffers' shaders have compiled. */

@@ -4,7 +4,6 @@ import { readSteadyProjection } from "../../babylon/jitter.js";
 import type { RecordValues } from "../../shader/records.js";
 
 const flatProjection = new Matrix();
-const toPrevious = new Matrix();
 
 /** The share of the view's y that counts as depth under `projectionPlaneTilt`, so that clip w follows from depth alone. */
 export function tiltOf(projection: ArrayLike<number>): number {
@@ -29,6 +28,7 @@ export class CameraPose {
   private readonly fromScreen = new Matrix();
   /** `toScreen` without TAA's jitter. */
   private readonly steady = new Matrix();
+  private readonly toPrevious = new Matrix();
 
   read(camera: Camera): void {
     const { eye, toScreen } = this;
@@ -50,9 +50,9 @@ export class CameraPose {
     return this.steady.equals(other.steady) && this.eye.equals(other.eye);
   }
 
-  /** The camera's fields of `RtView`. They last until the next call. */
+  /** The camera's fields of `RtView`. They last until its next call, since queued passes read them later. */
   describe(previous: CameraPose, anchor: readonly number[], height: number): RecordValues {
-    const { eye, fromScreen } = this;
+    const { eye, fromScreen, toPrevious } = this;
     const v = this.view.m;
     const p = this.projection.m;
     const q = previous.projection.m;

@@ -3,7 +3,7 @@ import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
 import type { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { readyInternalOf, uploadCountOf } from "../../babylon/gpuTextures.js";
+import { drawCountOf, editCountOf, readyInternalOf } from "../../babylon/gpuTextures.js";
 import { kindOf } from "../../babylon/material/kind.js";
 import { luminance } from "./materialTable.js";
 
@@ -32,8 +32,9 @@ export class Sky {
   /** A rough measure of its light, for telling how much that has changed. Zero if there is none. */
   brightness: number = 0;
   version: number = 0;
-  /** Changes with the environment, and in every frame for a render target that keeps drawing. Its map must then be redrawn. */
+  /** Changes with the environment, and whenever a render target is drawn. Its map must then be redrawn. */
   revision: number = 0;
+  private drawCount: number = 0;
   private state: number[] = [];
   private hemisphereValues: string = "";
 
@@ -46,7 +47,8 @@ export class Sky {
   update(scene: Scene, hemispheres: readonly HemisphericLight[]): boolean {
     const texture = scene.texturesEnabled ? environmentOf(scene) : null;
     const cube = texture?.isCube ? readyInternalOf(texture) : null;
-    const { refreshRate = 0, currentRefreshId = 0 } = (texture ?? {}) as Partial<RenderTargetTexture>;
+    const { currentRefreshId = 0 } = (texture ?? {}) as Partial<RenderTargetTexture>;
+    const drawCount = cube ? drawCountOf(cube) : 0;
     let contents = 0;
     this.uniforms = NO_ENVIRONMENT;
     if (texture && cube) {
@@ -59,7 +61,7 @@ export class Sky {
       const toCube = NO_ENVIRONMENT.toCube.map((_, i) => m[i] * (signs[i % 4] ?? 0));
       const level = texture.level * scene.iblIntensity * scene.environmentIntensity;
       // A render target that is due to be drawn has -1, so the frame after it sees a change.
-      contents = currentRefreshId < 0 ? -1 : uploadCountOf(cube);
+      contents = currentRefreshId < 0 ? -1 : editCountOf(texture, cube);
       const diffuseLimit = texture.irradianceTexture ? 1e30 : MAX_IN_HARMONICS;
       this.uniforms = {
         toCube,
@@ -79,7 +81,8 @@ export class Sky {
     }
     const state = [...Object.values(this.uniforms).flat(), contents];
     const isChanged = cube !== this.cube || state.some((value, i) => !Object.is(value, this.state[i]));
-    if (isChanged || refreshRate > 0) this.revision++;
+    if (isChanged || drawCount !== this.drawCount) this.revision++;
+    this.drawCount = drawCount;
     if (!isChanged && hemisphereValues === this.hemisphereValues) return false;
     this.cube = cube;
     this.hemisphereValues = hemisphereValues;

@@ -1,6 +1,6 @@
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
-import { readyInternalOf, uploadCountOf } from "../../babylon/gpuTextures.js";
+import { drawCountOf, editCountOf, readyInternalOf } from "../../babylon/gpuTextures.js";
 
 const MAX_TILE = 1024;
 const MIN_TILE = 8;
@@ -18,7 +18,7 @@ export interface Tile {
   y: number;
   layer: number;
   size: number;
-  uploadCount: number;
+  editCount: number;
   usedAt: number;
 }
 
@@ -36,6 +36,9 @@ export class TextureTiles {
   /** Those whose texels must be copied; the atlas empties this. */
   readonly stale = new Set<Tile>();
   private readonly byDecoding = [new Map<InternalTexture, Tile>(), new Map<InternalTexture, Tile>()];
+  /** How often render targets among them had been drawn, as of the last `settle`. */
+  drawCount: number = 0;
+  private isEdited: boolean = false;
   private round: number = 1;
   private needsPacking: boolean = false;
 
@@ -52,22 +55,26 @@ export class TextureTiles {
     let tile = tiles.get(source);
     if (!tile) {
       const isLive = texture!.isRenderTarget;
-      tiles.set(source, (tile = { source, isGamma, isLive, x: 0, y: 0, layer: 0, size: 0, uploadCount: 0, usedAt: 0 }));
+      tiles.set(source, (tile = { source, isGamma, isLive, x: 0, y: 0, layer: 0, size: 0, editCount: 0, usedAt: 0 }));
       this.needsPacking = true;
     }
+    if (tile.usedAt === this.round) return tile;
+    const editCount = editCountOf(texture!, source);
+    this.isEdited ||= editCount !== tile.editCount;
+    if (tile.isLive || editCount !== tile.editCount) this.stale.add(tile);
+    tile.editCount = editCount;
     tile.usedAt = this.round;
     return tile;
   }
 
   /** Drops unused tiles and places new ones. Returns whether any texels or places have changed. */
   settle(): boolean {
-    let isChanged = false;
+    const { isEdited } = this;
+    this.isEdited = false;
+    this.drawCount = 0;
     for (const tiles of this.byDecoding) {
       for (const tile of tiles.values()) {
-        const uploadCount = uploadCountOf(tile.source);
-        isChanged ||= uploadCount !== tile.uploadCount;
-        if (tile.isLive || uploadCount !== tile.uploadCount) this.stale.add(tile);
-        tile.uploadCount = uploadCount;
+        if (tile.isLive) this.drawCount += drawCountOf(tile.source);
         if (tile.usedAt === this.round) continue;
         tiles.delete(tile.source);
         this.stale.delete(tile);
@@ -75,7 +82,7 @@ export class TextureTiles {
       }
     }
     this.round++;
-    if (!this.needsPacking) return isChanged;
+    if (!this.needsPacking) return isEdited;
     this.pack();
     this.needsPacking = false;
     return true;
