@@ -6,7 +6,7 @@ import "./shadowRay.wgsl";
 // How much a white specular lobe counts in the choice of a lamp, beside a white diffuse one.
 const RT_SPECULAR_WEIGHT: f32 = 0.25;
 // Where the brightest lamp is blocked, the faint ones are all that is seen.
-const RT_TEMPERING: f32 = 0.0;
+const RT_TEMPERING: f32 = 0.25;
 
 fn rtLampQueryAt(surface: RtSurface, falloff: u32) -> RtLampQuery {
   var query = RtLampQuery();

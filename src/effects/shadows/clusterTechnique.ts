@@ -36,6 +36,8 @@ function budgetOf({ generators }: Cluster): number {
 
 /** The shadows of clustered lamps. Each container has a layer: the shares of its diffuse and specular light that arrive. */
 export class ClusterTechnique extends Technique<RayTracedShadowGenerator> {
+  /** With its pick, a ray costs several times what one to a single light does. At rest there is time for that. */
+  override readonly movingPart = 1 / 3;
   private readonly kernel = this.runner.traced.createKernel("lamps", clusterTrace);
   private readonly casters = new GeneratorCasters();
   private readonly inline = new InlineBudget();
@@ -128,7 +130,7 @@ export class ClusterTechnique extends Technique<RayTracedShadowGenerator> {
     const { minZ, maxZ } = view.camera;
     for (const [i, one] of this.clusters.entries()) {
       const { container } = one;
-      const grid = view.grid(cellBudgets[i]);
+      const grid = view.grid(cellBudgets[i] * (view.isStill ? 1 : this.movingPart));
       const denoiser = (kept.byLayer[i] ??= new Denoiser(this.runner, view));
       const [samples, near] = [samplesOf(one), Math.max(minZ, 1e-6)];
       const cluster = {

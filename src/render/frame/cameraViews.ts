@@ -95,15 +95,20 @@ export class CameraViews {
   }
 
   /** That of the G-buffer, then those of the effects' grids. */
-  private stridesFor(size: Size, share: number): number[] {
-    const budgets = [G_BUFFER_BUDGET, ...this.runner.active.flatMap(({ cellBudgets }) => cellBudgets)];
-    return budgets.map((budget) => planGrid(size, cellsFor(size.width * size.height, budget, share)).stride);
+  private stridesFor(size: Size, share: number, isStill: boolean = false): number[] {
+    const own = this.runner.active.flatMap((one) =>
+      one.cellBudgets.map((cells) => cells * (isStill ? 1 : one.movingPart)),
+    );
+    return [G_BUFFER_BUDGET, ...own].map(
+      (budget) => planGrid(size, cellsFor(size.width * size.height, budget, share)).stride,
+    );
   }
 
   /** Whether the moving view is as fine as a still one would be. */
   private isWhole(size: Size): boolean {
     const { moving } = this;
-    const isSame = String(this.stridesFor(size, moving.share).slice(1)) === String(this.stridesFor(size, 1).slice(1));
+    const isSame =
+      String(this.stridesFor(size, moving.share).slice(1)) === String(this.stridesFor(size, 1, true).slice(1));
     return isSame && moving.width === size.width && moving.height === size.height;
   }
 

@@ -21,6 +21,9 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
   /** Whether its rays shade what they hit, which needs vertex attributes, textures, emitters and the sky. */
   readonly shadesHits: boolean = false;
 
+  /** The part of `cellBudgets` that it takes in a moving view. */
+  readonly movingPart: number = 1;
+
   constructor(protected readonly runner: EffectRunner) {}
 
   /** Layers of four channels. With none it needs no G-buffer. */

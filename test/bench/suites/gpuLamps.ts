@@ -63,6 +63,7 @@ export async function measureTimes(report, engine, options) {
     let frame = 0;
     const step = () => (turn(frame), move(frame++));
     const time = async () => {
+      frame = 0;
       await scene.whenReadyAsync();
       const script = await drawFrames(scene, FRAMES.warmUp, step);
       return { script, ...(await laptopTime(scene, FRAMES.timed, step)) };
