@@ -15,6 +15,8 @@ const [KIND, FALLOFF, RECEIVERS, WIDTH, HEIGHT, CLUSTERED] = "kind falloff recei
 const MAX_GROWTH = 1.4;
 /** Every lamp counts for this much of its brightness in each channel, so that no channel's sum is zero. */
 const GREY = 1e-4;
+/** The receivers of lamps that do not all have the same. */
+const MIXED = -1;
 const MIN_FLUX = 1e-20;
 
 /** What is summed up the tree. `Aim` is the flux of spots and rectangles times their mean direction. */
@@ -111,6 +113,7 @@ export class LampTree {
       const flags =
         (words[light + KIND] === LightKind.Rectangle ? Falloff.Physical | LampFlags.Fixed : words[light + FALLOFF]) |
         (words[light + CLUSTERED] ? LampFlags.Clustered : 0) |
+        (sums[node * Sum.Count + Sum.Receivers] === MIXED ? LampFlags.Mixed : 0) |
         (isLeaf && words[light + KIND] === LightKind.Spot ? LampFlags.Spot : 0);
       this.write(node, flags, flags & LampFlags.Spot ? 1 / spotShare(lights[light + CONE]) : 1);
       size += sums[node * Sum.Count + Sum.Radius];
@@ -163,7 +166,7 @@ export class LampTree {
     const aroundBoth = Math.max(share * apart + sums[a + Sum.Radius], (1 - share) * apart + sums[b + Sum.Radius]);
     sums[at + Sum.Radius] = Math.min(aroundBoth, Math.sqrt(toCorner));
     sums[at + Sum.Range] = Math.max(sums[a + Sum.Range], sums[b + Sum.Range]);
-    sums[at + Sum.Receivers] = sums[a + Sum.Receivers] === sums[b + Sum.Receivers] ? sums[a + Sum.Receivers] : 0;
+    sums[at + Sum.Receivers] = sums[a + Sum.Receivers] === sums[b + Sum.Receivers] ? sums[a + Sum.Receivers] : MIXED;
   }
 
   private write(node: number, flags: number, colorScale: number): void {
@@ -184,7 +187,7 @@ export class LampTree {
     section.setWord(at + fields.next.offset, this.next[node]);
     section.setWord(at + fields.flags.offset, flags);
     section.setWord(at + fields.light.offset, this.leaves[node]);
-    section.setWord(at + fields.receiverSet.offset, sums[from + Sum.Receivers]);
+    section.setWord(at + fields.receiverSet.offset, Math.max(sums[from + Sum.Receivers], 0));
   }
 }
 

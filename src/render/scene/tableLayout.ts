@@ -97,6 +97,8 @@ export enum LampFlags {
   Clustered = 8,
   /** A leaf that is a spot light. */
   Spot = 16,
+  /** Its lamps do not all reach the same meshes. */
+  Mixed = 32,
 }
 
 /** The thin instance is stored above the primitive, by this many bits. */

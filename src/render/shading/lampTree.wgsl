@@ -128,7 +128,9 @@ fn rtPickLamp(query: RtLampQuery, nodes: vec2u, u: f32) -> RtLampPick {
     while (index < end) {
       let node = rtLampNode(index);
       let isReached = rtIsReceiver(node.receiverSet, query.group);
-      if (isReached && node.next > index + 1u && distance(node.center, query.position) < RT_LAMP_NEARNESS * node.radius) {
+      let isNear = node.next > index + 1u && distance(node.center, query.position) < RT_LAMP_NEARNESS * node.radius;
+      // Only its children know how much of a mixed node's light is for this mesh.
+      if (isReached && (isNear || ((node.flags & RT_LAMP_MIXED) != 0u && query.group != RT_NO_GROUP))) {
         index++;
         continue;
       }
