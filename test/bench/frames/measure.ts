@@ -27,6 +27,15 @@ export async function drawFrames(scene, count, step) {
   return median(times.slice(count >> 1));
 }
 
+/** The median ms of JavaScript in a frame of each staged scene. They take turns, so a busy machine slows all alike. */
+export async function scriptTimes(stages, count) {
+  const times = stages.map(() => []);
+  for (let frame = 0; frame < count; frame++) {
+    for (const [i, { scene, step }] of stages.entries()) times[i].push(await drawFrames(scene, 1, step));
+  }
+  return times.map((all) => median(all.slice(count >> 1)));
+}
+
 /** The mean frame in ms of laptop time: in all, and by the name of each kind of pass. */
 export async function laptopTime(scene, count, step) {
   const gpu = scene.getEngine()._device;

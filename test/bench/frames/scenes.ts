@@ -1,4 +1,4 @@
-// Scenes as users have them, drawn on the canvas. Each has a sun, and `move(frame)` turns it and the camera.
+// Scenes as users have them, drawn on the canvas. Each has a sun, and `step()` turns it and the camera by one frame.
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
@@ -66,7 +66,8 @@ function stage(scene, eyeOf, { sky = null, hasFloor = false, animate = null } = 
     sun.direction.x = x + 200 * SUN_TURN * Math.sin(frame / 200);
     animate?.(frame);
   };
-  return { scene, sun, move, isAnimated: Boolean(animate) };
+  let frame = 0;
+  return { scene, sun, move, step: () => move(frame++), isAnimated: Boolean(animate) };
 }
 
 function file(name, eyeOf, options) {

@@ -1,4 +1,4 @@
-import { drawFrames, laptopTime } from "../frames/measure.js";
+import { drawFrames, laptopTime, scriptTimes } from "../frames/measure.js";
 import { FRAME_SCENES } from "../frames/scenes.js";
 import { SETUPS } from "../frames/setups.js";
 import { withEngine } from "../harness/engine.js";
@@ -18,23 +18,21 @@ const describe = ({ byPass }) =>
     .map(([name, ms]) => `${name} ${ms.toFixed(1)}`)
     .join(", ");
 
-async function timeScene(report, name, staged, frames) {
-  const { scene, move } = staged;
-  let frame = 0;
-  const step = () => move(frame++);
+async function timeScene(report, name, [staged, twin], frames) {
+  const { scene, step } = staged;
   const results = {};
   for (const [title, add] of Object.entries(SETUPS)) {
     const added = add(staged);
     const isTraced = added.some((one) => one.rayTracing);
     await scene.whenReadyAsync();
-    const script = await drawFrames(scene, frames.warmUp, step);
+    const [script, stockScript] = await scriptTimes([staged, twin], frames.warmUp);
     const moving = await laptopTime(scene, frames.timed, step);
-    results[title] = { script, ms: moving.total };
+    results[title] = { ms: moving.total };
     const { stock } = results;
     const row = (text, result) => report.row(`${name}: ${title}${text}`, () => result);
     await row("", { value: moving.total, unit: "ms", atMost: MAX_MS[name]?.[title], note: describe(moving) });
     const atMost = isTraced ? MAX_SCRIPT[name] : undefined;
-    await row(", JavaScript", { value: script / stock.script, unit: "x stock", atMost, note: `${format(script)} ms` });
+    await row(", JavaScript", { value: script / stockScript, unit: "x stock", atMost, note: `${format(script)} ms` });
     if (isTraced && !staged.isAnimated) {
       await drawFrames(scene, frames.toRest, () => {});
       const { total } = await laptopTime(scene, frames.timed, () => {});
@@ -54,9 +52,11 @@ export function gpuFrames(report, options) {
     report.table(`GPU: whole frames at ${width}x${height} in laptop time, with adapting off`);
     for (const name of options.select(...(options.small ? ["crowd"] : Object.keys(FRAME_SCENES)))) {
       await report.guard(name, async () => {
-        const staged = await FRAME_SCENES[name](engine, options);
-        await timeScene(report, name, staged, options.small ? FEW_FRAMES : FRAMES);
-        staged.scene.dispose();
+        // The second stays as it is, to time JavaScript against.
+        const stages = [await FRAME_SCENES[name](engine, options), await FRAME_SCENES[name](engine, options)];
+        await stages[1].scene.whenReadyAsync();
+        await timeScene(report, name, stages, options.small ? FEW_FRAMES : FRAMES);
+        for (const { scene } of stages) scene.dispose();
       });
     }
   };
