@@ -8,7 +8,12 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { expect, it } from "vitest";
-import { GetRayTracedEffects, RayTracedShadowGenerator, RegisterRayTracingLoader } from "../../src/pure.js";
+import {
+  GetRayTracedEffects,
+  RayTracedLighting,
+  RayTracedShadowGenerator,
+  RegisterRayTracingLoader,
+} from "../../src/pure.js";
 import { castShares, scatterLamps } from "./lampRig.js";
 import { addBox, drawLinear, lambert, meanColor, relativeError, shrink } from "./lightingRig.js";
 import { metal, useStage, within } from "./lightingStage.js";
@@ -110,6 +115,21 @@ it("shadows each lamp's colour by its own generator or its container's, in and o
   expect(relativeError(await draw(scene), stock)).toBeLessThan(1e-3);
 });
 
+it("keeps two containers apart, as a lamp goes from one to the other", async () => {
+  const { scene } = divided();
+  const [red, green] = addPair(scene);
+  const [first, second] = [[], [red, green]].map((lamps) => new ClusteredLightContainer("lamps", lamps, scene));
+  first.addLight(Object.assign(new PointLight("dark", Vector3.Up(), scene), { intensity: 0 }));
+  const stock = await draw(scene);
+  for (const container of [first, second]) new RayTracedShadowGenerator(container, { samples: 8 });
+  await draw(scene);
+  second.removeLight(red);
+  first.addLight(red);
+  const image = await draw(scene, 12);
+  expect(leaksOf(image, stock)).toEqual(near(0, 0));
+  expect(meanColor(image, LEFT)[0] / meanColor(stock, LEFT)[0]).toBeCloseTo(1, 1);
+});
+
 it("shadows the light that Babylon's tiles add beyond a lamp's range, under the physical falloff", async () => {
   const { scene } = divided((scene) => lambert(scene, 0.8));
   const lamps = addPair(scene).map((lamp) => Object.assign(lamp, { diffuse: Color3.White(), range: 4 }));
@@ -148,6 +168,25 @@ it("shadows a blended surface, beside a sun that has a generator too", async () 
   expect(leaksOf(image, stock)).toEqual(near(0, 0));
   expect(meanColor(image, LEFT)[0] / meanColor(stock, LEFT)[0]).toBeCloseTo(1, 1);
   expect([LEFT, RIGHT].map((part) => meanColor(image, part)[2] / meanColor(stock, part)[2])).toEqual(near(1, 0));
+});
+
+it("comes with RayTracedLighting, refines a whole picture at rest, and wakes when a lamp moves", async () => {
+  const { scene, floor } = divided();
+  const [red, green] = addPair(scene);
+  const container = new ClusteredLightContainer("lamps", [red, green], scene);
+  const stock = await draw(scene);
+  floor.receiveShadows = false;
+  new RayTracedLighting(scene, { globalIllumination: false, reflections: false });
+  const generator = RayTracedShadowGenerator.Of(container);
+  container["Ray-traced shadows: Ray budget"] = SIZE ** 2;
+  const views = () => generator.list.runner.views.byCamera.get(scene.activeCamera);
+  const image = await draw(scene, 16 + 2 + 128);
+  expect([generator.rayBudget, views().phase, views().current.isStill]).toEqual([SIZE ** 2, "resting", true]);
+  expect(errorOf(image, shade(stock, generator, [red, green], "standard"))).toBeLessThan(0.02);
+  red.position.x = 3;
+  const moved = await draw(scene, 12);
+  expect(meanColor(moved, LEFT)[0] / meanColor(moved, RIGHT)[0]).toBeLessThan(0.1);
+  expect(meanColor(moved, RIGHT)[0]).toBeGreaterThan(0.8 * meanColor(stock, LEFT)[0]);
 });
 
 it("saves the generators of a container and of a lamp in it", async () => {

@@ -57,14 +57,17 @@ export class LampTree {
     return this.next.length;
   }
 
-  /** @param trees The ids of each tree's lights, which are the indices of their records in `lights`. */
-  update(trees: readonly (readonly number[])[], lights: Float32Array): void {
+  /**
+   * Returns whether any node has changed.
+   * @param trees The ids of each tree's lights, which are the indices of their records in `lights`.
+   */
+  update(trees: readonly (readonly number[])[], lights: Float32Array, areLightsChanged: boolean): boolean {
     const { members } = this;
     const isSame =
       trees.length === members.length &&
       trees.every((ids, i) => ids.length === members[i].length && ids.every((id, k) => id === members[i][k]));
     this.members = trees;
-    if (!isSame || this.fit(lights) > MAX_GROWTH * this.builtSize) {
+    if (!isSame || (areLightsChanged && this.fit(lights) > MAX_GROWTH * this.builtSize)) {
       this.next = [];
       this.leaves = [];
       this.roots = [0, ...trees.map((ids) => this.split([...ids], 0, ids.length, lights))];
@@ -72,7 +75,7 @@ export class LampTree {
       this.section.reserve(WORDS * this.nodeCount);
       this.builtSize = this.fit(lights);
     }
-    this.section.upload();
+    return this.section.upload();
   }
 
   /** Halves the lamps' box along its longest side. Returns the node after the subtree. */

@@ -122,15 +122,9 @@ export class LightTable {
     active.reserve(this.ids.limit);
     listed.concat(others, hemispheres).forEach((light, i) => active.setWord(i, this.ids.get(light)));
     const isChanged = [section.upload(), active.upload()].includes(true);
-    const keys = [...this.trees.keys()].filter((key) => this.isSampled || typeof key === "object");
-    if (isChanged || keys.length !== this.treeKeys.length || keys.some((key, i) => key !== this.treeKeys[i])) {
-      this.treeKeys = keys;
-      this.tree.update(
-        keys.map((key) => this.trees.get(key)!),
-        section.floats,
-      );
-    }
-    return isChanged;
+    this.treeKeys = [...this.trees.keys()].filter((key) => this.isSampled || typeof key === "object");
+    const trees = this.treeKeys.map((key) => this.trees.get(key)!);
+    return this.tree.update(trees, section.floats, isChanged) || isChanged;
   }
 
   private add(
@@ -150,7 +144,13 @@ export class LightTable {
       return this.writeHemisphere(id * WORDS, light as HemisphericLight, receiverSet);
     }
     this.list.push(light);
-    this.write(id * WORDS, light as SpotLight & Pick<RectAreaLight, "width" | "height">, container, receiverSet, anchor);
+    this.write(
+      id * WORDS,
+      light as SpotLight & Pick<RectAreaLight, "width" | "height">,
+      container,
+      receiverSet,
+      anchor,
+    );
     if (kind === LightKind.Directional) return;
     const key = container ?? (kind === LightKind.Rectangle ? -1 : light.falloffType);
     if (!this.trees.has(key)) this.trees.set(key, []);
