@@ -2,12 +2,13 @@ import { ShadowGenerator } from "@babylonjs/core/Lights/Shadows/shadowGenerator.
 import "@babylonjs/core/Lights/Shadows/shadowGeneratorSceneComponent.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PointLight } from "@babylonjs/core/Lights/pointLight.js";
-import { AppendSceneAsync } from "@babylonjs/core/Loading/sceneLoader.js";
+import { AppendSceneAsync, LoadAssetContainerAsync } from "@babylonjs/core/Loading/sceneLoader.js";
 import "@babylonjs/core/Loading/Plugins/babylonFileLoader.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { SceneSerializer } from "@babylonjs/core/Misc/sceneSerializer.js";
 import { Scene } from "@babylonjs/core/scene.js";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import {
   GetRayTracedEffects,
   RayTracedGlobalIllumination,
@@ -89,4 +90,17 @@ it("is saved with the scene, with the settings of its effects, and shown in the 
   expect(RayTracedShadowGenerator.Of(loaded.lights[0]).darkness).toBe(0.25);
   lighting.dispose();
   expect(GetRayTracedEffects(loaded)).toEqual([]);
+});
+
+it("keeps its effects when a file with another lighting is loaded into a container", async () => {
+  RegisterRayTracingLoader();
+  const warn = vi.spyOn(Logger, "Warn").mockImplementation(() => {});
+  onTestFinished(() => warn.mockRestore());
+  const { scene } = emptyStage(shared.engine);
+  const lighting = new RayTracedLighting(scene);
+  const { effects } = lighting;
+  const file = `data:${JSON.stringify(SceneSerializer.Serialize(scene))}`;
+  await LoadAssetContainerAsync(file, scene, { pluginExtension: ".babylon" });
+  expect(warn).toHaveBeenCalledExactlyOnceWith(expect.stringMatching(/already has a RayTracedLighting/));
+  expect(effects.filter(({ isDisposed }) => isDisposed)).toHaveLength(0);
 });

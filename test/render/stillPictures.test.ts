@@ -1,5 +1,6 @@
 // What must reach a picture that is refined or at rest, and what must not.
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
+import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.js";
 import { Color4 } from "@babylonjs/core/Maths/math.color.js";
@@ -10,6 +11,7 @@ import { expect, it, onTestFinished, vi } from "vitest";
 import { RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../src/pure.js";
 import { Governor } from "../../src/render/frame/governor.js";
 import { EffectRunner } from "../../src/render/frame/runner.js";
+import { lambert } from "../effects/props.js";
 import { brightnessAt, createStage, drawNow, matte, SHADOWED, useEngine } from "../effects/shadowRig.js";
 import { renderPicture } from "../support/webgpuEngine.js";
 
@@ -100,4 +102,19 @@ it.each([0, 1])("follows a render target whose refresh rate is %d", async (refre
   stencil.clearColor.a = 0;
   if (refreshRate === 0) stencil.resetRefreshCounter();
   expect(brightnessAt(await drawNow(scene, 4), camera, SHADOWED)).toBeGreaterThan(0.5);
+});
+
+it("never gives a light another's shadow while coloured glass rearranges the layers", async () => {
+  const { scene, camera, sun, box } = createStage(shared.engine);
+  const other = new DirectionalLight("other", new Vector3(-1, -1, 0), scene);
+  for (const light of [sun, other]) new RayTracedShadowGenerator(Object.assign(light, { intensity: 0.5 }));
+  const green = ({ data, ...size }) => ({ ...size, data: data.subarray(1) });
+  const read = (picture) => [SHADOWED, [-3, 0, 0]].map((point) => brightnessAt(green(picture), camera, point));
+  const before = read(await renderPicture(scene));
+  // With a render loop, old shaders draw until there is time for new ones.
+  mockGetter(shared.engine, "activeRenderLoops", [() => {}]);
+  const glass = Object.assign(box.clone(), { material: lambert(scene, [1, 0, 0]) });
+  glass.position.z = 40;
+  Object.assign(glass.material.subSurface, { isRefractionEnabled: true, useAlbedoToTintRefraction: true });
+  for (let frame = 0; frame < 4; frame++) expect(read(await drawNow(scene))).toEqual(before);
 });

@@ -55,6 +55,8 @@ function restore(stored: StoredSettings, scene: Scene, container: AssetContainer
   const start = (): void => {
     const started: RayTracedEffect[] = (effects = []);
     for (const entry of stored.effects) {
+      // Without the lighting that made it, it would replace the scene's own, or be left with no owner.
+      if (entry?.isAutomatic && !started.some((effect) => effect instanceof effectClasses.RayTracedLighting)) continue;
       attempt(entry?.type, () => {
         checkEngine(scene.getEngine());
         const isEnabled = entry.settings.isEnabled !== false;

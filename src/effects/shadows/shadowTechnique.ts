@@ -44,6 +44,10 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
     return this.coloredCount + Math.ceil((this.effects.length - this.coloredCount) / 4);
   }
 
+  override get layout(): unknown[] {
+    return [this.hasTint, ...super.layout];
+  }
+
   override get cellBudgets(): number[] {
     return this.layers.map((layer) => Math.min(...layer.map((shadow) => shadow.generator.rayBudget / raysOf(shadow))));
   }

@@ -62,7 +62,7 @@ export class MaterialBindings {
 
   /** Call it when the effects have changed. Returns whether they have only been added to, which old shaders can ignore. */
   follow(): boolean {
-    const layout = this.host.active.map((technique) => [technique, technique.firstLayer, ...technique.effects]);
+    const layout = this.host.active.map((technique) => [technique, technique.firstLayer, ...technique.layout]);
     const isKept = this.layout.every((old) => layout.some((now) => old.every((part, i) => part === now[i])));
     this.layout = layout;
     if (!isKept) this.bindings = new WeakMap();

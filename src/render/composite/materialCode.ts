@@ -65,7 +65,7 @@ export interface MaterialCode {
 /** An effect, as far as materials know it. */
 export interface MaterialEffect {
   /** Its code may count on the order of these, and on where its signals start. */
-  readonly effects: readonly object[];
+  readonly layout: readonly unknown[];
   readonly firstLayer: number;
   /** What to add to one material's shader, or null if nothing. */
   materialCode(target: MaterialTarget): MaterialCode | null;

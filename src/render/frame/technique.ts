@@ -29,6 +29,11 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
   /** Layers of four channels. With none it needs no G-buffer. */
   abstract get layerCount(): number;
 
+  /** What the meaning of its layers depends on. Materials' old shaders stay right while this is only added to. */
+  get layout(): unknown[] {
+    return this.effects.flatMap((effect) => [effect, effect.group]);
+  }
+
   /** For each grid that it traces, the most cells that its ray budget affords. */
   get cellBudgets(): number[] {
     return [];
