@@ -1,5 +1,6 @@
 // How Babylon draws a mesh, where its public members do not say.
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { ThinHighlightLayer } from "@babylonjs/core/Layers/thinHighlightLayer.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
@@ -22,6 +23,15 @@ export function keepFrozenMeshDrawn(receiver: AbstractMesh): void {
   });
 }
 
+/** Those with which highlight layers set the stencil. */
+function countHighlightObservers({ uniqueId, _scene }: Mesh): number {
+  const lists = (_scene.effectLayers ?? []).flatMap((layer) => {
+    const { _meshes, _excludedMeshes } = layer["_thinEffectLayer"] as ThinHighlightLayer;
+    return layer.getEffectName() === "HighlightLayer" ? [_meshes, _excludedMeshes] : [];
+  });
+  return lists.filter((list) => list?.[uniqueId]).length;
+}
+
 /** Whether the app has a hand in the mesh's draw, which may then be anything. */
 export function hasOwnDrawCode(mesh: Mesh): boolean {
   const { _onBeforeRenderObservable, _onBeforeBindObservable, _onBeforeDrawObservable } = mesh["_internalMeshDataInfo"];
@@ -30,11 +40,16 @@ export function hasOwnDrawCode(mesh: Mesh): boolean {
     mesh.render !== Mesh.prototype.render ||
     mesh._draw !== Mesh.prototype._draw ||
     (!!_onBeforeRenderObservable && _onBeforeRenderObservable.observers.length > +thawed.has(mesh)) ||
-    !!(_onBeforeBindObservable?.hasObservers() || _onBeforeDrawObservable?.hasObservers()) ||
-    !!(manualUpdate || overridenInstanceCount || mesh.forcedInstanceCount || mesh.overrideRenderingFillMode) ||
-    mesh.ignoreCameraMaxZ ||
-    mesh._occlusionDataStorage?.occlusionType > 0
+    (!!_onBeforeBindObservable && _onBeforeBindObservable.observers.length > countHighlightObservers(mesh)) ||
+    !!(_onBeforeDrawObservable?.hasObservers() || manualUpdate || overridenInstanceCount || mesh.forcedInstanceCount)
   );
+}
+
+/** The settings with which Babylon draws a mesh in a way of its own, as one number. Most meshes have 0. */
+export function drawQuirksOf(mesh: Mesh): number {
+  const occlusion = mesh._occlusionDataStorage;
+  const query = occlusion?.occlusionType > 0 ? 1 + +occlusion.isOccluded : 0;
+  return query | (+mesh.ignoreCameraMaxZ << 2) | ((mesh.overrideRenderingFillMode ?? 0) << 3);
 }
 
 /** The shader that last drew the submesh in a pass, or null if it did not draw or may now get another. */

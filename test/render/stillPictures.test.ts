@@ -1,11 +1,13 @@
 // What must reach a picture that is refined or at rest, and what must not.
 import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
+import { HighlightLayer } from "@babylonjs/core/Layers/highlightLayer.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.js";
-import { Color4 } from "@babylonjs/core/Maths/math.color.js";
+import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Viewport } from "@babylonjs/core/Maths/math.viewport.js";
+import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { CreateScreenshotUsingRenderTarget } from "@babylonjs/core/Misc/screenshotTools.js";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../src/pure.js";
@@ -102,6 +104,18 @@ it.each([0, 1])("follows a render target whose refresh rate is %d", async (refre
   stencil.clearColor.a = 0;
   if (refreshRate === 0) stencil.resetRefreshCounter();
   expect(brightnessAt(await drawNow(scene, 4), camera, SHADOWED)).toBeGreaterThan(0.5);
+});
+
+it("rests beside a skybox, a billboard and a highlight", async () => {
+  const { scene, camera, sun, box } = slowStage(40);
+  box.receiveShadows = true;
+  const [sky, label, far] = [0, 1, 2].map(() => box.clone());
+  sky.infiniteDistance = far.ignoreCameraMaxZ = true;
+  label.billboardMode = Mesh.BILLBOARDMODE_ALL;
+  const highlight = new HighlightLayer("selection", scene);
+  highlight.addMesh(box, Color3.Red());
+  highlight.addExcludedMesh(label);
+  expect(brightnessAt(await drawToRest(new RayTracedShadowGenerator(sun)), camera, SHADOWED)).toBe(0);
 });
 
 it("never gives a light another's shadow while coloured glass rearranges the layers", async () => {

@@ -9,7 +9,7 @@ import { hasUnknownInputs } from "../../babylon/displacement.js";
 import { readyInternalOf, uploadCountOf } from "../../babylon/gpuTextures.js";
 import { CLIP_PLANES, cullsFronts, isClipped } from "../../babylon/material/faces.js";
 import { surfaceNumbersOf, surfaceTexturesOf } from "../../babylon/material/surfaceInputs.js";
-import { currentEffectOf, hasOwnDrawCode } from "../../babylon/meshDraws.js";
+import { currentEffectOf, drawQuirksOf, hasOwnDrawCode } from "../../babylon/meshDraws.js";
 import { writeCountOf } from "../../babylon/vertexData.js";
 import { skeletonOf } from "../../scene/deform.js";
 import type { SceneModel } from "../../scene/sceneModel.js";
@@ -45,6 +45,7 @@ export class DrawWatcher extends Trail {
     this.add(mesh.renderingGroupId);
     this.add(mesh.geometry?.getIndexBuffer());
     this.addNumber(mesh.visibility);
+    this.addNumber(drawQuirksOf(mesh));
     this.addNumber(mesh.hasThinInstances ? mesh.thinInstanceCount : 0);
     for (const attribute of Object.values(mesh.geometry?.getVertexBuffers() ?? {})) {
       this.add(attribute);

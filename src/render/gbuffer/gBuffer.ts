@@ -61,7 +61,8 @@ export class GBuffer {
     private readonly camera: Camera,
   ) {
     const { scene } = host;
-    this.changes = new ChangeCursor(host.rt.model.changes, Change.Placement);
+    // Matrices are compared by value, since Babylon computes those of skyboxes and billboards in every frame.
+    this.changes = new ChangeCursor(host.rt.model.changes, Change.Contents);
     const renderer = (this.renderer = new ObjectRenderer(NAME, scene));
     renderer.activeCamera = camera;
     renderer.renderParticles = renderer.enableOutlineRendering = false;

@@ -8,7 +8,7 @@ import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { catchesShadows } from "../../babylon/material/catcher.js";
 import { gpuTextureOf } from "../../babylon/gpuTextures.js";
 import { isFrontClockwise } from "../../babylon/material/faces.js";
-import { hasOwnDrawCode } from "../../babylon/meshDraws.js";
+import { drawQuirksOf, hasOwnDrawCode } from "../../babylon/meshDraws.js";
 import { updateSkeleton } from "../../babylon/skeletons.js";
 import { bufferOf, writeCountOf } from "../../babylon/vertexData.js";
 import { materialOf } from "../../scene/meshSource.js";
@@ -69,7 +69,13 @@ function settingsOf(mesh: Mesh): number {
   const { hasThinInstances } = mesh;
   const isSkinned = mesh.skeleton && mesh.useBones && mesh.computeBonesUsingShaders;
   const isPlain =
-    !(mesh.morphTargetManager || mesh.bakedVertexAnimationManager || mesh.renderingGroupId || hasOwnDrawCode(mesh)) &&
+    !(
+      mesh.morphTargetManager ||
+      mesh.bakedVertexAnimationManager ||
+      mesh.renderingGroupId ||
+      hasOwnDrawCode(mesh) ||
+      drawQuirksOf(mesh)
+    ) &&
     !(hasThinInstances && mesh.hasInstances) &&
     !(isSkinned && (mesh.numBoneInfluencers !== 4 || !mesh.skeleton!.isUsingTextureForMatrices));
   if (!isPlain || (mesh.isBlocked && mesh.billboardMode)) return Setting.NotPlain;
