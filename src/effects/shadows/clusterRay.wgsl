@@ -7,6 +7,8 @@ import "./shadowRay.wgsl";
 const RT_SPECULAR_WEIGHT: f32 = 0.25;
 // Where the brightest lamp is blocked, the faint ones are all that is seen.
 const RT_TEMPERING: f32 = 0.25;
+// The first estimate of all lamps' light is kept unless it is below this share of a better one.
+const RT_TOTAL_TRUST: f32 = 0.85;
 
 fn rtLampQueryAt(surface: RtSurface, falloff: u32) -> RtLampQuery {
   var query = RtLampQuery();
@@ -38,7 +40,9 @@ fn rtTraceLamp(surface: RtSurface, query: RtLampQuery, nodes: vec2u, u: vec2f, c
   let pick = rtPickLamp(query, nodes, u.x);
   let node = rtLampNode(pick.node);
   let light = rtLight(node.light);
-  let weight = rtLampImportance(query, node) / max(pick.probability * pick.total, vec4f(1e-36));
+  // The first total is the same for every lamp, and so adds no bias. Where it is far too low, a history would oscillate.
+  let total = max(pick.total, RT_TOTAL_TRUST * pick.refinedTotal);
+  let weight = pick.importance / max(pick.probability * total, vec4f(1e-36));
   var blocked = vec3f();
   if (light.shadowStrength > 0.0) {
     blocked = light.shadowStrength * (1.0 - rtShadowColor(surface, node.light, light.shadowRadius, light.casterSet, vec2f(pick.u, u.y), choice));

@@ -147,6 +147,7 @@ export class ClusterTechnique extends Technique<RayTracedShadowGenerator> {
         });
       denoiser.resolve(grid, this.firstLayer + i, {
         kind: "visibility",
+        isTinted: true,
         hasChanged,
         iterations: 3,
         noise: NOISE / samples,

@@ -23,6 +23,8 @@ var output: texture_storage_2d<rgba16float, write>;
 
 // A ray that weighed more than the frames of its history would overshoot.
 const MAX_WEIGHT: f32 = 32.0;
+// A heavier one would look like a change to the denoiser, while it looks for them.
+const MAX_CHANGING_WEIGHT: f32 = 4.0;
 // A still picture forgets its first, biased frames by this power of their number, for an eighth more variance.
 const STILL_GAIN: f32 = 1.5;
 
@@ -67,6 +69,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   let own = lit / whole;
   let count = unpackGuide(textureLoad(guides, id.xy, 0)).count;
   let history = select(own, saturate(textureLoad(warped, id.xy, 0)), count > 1.0);
+  let limit = select(MAX_WEIGHT, MAX_CHANGING_WEIGHT, settings.isChanging > 0.0);
   let gain = select(1.0, STILL_GAIN, settings.isCameraStill > settings.isChanging);
-  textureStore(output, id.xy, history + min(gain * whole / f32(cluster.samples), vec4f(min(count, MAX_WEIGHT))) * (own - history));
+  textureStore(output, id.xy, history + min(gain * whole / f32(cluster.samples), vec4f(min(count, limit))) * (own - history));
 }

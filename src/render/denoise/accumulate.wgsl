@@ -107,7 +107,7 @@ fn accumulate(id: vec3u, isUnsettled: bool) {
   if (guide.count > 0.0 && isUnsettled && (isChanging || worth == 0.0)) {
     let around = survey(center, guide);
     let free = freedom(id.xy);
-    var change = select(around.change, vec4f(1.0), worth == 0.0);
+    var change = select(linkTint(around.change), vec4f(1.0), worth == 0.0);
     let most = change * ceil(free);
     let largest = max(max(most.x, most.y), max(most.z, most.w));
     if (settings.isColor > 0.0) {

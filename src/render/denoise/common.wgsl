@@ -11,6 +11,8 @@ struct Settings {
   stride: f32,
   isColor: f32,
   isReflection: f32,
+  // Whether the first three channels of a visibility are one colour.
+  isTinted: f32,
   // About the radiance that a colour's alpha stands for.
   skyLevel: f32,
   // The variance of one frame's value, as a multiple of what `variance` assumes.
@@ -53,6 +55,11 @@ fn sameSurface(normal: vec3f, otherNormal: vec3f, offset: vec3f, tolerance: f32)
 fn variance(mean: vec4f) -> vec4f {
   let light = abs(mean.rgb) + abs(mean.a) * settings.skyLevel;
   return settings.noise * select(mean * saturate(1.0 - mean), vec4f(light * light, abs(mean.a)), settings.isColor > 0.0);
+}
+
+// A colour's channels are filtered alike, or noise in one would show as a speck of another hue.
+fn linkTint(amounts: vec4f) -> vec4f {
+  return select(amounts, vec4f(vec3f(max(amounts.r, max(amounts.g, amounts.b))), amounts.a), settings.isTinted > 0.0);
 }
 
 // How much of a cell's value may come from other cells and frames.

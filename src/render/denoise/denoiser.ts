@@ -27,6 +27,8 @@ export interface DenoiseOptions {
   noise?: number;
   /** For visibility: 1 in each channel that has no noise. */
   isExact?: readonly number[];
+  /** For visibility: whether the first three channels are one colour. */
+  isTinted?: boolean;
   /** For visibility: what 0 becomes in each channel. */
   darkest?: readonly number[];
   /** For a colour: scales the result and not the history, so that a change shows at once. Default 1. */
@@ -136,7 +138,9 @@ export class Denoiser {
   }
 
   /** The fields of `Settings` that all passes of this frame share. */
-  private settingsFor(grid: Grid, { kind, hasChanged, maxHistory, noise = 1, isExact = NONE }: DenoiseOptions): object {
+  private settingsFor(grid: Grid, options: DenoiseOptions): object {
+    const { kind, hasChanged, noise = 1, isExact = NONE, isTinted = false } = options;
+    let { maxHistory } = options;
     const { frame, pose, previousPose } = this.view;
     if (!this.hasHistory(grid)) this.dispose();
     this.lastFrame = frame;
@@ -149,6 +153,7 @@ export class Denoiser {
       isExact,
       stride: grid.stride,
       isColor: kind !== "visibility",
+      isTinted,
       isReflection: kind === "reflection",
       skyLevel: this.host.traced.tables.sky.brightness / 2,
       noise,

@@ -57,7 +57,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let share = a.weight / max(a.weight + b.weight, 1e-6);
     let value = mix(b.value, a.value, share);
     let noise = variance(0.5 * (abs(center) + abs(value))) * (residue(guide.count) + mix(b.residue, a.residue, share));
-    var distance = (value - center) * (value - center) / (REACH * noise + 1e-12);
+    var distance = linkTint((value - center) * (value - center) / (REACH * noise + 1e-12));
     if (settings.isColor > 0.0) {
       distance = vec4f(max(max(distance.r, distance.a), max(distance.g, distance.b)));
     }

@@ -112,7 +112,8 @@ fn rtLampQueryOf(hit: RtHit, bsdf: RtBsdf) -> RtLampQuery {
 fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f, choice: f32, part: u32, parts: u32) -> RtDirect {
   let first = part * rtTables.listedCount / parts;
   let listed = select(0u, (part + 1u) * rtTables.listedCount / parts - first, (sources & RT_FROM_LIGHTS) != 0u);
-  var lamp = RtLampPick(0u, 0.0, vec4f(), choice);
+  var lamp = RtLampPick();
+  lamp.u = choice;
   if ((possible & sources & RT_FROM_LIGHTS) != 0u && rtTables.lampNodeCount > 0u) {
     lamp = rtPickLamp(rtLampQueryOf(hit, bsdf), vec2u(0u, rtTables.lampNodeCount), (f32(part) + choice) / f32(parts));
   }

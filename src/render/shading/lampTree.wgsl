@@ -6,6 +6,8 @@ import "./lights.wgsl";
 
 // A node is opened from within this many of its radii.
 const RT_LAMP_NEARNESS: f32 = 1.25;
+// Of so few nodes, all are opened, so that each lamp is weighed exactly.
+const RT_FEW_NODES: u32 = 31u;
 const RT_MAX_CUT: u32 = 48u;
 // An entry of a cut holds its node in these bits, under the leading bits of its weight.
 const RT_CUT_NODE: u32 = 0x1ffffu;
@@ -106,17 +108,20 @@ struct RtLampPick {
   node: u32,
   // 0 if no lamp reaches the point's mesh.
   probability: f32,
-  // The importance of all lamps together.
+  importance: vec4f,
+  // That of all lamps together: by the first cut, and with the cuts on the way to the leaf in place of their nodes.
   total: vec4f,
+  refinedTotal: vec4f,
   // What is left of the random number, which is uniform again.
   u: f32,
 }
 
 // Picks from the trees whose nodes are from `nodes.x` up to `nodes.y`.
 fn rtPickLamp(query: RtLampQuery, nodes: vec2u, u: f32) -> RtLampPick {
-  var pick = RtLampPick(0u, 1.0, vec4f(), u);
+  var pick = RtLampPick(0u, 1.0, vec4f(), vec4f(), vec4f(), u);
   var cut: array<u32, RT_MAX_CUT>;
   var random = bitcast<u32>(u);
+  let isSmall = nodes.y - nodes.x <= RT_FEW_NODES;
   var index = nodes.x;
   var end = nodes.y;
   while (index < end) {
@@ -128,7 +133,7 @@ fn rtPickLamp(query: RtLampQuery, nodes: vec2u, u: f32) -> RtLampPick {
     while (index < end) {
       let node = rtLampNode(index);
       let isReached = rtIsReceiver(node.receiverSet, query.group);
-      let isNear = node.next > index + 1u && distance(node.center, query.position) < RT_LAMP_NEARNESS * node.radius;
+      let isNear = node.next > index + 1u && (isSmall || distance(node.center, query.position) < RT_LAMP_NEARNESS * node.radius);
       // Only its children know how much of a mixed node's light is for this mesh.
       if (isReached && (isNear || ((node.flags & RT_LAMP_MIXED) != 0u && query.group != RT_NO_GROUP))) {
         index++;
@@ -167,11 +172,14 @@ fn rtPickLamp(query: RtLampQuery, nodes: vec2u, u: f32) -> RtLampPick {
     }
     let chosen = bitcast<f32>(entry & ~RT_CUT_NODE);
     pick.total = select(pick.total, total, pick.total.a == 0.0);
+    pick.refinedTotal = max(pick.refinedTotal - pick.importance, vec4f()) + total;
     pick.node = entry & RT_CUT_NODE;
+    let picked = rtLampNode(pick.node);
+    pick.importance = rtLampImportance(query, picked);
     pick.probability *= chosen / sum;
     pick.u = min(left / select(chosen, reservoir, place + 1u == RT_MAX_CUT), 0.9999999);
     index = pick.node + 1u;
-    end = rtLampNode(pick.node).next;
+    end = picked.next;
   }
   return pick;
 }

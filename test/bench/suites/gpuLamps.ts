@@ -38,13 +38,9 @@ export async function measureErrors(report, engine, out, falloff, counts = COUNT
     const still = await drawLinear(scene, FRAMES.still);
     const percent = (title, value, atMost, note) =>
       report.row(`${name}: ${title}`, () => ({ value, unit: "%", atMost, note }));
-    const check = errorAgainstSums(exact, scene, lamps, falloff, ALBEDO, CHECKED_PIXELS);
-    await percent(
-      "the reference's pixels against sums in doubles",
-      check.error,
-      undefined,
-      `bias ${format(check.bias)}%`,
-    );
+    const { bias, error } = errorAgainstSums(exact, scene, lamps, falloff, ALBEDO, CHECKED_PIXELS);
+    const noise = `single pixels differ by ${format(error)}%`;
+    await percent("the path-traced reference's bias, against sums in doubles", Math.abs(bias), 2, noise);
     await percent("still", blockError(still, exact), 5, `${format(blockError(stock, exact))}% with no shadows`);
     await percent("camera and lamps moving", blockError(moving, exact), 10);
     const images = [stock, exact, moving, still].map((image) => shrink(image, Math.ceil(image.width / 960)));
