@@ -1,6 +1,7 @@
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { LightBlock } from "@babylonjs/core/Materials/Node/Blocks/Dual/lightBlock.pure.js";
+import type { InputBlock } from "@babylonjs/core/Materials/Node/Blocks/Input/inputBlock.pure.js";
 import type { PBRMetallicRoughnessBlock } from "@babylonjs/core/Materials/Node/Blocks/PBR/pbrMetallicRoughnessBlock.pure.js";
 import type { NodeMaterial } from "@babylonjs/core/Materials/Node/nodeMaterial.pure.js";
 import type { NodeMaterialBlock } from "@babylonjs/core/Materials/Node/nodeMaterialBlock.js";
@@ -34,4 +35,13 @@ export function nodeLightsOf(material: Material, all: Light[]): Light[] {
   const blocks = lightBlocksOf(material) as LightBlock[];
   if (blocks.length === 0 || blocks.some(({ light }) => !light)) return all;
   return blocks.sort((a, b) => a["_lightId"] - b["_lightId"]).map(({ light }) => light!);
+}
+
+/** The values of the inputs that the app or an animation sets. */
+export function nodeInputsOf(material: Material): number[] {
+  const inputs: InputBlock[] = (material as NodeMaterial)["_sharedData"]?.inputBlocks ?? [];
+  return inputs.flatMap((input) => {
+    const value = input.isUniform && !input.isSystemValue ? (input.valueCallback?.() ?? input.value) : null;
+    return typeof value === "number" ? value : Array.from<number>(value?.asArray?.() ?? []);
+  });
 }

@@ -19,6 +19,7 @@ it("shadows each kind of material, from each kind of light", async () => {
   const cases = [
     ...["standard", "pbr", "openPbr", "node", "shader", "background"].map((material) => [material, "directional"]),
     ["glslNode", "directional"],
+    ["glslSimple", "directional"],
     ["standard", "point"],
     ["standard", "spot"],
     ["pbr", "area"],

@@ -14,6 +14,7 @@ import {
   RayTracedEnvironmentShadows,
   RayTracedShadowGenerator,
 } from "../../src/pure.js";
+import { GBuffer } from "../../src/render/gbuffer/gBuffer.js";
 import { renderPicture } from "../support/webgpuEngine.js";
 import { addEnvironment, traceTo } from "./lightingRig.js";
 import { createRow, drawBothWays, drawWithBounce, readRow, RECEIVERS } from "./receivers.js";
@@ -93,6 +94,17 @@ describe("materials with Babylon's lights", () => {
     expect(lit.simple).toEqual(lit.standard);
     expect(lit.lightBlock).toEqual(lit.standard);
     expect(lit.underEnvironment).toEqual(lit.pbr.map((value) => near(value, 4)));
+  });
+
+  it("let the picture rest, until one of a NodeMaterial's inputs changes", async () => {
+    const { scene, sun, tiles } = await createRow(shared.engine, ["simple", "pbrBlock"]);
+    new RayTracedShadowGenerator(sun);
+    const draws = vi.spyOn(GBuffer.prototype, "draw");
+    const countDraws = async (frames) => (draws.mockClear(), await renderPicture(scene, { frames }), draws.mock.calls.length);
+    await countDraws(20);
+    expect(await countDraws(2)).toBe(0);
+    tiles.pbrBlock.material.getInputBlockByPredicate(({ value }) => value === 1).value = 0.5;
+    expect(await countDraws(1)).toBe(1);
   });
 
   it("are drawn as stock, and named once, if they light themselves", async () => {

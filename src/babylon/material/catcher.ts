@@ -5,6 +5,7 @@ import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { IColor3Like } from "@babylonjs/core/Maths/math.like.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { pbrBlockOf } from "../nodeBlocks.js";
 import { kindOf } from "./kind.js";
 
 export interface ShadowOnlyMaterial extends Material {
@@ -37,5 +38,5 @@ export function catcherLightsOf(material: Material, { lightSources }: AbstractMe
  * in StandardMaterial's, where lamps fade with their range alone.
  */
 export function hasPhysicalLights({ materials }: Scene): boolean {
-  return materials.some((material) => kindOf(material) === "pbr" || kindOf(material) === "openPbr");
+  return materials.some((material) => ["pbr", "openPbr"].includes(kindOf(material)) || pbrBlockOf(material));
 }

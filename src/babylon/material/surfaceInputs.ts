@@ -4,6 +4,7 @@ import type { OpenPBRMaterial } from "@babylonjs/core/Materials/PBR/openpbrMater
 import type { PBRBaseMaterial } from "@babylonjs/core/Materials/PBR/pbrBaseMaterial.pure.js";
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
+import { nodeInputsOf } from "../nodeBlocks.js";
 import { kindOf } from "./kind.js";
 
 export function surfaceNumbersOf(material: Material): number[] {
@@ -22,6 +23,7 @@ export function surfaceNumbersOf(material: Material): number[] {
       ...[detailMap.bumpLevel, detailMap.roughnessBlendLevel],
     ];
   }
+  if (kind === "custom") return nodeInputsOf(material);
   if (kind !== "openPbr") return [];
   const open = material as OpenPBRMaterial;
   return [

@@ -2,6 +2,7 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { skipBlendedDraws } from "../../babylon/blendedDraws.js";
 import { readSteadyProjection } from "../../babylon/jitter.js";
@@ -13,6 +14,7 @@ import { tiltOf } from "../../render/gbuffer/cameraPose.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { Part } from "../../render/scene/groupTable.js";
+import { GroupFlags } from "../../render/scene/tableLayout.js";
 import { Accumulator, MAX_SAMPLES_PER_TURN } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import catchShadows from "./catchShadows.wgsl";
@@ -84,8 +86,9 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     return { declarations, uniforms: ["rtIsTraced"], drawsCatchers: `${uniforms}rtIsTraced.x` };
   }
 
-  override bindMaterial(effect: Effect): void {
-    effect.setFloat4("rtIsTraced", +this.isDue, 0, 0, 0);
+  override bindMaterial(effect: Effect, _target: MaterialTarget, mesh: Mesh): void {
+    const isTraced = this.isDue && this.tracedParts(mesh).some(({ flags }) => flags & GroupFlags.Catches);
+    effect.setFloat4("rtIsTraced", +isTraced, 0, 0, 0);
   }
 
   restart(): void {
@@ -114,11 +117,14 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     this.overlay.dispose();
   }
 
+  private tracedParts(mesh: Mesh): Part[] {
+    const isMasked = this.runner.rt.model.entryOf(mesh)?.options.mask === 0;
+    return isMasked ? [] : (this.traced.tables.groups.partsOfMesh.get(mesh) ?? []);
+  }
+
   private isTraced(subMesh: SubMesh): boolean {
-    const mesh = subMesh.getRenderingMesh();
-    const parts = this.traced.tables.groups.partsOfMesh.get(mesh);
     const isOwn = (part: Part): boolean => part.blocksLight && part.subMesh.indexStart === subMesh.indexStart;
-    return this.runner.rt.model.entryOf(mesh)?.options.mask !== 0 && parts?.some(isOwn) === true;
+    return this.tracedParts(subMesh.getRenderingMesh()).some(isOwn);
   }
 
   private trace(camera: Camera): void {

@@ -9,7 +9,7 @@ import { nodeLightsOf, pbrBlockOf } from "../../babylon/nodeBlocks.js";
 import { CUSTOM_ANCHOR, customLights } from "./customMaterials.js";
 import type { Dialect } from "./dialects.js";
 import type { Variant } from "./injection.js";
-import { applyLightTerms } from "./lightTerms.js";
+import { applyLightTerms, ifDefined } from "./lightTerms.js";
 import type { Family } from "./materialCode.js";
 import type { ShaderText } from "./shaderText.js";
 
@@ -48,7 +48,8 @@ export function applyLoopTerms(loop: ShaderText, variant: Variant, dialect: Dial
   const { uniforms } = dialect;
   if (variant.family === "lit") {
     const bounced = `diffuseBase = rtAddInLinearSpace(diffuseBase, rtBounce * ${uniforms}rtMaterial.y);`;
-    if (variant.code.irradiance) loop.insertAt(findLoopEnd(loop.text), bounced);
+    // Without a light, its lighting may have been turned off.
+    if (variant.code.irradiance) loop.insertAt(findLoopEnd(loop.text), ifDefined("defined(LIGHT0)", bounced));
     return applyLightTerms(loop, variant, dialect);
   }
   // A NodeMaterial's PBR block is made of PBRMaterial's includes, without its named points and its `reflectionColor`.

@@ -13,6 +13,7 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
+import { SimpleMaterial } from "@babylonjs/materials/simple/simpleMaterial.js";
 import { MaterialLinker } from "../../../src/render/composite/materialLinker.js";
 import { MaterialPlugin } from "../../../src/render/composite/materialPlugin.js";
 import { EnableRayTracing, RayTracedAmbientOcclusion, RayTracedShadowGenerator } from "../../../src/pure.js";
@@ -30,7 +31,12 @@ const LIGHTS = {
 };
 const background = (scene) =>
   Object.assign(new BackgroundMaterial("background", scene), { useRGBColor: false, primaryColor: Color3.White() });
-const materials = { ...MATERIALS, background, glslNode: (scene, light) => MATERIALS.node(scene, light, true) };
+const materials = {
+  ...MATERIALS,
+  background,
+  glslNode: (scene, light) => MATERIALS.node(scene, light, true),
+  glslSimple: (scene) => new SimpleMaterial("simple", scene, true),
+};
 
 const createCanvas = () => Object.assign(document.createElement("canvas"), { width: SIZE, height: SIZE });
 let webGpu, webGl;
