@@ -12,6 +12,7 @@ import {
   PathTracer,
   RayTracedAmbientOcclusion,
   RayTracedEnvironmentShadows,
+  RayTracedGlobalIllumination,
   RayTracedShadowGenerator,
 } from "../../src/pure.js";
 import { GBuffer } from "../../src/render/gbuffer/gBuffer.js";
@@ -100,7 +101,11 @@ describe("materials with Babylon's lights", () => {
     const { scene, sun, tiles } = await createRow(shared.engine, ["simple", "pbrBlock"]);
     new RayTracedShadowGenerator(sun);
     const draws = vi.spyOn(GBuffer.prototype, "draw");
-    const countDraws = async (frames) => (draws.mockClear(), await renderPicture(scene, { frames }), draws.mock.calls.length);
+    const countDraws = async (frames) => (
+      draws.mockClear(),
+      await renderPicture(scene, { frames }),
+      draws.mock.calls.length
+    );
     await countDraws(20);
     expect(await countDraws(2)).toBe(0);
     tiles.pbrBlock.material.getInputBlockByPredicate(({ value }) => value === 1).value = 0.5;
@@ -147,6 +152,21 @@ describe("shadow catchers", () => {
     });
   });
 
+  it("take the sky's share from per-pixel GI, and none from the probes", async () => {
+    const row = await createRow(shared.engine, ["groundShadowOnly"]);
+    row.sun.dispose();
+    lowerBar(row);
+    new HemisphericLight("sky", Vector3.Up(), row.scene);
+    // Rays start half a pixel toward the eye.
+    row.bar.position.y = 0.4;
+    const illumination = new RayTracedGlobalIllumination(row.scene, { probeSpacing: 100, rayBudget: 4000 });
+    expect(await look(row.scene, ["tile"], 2)).toEqual({ tile: [255, 255] });
+    illumination.quality = "perPixel";
+    // The denoiser is wider than this picture, so it leaves only some of the contrast.
+    const [under, open] = (await look(row.scene, ["tile"], 4)).tile;
+    expect(open - under).toBeGreaterThan(100);
+  });
+
   it("darken by the share of the light that is lost, as the path tracer does", async () => {
     const { scene, sun, tiles } = await createRow(shared.engine, [...CATCHERS, "ground"]);
     const names = Object.keys(tiles);
@@ -170,7 +190,7 @@ describe("shadow catchers", () => {
     expect((await look(scene, names)).shadowOnly[0]).toEqual(near(255 * (1 - (0.8 * sunlight) / (sunlight + 0.6))));
     tiles.shadowOnly.material.activeLight = null;
 
-    // The bar takes about a tenth of the sky, so that is left for last.
+    // The bar hides some of the sky too, so lights and sky are traced apart.
     occlusion.dispose();
     sky.intensity = environment.level = 0;
     const tracer = new PathTracer(scene, { maxSamples: 128 });

@@ -5,6 +5,7 @@ import { hasNormalMap } from "../../babylon/material/normalMaps.js";
 import { link } from "../../shader/module.js";
 import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
+import { DIALECTS } from "../../render/composite/dialects.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import gatherDiffuse from "./gatherDiffuse.wgsl";
 import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
@@ -96,8 +97,17 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     return Promise.all([scouting, this.probes.prepareAsync(), this.resolve.prepareAsync(), ...perPixel]);
   }
 
-  materialCode({ family, isOnScreen, material }: MaterialTarget): MaterialCode | null {
+  materialCode({ family, isOnScreen, material, language }: MaterialTarget): MaterialCode | null {
     if (family === "custom") return null;
+    if (family === "catcher") {
+      // Probes are fitted to what blocks light, so on a catcher they would leave blots and streaks. Its sky stays open.
+      if (!isOnScreen) return { irradiance: "vec4(1.0)" };
+      const isPerPixel = `${DIALECTS[language].uniforms}rtIllumination.y`;
+      return {
+        readsSignals: true,
+        irradiance: `mix(vec4(1.0), rtSignal(${this.firstLayer}, vec4(1.0)), ${isPerPixel})`,
+      };
+    }
     if (isOnScreen) {
       const [light, slope] = [0, 1].map((i) => `rtSignal(${this.firstLayer + i}, vec4(0.0, 0.0, 0.0, 1.0))`);
       if (!hasNormalMap(material)) return { readsSignals: true, irradiance: light };
@@ -158,9 +168,9 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     denoiser.resolve(grid, this.firstLayer, { kind: "color", ...this.history, iterations: 4, noise: 2 });
   }
 
-  override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget): void {
-    effect.setFloat4("rtIllumination", this.effects[0].intensity, 0, 0, 0);
-    if (isOnScreen) return;
+  override bindMaterial(effect: Effect, { isOnScreen, family }: MaterialTarget): void {
+    effect.setFloat4("rtIllumination", this.effects[0].intensity, +this.isPerPixel, 0, 0);
+    if (isOnScreen || family === "catcher") return;
     const { x, y, z } = this.runner.scene.floatingOriginOffset;
     const { base, quads } = this;
     if (base?.[0] !== x || base[1] !== y || base[2] !== z) {
