@@ -66,6 +66,16 @@ it("makes only what the scene lacks, and gives way to what the app makes", () =>
   expect(GetRayTracedEffects(scene)).toEqual([own[0]]);
 });
 
+it("leaves every effect its whole budget for as many lights as a material takes", () => {
+  const { scene } = createStage(shared.engine);
+  addEnvironment(scene, () => [1, 1, 1]);
+  const { effects } = new RayTracedLighting(scene);
+  const budgets = effects.map(({ rayBudget }) => rayBudget);
+  for (let i = 0; i < 3; i++) new PointLight("lamp", Vector3.Zero(), scene);
+  scene.onBeforeRenderObservable.notifyObservers(scene);
+  expect(effects.map(({ rayBudget }) => rayBudget)).toEqual(budgets);
+});
+
 it("spends nothing on lights that no material has room for", () => {
   const { scene, box } = createStage(shared.engine);
   const lamps = Array.from({ length: 200 }, (_, i) => new PointLight(`lamp ${i}`, Vector3.Zero(), scene));
