@@ -64,6 +64,10 @@ it("lets a lamp out of its glowing bulb, while other glowing things cast shadows
   ball.position.y = 1.6;
   expect(await arriving()).toEqual([0, 0, 0]);
   ball.position.y = 3;
+  const sign = addSheet(scene, material);
+  sign.rotation.x = Math.PI;
+  expect(await arriving()).toEqual([0, 0, 0]);
+  sign.dispose();
   // One texture for a whole lamp is black on its housing.
   for (const level of [255, 0]) {
     material.emissiveTexture = RawTexture.CreateRGBATexture(Uint8Array.of(level, level, level, 255), 1, 1, scene);

@@ -21,6 +21,8 @@ import type { ShapeVertices, VertexTable } from "./vertexTable.js";
 const WHITE = { r: 1, g: 1, b: 1, a: 1 };
 const NOT_SOLID =
   GroupFlags.AlphaTested | GroupFlags.Blended | GroupFlags.Transmissive | GroupFlags.Clipped | GroupFlags.Flattened;
+/** Of the longest side. A mesh of all a hall's bulbs is thicker than this. */
+const FLATNESS = 1e-4;
 const inverse = new Matrix();
 
 /** From 1 to 31. It is all that a G-buffer has room for to tell a displaced mesh from others. */
@@ -42,9 +44,11 @@ interface Written {
   readonly writeCount: number;
 }
 
-function glowOf({ emission, maps }: MaterialDesc): number {
+function glowOf({ emission, maps }: MaterialDesc, mesh: Mesh): number {
   if (!(Math.max(emission[0], emission[1], emission[2]) >= MIN_GLOW)) return 0;
-  return GroupFlags.Glowing | (maps[MapSlot.Emission] ? GroupFlags.GlowMap : 0);
+  const { x, y, z } = mesh.getRawBoundingInfo().boundingBox.extendSize;
+  const bulb = Math.min(x, y, z) > FLATNESS * Math.max(x, y, z) ? GroupFlags.Bulb : 0;
+  return GroupFlags.Glowing | bulb | (maps[MapSlot.Emission] ? GroupFlags.GlowMap : 0);
 }
 
 /** One submesh of one mesh, which its instances share. */
@@ -144,7 +148,7 @@ export class GroupTable {
         (!catches && isBlended ? GroupFlags.Blended : 0) |
         (entry.desc.transmission > 0 ? GroupFlags.Transmissive : 0) |
         (entry.desc.tintsLight ? GroupFlags.Tinting : 0) |
-        (hasLamps ? glowOf(entry.desc) : 0) |
+        (hasLamps ? glowOf(entry.desc, mesh) : 0) |
         (flattenedMeshes.has(mesh) ? GroupFlags.Flattened : 0) |
         (entry.mayDisplace ? displacementTagOf(mesh) << GROUP_TAG_SHIFT : 0) |
         (material?.backFaceCulling === false ? 0 : GroupFlags.OneSided) |

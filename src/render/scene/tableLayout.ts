@@ -39,6 +39,8 @@ export enum GroupFlags {
   Glowing = 4096,
   /** Only where its emissive texture says so. */
   GlowMap = 8192,
+  /** It glows and is not flat, so it may be around a lamp. */
+  Bulb = 16384,
   /** A shadow catcher. Only the path tracer's camera rays meet it. */
   Catches = 32768,
 }

@@ -45,7 +45,7 @@ fn rtMayBeBulb(found: RtFound, group: RtGroup) -> bool {
   if ((group.flags & RT_GROUP_GLOWING) == 0u || !rtIsLightRay || !rtFilter.isShadow || rtFilter.ray.tMax >= RT_FAR) {
     return false;
   }
-  return rtIsFront(found) || found.t > (1.0 - RT_LAMP_FRACTION) * rtFilter.ray.tMax;
+  return ((group.flags & RT_GROUP_BULB) != 0u && rtIsFront(found)) || found.t > (1.0 - RT_LAMP_FRACTION) * rtFilter.ray.tMax;
 }
 
 // Added to a caster set, it lets rays meet shadow catchers too. Caster sets are numbered below it.
