@@ -145,6 +145,32 @@ describe("soft shadows", () => {
     expect(largest(errors)).toBeLessThan(0.03);
   });
 
+  /** The stage, and its picture as the caster's edge slides up to x = 0. */
+  async function slideIn(radius) {
+    const stage = halfPlaneStage(radius);
+    await stage.scene.whenReadyAsync();
+    let picture;
+    for (let left = 11; left >= 0; left--) {
+      stage.box.position.x = 0.02 * left - 20;
+      picture = await drawNow(stage.scene);
+    }
+    return { ...stage, picture };
+  }
+
+  it("keep a narrow penumbra sharp as its caster moves", async () => {
+    const { picture, camera } = await slideIn(0.01);
+    const errors = errorsOnGround(picture, camera, (x) => (Math.abs(x) > 2.5 / SIZE ? +(x > 0) : NaN));
+    expect(largest(errors.filter(Number.isFinite))).toBeLessThan(0.05);
+  });
+
+  it("do not mottle a wide penumbra as its caster moves", async () => {
+    const { picture, camera } = await slideIn(0.8);
+    const errors = errorsOnGround(picture, camera, (x) => openShare(x / 0.8));
+    // Along the edge, only noise differs.
+    const steps = errors.slice(SIZE).map((error, i) => error - errors[i]);
+    expect(rms(steps)).toBeLessThan(0.004);
+  });
+
   it("leave no trail behind a moving caster", async () => {
     const { scene, camera, box } = halfPlaneStage(0.15);
     await renderPicture(scene, { frames: 24 });

@@ -13,17 +13,20 @@ var history: texture_storage_2d<rgba16float, write>;
 var historyGuides: texture_storage_2d<rg32uint, write>;
 
 const RADIUS: u32 = 2u;
+const SIDE = 2u * RADIUS + 1u;
 // The neighbourhood's mean has little noise but is blurred, so it counts as only a few frames.
 const MEAN_WORTH: f32 = 3.0;
 // In a faint penumbra all 25 rays are often open. Clamping to that would leave blotches.
 const CLAMP_SLACK: f32 = 0.1;
 // Where they stay so, a shadow has left, and must not trail.
 const KEPT_EXCESS: f32 = 0.4;
-const WINDOW_CELLS = f32((2u * RADIUS + 1u) * (2u * RADIUS + 1u));
+const WINDOW_CELLS = f32(SIDE * SIDE);
 // On a sliver of a surface, cells that are merely near make the mean up to this many. It would be a speck otherwise.
 const MIN_CELLS: f32 = 5.0;
 // In tolerances.
 const NEARNESS: f32 = 8.0;
+// While things change, so much of each frame's value comes from the neighbours. A short history would be mottled otherwise.
+const BORROWED: f32 = 0.7;
 
 struct Cell {
   noisy: vec4f,
@@ -32,9 +35,12 @@ struct Cell {
   guide: u32,
 }
 
-fn loadCell(place: vec2i) -> Cell {
+fn loadCell(wanted: vec2i) -> Cell {
   let stride = u32(settings.stride);
-  if (any(vec2u(place) >= rtGridSize(stride))) {
+  let size = vec2i(rtGridSize(stride));
+  // The rays' pattern repeats, so a window at the border is made whole from farther in.
+  let place = wanted + i32(SIDE) * (vec2i(wanted < vec2i(0)) - vec2i(wanted >= size));
+  if (any(vec2u(place) >= vec2u(size))) {
     return Cell();
   }
   let texel = textureLoad(guides, place, 0);
@@ -47,6 +53,7 @@ fn loadCell(place: vec2i) -> Cell {
 }
 
 struct Neighbourhood {
+  // Over as few cells as the noise allows.
   mean: vec4f,
   low: vec4f,
   high: vec4f,
@@ -63,8 +70,18 @@ fn survey(center: Cell, guide: Guide) -> Neighbourhood {
   var drift = vec4f();
   var spread = vec4f();
   var expected = vec4f();
-  for (var y = 0u; y <= 2u * RADIUS; y++) {
-    for (var x = 0u; x <= 2u * RADIUS; x++) {
+  var squares = vec4f();
+  var inner = vec4f();
+  var innerWeight = 1e-6;
+  // The squared differences between adjacent cells.
+  var steps = vec4f();
+  var stepWeight = 1e-6;
+  var lastRow: array<vec4f, SIDE>;
+  var lastRowWeights: array<f32, SIDE>;
+  for (var y = 0u; y < SIDE; y++) {
+    var last = vec4f();
+    var lastWeight = 0.0;
+    for (var x = 0u; x < SIDE; x++) {
       let cell = neighbour(x, y);
       let other = unpack4x8snorm(cell.guide);
       let apart = cell.fromEye - center.fromEye;
@@ -82,10 +99,27 @@ fn survey(center: Cell, guide: Guide) -> Neighbourhood {
       spread += oldWeight * difference * difference;
       expected += oldWeight * variance(cell.warped);
       weights += vec2f(weight, oldWeight);
+      squares += weight * cell.noisy * cell.noisy;
+      let tent = max(2.0 - abs(vec2f(vec2u(x, y)) - f32(RADIUS)), vec2f());
+      inner += tent.x * tent.y * weight * cell.noisy;
+      innerWeight += tent.x * tent.y * weight;
+      let across = cell.noisy - last;
+      let along = cell.noisy - lastRow[x];
+      steps += weight * (lastWeight * across * across + lastRowWeights[x] * along * along);
+      stepWeight += weight * (lastWeight + lastRowWeights[x]);
+      last = cell.noisy;
+      lastWeight = weight;
+      lastRow[x] = last;
+      lastRowWeights[x] = weight;
     }
   }
+  // Adjacent cells differ as much as any two in noise, which gives 1, but far less on both sides of a sharp edge.
+  let scatter = 2.0 * max(squares - result.mean * result.mean / weights.x, vec4f()) / weights.x;
+  let noisiness = linkTint(steps / stepWeight + 1e-4) / linkTint(scatter + 1e-4) + settings.isColor + saturate(3.0 - weights.x / MIN_CELLS);
   let missing = max(MIN_CELLS - weights.x, 0.0);
   result.mean = (result.mean + missing * nearSum / max(nearCount, 1.0)) / (weights.x + missing);
+  let narrow = mix(center.noisy, inner / innerWeight, smoothstep(vec4f(0.3), vec4f(0.6), noisiness));
+  result.mean = mix(narrow, result.mean, smoothstep(vec4f(0.6), vec4f(1.0), noisiness));
   // A few rays that agree prove nothing, and a part of the lattice is noisier than the whole.
   let doubt = saturate(2.0 - weights.x / MIN_CELLS);
   result.low -= doubt;
@@ -102,6 +136,7 @@ fn accumulate(id: vec3u, isUnsettled: bool) {
   let center = neighbour(RADIUS, RADIUS);
   var guide = unpackGuide(textureLoad(guides, id.xy, 0));
   var value = center.warped;
+  var fresh = center.noisy;
   var worth = guide.count - 1.0;
   let isChanging = settings.isChanging > 0.0;
   if (guide.count > 0.0 && isUnsettled && (isChanging || worth == 0.0)) {
@@ -115,13 +150,14 @@ fn accumulate(id: vec3u, isUnsettled: bool) {
     } else {
       let inRange = clamp(value, around.low, around.high);
       value = inRange + KEPT_EXCESS * clamp(value - inRange, vec4f(-CLAMP_SLACK), vec4f(CLAMP_SLACK));
+      fresh = mix(fresh, around.mean, BORROWED * free);
     }
     value = mix(value, around.mean, change);
     worth = mix(worth, MEAN_WORTH, select(largest, 1.0, worth == 0.0));
   }
   if (guide.count > 0.0) {
     guide.count = clamp(round(worth) + 1.0, 1.0, max(settings.maxHistory, 1.0));
-    value = mix(value, center.noisy, max(vec4f(1.0 / guide.count), 1.0 - freedom(id.xy)));
+    value = mix(value, fresh, max(vec4f(1.0 / guide.count), 1.0 - freedom(id.xy)));
   }
   textureStore(history, id.xy, roundToHalf(value));
   textureStore(historyGuides, id.xy, packGuide(guide));

@@ -17,6 +17,7 @@ struct Settings {
   skyLevel: f32,
   // The variance of one frame's value, as a multiple of what `variance` assumes.
   noise: f32,
+  randomness: f32,
   maxHistory: f32,
   isChanging: f32,
   isCameraStill: f32,

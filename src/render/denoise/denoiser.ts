@@ -25,6 +25,8 @@ export interface DenoiseOptions {
   maxHistory?: number;
   /** The variance of a cell, relative to one ray's for visibility and to the mean's square for a colour. Default 1. */
   noise?: number;
+  /** For visibility: the share of random rays' variance that its own never get below. Default 0. */
+  randomness?: number;
   /** For visibility: 1 in each channel that has no noise. */
   isExact?: readonly number[];
   /** For visibility: whether the first three channels are one colour. */
@@ -139,7 +141,7 @@ export class Denoiser {
 
   /** The fields of `Settings` that all passes of this frame share. */
   private settingsFor(grid: Grid, options: DenoiseOptions): object {
-    const { kind, hasChanged, noise = 1, isExact = NONE, isTinted = false } = options;
+    const { kind, hasChanged, noise = 1, isExact = NONE, isTinted = false, randomness = 0 } = options;
     let { maxHistory } = options;
     const { frame, pose, previousPose } = this.view;
     if (!this.hasHistory(grid)) this.dispose();
@@ -157,6 +159,7 @@ export class Denoiser {
       isReflection: kind === "reflection",
       skyLevel: this.host.traced.tables.sky.brightness / 2,
       noise,
+      randomness,
       maxHistory: Math.min(maxHistory, 127),
       isChanging,
       isCameraStill,

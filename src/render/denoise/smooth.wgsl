@@ -13,7 +13,7 @@ const REACH: f32 = 4.0;
 // The share of one frame's variance that is left after `count`. Visibility's evenly spread rays soon beat random ones,
 // and each level leaves less for the next.
 fn residue(count: f32) -> f32 {
-  return select(min(1.0, 12.0 / (count * settings.step)), 1.0, settings.isColor > 0.0) / count;
+  return select(min(1.0, max(12.0 / count, settings.randomness) / settings.step), 1.0, settings.isColor > 0.0) / count;
 }
 
 struct Tap {
@@ -41,7 +41,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   let guide = unpackGuide(textureLoad(guides, id.xy, 0));
   let center = textureLoad(input, id.xy, 0);
   let free = freedom(id.xy);
-  if (guide.count == 0.0 || (settings.isColor == 0.0 && all(variance(center) * free == vec4f()))) {
+  // Where few random rays get through, a cell that none has reached is a speck and not an umbra.
+  if (guide.count == 0.0 || (settings.isColor + settings.randomness == 0.0 && all(variance(center) * free == vec4f()))) {
     textureStore(output, id.xy, finish(center));
     return;
   }
@@ -56,7 +57,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let b = loadTap(vec2i(id.xy) - offset, guide, fromEye, tolerance);
     let share = a.weight / max(a.weight + b.weight, 1e-6);
     let value = mix(b.value, a.value, share);
-    let noise = variance(0.5 * (abs(center) + abs(value))) * (residue(guide.count) + mix(b.residue, a.residue, share));
+    // The middle of a lit cell and a dark one would pass for a noisy penumbra.
+    let own = 0.5 * (variance(abs(center)) + mix(variance(abs(b.value)), variance(abs(a.value)), share));
+    let noise = select(own, variance(0.5 * (abs(center) + abs(value))), settings.isColor > 0.0) * (residue(guide.count) + mix(b.residue, a.residue, share));
     var distance = linkTint((value - center) * (value - center) / (REACH * noise + 1e-12));
     if (settings.isColor > 0.0) {
       distance = vec4f(max(max(distance.r, distance.a), max(distance.g, distance.b)));
