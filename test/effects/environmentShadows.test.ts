@@ -138,3 +138,18 @@ it("hides the sun from a rough metal", async () => {
   expect(relativeError(ones, exact)).toBeGreaterThan(0.25);
   expect(relativeError(shares, exact)).toBeLessThan(0.1);
 });
+
+it("leaves a wall the sky's colour where a floor hides the lawn's", async () => {
+  const scene = stage({ width: 16, height: 16, eye: [0, 1, -1], target: [0, 1, 0] });
+  addBox(scene, lambert(scene, 0), [0, -0.1, 0], [1e3, 0.2, 1e3]);
+  addBox(scene, lambert(scene, 0.5), [0, 1, 0], [2, 2, 0.1]);
+  const [sky, lawn] = [
+    [0.2, 0.3, 0.9],
+    [0.2, 0.6, 0.1],
+  ];
+  addSky(scene, ([, y]) => (y > 0 ? sky : lawn));
+  const stock = await draw(scene, 1);
+  const data = stock.data.map((value, i) => (value * sky[i % 4]) / (sky[i % 4] + lawn[i % 4]));
+  new RayTracedEnvironmentShadows(scene);
+  expect(relativeError(await draw(scene, 4), { ...stock, data })).toBeLessThan(0.05);
+});

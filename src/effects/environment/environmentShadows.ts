@@ -6,11 +6,11 @@ import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 export interface RayTracedEnvironmentShadowsOptions {
   /** From 0 to 1: the share of the environment's light that is left where it is blocked. Default 0. */
   darkness?: number;
-  /** Default 6,300,000: three for each pixel at 1920 by 1080. */
+  /** Default 8,400,000: four for each pixel at 1920 by 1080. */
   rayBudget?: number;
 }
 
-const DEFAULT_BUDGET = 6_300_000;
+const DEFAULT_BUDGET = 8_400_000;
 
 const KIND: EffectKind = {
   title: "Environment shadows",

@@ -1,35 +1,35 @@
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
 import { Technique } from "../../render/frame/technique.js";
-import { groupsOver } from "../../render/gbuffer/grid.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
-import { SkyImages } from "../../render/scene/skyMap.js";
 import { link } from "../../shader/module.js";
-import brightSamples from "./brightSamples.wgsl";
-import brightSky from "./brightSky.wgsl";
 import type { RayTracedEnvironmentShadows } from "./environmentShadows.js";
+import partSamples from "./partSamples.wgsl";
+import { SkyPart } from "./skyPart.js";
 import traceEnvironment from "./traceEnvironment.wgsl";
 import weighEnvironment from "./weighEnvironment.wgsl";
 
-/** Toward the bright part, toward the rest, and through the specular lobe. */
-const RAYS_PER_CELL = 3;
-const SAMPLES = { width: 64, height: 64, format: "rgba16float" } as const;
+/** One for each part, and one through the specular lobe. */
+const RAYS_PER_CELL = 4;
+/** Resampled rays are spread less evenly than a light's. */
+const FILTER = { kind: "visibility", iterations: 3, randomness: 0.5 } as const;
 
 /**
- * Splits the environment into a bright part, such as a sun or soft boxes, and the rest. Each gets its own rays and is
- * denoised apart, so a sun's shadow is as clean as a light's. Materials are scaled by the share that arrives of both.
+ * Splits the environment into a bright part, such as a sun or soft boxes, and the rest above and below the horizon.
+ * Each gets its own rays and is denoised apart, so a sun's shadow is as clean as a light's, and a floor takes away the
+ * ground's colour but not the sky's. Materials are scaled by the share that arrives of all three.
  */
 export class EnvironmentTechnique extends Technique<RayTracedEnvironmentShadows> {
   readonly layerCount = 1;
   override readonly shadesHits = true;
   private readonly backend = this.runner.backend;
   private readonly kernels = {
-    sample: this.backend.createKernel("bright samples", link(brightSamples)),
+    sample: this.backend.createKernel("sky samples", link(partSamples)),
     trace: this.runner.traced.createKernel("environment shadows", traceEnvironment),
     weigh: this.backend.createKernel("environment shares", link(weighEnvironment)),
   };
-  private readonly bright = new SkyImages(this.backend);
-  private readonly samples = this.backend.createImage("bright samples", SAMPLES);
+  /** Bright, high and low. */
+  private readonly parts = [0, 1, -1].map((side) => new SkyPart(this.backend, side));
   private revision: number = -1;
   private seen: string = "";
   private hasChanged: boolean = true;
@@ -66,32 +66,34 @@ export class EnvironmentTechnique extends Technique<RayTracedEnvironmentShadows>
     this.seen = seen;
     if (tables.sky.revision === this.revision) return;
     this.revision = tables.sky.revision;
-    this.bright.paint(brightSky, skyMap.radiance.view, skyMap.radiance.desc.width);
-    this.kernels.sample.dispatch(
-      { rtSkyMap: this.bright.radiance.view, output: this.samples.view },
-      groupsOver(SAMPLES),
-    );
+    for (const part of this.parts) part.takeFrom(skyMap, this.kernels.sample);
   }
 
   override render(view: View): void {
-    const { kernels, bright, isOn } = this;
+    const { kernels, isOn } = this;
+    const [bright, high, low] = this.parts;
     const grid = view.grid(this.cellBudgets[0]);
     const denoiser = view.keep(this, () => new Denoiser(this.runner, view));
     const visibility = view.scratch(view.whole).get("visibility");
     if (isOn) {
-      const own = { brightMap: bright.radiance.view, samples: this.samples.view, output: denoiser.input(grid) };
+      const own = {
+        brightMap: bright.radiance.view,
+        brightSamples: bright.samples.view,
+        highSamples: high.samples.view,
+        lowSamples: low.samples.view,
+        output: denoiser.input(grid),
+      };
       view.dispatch(kernels.trace, { ...own, trace: { stride: grid.stride } }, grid, {
         cost: RAYS_PER_CELL * TRACE_COST,
       });
-      denoiser.resolve(grid, visibility, { kind: "visibility", hasChanged: this.hasChanged, iterations: 3 });
+      denoiser.resolve(grid, visibility, { ...FILTER, hasChanged: this.hasChanged });
     }
-    const maps = { whole: this.runner.traced.skyMap.irradiance.view, bright: bright.irradiance.view };
+    const maps = { bright: bright.irradiance.view, high: high.irradiance.view, low: low.irradiance.view };
     const weigh = { darkness: isOn ? this.effects[0].darkness : 1 };
     view.dispatch(kernels.weigh, { ...maps, visibility, weigh, output: view.signalLayer(this.firstLayer) }, view);
   }
 
   override dispose(): void {
-    this.bright.dispose();
-    this.samples.dispose();
+    for (const part of this.parts) part.dispose();
   }
 }

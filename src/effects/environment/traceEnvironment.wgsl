@@ -1,9 +1,11 @@
-// For each cell, the shares that arrive of the sky's bright part, of the rest, and of what its specular lobe reflects.
+// For each cell, the shares that arrive of the sky's bright part, of its dim part above and below the horizon, and of
+// what the cell's specular lobe reflects.
 
 import "../../render/gbuffer/surface.wgsl";
 import "../../render/shading/bsdf.wgsl";
 import "../../render/shading/sky.wgsl";
 import "../shadows/shadowRay.wgsl";
+import "./roughLobe.wgsl";
 
 struct Trace {
   stride: u32,
@@ -12,66 +14,48 @@ struct Trace {
 var<uniform> trace: Trace;
 var brightMap: texture_2d<f32>;
 var brightSampler: sampler;
-// What brightSamples.wgsl writes.
-var samples: texture_2d<f32>;
+// What partSamples.wgsl writes.
+var brightSamples: texture_2d<f32>;
+var highSamples: texture_2d<f32>;
+var lowSamples: texture_2d<f32>;
 var output: texture_storage_2d<rgba16float, write>;
 
-const BRIGHT_CANDIDATES: u32 = 8u;
-const DIM_CANDIDATES: u32 = 4u;
+// With fewer, directions that graze a surface are picked too often.
+const CANDIDATES: u32 = 16u;
+// A side of the horizon that has less of a surface's view than this gets no ray.
+const MIN_VIEW: f32 = 0.005;
 
 struct Pick {
   direction: vec3f,
   // The mean of the candidates' weights.
   weight: f32,
+  // What is left of the random number.
+  left: f32,
 }
 
-// The luminance of the whole sky in a direction, of its diffuse light, and of the bright part of that.
-fn skyAt(direction: vec3f, level: f32) -> vec3f {
+// The luminance of the whole sky in a direction, and of its bright part.
+fn skyAt(direction: vec3f) -> vec2f {
   let uv = rtSphereToSquare(direction);
-  let texel = textureSampleLevel(rtSkyMap, rtSkySampler, uv, level);
-  return vec3f(rtLuminance(texel.rgb), texel.a, textureSampleLevel(brightMap, brightSampler, uv, level).a);
+  return vec2f(rtLuminance(textureSampleLevel(rtSkyMap, rtSkySampler, uv, 0.0).rgb), textureSampleLevel(brightMap, brightSampler, uv, 0.0).a);
 }
 
-// Resamples stratified candidates (Talbot et al. 2005). Carrying `left` on keeps neighbouring cells' picks apart.
-fn offer(pick: ptr<function, Pick>, left: ptr<function, f32>, direction: vec3f, weight: f32) {
-  (*pick).weight += weight;
-  let probability = weight / max((*pick).weight, 1e-30);
-  if (*left < probability) {
-    (*pick).direction = direction;
-    *left /= probability;
-  } else {
-    *left = min((*left - probability) / (1.0 - probability), 0.9999);
-  }
+// Resamples candidates by their cosine (Talbot et al. 2005). Carrying `left` on keeps neighbouring cells' picks apart.
+fn offer(pick: Pick, direction: vec3f, normal: vec3f) -> Pick {
+  let weight = max(dot(normal, direction), 0.0) / f32(CANDIDATES);
+  let probability = weight / max(pick.weight + weight, 1e-30);
+  let isTaken = pick.left < probability;
+  let left = select(pick.left - probability, pick.left, isTaken) / select(1.0 - probability, probability, isTaken);
+  return Pick(select(pick.direction, direction, isTaken), pick.weight + weight, min(left, 0.9999));
 }
 
-// By the sky's luminance times the cosine.
-fn pickBright(normal: vec3f, u: vec2f, jitter: f32) -> Pick {
-  var pick = Pick(normal, 0.0);
-  var left = u.x;
-  for (var i = 0u; i < BRIGHT_CANDIDATES; i++) {
-    let place = vec2f((f32(i) + jitter) / f32(BRIGHT_CANDIDATES), fract(u.y + 0.375 * f32(i)));
-    let direction = normalize(textureLoad(samples, vec2u(min(place, vec2f(0.9999)) * vec2f(textureDimensions(samples))), 0).xyz);
-    offer(&pick, &left, direction, max(dot(normal, direction), 0.0) / f32(BRIGHT_CANDIDATES));
-  }
-  return pick;
-}
-
-fn pickDim(normal: vec3f, u: vec2f, jitter: f32) -> vec3f {
-  var pick = Pick(normal, 0.0);
-  var left = u.y;
-  // A blurred sky makes the few candidates nearer alike, and so their ratio less biased.
-  let level = f32(textureNumLevels(rtSkyMap)) - 5.0;
-  for (var i = 0u; i < DIM_CANDIDATES; i++) {
-    let direction = rtCosineDirection(normal, vec2f(fract(u.x + 0.25 * f32(3u * i)), (f32(i) + jitter) / f32(DIM_CANDIDATES)));
-    let sky = skyAt(direction, level);
-    offer(&pick, &left, direction, max(sky.y - sky.z, 0.02 * sky.y) + 1e-9);
-  }
-  return pick.direction;
+// `side` is 1 above the horizon and -1 below it. A texel of a map may lie on both.
+fn toSide(direction: vec3f, side: f32) -> vec3f {
+  return vec3f(direction.x, side * max(abs(direction.y), 0.01), direction.z);
 }
 
 // A smooth normal can send a direction into the triangle. It is mirrored back out, so that nothing shades itself.
 fn above(direction: vec3f, face: vec3f) -> vec3f {
-  return direction - 2.0 * min(dot(direction, face), 0.0) * face;
+  return normalize(direction - 2.0 * min(dot(direction, face), 0.0) * face);
 }
 
 @compute @workgroup_size(8, 8)
@@ -89,9 +73,21 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   surface.faceNormal *= side;
   surface.normal *= side;
   let u = rtPattern(cell, 0u, 1u);
-  let jitter = rtBlueNoise2(cell, rtView.frame, 0u);
+  // With the pattern's own step, a cell would only ever meet a slice of the three dimensions.
+  let jitter = fract(rtBlueNoise2(cell, 0u, 0u).x + f32((rtView.frame * 0x6a09e667u) >> 8u) * 0x1p-24f);
+  let level = surface.normal * vec3f(1.0, 0.0, 1.0);
+  var bright = Pick(surface.normal, 0.0, u.x);
+  var high = Pick(toSide(level, 1.0), 0.0, u.x);
+  var low = Pick(toSide(level, -1.0), 0.0, u.x);
+  for (var i = 0u; i < CANDIDATES; i++) {
+    let place = vec2f(f32(i) + jitter, f32(7u * i)) / f32(CANDIDATES) + vec2f(0.0, u.y);
+    let texel = vec2u(min(fract(place), vec2f(0.9999)) * vec2f(textureDimensions(brightSamples)));
+    bright = offer(bright, textureLoad(brightSamples, texel, 0).xyz, surface.normal);
+    high = offer(high, toSide(textureLoad(highSamples, texel, 0).xyz, 1.0), surface.normal);
+    low = offer(low, toSide(textureLoad(lowSamples, texel, 0).xyz, -1.0), surface.normal);
+  }
+  bright.direction = normalize(bright.direction);
   let power = 4.0 * RT_PI * textureLoad(brightMap, vec2u(), textureNumLevels(brightMap) - 1u).a;
-  let bright = pickBright(surface.normal, u, jitter.x);
   let hasBright = power > 0.0 && bright.weight > 0.0;
 
   // The lobe's own ray and the bright one are weighted by the balance heuristic.
@@ -99,18 +95,24 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   let lobe = RtBsdf(facing, surface.toEye, vec3f(), vec3f(1.0), vec3f(1.0), vec3f(1.0), max(surface.roughness * surface.roughness, RT_MIN_ALPHA), 1.0);
   let reflected = rtSampleBsdf(lobe, u, RT_LOBE_GLOSSY);
   let toBright = rtEvaluateBsdf(lobe, bright.direction, RT_LOBE_GLOSSY);
-  let skies = mat2x3f(skyAt(bright.direction, 0.0), skyAt(reflected.direction, 0.0));
+  let skies = vec4f(skyAt(bright.direction), skyAt(reflected.direction));
   let cosines = max(surface.normal * mat2x3f(bright.direction, reflected.direction), vec2f());
-  let brightPdfs = vec2f(skies[0].z, skies[1].z) * cosines * f32(hasBright) / max(power * bright.weight, 1e-30);
-  let lobeWeights = vec2f(skies[0].x * toBright.value.x * f32(hasBright), skies[1].x * reflected.weight.x * reflected.pdf) /
+  let brightPdfs = skies.yw * cosines * f32(hasBright) / max(power * bright.weight, 1e-30);
+  let lobeWeights = vec2f(skies.x * toBright.value.x * f32(hasBright), skies.z * reflected.weight.x * reflected.pdf) /
     max(brightPdfs + vec2f(toBright.pdf, reflected.pdf), vec2f(1e-30)) + vec2f(0.0, 1e-9);
 
-  let directions = mat3x3f(bright.direction, above(pickDim(surface.normal, u, jitter.y), surface.faceNormal), above(reflected.direction, surface.faceNormal));
-  var open = vec3f();
-  for (var i = select(1u, 0u, hasBright); i < 3u; i++) {
-    let shadow = rtTraceShadow(rtRayFrom(surface, directions[i], RT_FAR), RT_ALL_CASTERS);
-    open = select(open, vec3f(shadow.transmittance), vec3u(i) == vec3u(0u, 1u, 2u));
+  let face = surface.faceNormal;
+  let directions = mat4x3f(bright.direction, above(high.direction, face), above(low.direction, face), above(reflected.direction, face));
+  let views = vec4f(f32(hasBright), 0.5 + vec2f(0.5, -0.5) * surface.normal.y, 1.0 - roughShare(surface.roughness));
+  let hasRay = views >= vec4f(MIN_VIEW);
+  // Counts up to each ray. A loop of four with a branch in it would take FXC ten times as long.
+  let counts = vec4f(hasRay) * mat4x4f(1.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0, 1.0, 1.0, 1.0, 1.0);
+  var open = vec4f();
+  for (var ray = 1.0; ray <= counts.w; ray += 1.0) {
+    let chosen = vec4f(hasRay) * vec4f(counts == vec4f(ray));
+    open += chosen * rtTraceShadow(rtRayFrom(surface, directions * chosen, RT_FAR), RT_ALL_CASTERS).transmittance;
   }
-  let specular = dot(open.xz, lobeWeights) / (lobeWeights.x + lobeWeights.y);
-  textureStore(output, cell, vec4f(select(open.y, open.x, hasBright), open.y, saturate(specular), 1.0));
+  open.w = saturate(dot(open.xw, lobeWeights) / (lobeWeights.x + lobeWeights.y));
+  // What has no ray still weighs a little, and must not darken what is in the open.
+  textureStore(output, cell, select(vec4f(max(open.y, open.z)), open, hasRay));
 }

@@ -1,7 +1,9 @@
-// Weighs the two parts' visibility by the irradiance that each gives a pixel, colour by colour.
+// Weighs the parts' visibility by the irradiance that each gives a pixel, colour by colour.
 
 import "../../render/gbuffer/surface.wgsl";
+import "../../render/scene/color.wgsl";
 import "../../render/scene/equalArea.wgsl";
+import "./roughLobe.wgsl";
 
 struct Weigh {
   darkness: f32,
@@ -11,8 +13,9 @@ var<uniform> weigh: Weigh;
 // What traceEnvironment.wgsl writes, denoised.
 var visibility: texture_2d<f32>;
 // Maps of irradiance.
-var whole: texture_2d<f32>;
 var bright: texture_2d<f32>;
+var high: texture_2d<f32>;
+var low: texture_2d<f32>;
 var mapSampler: sampler;
 var output: texture_storage_2d<rgba16float, write>;
 
@@ -24,8 +27,15 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   }
   let surface = rtLoadSurface(pixel);
   let normal = select(surface.normal, -surface.normal, dot(surface.faceNormal, surface.toEye) < -0.1);
-  let uv = rtNormalToMap(normal, f32(textureDimensions(whole).x));
-  let share = saturate(textureSampleLevel(bright, mapSampler, uv, 0.0).rgb / max(textureSampleLevel(whole, mapSampler, uv, 0.0).rgb, vec3f(1e-9)));
+  let uv = rtNormalToMap(normal, f32(textureDimensions(bright).x));
+  let parts = mat3x3f(
+    textureSampleLevel(bright, mapSampler, uv, 0.0).rgb,
+    textureSampleLevel(high, mapSampler, uv, 0.0).rgb + 1e-9,
+    textureSampleLevel(low, mapSampler, uv, 0.0).rgb,
+  );
   let open = saturate(textureLoad(visibility, pixel, 0));
-  textureStore(output, pixel, mix(vec4f(mix(open.yyy, open.xxx, share), open.z), vec4f(1.0), weigh.darkness));
+  let arrived = parts * open.xyz;
+  let whole = parts * vec3f(1.0);
+  let specular = mix(open.w, rtLuminance(arrived) / rtLuminance(whole), roughShare(surface.roughness));
+  textureStore(output, pixel, mix(vec4f(arrived / whole, specular), vec4f(1.0), weigh.darkness));
 }

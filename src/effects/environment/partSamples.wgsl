@@ -1,10 +1,10 @@
-// Directions toward the sky's bright part, by its luminance. Texels that are near each other have directions that are.
+// Directions toward a part of the sky, by its luminance. Texels that are near each other have directions that are.
 
 import "../../render/shading/skySampling.wgsl";
 
 var output: texture_storage_2d<rgba16float, write>;
 
-const SIDE: f32 = 64.0;
+const SIDE: f32 = 128.0;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {

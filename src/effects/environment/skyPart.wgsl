@@ -1,0 +1,23 @@
+// Draws a part of the sky's diffuse light. It is bright as far as it is above a multiple of its mean, and the rest is dim.
+
+import "../../render/scene/color.wgsl";
+
+struct Part {
+  // 0 for the bright part; 1 and -1 for the dim one above and below the horizon.
+  side: f32,
+  size: f32,
+}
+
+var source: texture_2d<f32>;
+var sourceSampler: sampler;
+var<uniform> part: Part;
+
+const THRESHOLD: f32 = 3.0;
+
+fn paint(place: vec2f, variant: u32) -> vec4f {
+  let texel = textureSampleLevel(source, sourceSampler, place, log2(f32(textureDimensions(source).x) / part.size));
+  let dim = min(texel.a, THRESHOLD * textureLoad(source, vec2u(), textureNumLevels(source) - 1u).a);
+  let height = part.size * (0.5 - abs(place.x - 0.5) - abs(place.y - 0.5));
+  let amount = select(dim * saturate(0.5 + part.side * height), texel.a - dim, part.side == 0.0);
+  return vec4f(min(texel.rgb * (amount / max(rtLuminance(texel.rgb), 1e-9)), vec3f(65000.0)), amount);
+}
