@@ -10,7 +10,12 @@ import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
-import { RayTracedAmbientOcclusion, RayTracedGlobalIllumination, RayTracedShadowGenerator } from "../../src/pure.js";
+import {
+  RayTracedAmbientOcclusion,
+  RayTracedEnvironmentShadows,
+  RayTracedGlobalIllumination,
+  RayTracedShadowGenerator,
+} from "../../src/pure.js";
 import { WebGlBackend } from "../../src/render/backend/webgl/webGlBackend.js";
 
 const shaders = {};
@@ -51,8 +56,23 @@ window.collectShaders = async () => {
   await collect("shadows, probes", new RayTracedGlobalIllumination(scene));
   await new RayTracedAmbientOcclusion(scene).whenReadyAsync();
   await collect("all, lamps", new RayTracedShadowGenerator(new ClusteredLightContainer("lamps", [], scene)));
-  for (const [name, { context, program }] of kernels) {
-    shaders[`kernel: ${name}`] = context.gl.getShaderSource(program.shaders[1]);
-  }
+  const environment = new RayTracedEnvironmentShadows(scene);
+  await environment.whenReadyAsync();
+  const collectKernels = (suffix) => {
+    for (const [name, { context, program }] of kernels) {
+      shaders[`kernel: ${name}${suffix}`] = context.gl.getShaderSource(program.shaders[1]);
+    }
+    kernels.clear();
+  };
+  collectKernels("");
+  // Coloured glass gives every shadow ray longer code.
+  const glass = new PBRMaterial("glass", scene);
+  glass.subSurface.isRefractionEnabled = true;
+  glass.subSurface.tintColor.set(1, 0, 0);
+  CreateBox("glass", {}, scene).material = glass;
+  environment.dispose();
+  scene.render();
+  await collect("all, tinted", new RayTracedEnvironmentShadows(scene));
+  collectKernels(", tinted");
   return shaders;
 };
