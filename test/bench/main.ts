@@ -14,6 +14,7 @@ import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
+import { gpuEnvironment } from "./suites/gpuEnvironment.js";
 import { gpuGovernor } from "./suites/gpuGovernor.js";
 import { gpuFrames } from "./suites/gpuFrames.js";
 import { gpuLamps } from "./suites/gpuLamps.js";
@@ -36,6 +37,7 @@ const suites = {
   "gpu-paths": gpuPaths,
   "gpu-light-error": gpuLightingError,
   "gpu-lamps": gpuLamps,
+  "gpu-environment": gpuEnvironment,
   "gpu-governor": gpuGovernor,
   "cpu-trace": cpuTrace,
   "cpu-build": cpuBuild,

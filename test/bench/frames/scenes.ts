@@ -3,13 +3,12 @@ import { FreeCamera } from "@babylonjs/core/Cameras/freeCamera.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { PBRMaterial } from "@babylonjs/core/Materials/PBR/pbrMaterial.js";
-import { CubeTexture } from "@babylonjs/core/Materials/Textures/cubeTexture.js";
-import { HDRCubeTexture } from "@babylonjs/core/Materials/Textures/hdrCubeTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
-import { loadModel, readModel } from "../../support/models.js";
+import { loadModel } from "../../support/models.js";
+import { addSky } from "./sky.js";
 import { texturedHall } from "./texturedHall.js";
 import { poseSkeletons, toBabylonScene } from "../models/babylonScene.js";
 import { loadModel as generateModel } from "../models/catalogue.js";
@@ -33,19 +32,8 @@ function measure(scene) {
 
 const fromOutside = ({ diagonal }) => new Vector3(0.4, 0.25, 0.6).scale(diagonal);
 
-/** Under Node the engine cannot fetch a file. */
-export function addSky(scene, name) {
-  const engine = scene.getEngine();
-  engine._loadFile = (_url, onSuccess) => void setTimeout(() => onSuccess(new Uint8Array(readModel(name)).buffer));
-  const isHdr = name.endsWith(".hdr");
-  scene.environmentTexture = isHdr
-    ? new HDRCubeTexture(name, scene, 128, false, true, false, true)
-    : new CubeTexture(name, scene);
-  delete engine._loadFile;
-}
-
 /** @param eyeOf Gives the eye from the centre of the scene's box. */
-function stage(scene, eyeOf, { sky = null, hasFloor = false, animate = null } = {}) {
+async function stage(scene, eyeOf, { sky = null, hasFloor = false, animate = null } = {}) {
   const bounds = measure(scene);
   const { centre, diagonal, min } = bounds;
   if (hasFloor) {
@@ -58,7 +46,7 @@ function stage(scene, eyeOf, { sky = null, hasFloor = false, animate = null } = 
   Object.assign(camera, { minZ: diagonal / 500, maxZ: 3 * diagonal });
   const sun = new DirectionalLight("sun", new Vector3(-0.25, -1, -0.15).normalize(), scene);
   Object.assign(sun, { intensity: 3, radius: 0.02 });
-  if (sky) addSky(scene, sky);
+  if (sky) await addSky(scene, sky);
   else new HemisphericLight("sky", Vector3.Up(), scene).intensity = 0.5;
   const [yaw, { x }] = [camera.rotation.y, sun.direction];
   const move = (frame) => {
