@@ -48,6 +48,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   }
   let fromEye = rtUnproject(rtPixelOf(id.xy, stride), guide.depth);
   let tolerance = (1.0 + 0.5 * settings.step) * settings.stride * rtFootprint(guide.depth);
+  // The sky's share has no rare, bright samples, so the earlier levels have evened it out. Wide ones would leave bands.
+  let trust = vec4f(vec3f(1.0), select(1.0, min(1.0, max(12.0 / guide.count, 1.0 / settings.step) / settings.step), settings.isColor > settings.isReflection));
   var sum = center;
   var total = vec4f(1.0);
   for (var i = 0; i < 4; i++) {
@@ -60,7 +62,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     // The middle of a lit cell and a dark one would pass for a noisy penumbra.
     let own = 0.5 * (variance(abs(center)) + mix(variance(abs(b.value)), variance(abs(a.value)), share));
     let noise = select(own, variance(0.5 * (abs(center) + abs(value))), settings.isColor > 0.0) * (residue(guide.count) + mix(b.residue, a.residue, share));
-    var distance = linkTint((value - center) * (value - center) / (REACH * noise + 1e-12));
+    var distance = linkTint((value - center) * (value - center) / (REACH * noise * trust + 1e-12));
     if (settings.isColor > 0.0) {
       distance = vec4f(max(max(distance.r, distance.a), max(distance.g, distance.b)));
     }
