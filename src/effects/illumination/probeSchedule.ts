@@ -53,6 +53,8 @@ export interface Pace {
   share: number;
   restShare: number;
   stillFrames: number;
+  /** Whether only rays see the probes, which hides their lag. They then wait twice as long. */
+  isCache?: boolean;
 }
 
 function relativeChange(a: number, b: number): number {
@@ -132,13 +134,13 @@ export class ProbeSchedule {
     place: string,
     rayBudget: number,
     room = { count: 0, isNearest: false },
-    { share, restShare, stillFrames }: Pace = { share: 1, restShare: 1, stillFrames: 0 },
+    { share, restShare, stillFrames, isCache }: Pace = { share: 1, restShare: 1, stillFrames: 0 },
   ): ProbeBatch | null {
     const { probeCount, next: first } = this;
     this.observe(tables, place);
     const isStill = Math.min(stillFrames, this.framesSinceChange++) >= FRAMES_TO_STILL;
     const isUrgent = isStill || this.urgentRounds > 0 || this.staleness > URGENT_STALENESS;
-    const period = isUrgent ? 1 : Math.min(MAX_PERIOD, Math.round(1 / share));
+    const period = isUrgent ? 1 : Math.min(MAX_PERIOD, Math.round(1 / share)) * (isCache && share < 1 ? 2 : 1);
     if (this.isResting || ++this.framesSinceBatch < period) return null;
     this.framesSinceBatch = 0;
     // Each ray that hits sends a shadow ray.

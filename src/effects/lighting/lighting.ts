@@ -25,12 +25,12 @@ export interface RayTracedLightingOptions {
   quality?: IlluminationQuality;
   /** Where the engine has them. Default true. */
   reflections?: boolean;
-  /** For all of its effects together. Default 30,000,000. */
+  /** For all of its effects together. Default 32,000,000. */
   rayBudget?: number;
 }
 
 /** The whole budgets of all effects with four lights. Less would halve the resolution of some, even at rest. */
-const DEFAULT_BUDGET = 30_000_000;
+const DEFAULT_BUDGET = 32_000_000;
 
 const KIND: EffectKind = {
   title: "Ray-traced lighting",

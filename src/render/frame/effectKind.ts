@@ -23,7 +23,7 @@ export function slider(label: string, min: number, max: number, step: number, ma
 
 /** Those of the kind, between the two that every effect has. */
 export function allSettings({ title, settings }: EffectKind): EffectKind["settings"] {
-  const rayBudget = slider("Ray budget", 10_000, 30_000_000, 10_000);
+  const rayBudget = slider("Ray budget", 10_000, 32_000_000, 10_000);
   return { isEnabled: { kind: "switch", label: title }, ...settings, rayBudget };
 }
 
