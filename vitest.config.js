@@ -6,9 +6,14 @@ import { viteStringModules } from "./scripts/stringModules.js";
 const limits = { testTimeout: 300_000, hookTimeout: 300_000 };
 const project = (test) => ({ plugins: [viteStringModules], test: { ...limits, ...test } });
 
+const setupFiles = "test/support/calmDawn.ts";
+const lavapipe = process.env.RAYTRACING_LAVAPIPE;
+/** Mesa 26.2 crashes in the per-pixel gather of these, where it looks a texture up for a branch that no thread takes. */
+const CRASH_LAVAPIPE = ["test/render/loneObject.test.ts"];
+
 /** Slowest first. A fresh clone has no timings, and a slow file that starts last leaves the other cores idle. */
 const SLOW_FILES = [
-  /test\/(package|browser)\/|soak/,
+  /test\/(package|browser)\/|soak|loneObject/,
   /test\/(effects|render|device\/conformance)\//,
   /test\/(accel|docs)\//,
   /./,
@@ -32,9 +37,11 @@ export default defineConfig({
       project({
         name: "node",
         include: ["test/**/*.test.ts"],
-        exclude: ["test/browser/**"],
-        setupFiles: "test/support/calmDawn.ts",
+        exclude: ["test/browser/**", ...(lavapipe ? CRASH_LAVAPIPE : [])],
+        env: lavapipe ? { VK_ICD_FILENAMES: lavapipe } : {},
+        setupFiles,
       }),
+      ...(lavapipe ? [project({ name: "default driver", include: CRASH_LAVAPIPE, setupFiles })] : []),
       project({ name: "browser", include: ["test/browser/*.test.ts"], globalSetup: "test/browser/buildSite.ts" }),
     ],
   },

@@ -128,7 +128,9 @@ it.each(["webgl", "webgpu"])("keeps every kind of material in a scene under ever
   for (const { name, tile, shadow } of pixels) {
     const drawn = sum(stock, tile);
     expect.soft(Math.abs(sum(lit, tile) - drawn), `${name} is drawn`).toBeLessThanOrEqual(0.12 * drawn);
-    expect.soft(sum(shadowed, shadow) < 0.8 * sum(stock, shadow), `${name} casts`).toBe(name !== "Sky");
+    expect
+      .soft(sum(shadowed, shadow) < 0.8 * sum(stock, shadow), `${name} casts`)
+      .toBe(!["Sky", "ShadowOnly"].includes(name));
     // The floor shows through this one.
     if (name === "ShadowOnly") continue;
     expect.soft(sum(unlit, tile) < 0.9 * drawn, `${name} receives`).toBe(receivers.includes(name));

@@ -12,7 +12,10 @@ import * as library from "@babylonjs/materials/index.js";
 import { MATERIALS } from "./shadowMaterials.js";
 
 /** Those that get bounced light. */
-export const EXPECTED_RECEIVERS = ["standard", "pbr", "openPbr", "Custom", "PBRCustom"];
+export const EXPECTED_RECEIVERS = [
+  ...["standard", "pbr", "openPbr", "Custom", "PBRCustom"],
+  ...["Cell", "Fur", "Gradient", "Lava", "Mix", "Normal", "Simple", "Terrain", "TriPlanar", "Water"],
+];
 
 const vertexSource = `attribute vec3 position; uniform mat4 worldViewProjection;
 void main() { gl_Position = worldViewProjection * vec4(position, 1.0); }`;

@@ -142,7 +142,12 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     if (serial !== volume.roomProbes.serial || (leap > MAX_STEP && volume.cascades.length > 1)) schedule.hurry();
     const place = volume.placeFor(this.eye);
     const { governor, views } = this.runner;
-    const pace = { share: governor.share, restShare: governor.restShare, stillFrames: views.stillFrames, isCache: this.isPerPixel };
+    const pace = {
+      share: governor.share,
+      restShare: governor.restShare,
+      stillFrames: views.stillFrames,
+      isCache: this.isPerPixel,
+    };
     const batch = schedule.plan(traced.tables, place, this.effects[0].rayBudget, volume.roomProbes, pace);
     if (batch) governor.noteWork(false);
     this.probes.update(volume, this.eye, batch, this.addsSkyHue);
