@@ -11,10 +11,10 @@ import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import * as library from "@babylonjs/materials/index.js";
 import { MATERIALS } from "./shadowMaterials.js";
 
-/** Those that get bounced light. */
+/** Those that show bounced light here. Fur and water show no diffuse light in these settings; receivers.test covers them. */
 export const EXPECTED_RECEIVERS = [
   ...["standard", "pbr", "openPbr", "Custom", "PBRCustom"],
-  ...["Cell", "Fur", "Gradient", "Lava", "Mix", "Normal", "Simple", "Terrain", "TriPlanar", "Water"],
+  ...["Cell", "Gradient", "Lava", "Mix", "Normal", "Simple", "Terrain", "TriPlanar"],
 ];
 
 const vertexSource = `attribute vec3 position; uniform mat4 worldViewProjection;
