@@ -8,6 +8,11 @@ import type { StoredEffect } from "../../runtime/storedSettings.js";
 /** "probes" lights materials from a grid of probes. "perPixel" adds rays from the pixels, for contact detail. */
 export type IlluminationQuality = "probes" | "perPixel";
 
+/** @internal */
+export function checkQuality(value: IlluminationQuality): void {
+  if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
+}
+
 /** A box in the world, such as `mesh.getHierarchyBoundingVectors()` gives. */
 export interface ProbeBounds {
   min: IVector3Like;
@@ -77,7 +82,7 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   }
 
   set quality(value: IlluminationQuality) {
-    if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
+    checkQuality(value);
     if (value === "perPixel" && !this.scene.getEngine().isWebGPU)
       fail("quality", 'can only be "perPixel" on a WebGPUEngine');
     if (value === this.values.quality) return;

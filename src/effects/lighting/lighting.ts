@@ -1,11 +1,14 @@
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { fail } from "../../dxr/errors.js";
 import { checkEngine } from "../../render/backend/engineSupport.js";
 import { GetRayTracedEffects, RayTracedEffect } from "../../render/frame/effect.js";
 import type { EffectKind } from "../../render/frame/effectKind.js";
 import { RayTracedEnvironmentShadows } from "../environment/environmentShadows.js";
-import { RayTracedGlobalIllumination, type IlluminationQuality } from "../illumination/globalIllumination.js";
+import {
+  checkQuality,
+  RayTracedGlobalIllumination,
+  type IlluminationQuality,
+} from "../illumination/globalIllumination.js";
 import { RayTracedReflections } from "../reflections/reflections.js";
 import { canShadow, RayTracedShadowGenerator } from "../shadows/shadowGenerator.js";
 import { BudgetSplit } from "./budgetSplit.js";
@@ -82,7 +85,7 @@ export class RayTracedLighting extends RayTracedEffect {
   }
 
   set quality(value: IlluminationQuality) {
-    if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
+    checkQuality(value);
     this.wantedQuality = value;
     for (const effect of this.effects) {
       if (effect instanceof RayTracedGlobalIllumination) effect.quality = this.possibleQuality;

@@ -158,9 +158,8 @@ export class ClusterTechnique extends Technique<RayTracedShadowGenerator> {
 
   override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget, mesh: Mesh): void {
     if (isOnScreen) return;
-    const { scene, traced, governor } = this.runner;
-    const { x, y, z } = scene.floatingOriginOffset;
-    effect.setFloat4("rtLampOrigin", x - traced.anchor[0], y - traced.anchor[1], z - traced.anchor[2], 0);
+    const { traced, governor } = this.runner;
+    traced.bindOrigin(effect, "rtLampOrigin");
     const raysPerBudget = this.inline.count(mesh, governor.share);
     this.clusters.forEach((cluster, i) => {
       const [first, end] = traced.tables.lights.nodesOf(cluster.container);

@@ -75,8 +75,9 @@ function checkLight(light: Light): Scene {
   if (!canShadow(light))
     fail("light", "must be a directional, point, spot or rectangular area light, or a ClusteredLightContainer");
   if (light.isDisposed()) fail("light", "has been disposed");
-  if (RayTracedShadowGenerator.Of(light)?.isAutomatic) RayTracedShadowGenerator.Of(light)!.dispose();
-  if (RayTracedShadowGenerator.Of(light)) fail("light", `"${light.name}" already has a RayTracedShadowGenerator`);
+  const other = RayTracedShadowGenerator.Of(light);
+  if (other?.isAutomatic) other.dispose();
+  else if (other) fail("light", `"${light.name}" already has a RayTracedShadowGenerator`);
   return light.getScene();
 }
 

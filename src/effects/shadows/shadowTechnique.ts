@@ -7,7 +7,7 @@ import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import { brightestOf, type MaterialCode, type MaterialTarget } from "../../render/composite/materialCode.js";
 import { GeneratorCasters } from "./generatorCasters.js";
-import type { RayTracedShadowGenerator } from "./shadowGenerator.js";
+import { POINT_RADIUS, type RayTracedShadowGenerator } from "./shadowGenerator.js";
 import { InlineBudget, inlineCode } from "./inlineShadows.js";
 import traceShadows from "./traceShadows.wgsl";
 
@@ -115,7 +115,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
       return {
         generator,
         lightId: isCasting ? traced.tables.lights.idOf(light) : -1,
-        radius: isSoft ? (generator.radius ?? Math.max(light.radius, 1e-5)) : 0,
+        radius: isSoft ? (generator.radius ?? Math.max(light.radius, POINT_RADIUS)) : 0,
         casterSet: this.casters.indexOf(generator),
       };
     });
@@ -136,9 +136,7 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
 
   override bindMaterial(effect: Effect, { isOnScreen }: MaterialTarget, mesh: Mesh): void {
     if (isOnScreen) return;
-    const { x, y, z } = this.runner.scene.floatingOriginOffset;
-    const { anchor } = this.runner.traced;
-    effect.setFloat4("rtShadowOrigin", x - anchor[0], y - anchor[1], z - anchor[2], 0);
+    this.runner.traced.bindOrigin(effect, "rtShadowOrigin");
     this.inline.bind(effect, mesh, this.shadows, this.runner.governor.share);
   }
 

@@ -1,6 +1,6 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
-import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import { submitPending } from "../../babylon/gpuTextures.js";
+import { isReplayed } from "../../babylon/materialShaders.js";
 import { isScreenshot } from "../../babylon/screenshots.js";
 import { CameraPose } from "../gbuffer/cameraPose.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
@@ -91,7 +91,7 @@ export class CameraViews {
 
   /** A snapshot replays the passes and the textures of the frame that it recorded. */
   private get isReplayed(): boolean {
-    return (this.runner.scene.getEngine() as WebGPUEngine).snapshotRendering;
+    return isReplayed(this.runner.scene);
   }
 
   /** That of the G-buffer, then those of the effects' grids. */

@@ -7,6 +7,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { submitPending } from "../../babylon/gpuTextures.js";
 import { isClipped } from "../../babylon/material/faces.js";
+import { isReplayed } from "../../babylon/materialShaders.js";
 import { isMirrored } from "../../babylon/meshDraws.js";
 import { pack, recordOf } from "../../shader/records.js";
 import type { CameraPose } from "./cameraPose.js";
@@ -86,7 +87,7 @@ export class PlainSurfaces implements LookSource {
   /** False while something changes how all of a scene's meshes are drawn. */
   static canDraw(scene: Scene): boolean {
     const isSolid = !(scene.forceWireframe || scene.forcePointsCloud || isClipped(scene));
-    return isSolid && !scene.getEngine().snapshotRendering && !scene.onBeforeRenderingGroupObservable.hasObservers();
+    return isSolid && !isReplayed(scene) && !scene.onBeforeRenderingGroupObservable.hasObservers();
   }
 
   /** Starts a list. */

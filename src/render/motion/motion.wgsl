@@ -61,7 +61,7 @@ fn findMover(ray: RayDescriptor) -> RtFound {
   var stack: RtStack;
   var s = rtBeginSearch(rtTlas(), 0xffu, ray);
   // A turn adds at most one entry to the stack.
-  for (var turn = 0u; turn < 0xfffffff0u && s.depth < RT_STACK_SIZE; turn++) {
+  for (var turn = 0u; turn < RT_MAX_TURNS && s.depth < RT_STACK_SIZE; turn++) {
     if ((s.child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD) {
       s.child = rtPop(&s, &stack);
     }

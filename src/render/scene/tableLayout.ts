@@ -45,9 +45,9 @@ export enum GroupFlags {
   Catches = 32768,
 }
 
-/** Above the flags is the tag of a mesh that its shader may displace, or 0. */
 /** The emission, in its brightest channel, from which a surface counts as glowing. */
 export const MIN_GLOW = 0.5;
+/** Above the flags is the tag of a mesh that its shader may displace, or 0. */
 export const GROUP_TAG_SHIFT = 16;
 
 /** What a vertex holds, in this order. Its size in words is stored above these bits. */

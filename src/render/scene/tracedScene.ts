@@ -1,4 +1,5 @@
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
+import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { SceneLayout } from "../../accel/sceneLayout.js";
 import type { Extractor } from "../../accel/extractor.js";
 import { isContextLost } from "../../babylon/internals.js";
@@ -69,6 +70,13 @@ export class TracedScene {
     const onCpu = [() => batches.current, () => this.upload(batches.current)];
     await this.runAsync(batches.kind === "gpu" ? [() => batches.gpu?.device.flush()] : onCpu);
     await this.runAsync([() => this.catchUp(batches.current, isShaded)]);
+  }
+
+  /** Sets a vec4 to where a material's world has its origin in the space of the TLAS. */
+  bindOrigin(effect: Effect, name: string): void {
+    const { x, y, z } = this.rt.scene.floatingOriginOffset;
+    const { anchor } = this;
+    effect.setFloat4(name, x - anchor[0], y - anchor[1], z - anchor[2], 0);
   }
 
   /** Does ahead the slow part of the first update that shades. */
