@@ -4,8 +4,15 @@ import { submitPending } from "../../babylon/gpuTextures.js";
 import { gpuDeviceOf } from "../../babylon/internals.js";
 import { bindingLimit, MAP_READ, QUAD_BYTES, STORAGE_USAGE, Usage } from "../../device/gpu/webgpu.js";
 import { planGrid } from "../../render/gbuffer/grid.js";
+import type { Backend, Kernel } from "../../render/backend/backend.js";
 import { createStorageTexture } from "../../render/backend/storageTexture.js";
 import type { RadianceImage } from "./pathTracer.js";
+
+/** What can be read of a picture. */
+export type Layer = "radiance" | "denoised" | "albedo" | "normal";
+
+/** The pixels that a tile needs beyond each side, to be denoised as the whole picture would be. */
+export const DENOISER_MARGIN = 64;
 
 /** One frame's share of the work: a run of the pixels, in the shader's order for this stride. */
 export interface Turn {
@@ -18,6 +25,8 @@ export interface Turn {
 
 /** A thread's samples run one after another, so more would make a dispatch long however small the picture. */
 export const MAX_SAMPLES_PER_TURN = 32;
+const GROUP_SIZE = 64;
+const MAX_GROUPS_IN_A_ROW = 1024;
 /** As in the shader. */
 const STRIP_ROWS = 8;
 /** Of `Caught` in catchShadows.wgsl. */
@@ -45,6 +54,7 @@ export class Accumulator {
 
   constructor(
     private readonly scene: Scene,
+    private readonly backend: Backend,
     readonly width: number,
     readonly height: number,
     readonly hasCatchers: boolean = false,
@@ -61,7 +71,10 @@ export class Accumulator {
     this.picture = createStorageTexture(scene, "paths", width, height);
   }
 
-  restart(): void {
+  /** Compiles the kernels of its own that a picture will need. */
+  static async prepareAsync(_backend: Backend): Promise<void> {}
+
+  restart(_keepsHistory: boolean): void {
     this.sampleCount = this.nextItem = 0;
   }
 
@@ -88,8 +101,26 @@ export class Accumulator {
     return { stride: this.stride, firstItem, itemCount, firstSample, sampleCount };
   }
 
+  /** Traces a turn. `camera` has the fields of `PathCamera`. */
+  add(next: Turn, kernels: readonly Kernel[], camera: object): void {
+    const picture = this.backend.imageOf(this.picture);
+    const groups = Math.ceil(next.itemCount / GROUP_SIZE);
+    const groupRows = Math.ceil(groups / MAX_GROUPS_IN_A_ROW);
+    for (const { rows, buffers } of this.pages) {
+      const bound = Object.entries(buffers).map(([name, buffer]) => [name, { buffer }] as const);
+      const turn = { ...next, size: [this.width, this.height], rows };
+      const resources = { turn, camera, picture, ...Object.fromEntries(bound) };
+      for (const kernel of kernels) kernel.dispatch(resources, [Math.ceil(groups / groupRows), groupRows]);
+    }
+  }
+
+  /** The picture to show, in linear light that is multiplied by its coverage. */
+  display(_isDenoised: boolean): RawTexture {
+    return this.picture;
+  }
+
   /** Only after the first round. */
-  async readAsync(): Promise<RadianceImage> {
+  async readAsync(_layer: Layer): Promise<RadianceImage> {
     const { gpu, width, height, sampleCount, nextItem } = this;
     submitPending(this.scene);
     const encoder = gpu.createCommandEncoder();

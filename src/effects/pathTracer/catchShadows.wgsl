@@ -1,8 +1,8 @@
 // Adds shadow catchers to what tracePaths.wgsl has traced, with the same camera rays. A catcher covers its pixel by the
 // share of its light that is lost. That is a ratio of two sums, so that it is exact wherever all or none of it is.
 
-import "../../render/shading/path.wgsl";
-import "./turn.wgsl";
+import "./camera.wgsl";
+import "./picture.wgsl";
 
 struct Caught {
   // The luminance that is blocked, times the catcher's opacity, and that which would arrive.
@@ -53,16 +53,16 @@ fn sampleLight(hit: RtHit, sample: u32, seed: u32) -> vec2f {
 }
 
 fn catchPixel(pixel: vec2u, before: Caught) -> Caught {
-  let seed = rtSeed(pixel, 0u);
+  let seed = rtSeed(camera.corner + pixel, 0u);
   rtHasWholeSun = true;
   var sum = before;
   for (var sample = u32(turn.firstSample); sample < u32(turn.firstSample + turn.sampleCount); sample++) {
-    let ray = cameraRay(vec2f(pixel) + rtSobol2(sample, seed));
+    let ray = cameraRay(pixel, rtSobol2(sample, seed), rtSobol2(sample, seed + 4u));
     var catcher: RtFound;
     var behind: RtFound;
     // One loop, since compilers inline the traversal wherever it is called. The second ray is the path's own.
     for (var i = 0u; i < 2u; i++) {
-      behind = rtTraceClosest(ray, rtHash(rtHash(seed) + sample), u32(turn.seen) | select(0u, RT_WITH_CATCHERS, i == 0u), true);
+      behind = rtTraceClosest(ray, rtHash(rtHash(seed) + sample), camera.seen | select(0u, RT_WITH_CATCHERS, i == 0u), true);
       if (i > 0u || behind.record == 0u || (rtGroup(rtGroupOf(behind)).flags & RT_GROUP_CATCHES) == 0u) {
         break;
       }

@@ -15,6 +15,7 @@ import type { EffectRunner } from "../../render/frame/runner.js";
 import { Technique } from "../../render/frame/technique.js";
 import type { Part } from "../../render/scene/groupTable.js";
 import { GroupFlags } from "../../render/scene/tableLayout.js";
+import { createLayeredKernel } from "../../render/shading/layeredKernel.js";
 import { Accumulator, MAX_SAMPLES_PER_TURN } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import catchShadows from "./catchShadows.wgsl";
@@ -29,8 +30,6 @@ const FIRST_PATHS = 512;
 const MAX_PATHS = 2 ** 22;
 /** On a software GPU a path costs as much as drawing this many pixels. */
 const PIXELS_PER_PATH = 256;
-const GROUP_SIZE = 64;
-const MAX_GROUPS_IN_A_ROW = 1024;
 const toWorld = new Matrix();
 const projection = new Matrix();
 
@@ -40,8 +39,8 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   override readonly shadesHits = true;
   private readonly traced = this.runner.traced;
   private readonly engine = this.runner.scene.getEngine() as WebGPUEngine;
-  private readonly kernel = this.traced.createKernel("paths", tracePaths);
-  private readonly catcherKernel = this.traced.createKernel("shadow catchers", catchShadows);
+  private readonly kernel = createLayeredKernel(this.traced, "paths", tracePaths);
+  private readonly catcherKernel = createLayeredKernel(this.traced, "shadow catchers", catchShadows);
   private readonly overlay: Overlay;
   private readonly observer: { remove(isDeferred: true): void };
   private readonly restoreDraws: () => void;
@@ -64,7 +63,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
       if (!this.isDue) return;
       this.isDue = false;
       this.trace(scene.activeCamera!);
-      this.overlay.draw(this.accumulator!.picture);
+      this.overlay.draw(this.accumulator!.display(true));
     });
   }
 
@@ -75,7 +74,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   prepareAsync(): Promise<unknown> {
     const mayCatch = this.runner.scene.materials.some((material) => kindOf(material) === "catcher");
     const parts = [this.kernel, this.overlay, ...(mayCatch ? [this.catcherKernel] : [])];
-    return Promise.all(parts.map((part) => part.prepareAsync()));
+    return Promise.all([...parts.map((part) => part.prepareAsync()), Accumulator.prepareAsync(this.runner.backend)]);
   }
 
   /** A catcher that the traced camera draws has no shadow of its own. */
@@ -92,11 +91,11 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
   }
 
   restart(): void {
-    this.accumulator?.restart();
+    this.accumulator?.restart(false);
   }
 
   readAsync(): Promise<RadianceImage> {
-    return this.accumulator!.readAsync();
+    return this.accumulator!.readAsync("radiance");
   }
 
   override beforeUpdate(): void {
@@ -134,30 +133,22 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const { width, height } = accumulator;
     const lens = this.describe(camera);
     const inputs = [...Object.values(lens).flat(), camera.minZ, effect.maxBounces, this.traced.tables.version];
-    if (inputs.some((value, i) => !Object.is(value, this.inputs[i]))) accumulator.restart();
+    if (inputs.some((value, i) => !Object.is(value, this.inputs[i]))) accumulator.restart(true);
     this.inputs = inputs;
     const next = accumulator.takeTurn(this.affordablePaths(width * height), effect.maxSamples);
     // Snapshot rendering replays draws pass by pass, so a frame at rest must end the pass where a dispatch would.
     if (!next) return void frameEncoderOf(this.engine);
     this.runner.governor.noteWork(false);
-    const turn = {
+    const record = {
       ...lens,
-      ...next,
       size: [width, height],
+      corner: [0, 0],
       near: camera.minZ,
       forward: scene.useRightHandedSystem ? -1 : 1,
       maxBounces: effect.maxBounces,
       seen: this.layers.casterSet,
     };
-    const picture = this.runner.backend.imageOf(accumulator.picture);
-    const groups = Math.ceil(next.itemCount / GROUP_SIZE);
-    const groupRows = Math.ceil(groups / MAX_GROUPS_IN_A_ROW);
-    for (const { rows, buffers } of accumulator.pages) {
-      const bound = Object.entries(buffers).map(([name, buffer]) => [name, { buffer }] as const);
-      const resources = { turn: { ...turn, rows }, picture, ...Object.fromEntries(bound) };
-      const kernels = accumulator.hasCatchers ? [this.kernel, this.catcherKernel] : [this.kernel];
-      for (const kernel of kernels) kernel.dispatch(resources, [Math.ceil(groups / groupRows), groupRows]);
-    }
+    accumulator.add(next, accumulator.hasCatchers ? [this.kernel, this.catcherKernel] : [this.kernel], record);
   }
 
   private affordablePaths(pixels: number): number {
@@ -184,10 +175,10 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     const { hasCatchers } = this.traced.tables.groups;
     if (old?.width === width && old.height === height && old.hasCatchers === hasCatchers) return old;
     old?.dispose();
-    return (this.accumulator = new Accumulator(this.runner.scene, width, height, hasCatchers));
+    return (this.accumulator = new Accumulator(this.runner.scene, this.runner.backend, width, height, hasCatchers));
   }
 
-  /** The camera's fields of the shader's `Pass`. */
+  /** The camera's fields of the shader's `PathCamera`. */
   private describe(camera: Camera): Record<"toWorld" | "lens" | "shift", number[]> {
     const { anchor } = this.traced;
     const { m } = camera.getViewMatrix().invertToRef(toWorld);

@@ -1,9 +1,8 @@
 // Adds samples to a run of pixels.
 
 import "../../render/shading/integrator.wgsl";
-import "./turn.wgsl";
-
-var<storage, read_write> sums: array<vec4f>;
+import "./camera.wgsl";
+import "./film.wgsl";
 
 // Russian roulette starts after this many surfaces.
 const SURE_BOUNCES: u32 = 3u;
@@ -14,22 +13,27 @@ fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3
 }
 
 // One loop runs through all samples, so that a thread whose path has ended does not wait for its neighbours' paths.
-fn tracePixel(pixel: vec2u) -> vec4f {
-  let pixelSeed = rtSeed(pixel, 0u);
+fn tracePixel(pixel: vec2u) {
+  let pixelSeed = rtSeed(camera.corner + pixel, 0u);
   rtHasWholeSun = true;
   var integrator = RtIntegrator();
-  integrator.maxBounces = u32(turn.maxBounces);
-  integrator.firstCasterSet = u32(turn.seen);
+  integrator.maxBounces = camera.maxBounces;
+  integrator.firstCasterSet = camera.seen;
   integrator.firstSkipsBacks = true;
-  var sum = vec4f();
+  var result: PathSample;
   var path: RtPath;
   for (var sample = u32(turn.firstSample); sample < u32(turn.firstSample + turn.sampleCount);) {
     if (path.depth == 0u) {
-      path = rtStartPath(cameraRay(vec2f(pixel) + rtSobol2(sample, pixelSeed)));
+      path = rtStartPath(cameraRay(pixel, rtSobol2(sample, pixelSeed), rtSobol2(sample, pixelSeed + 4u)));
+      result = PathSample();
     }
     let seed = rtHash(pixelSeed + path.depth);
     let vertex = rtTracePath(integrator, path, rtHash(seed + sample));
-    sum.a += f32(vertex.isHit && path.depth == 0u);
+    let isFirst = path.depth == 0u;
+    if (vertex.isHit && isFirst) {
+      result = PathSample(vec3f(), 1.0, vec3f(), vertex.bsdf.diffuse + vertex.bsdf.glossy, vertex.hit.normal, vertex.distance);
+    }
+    let isSecond = path.depth == 1u;
     var light = vertex.light;
     var goesOn = false;
     if (vertex.lobes != 0u) {
@@ -42,11 +46,14 @@ fn tracePixel(pixel: vec2u) -> vec4f {
       goesOn = choices.y < survival && rtMax3(path.throughput) > 0.0;
       path.throughput /= max(survival, 1e-30);
     }
-    sum += vec4f(rtFinite(light), 0.0);
+    result.light += rtFinite(light);
+    result.direct += select(vec3f(), rtFinite(select(vertex.light, light, isFirst)), isFirst || isSecond);
+    if (!goesOn) {
+      addSample(result);
+    }
     path.depth = select(0u, path.depth, goesOn);
     sample += u32(!goesOn);
   }
-  return sum;
 }
 
 @compute @workgroup_size(64)
@@ -55,7 +62,6 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
   if (!item.isDue) {
     return;
   }
-  let sum = tracePixel(item.pixel) + select(sums[item.index], vec4f(), turn.firstSample == 0.0);
-  sums[item.index] = sum;
-  show(item, sum);
+  tracePixel(item.pixel);
+  endPixel(item);
 }

@@ -1,14 +1,13 @@
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
-import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { Plane } from "@babylonjs/core/Maths/math.plane.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { mayDisplaceVertices } from "../../babylon/displacement.js";
 import { CLIP_PLANES } from "../../babylon/material/faces.js";
 import { kindOf } from "../../babylon/material/kind.js";
 import { MapSlot, MaterialDesc } from "../../babylon/material/materialDesc.js";
-import { NEAREST_MODES } from "../../babylon/material/opacity.js";
+import { writeMap } from "./mapRecord.js";
 import { StableIds } from "./stableIds.js";
-import { CLIP_PLANES_AT, MAP, MapField, MATERIAL, MATERIAL_STRIDE, MaterialFlags } from "./tableLayout.js";
+import { CLIP_PLANES_AT, MAP, MATERIAL, MATERIAL_STRIDE, MaterialFlags } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 import { TextureTiles, type Tile } from "./textureTiles.js";
 
@@ -126,7 +125,7 @@ export class MaterialTable {
       const tile = tiles[slot];
       if (!tile) continue;
       maps |= 1 << slot;
-      this.writeMap(at + MATERIAL.words + slot * MAP.words, desc.maps[slot]!, tile, desc.channels[slot] ?? 0);
+      writeMap(section, at + MATERIAL.words + slot * MAP.words, desc.maps[slot]!, tile, desc.channels[slot] ?? 0);
     }
     const flags =
       (desc.isEmissionTinted ? MaterialFlags.EmissionTinted : 0) |
@@ -174,20 +173,5 @@ export class MaterialTable {
     section.set(at, MATERIAL.fields.basePower, desc.transmittance.basePower);
     section.set(at, MATERIAL.fields.translucency, desc.transmittance.translucency);
     this.isOpacityChanged ||= section.changeCount !== changeCount;
-  }
-
-  private writeMap(at: number, texture: BaseTexture, { x, y, layer, size }: Tile, channel: number): void {
-    const { m } = texture.getTextureMatrix();
-    const flags =
-      (texture.wrapU << MapField.WrapU) |
-      (texture.wrapV << MapField.WrapV) |
-      (+(texture.coordinatesIndex > 0) << MapField.IsSecondUv) |
-      (+NEAREST_MODES.includes(texture.samplingMode) << MapField.IsNearest) |
-      (channel << MapField.Channel) |
-      (size << MapField.Size);
-    this.section.set(at, MAP.fields.toU, [m[0], m[4], m[8]]);
-    this.section.set(at, MAP.fields.toV, [m[1], m[5], m[9]]);
-    this.section.set(at, MAP.fields.tile, x | (y << 12) | (layer << 24));
-    this.section.set(at, MAP.fields.flags, flags);
   }
 }

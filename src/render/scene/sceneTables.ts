@@ -9,6 +9,7 @@ import { pack } from "../../shader/records.js";
 import type { QuadArray } from "../backend/backend.js";
 import { CasterSets, type CasterSet } from "./casterSets.js";
 import { EmitterTable, forEachDrawn } from "./emitterTable.js";
+import { Fog } from "./fog.js";
 import { ggxAlbedoTable } from "./ggxAlbedo.js";
 import { GroupTable } from "./groupTable.js";
 import { LightTable } from "./lightTable.js";
@@ -40,6 +41,7 @@ export class SceneTables {
   geometryVersion: number = 0;
   /** Changes when anything does: geometry, materials, lights or the sky. */
   version: number = 0;
+  private readonly fog = new Fog();
   private readonly casters = new CasterSets();
   private readonly memory: TableMemory;
   private readonly vertices: VertexTable;
@@ -93,6 +95,7 @@ export class SceneTables {
     const { groups, lights, materials, emitters, model } = this;
     const areLightsChanged = lights.update(extractor.anchor);
     const isSkyChanged = isShaded && this.sky.update(model.scene, lights.hemispheres);
+    const isFogChanged = isShaded && this.fog.update(model.scene);
     const isRearranged = groups.arrange(extractor, model);
     const isRestyled = groups.read();
     const moved = this.changes.take().flatMap((slot) => model.entries[slot]?.source.mesh ?? []);
@@ -106,7 +109,7 @@ export class SceneTables {
     const isReshaped = isMoved || isRearranged || isRestyled || this.castersVersion !== this.casters.version;
     const isRepainted = areGroupsChanged || areVerticesChanged || areMaterialsChanged;
     if (isReshaped || materials.isOpacityChanged || (isRepainted && !isShaded)) this.geometryVersion++;
-    if (isReshaped || isRepainted || areLightsChanged || isSkyChanged) this.version++;
+    if (isReshaped || isRepainted || areLightsChanged || isSkyChanged || isFogChanged) this.version++;
     this.extractor = extractor;
     this.tlasVersion = extractor.version;
     this.castersVersion = this.casters.version;
@@ -131,6 +134,7 @@ export class SceneTables {
       lightStride: groups.lightBits.stride,
       tlas: [lowWord(extractor.tlas.address), highWord(extractor.tlas.address)],
       hasEnvironment: this.sky.level > 0,
+      ...this.fog,
     });
   }
 

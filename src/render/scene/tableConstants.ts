@@ -3,6 +3,7 @@ import { Channel } from "../../babylon/material/opacity.js";
 import { declareConstants } from "../../shader/declarations.js";
 import { wgsl, type ShaderModule } from "../../shader/module.js";
 import { ALL_CASTERS } from "./casterSets.js";
+import { MapField } from "./mapRecord.js";
 import * as layout from "./tableLayout.js";
 
 const { EMITTER_THIN_SHIFT, ALBEDO_STEPS, VERTEX_SIZE_SHIFT, GROUP_TAG_SHIFT } = layout;
@@ -26,7 +27,7 @@ export const tableConstants: ShaderModule = wgsl(
     declareConstants("RT_VERTEX_", layout.VertexFlags),
     declareConstants("RT_VERTEX_WORDS_", layout.VERTEX_WORDS),
     declareConstants("RT_MATERIAL_", layout.MaterialFlags),
-    declareConstants("RT_MAP_FIELD_", layout.MapField),
+    declareConstants("RT_MAP_FIELD_", MapField),
     declareConstants("RT_MAP_", MapSlot),
     declareConstants("RT_CHANNEL_", Channel),
     declareConstants("RT_LIGHT_", layout.LightKind),

@@ -1,12 +1,13 @@
-// The layouts of the records in records.wgsl, and their flags.
+// The layouts of the records in records.wgsl and surfaceRecords.wgsl, and their flags.
 import { CLIP_PLANES } from "../../babylon/material/faces.js";
 import { MapSlot } from "../../babylon/material/materialDesc.js";
 import { recordOf } from "../../shader/records.js";
 import records from "./records.wgsl";
+import surfaceRecords from "./surfaceRecords.wgsl";
 
 export const HEADER = recordOf(records, "RtTables");
-export const GROUP = recordOf(records, "RtGroup");
-export const MATERIAL = recordOf(records, "RtMaterial");
+export const GROUP = recordOf(surfaceRecords, "RtGroup");
+export const MATERIAL = recordOf(surfaceRecords, "RtMaterial");
 export const MAP = recordOf(records, "RtMap");
 export const LIGHT = recordOf(records, "RtLight");
 export const LAMP_NODE = recordOf(records, "RtLampNode");
@@ -70,16 +71,6 @@ export enum MaterialFlags {
   Gamma = 8,
   BaseAlphaTested = 16,
   ColorAlpha = 32,
-}
-
-/** The shifts of a map's fields. */
-export enum MapField {
-  WrapU = 0,
-  WrapV = 2,
-  IsSecondUv = 4,
-  IsNearest = 5,
-  Channel = 8,
-  Size = 16,
 }
 
 /** `Light.getTypeID()`. */

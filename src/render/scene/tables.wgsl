@@ -2,11 +2,9 @@
 
 import "../../device/gpu/trace/search.wgsl";
 import "./color.wgsl";
-import "./records.wgsl";
+import "./maps.wgsl";
+import "./surfaceRecords.wgsl";
 import { tableConstants } from "./tableConstants.js";
-
-var rtAtlas: texture_2d_array<f32>;
-var rtAtlasSampler: sampler;
 
 fn rtTlas() -> RtStructure {
   return rtResolve(rtTables.tlas);
@@ -114,17 +112,7 @@ fn rtSampleMap(material: RtMaterial, slot: u32, uvs: vec4f) -> vec4f {
   if ((material.maps & (1u << slot)) == 0u) {
     return vec4f(1.0);
   }
-  let map = rtMap(material, slot);
-  let flags = map.flags;
-  let given = vec3f(select(uvs.xy, uvs.zw, ((flags >> RT_MAP_FIELD_IS_SECOND_UV) & 1u) != 0u), 1.0);
-  let uv = given * mat2x3f(map.toU, map.toV);
-  // Clamp, repeat or mirror.
-  let wrap = (vec2u(flags) >> vec2u(RT_MAP_FIELD_WRAP_U, RT_MAP_FIELD_WRAP_V)) & vec2u(3u);
-  let wrapped = select(select(uv, fract(uv), wrap == vec2u(1u)), 1.0 - abs(1.0 - 2.0 * fract(0.5 * uv)), wrap == vec2u(2u));
-  let size = f32(flags >> RT_MAP_FIELD_SIZE);
-  let texel = select(wrapped * size, floor(wrapped * size) + 0.5, ((flags >> RT_MAP_FIELD_IS_NEAREST) & 1u) != 0u);
-  let place = vec2f(vec2u(map.tile, map.tile >> 12u) & vec2u(0xfffu)) + clamp(texel, vec2f(0.5), vec2f(size - 0.5));
-  return textureSampleLevel(rtAtlas, rtAtlasSampler, place / vec2f(textureDimensions(rtAtlas)), map.tile >> 24u, 0.0);
+  return rtSampleAtlas(rtMap(material, slot), uvs);
 }
 
 fn rtSampleChannel(material: RtMaterial, slot: u32, uvs: vec4f) -> f32 {
