@@ -287,7 +287,7 @@ describe("PathTracer", () => {
     const ground = addGround(scene, lambert(scene, 0.5));
     const box = addBox(scene, ground.material, [0, 0.5, 0], [1, 1, 1]);
     const sky = addWhiteSky(scene);
-    const tracer = new PathTracer(scene, { rayBudget: 8 * 24 });
+    const tracer = new PathTracer(scene, { rayBudget: 8 * 24, denoise: false });
     await expect(tracer.readRadianceAsync()).rejects.toThrow(/sampleCount/);
     await scene.whenReadyAsync();
     await drawLinear(scene, 9);
@@ -317,7 +317,7 @@ describe("PathTracer under a target frame rate", () => {
     const scene = stage({ width: 45, height: 27 });
     addBox(scene, addGround(scene, lambert(scene, 0.5)).material, [0, 0.5, 0], [1, 1, 1]);
     addWhiteSky(scene);
-    return new PathTracer(scene, { maxBounces: 2, ...options });
+    return new PathTracer(scene, { maxBounces: 2, denoise: false, ...options });
   }
 
   it("starts low, keeps its samples as the share changes, ends at the same picture, and then rests", async () => {

@@ -16,7 +16,7 @@ import { Technique } from "../../render/frame/technique.js";
 import type { Part } from "../../render/scene/groupTable.js";
 import { GroupFlags } from "../../render/scene/tableLayout.js";
 import { createLayeredKernel } from "../../render/shading/layeredKernel.js";
-import { Accumulator, MAX_SAMPLES_PER_TURN } from "./accumulator.js";
+import { Accumulator, MAX_SAMPLES_PER_TURN, type Layer } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import catchShadows from "./catchShadows.wgsl";
 import { Overlay } from "./overlay.js";
@@ -63,7 +63,7 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
       if (!this.isDue) return;
       this.isDue = false;
       this.trace(scene.activeCamera!);
-      this.overlay.draw(this.accumulator!.display(true));
+      this.overlay.draw(this.accumulator!.display(this.effects[0].denoise));
     });
   }
 
@@ -94,8 +94,8 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     this.accumulator?.restart(false);
   }
 
-  readAsync(): Promise<RadianceImage> {
-    return this.accumulator!.readAsync("radiance");
+  readAsync(layer: Layer): Promise<RadianceImage> {
+    return this.accumulator!.readAsync(layer);
   }
 
   override beforeUpdate(): void {

@@ -2,6 +2,7 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { checkInteger, fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
 import { slider, type EffectKind } from "../../render/frame/effectKind.js";
+import type { Layer } from "./accumulator.js";
 
 /** Options of `PathTracer`. Each is also a property. */
 export interface PathTracerOptions {
@@ -11,6 +12,8 @@ export interface PathTracerOptions {
   maxSamples?: number;
   /** Default 4,200,000. A sample counts as eight rays. */
   rayBudget?: number;
+  /** Whether the picture on screen is denoised. Default true. */
+  denoise?: boolean;
 }
 
 /** Linear light, before exposure and tone mapping. */
@@ -22,11 +25,21 @@ export interface RadianceImage {
   sampleCount: number;
 }
 
+/** What a denoiser is guided by: the first rough surface at each pixel, seen through glass and mirrors. */
+export interface GuideImages {
+  width: number;
+  height: number;
+  /** RGBA, top row first, from 0 to 1. */
+  albedo: Float32Array;
+  /** RGBA, top row first. The normal is in world space, from -1 to 1. */
+  normal: Float32Array;
+}
+
 /** What the path tracer's loaded code shows of itself. */
 export interface Progress {
   readonly sampleCount: number;
   restart(): void;
-  readAsync(): Promise<RadianceImage>;
+  readAsync(layer: Layer): Promise<RadianceImage>;
 }
 
 const DEFAULT_BUDGET = 4_200_000;
@@ -34,7 +47,11 @@ const MAX_BOUNCES = 256;
 
 const KIND: EffectKind = {
   title: "Path tracer",
-  settings: { maxBounces: slider("Bounces", 0, 64, 1), maxSamples: slider("Samples", 1, 16_384, 1) },
+  settings: {
+    maxBounces: slider("Bounces", 0, 64, 1),
+    maxSamples: slider("Samples", 1, 16_384, 1),
+    denoise: { kind: "switch", label: "Denoise" },
+  },
   loadTechnique: async (runner) => new (await import("./pathTechnique.js")).PathTechnique(runner),
 };
 
@@ -42,7 +59,7 @@ const KIND: EffectKind = {
 export class PathTracer extends RayTracedEffect {
   /** @internal */
   progress: Progress | null = null;
-  private readonly values = { maxBounces: 16, maxSamples: 4096 };
+  private readonly values = { maxBounces: 16, maxSamples: 4096, denoise: true };
 
   constructor(scene: Scene, options: PathTracerOptions = {}) {
     super(scene, KIND, DEFAULT_BUDGET);
@@ -77,14 +94,33 @@ export class PathTracer extends RayTracedEffect {
     this.values.maxSamples = Math.floor(checkRange("maxSamples", value, 1));
   }
 
+  /** Whether the picture on screen is denoised. The denoiser fades as samples grow. */
+  get denoise(): boolean {
+    return this.values.denoise;
+  }
+
+  set denoise(value: boolean) {
+    this.values.denoise = !!value;
+  }
+
   /** Starts afresh, for a change that it cannot see, such as a render target's new picture. */
   reset(): void {
     this.progress?.restart();
   }
 
-  /** The picture so far. */
-  async readRadianceAsync(): Promise<RadianceImage> {
+  /** The picture so far: the plain mean of the samples, never denoised. */
+  readRadianceAsync(): Promise<RadianceImage> {
+    return this.readAsync("radiance");
+  }
+
+  /** The albedo and normals of the picture so far, for a denoiser such as `oidn-web`. */
+  async readGuidesAsync(): Promise<GuideImages> {
+    const [{ width, height, data }, normal] = await Promise.all([this.readAsync("albedo"), this.readAsync("normal")]);
+    return { width, height, albedo: data, normal: normal.data };
+  }
+
+  private async readAsync(layer: Layer): Promise<RadianceImage> {
     if (!this.progress?.sampleCount) throw new Error("The path tracer has no picture until its sampleCount is above 0");
-    return this.progress.readAsync();
+    return this.progress.readAsync(layer);
   }
 }
