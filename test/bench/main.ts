@@ -23,6 +23,7 @@ import { gpuMemory } from "./suites/gpuMemory.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuScenes } from "./suites/gpuScenes.js";
 import { gpuStart } from "./suites/gpuStart.js";
+import { gpuStills } from "./suites/gpuStills.js";
 import { gpuTrace } from "./suites/gpuTrace.js";
 
 const suites = {
@@ -35,6 +36,7 @@ const suites = {
   "gpu-scenes": gpuScenes,
   "gpu-frames": gpuFrames,
   "gpu-paths": gpuPaths,
+  "gpu-stills": gpuStills,
   "gpu-light-error": gpuLightingError,
   "gpu-lamps": gpuLamps,
   "gpu-environment": gpuEnvironment,

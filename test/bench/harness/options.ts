@@ -1,9 +1,10 @@
 import { parseArgs } from "node:util";
 import { FRAME_SCENES } from "../frames/scenes.js";
 import { MODEL_NAMES } from "../models/catalogue.js";
+import { STILLS } from "../stills/scenes.js";
 import { elapsed, processorClock, wallClock } from "./timing.js";
 
-const SCENE_NAMES = [...new Set([...MODEL_NAMES, ...Object.keys(FRAME_SCENES)])];
+const SCENE_NAMES = [...new Set([...MODEL_NAMES, ...Object.keys(FRAME_SCENES), ...Object.keys(STILLS)])];
 
 function usage(suites) {
   return `npm run bench -- [SUITE...] [OPTIONS]     runs the suites, all of them by default
@@ -16,7 +17,7 @@ Suites: ${suites.join(", ")}. "gpu" and "cpu" stand for all that start so.
   --out DIR       where bench.md and bench.json go; default out
   --small         few rays, small scenes and few repeats: checks the benchmark itself, on any driver
   --cpu-time      times work on one thread by processor time, which a busy machine disturbs less than the clock
-  --no-peer       leaves out three-mesh-bvh, and with it the checks against it
+  --no-peer       leaves out three-mesh-bvh and three-gpu-pathtracer, and the checks against them
   --peer-max N    skips three-mesh-bvh on scenes of more triangles than this; default 2e6
   --peer-leaf N   three-mesh-bvh's targetLeafSize, in place of its default`;
 }

@@ -1,8 +1,7 @@
-import { WebGPUPathTracer } from "three-gpu-pathtracer/webgpu";
 import * as THREE from "three/webgpu";
 import { raiseClocks } from "../harness/clocks.js";
-import { requestAdapter, watchErrors } from "../harness/gpu.js";
 import { elapsed } from "../harness/timing.js";
+import { createRenderer, createTracer, KERNELS, toThreeCamera } from "./threeRenderer.js";
 
 /** The same triangles, camera and sun as a Babylon scene of one grey material has. */
 function toThree(source, aspect) {
@@ -26,44 +25,13 @@ function toThree(source, aspect) {
   const sun = new THREE.DirectionalLight(0xffffff, source.lights[0].intensity);
   sun.position.fromArray(source.lights[0].direction.negate().asArray());
   scene.add(sun);
-  const { fov, position, target } = source.activeCamera;
-  const camera = new THREE.PerspectiveCamera(THREE.MathUtils.radToDeg(fov), aspect, 0.1, 1000);
-  camera.position.fromArray(position.asArray());
-  camera.lookAt(...target.asArray());
-  return { scene, camera };
-}
-
-/** It gets every limit and float format that the adapter has. */
-async function requestPeerGpu() {
-  const adapter = await requestAdapter();
-  const requiredLimits = {};
-  for (const name in adapter.limits)
-    if (typeof adapter.limits[name] === "number") requiredLimits[name] = adapter.limits[name];
-  const requiredFeatures = [...adapter.features].filter((name) => /float32|subgroups$|tier|core/.test(name));
-  return watchErrors(await adapter.requestDevice({ requiredFeatures, requiredLimits }));
+  return { scene, camera: toThreeCamera(source.activeCamera, aspect) };
 }
 
 /** Compiles three-gpu-pathtracer's two WebGPU kernels. The result measures their millions of paths a second, best first. */
 export async function preparePeerPaths(source, [width, height], bounces) {
-  const gpu = await requestPeerGpu();
-  globalThis.self ??= globalThis;
-  globalThis.requestAnimationFrame ??= () => 0;
-  globalThis.cancelAnimationFrame ??= () => {};
-  let texture;
-  const context = {
-    configure: ({ format, usage }) => (texture = gpu.createTexture({ size: [width, height], format, usage })),
-    getCurrentTexture: () => texture,
-  };
-  const canvas = {
-    width,
-    height,
-    style: {},
-    addEventListener() {},
-    removeEventListener() {},
-    getContext: () => context,
-  };
-  const renderer = await new THREE.WebGPURenderer({ device: gpu, canvas }).init();
-  renderer.setSize(width, height, false);
+  const renderer = await createRenderer([width, height]);
+  const gpu = renderer.backend.device;
   const { scene, camera } = toThree(source, width / height);
   const run = async (tracer, frames) => {
     for (let i = 0; i < frames; i++) tracer.renderSample();
@@ -71,12 +39,9 @@ export async function preparePeerPaths(source, [width, height], bounces) {
     return (await tracer.getSampleCountsAsync()).avg;
   };
   const tracers = {};
-  for (const kernel of ["wavefront", "megakernel"]) {
-    const tracer = (tracers[kernel] = new WebGPUPathTracer(renderer));
-    Object.assign(tracer, { renderDelay: 0, dynamicLowRes: false, adaptiveFrameBudget: false, renderToCanvas: false });
+  for (const kernel of KERNELS) {
+    const tracer = (tracers[kernel] = createTracer(renderer, kernel, bounces));
     tracer.setScene(scene, camera);
-    if (kernel === "megakernel") tracer.useMegakernel(true);
-    tracer.maxBounces = bounces;
     await run(tracer, 1);
   }
   return async (frames) => {

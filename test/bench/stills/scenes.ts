@@ -15,7 +15,7 @@ export const FLOOR_ALBEDO = 0.4;
 function product(model, sky, floor, target, distance, yaw, pitch) {
   const offset = [Math.sin(yaw) * Math.cos(pitch), Math.sin(pitch), Math.cos(yaw) * Math.cos(pitch)];
   const eye = target.map((value, axis) => value + distance * offset[axis]);
-  return { model, sky, camera: { eye, target, fov: 0.4 }, floor: { y: floor, side: 12 * distance }, lamps: [] };
+  return { model, sky, camera: { eye, target, fov: 0.4 }, floor: { y: floor, side: 24 * distance }, lamps: [] };
 }
 
 /** By the names that `--scenes` takes. Lamps are white points, in candelas. */
