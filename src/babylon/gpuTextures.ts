@@ -53,6 +53,11 @@ export function readyInternalOf(texture: BaseTexture | null | undefined): Intern
   return texture?.isReady() ? texture.getInternalTexture() : null;
 }
 
+/** Whether it has an sRGB format. */
+export function isDecodedByGpu(texture: InternalTexture): boolean {
+  return texture._useSRGBBuffer;
+}
+
 export function gpuTextureOf(texture: InternalTexture): GPUTexture | null {
   return (texture._hardwareTexture?.underlyingResource as GPUTexture | null) ?? null;
 }

@@ -30,18 +30,24 @@ export interface ImageDesc {
   /** Makes it an array. */
   readonly layers?: number;
   readonly levels?: number;
+  /** For `rgba8unorm`. Kernels cannot write such an image. */
+  readonly hasSrgbView?: boolean;
 }
 
-/** A square of an image, painted from a texture. */
+/** A rectangle of an image, painted from a texture. */
 export interface Stroke {
   /** One of Babylon's, or an image's `view`. Null stands for a black cube. */
   readonly source: InternalTexture | object | null;
   readonly x: number;
   readonly y: number;
+  /** Its width, and without `height` its height too. */
   readonly size: number;
+  readonly height?: number;
   readonly layer?: number;
   /** The second argument of `paint`. */
   readonly variant?: number;
+  /** Besides those that all strokes have. */
+  readonly uniforms?: Resources;
 }
 
 /** A texture that Babylon does not know. It starts as zeros. */
@@ -49,6 +55,8 @@ export interface Image {
   readonly desc: ImageDesc;
   /** What kernels bind. */
   readonly view: object;
+  /** Decodes sRGB, if `desc` asks for that and the API has views. Otherwise it is `view`. */
+  readonly srgbView: object;
   /** `shader` defines `paint(uv, variant) -> vec4f`, which reads the texture `source`. */
   paint(shader: ShaderModule, strokes: readonly Stroke[], uniforms?: Resources): void;
   generateMipmaps(): void;

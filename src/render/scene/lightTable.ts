@@ -7,11 +7,14 @@ import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { isContainer } from "../../babylon/clusteredLights.js";
+import { readyInternalOf } from "../../babylon/gpuTextures.js";
 import type { Field } from "../../shader/records.js";
 import { LampTree } from "./lampTree.js";
+import { LightMaps } from "./lightMaps.js";
 import { StableIds } from "./stableIds.js";
 import { LIGHT, LightKind } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
+import type { TextureTiles } from "./textureTiles.js";
 
 const { words: WORDS, fields } = LIGHT;
 const [position, direction, width, height, color] = [0, 1, 2, 3, 4].map(() => new Vector3());
@@ -46,6 +49,7 @@ export class LightTable {
   readonly ids = new StableIds<Light>();
   /** Has each container's lamps, and if `isSampled` all other lights but the directional ones. */
   readonly tree: LampTree;
+  readonly maps: LightMaps;
   listedCount: number = 0;
   /** Set by the effect that shadows clustered lamps. */
   shadowOf: ((lamp: Light, container: Light) => LampShadow | null) | null = null;
@@ -58,10 +62,12 @@ export class LightTable {
   constructor(
     private readonly scene: Scene,
     memory: TableMemory,
+    tiles: TextureTiles,
   ) {
     this.section = new Section(memory);
     this.active = new Section(memory);
     this.tree = new LampTree(memory);
+    this.maps = new LightMaps(memory, tiles);
   }
 
   /** The id for `rtLight`, or -1 if the light is not in `list`. */
@@ -100,8 +106,11 @@ export class LightTable {
     return mesh.lightSources.flatMap((light) => this.selective.get(light) ?? []);
   }
 
-  /** Returns whether anything has changed. */
-  update(anchor: readonly number[]): boolean {
+  /**
+   * Returns whether anything has changed. `maps` is written later, once the tiles have settled.
+   * @param isShaded Without it, lights have no textures.
+   */
+  update(anchor: readonly number[], isShaded: boolean): boolean {
     const { list, hemispheres, scene, selective, section, active } = this;
     list.length = hemispheres.length = 0;
     selective.clear();
@@ -115,6 +124,9 @@ export class LightTable {
       else for (const member of light.lights) this.add(member, light, isOn, receiverSet, anchor);
     }
     this.ids.sweep((id) => section.clear(id * WORDS, WORDS));
+    this.maps.clear();
+    for (const light of list)
+      section.set(this.ids.get(light) * WORDS, fields.maps, isShaded ? this.maps.use(light) : 0);
     const isSun = (light: Light): boolean => light.getTypeID() === LightKind.Directional;
     const listed = this.isSampled ? list.filter(isSun) : list;
     const others = this.isSampled ? list.filter((light) => !isSun(light)) : [];
@@ -196,7 +208,8 @@ export class LightTable {
     const coneCosine = isSpot ? Math.cos(light.angle / 2) : 0;
     const coneEdgeScale = isSpot ? 1 / Math.max(0.001, Math.cos(light.innerAngle / 2) - coneCosine) : 0;
     this.setVector(at, fields.position, position);
-    this.section.set(at, fields.kind, kind);
+    // An IES profile takes the place of the cone, and may shine in any direction.
+    this.section.set(at, fields.kind, isSpot && readyInternalOf(light.iesProfileTexture) ? LightKind.Point : kind);
     this.setVector(at, fields.direction, direction);
     this.section.set(at, fields.radius, light.radius);
     const { r, g, b } = light.diffuse;

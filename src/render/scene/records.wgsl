@@ -5,6 +5,7 @@ struct RtTables {
   groups: u32,
   materials: u32,
   lights: u32,
+  lightMaps: u32,
   // The ids of the lights that are on, and then those of the hemispheric lights.
   activeLights: u32,
   lightCount: u32,
@@ -36,10 +37,10 @@ var<storage, read> rtTable: array<vec4u>;
 struct RtMap {
   // A row of the texture matrix, as is `toV`.
   toU: vec3f,
-  // In the atlas: 12 bits each of x and y, then the layer.
+  // Its first page in the atlas, and above that its height less one.
   tile: u32,
   toV: vec3f,
-  // The fields of `MapField`.
+  // The fields of `MapField`, and above them its width less one.
   flags: u32,
 }
 
@@ -71,6 +72,17 @@ struct RtLight {
   shadowStrength: f32,
   shadowRadius: f32,
   casterSet: u32,
+  // One more than the quad of its RtLightMaps in their table; 0 if it has no texture.
+  maps: u32,
+}
+
+// Each is followed by an RtMap for the light's picture, and one for its IES profile.
+@record(rtTable)
+struct RtLightMaps {
+  // From a position to a spot's picture: u, v and their divisor.
+  projection: mat3x4f,
+  // A bit for each of the two maps.
+  inUse: u32,
 }
 
 // A lamp, or all the lamps of a subtree taken as one. Its first child is the node after it.

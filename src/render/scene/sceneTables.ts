@@ -57,8 +57,8 @@ export class SceneTables {
     store: QuadArray,
   ) {
     const memory = (this.memory = new TableMemory(store));
-    this.lights = new LightTable(model.scene, memory);
     this.materials = new MaterialTable(model.scene, memory);
+    this.lights = new LightTable(model.scene, memory, this.materials.tiles);
     this.vertices = new VertexTable(memory);
     this.groups = new GroupTable(memory, this.materials, this.vertices, this.lights, this.casters);
     this.emitters = new EmitterTable(model, memory, this.groups);
@@ -93,7 +93,7 @@ export class SceneTables {
   /** @param isShaded Without it, only what shadow rays need is kept. */
   update(extractor: Extractor, isShaded: boolean): void {
     const { groups, lights, materials, emitters, model } = this;
-    const areLightsChanged = lights.update(extractor.anchor);
+    const areLightsChanged = lights.update(extractor.anchor, isShaded);
     const isSkyChanged = isShaded && this.sky.update(model.scene, lights.hemispheres);
     const isFogChanged = isShaded && this.fog.update(model.scene);
     const isRearranged = groups.arrange(extractor, model);
@@ -104,12 +104,14 @@ export class SceneTables {
     const areGroupsChanged = groups.write(isShaded);
     const areVerticesChanged = this.vertices.update();
     const areMaterialsChanged = materials.update(extractor.anchor, isShaded);
+    const areLightMapsChanged = lights.maps.write(extractor.anchor);
     const isMoved = extractor !== this.extractor || extractor.version !== this.tlasVersion;
 
     const isReshaped = isMoved || isRearranged || isRestyled || this.castersVersion !== this.casters.version;
     const isRepainted = areGroupsChanged || areVerticesChanged || areMaterialsChanged;
     if (isReshaped || materials.isOpacityChanged || (isRepainted && !isShaded)) this.geometryVersion++;
-    if (isReshaped || isRepainted || areLightsChanged || isSkyChanged || isFogChanged) this.version++;
+    const isRelit = areLightsChanged || areLightMapsChanged || isSkyChanged || isFogChanged;
+    if (isReshaped || isRepainted || isRelit) this.version++;
     this.extractor = extractor;
     this.tlasVersion = extractor.version;
     this.castersVersion = this.casters.version;
@@ -118,6 +120,7 @@ export class SceneTables {
       groups: groups.section.firstQuad,
       materials: materials.section.firstQuad,
       lights: lights.section.firstQuad,
+      lightMaps: lights.maps.section.firstQuad,
       activeLights: 4 * lights.active.firstQuad,
       lightCount: lights.list.length,
       hemisphereCount: lights.hemispheres.length,

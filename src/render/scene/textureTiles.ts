@@ -1,70 +1,59 @@
+import { Constants } from "@babylonjs/core/Engines/constants.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
-import { drawCountOf, editCountOf, readyInternalOf } from "../../babylon/gpuTextures.js";
+import { drawCountOf, editCountOf, isDecodedByGpu, readyInternalOf } from "../../babylon/gpuTextures.js";
+import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
+import { Decoding, Encoding, MAX_SIDE, PAGE_SIDE, ROW_PAGES } from "./atlasLayout.js";
+import { TextureCopy } from "./textureCopy.js";
 
-const MAX_TILE = 1024;
-const MIN_TILE = 8;
-const MAX_LAYER = 2048;
-/** 128 MiB in all. Beyond that the largest tiles are halved. */
-const MAX_LAYERS = 8;
+/** The most texels of one texture, and the most bytes of all. Beyond that the largest are halved. */
+const SMALL = { texels: 1024 ** 2, bytes: 2 ** 27 };
+const FULL = { texels: Infinity, bytes: 2 ** 30 };
+/** Textures are moved together once the atlas is so many times as long as they are. */
+const MAX_SPREAD = 1.5;
+const FLOAT_TYPES: number[] = [Constants.TEXTURETYPE_FLOAT, Constants.TEXTURETYPE_HALF_FLOAT];
 
-/** One texture's square in the atlas, where it is held in linear colour. */
+/** A texture in the atlas, as one map reads it. */
 export interface Tile {
-  readonly source: InternalTexture;
-  readonly isGamma: boolean;
-  /** A render target, which can change at any time. */
-  readonly isLive: boolean;
-  x: number;
-  y: number;
-  layer: number;
-  size: number;
-  editCount: number;
-  usedAt: number;
-}
-
-/** Keeps the even bits, which are one coordinate of a Morton code. */
-function evenBits(code: number): number {
-  let result = 0;
-  for (let bit = 0; bit < 12; bit++) result |= ((code >> (2 * bit)) & 1) << bit;
-  return result;
+  readonly copy: TextureCopy;
+  readonly decoding: Decoding;
 }
 
 /** Places any number of textures in one array texture, since a shader can bind only a few. */
 export class TextureTiles {
-  layerSize: number = MIN_TILE;
-  layerCount: number = 1;
+  /** While there are any, textures have their full size. */
+  readonly fullSizeUsers = new Set<object>();
   /** Those whose texels must be copied; the atlas empties this. */
-  readonly stale = new Set<Tile>();
-  private readonly byDecoding = [new Map<InternalTexture, Tile>(), new Map<InternalTexture, Tile>()];
+  readonly stale = new Set<TextureCopy>();
+  /** Whether the atlas must hold floats, because a texture does. */
+  hasFloats: boolean = false;
   /** How often render targets among them had been drawn, as of the last `settle`. */
   drawCount: number = 0;
+  private readonly pictures = new Map<InternalTexture, TextureCopy>();
+  private readonly profiles = new Map<InternalTexture, TextureCopy>();
+  private pages = new RangeAllocator(0, Infinity);
+  private limits = SMALL;
   private isEdited: boolean = false;
   private round: number = 1;
   private needsPacking: boolean = false;
 
-  get all(): Tile[] {
-    return this.byDecoding.flatMap((tiles) => [...tiles.values()]);
+  /** The pages up to the end of the last texture. */
+  get pageCount(): number {
+    return this.pages.top;
   }
 
   /** Keeps a tile until the next `settle`. Null while the texture is loading, or if it is not a plain picture. */
   use(texture: BaseTexture | null | undefined, isColor: boolean): Tile | null {
-    const source = readyInternalOf(texture);
-    if (!source || source.isCube || source.is3D || source.is2DArray) return null;
-    const isGamma = isColor && texture!.gammaSpace;
-    const tiles = this.byDecoding[+isGamma];
-    let tile = tiles.get(source);
-    if (!tile) {
-      const isLive = texture!.isRenderTarget;
-      tiles.set(source, (tile = { source, isGamma, isLive, x: 0, y: 0, layer: 0, size: 0, editCount: 0, usedAt: 0 }));
-      this.needsPacking = true;
-    }
-    if (tile.usedAt === this.round) return tile;
-    const editCount = editCountOf(texture!, source);
-    this.isEdited ||= editCount !== tile.editCount;
-    if (tile.isLive || editCount !== tile.editCount) this.stale.add(tile);
-    tile.editCount = editCount;
-    tile.usedAt = this.round;
-    return tile;
+    const copy = this.keep(texture, false);
+    if (!copy) return null;
+    const gamma = copy.source.getEngine().useExactSrgbConversions ? Decoding.ExactGamma : Decoding.Gamma;
+    return { copy, decoding: isColor && texture!.gammaSpace ? gamma : Decoding.None };
+  }
+
+  /** As `use`, for a texture of one channel of floats. It keeps 16 bits of fraction in an atlas of bytes. */
+  useProfile(texture: BaseTexture | null | undefined): Tile | null {
+    const copy = this.keep(texture, true);
+    return copy && { copy, decoding: Decoding.None };
   }
 
   /** Drops unused tiles and places new ones. Returns whether any texels or places have changed. */
@@ -72,45 +61,95 @@ export class TextureTiles {
     const { isEdited } = this;
     this.isEdited = false;
     this.drawCount = 0;
-    for (const tiles of this.byDecoding) {
-      for (const tile of tiles.values()) {
-        if (tile.isLive) this.drawCount += drawCountOf(tile.source);
-        if (tile.usedAt === this.round) continue;
-        tiles.delete(tile.source);
-        this.stale.delete(tile);
+    for (const copies of [this.pictures, this.profiles]) {
+      for (const copy of copies.values()) {
+        if (copy.isLive) this.drawCount += drawCountOf(copy.source);
+        if (copy.usedAt === this.round) continue;
+        copies.delete(copy.source);
+        this.stale.delete(copy);
+        this.release(copy);
         this.needsPacking = true;
       }
     }
     this.round++;
-    if (!this.needsPacking) return isEdited;
-    this.pack();
+    const limits = this.fullSizeUsers.size > 0 ? FULL : SMALL;
+    if (!this.needsPacking && limits === this.limits) return isEdited;
+    this.limits = limits;
     this.needsPacking = false;
-    return true;
+    return this.pack() || isEdited;
   }
 
-  /** Powers of two in falling order fill a Morton curve with no gap. */
-  private pack(): void {
-    let limit = MAX_TILE;
-    const sizeOf = ({ source: { width, height } }: Tile): number =>
-      Math.min(limit, 2 ** Math.ceil(Math.log2(Math.max(width, height, MIN_TILE))));
-    const tiles = this.all;
-    const area = (): number => tiles.reduce((sum, tile) => sum + sizeOf(tile) ** 2, 0);
-    while (limit > MIN_TILE && area() > MAX_LAYERS * MAX_LAYER ** 2) limit /= 2;
-    const layerSize = Math.min(MAX_LAYER, 2 ** Math.ceil(Math.log2(Math.max(area(), MIN_TILE ** 2)) / 2));
-    let filled = 0;
-    for (const tile of tiles.sort((a, b) => sizeOf(b) - sizeOf(a))) {
-      const code = filled % layerSize ** 2;
-      const [x, y, layer, size] = [
-        evenBits(code),
-        evenBits(code >> 1),
-        Math.floor(filled / layerSize ** 2),
-        sizeOf(tile),
-      ];
-      if (x !== tile.x || y !== tile.y || layer !== tile.layer || size !== tile.size) this.stale.add(tile);
-      Object.assign(tile, { x, y, layer, size });
-      filled += size ** 2;
+  private keep(texture: BaseTexture | null | undefined, isProfile: boolean): TextureCopy | null {
+    const source = readyInternalOf(texture);
+    if (!source || source.isCube || source.is3D || source.is2DArray) return null;
+    const copies = isProfile ? this.profiles : this.pictures;
+    let copy = copies.get(source);
+    if (!copy) copies.set(source, (copy = new TextureCopy(source, texture!.isRenderTarget, isProfile)));
+    if (copy.usedAt === this.round) return copy;
+    if (copy.measure()) {
+      this.release(copy);
+      this.needsPacking = true;
     }
-    this.layerSize = layerSize;
-    this.layerCount = Math.max(1, Math.ceil(filled / layerSize ** 2));
+    const editCount = editCountOf(texture!, source);
+    this.isEdited ||= editCount !== copy.editCount;
+    if (copy.isLive || editCount !== copy.editCount) this.stale.add(copy);
+    copy.editCount = editCount;
+    copy.usedAt = this.round;
+    return copy;
+  }
+
+  private release(copy: TextureCopy): void {
+    this.pages.free(copy.firstPage, copy.heldPages);
+    copy.heldPages = 0;
+  }
+
+  /** A texture whose size and format stay the same keeps its pages. Returns whether any has been placed. */
+  private pack(): boolean {
+    const copies = [...this.pictures.values(), ...this.profiles.values()];
+    const hadFloats = this.hasFloats;
+    const hasFloats = copies.some(({ source, isProfile }) => !isProfile && FLOAT_TYPES.includes(source.type));
+    this.hasFloats = hasFloats;
+    const budget = this.limits.bytes / (PAGE_SIDE ** 2 * (hasFloats ? 8 : 4));
+    const halvings = copies.map((copy) => copy.halvings);
+    this.shrink(copies, budget);
+    copies.forEach((copy, i) => {
+      if (copy.halvings !== halvings[i] || hasFloats !== hadFloats) this.release(copy);
+      const isSrgb = isDecodedByGpu(copy.source) && !hasFloats;
+      copy.encoding = copy.isProfile ? Encoding.Profile : isSrgb ? Encoding.Srgb : Encoding.AsRead;
+    });
+    const isPlaced = this.place(copies);
+    if (this.pages.top <= Math.min(budget, MAX_SPREAD * this.pages.used + ROW_PAGES)) return isPlaced;
+    this.pages = new RangeAllocator(0, Infinity);
+    for (const copy of copies) copy.heldPages = 0;
+    return this.place(copies);
+  }
+
+  /** Halves the largest, one at a time, until all fit in `budget` pages. */
+  private shrink(copies: readonly TextureCopy[], budget: number): void {
+    let total = 0;
+    for (const copy of copies) {
+      copy.halvings = 0;
+      while (copy.width * copy.height > this.limits.texels || Math.max(copy.width, copy.height) > MAX_SIDE)
+        copy.halvings++;
+      total += copy.pageCount;
+    }
+    for (let limit = MAX_SIDE ** 2; limit > 1 && total > budget; limit /= 2) {
+      for (const copy of copies) {
+        if (total <= budget || copy.width * copy.height < limit) continue;
+        total -= copy.pageCount;
+        copy.halvings++;
+        total += copy.pageCount;
+      }
+    }
+  }
+
+  private place(copies: readonly TextureCopy[]): boolean {
+    const waiting = copies.filter(({ heldPages }) => heldPages === 0);
+    for (const copy of waiting) {
+      copy.heldPages = copy.pageCount;
+      copy.firstPage = this.pages.allocate(copy.heldPages)!;
+      this.stale.add(copy);
+    }
+    return waiting.length > 0;
   }
 }

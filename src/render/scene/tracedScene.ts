@@ -12,9 +12,14 @@ import type { Pages } from "../../shader/declarations.js";
 import { link, wgsl, type ShaderModule } from "../../shader/module.js";
 import type { Backend, Kernel, QuadArray, Resources } from "../backend/backend.js";
 import { Atlas } from "./atlas.js";
+import noSrgbView from "./noSrgbView.wgsl";
 import { SceneTables } from "./sceneTables.js";
 import { SkyMap } from "./skyMap.js";
+import srgbView from "./srgbView.wgsl";
 import { UploadedTrees } from "./uploadedTrees.js";
+
+/** What a scene has, that shaders are specialised on. */
+type Features = Record<"RT_HAS_ALPHA" | "RT_HAS_TINT" | "RT_HAS_LIGHT_MAPS", boolean>;
 
 /** A scene as shaders trace it: its BVHs, tables, textures and sky. All effects share one. */
 export class TracedScene {
@@ -23,18 +28,20 @@ export class TracedScene {
   anchor: readonly number[] = [0, 0, 0];
   /** Which instances and hit groups each mesh has. */
   layout!: SceneLayout;
-  /** What a shader that traces must be linked with. It is another module when shaders must be compiled again. */
+  /** What a material that traces must be linked with. It is another module when shaders must be compiled again. */
   externs!: ShaderModule;
   /** The pages of the heap that `resources` has. */
   heapPages!: Pages;
   /** What shadow rays read. It is another object whenever one of them changes. */
   resources: Resources = {};
-  private skyResources: Resources = {};
+  /** What kernels have besides `resources`, and in place of `externs`. */
+  private kernelResources: Resources = {};
+  private kernelExterns!: ShaderModule;
   private readonly store: QuadArray;
   private readonly atlas: Atlas;
   readonly skyMap: SkyMap;
   private uploaded: UploadedTrees | null = null;
-  private compiled: { heap: QuadArray; pages: number; hasAlpha: boolean; hasTint: boolean } | null = null;
+  private compiled: { heap: QuadArray; pages: number; features: Features } | null = null;
   private loading: Promise<unknown> | null = null;
   private loadError: unknown = null;
   private isDisposed: boolean = false;
@@ -55,7 +62,12 @@ export class TracedScene {
 
   /** Whether shadow rays may bring back a colour. */
   get hasTint(): boolean {
-    return this.compiled?.hasTint === true;
+    return this.compiled?.features.RT_HAS_TINT === true;
+  }
+
+  /** While anything is in this set, textures have their full size. */
+  get fullTextureUsers(): Set<object> {
+    return this.tables.materials.tiles.fullSizeUsers;
   }
 
   /** Loads and builds, and leaves everything up to date. */
@@ -111,14 +123,15 @@ export class TracedScene {
   createKernel(name: string, ...modules: ShaderModule[]): Kernel {
     let current: { externs: ShaderModule; kernel: Kernel } | undefined;
     const kernel = (): Kernel => {
-      const { externs, backend } = this;
+      const { kernelExterns: externs, backend } = this;
       if (externs !== current?.externs)
         current = { externs, kernel: backend.createKernel(name, link(...modules, externs)) };
       return current.kernel;
     };
     return {
       prepareAsync: () => kernel().prepareAsync(),
-      dispatch: (own, ...extent) => kernel().dispatch({ ...this.resources, ...this.skyResources, ...own }, ...extent),
+      dispatch: (own, ...extent) =>
+        kernel().dispatch({ ...this.resources, ...this.kernelResources, ...own }, ...extent),
     };
   }
 
@@ -135,33 +148,47 @@ export class TracedScene {
     tables.update(extractor, isShaded);
     if (onGpu) keepInOrder(rt.scene.getEngine() as WebGPUEngine, onGpu.device);
     else this.upload(extractor);
-    this.skyResources = this.skyMap.update(tables.sky);
-    this.bind(onGpu?.device.heapMemory ?? this.uploaded!.memory);
+    const atlas = this.atlas.update(tables.materials.tiles);
+    this.kernelResources = { ...this.skyMap.update(tables.sky), rtSrgbAtlas: atlas.srgbView };
+    this.bind(onGpu?.device.heapMemory ?? this.uploaded!.memory, atlas.view);
   }
 
   private upload(extractor: Extractor): void {
     (this.uploaded ??= new UploadedTrees(this.backend)).update(extractor);
   }
 
-  private bind(heap: QuadArray): void {
-    const { tables, resources } = this;
-    // Shaders are specialised on the pages in use, on alpha and on tint. None goes back, so that recompiles stay rare.
+  /** Returns the pages of the heap that shaders read. Neither they nor a feature go back, so that recompiles stay rare. */
+  private specialise(heap: QuadArray): number {
+    const { groups, lights } = this.tables;
+    const isGlsl = this.backend.language === "glsl";
     const old = this.compiled?.heap === heap ? this.compiled : null;
     const pages = Math.max(heap.pagesInUse, old?.pages ?? 1);
-    // WebGL2 would block the page for seconds to compile its kernels again, so there they are always ready for alpha.
-    const hasAlpha = tables.groups.hasAlpha || old?.hasAlpha === true || this.backend.language === "glsl";
-    const hasTint = tables.groups.hasTint || old?.hasTint === true;
-    if (pages !== old?.pages || hasAlpha !== old.hasAlpha || hasTint !== old.hasTint) {
-      this.compiled = { heap, pages, hasAlpha, hasTint };
-      this.heapPages = heap.view("vec4u", pages);
-      const imports = [traversalExterns(this.heapPages, 2 * MAX_DEPTH)];
-      this.externs = { ...wgsl(`const RT_HAS_ALPHA = ${hasAlpha};\nconst RT_HAS_TINT = ${hasTint};`), imports };
-    }
+    const features: Features = {
+      // WebGL2 would block the page for seconds to compile its kernels again, so there they are always ready for alpha.
+      RT_HAS_ALPHA: groups.hasAlpha || isGlsl,
+      RT_HAS_TINT: groups.hasTint,
+      RT_HAS_LIGHT_MAPS: lights.maps.count > 0,
+    };
+    const names = Object.keys(features) as (keyof Features)[];
+    for (const name of names) features[name] ||= old?.features[name] === true;
+    if (pages === old?.pages && names.every((name) => features[name] === old.features[name])) return pages;
+    this.compiled = { heap, pages, features };
+    this.heapPages = heap.view("vec4u", pages);
+    const constants = wgsl(names.map((name) => `const ${name} = ${features[name]};`).join("\n"));
+    const traversal = traversalExterns(this.heapPages, 2 * MAX_DEPTH);
+    this.externs = { ...constants, imports: [traversal, noSrgbView] };
+    this.kernelExterns = isGlsl ? this.externs : { ...constants, imports: [traversal, srgbView] };
+    return pages;
+  }
+
+  private bind(heap: QuadArray, rtAtlas: object): void {
+    const { tables, resources } = this;
+    const pages = this.specialise(heap);
     const header = resources.rtTables as Uint32Array | undefined;
     const next: Resources = {
       rtTables: header?.every((word, i) => word === tables.header[i]) ? header : tables.header.slice(),
       rtTable: this.store.resources.rtTable0,
-      rtAtlas: this.atlas.update(tables.materials.tiles),
+      rtAtlas,
       ...Object.fromEntries(Object.entries(heap.resources).slice(0, pages)),
     };
     if (Object.keys(next).some((name) => next[name] !== resources[name])) this.resources = next;

@@ -80,7 +80,7 @@ fn rtSampleLight(id: u32, hit: RtHit, u: vec2f) -> RtIncoming {
   // A StandardMaterial's diffuse term is not divided by pi, except under an area light.
   let units = select(1.0, RT_PI, hit.isGamma && light.kind != RT_LIGHT_RECTANGLE);
   let scale = hit.lightScale * units * f32(rtReaches(light, hit.group));
-  return RtIncoming(sample.direction, sample.distance, light.color * (scale * sample.weight * rtAttenuation(light, hit.position, falloff)), 0.0);
+  return RtIncoming(sample.direction, sample.distance, light.color * rtLightTextures(light, hit.position, u, hit.isGamma) * (scale * sample.weight * rtAttenuation(light, hit.position, falloff)), 0.0);
 }
 
 // A shadow ray, and the light that the surface reflects if nothing stops it.

@@ -1,6 +1,9 @@
 // Babylon's lights, with their real size.
 
 import "./anyHit.wgsl";
+import { lightMapConstants } from "../scene/lightMaps.js";
+
+extern RT_HAS_LIGHT_MAPS;
 
 // The id of one of the lights that are on. Ids stay the same from frame to frame, and these indices do not.
 fn rtActiveLight(index: u32) -> u32 {
@@ -78,4 +81,38 @@ fn rtAttenuation(light: RtLight, position: vec3f, falloff: u32) -> f32 {
   let fraction = select(sqrt(squared) / light.range, 0.0, falloff == RT_FALLOFF_PHYSICAL && light.isClustered == 0u);
   let cone = rtConeFalloff(light, dot(offset, light.direction) * inverseSqrt(squared), falloff);
   return rtRangeFalloff(fraction, falloff) * select(1.0 / squared, 1.0, falloff == RT_FALLOFF_STANDARD) * select(1.0, cone, light.kind == RT_LIGHT_SPOT);
+}
+
+// What a light's textures leave of its colour at a position, by Babylon's formulas. `u` is that of rtSampleLightShape.
+// `isGamma` is for a material that adds its lights up in gamma space.
+fn rtLightTextures(light: RtLight, position: vec3f, u: vec2f, isGamma: bool) -> vec3f {
+  var color = vec3f(1.0);
+  if (!RT_HAS_LIGHT_MAPS || light.maps == 0u) {
+    return color;
+  }
+  let at = rtTables.lightMaps + light.maps - 1u;
+  let maps = loadRtLightMaps(at);
+  let isRectangle = light.kind == RT_LIGHT_RECTANGLE;
+  let projected = vec4f(position, 1.0) * maps.projection;
+  // A rectangle's picture has a blurred border of an eighth around it.
+  let onPicture = select(projected.xy / select(projected.z, 1e-20, abs(projected.z) < 1e-20), 0.125 + 0.75 * u, isRectangle);
+  let offset = position - light.position;
+  let cosine = clamp(dot(offset, light.direction) / max(length(offset), 1e-15), -1.0, 1.0);
+  // The footprint is that of the surface's own textures.
+  let footprint = rtUvFootprint;
+  rtUvFootprint = vec2f();
+  // One loop samples both, since each copy of that code slows compilation.
+  for (var left = maps.inUse; left != 0u; left &= left - 1u) {
+    let isProfile = (left & 1u) == 0u;
+    let map = loadRtMap(at + RT_LIGHT_MAPS_QUADS + u32(isProfile) * RT_MAP_QUADS);
+    let texel = rtSampleAtlas(map, select(onPicture, vec2f(acos(cosine) / RT_PI, 0.0), isProfile).xyxy).rgb;
+    if (isProfile) {
+      // Only a StandardMaterial keeps a profile within the cone.
+      color *= dot(texel, vec3f(255.0, 1.0, 1.0 / 255.0)) * f32(!isGamma || max(cosine, 0.0) >= light.coneCosine);
+    } else {
+      color *= select(pow(max(texel, vec3f(1e-10)), vec3f(2.2)), texel, isGamma || isRectangle);
+    }
+  }
+  rtUvFootprint = footprint;
+  return color;
 }

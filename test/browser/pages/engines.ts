@@ -118,6 +118,11 @@ const cases = {
     generator.darkness = 0;
     const first = await draw(scene);
     box.position.set(0, 2, -1);
+    // The atlas grows for this texture, which it halves, and must keep the sieve's.
+    const texels = new Uint8Array(4 * 1500 * 800).map((_, i) => 255 * +(i % 4 < 3 || (i >> 2) % 1500 < 700));
+    const stripes = RawTexture.CreateRGBATexture(texels, 1500, 800, scene);
+    Object.assign(stripes, { hasAlpha: true, uScale: 2, wrapU: 1 });
+    box.material.diffuseTexture = stripes;
     const moved = await draw(scene);
     ground.material.alpha = 0.99;
     return { without, first, moved, blended: await draw(scene) };

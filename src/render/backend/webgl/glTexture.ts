@@ -12,7 +12,7 @@ const FORMATS = {
   rgba16float: "RGBA16F",
   rg32uint: "RG32UI",
   rgba32uint: "RGBA32UI",
-  "rgba8unorm-srgb": "SRGB8_ALPHA8",
+  rgba8unorm: "RGBA8",
 } as const;
 const INTEGER_FORMATS: number[] = [
   Constants.TEXTUREFORMAT_RED_INTEGER,
@@ -24,6 +24,7 @@ const INTEGER_FORMATS: number[] = [
 /** An image on WebGL2. It is filtered unless it holds integers. */
 export class GlTexture implements Image, GlImage {
   readonly view = this;
+  readonly srgbView = this;
   readonly handle: WebGLTexture;
   readonly target: GLenum;
   private readonly context: GlContext;
@@ -54,14 +55,14 @@ export class GlTexture implements Image, GlImage {
   paint(module: ShaderModule, strokes: readonly Stroke[], uniforms?: Resources): void {
     const program = this.backend.createKernel("paint", link(paint, module));
     const { TEXTURE_2D, TEXTURE_CUBE_MAP } = this.context.gl;
-    for (const { source: given, x, y, size, layer, variant = 0 } of strokes) {
+    for (const { source: given, x, y, size, height = size, layer, variant = 0, uniforms: own } of strokes) {
       let source = given ?? { handle: null, target: TEXTURE_CUBE_MAP };
       if (given instanceof InternalTexture) {
         if (INTEGER_FORMATS.includes(given.format)) continue;
         source = { handle: glTextureOf(given), target: given.isCube ? TEXTURE_CUBE_MAP : TEXTURE_2D };
       }
-      const resources = { ...uniforms, source, stroke: { x, y, size, variant }, painted: { ...this, layer } };
-      program.draw(resources, [x, y, size, size]);
+      const stroke = { x, y, size: [size, height], variant };
+      program.draw({ ...uniforms, ...own, source, stroke, painted: { ...this, layer } }, [x, y, size, height]);
     }
   }
 

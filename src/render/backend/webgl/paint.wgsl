@@ -1,11 +1,11 @@
-// Runs `paint` over a square.
+// Runs `paint` over a rectangle.
 
 extern paint;
 
 struct Stroke {
   x: f32,
   y: f32,
-  size: f32,
+  size: vec2f,
   variant: u32,
 }
 

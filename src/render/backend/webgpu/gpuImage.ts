@@ -1,9 +1,9 @@
 import { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
-import { gpuTextureOf } from "../../../babylon/gpuTextures.js";
+import { gpuTextureOf, submitPending } from "../../../babylon/gpuTextures.js";
 import { destroyAfterFrame, frameEncoderOf } from "../../../babylon/webGpuFrame.js";
 import { layoutEntries, link, sourceOf, type Shader, type ShaderModule } from "../../../shader/module.js";
 import type { Image, ImageDesc, Resources, Stroke } from "../backend.js";
-import resample from "../resample.wgsl";
+import resample from "./resample.wgsl";
 import paint from "./paint.wgsl";
 import type { WebGpuBackend } from "./webGpuBackend.js";
 
@@ -11,13 +11,15 @@ const FRAGMENT_STAGE = 2;
 /** `TEXTURE_BINDING | RENDER_ATTACHMENT`. */
 const USAGE = 0x14;
 const STORAGE_BINDING = 0x08;
-/** `Texture.NEAREST_SAMPLINGMODE`. */
-const NEAREST = 1;
+const SRGB_FORMAT = "rgba8unorm-srgb";
+/** More would write over their own uniforms before they are submitted. */
+const MAX_STROKES = 1024;
 
 /** An image on WebGPU. */
 export class GpuImage implements Image {
   readonly texture: GPUTexture;
   readonly view: GPUTextureView;
+  readonly srgbView: GPUTextureView;
 
   constructor(
     private readonly backend: WebGpuBackend,
@@ -25,26 +27,25 @@ export class GpuImage implements Image {
     readonly desc: ImageDesc,
     dimension: GPUTextureViewDimension = desc.layers ? "2d-array" : "2d",
   ) {
-    const { width, height, format, layers, levels } = desc;
+    const { width, height, format, layers, levels, hasSrgbView } = desc;
     this.texture = backend.gpu.createTexture({
       label: `ray tracing ${name}`,
       size: [width, height, layers ?? 1],
       mipLevelCount: levels,
       format,
-      usage: format.endsWith("srgb") ? USAGE : USAGE | STORAGE_BINDING,
+      viewFormats: hasSrgbView ? [SRGB_FORMAT] : [],
+      usage: hasSrgbView ? USAGE : USAGE | STORAGE_BINDING,
     });
     this.view = this.texture.createView({ dimension });
+    this.srgbView = hasSrgbView ? this.texture.createView({ dimension, format: SRGB_FORMAT }) : this.view;
     backend.textures.set(this.view, this.texture);
   }
 
   paint(module: ShaderModule, strokes: readonly Stroke[], uniforms: Resources = {}, level: number = 0): void {
     const shader = link(paint, module);
-    for (const baseArrayLayer of new Set(strokes.map(({ layer }) => layer))) {
-      const view = this.texture.createView({ dimension: "2d", baseMipLevel: level, mipLevelCount: 1, baseArrayLayer });
-      const colorAttachments = [{ view, loadOp: "load", storeOp: "store" } as const];
-      const pass = frameEncoderOf(this.backend.engine).beginRenderPass({ colorAttachments });
-      for (const stroke of strokes) if (stroke.layer === baseArrayLayer) this.draw(pass, shader, stroke, uniforms);
-      pass.end();
+    for (let first = 0; first < strokes.length; first += MAX_STROKES) {
+      if (first > 0) submitPending(this.backend.scene);
+      this.paintLayers(shader, strokes.slice(first, first + MAX_STROKES), uniforms, level);
     }
   }
 
@@ -59,9 +60,19 @@ export class GpuImage implements Image {
     destroyAfterFrame(this.backend.engine, this.texture);
   }
 
+  private paintLayers(shader: Shader, strokes: readonly Stroke[], uniforms: Resources, level: number): void {
+    for (const baseArrayLayer of new Set(strokes.map(({ layer }) => layer))) {
+      const view = this.texture.createView({ dimension: "2d", baseMipLevel: level, mipLevelCount: 1, baseArrayLayer });
+      const colorAttachments = [{ view, loadOp: "load", storeOp: "store" } as const];
+      const pass = frameEncoderOf(this.backend.engine).beginRenderPass({ colorAttachments });
+      for (const stroke of strokes) if (stroke.layer === baseArrayLayer) this.draw(pass, shader, stroke, uniforms);
+      pass.end();
+    }
+  }
+
   private draw(pass: GPURenderPassEncoder, shader: Shader, stroke: Stroke, uniforms: Resources): void {
     const { backend } = this;
-    const { x, y, size, variant } = stroke;
+    const { x, y, size, height = size, variant } = stroke;
     let source = stroke.source ?? backend.blackCube.view;
     let isFilterable = true;
     let sampler = backend.sampler;
@@ -70,15 +81,13 @@ export class GpuImage implements Image {
       if (!texture || /int$|^depth/.test(texture.format)) return;
       // A default device cannot filter 32-bit floats.
       isFilterable = !texture.format.includes("32float");
-      if (!isFilterable || (source.samplingMode === NEAREST && !source.isCube)) sampler = backend.gpu.createSampler();
-      // Only a picture that shrinks needs its mipmaps, which a texture that is not sampled so may lack.
-      const mipLevelCount = size < Math.max(texture.width, texture.height) ? undefined : 1;
-      source = texture.createView({ dimension: source.isCube ? "cube" : "2d", mipLevelCount });
+      if (!isFilterable) sampler = backend.gpu.createSampler();
+      source = texture.createView({ dimension: source.isCube ? "cube" : "2d" });
     }
     const pipeline = this.pipelineFor(shader, isFilterable);
-    const resources = backend.bind(shader, { ...uniforms, source }, sampler);
+    const resources = backend.bind(shader, { ...uniforms, ...stroke.uniforms, source }, sampler);
     const entries = shader.bindings.map(({ name }, binding) => ({ binding, resource: resources[name] }));
-    pass.setViewport(x, y, size, size, 0, 1);
+    pass.setViewport(x, y, size, height, 0, 1);
     pass.setPipeline(pipeline);
     pass.setBindGroup(0, backend.gpu.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
     pass.draw(3, 1, 0, variant);

@@ -38,7 +38,7 @@ export class WebGpuBackend implements Backend {
   private readonly standIns = new Map<string, GPUBuffer>();
   private foreign: { source: Resources; resources: ForeignResources } | null = null;
 
-  constructor(private readonly scene: Scene) {
+  constructor(readonly scene: Scene) {
     this.engine = scene.getEngine() as WebGPUEngine;
     this.gpu = gpuDeviceOf(scene)!;
     this.commands = new Commands(this.gpu);

@@ -1,0 +1,7 @@
+// For WebGL2, which has no views, and for materials, which have no texture to spare. They decode sRGB after filtering.
+
+const RT_HAS_SRGB_VIEW: bool = false;
+
+fn rtSampleSrgbView(place: vec2f, layer: u32) -> vec4f {
+  return vec4f();
+}
