@@ -26,6 +26,12 @@ export function destroyAfterFrame(engine: WebGPUEngine, resource: GPUBuffer | GP
   else engine._textureHelper.releaseTexture(resource);
 }
 
+/** Frees what waits for the end of a frame, which may never come. Call it between frames, with all work submitted. */
+export function destroyReleased(engine: WebGPUEngine): void {
+  engine._textureHelper.destroyDeferredTextures();
+  engine._bufferManager.destroyDeferredBuffers();
+}
+
 /** What Babylon would bind to sample a texture that is ready. */
 export function samplingOf(engine: WebGPUEngine, texture: BaseTexture): [GPUTextureView, GPUSampler] {
   const internal = texture.getInternalTexture()!;

@@ -11,6 +11,7 @@ export {
 } from "./illumination/globalIllumination.js";
 export { RayTracedLighting, type RayTracedLightingOptions } from "./lighting/lighting.js";
 export { RayTracedAmbientOcclusion, type RayTracedAmbientOcclusionOptions } from "./occlusion/ambientOcclusion.js";
+export type { RenderedImage, RenderImageOptions } from "./pathTracer/imageRequest.js";
 export { PathTracer, type GuideImages, type PathTracerOptions, type RadianceImage } from "./pathTracer/pathTracer.js";
 export { RayTracedReflections, type RayTracedReflectionsOptions } from "./reflections/reflections.js";
 export { RayTracedShadowGenerator, type RayTracedShadowOptions } from "./shadows/shadowGenerator.js";

@@ -16,6 +16,9 @@ struct PathCamera {
   // The caster set of the meshes that it sees.
   seen: u32,
   maxBounces: u32,
+  // Of the thin lens. A radius of 0 is a pinhole.
+  apertureRadius: f32,
+  focusDistance: f32,
 }
 
 var<uniform> camera: PathCamera;
@@ -27,7 +30,10 @@ fn viewPoint(ndc: vec2f, depth: f32) -> vec3f {
 // `onPixel` and `onLens` are uniform random numbers.
 fn cameraRay(pixel: vec2u, onPixel: vec2f, onLens: vec2f) -> RayDescriptor {
   let ndc = 2.0 * (vec2f(camera.corner + pixel) + onPixel) / camera.size - 1.0;
-  let start = viewPoint(ndc, camera.near * camera.forward);
-  let along = vec3f((ndc * camera.shift.z - camera.lens.zw) / camera.lens.xy, 1.0) * camera.forward;
+  // The pinhole's ray is sheared to pass through this point of the lens, and to meet the plane of focus where it did.
+  let offset = vec3f(camera.apertureRadius * sqrt(onLens.x) * rtCircle(onLens.y), 0.0);
+  let shear = offset / camera.focusDistance;
+  let start = viewPoint(ndc, camera.near * camera.forward) + offset - shear * camera.near;
+  let along = vec3f((ndc * camera.shift.z - camera.lens.zw) / camera.lens.xy, 1.0) * camera.forward - shear;
   return RayDescriptor((camera.toWorld * vec4f(start, 1.0)).xyz, 0.0, normalize((camera.toWorld * vec4f(along, 0.0)).xyz), RT_FAR);
 }

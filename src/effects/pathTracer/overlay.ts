@@ -15,9 +15,14 @@ import overlay from "./overlay.wgsl";
 export class Overlay {
   private readonly renderer: EffectRenderer;
   private readonly defines = new MaterialDefines() as MaterialDefines & IImageProcessingConfigurationDefines;
-  private current: { defines: string; wrapper: EffectWrapper } | null = null;
+  /** By their defines. */
+  private readonly wrappers = new Map<string, EffectWrapper>();
 
-  constructor(private readonly scene: Scene) {
+  /** @param isPostProcess Whether it does what the scene leaves to an image processing post-process. */
+  constructor(
+    private readonly scene: Scene,
+    private readonly isPostProcess: boolean = false,
+  ) {
     this.renderer = new EffectRenderer(scene.getEngine());
   }
 
@@ -39,28 +44,29 @@ export class Overlay {
     renderer.draw();
     engine.setAlphaMode(Math.max(alphaMode, Constants.ALPHA_DISABLE));
     renderer.restoreStates();
+    scene.resetCachedMaterial();
   }
 
   dispose(): void {
-    this.current?.wrapper.dispose();
+    for (const wrapper of this.wrappers.values()) wrapper.dispose();
     this.renderer.dispose();
   }
 
   private get wrapper(): EffectWrapper {
     const { scene, defines: values } = this;
-    scene.imageProcessingConfiguration.prepareDefines(values);
+    scene.imageProcessingConfiguration.prepareDefines(values, this.isPostProcess);
+    if (this.isPostProcess) values.IMAGEPROCESSINGPOSTPROCESS = false;
     values.rebuild();
     const defines = values.toString();
-    if (defines !== this.current?.defines) {
-      this.current?.wrapper.dispose();
+    if (!this.wrappers.has(defines)) {
       const uniforms: string[] = [];
       const samplers = ["picture"];
       ImageProcessingConfiguration.PrepareUniforms(uniforms, values);
       ImageProcessingConfiguration.PrepareSamplers(samplers, values);
       const options = { name: "path tracer", fragmentShader: sourceOf(overlay), defines, uniforms, samplers };
       const wrapper = new EffectWrapper({ ...options, engine: scene.getEngine(), shaderLanguage: ShaderLanguage.WGSL });
-      this.current = { defines, wrapper };
+      this.wrappers.set(defines, wrapper);
     }
-    return this.current.wrapper;
+    return this.wrappers.get(defines)!;
   }
 }

@@ -1,93 +1,91 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { WebGPUEngine } from "@babylonjs/core/Engines/webgpuEngine.pure.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
-import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
-import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
-import { skipBlendedDraws } from "../../babylon/blendedDraws.js";
-import { readSteadyProjection } from "../../babylon/jitter.js";
-import { kindOf } from "../../babylon/material/kind.js";
+import type { RenderingManager } from "@babylonjs/core/Rendering/renderingManager.js";
+import { holdScreenshots } from "../../babylon/screenshotHold.js";
+import { isScreenshot } from "../../babylon/screenshots.js";
+import { RefractionSkipper } from "../../babylon/transmission.js";
 import { frameEncoderOf } from "../../babylon/webGpuFrame.js";
 import { DIALECTS } from "../../render/composite/dialects.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
-import { tiltOf } from "../../render/gbuffer/cameraPose.js";
+import type { GraphDraw } from "../../render/frame/graphPasses.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { Technique } from "../../render/frame/technique.js";
-import type { Part } from "../../render/scene/groupTable.js";
-import { GroupFlags } from "../../render/scene/tableLayout.js";
-import { createLayeredKernel } from "../../render/shading/layeredKernel.js";
-import { Accumulator, MAX_SAMPLES_PER_TURN, type Layer } from "./accumulator.js";
-import { CameraLayers } from "./cameraLayers.js";
-import catchShadows from "./catchShadows.wgsl";
-import { Overlay } from "./overlay.js";
-import type { PathTracer, Progress, RadianceImage } from "./pathTracer.js";
-import tracePaths from "./tracePaths.wgsl";
+import type { Accumulator, Layer } from "./accumulator.js";
+import { Compositor } from "./compositor.js";
+import { DrawRoles } from "./drawRoles.js";
+import { PathBudget } from "./pathBudget.js";
+import { PathSampler } from "./pathSampler.js";
+import type { PathTracer, RadianceImage } from "./pathTracer.js";
+import { Screenshots } from "./screenshots.js";
+import { mainCameraOf, takeShot, viewportSizeOf, type Shot, type Size } from "./shot.js";
+import type { StillHost } from "./still/traceStill.js";
 
-/** Four surfaces with a shadow ray each. */
-const RAYS_PER_PATH = 8;
-/** While adapting: the most paths of the first frame, and of a frame at the whole share. */
-const FIRST_PATHS = 512;
-const MAX_PATHS = 2 ** 22;
-/** On a software GPU a path costs as much as drawing this many pixels. */
-const PIXELS_PER_PATH = 256;
-const toWorld = new Matrix();
-const projection = new Matrix();
+/** The picture on screen gets no more while a still is traced, since each would take the other's time. */
+const SAMPLES_BESIDE_STILLS = 4;
 
-/** Traces the active camera's paths, and draws them over its picture. */
-export class PathTechnique extends Technique<PathTracer> implements Progress {
+/** Traces the paths of the first camera that draws in a frame, and shows them in its picture. */
+export class PathTechnique extends Technique<PathTracer> implements StillHost {
   readonly layerCount = 0;
   override readonly shadesHits = true;
+  readonly sampler = new PathSampler(this.runner);
+  readonly stills = new Set<Shot>();
+  isDisposed: boolean = false;
   private readonly traced = this.runner.traced;
-  private readonly engine = this.runner.scene.getEngine() as WebGPUEngine;
-  private readonly kernel = createLayeredKernel(this.traced, "paths", tracePaths);
-  private readonly catcherKernel = createLayeredKernel(this.traced, "shadow catchers", catchShadows);
-  private readonly overlay: Overlay;
-  private readonly observer: { remove(isDeferred: true): void };
-  private readonly restoreDraws: () => void;
-  private readonly layers = new CameraLayers();
+  private readonly scene = this.runner.scene;
+  private readonly engine = this.scene.getEngine() as WebGPUEngine;
+  private readonly roles = new DrawRoles(this.runner);
+  readonly compositor = new Compositor(this.scene, this.roles);
+  private readonly budget = new PathBudget(this.runner.governor);
+  private readonly screenshots = new Screenshots(this);
+  private readonly refraction = new RefractionSkipper(this.scene, () => !this.isDue || this.roles.showsRenderTargets());
+  private readonly observer = this.scene.onBeforeDrawPhaseObservable.add(() => this.beforeCameraDraw());
+  private releaseScreenshots: (() => void) | null = null;
   private accumulator: Accumulator | null = null;
+  /** Whether this frame has yet to show the picture. */
   private isDue: boolean = false;
-  /** All that the samples so far depend on. */
-  private inputs: number[] = [];
-  /** The paths at the whole share, as the governor has come to know them. 0 if it has not. */
-  private governedPaths: number = 0;
+  /** Of the samples so far. */
+  private camera: Camera | null = null;
+  private inputs: string = "";
 
   constructor(runner: EffectRunner) {
     super(runner);
-    const { scene } = runner;
-    this.overlay = new Overlay(scene);
-    // The picture's own coverage lets the background through a blended mesh.
-    this.restoreDraws = skipBlendedDraws(scene, (subMesh) => this.isDue && this.isTraced(subMesh));
-    this.observer = scene.onAfterDrawPhaseObservable.add(() => {
-      // Only here are the camera's target and projection known. Of several cameras, the first is traced.
-      if (!this.isDue) return;
-      this.isDue = false;
-      this.trace(scene.activeCamera!);
-      this.overlay.draw(this.accumulator!.display(this.effects[0].denoise));
-    });
+    this.traced.fullTextureUsers.add(this);
+  }
+
+  get tracer(): PathTracer {
+    return this.effects[0];
   }
 
   get sampleCount(): number {
     return this.accumulator?.sampleCount ?? 0;
   }
 
-  prepareAsync(): Promise<unknown> {
-    const mayCatch = this.runner.scene.materials.some((material) => kindOf(material) === "catcher");
-    const parts = [this.kernel, this.overlay, ...(mayCatch ? [this.catcherKernel] : [])];
-    return Promise.all([...parts.map((part) => part.prepareAsync()), Accumulator.prepareAsync(this.runner.backend)]);
+  /** Shaders that draw only depth must go at once when the picture does. */
+  override get layout(): unknown[] {
+    return this.tracer.isEnabled ? [this.tracer] : [];
   }
 
-  /** A catcher that the traced camera draws has no shadow of its own. */
-  materialCode({ family, isOnScreen, language }: MaterialTarget): MaterialCode | null {
-    if (family !== "catcher" || !isOnScreen) return null;
+  async prepareAsync(): Promise<void> {
+    await Promise.all([this.sampler.prepareAsync(), this.compositor.prepareAsync()]);
+    if (this.isDisposed) return;
+    this.releaseScreenshots ??= holdScreenshots(this.scene, (target) =>
+      this.screenshots.isReady(target, target.activeCamera!, target.getSize(), false),
+    );
+  }
+
+  /** A catcher has no shadow of its own beneath a traced picture. */
+  materialCode({ family, language }: MaterialTarget): MaterialCode | null {
+    if (family !== "catcher") return null;
     const { declare, uniforms } = DIALECTS[language];
     const declarations = declare("uniform", "vec4", "rtIsTraced");
     return { declarations, uniforms: ["rtIsTraced"], drawsCatchers: `${uniforms}rtIsTraced.x` };
   }
 
   override bindMaterial(effect: Effect, _target: MaterialTarget, mesh: Mesh): void {
-    const isTraced = this.isDue && this.tracedParts(mesh).some(({ flags }) => flags & GroupFlags.Catches);
-    effect.setFloat4("rtIsTraced", +isTraced, 0, 0, 0);
+    effect.setFloat4("rtIsTraced", +(this.compositor.isDrawing && this.roles.isCatcher(mesh)), 0, 0, 0);
   }
 
   restart(): void {
@@ -98,100 +96,90 @@ export class PathTechnique extends Technique<PathTracer> implements Progress {
     return this.accumulator!.readAsync(layer);
   }
 
+  samplesOnScreen(shot: Shot): Accumulator | null {
+    return this.inputs === this.sampler.inputsOf(shot) ? this.accumulator : null;
+  }
+
+  catchUp(): string {
+    const { runner, traced } = this;
+    if (!this.isDisposed) runner.updateBetweenFrames();
+    return this.isDisposed ? "" : `${traced.tables.version} ${traced.anchor}`;
+  }
+
   override beforeUpdate(): void {
-    this.layers.update(this.runner.scene, this.traced.tables);
+    const { screenshots } = this;
+    screenshots.dropAbandoned();
+    // A screenshot makes its own camera the active one.
+    const camera = screenshots.isPending ? this.camera : mainCameraOf(this.scene);
+    const seers = [...(camera ? [camera] : []), ...this.stills];
+    this.sampler.layers.update(seers.map(({ layerMask }) => layerMask));
   }
 
   override beginFrame(): void {
-    this.effects[0].progress = this;
-    this.isDue = true;
+    this.tracer.progress = this;
+    this.isDue = this.tracer.isEnabled;
+    this.compositor.cancel();
+    this.refraction.update();
+    if (this.isDue || this.screenshots.isPending) return;
+    this.accumulator?.dispose();
+    this.accumulator = null;
+  }
+
+  override isReadyForScreenshot({ rendererTask, size }: GraphDraw): boolean {
+    return this.screenshots.isReady(rendererTask, rendererTask.camera, size, true);
+  }
+
+  override beforeGraphDraw({ rendererTask, size, isScreenshot }: GraphDraw): void {
+    const { camera, objectRenderer } = rendererTask;
+    const { renderingManager } = objectRenderer;
+    if (isScreenshot) this.show(renderingManager, this.screenshots.take(rendererTask));
+    else if (this.isDue) this.show(renderingManager, this.trace(camera.rigCameras[0] ?? camera, size));
   }
 
   override dispose(): void {
+    this.isDisposed = true;
     for (const effect of this.effects) if (effect.progress === this) effect.progress = null;
+    this.traced.fullTextureUsers.delete(this);
     this.observer.remove(true);
-    this.restoreDraws();
-    this.layers.dispose();
+    this.releaseScreenshots?.();
+    for (const part of [this.screenshots, this.refraction, this.compositor, this.sampler.layers]) part.dispose();
     this.accumulator?.dispose();
-    this.overlay.dispose();
   }
 
-  private tracedParts(mesh: Mesh): Part[] {
-    const isMasked = this.runner.rt.model.entryOf(mesh)?.options.mask === 0;
-    return isMasked ? [] : (this.traced.tables.groups.partsOfMesh.get(mesh) ?? []);
+  /** Only here are the camera's target and projection known. */
+  private beforeCameraDraw(): void {
+    if (!this.isDue) return;
+    const { scene, engine } = this;
+    const camera = scene.activeCamera!;
+    const target = camera.outputRenderTarget;
+    const size = { width: engine.getRenderWidth(), height: engine.getRenderHeight() };
+    this.show(scene.renderingManager, isScreenshot(target) ? this.screenshots.take(target) : this.trace(camera, size));
   }
 
-  private isTraced(subMesh: SubMesh): boolean {
-    const isOwn = (part: Part): boolean => part.blocksLight && part.subMesh.indexStart === subMesh.indexStart;
-    return this.tracedParts(subMesh.getRenderingMesh()).some(isOwn);
+  private show(manager: RenderingManager, picture: BaseTexture | null): void {
+    this.isDue = false;
+    if (picture) this.compositor.showOnce(manager, picture);
   }
 
-  private trace(camera: Camera): void {
-    const { scene } = this.runner;
-    const [effect] = this.effects;
-    const accumulator = this.accumulatorFor(camera);
-    const { width, height } = accumulator;
-    const lens = this.describe(camera);
-    const inputs = [...Object.values(lens).flat(), camera.minZ, effect.maxBounces, this.traced.tables.version];
-    if (inputs.some((value, i) => !Object.is(value, this.inputs[i]))) accumulator.restart(true);
-    this.inputs = inputs;
-    const next = accumulator.takeTurn(this.affordablePaths(width * height), effect.maxSamples);
-    // Snapshot rendering replays draws pass by pass, so a frame at rest must end the pass where a dispatch would.
-    if (!next) return void frameEncoderOf(this.engine);
-    this.runner.governor.noteWork(false);
-    const record = {
-      ...lens,
-      size: [width, height],
-      corner: [0, 0],
-      near: camera.minZ,
-      forward: scene.useRightHandedSystem ? -1 : 1,
-      maxBounces: effect.maxBounces,
-      seen: this.layers.casterSet,
-    };
-    accumulator.add(next, accumulator.hasCatchers ? [this.kernel, this.catcherKernel] : [this.kernel], record);
-  }
-
-  private affordablePaths(pixels: number): number {
-    const { governor } = this.runner;
-    const budget = Math.ceil(this.effects[0].rayBudget / RAYS_PER_PATH);
-    if (!governor.isAdapting) {
-      this.governedPaths = 0;
-      return budget;
+  private trace(camera: Camera, targetSize: Size): BaseTexture | null {
+    const { tracer, sampler } = this;
+    // Meanwhile the engine gives the screenshot's size for the canvas's.
+    if (this.screenshots.isPending) return this.accumulator?.display(tracer.denoise) ?? null;
+    const shot = takeShot(camera, tracer, viewportSizeOf(camera, targetSize));
+    const accumulator = (this.accumulator = sampler.accumulatorFor(shot, this.accumulator));
+    const inputs = sampler.inputsOf(shot);
+    if (inputs !== this.inputs) accumulator.restart(camera === this.camera);
+    [this.inputs, this.camera] = [inputs, camera];
+    const paths = this.budget.affordablePaths(tracer.rayBudget, shot.width * shot.height);
+    const samples = Math.min(tracer.maxSamples, this.stills.size > 0 ? SAMPLES_BESIDE_STILLS : Infinity);
+    const turn = accumulator.takeTurn(paths, samples);
+    if (turn) {
+      this.runner.governor.noteWork(false);
+      sampler.trace(accumulator, turn, shot);
+    } else {
+      // Snapshot rendering replays draws pass by pass, so a frame at rest must end the pass where a dispatch would.
+      frameEncoderOf(this.engine);
     }
-    const whole = Math.min(budget, MAX_PATHS, pixels * MAX_SAMPLES_PER_TURN);
-    // A larger budget or picture must not make one frame long: the share falls to keep the paths as they were.
-    const hasGrown = whole > 1.5 * this.governedPaths;
-    const first = Math.min(FIRST_PATHS, pixels / PIXELS_PER_PATH);
-    if (hasGrown) governor.startLow(Math.max(first, governor.pathShare * this.governedPaths) / whole);
-    if (hasGrown || whole < this.governedPaths) this.governedPaths = whole;
-    return Math.ceil(governor.pathShare * whole);
-  }
-
-  private accumulatorFor({ viewport }: Camera): Accumulator {
-    const { engine } = this;
-    const width = Math.max(1, Math.round(engine.getRenderWidth() * viewport.width));
-    const height = Math.max(1, Math.round(engine.getRenderHeight() * viewport.height));
-    const old = this.accumulator;
-    const { hasCatchers } = this.traced.tables.groups;
-    if (old?.width === width && old.height === height && old.hasCatchers === hasCatchers) return old;
-    old?.dispose();
-    return (this.accumulator = new Accumulator(this.runner.scene, this.runner.backend, width, height, hasCatchers));
-  }
-
-  /** The camera's fields of the shader's `PathCamera`. */
-  private describe(camera: Camera): Record<"toWorld" | "lens" | "shift", number[]> {
-    const { anchor } = this.traced;
-    const { m } = camera.getViewMatrix().invertToRef(toWorld);
-    // Paths spread over their pixel by themselves.
-    const p = readSteadyProjection(camera, projection).m;
-    const eye = camera.globalPosition.asArray().map((x, axis) => x - anchor[axis]);
-    const tilt = tiltOf(p);
-    // A step in y that keeps its depth.
-    const axes = Array.from({ length: 12 }, (_, i) => (i >> 2 === 1 ? m[i] - tilt * m[i + 4] : m[i]));
-    return {
-      toWorld: [...axes, ...eye, 1],
-      lens: [p[0], p[5] - tilt * p[9], p[8], p[9]],
-      shift: [p[12], p[13], p[11], p[15]],
-    };
+    return accumulator.display(tracer.denoise);
   }
 }

@@ -3,6 +3,8 @@ import { checkInteger, fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
 import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 import type { Layer } from "./accumulator.js";
+import { requestImage, type RenderedImage, type RenderImageOptions } from "./imageRequest.js";
+import type { PathTechnique } from "./pathTechnique.js";
 
 /** Options of `PathTracer`. Each is also a property. */
 export interface PathTracerOptions {
@@ -14,6 +16,10 @@ export interface PathTracerOptions {
   rayBudget?: number;
   /** Whether the picture on screen is denoised. Default true. */
   denoise?: boolean;
+  /** The radius of the lens, in scene units. Above 0 it gives depth of field. Default 0. */
+  apertureRadius?: number;
+  /** How far before the camera things are sharp, in scene units. Default null: as far as the camera's target. */
+  focusDistance?: number | null;
 }
 
 /** Linear light, before exposure and tone mapping. */
@@ -35,15 +41,9 @@ export interface GuideImages {
   normal: Float32Array;
 }
 
-/** What the path tracer's loaded code shows of itself. */
-export interface Progress {
-  readonly sampleCount: number;
-  restart(): void;
-  readAsync(layer: Layer): Promise<RadianceImage>;
-}
-
 const DEFAULT_BUDGET = 4_200_000;
 const MAX_BOUNCES = 256;
+const MAX_LENGTH = 1e9;
 
 const KIND: EffectKind = {
   title: "Path tracer",
@@ -51,6 +51,8 @@ const KIND: EffectKind = {
     maxBounces: slider("Bounces", 0, 64, 1),
     maxSamples: slider("Samples", 1, 16_384, 1),
     denoise: { kind: "switch", label: "Denoise" },
+    apertureRadius: slider("Aperture radius", 0, 0.5, 0.001),
+    focusDistance: slider("Focus distance", 0.01, 100, 0.01, 5),
   },
   loadTechnique: async (runner) => new (await import("./pathTechnique.js")).PathTechnique(runner),
 };
@@ -58,8 +60,17 @@ const KIND: EffectKind = {
 /** Draws the active camera's picture by path tracing. It refines while nothing changes, and restarts when anything does. */
 export class PathTracer extends RayTracedEffect {
   /** @internal */
-  progress: Progress | null = null;
-  private readonly values = { maxBounces: 16, maxSamples: 4096, denoise: true };
+  progress: PathTechnique | null = null;
+  private readonly values = {
+    maxBounces: 16,
+    maxSamples: 4096,
+    denoise: true,
+    apertureRadius: 0,
+    focusDistance: null as number | null,
+  };
+  /** One for each image that has been asked for and is not done. */
+  private readonly images = new Set<AbortController>();
+  private lastImage: Promise<unknown> = Promise.resolve();
 
   constructor(scene: Scene, options: PathTracerOptions = {}) {
     super(scene, KIND, DEFAULT_BUDGET);
@@ -103,6 +114,29 @@ export class PathTracer extends RayTracedEffect {
     this.values.denoise = !!value;
   }
 
+  /** The radius of the lens, in scene units. Above 0 it gives depth of field. */
+  get apertureRadius(): number {
+    return this.values.apertureRadius;
+  }
+
+  set apertureRadius(value: number) {
+    this.values.apertureRadius = checkRange("apertureRadius", value, 0, MAX_LENGTH);
+  }
+
+  /** How far before the camera things are sharp, in scene units. With null, as far as the camera's target. */
+  get focusDistance(): number | null {
+    return this.values.focusDistance;
+  }
+
+  set focusDistance(value: number | null) {
+    this.values.focusDistance = value === null ? null : checkRange("focusDistance", value, 1 / MAX_LENGTH, MAX_LENGTH);
+  }
+
+  /** @internal */
+  override get isNeeded(): boolean {
+    return this.isEnabled || this.images.size > 0;
+  }
+
   /** Starts afresh, for a change that it cannot see, such as a render target's new picture. */
   reset(): void {
     this.progress?.restart();
@@ -117,6 +151,33 @@ export class PathTracer extends RayTracedEffect {
   async readGuidesAsync(): Promise<GuideImages> {
     const [{ width, height, data }, normal] = await Promise.all([this.readAsync("albedo"), this.readAsync("normal")]);
     return { width, height, albedo: data, normal: normal.data };
+  }
+
+  /**
+   * Traces a still of any size, from where the camera is now, while the page stays live. It needs no render loop, and
+   * works while the tracer is not enabled. Calls wait for those before them.
+   */
+  async renderImageAsync(options: RenderImageOptions = {}): Promise<RenderedImage> {
+    if (this.isDisposed) throw new Error("The path tracer has been disposed");
+    const controller = new AbortController();
+    const request = requestImage(this, options, controller.signal);
+    const turn = this.lastImage;
+    this.images.add(controller);
+    if (!this.isEnabled) this.reconfigure();
+    const image = import("./still/renderImage.js")
+      .then(({ renderImageAsync }) => renderImageAsync(this, request, turn))
+      .finally(() => {
+        this.images.delete(controller);
+        if (!this.isEnabled) this.reconfigure();
+      });
+    // It must not keep the image.
+    this.lastImage = Promise.allSettled([turn, image]).then(() => {});
+    return image;
+  }
+
+  override dispose(): void {
+    for (const image of this.images) image.abort(new Error("The path tracer was disposed before the image was done"));
+    super.dispose();
   }
 
   private async readAsync(layer: Layer): Promise<RadianceImage> {

@@ -71,6 +71,11 @@ export abstract class RayTracedEffect {
     this.budget = checkRange("rayBudget", value, 1);
   }
 
+  /** @internal Whether its technique must be loaded. */
+  get isNeeded(): boolean {
+    return this.isEnabled;
+  }
+
   /** @internal What it is drawn together with. Techniques are given their effects again when this changes. */
   get group(): object | null {
     return null;

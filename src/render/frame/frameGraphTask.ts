@@ -1,10 +1,11 @@
 import type { FrameGraph } from "@babylonjs/core/FrameGraph/frameGraph.js";
 import { FrameGraphTask } from "@babylonjs/core/FrameGraph/frameGraphTask.js";
 import type { FrameGraphObjectRendererTask } from "@babylonjs/core/FrameGraph/Tasks/Rendering/objectRendererTask.js";
+import { isGraphScreenshot } from "../../babylon/screenshots.js";
 import { fail } from "../../dxr/errors.js";
 import { findRayTracing } from "../../runtime/rayTracing.js";
 import { EffectList } from "./effectList.js";
-import { graphTasks } from "./graphPasses.js";
+import { graphTasks, type GraphDraw } from "./graphPasses.js";
 
 /** Traces all of a scene's effects for one object renderer task. Add it to the graph just before that task. */
 export class FrameGraphRayTracingTask extends FrameGraphTask {
@@ -25,28 +26,39 @@ export class FrameGraphRayTracingTask extends FrameGraphTask {
     return rt && EffectList.of(rt);
   }
 
+  private get draw(): GraphDraw {
+    const { rendererTask, _frameGraph: graph } = this;
+    const { textureManager, engine } = graph;
+    const [target] = [rendererTask.targetTexture].flat();
+    const size = textureManager.isBackbuffer(target)
+      ? { width: engine.getRenderWidth(true), height: engine.getRenderHeight(true) }
+      : textureManager.getTextureDescription(target).size;
+    return { rendererTask, size, isScreenshot: isGraphScreenshot(graph) };
+  }
+
   override getClassName(): string {
     return "FrameGraphRayTracingTask";
   }
 
   override isReady(): boolean {
     const list = this.effects;
-    return !list?.effects.size || list.isReady();
+    if (!list?.effects.size) return true;
+    if (!list.isReady()) return false;
+    const isWaiting = isGraphScreenshot(this._frameGraph) && !this.disabled;
+    return !isWaiting || (list.runner?.active ?? []).every((technique) => technique.isReadyForScreenshot(this.draw));
   }
 
   record(): void {
-    const { scene, textureManager, engine } = this._frameGraph;
+    const { scene } = this._frameGraph;
     this._frameGraph.addPass(this.name).setExecuteFunc((context) => {
-      const { camera, objectList, targetTexture } = this.rendererTask;
-      const target = Array.isArray(targetTexture) ? targetTexture[0] : targetTexture;
-      const size = textureManager.isBackbuffer(target)
-        ? { width: engine.getRenderWidth(true), height: engine.getRenderHeight(true) }
-        : textureManager.getTextureDescription(target).size;
+      const { camera, objectList } = this.rendererTask;
+      const { draw } = this;
+      this.effects?.runner?.beforeGraphDraw(draw);
       const data = objectList.meshes ?? scene.meshes;
       context.saveDepthStates();
       context.setDepthStates(true, true);
       context.renderUnmanaged({
-        render: () => this.effects?.runner?.renderView(camera, { data, length: data.length }, size),
+        render: () => this.effects?.runner?.renderView(camera, { data, length: data.length }, draw.size),
       });
       context.restoreDepthStates();
     });

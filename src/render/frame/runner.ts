@@ -14,6 +14,7 @@ import { TracedScene } from "../scene/tracedScene.js";
 import { loadBackendAsync, type Backend, type Kernel } from "../backend/backend.js";
 import type { RayTracedEffect } from "./effect.js";
 import { allSettings, settingsOf } from "./effectKind.js";
+import type { GraphDraw } from "./graphPasses.js";
 import type { Technique, TechniqueLoader } from "./technique.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
 import surfaceGuide from "../gbuffer/surfaceGuide.wgsl";
@@ -175,6 +176,19 @@ export class EffectRunner {
     return hasDrawn;
   }
 
+  /** For work outside the scene's frames: brings the traced scene up to date. A failure disposes every technique. */
+  updateBetweenFrames(): void {
+    this.guard(() => {
+      submitPending(this.scene);
+      this.catchUp();
+    });
+  }
+
+  /** Called by a frame graph just before it draws. */
+  beforeGraphDraw(draw: GraphDraw): void {
+    this.guard(() => this.active.forEach((technique) => technique.beforeGraphDraw(draw)));
+  }
+
   /** One frame of all effects' passes. `isDrawn` if the view's G-buffer is new. */
   trace(view: View, isDrawn: boolean): void {
     view.advance(this.traced.anchor);
@@ -215,12 +229,18 @@ export class EffectRunner {
     if (this.active.length === 0) return;
     this.guard(() => {
       this.submitEarlierRender();
-      for (const technique of this.active) technique.beforeUpdate();
-      if (!this.traced.update(this.isShaded)) return this.reset();
-      if (this.currentLinker !== this.linker) this.invalidateMaterials();
+      if (!this.catchUp()) return;
       for (const technique of this.active) technique.beginFrame();
       this.state = this.readState();
     });
+  }
+
+  private catchUp(): boolean {
+    for (const technique of this.active) technique.beforeUpdate();
+    const canTrace = this.traced.update(this.isShaded);
+    if (!canTrace) this.reset();
+    else if (this.currentLinker !== this.linker) this.invalidateMaterials();
+    return canTrace;
   }
 
   private readState(): string {
@@ -298,7 +318,7 @@ export class EffectRunner {
     const groups = new Map<TechniqueLoader, RayTracedEffect[]>();
     for (const effect of this.effects) {
       const { loadTechnique } = effect.kind;
-      if (loadTechnique && effect.isEnabled) groups.set(loadTechnique, [...(groups.get(loadTechnique) ?? []), effect]);
+      if (loadTechnique && effect.isNeeded) groups.set(loadTechnique, [...(groups.get(loadTechnique) ?? []), effect]);
     }
     return groups;
   }

@@ -3,6 +3,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { MaterialCode, MaterialEffect, MaterialTarget } from "../composite/materialCode.js";
 import type { RayTracedEffect } from "./effect.js";
+import type { GraphDraw } from "./graphPasses.js";
 import type { EffectRunner } from "./runner.js";
 import type { View } from "../gbuffer/view.js";
 
@@ -69,6 +70,14 @@ export abstract class Technique<E extends RayTracedEffect = RayTracedEffect> imp
 
   /** Once a frame, after the scene's structures are current and before anything is drawn. */
   beginFrame(): void {}
+
+  /** False makes a frame graph's screenshot wait. */
+  isReadyForScreenshot(_draw: GraphDraw): boolean {
+    return true;
+  }
+
+  /** Just before a frame graph's renderer task draws. */
+  beforeGraphDraw(_draw: GraphDraw): void {}
 
   /** Fills its layers with `view.dispatch`, once the view's G-buffer is drawn. */
   render(_view: View): void {}
