@@ -18,7 +18,7 @@ export enum Encoding {
   AsRead,
   /** The GPU has decoded the texture's bytes. This gives them back. */
   Srgb,
-  /** One value, spread over three channels. */
+  /** One value from 0 to 1, spread over two channels. */
   Profile,
 }
 

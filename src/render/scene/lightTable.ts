@@ -192,7 +192,9 @@ export class LightTable {
   ): void {
     // A container takes a spot that is wider than a hemisphere for a point light.
     const kind = container && Math.cos(light.angle / 2) < 0 ? LightKind.Point : light.getTypeID();
-    const world = light.parent?.computeWorldMatrix() ?? (Matrix.IdentityReadOnly as Matrix);
+    // For a bone these two give different matrices, and Babylon's lights take the second.
+    light.parent?.computeWorldMatrix();
+    const world = light.parent?.getWorldMatrix() ?? (Matrix.IdentityReadOnly as Matrix);
     Vector3.TransformCoordinatesToRef(light.position, world, position);
     const isRectangle = kind === LightKind.Rectangle;
     Vector3.TransformNormalFromFloatsToRef(isRectangle ? light.width / 2 : 0, 0, 0, world, width);

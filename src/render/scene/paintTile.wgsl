@@ -51,9 +51,9 @@ fn paint(uv: vec2f, encoding: u32) -> vec4f {
     return vec4f(select(curve, 12.92 * value.rgb, value.rgb <= vec3f(0.0031308)), value.a);
   }
   if (encoding == RT_ENCODING_PROFILE) {
-    // Three digits in base 255. Their sum is linear, so they can be filtered.
-    let rest = 255.0 * fract(value.r);
-    return vec4f(floor(value.r) / 255.0, floor(rest) / 255.0, fract(rest), 1.0);
+    // Two digits in base 255. Their sum is linear, so they can be filtered.
+    let steps = 255.0 * saturate(value.r);
+    return vec4f(floor(steps) / 255.0, fract(steps), 0.0, 1.0);
   }
   return value;
 }

@@ -50,7 +50,7 @@ export class TextureTiles {
     return { copy, decoding: isColor && texture!.gammaSpace ? gamma : Decoding.None };
   }
 
-  /** As `use`, for a texture of one channel of floats. It keeps 16 bits of fraction in an atlas of bytes. */
+  /** As `use`, for an IES profile. It keeps 16 bits of its one channel in an atlas of bytes. */
   useProfile(texture: BaseTexture | null | undefined): Tile | null {
     const copy = this.keep(texture, true);
     return copy && { copy, decoding: Decoding.None };

@@ -66,7 +66,8 @@ fn rtConeFalloff(light: RtLight, cosine: f32, falloff: u32) -> f32 {
     return edge * edge;
   }
   if (falloff == RT_FALLOFF_STANDARD) {
-    return select(0.0, pow(max(cosine, 1e-7), light.coneExponent), cosine >= light.coneCosine);
+    let ahead = max(cosine, 1e-7);
+    return select(0.0, pow(ahead, light.coneExponent), ahead >= light.coneCosine);
   }
   return exp2(6.64385619 * (cosine - 1.0) / max(1.0 - light.coneCosine, 1e-7));
 }
@@ -108,7 +109,7 @@ fn rtLightTextures(light: RtLight, position: vec3f, u: vec2f, isGamma: bool) -> 
     let texel = rtSampleAtlas(map, select(onPicture, vec2f(acos(cosine) / RT_PI, 0.0), isProfile).xyxy).rgb;
     if (isProfile) {
       // Only a StandardMaterial keeps a profile within the cone.
-      color *= dot(texel, vec3f(255.0, 1.0, 1.0 / 255.0)) * f32(!isGamma || max(cosine, 0.0) >= light.coneCosine);
+      color *= (texel.r + texel.g / 255.0) * f32(!isGamma || max(cosine, 0.0) >= light.coneCosine);
     } else {
       color *= select(pow(max(texel, vec3f(1e-10)), vec3f(2.2)), texel, isGamma || isRectangle);
     }
