@@ -1,14 +1,17 @@
 // The environment's shadows, against sums over its texels.
 import { Constants } from "@babylonjs/core/Engines/constants.js";
+import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { RawCubeTexture } from "@babylonjs/core/Materials/Textures/rawCubeTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { SphericalPolynomial } from "@babylonjs/core/Maths/sphericalPolynomial.js";
 import { ToHalfFloat } from "@babylonjs/core/Misc/textureTools.js";
+import { ShadowOnlyMaterial } from "@babylonjs/materials/shadowOnly/shadowOnlyMaterial.js";
 import { expect, it } from "vitest";
 import { RayTracedEnvironmentShadows, RayTracedGlobalIllumination } from "../../src/pure.js";
-import { addBox, drawLinear, lambert, relativeError } from "./lightingRig.js";
-import { useStage } from "./lightingStage.js";
+import { addBox, addEnvironment, drawLinear, lambert, meanColor, relativeError } from "./lightingRig.js";
+import { metal, useStage, within } from "./lightingStage.js";
+import { openPbr } from "./shadowMaterials.js";
 import { pixelRay } from "./shadowRig.js";
 
 const { stage } = useStage();
@@ -34,7 +37,7 @@ function addSky(scene, radianceOf) {
       const radiance = radianceOf(direction);
       data.set([...radiance, 1].map(ToHalfFloat), 4 * i);
       // Filtering spreads a bright texel over a tent, whose quartiles' middles are these.
-      const steps = radiance[0] > 1 ? [-0.5, -0.134, 0.134, 0.5] : [0];
+      const steps = radiance[0] > 1 && radiance[0] > radianceOf([0, -1, 0])[0] ? [-0.5, -0.134, 0.134, 0.5] : [0];
       for (const [s, t] of steps.flatMap((s) => steps.map((t) => [s, t]))) {
         const part = Vector3.FromArray(
           face(...[(i % SIDE) + s, Math.floor(i / SIDE) + t].map((k) => (2 * k + 1) / SIDE - 1)),
@@ -63,7 +66,7 @@ function createStage(sky, floor) {
   const scene = stage({ width: 32, height: 32, eye: [0, 0.9, -0.001], target: [0, 0, 0], fov: 2.2 });
   addBox(scene, floor(scene), [0, -0.1, 0], [12, 0.2, 12]);
   addBox(scene, lambert(scene, 0), [0, 1, 0], [2, 1e-3, 2]);
-  return { scene, texels: addSky(scene, SKIES[sky]) };
+  return { scene, texels: addSky(scene, SKIES[sky] ?? sky) };
 }
 
 const isUnderRoof = ({ x, z }, [dx, dy, dz]) => Math.max(Math.abs(x + dx / dy), Math.abs(z + dz / dy)) < 1;
@@ -152,4 +155,41 @@ it("leaves a wall the sky's colour where a floor hides the lawn's", async () => 
   const data = stock.data.map((value, i) => (value * sky[i % 4]) / (sky[i % 4] + lawn[i % 4]));
   new RayTracedEnvironmentShadows(scene);
   expect(relativeError(await draw(scene, 4), { ...stock, data })).toBeLessThan(0.05);
+});
+
+it("gives a sun that Babylon's harmonics clamp its whole shadow, on a floor and on a catcher", async () => {
+  const sky = (direction) => Array(3).fill(SKIES["a sun"](direction)[0] > 1 ? 30_000 : 40);
+  const staged = createStage(sky, (scene) => lambert(scene, 0.5));
+  const { scene } = staged;
+  const stock = await draw(scene, 1);
+  const exact = shadowed(stock, staged, ([, y]) => y);
+  new RayTracedEnvironmentShadows(scene);
+  expect(relativeError(await draw(scene, 32), exact)).toBeLessThan(0.05);
+  scene.clearColor.set(...meanColor(stock), 1);
+  scene.meshes[0].material = new ShadowOnlyMaterial("catcher", scene);
+  expect(relativeError(await draw(scene, 32), exact)).toBeLessThan(0.05);
+});
+
+const REFLECTORS = {
+  "a mirror": (scene) => metal(scene, 0),
+  "a rough metal": (scene) => metal(scene, 1),
+  "an OpenPBR mirror": (scene) => Object.assign(openPbr(scene), { baseMetalness: 1, specularRoughness: 0 }),
+  "a StandardMaterial": (scene) =>
+    Object.assign(new StandardMaterial("mirror", scene), {
+      reflectionTexture: scene.environmentTexture,
+      specularPower: 1e5,
+    }),
+};
+
+it.each(Object.keys(REFLECTORS))("shows the floor in %s, where it hides the sky", async (name) => {
+  const scene = stage({ width: 16, height: 16, eye: [0, 1.5, -1], target: [0, 1, 0], fov: 0.4 });
+  const floor = [0.7, 0.4, 0.1];
+  addEnvironment(scene, () => [1, 1, 1]);
+  addBox(scene, lambert(scene, floor), [0, -0.1, 0], [1e3, 0.2, 1e3]);
+  addBox(scene, REFLECTORS[name](scene), [0, 1, 0], [2, 2, 0.1]);
+  const stock = meanColor(await draw(scene, 1));
+  // Under a white sky the floor's radiance is its albedo. It fills half of a rough wall's view.
+  const seen = floor.map((albedo, k) => stock[k] * (name === "a rough metal" ? (1 + albedo) / 2 : albedo));
+  new RayTracedEnvironmentShadows(scene);
+  expect(meanColor(await draw(scene, 6))).toEqual(within(seen, 0.04));
 });

@@ -91,7 +91,7 @@ function node(scene, light, isGlsl) {
 
 export const flat = (scene, ...texel) => RawTexture.CreateRGBATexture(Uint8Array.from(texel), 1, 1, scene);
 
-function openPbr(scene) {
+export function openPbr(scene) {
   OpenPBRMaterial._noiseTextures[scene.uniqueId] ??= flat(scene, 128, 128, 128, 255);
   return new OpenPBRMaterial("openPbr", scene);
 }

@@ -1,14 +1,16 @@
 // For each cell, the shares that arrive of the sky's bright part, of its dim part above and below the horizon, and of
-// what the cell's specular lobe reflects.
+// what the cell's specular lobe reflects. And the light of what is in that lobe's way.
 
 import "../../render/gbuffer/surface.wgsl";
 import "../../render/shading/bsdf.wgsl";
 import "../../render/shading/sky.wgsl";
 import "../shadows/shadowRay.wgsl";
+import "./blockerLight.wgsl";
 import "./roughLobe.wgsl";
 
 struct Trace {
   stride: u32,
+  lightsBlockers: u32,
 }
 
 var<uniform> trace: Trace;
@@ -19,6 +21,8 @@ var brightSamples: texture_2d<f32>;
 var highSamples: texture_2d<f32>;
 var lowSamples: texture_2d<f32>;
 var output: texture_storage_2d<rgba16float, write>;
+// What averageBlockers.wgsl reads.
+var blockers: texture_storage_2d<rgba16float, write>;
 
 // With fewer, directions that graze a surface are picked too often.
 const CANDIDATES: u32 = 16u;
@@ -66,6 +70,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   }
   var surface = rtLoadSurface(rtPixelOf(cell, trace.stride));
   if (!surface.isPresent) {
+    textureStore(output, cell, vec4f(1.0));
+    textureStore(blockers, cell, vec4f());
     return;
   }
   // The side that is seen is the one that is shadowed, however it is shaded.
@@ -108,11 +114,25 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   // Counts up to each ray. A loop of four with a branch in it would take FXC ten times as long.
   let counts = vec4f(hasRay) * mat4x4f(1.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0, 1.0, 1.0, 1.0, 1.0);
   var open = vec4f();
+  var blocker = RtFound();
+  var toBlocker = vec3f();
   for (var ray = 1.0; ray <= counts.w; ray += 1.0) {
     let chosen = vec4f(hasRay) * vec4f(counts == vec4f(ray));
-    open += chosen * rtTraceShadow(rtRayFrom(surface, directions * chosen, RT_FAR), RT_ALL_CASTERS).transmittance;
+    let found = rtFinishSearch(rtBeginShadow(rtRayFrom(surface, directions * chosen, RT_FAR), RT_ALL_CASTERS), RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);
+    open += chosen * rtShadowOf(found).transmittance;
+    // A lobe that has no ray of its own takes any other's blocker.
+    if (found.record != 0u || chosen.w > 0.0) {
+      blocker = found;
+      toBlocker = rtFilter.ray.direction;
+    }
   }
   open.w = saturate(dot(open.xw, lobeWeights) / (lobeWeights.x + lobeWeights.y));
   // What has no ray still weighs a little, and must not darken what is in the open.
-  textureStore(output, cell, select(vec4f(max(open.y, open.z)), open, hasRay));
+  open = select(vec4f(max(open.y, open.z)), open, hasRay);
+  textureStore(output, cell, open);
+  var light = vec4f();
+  if (trace.lightsBlockers != 0u && blocker.record != 0u) {
+    light = vec4f(blockerRadiance(blocker, toBlocker, open.x, open.y), 1.0);
+  }
+  textureStore(blockers, cell, light);
 }

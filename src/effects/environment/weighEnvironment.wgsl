@@ -1,4 +1,5 @@
-// Weighs the parts' visibility by the irradiance that each gives a pixel, colour by colour.
+// Weighs the parts' visibility by the irradiance that each gives a pixel, colour by colour. Beside that it writes
+// the blockers' radiance, and the share of the pixel's hemisphere that they fill.
 
 import "../../render/gbuffer/surface.wgsl";
 import "../../render/scene/color.wgsl";
@@ -7,6 +8,8 @@ import "./roughLobe.wgsl";
 
 struct Weigh {
   darkness: f32,
+  // The side of a texel of `blockerMap`, in pixels. 0 if there is no such map.
+  blockerStride: f32,
 }
 
 var<uniform> weigh: Weigh;
@@ -16,8 +19,11 @@ var visibility: texture_2d<f32>;
 var bright: texture_2d<f32>;
 var high: texture_2d<f32>;
 var low: texture_2d<f32>;
+// What averageBlockers.wgsl writes.
+var blockerMap: texture_2d<f32>;
 var mapSampler: sampler;
 var output: texture_storage_2d<rgba16float, write>;
+var blockers: texture_storage_2d<rgba16float, write>;
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -38,4 +44,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   let whole = parts * vec3f(1.0);
   let specular = mix(open.w, rtLuminance(arrived) / rtLuminance(whole), roughShare(surface.roughness));
   textureStore(output, pixel, mix(vec4f(arrived / whole, specular), vec4f(1.0), weigh.darkness));
+  if (weigh.blockerStride > 0.0) {
+    let place = (vec2f(pixel) + 0.5) / (weigh.blockerStride * vec2f(textureDimensions(blockerMap)));
+    let light = textureSampleLevel(blockerMap, mapSampler, place, 0.0);
+    let filled = 1.0 - mix(open.z, open.y, 0.5 + 0.5 * normal.y);
+    textureStore(blockers, pixel, vec4f(light.rgb / max(light.a, 1e-3), filled * (1.0 - weigh.darkness)));
+  }
 }

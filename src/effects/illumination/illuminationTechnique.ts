@@ -74,9 +74,8 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   private get addsSkyHue(): boolean {
-    const { active, traced } = this.runner;
-    const isShadowed = active.some(({ effects }) => effects[0].getClassName() === "RayTracedEnvironmentShadows");
-    return !(isShadowed && traced.tables.sky.level > 0);
+    const { runner } = this;
+    return !(runner.has("RayTracedEnvironmentShadows") && runner.traced.tables.sky.level > 0);
   }
 
   private get isPerPixel(): boolean {

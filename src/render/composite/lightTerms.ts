@@ -34,8 +34,8 @@ function changesAmbient({ occlusion, environment, irradiance, radiance }: Materi
 }
 
 /** Whether effects bring light of their own, and do not only take the sky's away. */
-export function addsLight({ irradiance, radiance }: MaterialCode): boolean {
-  return !!(irradiance ?? radiance);
+export function addsLight({ irradiance, radiance, blockers }: MaterialCode): boolean {
+  return !!(irradiance ?? radiance ?? blockers);
 }
 
 /** Calls `edit` for each of the shader's light slots, with the place where its code starts. */
@@ -102,7 +102,8 @@ function declareLobe(
   const occluded = code.occlusion ? ` * rtSpecularOcclusion(rtOcclusion, ${cosine}, ${roughness})` : "";
   const likeness = `rtLobeLikeness(${roughness}, ${lobes})`;
   const open = code.environment ? `mix(rtSkyShadow.g, rtSkyShadow.a, ${likeness})` : "rtOpenShare(rtIrradiance)";
-  const untraced = `rtUntracedLobe(rtIrradiance, ${open})${occluded}`;
+  const bounced = `rtUntracedLobe(rtIrradiance, ${open})`;
+  const untraced = `${code.blockers ? `rtWithBlockers(${bounced}, rtBlockers, ${roughness}, ${likeness})` : bounced}${occluded}`;
   const traced = code.environment ? `rtShadowedLobe(rtRadiance, rtSkyShadow.a, ${lobes})` : "rtRadiance";
   return local("vec4", name, code.radiance ? `mix(${untraced}, ${traced}, ${likeness})` : untraced);
 }
@@ -122,10 +123,15 @@ function standard(shader: ShaderText, code: MaterialCode, dialect: Dialect): voi
   shader.replaceAll(`+${uniforms}vAmbientColor`, `+${uniforms}vAmbientColor*rtSky`);
   const at = shader.find("#ifdef REFLECTIONFRESNEL", shader.find("#define CUSTOM_FRAGMENT_BEFORE_LIGHTS"));
   // Without traced reflections it is a picture that the author chose, which global illumination leaves alone.
-  const traced = `rtRadiance.rgb * pow(max(${uniforms}vReflectionInfos.x, 1e-10), 2.2)`;
+  const level = `pow(max(${uniforms}vReflectionInfos.x, 1e-10), 2.2)`;
+  const replace = (open: string, light?: string): string => {
+    const left = `reflectionColor.rgb * rtToGamma(${open})`;
+    return light ? `rtAddInLinearSpace(${left}, ${light} * ${level})` : left;
+  };
+  const blocked = code.blockers && "rtBlockers.rgb * (1.0 - rtSkyShadow.a)";
   const reflected = code.radiance
-    ? `rtAddInLinearSpace(reflectionColor.rgb * rtToGamma(rtRadiance.a), ${traced})`
-    : `reflectionColor.rgb * rtOcclusion${code.environment ? " * rtToGamma(rtSkyShadow.a)" : ""}`;
+    ? replace("rtRadiance.a", "rtRadiance.rgb")
+    : `${code.environment ? replace("rtSkyShadow.a", blocked) : "reflectionColor.rgb"} * rtOcclusion`;
   shader.insertAt(
     at,
     ifDefined("!defined(REFLECTIONMAP_SKYBOX)", `reflectionColor = vec4(${reflected}, reflectionColor.a);`),
@@ -299,6 +305,7 @@ export function applyLightTerms(shader: ShaderText, { family, code }: Variant, d
     ),
     // Shadows by direction take the place of global illumination's one share, so that the sky counts once.
     code.environment && local("vec4", "rtSkyShadow", code.environment),
+    code.blockers && local("vec4", "rtBlockers", code.blockers),
     local(
       "vec3",
       "rtEnvironmentShare",

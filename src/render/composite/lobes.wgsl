@@ -28,6 +28,12 @@ fn rtUntracedLobe(irradiance: vec4f, open: f32) -> vec4f {
   return vec4f(max(irradiance.rgb, vec3f(0.0)) * (1.0 - open), open);
 }
 
+// Adds what hides the sky from a lobe. A wide one may be open to the sun, and still be half filled by a floor.
+fn rtWithBlockers(lobe: vec4f, blockers: vec4f, roughness: f32, likeness: f32) -> vec4f {
+  let filled = mix(blockers.a, 1.0 - lobe.a, likeness * (1.0 - smoothstep(0.2, 0.7, roughness)));
+  return vec4f(max(lobe.rgb, blockers.rgb * filled), lobe.a);
+}
+
 // A rough lobe may be mostly open while the sun in it is hidden. A mirror's own ray knows better.
 fn rtShadowedLobe(radiance: vec4f, open: f32, lobes: vec3f) -> vec4f {
   let limit = max(radiance.a, 1.0) * mix(1.0, open, smoothstep(0.08, 0.2, rtTracedRoughness(lobes)));

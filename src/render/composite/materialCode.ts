@@ -54,6 +54,8 @@ export interface MaterialCode {
   occlusion?: string;
   /** A vec4 expression: the share of the environment's diffuse light that arrives, and in alpha of its reflected light. */
   environment?: string;
+  /** A vec4 expression: the radiance of what hides the environment, and the share of the hemisphere that it fills. */
+  blockers?: string;
   /** An expression that is 1 where the effect draws a catcher's shadows itself, and else 0. */
   drawsCatchers?: string;
   /** A vec4 expression: bounced irradiance over pi, and the share of the sky's light that arrives. `rtIllumination.x` scales it. */

@@ -35,7 +35,7 @@ function translateForMaterial(code: MaterialCode, library: string): MaterialCode
     line.startsWith("#") ? line : module.read(`{${fromBabylonDialect(line)}}`).block();
   const translated = { ...code, begin: code.begin?.split("\n").map(statement).join("\n") };
   for (const slots of BY_SLOT) if (code[slots]) translated[slots] = code[slots].map(expression);
-  for (const part of ["occlusion", "environment", "irradiance", "radiance"] as const) {
+  for (const part of ["occlusion", "environment", "blockers", "irradiance", "radiance"] as const) {
     if (code[part]) translated[part] = expression(code[part]);
   }
   return {

@@ -114,6 +114,11 @@ export class EffectRunner {
     return sky.revision + materials.tiles.drawCount;
   }
 
+  /** Whether an effect of that class is being drawn. */
+  has(className: string): boolean {
+    return this.active.some(({ effects }) => effects[0].getClassName() === className);
+  }
+
   /** Whether a mesh must be in the G-buffer. */
   receives(mesh: AbstractMesh): boolean {
     for (const technique of this.active) if (technique.receives(mesh)) return true;
