@@ -6,6 +6,7 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { clusterCode, NOTE_FALLOFF } from "../../render/composite/clusterTerms.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
+import { DenoiserList } from "../../render/denoise/denoiserList.js";
 import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import type { LampShadow } from "../../render/scene/lightTable.js";
@@ -116,22 +117,20 @@ export class ClusterTechnique extends Technique<RayTracedShadowGenerator> {
     this.inline.beginFrame();
     this.hasChanged = version !== this.version;
     this.version = version;
-    this.switches = String(this.effects.map((generator) => generator.isCasting && generator.light.uniqueId));
+    const switches = String(this.effects.map((generator) => generator.isCasting && generator.light.uniqueId));
+    // A shadow that is switched on or off does not fade.
+    if (switches !== this.switches) this.runner.views.release(this);
+    this.switches = switches;
   }
 
   override render(view: View): void {
-    const byLayer: Denoiser[] = [];
-    const forget = (denoisers: Denoiser[]): void => denoisers.forEach((one) => one.dispose());
-    const kept = view.keep(this, () => ({ byLayer, switches: "", dispose: () => forget(byLayer) }));
-    // A shadow that is switched on or off does not fade.
-    if (kept.switches !== this.switches) forget(kept.byLayer);
-    kept.switches = this.switches;
+    const denoisers = view.keep(this, () => new DenoiserList(this.runner, view));
     const { cellBudgets, hasChanged } = this;
     const { minZ, maxZ } = view.camera;
     for (const [i, one] of this.clusters.entries()) {
       const { container } = one;
       const grid = view.grid(cellBudgets[i] * (view.isStill ? 1 : this.movingPart));
-      const denoiser = (kept.byLayer[i] ??= new Denoiser(this.runner, view));
+      const denoiser = denoisers.at(i);
       const [samples, near] = [samplesOf(one), Math.max(minZ, 1e-6)];
       const cluster = {
         nodes: this.runner.traced.tables.lights.nodesOf(container),

@@ -2,6 +2,7 @@ import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
+import { DenoiserList } from "../../render/denoise/denoiserList.js";
 import type { Grid } from "../../render/gbuffer/grid.js";
 import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
@@ -125,12 +126,10 @@ export class ShadowTechnique extends Technique<RayTracedShadowGenerator> {
   }
 
   override render(view: View): void {
-    const byLayer: Denoiser[] = [];
-    const kept = view.keep(this, () => ({ byLayer, dispose: () => byLayer.forEach((one) => one.dispose()) }));
+    const denoisers = view.keep(this, () => new DenoiserList(this.runner, view));
     const { cellBudgets } = this;
     for (const [i, shadows] of this.layers.entries()) {
-      const denoiser = (kept.byLayer[i] ??= new Denoiser(this.runner, view));
-      this.renderLayer(view, view.grid(cellBudgets[i]), shadows, this.firstLayer + i, denoiser);
+      this.renderLayer(view, view.grid(cellBudgets[i]), shadows, this.firstLayer + i, denoisers.at(i));
     }
   }
 

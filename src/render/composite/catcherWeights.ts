@@ -36,8 +36,7 @@ function brightnessOf({ r, g, b }: IColor3Like): number {
   return Math.max(luminance(r, g, b), 0);
 }
 
-function weighEnvironment(scene: Scene): number[] {
-  const sky = new Sky();
+function weighEnvironment(scene: Scene, sky: Sky): number[] {
   sky.update(scene, []);
   const { level, toCube } = sky.uniforms;
   const terms = level > 0 && environmentOf(scene)!.sphericalPolynomial;
@@ -97,22 +96,37 @@ function describeCluster(lights: readonly Light[], isPhysical: boolean, middle: 
   return [[...sum.normalizeToNew().asArray(), 0], NO_CONE, [sum.length(), 0, 0, 0]];
 }
 
-export function bindCatcherWeights(effect: Effect, lightCount: number, material: Material, mesh: Mesh): void {
-  const scene = mesh.getScene();
-  const isPhysical = hasPhysicalLights(scene);
-  const lights = scene.lightsEnabled ? catcherLightsOf(material, mesh) : [];
-  const describe = (light?: Light & { lights?: Light[] }): number[][] => {
-    if (!light || light.getTypeID() === LightKind.Hemispheric) return NO_LIGHT;
-    if (!light.lights) return describeLight(light, isPhysical, scene.floatingOriginOffset);
-    return describeCluster(light.lights, isPhysical, mesh.getBoundingInfo().boundingBox.centerWorld);
-  };
-  const skies = [weighEnvironment(scene), scene.lightsEnabled ? weighHemispheres(mesh) : FACINGS.map(() => 0)];
-  const values = [
-    ...skies.flatMap((sky) => [sky.slice(0, 3), sky.slice(3)]),
-    ...Array.from({ length: lightCount }, (_, slot) => describe(lights[slot])).flat(),
-  ];
-  catcherVectors(lightCount).forEach((name, i) => {
-    const [x, y, z, w = 0] = values[i];
-    effect.setFloat4(name, x, y, z, w);
-  });
+/** Binds the weights for a scene's catchers. */
+export class CatcherWeights {
+  private readonly sky = new Sky();
+  private weighed: { frameId: number; weights: number[] } | null = null;
+
+  constructor(private readonly scene: Scene) {}
+
+  /** It is the same for all catchers in a frame. */
+  private get environment(): number[] {
+    const frameId = this.scene.getFrameId();
+    if (this.weighed?.frameId !== frameId) this.weighed = { frameId, weights: weighEnvironment(this.scene, this.sky) };
+    return this.weighed.weights;
+  }
+
+  bind(effect: Effect, lightCount: number, material: Material, mesh: Mesh): void {
+    const { scene } = this;
+    const isPhysical = hasPhysicalLights(scene);
+    const lights = scene.lightsEnabled ? catcherLightsOf(material, mesh) : [];
+    const describe = (light?: Light & { lights?: Light[] }): number[][] => {
+      if (!light || light.getTypeID() === LightKind.Hemispheric) return NO_LIGHT;
+      if (!light.lights) return describeLight(light, isPhysical, scene.floatingOriginOffset);
+      return describeCluster(light.lights, isPhysical, mesh.getBoundingInfo().boundingBox.centerWorld);
+    };
+    const skies = [this.environment, scene.lightsEnabled ? weighHemispheres(mesh) : FACINGS.map(() => 0)];
+    const values = [
+      ...skies.flatMap((sky) => [sky.slice(0, 3), sky.slice(3)]),
+      ...Array.from({ length: lightCount }, (_, slot) => describe(lights[slot])).flat(),
+    ];
+    catcherVectors(lightCount).forEach((name, i) => {
+      const [x, y, z, w = 0] = values[i];
+      effect.setFloat4(name, x, y, z, w);
+    });
+  }
 }

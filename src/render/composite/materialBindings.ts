@@ -11,7 +11,7 @@ import { displacementTagOf } from "../scene/groupTable.js";
 import type { TracedScene } from "../scene/tracedScene.js";
 import type { Candidate, CandidateSource } from "./candidates.js";
 import { weighsSources } from "./catcherTerms.js";
-import { bindCatcherWeights } from "./catcherWeights.js";
+import { CatcherWeights } from "./catcherWeights.js";
 import { vectorsOf, type Variant } from "./injection.js";
 import type { MaterialTarget } from "./materialCode.js";
 import { isRefused } from "./variantCompiler.js";
@@ -49,8 +49,10 @@ export class MaterialBindings {
   /** For each technique, all that materials' code depends on. */
   private layout: unknown[][] = [];
   private readonly noSignals = new ThinTexture(null);
+  private readonly catcherWeights: CatcherWeights;
 
   constructor(private readonly host: BindingHost) {
+    this.catcherWeights = new CatcherWeights(host.scene);
     Object.defineProperty(this.noSignals, "is2DArray", { value: true });
   }
 
@@ -92,7 +94,7 @@ export class MaterialBindings {
     }
     if (surface) effect.setFloat4("rtSurfaceSize", host.views.current!.width, host.views.current!.height, 0, 0);
     if (code.readsSignals) effect.setTexture("rtSignals", view?.signals ?? this.noSignals);
-    if (weighsSources(shader.variant)) bindCatcherWeights(effect, lightCount!, material, mesh);
+    if (weighsSources(shader.variant)) this.catcherWeights.bind(effect, lightCount!, material, mesh);
     if (isGeneric) {
       scene.bindEyePosition(effect, "rtEye");
       effect.setMatrix("rtViewMatrix", scene.getViewMatrix());
