@@ -4,6 +4,7 @@ import { EnableRayTracing } from "../../src/pure.js";
 import { WebGpuBackend } from "../../src/render/backend/webgpu/webGpuBackend.js";
 import { TracedScene } from "../../src/render/scene/tracedScene.js";
 import lights from "../../src/render/shading/lights.wgsl";
+import none from "../../src/render/shading/layers/none.wgsl";
 import path from "../../src/render/shading/path.wgsl";
 import { bufferBinding } from "../../src/shader/declarations.js";
 import { wgsl } from "../../src/shader/module.js";
@@ -18,7 +19,7 @@ export async function createShadingRig(scene, body, { backend = "cpu", isShaded 
     fn main(@builtin(global_invocation_id) id: vec3u) { values[id.x] = run(values[id.x][0], values[id.x][1]); }`,
     [bufferBinding("values", "array<mat4x4f>", "read_write")],
   );
-  const kernel = traced.createKernel("test", isShaded ? path : lights, main);
+  const kernel = traced.createKernel("test", ...(isShaded ? [path, none] : [lights]), main);
   const { gpu } = graphics;
 
   async function run(inputs) {

@@ -41,7 +41,7 @@ function setColor(to: number[], { r, g, b }: IColor3Like, scale: number, exponen
   to[2] = exponent === 1 ? b * scale : (b * scale) ** exponent;
 }
 
-function f0Of(ior: number): number {
+export function f0Of(ior: number): number {
   return ((ior - 1) / (ior + 1)) ** 2;
 }
 
@@ -89,6 +89,7 @@ export class MaterialDesc {
   falloff: Falloff = Falloff.Physical;
   /** Whether the base texture, the vertex colours and the instance's colour also tint the emission. */
   isEmissionTinted: boolean = false;
+  isUnlit: boolean = false;
   isGlossMap: boolean = false;
   /** Where it is blended, it only adds light to the picture. */
   isAdditive: boolean = false;
@@ -138,7 +139,7 @@ export class MaterialDesc {
     this.lightScale = material ? lightScaleOf(material) : 1;
     this.environmentScale = material ? environmentScaleOf(material) : 1;
     this.falloff = Falloff.Physical;
-    this.isEmissionTinted = this.isGlossMap = this.isGamma = false;
+    this.isEmissionTinted = this.isUnlit = this.isGlossMap = this.isGamma = false;
     this.isAdditive = material !== null && ADDITIVE_MODES.includes(material.alphaMode);
     const kind = material && kindOf(material);
     if (kind === "standard") this.readStandard(material as StandardMaterial);
@@ -269,7 +270,7 @@ export class MaterialDesc {
     this.f0.fill(0);
     this.f90 = this.metallic = this.transmission = 0;
     this.maps[MapSlot.Emission] = null;
-    this.isEmissionTinted = true;
+    this.isEmissionTinted = this.isUnlit = true;
     this.transmittance.reset();
   }
 }

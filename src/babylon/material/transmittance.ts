@@ -4,6 +4,15 @@ import type { IColor3Like } from "@babylonjs/core/Maths/math.like.js";
 
 const CHANNELS = ["r", "g", "b"] as const;
 
+/** What gets through a translucent material, by Babylon's own profile (Burley 2015). */
+export function translucentColorOf({ subSurface }: PBRBaseMaterial): number[] {
+  const color = subSurface.translucencyColor ?? subSurface.tintColor;
+  return CHANNELS.map((channel) => {
+    const left = Math.exp(-subSurface.maximumThickness / (3 * Math.max(subSurface.diffusionDistance[channel], 1e-7)));
+    return (color[channel] * (left ** 3 + 3 * left)) / 4;
+  });
+}
+
 /** What one face does to the colour of a light that passes it. A solid is crossed twice, so each face does half. */
 export class Transmittance {
   readonly tint = [1, 1, 1];
@@ -17,19 +26,15 @@ export class Transmittance {
     this.basePower = this.translucency = 0;
   }
 
-  readPbr({ subSurface }: PBRBaseMaterial): void {
+  readPbr(material: PBRBaseMaterial): void {
+    const { subSurface } = material;
     const { maximumThickness: thickness, tintColor } = subSurface;
     if (subSurface.isRefractionEnabled && subSurface.refractionIntensity > 0) {
       this.setTint(tintColor, thickness / Math.max(subSurface.tintColorAtDistance, 1e-9) / 2);
       const usesBase = subSurface.useAlbedoToTintRefraction || subSurface.linkRefractionWithTransparency;
       this.basePower = !usesBase ? 0 : thickness > 0 ? 0.5 : 1;
     } else if (subSurface.isTranslucencyEnabled) {
-      const color = subSurface.translucencyColor ?? tintColor;
-      // Babylon's own profile (Burley 2015).
-      CHANNELS.forEach((channel, i) => {
-        const left = Math.exp(-thickness / (3 * Math.max(subSurface.diffusionDistance[channel], 1e-7)));
-        this.tint[i] = (color[channel] * (left ** 3 + 3 * left)) / 4;
-      });
+      translucentColorOf(material).forEach((value, i) => (this.tint[i] = value));
       this.basePower = +subSurface.useAlbedoToTintTranslucency;
       this.translucency = subSurface.translucencyIntensity;
     }

@@ -1,6 +1,8 @@
 // What a batch's rays make of a probe: its light, its distances, its place and how fast it learns.
 
-import "../../render/shading/path.wgsl";
+import "../../render/scene/color.wgsl";
+import "../../render/shading/finite.wgsl";
+import "../../render/shading/random.wgsl";
 import "./probeBatch.wgsl";
 
 // The rays of the probe at hand, and `momentsOf` each.

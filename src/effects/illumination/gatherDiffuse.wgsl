@@ -1,6 +1,7 @@
 // For each cell, as in a probe: bounced irradiance over pi, and the share of the sky's light that arrives.
 
 import "../../render/shading/gather.wgsl";
+import "../../render/shading/layers/none.wgsl";
 
 const IS_SPECULAR = false;
 

@@ -1,6 +1,7 @@
 // One ray of one probe. A hit is lit by the lights and by the probes' last light, which adds a bounce each time.
 
 import "../../render/shading/integrator.wgsl";
+import "../../render/shading/layers/none.wgsl";
 import "./probeAmbient.wgsl";
 import "./probeBatch.wgsl";
 

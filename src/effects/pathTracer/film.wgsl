@@ -15,12 +15,13 @@ struct PathSample {
   normal: vec3f,
   // To the first surface.
   distance: f32,
+  residual: vec3f,
 }
 
 var<private> film: vec4f;
 
 fn addSample(sample: PathSample) {
-  film += vec4f(sample.light, sample.coverage);
+  film += vec4f(sample.light + sample.residual, sample.coverage);
 }
 
 fn endPixel(item: Item) {

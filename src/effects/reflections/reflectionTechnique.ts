@@ -6,6 +6,7 @@ import { IlluminationTechnique } from "../illumination/illuminationTechnique.js"
 import probeAmbient from "../illumination/probeAmbient.wgsl";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
+import { createLayeredKernel } from "../../render/shading/layeredKernel.js";
 import gatherSpecular from "./gatherSpecular.wgsl";
 import type { RayTracedReflections } from "./reflections.js";
 import skyAmbient from "./skyAmbient.wgsl";
@@ -20,8 +21,8 @@ export class ReflectionTechnique extends Technique<RayTracedReflections> {
   override readonly shadesHits = true;
   private readonly traced = this.runner.traced;
   private readonly kernels = {
-    sky: this.traced.createKernel("reflections", gatherSpecular, skyAmbient),
-    probes: this.traced.createKernel("reflections", gatherSpecular, probeAmbient),
+    sky: createLayeredKernel(this.traced, "reflections", gatherSpecular, skyAmbient),
+    probes: createLayeredKernel(this.traced, "reflections", gatherSpecular, probeAmbient),
   };
   private version: number = -1;
   private hasChanged: boolean = true;

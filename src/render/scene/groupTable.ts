@@ -153,7 +153,7 @@ export class GroupTable {
         (entry.mayDisplace ? displacementTagOf(mesh) << GROUP_TAG_SHIFT : 0) |
         (material?.backFaceCulling === false ? 0 : GroupFlags.OneSided) |
         (entry.clipPlanes.length > 0 ? GroupFlags.Clipped : 0) |
-        (entry.desc.maps[MapSlot.Normal] && mesh.isVerticesDataPresent("tangent") ? GroupFlags.Tangents : 0) |
+        (mesh.applyFog && material?.fogEnabled !== false ? 0 : GroupFlags.Unfogged) |
         (mesh.hasVertexAlpha ? GroupFlags.VertexAlpha : 0) |
         (mesh.useVertexColors ? GroupFlags.VertexColors : 0);
       const isGlow = isBlended && entry.desc.isAdditive;

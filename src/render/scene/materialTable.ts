@@ -20,6 +20,21 @@ export function luminance(r: number, g: number, b: number): number {
   return 0.2126 * r + 0.7152 * g + 0.0722 * b;
 }
 
+/** Babylon takes its tangent frame from the screen's derivatives, which turns it round in a left-handed scene. */
+export function turnAxes(scene: Scene, [x, y]: readonly number[]): number[] {
+  return scene.useRightHandedSystem ? [x, y] : [-x, -y];
+}
+
+/** The table of layers, which loads only with an effect that shades them. */
+export interface LayerSource {
+  read(entries: readonly (MaterialEntry | undefined)[]): void;
+  useTiles(tiles: TextureTiles): void;
+  /** Returns whether anything has changed. */
+  write(): boolean;
+  /** Where a material's layers start, or 0. */
+  quadOf(id: number): number;
+}
+
 /** A material's record, as of this frame. */
 export class MaterialEntry {
   readonly desc = new MaterialDesc();
@@ -59,13 +74,20 @@ export class MaterialTable {
   private readonly ids = new StableIds<Material | null>();
   /** By id. */
   private readonly entries: (MaterialEntry | undefined)[] = [];
+  private layers: LayerSource | null = null;
   private round: number = 1;
 
   constructor(
     private readonly scene: Scene,
-    memory: TableMemory,
+    private readonly memory: TableMemory,
   ) {
     this.section = new Section(memory);
+  }
+
+  /** Has layers written whenever hits are shaded, and reads those of the materials so far. */
+  addLayers<T extends LayerSource>(Table: new (scene: Scene, memory: TableMemory) => T): T {
+    (this.layers ??= new Table(this.scene, this.memory)).read(this.entries);
+    return this.layers as T;
   }
 
   /** Keeps the material through the next `update`. `known` is the entry that the caller had before. */
@@ -104,18 +126,22 @@ export class MaterialTable {
         entry.tiles[slot] = texture ? tiles.use(texture, isColor) : null;
       }
     }
+    const layers = isShaded ? this.layers : null;
+    layers?.read(entries);
+    layers?.useTiles(tiles);
     const areTilesChanged = tiles.settle();
+    const areLayersChanged = layers?.write() ?? false;
     this.section.reserve(entries.length * MATERIAL_STRIDE);
     this.isOpacityChanged = false;
     for (const entry of entries) {
       if (entry?.hasAlpha || (entry?.isScenery && isShaded)) this.writeOpacity(entry, anchor);
-      if (entry && (isShaded || entry.hasAlpha)) this.write(entry);
+      if (entry && (isShaded || entry.hasAlpha)) this.write(entry, layers?.quadOf(entry.id) ?? 0);
     }
     this.round++;
-    return this.section.upload() || areTilesChanged;
+    return this.section.upload() || areTilesChanged || areLayersChanged;
   }
 
-  private write({ id, desc, tiles }: MaterialEntry): void {
+  private write({ id, desc, tiles }: MaterialEntry, layers: number): void {
     const { section } = this;
     const { fields } = MATERIAL;
     const { opacity } = desc;
@@ -134,12 +160,11 @@ export class MaterialTable {
       (opacity.usesColors ? MaterialFlags.ColorAlpha : 0) |
       (desc.isGlossMap ? MaterialFlags.GlossMap : 0) |
       (desc.isGamma ? MaterialFlags.Gamma : 0);
-    // Babylon takes its frame from the screen's derivatives, which turns it round in a left-handed scene.
-    const turn = this.scene.useRightHandedSystem ? 1 : -1;
     section.set(at, fields.flags, flags);
     section.set(at, fields.maps, maps);
     section.set(at, fields.id, id);
-    section.set(at, fields.normalScale, [turn * desc.normalScale[0], turn * desc.normalScale[1]]);
+    section.set(at, fields.normalScale, turnAxes(this.scene, desc.normalScale));
+    section.set(at, fields.layers, layers);
     section.set(at, fields.base, desc.base);
     section.set(at, fields.metallic, desc.metallic);
     section.set(at, fields.roughness, desc.roughness);

@@ -49,4 +49,6 @@ struct RtMaterial {
   basePower: f32,
   translucency: f32,
   tint: vec3f,
+  // The quad at which its RtLayerRecord starts, or 0.
+  layers: u32,
 }

@@ -27,8 +27,7 @@ export enum GroupFlags {
   /** Its triangles are in the list of emitters. */
   SampledEmitter = 32,
   Clipped = 64,
-  /** The mesh brings its own, so a normal map's frame does not turn with the texture. */
-  Tangents = 128,
+  Unfogged = 128,
   /** Glass. */
   Transmissive = 256,
   /** Its fronts and backs may coincide. */
@@ -59,9 +58,11 @@ export enum VertexFlags {
   Color = 8,
   /** Its place before skinning and morphing. */
   RestPosition = 16,
+  /** Packed as a normal, with the sign of the bitangent in its lowest bit. */
+  Tangent = 32,
 }
 
-export const VERTEX_WORDS = { Normal: 1, Uv: 2, SecondUv: 2, Color: 2, RestPosition: 3 };
+export const VERTEX_WORDS = { Normal: 1, Uv: 2, SecondUv: 2, Color: 2, RestPosition: 3, Tangent: 1 };
 export const VERTEX_SIZE_SHIFT = 8;
 
 export enum MaterialFlags {

@@ -10,7 +10,7 @@ fn rtTlas() -> RtStructure {
   return rtResolve(rtTables.tlas);
 }
 
-// Glass is traced as a thin sheet that stops this fraction of the light.
+// Where glass has no BSDF, it is a thin sheet that stops this fraction of the light.
 const RT_GLASS_OPACITY: f32 = 0.08;
 
 fn rtTableWord(word: u32) -> u32 {
@@ -115,13 +115,17 @@ fn rtSampleMap(material: RtMaterial, slot: u32, uvs: vec4f) -> vec4f {
   return rtSampleAtlas(rtMap(material, slot), uvs);
 }
 
+fn rtChannelOf(map: RtMap, uvs: vec4f) -> f32 {
+  let channel = (map.flags >> RT_MAP_FIELD_CHANNEL) & 7u;
+  let weights = select(vec4f(vec4u(channel) == vec4u(0u, 1u, 2u, 3u)), vec4f(0.3, 0.59, 0.11, 0.0), channel == RT_CHANNEL_LUMINANCE);
+  return dot(rtSampleAtlas(map, uvs), weights);
+}
+
 fn rtSampleChannel(material: RtMaterial, slot: u32, uvs: vec4f) -> f32 {
-  let channel = (rtMap(material, slot).flags >> RT_MAP_FIELD_CHANNEL) & 7u;
   if ((material.maps & (1u << slot)) == 0u) {
     return 1.0;
   }
-  let weights = select(vec4f(vec4u(channel) == vec4u(0u, 1u, 2u, 3u)), vec4f(0.3, 0.59, 0.11, 0.0), channel == RT_CHANNEL_LUMINANCE);
-  return dot(rtSampleMap(material, slot, uvs), weights);
+  return rtChannelOf(rtMap(material, slot), uvs);
 }
 
 fn rtIsClipped(group: RtGroup, position: vec3f) -> bool {
@@ -156,6 +160,6 @@ fn rtOpacity(group: RtGroup, point: RtPoint, thinAlpha: f32) -> f32 {
   if (isTested && alpha < material.alphaCutOff) {
     return 0.0;
   }
-  let transmission = saturate(material.transmission * texels.z) * saturate(1.0 - material.metallic * texels.w);
+  let transmission = saturate(material.transmission * texels.z) * f32((group.flags & RT_GROUP_TRANSMISSIVE) != 0u) * saturate(1.0 - material.metallic * texels.w);
   return select(1.0, saturate(alpha * group.visibility * group.color.a), (group.flags & RT_GROUP_BLENDED) != 0u) * (1.0 - transmission * (1.0 - RT_GLASS_OPACITY));
 }

@@ -5,7 +5,7 @@ import type { Shape } from "../../scene/shape.js";
 import { VERTEX_SIZE_SHIFT, VERTEX_WORDS, VertexFlags } from "./tableLayout.js";
 import type { Block, TableMemory } from "./tableMemory.js";
 
-const KINDS = ["normal", "uv", "uv2", "color", "instanceColor"];
+const KINDS = ["normal", "uv", "uv2", "color", "tangent", "instanceColor"];
 
 /** A shape's attributes in the table. */
 export class ShapeVertices {
@@ -54,7 +54,7 @@ function packColors(
   }
 }
 
-/** Normals, texture coordinates, colours and indices. Positions are not here: a hit finds them in the BLAS. */
+/** Normals, tangents, texture coordinates, colours and indices. Positions are not here: a hit finds them in the BLAS. */
 export class VertexTable {
   private readonly shapes = new Map<Shape, ShapeVertices>();
   private round: number = 1;
@@ -119,12 +119,19 @@ export class VertexTable {
   private write(shape: Shape, entry: ShapeVertices): void {
     const { memory } = this;
     const { vertexCount } = shape.data;
-    const [normals, uvs, secondUvs, colors] = [3, 2, 2, 4].map((size, i) => {
+    const [normals, uvs, secondUvs, colors, tangents] = [3, 2, 2, 4, 4].map((size, i) => {
       const attribute = entry.attributes[i];
       return attribute && !attribute.getIsInstanced() ? readFloats(attribute, size, vertexCount) : null;
     });
     const restPositions = shape.pose && normals && shape.data.positions;
-    const given = { Normal: normals, Uv: uvs, SecondUv: secondUvs, Color: colors, RestPosition: restPositions };
+    const given = {
+      Normal: normals,
+      Uv: uvs,
+      SecondUv: secondUvs,
+      Color: colors,
+      RestPosition: restPositions,
+      Tangent: normals && tangents,
+    };
     const names = (Object.keys(given) as (keyof typeof given)[]).filter((name) => given[name]);
     const stride = names.reduce((sum, name) => sum + VERTEX_WORDS[name], 0);
     const words = new Uint32Array(stride * vertexCount);
@@ -138,6 +145,10 @@ export class VertexTable {
       } else if (name === "Normal") {
         for (let i = 0; i < vertexCount; i++)
           words[i * stride] = packNormal(values[3 * i], values[3 * i + 1], values[3 * i + 2]);
+      } else if (name === "Tangent") {
+        for (let i = 0; i < vertexCount; i++)
+          words[i * stride + first] =
+            (packNormal(values[4 * i], values[4 * i + 1], values[4 * i + 2]) & ~1) | +(values[4 * i + 3] < 0);
       } else {
         for (let i = 0; i < vertexCount; i++) {
           for (let k = 0; k < size; k++) floats[first + i * stride + k] = values[i * size + k] || 0;
@@ -157,7 +168,7 @@ export class VertexTable {
   }
 
   private writeThinColors(entry: ShapeVertices): void {
-    const attribute = entry.attributes[4];
+    const attribute = entry.attributes[5];
     const stored = (attribute?.getData() as Float32Array | null)?.length ?? 0;
     const colors = stored > 0 && attribute && readFloats(attribute, 4, Math.floor(stored / attribute.getSize()));
     if (colors) {

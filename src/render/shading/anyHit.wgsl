@@ -37,6 +37,20 @@ var<private> rtDisplacedSide: u32;
 // sheets, and end at the light's bulb. Other rays must agree with the closest-hit rays that they are weighted against.
 var<private> rtIsLightRay: bool;
 
+// Set where glass has a BSDF. Closest-hit rays then stop at it, and shadow rays list it, to be shaded afterwards.
+var<private> rtShadesGlass: bool;
+
+struct RtDeferred {
+  found: RtFound,
+  opacity: f32,
+}
+
+// Further surfaces count as the plain sheets that real-time effects take all glass for.
+const RT_MAX_DEFERRED: u32 = 8u;
+
+var<private> rtDeferred: array<RtDeferred, RT_MAX_DEFERRED>;
+var<private> rtDeferredCount: u32;
+
 // A glowing surface this near a ray's end, as a fraction of its length, is part of the lamp.
 const RT_LAMP_FRACTION: f32 = 0.1;
 
@@ -80,10 +94,19 @@ fn rtAnyHit(found: RtFound) -> bool {
     return false;
   }
   var isStopped = true;
-  let isTinted = RT_HAS_TINT && rtIsLightRay && rtFilter.isShadow && (group.flags & RT_GROUP_TINTING) != 0u;
-  if (RT_HAS_ALPHA && ((group.flags & RT_GROUP_SEE_THROUGH) != 0u || isTinted || mayBeBulb)) {
+  let passes = (group.flags & (RT_GROUP_TRANSMISSIVE | select(0u, RT_GROUP_TINTING, rtIsLightRay))) != 0u;
+  let isDeferred = rtShadesGlass && rtFilter.isShadow && passes && !mayBeBulb && rtDeferredCount < RT_MAX_DEFERRED;
+  let isTinted = RT_HAS_TINT && rtIsLightRay && rtFilter.isShadow && (group.flags & RT_GROUP_TINTING) != 0u && !isDeferred;
+  if (RT_HAS_ALPHA && ((group.flags & RT_GROUP_SEE_THROUGH) != 0u || isTinted || isDeferred || mayBeBulb)) {
     let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
-    var opacity = rtOpacity(group, point, rtThinColor(group, rtThinIndex(found)).a);
+    var surface = group;
+    surface.flags &= ~select(0u, RT_GROUP_TRANSMISSIVE, isDeferred || (rtShadesGlass && !rtFilter.isShadow));
+    var opacity = rtOpacity(surface, point, rtThinColor(group, rtThinIndex(found)).a);
+    if (isDeferred && opacity > 0.0) {
+      rtDeferred[rtDeferredCount] = RtDeferred(found, opacity);
+      rtDeferredCount++;
+      return false;
+    }
     if ((isTinted || mayBeBulb) && opacity > 0.0) {
       let material = rtMaterial(group.material);
       let texel = rtSampleMap(material, select(RT_MAP_BASE, RT_MAP_EMISSION, mayBeBulb), point.uv).rgb;
@@ -141,6 +164,7 @@ struct RtShadow {
 
 // A ray with a negative end counts as blocked.
 fn rtBeginShadow(ray: RayDescriptor, casterSet: u32) -> RtSearch {
+  rtDeferredCount = 0u;
   rtFilter = RtFilter(ray, casterSet, true, false, 0u, f32(!(ray.tMax < 0.0)), vec3f(1.0), -1.0, 0u);
   return rtBeginSearch(rtTlas(), 0xffu, ray);
 }
@@ -169,7 +193,11 @@ fn rtTraceClosest(ray: RayDescriptor, seed: u32, casterSet: u32, skipsBacks: boo
 // Eight roundings: those of interpolating a point, of its transform and of the transform back (Pharr et al., 6.8).
 const RT_ROUNDING: f32 = 0x1p-20f;
 
-// Lifts a point just clear of the rounding of its coordinates, and of a further `error`.
+// Just clear of the rounding of a point's coordinates, and of a further `error`.
+fn rtLiftAt(position: vec3f, geometricNormal: vec3f, error: f32) -> f32 {
+  return dot(abs(position), abs(geometricNormal)) * RT_ROUNDING + error;
+}
+
 fn rtOffsetOrigin(position: vec3f, geometricNormal: vec3f, error: f32) -> vec3f {
-  return position + geometricNormal * (dot(abs(position), abs(geometricNormal)) * RT_ROUNDING + error);
+  return position + geometricNormal * rtLiftAt(position, geometricNormal, error);
 }

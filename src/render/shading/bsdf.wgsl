@@ -1,6 +1,7 @@
-// The BSDF: Lambert under GGX. The GGX lobe is compensated for multiple scattering (Turquin 2019) and the diffuse lobe
+// The base BSDF: Lambert under GGX. The GGX lobe is compensated for multiple scattering (Turquin 2019) and the diffuse lobe
 // gets the remaining energy, so that a white surface loses no light.
 
+import "./ggx.wgsl";
 import "./hit.wgsl";
 
 // Lobe flags, as in pbrt.
@@ -9,8 +10,10 @@ const RT_LOBE_GLOSSY: u32 = 2u;
 // The GGX lobe narrowed to a perfect mirror. It is asked for in place of RT_LOBE_GLOSSY.
 const RT_LOBE_SPECULAR: u32 = 4u;
 const RT_LOBE_ALL: u32 = RT_LOBE_DIFFUSE | RT_LOBE_GLOSSY;
-
-const RT_MIN_ALPHA: f32 = 1e-3;
+// Through smooth glass, which no light sample can follow.
+const RT_LOBE_CLEAR: u32 = 8u;
+// Set for any sample that goes to the other side of the surface.
+const RT_LOBE_TRANSMISSION: u32 = 16u;
 
 struct RtBsdf {
   normal: vec3f,
@@ -42,25 +45,33 @@ fn rtMatteAlbedo(hit: RtHit) -> vec3f {
   return mix(hit.base, vec3f(1.0), hit.f0 * (1.0 - hit.metallic));
 }
 
-fn rtBsdfOf(hit: RtHit, view: vec3f) -> RtBsdf {
+// `albedo` is how much of f0 and of f90 one bounce in the GGX lobe returns.
+fn rtCompensatedBsdf(hit: RtHit, view: vec3f, metalF0: vec3f, albedo: vec2f) -> RtBsdf {
   var bsdf = rtLambert(hit.normal, hit.base);
-  let f0 = mix(hit.f0, hit.base, hit.metallic);
+  let f0 = mix(hit.f0, metalF0, hit.metallic);
   let f90 = mix(hit.f90, 1.0, hit.metallic);
+  bsdf.view = view;
   if (f90 + rtMax3(f0) <= 0.0) {
     return bsdf;
   }
-  let albedo = rtGgxAlbedo(saturate(dot(hit.normal, view)), hit.roughness);
   let lost = 1.0 / (albedo.x + albedo.y) - 1.0;
-  let coat = (hit.f0 * albedo.x + hit.f90 * albedo.y) * (1.0 + hit.f0 * lost);
-  bsdf.view = view;
+  let dielectric = (hit.f0 * albedo.x + hit.f90 * albedo.y) * (1.0 + hit.f0 * lost);
   bsdf.f0 = f0 * (1.0 + f0 * lost);
   bsdf.f90 = f90 * (1.0 + f0 * lost);
   bsdf.glossy = bsdf.f0 * albedo.x + bsdf.f90 * albedo.y;
-  bsdf.diffuse = hit.base * (1.0 - hit.metallic) * saturate(1.0 - coat);
-  bsdf.alpha = max(hit.roughness * hit.roughness, RT_MIN_ALPHA);
-  let glossy = rtLuminance(bsdf.glossy) + 1e-6;
-  bsdf.glossyProbability = max(glossy / (glossy + rtLuminance(bsdf.diffuse)), 0.1);
+  bsdf.diffuse = hit.base * (1.0 - hit.metallic) * saturate(1.0 - dielectric);
+  bsdf.alpha = rtAlphaOf(hit.roughness);
+  bsdf.glossyProbability = rtGlossyProbability(bsdf);
   return bsdf;
+}
+
+fn rtGlossyProbability(bsdf: RtBsdf) -> f32 {
+  let glossy = rtLuminance(bsdf.glossy) + 1e-6;
+  return max(glossy / (glossy + rtLuminance(bsdf.diffuse)), 0.1);
+}
+
+fn rtBsdfOf(hit: RtHit, view: vec3f) -> RtBsdf {
+  return rtCompensatedBsdf(hit, view, hit.base, rtGgxAlbedo(saturate(dot(hit.normal, view)), hit.roughness));
 }
 
 fn rtOnlyLobes(whole: RtBsdf, lobes: u32) -> RtBsdf {
@@ -84,8 +95,12 @@ struct RtBsdfValue {
   pdf: f32,
 }
 
-fn rtEvaluateBsdf(whole: RtBsdf, direction: vec3f, lobes: u32) -> RtBsdfValue {
-  let bsdf = rtOnlyLobes(whole, lobes);
+// `anisotropy` is a tangent and the alpha along it, or zero.
+fn rtGgxOf(bsdf: RtBsdf, anisotropy: vec4f) -> RtGgx {
+  return RtGgx(bsdf.normal, bsdf.alpha, anisotropy.xyz, max(anisotropy.w, bsdf.alpha));
+}
+
+fn rtEvaluateAnisotropic(bsdf: RtBsdf, anisotropy: vec4f, direction: vec3f) -> RtBsdfValue {
   let cosine = dot(bsdf.normal, direction);
   if (cosine <= 0.0) {
     return RtBsdfValue();
@@ -93,28 +108,15 @@ fn rtEvaluateBsdf(whole: RtBsdf, direction: vec3f, lobes: u32) -> RtBsdfValue {
   var result = vec4f(bsdf.diffuse, 1.0 - bsdf.glossyProbability) * (cosine / RT_PI);
   if (bsdf.glossyProbability > 0.0) {
     let halfway = normalize(bsdf.view + direction);
-    let squared = bsdf.alpha * bsdf.alpha;
-    // The sine comes from a cross product, because one minus the cosine rounds to nothing on a mirror.
-    let across = cross(bsdf.normal, halfway);
-    let spread = dot(across, across) * (1.0 - squared) + squared;
-    let distribution = squared / (RT_PI * spread * spread);
-    let cosines = vec2f(max(dot(bsdf.normal, bsdf.view), 1e-4), cosine);
-    let stretched = sqrt(squared + (1.0 - squared) * cosines * cosines);
-    let fresnel = mix(bsdf.f0, bsdf.f90, pow(max(1.0 - dot(bsdf.view, halfway), 1e-6), 5.0));
-    let visibility = 0.5 / dot(cosines, stretched.yx);
-    result += distribution * vec4f(fresnel * visibility * cosine, bsdf.glossyProbability * 0.5 / (cosines.x + stretched.x));
+    let facet = rtMicrofacet(rtGgxOf(bsdf, anisotropy), bsdf.view, halfway, direction);
+    let fresnel = mix(bsdf.f0, bsdf.f90, rtSchlickWeight(dot(bsdf.view, halfway)));
+    result += 0.25 * facet.x * vec4f(fresnel * facet.y, bsdf.glossyProbability);
   }
   return RtBsdfValue(result.rgb, result.a);
 }
 
-// Samples the distribution of visible normals (Dupuy and Benyoub 2023).
-fn rtSampleGgx(normal: vec3f, view: vec3f, alpha: f32, u: vec2f) -> vec3f {
-  let basis = rtBasis(normal);
-  let scale = vec3f(alpha, alpha, 1.0);
-  let stretched = normalize((view * basis) * scale);
-  let z = (1.0 - u.x) * (1.0 + stretched.z) - stretched.z;
-  let halfway = (vec3f(sqrt(saturate(1.0 - z * z)) * rtCircle(u.y), z) + stretched) * scale;
-  return reflect(-view, basis * normalize(halfway));
+fn rtEvaluateBsdf(bsdf: RtBsdf, direction: vec3f, lobes: u32) -> RtBsdfValue {
+  return rtEvaluateAnisotropic(rtOnlyLobes(bsdf, lobes), vec4f(), direction);
 }
 
 struct RtBsdfSample {
@@ -126,16 +128,21 @@ struct RtBsdfSample {
   flags: u32,
 }
 
-fn rtSampleBsdf(whole: RtBsdf, u: vec2f, lobes: u32) -> RtBsdfSample {
-  let bsdf = rtOnlyLobes(whole, lobes);
+// A sample with no weight or pdf yet.
+fn rtSampleDirection(bsdf: RtBsdf, anisotropy: vec4f, u: vec2f, lobes: u32) -> RtBsdfSample {
   let split = bsdf.glossyProbability;
-  var direction: vec3f;
   if (u.x < split) {
-    direction = rtSampleGgx(bsdf.normal, bsdf.view, bsdf.alpha, select(vec2f(u.x / split, u.y), vec2f(), (lobes & RT_LOBE_SPECULAR) != 0u));
-  } else {
-    direction = rtCosineDirection(bsdf.normal, vec2f(min((u.x - split) / (1.0 - split), 0.99999), u.y));
+    let halfway = rtSampleVisibleNormal(rtGgxOf(bsdf, anisotropy), bsdf.view, select(vec2f(u.x / split, u.y), vec2f(), (lobes & RT_LOBE_SPECULAR) != 0u));
+    return RtBsdfSample(reflect(-bsdf.view, halfway), vec3f(), 0.0, lobes & ~RT_LOBE_DIFFUSE);
   }
-  let response = rtEvaluateBsdf(whole, direction, lobes);
-  let flags = select(RT_LOBE_DIFFUSE, lobes & ~RT_LOBE_DIFFUSE, u.x < split);
-  return RtBsdfSample(direction, response.value / max(response.pdf, 1e-30), response.pdf, flags);
+  return RtBsdfSample(rtCosineDirection(bsdf.normal, vec2f(min((u.x - split) / (1.0 - split), 0.99999), u.y)), vec3f(), 0.0, RT_LOBE_DIFFUSE);
+}
+
+fn rtWeighSample(sample: RtBsdfSample, response: RtBsdfValue) -> RtBsdfSample {
+  return RtBsdfSample(sample.direction, response.value / max(response.pdf, 1e-30), response.pdf, sample.flags);
+}
+
+fn rtSampleBsdf(bsdf: RtBsdf, u: vec2f, lobes: u32) -> RtBsdfSample {
+  let sample = rtSampleDirection(rtOnlyLobes(bsdf, lobes), vec4f(), u, lobes);
+  return rtWeighSample(sample, rtEvaluateBsdf(bsdf, sample.direction, lobes));
 }

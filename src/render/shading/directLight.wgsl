@@ -1,12 +1,14 @@
 // Next-event estimation: shadow rays toward lights, emissive meshes and the environment.
 
 import "./ambient.wgsl";
-import "./bsdf.wgsl";
 import "./lampTree.wgsl";
+import "./layers/interface.wgsl";
 
 const RT_FROM_LIGHTS: u32 = 1u;
 const RT_FROM_EMITTERS: u32 = 2u;
 const RT_FROM_SKY: u32 = 4u;
+// Leaves out the lights behind the surface, whose shadow rays have already passed it on their way to an earlier vertex.
+const RT_ONLY_IN_FRONT: u32 = 8u;
 
 struct RtIncoming {
   direction: vec3f,
@@ -48,10 +50,12 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
   let edges = mat2x3f(emitter.firstEdge, emitter.secondEdge);
   let root = sqrt(saturate((u.x - below) / max(emitter.cdf - below, 1e-12)));
   let barycentrics = root * vec2f(u.y, 1.0 - u.y);
+  rtUvFootprint = vec2f();
   let onSurface = emitter.corner + edges * barycentrics;
   let normal = rtNormalizeOr(cross(edges[0], edges[1]), vec3f());
   let isBehind = dot(normal, position - onSurface) < 0.0;
-  let group = rtGroup(emitter.group & 0x7fffffffu);
+  var group = rtGroup(emitter.group & 0x7fffffffu);
+  group.flags &= ~select(0u, RT_GROUP_TRANSMISSIVE, rtShadesGlass);
   let error = 4.0 * (rtMax3(abs(onSurface)) + rtMax3(max(abs(edges[0]), abs(edges[1])))) * RT_ROUNDING;
   let offset = rtOffsetOrigin(onSurface, select(normal, -normal, isBehind), error) - position;
   let distance = max(length(offset), 1e-15);
@@ -96,10 +100,11 @@ fn rtLampQueryOf(hit: RtHit, bsdf: RtBsdf) -> RtLampQuery {
   var query = RtLampQuery();
   query.position = hit.position;
   query.normal = bsdf.normal;
+  query.isTranslucent = rtLayerSummary.isTranslucent;
   query.group = hit.group;
   query.falloff = rtMaterial(hit.material).falloff;
   query.isFalloffFixed = hit.isGamma;
-  query.weights = vec4f(abs(bsdf.diffuse) + 1e-3, dot(bsdf.glossy, vec3f(1.0)));
+  query.weights = vec4f(abs(bsdf.diffuse) + rtLayerSummary.albedo + 1e-3, dot(bsdf.glossy, vec3f(1.0)));
   query.mirror = reflect(-bsdf.view, bsdf.normal);
   query.alpha = bsdf.alpha;
   return query;
@@ -136,17 +141,24 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
       incoming = rtSampleEmitters(hit.position, u);
     } else if ((possible & RT_FROM_SKY) != 0u) {
       let sample = rtSampleSky(u);
-      incoming = RtIncoming(sample.xyz, RT_FAR, hit.environmentScale * rtSampledEnvironment(sample.xyz) / sample.w, sample.w);
+      incoming = RtIncoming(sample.xyz, RT_FAR, vec3f(hit.environmentScale / sample.w), sample.w);
     }
-    let response = rtEvaluateBsdf(bsdf, incoming.direction, RT_LOBE_ALL);
+    let isThrough = dot(incoming.direction, hit.geometricNormal) <= 0.0;
+    if (isThrough && (!rtLayerSummary.isTranslucent || (i < lights && (sources & RT_ONLY_IN_FRONT) != 0u))) {
+      continue;
+    }
+    let response = rtEvaluateLayered(bsdf, incoming.direction, isThrough);
+    if ((possible & RT_FROM_SKY) != 0u && i >= withEmitters) {
+      incoming.light *= rtSampledEnvironment(incoming.direction, response.pdf);
+    }
     let light = incoming.light * response.value * select(1.0, rtPowerHeuristic(incoming.pdf, response.pdf), incoming.pdf > 0.0);
     let weight = rtLuminance(abs(light));
-    if (weight > 0.0 && dot(incoming.direction, hit.geometricNormal) > 0.0) {
+    if (weight > 0.0) {
       total += weight;
       let probability = weight / total;
       // The random number is rescaled to [0, 1) after each choice, and used again.
       if (left < probability || weight == total) {
-        chosen = RtDirect(RayDescriptor(hit.position, 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters, i < lights);
+        chosen = RtDirect(RayDescriptor(rtOriginToward(hit, isThrough), 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters, i < lights);
         left /= probability;
       } else {
         left = (left - probability) / (1.0 - probability);
@@ -170,6 +182,8 @@ struct RtDirectLight {
   light: vec3f,
   sky: vec3f,
   unshadowedSky: vec3f,
+  // What the sky has above rtSkyLimit, as far as it would come straight through solid glass.
+  unbentPeak: vec3f,
 }
 
 // The most shadow rays for one point's lights.
@@ -191,7 +205,7 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
   for (var part = 0u; part < parts + select(0u, 2u, isGamma); part++) {
     let isTerm = isGamma && part < parts;
     var lobe = bsdf;
-    var own = select(sources, sources & RT_FROM_LIGHTS, part > 0u);
+    var own = select(sources, sources & (RT_FROM_LIGHTS | RT_ONLY_IN_FRONT), part > 0u);
     if (isGamma) {
       lobe.diffuse = select(bsdf.diffuse, vec3f(1.0), isTerm);
       own = select(select(0u, sources & ~RT_FROM_LIGHTS, part == parts), RT_FROM_LIGHTS, isTerm);
@@ -205,14 +219,22 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
     }
     rtIsLightRay = direct.isLightRay;
     let shadow = rtTraceShadow(direct.ray, RT_ALL_CASTERS);
+    var light = direct.light * shadow.transmittance * shadow.tint;
+    if (RT_HAS_GLASS && rtShadesGlass && shadow.transmittance > 0.0) {
+      let crossing = rtCrossGlass(direct.ray, dot(direct.ray.direction, hit.geometricNormal) <= 0.0);
+      if (direct.isSky && rtMax3(crossing.unbent) > 0.0) {
+        result.unbentPeak = light * crossing.unbent * saturate(1.0 - rtSkyLimit / max(rtLuminance(rtSampledEnvironment(direct.ray.direction, 0.0)), 1e-20));
+      }
+      light *= crossing.transmittance;
+    }
     rtIsLightRay = false;
-    let light = direct.light * shadow.transmittance * shadow.tint;
     if (isTerm) {
       gammaSum += light;
     } else if (part > parts) {
       hemispheres = light;
     } else if (direct.isSky) {
-      result = RtDirectLight(result.light, light, direct.light);
+      result.sky = light;
+      result.unshadowedSky = direct.light;
     } else {
       result.light += light;
     }

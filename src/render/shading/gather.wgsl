@@ -14,7 +14,7 @@ fn lobeOf(surface: RtSurface, normal: vec3f) -> RtBsdf {
     return rtLambert(normal, vec3f(1.0));
   }
   var white = RtHit();
-  white.normal = normalize(normal + surface.toEye * max(0.01 - dot(normal, surface.toEye), 0.0));
+  white.normal = rtFacing(normal, surface.toEye);
   white.base = vec3f(1.0);
   white.metallic = 1.0;
   white.roughness = surface.roughness;
@@ -42,7 +42,7 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> Gathered {
   hit.lightScale = 1.0;
   hit.environmentScale = 1.0;
   rtDisplacedSide = surface.displacedSide;
-  var vertex = RtVertex(false, 0.0, hit, lobeOf(surface, side * surface.normal), select(RT_LOBE_DIFFUSE, RT_LOBE_GLOSSY, IS_SPECULAR), vec3f());
+  var vertex = RtVertex(false, 0.0, hit, lobeOf(surface, side * surface.normal), select(RT_LOBE_DIFFUSE, RT_LOBE_GLOSSY, IS_SPECULAR), vec3f(), vec3f(1.0));
   var integrator = RtIntegrator();
   integrator.maxBounces = u32(IS_SPECULAR && surface.roughness < RT_MIRROR_ROUGHNESS);
   integrator.endsOnCache = true;
@@ -52,12 +52,13 @@ fn traceLobe(surface: RtSurface, cell: vec2u, isSharp: bool) -> Gathered {
   integrator.minAlpha = 0.5 * surface.roughness;
   integrator.isSharp = isSharp;
   var path = rtStartPath(RayDescriptor());
+  rtCone = vec2f(surface.footprint, surface.roughness * surface.roughness);
   var state = rtSeed(cell, select(rtView.frame, 0u, isSharp));
   var result = Gathered(vec3f(), 0.0, vec3f(), vec3f(), vertex.bsdf.normal);
   // A mirror finds emitters by its own ray.
   var sources = select(RT_FROM_EMITTERS | RT_FROM_SKY, select(RT_FROM_EMITTERS, 0u, surface.roughness < 0.15), IS_SPECULAR);
   for (var isFirst = true;; isFirst = false) {
-    var u = RtVertexSamples(rtRandom2(&state), rtRandom(&state), rtPattern(cell, 0u, 1u));
+    var u = RtVertexSamples(rtRandom2(&state), rtRandom(&state), rtPattern(cell, 0u, 1u), 0.5);
     if (isFirst) {
       u.onLight = rtBlueNoise2(cell, rtView.frame, 0u);
     } else {

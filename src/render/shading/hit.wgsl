@@ -5,9 +5,12 @@ import "./anyHit.wgsl";
 struct RtHit {
   // Already lifted off the surface: rays may start here.
   position: vec3f,
-  // Both on the side that the ray came from.
+  lift: f32,
+  // All on the side that the ray came from. The smooth normal has no map.
   geometricNormal: vec3f,
+  smoothNormal: vec3f,
   normal: vec3f,
+  uv: vec4f,
   base: vec3f,
   metallic: f32,
   roughness: f32,
@@ -27,6 +30,9 @@ struct RtHit {
   // It adds its lights up in gamma space.
   isGamma: bool,
 }
+
+// The width of the cone of the ray that is being shaded, at its origin, and its growth for each unit of length.
+var<private> rtCone: vec2f;
 
 fn rtUnpackNormal(word: u32) -> vec3f {
   let p = unpack2x16snorm(rtTableWord(word));
@@ -49,30 +55,89 @@ fn rtRestPosition(word: u32) -> vec3f {
   return vec3f(rtTablePair(word), bitcast<f32>(rtTableWord(word + 2u)));
 }
 
-// In the space of the mesh. A posed triangle's normals get the rotation from its rest pose to its current one.
-fn rtVertexNormal(point: RtPoint, corners: mat3x3f) -> vec3f {
-  let at = point.vertices;
-  let normal = mat3x3f(rtUnpackNormal(at.x), rtUnpackNormal(at.y), rtUnpackNormal(at.z)) * point.weights;
-  if ((point.format & RT_VERTEX_REST_POSITION) == 0u) {
-    return normal;
-  }
-  let rest = rtAttributeAt(point, RT_VERTEX_REST_POSITION);
-  return rtTriangleFrame(corners) * (normal * rtTriangleFrame(mat3x3f(rtRestPosition(rest.x), rtRestPosition(rest.y), rtRestPosition(rest.z))));
+// The triangle of a hit.
+struct RtTriangle {
+  group: RtGroup,
+  point: RtPoint,
+  // In the space of the BLAS.
+  corners: mat3x3f,
+  toWorld: mat4x3f,
+  // In the world.
+  edges: mat2x3f,
 }
 
-// Babylon's cotangent frame, from the triangle's edges in place of the screen's derivatives.
-fn rtMappedNormal(group: RtGroup, material: RtMaterial, point: RtPoint, edges: mat2x3f, normal: vec3f) -> vec3f {
-  let map = rtMap(material, RT_MAP_NORMAL);
-  let isSecond = ((map.flags >> RT_MAP_FIELD_IS_SECOND_UV) & 1u) != 0u;
-  let uvs = rtCornerUvs(point, select(RT_VERTEX_UV, RT_VERTEX_SECOND_UV, isSecond));
-  let duals = mat2x3f(cross(edges[1], normal), cross(normal, edges[0])) * sign(dot(cross(edges[0], edges[1]), normal));
-  var frame = duals * transpose(mat2x2f(uvs[1] - uvs[0], uvs[2] - uvs[0]));
-  if ((group.flags & RT_GROUP_TANGENTS) == 0u) {
-    frame = frame * mat2x2f(map.toU.xy, map.toV.xy);
+fn rtLinearPart(m: mat4x3f) -> mat3x3f {
+  return mat3x3f(m[0], m[1], m[2]);
+}
+
+fn rtTriangleOf(found: RtFound) -> RtTriangle {
+  let group = rtGroup(rtGroupOf(found));
+  let material = rtMaterial(group.material);
+  let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, (material.maps | material.layers) != 0u);
+  let stored = rtLoadRows(found.record);
+  let corners = mat3x3f(stored[0].xyz, stored[1].xyz, stored[2].xyz);
+  let toWorld = transpose(rtLoadRows(found.instance));
+  return RtTriangle(group, point, corners, toWorld, rtLinearPart(toWorld) * mat2x3f(corners[1] - corners[0], corners[2] - corners[0]));
+}
+
+// Interpolates the directions that are packed at these words, in the space of the mesh. Those of a posed triangle get the
+// rotation from its rest pose to its current one.
+fn rtVertexDirection(triangle: RtTriangle, at: vec3u) -> vec3f {
+  let point = triangle.point;
+  let direction = mat3x3f(rtUnpackNormal(at.x), rtUnpackNormal(at.y), rtUnpackNormal(at.z)) * point.weights;
+  if ((point.format & RT_VERTEX_REST_POSITION) == 0u) {
+    return direction;
   }
-  let size = max(max(length(frame[0]), length(frame[1])), 1e-30);
-  let texel = 2.0 * rtSampleMap(material, RT_MAP_NORMAL, point.uv).xyz - 1.0;
-  return rtNormalizeOr(frame * (texel.xy * material.normalScale) / size + normal * texel.z, normal);
+  let rest = rtAttributeAt(point, RT_VERTEX_REST_POSITION);
+  return rtTriangleFrame(triangle.corners) * (direction * rtTriangleFrame(mat3x3f(rtRestPosition(rest.x), rtRestPosition(rest.y), rtRestPosition(rest.z))));
+}
+
+// The directions of a map's x and y on the front of the surface, scaled by `axes`. They are the vertices' tangents, which
+// take no signs from it, or else Babylon's cotangent frame, from the triangle's edges in place of the screen's derivatives.
+fn rtTangentFrame(triangle: RtTriangle, hit: RtHit, map: RtMap, axes: vec2f) -> mat2x3f {
+  let point = triangle.point;
+  var frame: mat2x3f;
+  var scale = axes;
+  if ((point.format & RT_VERTEX_TANGENT) != 0u) {
+    // A tangent is a vertex's last word, and its lowest bit is the bitangent's sign.
+    let at = point.vertices + ((point.format >> RT_VERTEX_SIZE_SHIFT) - 1u);
+    let tangent = rtVertexDirection(triangle, at);
+    let bitangent = cross(rtVertexDirection(triangle, point.vertices), tangent) * select(1.0, -1.0, (rtTableWord(at.x) & 1u) != 0u);
+    // A merged mesh's own transform is the inverse transpose of what turns its normals.
+    let m = triangle.group.normalMatrix;
+    let cofactors = mat3x3f(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+    frame = rtLinearPart(triangle.toWorld) * cofactors * mat2x3f(tangent, bitangent) * sign(dot(m[0], cofactors[0]));
+    scale = abs(axes);
+  } else {
+    let edges = triangle.edges;
+    let normal = select(-hit.smoothNormal, hit.smoothNormal, hit.isFront);
+    let isSecond = ((map.flags >> RT_MAP_FIELD_IS_SECOND_UV) & 1u) != 0u;
+    let uvs = rtCornerUvs(point, select(RT_VERTEX_UV, RT_VERTEX_SECOND_UV, isSecond));
+    let duals = mat2x3f(cross(edges[1], normal), cross(normal, edges[0])) * sign(dot(cross(edges[0], edges[1]), normal));
+    frame = duals * transpose(mat2x2f(uvs[1] - uvs[0], uvs[2] - uvs[0])) * mat2x2f(map.toU.xy, map.toV.xy);
+  }
+  scale /= max(max(length(frame[0]), length(frame[1])), 1e-30);
+  return mat2x3f(frame[0] * scale.x, frame[1] * scale.y);
+}
+
+fn rtMappedNormal(triangle: RtTriangle, hit: RtHit, map: RtMap, axes: vec2f) -> vec3f {
+  let texel = 2.0 * rtSampleAtlas(map, hit.uv).xyz - 1.0;
+  let tilt = rtTangentFrame(triangle, hit, map, axes) * texel.xy;
+  return rtNormalizeOr(select(-tilt, tilt, hit.isFront) + hit.smoothNormal * texel.z, hit.smoothNormal);
+}
+
+// A normal that faces away from the viewer has no lobe to reflect into.
+fn rtFacing(normal: vec3f, view: vec3f) -> vec3f {
+  return normalize(normal + view * max(0.01 - dot(normal, view), 0.0));
+}
+
+// For both sets: the least distance in texture coordinates that a cone of this width covers. The pixels' and the lobes' own
+// samples filter the rest.
+fn rtConeInUv(triangle: RtTriangle, width: f32) -> vec2f {
+  let first = rtCornerUvs(triangle.point, RT_VERTEX_UV);
+  let second = rtCornerUvs(triangle.point, RT_VERTEX_SECOND_UV);
+  let areas = vec2f(determinant(mat2x2f(first[1] - first[0], first[2] - first[0])), determinant(mat2x2f(second[1] - second[0], second[2] - second[0])));
+  return width * sqrt(abs(areas) / max(length(cross(triangle.edges[0], triangle.edges[1])), 1e-30));
 }
 
 // The base texture times the colours of the vertices and of the instance, in linear light.
@@ -108,37 +173,41 @@ fn rtHitOnGroup(group: u32) -> RtHit {
 // Without `isDetailed`, normals are flat and roughness is not textured, which is enough for a diffuse bounce.
 fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
   var hit = rtHitOnGroup(rtGroupOf(found));
-  let group = rtGroup(hit.group);
+  let triangle = rtTriangleOf(found);
+  let group = triangle.group;
   let material = rtMaterial(group.material);
-  let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, material.maps != 0u);
-  let stored = rtLoadRows(found.record);
-  let corners = mat3x3f(stored[0].xyz, stored[1].xyz, stored[2].xyz);
-  let toWorld = transpose(rtLoadRows(found.instance));
-  let linear = mat3x3f(toWorld[0], toWorld[1], toWorld[2]);
-  let localEdges = mat2x3f(corners[1] - corners[0], corners[2] - corners[0]);
-  let edges = linear * localEdges;
+  let point = triangle.point;
+  let corners = triangle.corners;
+  let linear = rtLinearPart(triangle.toWorld);
+  let edges = triangle.edges;
   let flat = rtNormalizeOr(cross(rtNormalizeOr(edges[0], vec3f()), edges[1]), -direction);
   hit.geometricNormal = select(flat, -flat, dot(flat, direction) > 0.0);
   hit.normal = hit.geometricNormal;
   hit.isFront = rtIsFront(found);
   let reach = mat3x3f(abs(linear[0]), abs(linear[1]), abs(linear[2])) * abs(corners[0]);
   let error = (dot(reach, abs(flat)) + rtMax3(max(abs(edges[0]), abs(edges[1])))) * RT_ROUNDING;
-  hit.position = rtOffsetOrigin(toWorld * vec4f(corners[0] + localEdges * found.barycentrics, 1.0), hit.geometricNormal, error);
+  let onSurface = triangle.toWorld * vec4f(corners[0] + mat2x3f(corners[1] - corners[0], corners[2] - corners[0]) * found.barycentrics, 1.0);
+  hit.lift = rtLiftAt(onSurface, flat, error);
+  hit.position = onSurface + hit.geometricNormal * hit.lift;
+  hit.smoothNormal = hit.normal;
+  hit.uv = point.uv;
 
   if (isDetailed) {
+    if ((material.maps | material.layers) != 0u) {
+      rtUvFootprint = rtConeInUv(triangle, rtCone.x + rtCone.y * found.t);
+    }
     if ((point.format & RT_VERTEX_NORMAL) != 0u) {
       let inverse = rtLoadRows(found.instance + RT_INSTANCE_INVERSE);
-      let normal = rtNormalizeOr((inverse * (group.normalMatrix * rtVertexNormal(point, corners))).xyz, flat);
+      let normal = rtNormalizeOr((inverse * (group.normalMatrix * rtVertexDirection(triangle, point.vertices))).xyz, flat);
       let agreement = dot(normal, hit.geometricNormal);
       // Flattening a mesh can leave a normal in its plane.
-      hit.normal = select(normal * sign(agreement), hit.geometricNormal, abs(agreement) < 1e-3);
+      hit.smoothNormal = select(normal * sign(agreement), hit.geometricNormal, abs(agreement) < 1e-3);
     }
+    hit.normal = hit.smoothNormal;
     if ((material.maps & (1u << RT_MAP_NORMAL)) != 0u) {
-      let side = select(-1.0, 1.0, hit.isFront);
-      hit.normal = side * rtMappedNormal(group, material, point, edges, side * hit.normal);
+      hit.normal = rtMappedNormal(triangle, hit, rtMap(material, RT_MAP_NORMAL), material.normalScale);
     }
-    // A normal that faces away from the ray has no lobe to reflect into.
-    hit.normal = normalize(hit.normal - direction * max(dot(hit.normal, direction) + 0.01, 0.0));
+    hit.normal = rtFacing(hit.normal, -direction);
   }
 
   let tint = rtTint(group, material, point, rtThinIndex(found));
@@ -161,6 +230,11 @@ fn rtDescribeHit(found: RtFound, direction: vec3f, isDetailed: bool) -> RtHit {
     hit.emitterPdf = rtEmitterPdf(material);
   }
   return hit;
+}
+
+// Where a ray may start that is reflected, or goes through.
+fn rtOriginToward(hit: RtHit, isThrough: bool) -> vec3f {
+  return hit.position - hit.geometricNormal * select(0.0, 2.0 * hit.lift, isThrough);
 }
 
 // A hit on a huge triangle may be lifted right out of a small room, so this steps back along the ray instead.

@@ -8,9 +8,13 @@ extern rtAmbient;
 // With a cache, a path goes on only from a surface that is this smooth and mostly glossy.
 const RT_MIRROR_ROUGHNESS: f32 = 0.35;
 
+// The most hits of a path, with all the smooth glass that it passes: without a cache, and with one.
+const RT_MAX_HITS: u32 = 512u;
+const RT_MAX_CACHED_HITS: u32 = 6u;
+
 // The options. All may be left zero, and those that are constant fold away.
 struct RtIntegrator {
-  // The number of hits from which a path may go on.
+  // The number of hits from which a path may go on, not counting smooth glass that it passes.
   maxBounces: u32,
   endsOnCache: bool,
   // A direction from the first hit's origin into open space, for the cache's lookup.
@@ -38,13 +42,21 @@ struct RtVertex {
   lobes: u32,
   // Emission and the cache's light, or the sky's after a miss, times the throughput.
   light: vec3f,
+  // What the medium has left of the throughput.
+  transmittance: vec3f,
 }
 
 // Finds the path's next vertex. The sky behind the first ray is left to the caller. `seed` is for stochastic alpha.
 fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
   let isFirst = path.depth == 0u;
   let direction = path.ray.direction;
-  let found = rtTraceClosest(path.ray, seed, select(RT_ALL_CASTERS, integrator.firstCasterSet, isFirst), isFirst && integrator.firstSkipsBacks);
+  let isSeen = select(isFirst, path.isUnbent, RT_HAS_GLASS);
+  rtMedia = select(rtMedia, vec4u(), isFirst);
+  rtUvFootprint = vec2f();
+  rtShadesGlass = RT_HAS_GLASS;
+  let found = rtTraceClosest(path.ray, seed, select(RT_ALL_CASTERS, integrator.firstCasterSet, isSeen), isSeen && integrator.firstSkipsBacks);
+  // In real time, shadow rays take glass for plain sheets.
+  rtShadesGlass = RT_HAS_GLASS && !integrator.endsOnCache;
   rtDisplacedSide = 0u;
   var vertex = RtVertex();
   vertex.isHit = found.record != 0u;
@@ -60,19 +72,26 @@ fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
     hit.position = rtPulledBack(hit, path.ray, found.t);
     bsdf = rtLambert(hit.normal, min(rtMatteAlbedo(hit), vec3f(1.0 - integrator.minAbsorption)));
   } else {
-    bsdf = rtBsdfOf(hit, -direction);
+    bsdf = rtLayeredBsdf(found, hit, -direction);
     bsdf.alpha = max(bsdf.alpha, integrator.minAlpha);
   }
-  var light = hit.emission * rtMisWeight(path, rtEmitterHitPdf(hit, direction, found.t), integrator.isBalanced);
-  var lobes = select(0u, RT_LOBE_ALL, path.depth < integrator.maxBounces);
+  var light = hit.emission * rtMisWeight(path, rtEmitterHitPdf(hit, direction, path.passedDistance + found.t), integrator.isBalanced);
+  var lobes = select(0u, RT_LOBE_ALL, path.bounces < integrator.maxBounces);
+  let passes = RT_HAS_GLASS && rtMax3(rtLayerSummary.passed) > 0.0;
   if (integrator.endsOnCache) {
     lobes &= select(0u, RT_LOBE_GLOSSY, hit.roughness < RT_MIRROR_ROUGHNESS && bsdf.glossyProbability > 0.5);
-    let albedo = bsdf.diffuse + select(vec3f(), bsdf.glossy, lobes == 0u);
+    if (passes && path.depth < RT_MAX_CACHED_HITS && rtLuminance(rtLayerSummary.passed) > rtLuminance(bsdf.glossy) * f32(lobes != 0u)) {
+      lobes = RT_LOBE_CLEAR;
+    }
+    let albedo = bsdf.diffuse + bsdf.glossy * f32(lobes != RT_LOBE_GLOSSY) + rtLayerSummary.albedo - rtLayerSummary.passed * f32(lobes == RT_LOBE_CLEAR);
     if (rtMax3(albedo) > 0.0) {
       light += albedo * rtAmbient(hit, -direction, found.t, integrator.retreat * f32(isFirst));
     }
+  } else if (RT_HAS_GLASS) {
+    lobes = select(lobes, RT_LOBE_CLEAR, lobes == 0u && passes && rtLayerSummary.isClear) * u32(path.depth < RT_MAX_HITS);
   }
-  return RtVertex(true, found.t, hit, bsdf, lobes, path.throughput * light);
+  let transmittance = select(vec3f(1.0), exp(-rtLayerSummary.absorption * found.t), RT_HAS_GLASS);
+  return RtVertex(true, found.t, hit, bsdf, lobes, path.throughput * transmittance * light, transmittance);
 }
 
 // The uniform random numbers of one vertex.
@@ -80,6 +99,8 @@ struct RtVertexSamples {
   onLight: vec2f,
   lightChoice: f32,
   bsdf: vec2f,
+  // Between the reflection and the refraction of glass.
+  side: f32,
 }
 
 struct RtScattered {
@@ -92,17 +113,30 @@ struct RtScattered {
 // Samples the direct light of `sources` at a vertex, and the path's next ray.
 fn rtScatterPath(integrator: RtIntegrator, path: RtPath, vertex: RtVertex, sources: u32, u: RtVertexSamples) -> RtScattered {
   let hit = vertex.hit;
-  let direct = rtTraceDirect(hit, vertex.bsdf, sources, u.onLight, u.lightChoice, integrator.isSharp);
-  let scale = path.throughput;
-  var result = RtScattered(RtDirectLight(scale * direct.light, scale * direct.sky, scale * direct.unshadowedSky), RtPath());
-  if (vertex.lobes != 0u) {
-    let sample = rtSampleBsdf(vertex.bsdf, u.bsdf, select(vertex.lobes, RT_LOBE_SPECULAR, integrator.isSharp));
-    // A smooth normal can send the direction into the triangle. It is mirrored back out, so that no light is lost.
-    let sunk = min(dot(sample.direction, hit.geometricNormal), 0.0);
-    let ray = RayDescriptor(hit.position, 0.0, sample.direction - 2.0 * sunk * hit.geometricNormal, RT_FAR);
-    let needsMis = sunk == 0.0 && sample.flags != RT_LOBE_SPECULAR && (sources & RT_FROM_EMITTERS) != 0u;
-    let depth = path.depth + u32(vertex.isHit);
-    result.path = RtPath(ray, scale * sample.weight, select(0.0, sample.pdf, needsMis), hit.environmentScale, rtHemisphereScale(hit), hit.group, depth);
+  let wanted = sources | select(0u, RT_ONLY_IN_FRONT, RT_HAS_GLASS && path.hasSampledLights);
+  let direct = rtTraceDirect(hit, vertex.bsdf, wanted, u.onLight, u.lightChoice, integrator.isSharp);
+  let throughput = path.throughput * vertex.transmittance;
+  // A path that has had all its bounces only passes glass.
+  let scale = throughput * f32(integrator.endsOnCache || vertex.lobes != RT_LOBE_CLEAR);
+  var result = RtScattered(RtDirectLight(scale * direct.light, scale * direct.sky, scale * direct.unshadowedSky, scale * direct.unbentPeak), RtPath());
+  if (vertex.lobes == 0u) {
+    return result;
   }
+  let sample = rtSampleLayered(vertex.bsdf, u.bsdf, u.side, select(vertex.lobes, RT_LOBE_SPECULAR, integrator.isSharp && vertex.lobes != RT_LOBE_CLEAR));
+  let isThrough = RT_HAS_GLASS && (sample.flags & RT_LOBE_TRANSMISSION) != 0u;
+  // A smooth normal can send the direction to the wrong side of the triangle. It is mirrored back, so that no light is lost.
+  let outward = select(hit.geometricNormal, -hit.geometricNormal, isThrough);
+  let sunk = min(dot(sample.direction, outward), 0.0);
+  let ray = RayDescriptor(rtOriginToward(hit, isThrough), 0.0, sample.direction - 2.0 * sunk * outward, RT_FAR);
+  let needsMis = sunk == 0.0 && sample.flags != RT_LOBE_SPECULAR && (sources & RT_FROM_EMITTERS) != 0u;
+  let hits = u32(vertex.isHit);
+  var next = RtPath(ray, throughput * sample.weight, select(0.0, sample.pdf, needsMis), hit.environmentScale, rtHemisphereScale(hit), hit.group, path.depth + hits, path.bounces + hits, 0.0, true, false);
+  if (isThrough && (sample.flags & RT_LOBE_CLEAR) != 0u) {
+    // The light still arrives at the surface before the glass, and shadow rays pass a sheet as this ray does.
+    let isThin = rtLayerSummary.isThin;
+    next = RtPath(ray, next.throughput, select(0.0, path.pdf, isThin), path.environmentScale, path.hemisphereScale, path.group, next.depth, path.bounces, path.passedDistance + vertex.distance, path.hasSampledLights, path.isUnbent && isThin);
+  }
+  rtCone.x += rtCone.y * vertex.distance;
+  result.path = next;
   return result;
 }

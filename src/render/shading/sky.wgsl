@@ -7,11 +7,23 @@ import "./skySampling.wgsl";
 var rtSkyIrradianceMap: texture_2d<f32>;
 var rtSkyIrradianceSampler: sampler;
 
-// Samples are guided by the mipmap that is 2^6 texels wide.
+// In real time, samples are guided by the mipmap that is 2^6 texels wide.
 const RT_SKY_GUIDE_LEVELS: u32 = 6u;
 
 // Only the path tracer sets it. Real-time effects clamp a sun in the environment, as Babylon's diffuse light does.
 var<private> rtHasWholeSun: bool;
+
+// On the path tracer's screen, the most luminance that a caustic path takes from the sky.
+var<private> rtSkyLimit: f32;
+
+fn rtMeanSkyLuminance() -> f32 {
+  return rtSkyLuminance(vec2u(), 0u);
+}
+
+// The mipmaps that a sample descends. The path tracer takes them all, so that it finds a small sun at once.
+fn rtSkyGuideLevels() -> u32 {
+  return select(RT_SKY_GUIDE_LEVELS, textureNumLevels(rtSkyMap) - 1u, rtHasWholeSun);
+}
 
 // Blurred over a solid angle, so that a small sun adds little noise at low ray counts.
 fn rtEnvironment(direction: vec3f, solidAngle: f32) -> vec3f {
@@ -23,14 +35,14 @@ fn rtEnvironment(direction: vec3f, solidAngle: f32) -> vec3f {
   return texel.rgb * select(texel.a / max(rtLuminance(texel.rgb), 1e-9), 1.0, rtHasWholeSun);
 }
 
-// For a sample that is weighted by rtSkyPdf. In real time it is as coarse as that pdf: the rare sample that found a
-// small sun would be a speck.
-fn rtSampledEnvironment(direction: vec3f) -> vec3f {
-  if (rtHasWholeSun) {
+// For a sample that is weighted by rtSkyPdf. It is as coarse as that pdf, since the rare sample that found a sun's filtered
+// rim would be a speck. Only a lobe whose pdf shows it to be a few texels wide gets the filter.
+fn rtSampledEnvironment(direction: vec3f, lobePdf: f32) -> vec3f {
+  if (rtHasWholeSun && 200.0 * lobePdf > f32(textureDimensions(rtSkyMap).x * textureDimensions(rtSkyMap).y)) {
     return rtEnvironment(direction, 0.0);
   }
-  let texel = textureLoad(rtSkyMap, rtSkyGuideTexel(direction), textureNumLevels(rtSkyMap) - 1u - RT_SKY_GUIDE_LEVELS);
-  return texel.rgb * texel.a / max(rtLuminance(texel.rgb), 1e-9);
+  let texel = textureLoad(rtSkyMap, rtSkyGuideTexel(direction), textureNumLevels(rtSkyMap) - 1u - rtSkyGuideLevels());
+  return texel.rgb * select(texel.a / max(rtLuminance(texel.rgb), 1e-9), 1.0, rtHasWholeSun);
 }
 
 // Over pi.
@@ -63,14 +75,14 @@ fn rtSkyIrradiance(normal: vec3f) -> vec3f {
 }
 
 fn rtSkyGuideTexel(direction: vec3f) -> vec2u {
-  return vec2u(min(rtSphereToSquare(direction), vec2f(0.9999)) * f32(1u << RT_SKY_GUIDE_LEVELS));
+  return vec2u(min(rtSphereToSquare(direction), vec2f(0.9999)) * f32(1u << rtSkyGuideLevels()));
 }
 
 fn rtSkyPdf(direction: vec3f) -> f32 {
-  return rtSkyLuminance(rtSkyGuideTexel(direction), RT_SKY_GUIDE_LEVELS) / (rtSkyLuminance(vec2u(), 0u) * 4.0 * RT_PI);
+  return rtSkyLuminance(rtSkyGuideTexel(direction), rtSkyGuideLevels()) / (rtMeanSkyLuminance() * 4.0 * RT_PI);
 }
 
 // A direction and its pdf.
 fn rtSampleSky(random: vec2f) -> vec4f {
-  return rtDescendSky(random, RT_SKY_GUIDE_LEVELS);
+  return rtDescendSky(random, rtSkyGuideLevels());
 }

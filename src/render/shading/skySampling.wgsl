@@ -30,5 +30,6 @@ fn rtDescendSky(random: vec2f, levels: u32) -> vec4f {
     texel += vec2u(isPast);
     pdf *= 4.0 * probability.x * probability.y;
   }
-  return vec4f(rtSquareToSphere((vec2f(texel) + u) / f32(1u << levels)), pdf);
+  // Off the texel's edges, so that the direction leads back to it.
+  return vec4f(rtSquareToSphere((vec2f(texel) + clamp(u, vec2f(1e-3), vec2f(0.999))) / f32(1u << levels)), pdf);
 }
