@@ -14,12 +14,15 @@ import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
+import { gpuDenoiser } from "./suites/gpuDenoiser.js";
 import { gpuEnvironment } from "./suites/gpuEnvironment.js";
+import { gpuGlass } from "./suites/gpuGlass.js";
 import { gpuGovernor } from "./suites/gpuGovernor.js";
 import { gpuFrames } from "./suites/gpuFrames.js";
 import { gpuLamps } from "./suites/gpuLamps.js";
 import { gpuLightingError, gpuPaths } from "./suites/gpuLighting.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
+import { gpuPathFrames } from "./suites/gpuPathFrames.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuScenes } from "./suites/gpuScenes.js";
 import { gpuStart } from "./suites/gpuStart.js";
@@ -37,6 +40,9 @@ const suites = {
   "gpu-frames": gpuFrames,
   "gpu-paths": gpuPaths,
   "gpu-stills": gpuStills,
+  "gpu-denoiser": gpuDenoiser,
+  "gpu-path-frames": gpuPathFrames,
+  "gpu-glass": gpuGlass,
   "gpu-light-error": gpuLightingError,
   "gpu-lamps": gpuLamps,
   "gpu-environment": gpuEnvironment,

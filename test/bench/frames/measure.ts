@@ -49,3 +49,9 @@ export async function laptopTime(scene, count, step) {
   }
   return { total: Object.values(byPass).reduce((a, b) => a + b), byPass };
 }
+
+/** What `laptopTime` gives, as a note. */
+export const describePasses = ({ byPass }) =>
+  Object.entries(byPass)
+    .map(([name, ms]) => `${name} ${ms.toFixed(1)}`)
+    .join(", ");

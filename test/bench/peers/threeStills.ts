@@ -1,4 +1,4 @@
-// The scenes of `STILLS` in three-gpu-pathtracer. Its clamp and its blur of glossy surfaces are off, since both add bias.
+// The scenes of `STILLS` in three-gpu-pathtracer.
 import { TRANSMISSIVE_BACKGROUND_ENVIRONMENT } from "three-gpu-pathtracer/webgpu";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 import * as THREE from "three/webgpu";
@@ -8,11 +8,6 @@ import { readEquirect } from "../stills/equirect.js";
 import { FLOOR_ALBEDO, STILLS } from "../stills/scenes.js";
 import { createRenderer, createTracer, KERNELS, toThreeCamera } from "./threeRenderer.js";
 
-const UNBIASED = {
-  clampIndirect: 0,
-  filterGlossyFactor: 0,
-  transmissiveBackground: TRANSMISSIVE_BACKGROUND_ENVIRONMENT,
-};
 /** The bits above hold flags. */
 const COUNT_MASK = 0x3fffffff;
 
@@ -74,7 +69,8 @@ function adapt(renderer, effect) {
 /** Gives a function that loads a scene, and gives a tracer of it for each kernel. */
 export async function preparePeerStills([width, height]) {
   const renderer = await createRenderer([width, height]);
-  const effects = KERNELS.map((kernel) => Object.assign(createTracer(renderer, kernel, BOUNCES), UNBIASED));
+  const effects = KERNELS.map((kernel) => createTracer(renderer, kernel, BOUNCES));
+  for (const effect of effects) effect.transmissiveBackground = TRANSMISSIVE_BACKGROUND_ENVIRONMENT;
   return async (name, source) => {
     const scene = await loadScene(name, source);
     return effects.map((effect, i) => {

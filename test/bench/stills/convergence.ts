@@ -1,21 +1,23 @@
 // A tracer is { gpu, restart(), advanceTo(samples), read() }. `advanceTo` waits for the GPU, and gives the samples reached.
 import { PathTracer } from "../../../src/pure.js";
-import { drawFrame } from "../../effects/lightingRig.js";
+import { drawFrame, drawLinear } from "../../effects/lightingRig.js";
 import { raiseClocks } from "../harness/clocks.js";
 import { elapsed } from "../harness/timing.js";
 
 export const BOUNCES = 16;
 const SAMPLES_PER_FRAME = 32;
+/** The best counts, since a shader that compiles late can stall one. */
+const TIMINGS = 2;
 /** The frames that are recorded before waiting for the GPU. */
 export const FRAMES_PER_WAIT = 16;
 
 /** The size of the pictures, the samples at which errors are measured, those of a reference, and the least ms to time. */
 export function planOf({ small }) {
   if (small) return { size: [64, 36], counts: [2, 4, 8], reference: 32, minMs: 0 };
-  return { size: [960, 540], counts: [2, 4, 8, 16, 32, 64, 128, 256], reference: 2048, minMs: 250 };
+  return { size: [960, 540], counts: [2, 4, 8, 16, 32, 64], reference: 768, minMs: 150 };
 }
 
-/** The plugin's, with its denoiser off. */
+/** The plugin's, with its denoiser off. `read` gives its unbiased picture, and `readShown` the one on screen. */
 export async function ourTracer(scene, maxBounces = BOUNCES) {
   const gpu = scene.getEngine()._device;
   const { width, height } = scene.activeCamera.outputRenderTarget.getSize();
@@ -33,7 +35,8 @@ export async function ourTracer(scene, maxBounces = BOUNCES) {
     await gpu.queue.onSubmittedWorkDone();
     return effect.sampleCount;
   }
-  return { gpu, effect, advanceTo, restart: () => effect.reset(), read: () => effect.readRadianceAsync() };
+  const readShown = async () => ({ ...(await drawLinear(scene)), sampleCount: effect.sampleCount });
+  return { gpu, effect, advanceTo, restart: () => effect.reset(), read: () => effect.readRadianceAsync(), readShown };
 }
 
 /** The samples that each pixel gets in a second, by the clock, once all is compiled. */
@@ -41,21 +44,24 @@ export async function sampleRate(tracer, { counts, minMs }) {
   tracer.restart();
   let reached = await tracer.advanceTo(counts[0]);
   await raiseClocks(tracer.gpu);
-  for (let step = counts[0]; ; step *= 2) {
+  const rates = [];
+  for (let step = counts[0]; rates.length < TIMINGS;) {
     const before = reached;
     const ms = await elapsed(async () => (reached = await tracer.advanceTo(before + step)));
-    if (ms >= minMs) return (1000 * (reached - before)) / ms;
+    if (ms >= minMs) rates.push((1000 * (reached - before)) / ms);
+    else step *= 2;
   }
+  return Math.max(...rates);
 }
 
 /** Starts afresh, and reads the picture as it reaches each count. */
-export async function picturesAt(tracer, counts) {
+export async function picturesAt(tracer, counts, read = tracer.read) {
   tracer.restart();
   const pictures = [];
   for (const count of counts) {
     if (pictures.at(-1)?.sampleCount >= count) continue;
     await tracer.advanceTo(count);
-    pictures.push(await tracer.read());
+    pictures.push(await read());
   }
   return pictures;
 }

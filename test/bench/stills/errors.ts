@@ -46,12 +46,9 @@ function between(a, b, x, value, y) {
   return a[y] * (b[y] / a[y]) ** (Math.log(value / a[x]) / Math.log(b[x] / a[x]));
 }
 
-/** A curve is a list of points, each with its `samples` and its error by each measure. */
+/** A curve is a list of points, each with its `samples` and its error by each measure. It must reach `samples`. */
 export function errorAt(curve, measure, samples) {
-  const next = Math.max(
-    1,
-    curve.findIndex((point) => point.samples >= samples),
-  );
+  const next = Math.max(1, curve.filter((point) => point.samples < samples).length);
   return between(curve[next - 1], curve[next], "samples", samples, measure);
 }
 

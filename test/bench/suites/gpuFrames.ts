@@ -1,4 +1,4 @@
-import { drawFrames, laptopTime, scriptTimes } from "../frames/measure.js";
+import { describePasses, drawFrames, laptopTime, scriptTimes } from "../frames/measure.js";
 import { FRAME_SCENES } from "../frames/scenes.js";
 import { SETUPS } from "../frames/setups.js";
 import { withEngine } from "../harness/engine.js";
@@ -13,11 +13,6 @@ const MAX_SUN = { sponza: 1, hotel: 1, "town-hall": 0.5 };
 const MAX_SCRIPT = { "town-hall": 1.15 };
 const MAX_AT_REST = 1.3;
 
-const describe = ({ byPass }) =>
-  Object.entries(byPass)
-    .map(([name, ms]) => `${name} ${ms.toFixed(1)}`)
-    .join(", ");
-
 async function timeScene(report, name, [staged, twin], frames) {
   const { scene, step } = staged;
   const results = {};
@@ -30,7 +25,7 @@ async function timeScene(report, name, [staged, twin], frames) {
     results[title] = { ms: moving.total };
     const { stock } = results;
     const row = (text, result) => report.row(`${name}: ${title}${text}`, () => result);
-    await row("", { value: moving.total, unit: "ms", atMost: MAX_MS[name]?.[title], note: describe(moving) });
+    await row("", { value: moving.total, unit: "ms", atMost: MAX_MS[name]?.[title], note: describePasses(moving) });
     const atMost = isTraced ? MAX_SCRIPT[name] : undefined;
     await row(", JavaScript", { value: script / stockScript, unit: "x stock", atMost, note: `${format(script)} ms` });
     if (isTraced && !staged.isAnimated) {

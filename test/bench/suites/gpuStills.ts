@@ -6,79 +6,92 @@ import { errorAt, judgeBy, meanOf, MEASURES, samplesToReach } from "../stills/er
 import { STILLS, stillScene } from "../stills/scenes.js";
 
 const MIN_RATIO = 4;
-/** Steps of the peer's paths in a frame, for each pixel. The first is about its default. */
-const PEER_BUDGETS = [0.5, 8];
+/** Steps of the peer's paths in a frame, for each pixel. Half a step is about its default. */
+const PEER_BUDGETS = { wavefront: [0.5, 8], megakernel: [1] };
+/** The peer's settings in each comparison. On screen both sides tame fireflies, and these are its defaults. */
+const VIEWS = {
+  unbiased: { clampIndirect: 0, filterGlossyFactor: 0 },
+  "on screen": { clampIndirect: 10, filterGlossyFactor: 1 },
+};
 
-/** Runs `tracer` on from the pictures that it has given. `curveOf` gives the errors of such pictures. */
-async function converge(tracer, pictures, { reference }) {
-  await tracer.advanceTo(reference);
-  const converged = await tracer.read();
-  const errorsOf = judgeBy(pictures.at(-1), converged);
-  const curveOf = (some) => some.map((picture) => ({ samples: picture.sampleCount, ...errorsOf(picture) }));
-  return { converged, curveOf };
+/** The last picture is the converged one, and the others make the curve of errors. */
+function toRun(pictures, rate) {
+  const [converged, early] = [pictures.at(-1), pictures.slice(0, -1)];
+  const errorsOf = judgeBy(early.at(-1), converged);
+  return { rate, converged, curve: early.map((picture) => ({ samples: picture.sampleCount, ...errorsOf(picture) })) };
 }
 
 async function measureOurs(scene, plan) {
   const tracer = await ourTracer(scene);
   const rate = await sampleRate(tracer, plan);
-  const pictures = await picturesAt(tracer, plan.counts);
-  const { converged, curveOf } = await converge(tracer, pictures, plan);
-  return { rate, converged, curve: curveOf(pictures) };
+  const readBoth = async () => ({ unbiased: await tracer.read(), "on screen": await tracer.readShown() });
+  const pairs = await picturesAt(tracer, [...plan.counts, plan.reference], readBoth);
+  return Object.fromEntries(
+    Object.keys(VIEWS).map((view) => [
+      view,
+      toRun(
+        pairs.map((pair) => pair[view]),
+        rate,
+      ),
+    ]),
+  );
 }
 
-/** Each kernel runs at its best budget. Their pictures are alike, so the faster makes the reference of both. */
+/** With the kernel and the budget that give the most samples a second. */
 async function measurePeer(tracers, plan) {
-  const runs = [];
+  const trials = [];
   for (const tracer of tracers) {
-    const trials = [];
-    for (const steps of PEER_BUDGETS) {
+    Object.assign(tracer.effect, VIEWS.unbiased);
+    for (const steps of PEER_BUDGETS[tracer.kernel]) {
       const budget = (tracer.effect.frameBudget = steps * plan.size[0] * plan.size[1]);
-      trials.push({ budget, rate: await sampleRate(tracer, plan) });
+      trials.push({ tracer, budget, rate: await sampleRate(tracer, plan) });
     }
-    const [{ budget, rate }] = trials.sort((a, b) => b.rate - a.rate);
-    tracer.effect.frameBudget = budget;
-    runs.push({ tracer, rate, pictures: await picturesAt(tracer, plan.counts) });
   }
-  const [fastest] = runs.sort((a, b) => b.rate - a.rate);
-  const { converged, curveOf } = await converge(fastest.tracer, fastest.pictures, plan);
-  return runs.map(({ tracer: { kernel }, rate, pictures }) => ({ kernel, rate, converged, curve: curveOf(pictures) }));
+  const [{ tracer, budget, rate }] = trials.sort((a, b) => b.rate - a.rate);
+  const runs = { note: trials.map((trial) => `${trial.tracer.kernel} ${format(trial.rate)}`).join(", ") };
+  for (const [view, settings] of Object.entries(VIEWS)) {
+    Object.assign(tracer.effect, settings, { frameBudget: budget });
+    runs[view] = toRun(await picturesAt(tracer, [...plan.counts, plan.reference]), rate);
+  }
+  return runs;
 }
 
-/** The error is the least that both sides reach. The peer's time is that of the kernel which is there first. */
-function race(ours, peers, measure) {
-  const leastOf = ({ curve }) => curve.at(-1)[measure];
-  const error = peers.length > 0 ? Math.max(leastOf(ours), Math.min(...peers.map(leastOf))) : leastOf(ours);
-  const timeOf = ({ curve, rate }) => (1000 * samplesToReach(curve, measure, error)) / rate;
-  const [peer] = peers.toSorted((a, b) => timeOf(a) - timeOf(b));
-  const note = [`to ${format(100 * error)}%`, ...(peer ? [`its ${peer.kernel}`] : [])].join("; ");
-  return { value: timeOf(ours), peer: peer && timeOf(peer), unit: "ms", minRatio: MIN_RATIO, note };
+/** The error is the least that both sides reach. */
+function race(runs, measure) {
+  const error = Math.max(...runs.map(({ curve }) => curve.at(-1)[measure]));
+  const [value, peer] = runs.map(({ curve, rate }) => (1000 * samplesToReach(curve, measure, error)) / rate);
+  return { value, peer, unit: "ms", minRatio: MIN_RATIO, note: `to ${format(100 * error)}%` };
+}
+
+function atEqualSamples(runs, measure, samples) {
+  const [value, peer] = runs.map(({ curve }) => 100 * errorAt(curve, measure, samples));
+  const describe = ({ curve }) =>
+    curve.map((point) => `${format(point.samples)}: ${format(100 * point[measure])}`).join(", ");
+  return { value, peer, unit: "%", note: runs.map(describe).join("; the peer at ") };
 }
 
 async function compare(report, name, scene, loadPeer, plan, out) {
+  // The first frame makes the target that glass refracts, whose materials must then compile.
+  await drawLinear(scene);
+  await scene.whenReadyAsync();
   const raster = await drawLinear(scene, 2);
-  const ours = await measureOurs(scene, plan);
-  const peers = loadPeer ? await measurePeer(await loadPeer(name, scene), plan) : [];
-  const [peer] = peers;
+  const sides = [await measureOurs(scene, plan)];
+  if (loadPeer) sides.push(await measurePeer(await loadPeer(name, scene), plan));
   const row = (title, result) => report.row(`${name}: ${title}`, () => result);
-  for (const measure of Object.keys(MEASURES))
-    await row(`time to the same ${measure} error`, race(ours, peers, measure));
-  const note = peers.map(({ kernel, rate }) => `${kernel} ${format(rate)}`).join(", ");
-  await row("samples of each pixel", { value: ours.rate, peer: peer?.rate, unit: "/s", note });
-  const samples = plan.counts.at(-3);
-  for (const measure of Object.keys(MEASURES)) {
-    const percentOf = ({ curve }) => 100 * errorAt(curve, measure, samples);
-    const note = `ours at ${ours.curve.map((point) => `${point.samples}: ${format(100 * point[measure])}`).join(", ")}`;
-    await row(`${measure} error at ${samples} samples`, {
-      value: percentOf(ours),
-      peer: peer && percentOf(peer),
-      unit: "%",
-      note,
-    });
+  const [value, peer] = sides.map(({ unbiased }) => unbiased.rate);
+  await row("samples of each pixel", { value, peer, unit: "/s", note: sides[1]?.note });
+  const samples = plan.counts.at(-1);
+  for (const view of Object.keys(VIEWS)) {
+    const runs = sides.map((side) => side[view]);
+    for (const measure of Object.keys(MEASURES)) {
+      await row(`${view}, time to the same ${measure} error`, race(runs, measure));
+      await row(`${view}, ${measure} error at ${samples} samples`, atEqualSamples(runs, measure, samples));
+    }
   }
-  const mean = meanOf(ours.converged);
-  if (peer) await row("mean radiance", { value: mean / meanOf(peer.converged), unit: "x the peer's" });
-  const images = [raster, ours.converged, ...(peer ? [peer.converged] : [])];
-  saveSheet(`${out}/still-${name}.png`, images, { exposure: 0.6 / mean, columns: 1 });
+  const means = sides.map(({ unbiased }) => meanOf(unbiased.converged));
+  if (loadPeer) await row("mean radiance", { value: means[0] / means[1], unit: "x the peer's" });
+  const images = [raster, ...sides.map((side) => side["on screen"].converged)];
+  saveSheet(`${out}/still-${name}.png`, images, { exposure: 0.6 / means[0], columns: 1 });
 }
 
 /** How soon the path tracer's noise falls, beside three-gpu-pathtracer's. A sheet shows the rasteriser, ours and the peer. */
