@@ -33,14 +33,17 @@ export function renderingManagerOf(target: RenderTargetTexture): RenderingManage
   return target["_objectRenderer"].renderingManager;
 }
 
-/** Runs draws or checks of shaders that are no part of a frame, so that no snapshot or pre-pass takes them for its own. */
+/** Runs draws or checks of shaders that are no part of a frame, where no snapshot, pre-pass or depth peeling has a hand. */
 export function outsideFrame<T>(scene: Scene, work: () => T): T {
   const engine = scene.getEngine();
   const { snapshotRendering } = engine;
   if (snapshotRendering) engine.snapshotRendering = false;
+  const peels = scene._useOrderIndependentTransparency;
+  scene._useOrderIndependentTransparency = false;
   try {
     return withoutPrePass(scene, work);
   } finally {
+    scene._useOrderIndependentTransparency = peels;
     if (snapshotRendering) engine.snapshotRendering = true;
   }
 }

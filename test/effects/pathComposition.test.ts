@@ -1,6 +1,8 @@
 // The traced picture among what Babylon still draws.
 import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.js";
 import { Color4 } from "@babylonjs/core/Maths/math.color.js";
+import { SSAO2RenderingPipeline } from "@babylonjs/core/PostProcesses/RenderPipeline/Pipelines/ssao2RenderingPipeline.js";
+import "@babylonjs/core/Rendering/prePassRendererSceneComponent.js";
 import { UtilityLayerRenderer } from "@babylonjs/core/Rendering/utilityLayerRenderer.js";
 import { expect, it } from "vitest";
 import { PathTracer } from "../../src/pure.js";
@@ -51,6 +53,16 @@ it("keeps later rendering groups and utility layers on top, and traces a mesh th
   const picture = await renderPicture(scene, { frames: 2 });
   const colors = [2, 6, 10].map((x) => pixelAt(picture, x, 2).slice(0, 3));
   expect(colors).toEqual([GREEN, GREEN, RED].map((color) => color.map((value) => 255 * value)));
+});
+
+it("leaves a pre-pass the depth and normals of what it traces", async () => {
+  const scene = onCanvas(stage({ eye: [0, 0, -4] }), 8, 8);
+  addCard(scene, RED, [0, 0, 0], [20, 20]);
+  new SSAO2RenderingPipeline("ssao", scene, 1, [scene.activeCamera]).samples = 2;
+  const [stock] = pixelAt(await renderPicture(scene, { frames: 2 }), 4, 4);
+  new PathTracer(scene);
+  expect(stock).toBeGreaterThan(200);
+  expect(pixelAt(await renderPicture(scene, { frames: 2 }), 4, 4)[0]).toBeCloseTo(stock, -0.7);
 });
 
 it("gives a frozen material its colour back when it stops", async () => {

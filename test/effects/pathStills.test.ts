@@ -201,6 +201,13 @@ describe("renderImageAsync", () => {
     expect(Math.max(...steps)).toBeLessThan(1000 / 60);
     expect(steps.at(-1)).toBeGreaterThan(8);
   });
+
+  it("keeps a GPU busy whose smallest step outlasts a frame", () => {
+    const pacer = new StepPacer();
+    for (let i = 0; i < 60; i++) pacer.noteStep(pacer.paths, 20 + pacer.paths * 1e-3, true);
+    expect(pacer.paths * 1e-3).toBeGreaterThan(20);
+    expect(pacer.paths * 1e-3).toBeLessThan(80);
+  });
 });
 
 describe("Babylon's screenshots", () => {

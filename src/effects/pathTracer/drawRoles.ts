@@ -22,8 +22,8 @@ export class DrawRoles {
     const part = this.tracedPart(subMesh);
     if (part) {
       if (isBlended || part.flags & GroupFlags.Transmissive) return "glass";
-      // An outline is a larger copy, which the mesh itself must cover.
-      return mesh.renderOutline ? "backdrop" : "traced";
+      // An outline is a larger copy, which the mesh itself must cover. A pre-pass needs more of it than depth.
+      return mesh.renderOutline || this.scene.prePassRenderer?.enabled ? "backdrop" : "traced";
     }
     const entry = this.runner.rt.model.entryOf(mesh);
     const material = subMesh.getMaterial()!;
