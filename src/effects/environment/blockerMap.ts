@@ -29,10 +29,10 @@ export class BlockerMap {
     const stride = SIDE * grid.stride;
     if (this.images?.grid.stride !== stride) this.dispose();
     const images = (this.images ??= new GridImages(this.backend, { stride, width, height }));
-    const isStill = !hasChanged && view.pose.equals(view.previousPose);
+    const isStill = view.isRepeating || (!hasChanged && view.pose.equals(view.previousPose));
     this.frames = Math.min(this.frames + 1, isStill ? HISTORY.still : HISTORY.moving);
     const [previous, output] = [0, 1].map((i) => images.get(`blockers ${(view.frame + i) % 2}`));
-    const average = { side: SIDE, weight: 1 / this.frames };
+    const average = { side: SIDE, spacing: isStill ? 1 : 2, weight: 1 / this.frames };
     view.dispatch(this.average, { average, blockers, previous, output }, images.grid, { cost: SIDE });
     return { map: output, stride };
   }

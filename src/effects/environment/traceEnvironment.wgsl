@@ -132,7 +132,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   textureStore(output, cell, open);
   var light = vec4f();
   if (trace.lightsBlockers != 0u && blocker.record != 0u) {
-    light = vec4f(blockerRadiance(blocker, toBlocker, open.x, open.y), 1.0);
+    // A surface that the bright part only grazes says little of what it lights.
+    let brightShare = mix(open.y, open.x, smoothstep(0.0, 0.2, bright.weight));
+    light = vec4f(blockerRadiance(blocker, toBlocker, brightShare, open.y), 1.0);
   }
   textureStore(blockers, cell, light);
 }

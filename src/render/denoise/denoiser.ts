@@ -146,7 +146,7 @@ export class Denoiser {
     const { frame, pose, previousPose } = this.view;
     if (!this.hasHistory(grid)) this.dispose();
     this.lastFrame = frame;
-    if (hasChanged && this.kept) this.lastChange = frame;
+    if (hasChanged && this.kept && !this.view.isRepeating) this.lastChange = frame;
     const isChanging = frame - this.lastChange < SETTLING_FRAMES;
     const isCameraStill = pose.equals(previousPose);
     maxHistory ??= isChanging ? HISTORY.changing : isCameraStill ? HISTORY.still : HISTORY.cameraMoving;

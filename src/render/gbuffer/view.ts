@@ -40,6 +40,8 @@ export class View {
   previousPose = new CameraPose();
   /** Counts the times it was drawn. */
   frame: number = 0;
+  /** True while it takes further samples within one frame of the scene. Nothing changes between those. */
+  isRepeating: boolean = false;
   /** Of the effects' budgets. */
   share: number = 1;
   /** Those of the camera's picture, which may be more than the G-buffer's. */
