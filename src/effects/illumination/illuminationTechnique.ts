@@ -2,6 +2,7 @@ import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Denoiser, STILL_SAMPLES, type DenoiseOptions } from "../../render/denoise/denoiser.js";
 import { hasNormalMap } from "../../babylon/material/normalMaps.js";
+import { submitPending } from "../../babylon/gpuTextures.js";
 import { link } from "../../shader/module.js";
 import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
@@ -12,7 +13,7 @@ import type { RayTracedGlobalIllumination } from "./globalIllumination.js";
 import probeAmbient from "./probeAmbient.wgsl";
 import probeMaterial from "./probeMaterial.wgsl";
 import { ProbePasses } from "./probePasses.js";
-import { ProbeSchedule } from "./probeSchedule.js";
+import { ProbeSchedule, type Pace } from "./probeSchedule.js";
 import { ProbeVolume, VOLUME_QUADS } from "./probeVolume.js";
 import resolveProbes from "./resolveProbes.wgsl";
 import { RoomScout } from "./roomScout.js";
@@ -125,7 +126,6 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
   }
 
   override beginFrame(): void {
-    const { traced } = this.runner;
     const { camera } = this;
     camera?.getViewMatrix();
     const lastEye = this.eye;
@@ -139,17 +139,14 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     if (room !== undefined) volume.enter(room, this.eye);
     const leap = Math.hypot(...this.eye.map((x, axis) => x - lastEye[axis])) / volume.cascades[0].spacing;
     if (serial !== volume.roomProbes.serial || (leap > MAX_STEP && volume.cascades.length > 1)) schedule.hurry();
-    const place = volume.placeFor(this.eye);
-    const { governor, views } = this.runner;
-    const pace = {
-      share: governor.share,
-      restShare: governor.restShare,
-      stillFrames: views.stillFrames,
-      isCache: this.isPerPixel,
-    };
-    const batch = schedule.plan(traced.tables, place, this.effects[0].rayBudget, volume.roomProbes, pace);
-    if (batch) governor.noteWork(false);
-    this.probes.update(volume, this.eye, batch, this.addsSkyHue);
+    const { governor, views, scene } = this.runner;
+    const { share, restShare, demand } = governor;
+    if (!demand) return void this.traceProbes({ share, restShare, stillFrames: views.stillFrames });
+    schedule.hurry();
+    for (let i = 1; i <= demand.samples && this.traceProbes({ share, restShare: share, stillFrames: Infinity }); i++) {
+      governor.noteSamples(i);
+      if (scene.getEngine().isWebGPU) submitPending(scene);
+    }
   }
 
   /** Fills its layer with bounced irradiance over pi, and the fraction of the sky's light that arrives. */
@@ -188,13 +185,27 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
     this.probes.dispose();
   }
 
+  /** Returns whether any were due. */
+  private traceProbes(pace: Pace): boolean {
+    const { traced, governor } = this.runner;
+    const { volume, schedule } = this.fitted!;
+    const [place, { rayBudget }] = [volume.placeFor(this.eye), this.effects[0]];
+    const batch = schedule.plan(traced.tables, place, rayBudget, volume.roomProbes, {
+      ...pace,
+      isCache: this.isPerPixel,
+    });
+    if (batch) governor.noteWork(false);
+    this.probes.update(volume, this.eye, batch, this.addsSkyHue);
+    return batch !== null;
+  }
+
   private refit(): void {
     const { bounds: given, probeSpacing } = this.effects[0];
     const { tables } = this.runner.traced;
     const box = given && [given.min, given.max].flatMap(({ x, y, z }) => [x, y, z]);
     const settings = `${box} ${probeSpacing} ${this.addsSkyHue}`;
     const old = this.fitted?.settings === settings ? this.fitted.volume : null;
-    const isAtRest = tables.geometryVersion === this.lastVersion;
+    const isAtRest = tables.geometryVersion === this.lastVersion || !!this.runner.governor.demand;
     this.lastVersion = tables.geometryVersion;
     if (old && (box || !this.isMeasureDue(isAtRest))) return;
     const bounds = box ?? tables.bounds;
@@ -210,9 +221,10 @@ export class IlluminationTechnique extends Technique<RayTracedGlobalIllumination
 
   private isMeasureDue(isAtRest: boolean): boolean {
     const { measured, lastVersion: version } = this;
-    const frameId = this.runner.scene.getFrameId();
+    const { scene, governor } = this.runner;
+    const frameId = scene.getFrameId();
     const isKnown = measured.version === version && (measured.isAtRest || !isAtRest);
-    if (isKnown || frameId - measured.frameId < REFIT_FRAMES) return false;
+    if (isKnown || (frameId - measured.frameId < REFIT_FRAMES && !governor.demand)) return false;
     this.measured = { version, frameId, isAtRest };
     return true;
   }

@@ -47,14 +47,14 @@ export class RoomScout {
 
   /** Null if there is no room, and undefined if it was not time to look. */
   look(camera: Camera): Room | null | undefined {
-    const { scene, traced, rt } = this.runner;
+    const { scene, traced, rt, governor } = this.runner;
     const { eye, last } = this;
     const forward = camera.getDirection(Vector3.Forward(scene.useRightHandedSystem)).normalize();
     const isIndoors = last.stride > 0;
     const version = traced.tables.geometryVersion + rt.core.trees.revision;
     const hasMoved =
       !(Vector3.Distance(camera.globalPosition, eye) <= last.stride) || (!isIndoors && !forward.equals(last.forward));
-    const period = hasMoved || !isIndoors ? PERIOD : INDOOR_EDIT_PERIOD;
+    const period = governor.demand ? 0 : hasMoved || !isIndoors ? PERIOD : INDOOR_EDIT_PERIOD;
     if ((!hasMoved && version === last.version) || scene.getFrameId() - last.frameId < period) return undefined;
     eye.copyFrom(camera.globalPosition);
     if (!Number.isFinite(eye.length() + forward.length())) return null;

@@ -6,6 +6,7 @@ import { CameraPose } from "../gbuffer/cameraPose.js";
 import type { MeshList } from "../gbuffer/gBuffer.js";
 import { cellsFor, planGrid } from "../gbuffer/grid.js";
 import { FIRST_SIGNAL_LAYER, View } from "../gbuffer/view.js";
+import type { Demand } from "./demandLaw.js";
 import type { EffectRunner } from "./runner.js";
 
 /** The pixels of a moving G-buffer, before its share is taken. */
@@ -23,6 +24,7 @@ export interface Size {
 /**
  * One camera's two views. While anything changes, a small one is traced in each frame. Once nothing does, one of the
  * picture's own size is refined, as fast as the governor allows, and takes over. Then nothing is drawn or traced.
+ * A frame that is drawn on demand traces the moving view finely and many times. That is held until the next change.
  */
 export class CameraViews {
   /** The one that is being drawn, or else the one that materials read. */
@@ -36,7 +38,7 @@ export class CameraViews {
   private still: View | null = null;
   private readonly pose = new CameraPose();
   private state: string = "";
-  private phase: "moving" | "drawing" | "refining" | "resting" = "moving";
+  private phase: "moving" | "held" | "drawing" | "refining" | "resting" = "moving";
   /** The still view's whole frames, and whether the one under way is its last. */
   private samples: number = 0;
   private isLastSample: boolean = false;
@@ -69,10 +71,12 @@ export class CameraViews {
     else this.stillFrames++;
     this.followRedraws();
 
-    if (isScreenshot(this.camera.outputRenderTarget)) return this.traceAtOnce(meshes, size);
-    if (this.phase === "moving" && this.stillFrames >= FRAMES_TO_STILL && !this.isWhole(size)) this.startStill(size);
-    if (this.phase === "resting") return false;
-    if (this.phase === "moving") this.traceMoving();
+    if (isScreenshot(this.camera.outputRenderTarget)) return this.traceScreenshot(meshes, size);
+    const { demand } = runner.governor;
+    if (demand && !this.isFine && !this.isReplayed) return this.traceOnDemand(meshes, size, demand);
+    if (this.stillFrames >= FRAMES_TO_STILL && this.needsStill(size)) this.startStill(size);
+    if (this.phase === "resting" || this.phase === "held") return false;
+    if (this.phase === "moving") this.traceMoving(meshes, size);
     else this.refine(meshes);
     return true;
   }
@@ -92,6 +96,15 @@ export class CameraViews {
   /** A snapshot replays the passes and the textures of the frame that it recorded. */
   private get isReplayed(): boolean {
     return isReplayed(this.runner.scene);
+  }
+
+  /** Whether the picture has been refined already. */
+  private get isFine(): boolean {
+    return this.phase === "resting" || this.current.isStill;
+  }
+
+  private needsStill(size: Size): boolean {
+    return this.phase === "held" || (this.phase === "moving" && !this.isWhole(size));
   }
 
   /** That of the G-buffer, then those of the effects' grids. */
@@ -122,6 +135,15 @@ export class CameraViews {
     );
   }
 
+  /** For a share that was not known as the frame began. */
+  private refit(meshes: MeshList, size: Size, share: number): void {
+    const { moving } = this;
+    if (share === moving.share) return;
+    moving.share = share;
+    this.fit(moving, size);
+    moving.gBuffer.list(meshes);
+  }
+
   /** A render target that keeps drawing is no reason to go back to the moving view, but the picture cannot rest. */
   private followRedraws(): void {
     const { redrawCount } = this.runner;
@@ -131,26 +153,47 @@ export class CameraViews {
     if (this.phase === "resting") this.phase = this.current.isStill ? "refining" : "moving";
   }
 
-  /** For a frame that has no time to refine, unless that is done already. */
-  private traceAtOnce(meshes: MeshList, size: Size): boolean {
+  private traceScreenshot(meshes: MeshList, size: Size): boolean {
+    if (this.isFine) return false;
+    this.traceAtOnce(meshes, size, { share: 1, samples: SAMPLES_TO_SHOW });
+    return true;
+  }
+
+  private traceOnDemand(meshes: MeshList, size: Size, demand: Demand): boolean {
+    const { runner } = this;
+    if (this.phase !== "held" || demand.share !== this.moving.share) {
+      // What is left of another picture would stay on screen.
+      this.moving.forget();
+      this.freshSamples = 0;
+    }
+    const count = this.traceAtOnce(meshes, size, demand);
+    runner.governor.noteSamples(count);
+    this.freshSamples += count;
+    this.phase = demand.share === 1 && runner.isConverged(this.freshSamples) ? "resting" : "held";
+    return true;
+  }
+
+  /** For a frame that has no time to refine. Returns the frames of samples that it has traced. */
+  private traceAtOnce(meshes: MeshList, size: Size, { share, samples }: Demand): number {
     const { runner, moving } = this;
-    if (this.phase === "resting" || this.current.isStill) return false;
+    const count = Math.min(samples, SAMPLES_TO_SHOW, runner.stillSamples);
     this.wake();
-    moving.share = 1;
-    this.fit(moving, size);
-    moving.gBuffer.list(meshes);
+    this.refit(meshes, size, share);
     moving.draw();
-    for (let i = 0; i < Math.min(SAMPLES_TO_SHOW, runner.stillSamples); i++) {
+    for (let i = 0; i < count; i++) {
+      moving.isRepeating = i > 0;
       runner.trace(moving, i === 0);
       moving.previousPose.read(this.camera);
       // One long submission could have the system reset the GPU.
       if (runner.scene.getEngine().isWebGPU) submitPending(runner.scene);
     }
-    return true;
+    moving.isRepeating = false;
+    return count;
   }
 
-  private traceMoving(): void {
+  private traceMoving(meshes: MeshList, size: Size): void {
     const { runner, moving } = this;
+    this.refit(meshes, size, runner.governor.share);
     runner.governor.noteWork(true);
     moving.draw();
     runner.trace(moving, true);

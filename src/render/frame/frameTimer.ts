@@ -47,6 +47,11 @@ export class FrameTimer<Tag> {
     return frames.length > 0 && frames.every(({ tag }) => tag === frames[0].tag) ? [frames[0].tag, sample] : null;
   }
 
+  /** How long the GPU has had none of its frames. Call `collect` first. */
+  idleTime(now: number): number {
+    return this.pending.length > 0 ? 0 : now - this.lastDone;
+  }
+
   /** For frames whose end will never be heard of. */
   clear(): void {
     this.pending = [];
