@@ -187,26 +187,24 @@ describe("renderImageAsync", () => {
   });
 
   it.each([
-    ["a software GPU", 0.01, 1],
-    ["a laptop", 1e-4, 3],
-    ["a browser that tells late", 1e-5, 100],
-  ])("sizes its steps for %s", (_, perPath, wait) => {
+    ["a software GPU", { perPath: 0.01, wait: 1 }, [8, 17]],
+    ["a laptop", { perPath: 1e-4, wait: 3 }, [8, 17]],
+    ["a GPU whose smallest step outlasts a frame", { perPath: 1e-3, wait: 1, least: 20 }, [20, 80]],
+    ["a page whose frames are slow and uneven", { perPath: 1e-4, wait: 60, noise: 0.5 }, [15, 60]],
+  ])("sizes its steps for %s", (_, { perPath, wait, least = 0, noise = 0 }, [shortest, longest]) => {
     const pacer = new StepPacer();
-    const steps = Array.from({ length: 60 }, () => {
+    let draws = 0;
+    const waitOnce = () => wait * (1 + noise * Math.sin((++draws) ** 2));
+    const steps = Array.from({ length: 300 }, (_, i) => {
       const work = pacer.paths * perPath;
-      pacer.noteWait(wait);
-      pacer.noteStep(pacer.paths, wait + work, true);
+      pacer.noteWait(waitOnce());
+      pacer.noteStep(pacer.paths, waitOnce() + least + work, i < 12);
       return work;
     });
-    expect(Math.max(...steps)).toBeLessThan(1000 / 60);
-    expect(steps.at(-1)).toBeGreaterThan(8);
-  });
-
-  it("keeps a GPU busy whose smallest step outlasts a frame", () => {
-    const pacer = new StepPacer();
-    for (let i = 0; i < 60; i++) pacer.noteStep(pacer.paths, 20 + pacer.paths * 1e-3, true);
-    expect(pacer.paths * 1e-3).toBeGreaterThan(20);
-    expect(pacer.paths * 1e-3).toBeLessThan(80);
+    const mean = steps.slice(100).reduce((sum, work) => sum + work) / 200;
+    expect(mean).toBeGreaterThan(shortest);
+    expect(mean).toBeLessThan(longest);
+    expect(Math.max(...steps)).toBeLessThan(1.5 * longest);
   });
 });
 
