@@ -27,7 +27,8 @@ export class FrameGraphRayTracingTask extends FrameGraphTask {
   }
 
   private get draw(): GraphDraw {
-    const { rendererTask, _frameGraph: graph } = this;
+    const { rendererTask } = this;
+    const graph = this._frameGraph;
     const { textureManager, engine } = graph;
     const [target] = [rendererTask.targetTexture].flat();
     const size = textureManager.isBackbuffer(target)
