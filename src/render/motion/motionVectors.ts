@@ -7,6 +7,7 @@ import { link } from "../../shader/module.js";
 import type { Kernel, QuadArray } from "../backend/backend.js";
 import { GridImages, type Grid } from "../gbuffer/grid.js";
 import type { View } from "../gbuffer/view.js";
+import noSrgbView from "../scene/noSrgbView.wgsl";
 import type { TracedScene } from "../scene/tracedScene.js";
 import motion from "./motion.wgsl";
 import { Movers, type MoverSettings } from "./movers.js";
@@ -105,7 +106,10 @@ export class MotionVectors {
     const { backend, heapPages } = this.traced;
     const pageCount = heapPages.count;
     if (pageCount === this.compiling?.pageCount) return this.compiling;
-    const kernel = backend.createKernel("motion vectors", link(motion, traversalExterns(heapPages, STACK_SIZE)));
+    const kernel = backend.createKernel(
+      "motion vectors",
+      link(motion, traversalExterns(heapPages, STACK_SIZE), noSrgbView),
+    );
     const done = kernel.prepareAsync();
     const compiling: Compilation = (this.compiling = { pageCount, kernel, done, isReady: false });
     done.then(

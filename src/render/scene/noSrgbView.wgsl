@@ -1,4 +1,5 @@
-// For WebGL2, which has no views, and for materials, which have no texture to spare. They decode sRGB after filtering.
+// For WebGL2, which has no views, for materials, which have no texture to spare, and for kernels that read no colour.
+// They decode sRGB after filtering.
 
 const RT_HAS_SRGB_VIEW: bool = false;
 
