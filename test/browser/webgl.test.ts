@@ -114,6 +114,11 @@ it("refines a small view to the whole picture, band by band", async () => {
   expect(agreement(refined, exact)).toBeGreaterThan(0.999);
 });
 
+it("gives a bare scene.render() the whole picture while it adapts", async () => {
+  const { exact, drawn } = await run("webgl", "onDemand");
+  expect(agreement(drawn, exact)).toBeGreaterThan(0.999);
+});
+
 it("gives WebGPU's shadows of the sky, and of a light behind a coloured shade", async () => {
   expect(effectError(await runOnBoth("sky"), "shadowed")).toBeLessThan(0.1);
 });

@@ -168,6 +168,16 @@ const cases = {
     return { exact, coarse: await draw(scene), refined: await draw(scene, 32) };
   },
 
+  async onDemand() {
+    const { scene, sun } = createYard();
+    new RayTracedShadowGenerator(sun, { radius: 0 });
+    const exact = await draw(scene);
+    EnableRayTracing(scene).targetFrameRate = 60;
+    scene.activeCamera.position.x += 1e-6;
+    scene.render();
+    return { exact, drawn: readPicture() };
+  },
+
   async sky() {
     const { scene, sun, ground, box } = createYard();
     ground.material = lambert(scene, 0.6);
