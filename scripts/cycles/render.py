@@ -6,7 +6,7 @@ import sys
 import bpy
 from mathutils import Matrix, Vector
 
-SAMPLES = 2048
+SAMPLES = 1024
 BLOCK = 4
 # The scenes have y up, and so does a Blender camera's own space.
 UP = Vector((0, 1, 0))
@@ -24,20 +24,26 @@ def make_material(description):
     material.use_nodes = True
     tree = material.node_tree
     output = tree.nodes["Material Output"].inputs
+    tree.links.remove(output["Surface"].links[0])
+
+    def attach(socket, kind, color, **inputs):
+        node = add_node(tree, kind, Color=(*color, 1), **inputs)
+        tree.links.new(node.outputs[0], output[socket])
+        return node
+
     if "emission" in description:
-        surface = add_node(tree, "Emission", Color=(*description["emission"], 1), Strength=1)
-    elif "albedo" in description:
-        surface = add_node(tree, "BsdfDiffuse", Color=(*description["albedo"], 1))
-    else:
-        surface = add_node(tree, "BsdfGlass", Color=(1, 1, 1, 1), IOR=description["ior"], Roughness=description["roughness"])
-        surface.distribution = "MULTI_GGX" if description["roughness"] > 0 else "SHARP"
-        extinction = [-math.log(left) for left in description["color"]]
-        density = max(extinction)
-        if density > 0:
-            # The node's extinction is (1 - colour) * density.
-            volume = add_node(tree, "VolumeAbsorption", Color=(*(1 - x / density for x in extinction), 1), Density=density)
-            tree.links.new(volume.outputs[0], output["Volume"])
-    tree.links.new(surface.outputs[0], output["Surface"])
+        attach("Surface", "Emission", description["emission"], Strength=1)
+    if "albedo" in description:
+        attach("Surface", "BsdfDiffuse", description["albedo"])
+    if "ior" in description:
+        glass = attach("Surface", "BsdfGlass", (1, 1, 1), IOR=description["ior"], Roughness=description["roughness"])
+        # MULTI_GGX of Blender 3.4 is right for one face, but two parallel faces blur ten times too little at 45 degrees.
+        glass.distribution = "GGX" if description["roughness"] > 0 else "SHARP"
+    extinction = [-math.log(left) for left in description.get("color", [1])]
+    density = max(extinction)
+    if density > 0:
+        # The node's extinction is (1 - colour) * density.
+        attach("Volume", "VolumeAbsorption", [1 - x / density for x in extinction], Density=density)
     return material
 
 
@@ -45,17 +51,14 @@ def triples(values):
     return list(zip(*[iter(values)] * 3))
 
 
-def add_object(scene, surfaces):
-    positions = [point for surface in surfaces for point in triples(surface["positions"])]
+def add_surface(scene, surface):
+    positions = triples(surface["positions"])
     mesh = bpy.data.meshes.new("mesh")
     mesh.from_pydata(positions, [], triples(range(len(positions))))
-    slots = [slot for slot, surface in enumerate(surfaces) for _ in range(len(surface["positions"]) // 9)]
-    for surface in surfaces:
-        mesh.materials.append(make_material(surface["material"]))
-    mesh.polygons.foreach_set("material_index", slots)
-    mesh.polygons.foreach_set("use_smooth", [True] * len(slots))
+    mesh.materials.append(make_material(surface["material"]))
+    mesh.polygons.foreach_set("use_smooth", [True] * len(mesh.polygons))
     mesh.use_auto_smooth = True
-    mesh.normals_split_custom_set([normal for surface in surfaces for normal in triples(surface["normals"])])
+    mesh.normals_split_custom_set(triples(surface["normals"]))
     scene.collection.objects.link(bpy.data.objects.new("object", mesh))
 
 
@@ -117,8 +120,8 @@ def main(source, target):
         description = json.load(file)
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene = bpy.context.scene
-    for surfaces in description["objects"]:
-        add_object(scene, surfaces)
+    for surface in description["surfaces"]:
+        add_surface(scene, surface)
     add_sky(scene, description["sky"])
     add_camera(scene, description["camera"])
     set_unbiased(scene, description["size"], description["bounces"])

@@ -53,7 +53,7 @@ function addSky(scene) {
 
 /** Adds a scene of `GLASS_SCENES`. */
 export function addGlassScene(scene, name) {
-  for (const { material, positions, normals } of GLASS_SCENES[name]().objects.flat()) {
+  for (const { material, positions, normals } of GLASS_SCENES[name]().surfaces) {
     const mesh = new Mesh("surface", scene);
     const indices = Array.from({ length: positions.length / 3 }, (_, i) => i);
     Object.assign(new VertexData(), { positions, normals, indices }).applyToMesh(mesh);
