@@ -80,7 +80,8 @@ describe("PathTracer", () => {
     new Bone("bone", ground.skeleton).setRotation(new Vector3(-0.4, 0.5, 0.2));
     ground.setVerticesData("matricesIndices", Array(16).fill(0));
     ground.setVerticesData("matricesWeights", Array(4).fill([1, 0, 0, 0]).flat());
-    createAreaLight(scene, new Vector3(1, 2, -2));
+    // At this slant Babylon overstates a rectangle by a share that grows with its solid angle: 3% for one of 0.5 a side.
+    Object.assign(createAreaLight(scene, new Vector3(1, 2, -2)), { width: 0.1, height: 0.1, intensity: 3750 });
     await scene.whenReadyAsync();
     const drawn = meanColor(await drawLinear(scene));
     expect(drawn[0]).toBeGreaterThan(0.05);

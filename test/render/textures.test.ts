@@ -7,7 +7,7 @@ import { PathTracer } from "../../src/pure.js";
 import { GpuImage } from "../../src/render/backend/webgpu/gpuImage.js";
 import { LAYER_PAGES, PAGE_SIDE } from "../../src/render/scene/atlasLayout.js";
 import { TextureTiles } from "../../src/render/scene/textureTiles.js";
-import { drawLinear, lambert, relativeError, shrink, traceTo } from "../effects/lightingRig.js";
+import { drawLinear, lambert, meanColor, relativeError, shrink, traceTo } from "../effects/lightingRig.js";
 import { addGround, useStage } from "../effects/lightingStage.js";
 import { createShadingRig } from "./shadingRig.js";
 
@@ -179,6 +179,25 @@ describe("a texture in rays", () => {
     bright.gammaSpace = false;
     expect(await sample(bright, [[0.5, 0.5]])).toEqual([[500, 3, expect.closeTo(0.001, 5)]]);
     expect(await worstError(srgb, anywhere, ([u, v]) => filter(srgb, u, v, fromSrgb))).toBeLessThan(0.01);
+  });
+
+  it("has its full size only while a path tracer is on", async () => {
+    const scene = stage();
+    // Stripes of one texel. The ground spans a fifth of a white one.
+    const byteAt = (i) => 255 * ((i >> 2) % 2);
+    const emissiveTexture = picture(scene, 2048, 1024, { byteAt, uScale: 1e-4, uOffset: 1001.5 / 2048 - 0.5e-4 });
+    addGround(scene, lambert(scene, 0, { emissiveTexture, emissiveColor: Color3.White() }));
+    const dispose = vi.spyOn(GpuImage.prototype, "dispose");
+    const tracer = new PathTracer(scene, { maxBounces: 1 });
+    for (let round = 1; round <= 2; round++) {
+      tracer.isEnabled = true;
+      expect(meanColor(await traceTo(tracer, 1), [0, 0.5, 1, 1])[0]).toBeGreaterThan(0.95);
+      tracer.isEnabled = false;
+      await drawLinear(scene);
+      const freed = dispose.mock.contexts.filter(({ desc }) => desc.hasSrgbView && desc.height * desc.width >= 2 ** 22);
+      expect(freed).toHaveLength(round);
+    }
+    dispose.mockRestore();
   });
 
   it("lies where Babylon draws it, under any transform", async () => {

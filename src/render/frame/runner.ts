@@ -310,6 +310,7 @@ export class EffectRunner {
       layer += technique.layerCount;
     }
     this.activate([...this.techniques.values()]);
+    if (groups.size === 0 && !this.loading) this.loaded?.releaseTextures();
     const missing = [...groups].filter(([loader]) => !this.techniques.has(loader) && !this.failures.has(loader));
     if (missing.length === 0 || this.failures.has(null)) return;
     this.loading ??= this.loadAsync(missing).finally(() => {

@@ -65,6 +65,7 @@ export class Atlas {
 
   dispose(): void {
     this.image?.dispose();
+    this.image = null;
   }
 
   /** Keeps the pages that are painted, unless the format changes. */

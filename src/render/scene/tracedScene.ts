@@ -135,6 +135,13 @@ export class TracedScene {
     };
   }
 
+  /** Frees the textures' copies, which may be large. Nothing can be traced until the next update. */
+  releaseTextures(): void {
+    // None has been used since the last update, so this drops them all.
+    this.tables.materials.tiles.settle();
+    this.atlas.dispose();
+  }
+
   dispose(): void {
     this.isDisposed = true;
     for (const part of [this.store, this.atlas, this.skyMap, this.uploaded?.memory]) part?.dispose();
