@@ -11,10 +11,16 @@ const TIMINGS = 2;
 /** The frames that are recorded before waiting for the GPU. */
 export const FRAMES_PER_WAIT = 16;
 
-/** The size of the pictures, the samples at which errors are measured, those of a reference, and the least ms to time. */
+/** The size of the pictures, the least ms to time, and the seconds and least samples that a converged picture gets. */
 export function planOf({ small }) {
-  if (small) return { size: [64, 36], counts: [2, 4, 8], reference: 32, minMs: 0 };
-  return { size: [960, 540], counts: [2, 4, 8, 16, 32, 64], reference: 768, minMs: 150 };
+  if (small) return { size: [64, 36], minMs: 0, seconds: 0, minSamples: 32 };
+  return { size: [960, 540], minMs: 100, seconds: 2.5, minSamples: 128 };
+}
+
+/** The samples at which errors are measured, and last those of the converged picture, which has at least eight times as many. */
+export function countsOf({ seconds, minSamples }, rate) {
+  const converged = Math.max(minSamples, Math.round(seconds * rate));
+  return [...Array.from({ length: Math.log2(converged / 8) }, (_, i) => 2 << i), converged];
 }
 
 /** The plugin's, with its denoiser off. `read` gives its unbiased picture, and `readShown` the one on screen. */
@@ -40,12 +46,12 @@ export async function ourTracer(scene, maxBounces = BOUNCES) {
 }
 
 /** The samples that each pixel gets in a second, by the clock, once all is compiled. */
-export async function sampleRate(tracer, { counts, minMs }) {
+export async function sampleRate(tracer, { minMs }) {
   tracer.restart();
-  let reached = await tracer.advanceTo(counts[0]);
+  let reached = await tracer.advanceTo(1);
   await raiseClocks(tracer.gpu);
   const rates = [];
-  for (let step = counts[0]; rates.length < TIMINGS;) {
+  for (let step = 2; rates.length < TIMINGS;) {
     const before = reached;
     const ms = await elapsed(async () => (reached = await tracer.advanceTo(before + step)));
     if (ms >= minMs) rates.push((1000 * (reached - before)) / ms);

@@ -7,7 +7,7 @@ import { ourTracer, picturesAt, planOf } from "../stills/convergence.js";
 import { judgeBy, meanOf, MEASURES } from "../stills/errors.js";
 import { NOON, STILLS, stillScene } from "../stills/scenes.js";
 
-const SAMPLES = { denoised: 32, raw: 512, reference: 4096 };
+const SAMPLES = { denoised: 32, raw: 512, reference: 2048 };
 const FEW_SAMPLES = { denoised: 2, raw: 8, reference: 32 };
 const FLOOR_SAMPLES = 64;
 

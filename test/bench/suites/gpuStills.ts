@@ -1,7 +1,7 @@
 import { drawLinear, saveSheet } from "../../effects/lightingRig.js";
 import { withEngine } from "../harness/engine.js";
 import { format } from "../harness/report.js";
-import { BOUNCES, ourTracer, picturesAt, planOf, sampleRate } from "../stills/convergence.js";
+import { BOUNCES, countsOf, ourTracer, picturesAt, planOf, sampleRate } from "../stills/convergence.js";
 import { errorAt, judgeBy, meanOf, MEASURES, samplesToReach } from "../stills/errors.js";
 import { STILLS, stillScene } from "../stills/scenes.js";
 
@@ -25,7 +25,7 @@ async function measureOurs(scene, plan) {
   const tracer = await ourTracer(scene);
   const rate = await sampleRate(tracer, plan);
   const readBoth = async () => ({ unbiased: await tracer.read(), "on screen": await tracer.readShown() });
-  const pairs = await picturesAt(tracer, [...plan.counts, plan.reference], readBoth);
+  const pairs = await picturesAt(tracer, countsOf(plan, rate), readBoth);
   return Object.fromEntries(
     Object.keys(VIEWS).map((view) => [
       view,
@@ -51,7 +51,7 @@ async function measurePeer(tracers, plan) {
   const runs = { note: trials.map((trial) => `${trial.tracer.kernel} ${format(trial.rate)}`).join(", ") };
   for (const [view, settings] of Object.entries(VIEWS)) {
     Object.assign(tracer.effect, settings, { frameBudget: budget });
-    runs[view] = toRun(await picturesAt(tracer, [...plan.counts, plan.reference]), rate);
+    runs[view] = toRun(await picturesAt(tracer, countsOf(plan, rate)), rate);
   }
   return runs;
 }
@@ -80,16 +80,17 @@ async function compare(report, name, scene, loadPeer, plan, out) {
   const row = (title, result) => report.row(`${name}: ${title}`, () => result);
   const [value, peer] = sides.map(({ unbiased }) => unbiased.rate);
   await row("samples of each pixel", { value, peer, unit: "/s", note: sides[1]?.note });
-  const samples = plan.counts.at(-1);
   for (const view of Object.keys(VIEWS)) {
     const runs = sides.map((side) => side[view]);
+    const samples = Math.floor(Math.min(...runs.map(({ curve }) => curve.at(-1).samples)));
     for (const measure of Object.keys(MEASURES)) {
       await row(`${view}, time to the same ${measure} error`, race(runs, measure));
       await row(`${view}, ${measure} error at ${samples} samples`, atEqualSamples(runs, measure, samples));
     }
   }
   const means = sides.map(({ unbiased }) => meanOf(unbiased.converged));
-  if (loadPeer) await row("mean radiance", { value: means[0] / means[1], unit: "x the peer's" });
+  const note = `of ${sides.map(({ unbiased }) => format(unbiased.converged.sampleCount)).join(" and ")} samples`;
+  if (loadPeer) await row("mean radiance", { value: means[0] / means[1], unit: "x the peer's", note });
   const images = [raster, ...sides.map((side) => side["on screen"].converged)];
   saveSheet(`${out}/still-${name}.png`, images, { exposure: 0.6 / means[0], columns: 1 });
 }
@@ -99,7 +100,7 @@ export function gpuStills(report, options) {
   const plan = planOf(options);
   return withEngine(async (engine) => {
     report.table(
-      `GPU: stills at ${plan.size.join("x")} with ${BOUNCES} bounces, by the clock, each against its own ${plan.reference} samples`,
+      `GPU: stills at ${plan.size.join("x")} with ${BOUNCES} bounces, by the clock, each against its own converged picture`,
     );
     const loadPeer = options.withPeer && (await (await import("../peers/threeStills.js")).preparePeerStills(plan.size));
     for (const name of options.select(...Object.keys(STILLS))) {
