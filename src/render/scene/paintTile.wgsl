@@ -45,7 +45,7 @@ fn paint(uv: vec2f, encoding: u32) -> vec4f {
   let index = page - rtLevelStart(part.size, level);
   // A level starts with its last texel and ends with its first, for the seam of a texture that repeats.
   let texel = (vec2u(index % across, index / across) * RT_PAGE_STEP + at % RT_PAGE_SIDE + size - 1u) % size;
-  let value = readSource(texel, size, min(level + part.halvings, part.lastSourceLevel));
+  let value = readSource(texel, size, min(level + part.halvings, min(part.lastSourceLevel, textureNumLevels(source) - 1u)));
   if (encoding == RT_ENCODING_SRGB) {
     let curve = 1.055 * pow(max(value.rgb, vec3f(1e-10)), vec3f(1.0 / 2.4)) - 0.055;
     return vec4f(select(curve, 12.92 * value.rgb, value.rgb <= vec3f(0.0031308)), value.a);
