@@ -19,7 +19,8 @@ Suites: ${suites.join(", ")}. "gpu" and "cpu" stand for all that start so.
   --cpu-time      times work on one thread by processor time, which a busy machine disturbs less than the clock
   --no-peer       leaves out three-mesh-bvh and three-gpu-pathtracer, and the checks against them
   --peer-max N    skips three-mesh-bvh on scenes of more triangles than this; default 2e6
-  --peer-leaf N   three-mesh-bvh's targetLeafSize, in place of its default`;
+  --peer-leaf N   three-mesh-bvh's targetLeafSize, in place of its default
+  --megakernel    gpu-stills runs three-gpu-pathtracer's megakernel, and not its wavefront kernel, which is faster on an H200`;
 }
 
 function exitWith(message, status) {
@@ -41,6 +42,7 @@ export function readOptions(suiteNames) {
       "no-peer": boolean,
       "peer-max": string,
       "peer-leaf": string,
+      megakernel: boolean,
       help: boolean,
     },
   });
@@ -60,6 +62,7 @@ export function readOptions(suiteNames) {
     withPeer: !values["no-peer"],
     peerTriangles: Number(values["peer-max"] ?? 2e6),
     peerOptions: values["peer-leaf"] ? { targetLeafSize: Number(values["peer-leaf"]) } : {},
+    peerKernel: values.megakernel ? "megakernel" : "wavefront",
     gpuImage: small ? [64, 36] : [1920, 1080],
     cpuImage: small ? [64, 36] : [640, 360],
     /** Of work timed on the GPU; the median counts. */

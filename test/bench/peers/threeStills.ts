@@ -6,7 +6,7 @@ import { readModel } from "../../support/models.js";
 import { BOUNCES, FRAMES_PER_WAIT } from "../stills/convergence.js";
 import { readEquirect } from "../stills/equirect.js";
 import { FLOOR_ALBEDO, STILLS } from "../stills/scenes.js";
-import { createRenderer, createTracer, KERNELS, toThreeCamera } from "./threeRenderer.js";
+import { createRenderer, createTracer, toThreeCamera } from "./threeRenderer.js";
 
 /** The bits above hold flags. */
 const COUNT_MASK = 0x3fffffff;
@@ -66,16 +66,13 @@ function adapt(renderer, effect) {
   return { gpu, effect, restart, advanceTo, read };
 }
 
-/** Gives a function that loads a scene, and gives a tracer of it for each kernel. */
-export async function preparePeerStills([width, height]) {
+/** Gives a function that loads a scene, and gives a tracer of it. */
+export async function preparePeerStills([width, height], kernel) {
   const renderer = await createRenderer([width, height]);
-  const effects = KERNELS.map((kernel) => createTracer(renderer, kernel, BOUNCES));
-  for (const effect of effects) effect.transmissiveBackground = TRANSMISSIVE_BACKGROUND_ENVIRONMENT;
+  const effect = createTracer(renderer, kernel, BOUNCES);
+  effect.transmissiveBackground = TRANSMISSIVE_BACKGROUND_ENVIRONMENT;
   return async (name, source) => {
-    const scene = await loadScene(name, source);
-    return effects.map((effect, i) => {
-      effect.setScene(scene, toThreeCamera(source.activeCamera, width / height));
-      return { ...adapt(renderer, effect), kernel: KERNELS[i] };
-    });
+    effect.setScene(await loadScene(name, source), toThreeCamera(source.activeCamera, width / height));
+    return adapt(renderer, effect);
   };
 }

@@ -14,7 +14,7 @@ export const FRAMES_PER_WAIT = 16;
 /** The size of the pictures, the least ms to time, and the seconds and least samples that a converged picture gets. */
 export function planOf({ small }) {
   if (small) return { size: [64, 36], minMs: 0, seconds: 0, minSamples: 32 };
-  return { size: [960, 540], minMs: 100, seconds: 2.5, minSamples: 128 };
+  return { size: [960, 540], minMs: 100, seconds: 1.5, minSamples: 128 };
 }
 
 /** The samples at which errors are measured, and last those of the converged picture, which has at least eight times as many. */

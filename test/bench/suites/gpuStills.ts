@@ -7,7 +7,7 @@ import { STILLS, stillScene } from "../stills/scenes.js";
 
 const MIN_RATIO = 4;
 /** Steps of the peer's paths in a frame, for each pixel. Half a step is about its default. */
-const PEER_BUDGETS = { wavefront: [0.5, 8], megakernel: [1] };
+const PEER_BUDGETS = [0.5, 8];
 /** The peer's settings in each comparison. On screen both sides tame fireflies, and these are its defaults. */
 const VIEWS = {
   unbiased: { clampIndirect: 0, filterGlossyFactor: 0 },
@@ -37,18 +37,18 @@ async function measureOurs(scene, plan) {
   );
 }
 
-/** With the kernel and the budget that give the most samples a second. */
-async function measurePeer(tracers, plan) {
+/** With the budget that gives the most samples a second. */
+async function measurePeer(tracer, plan) {
+  Object.assign(tracer.effect, VIEWS.unbiased);
   const trials = [];
-  for (const tracer of tracers) {
-    Object.assign(tracer.effect, VIEWS.unbiased);
-    for (const steps of PEER_BUDGETS[tracer.kernel]) {
-      const budget = (tracer.effect.frameBudget = steps * plan.size[0] * plan.size[1]);
-      trials.push({ tracer, budget, rate: await sampleRate(tracer, plan) });
-    }
+  for (const steps of PEER_BUDGETS) {
+    const budget = (tracer.effect.frameBudget = steps * plan.size[0] * plan.size[1]);
+    trials.push({ budget, rate: await sampleRate(tracer, plan) });
   }
-  const [{ tracer, budget, rate }] = trials.sort((a, b) => b.rate - a.rate);
-  const runs = { note: trials.map((trial) => `${trial.tracer.kernel} ${format(trial.rate)}`).join(", ") };
+  const [{ budget, rate }] = trials.sort((a, b) => b.rate - a.rate);
+  const runs = {
+    note: trials.map((trial) => `${format(trial.rate)} at a budget of ${format(trial.budget)}`).join(", "),
+  };
   for (const [view, settings] of Object.entries(VIEWS)) {
     Object.assign(tracer.effect, settings, { frameBudget: budget });
     runs[view] = toRun(await picturesAt(tracer, countsOf(plan, rate)), rate);
@@ -102,7 +102,9 @@ export function gpuStills(report, options) {
     report.table(
       `GPU: stills at ${plan.size.join("x")} with ${BOUNCES} bounces, by the clock, each against its own converged picture`,
     );
-    const loadPeer = options.withPeer && (await (await import("../peers/threeStills.js")).preparePeerStills(plan.size));
+    const loadPeer =
+      options.withPeer &&
+      (await (await import("../peers/threeStills.js")).preparePeerStills(plan.size, options.peerKernel));
     for (const name of options.select(...Object.keys(STILLS))) {
       await report.guard(name, async () => {
         const scene = await stillScene(engine, name, plan.size);
