@@ -327,7 +327,7 @@ describe("PathTracer under a target frame rate", () => {
     const expected = await traceTo(tracer, 16);
     tracer.reset();
     rayTracing.targetFrameRate = 60;
-    const frame = simulateClock(shared.engine);
+    const frame = simulateClock(shared.engine, /paths$/);
     const draw = () => drawFrame(scene);
     const [paths, counts] = [[], []];
     while (tracer.sampleCount < 16) {
@@ -351,7 +351,7 @@ describe("PathTracer under a target frame rate", () => {
     const { scene } = tracer;
     tracer.rayTracing.targetFrameRate = 60;
     await scene.whenReadyAsync();
-    const frame = simulateClock(shared.engine);
+    const frame = simulateClock(shared.engine, /paths$/);
     const step = () =>
       frame(
         () => drawFrame(scene),
@@ -372,13 +372,13 @@ describe("PathTracer under a target frame rate", () => {
     tracer.isEnabled = false;
     drawFrame(tracer.scene);
     const { limits } = shared.engine._device;
-    const small = { maxBufferSize: limits.maxBufferSize, maxStorageBufferBindingSize: 16 * 45 * 12 };
+    const small = { maxBufferSize: limits.maxBufferSize, maxStorageBufferBindingSize: 64 * 45 * 12 };
     tracer.isEnabled = true;
     await tracer.scene.whenReadyAsync();
     Object.defineProperty(shared.engine._device, "limits", { value: small, configurable: true });
     drawFrame(tracer.scene);
     delete shared.engine._device.limits;
-    expect(tracer.progress.accumulator.pages.length).toBe(3);
+    expect(tracer.progress.accumulator.film.pages.length).toBe(3);
     expect(relativeError(await traceTo(tracer, 3), expected)).toBeLessThan(1e-5);
   });
 });

@@ -1,90 +1,83 @@
 import type { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { submitPending } from "../../babylon/gpuTextures.js";
-import { gpuDeviceOf } from "../../babylon/internals.js";
-import { bindingLimit, MAP_READ, QUAD_BYTES, STORAGE_USAGE, Usage } from "../../device/gpu/webgpu.js";
-import { planGrid } from "../../render/gbuffer/grid.js";
 import type { Backend, Kernel } from "../../render/backend/backend.js";
-import { createStorageTexture } from "../../render/backend/storageTexture.js";
+import { StillDenoiser } from "../../render/denoise/still/stillDenoiser.js";
+import { planGrid } from "../../render/gbuffer/grid.js";
+import { Display } from "./film/display.js";
+import { Film, type Turn } from "./film/film.js";
+import { createFilmKernels, type FilmKernels } from "./film/kernels.js";
+import { MAX_HISTORY_SAMPLES } from "./film/preview.js";
 import type { RadianceImage } from "./pathTracer.js";
 
+export type { Turn };
+
+const LAYERS = ["radiance", "denoised", "albedo", "normal"] as const;
+
 /** What can be read of a picture. */
-export type Layer = "radiance" | "denoised" | "albedo" | "normal";
+export type Layer = (typeof LAYERS)[number];
 
 /** The pixels that a tile needs beyond each side, to be denoised as the whole picture would be. */
-export const DENOISER_MARGIN = 64;
-
-/** One frame's share of the work: a run of the pixels, in the shader's order for this stride. */
-export interface Turn {
-  stride: number;
-  firstItem: number;
-  itemCount: number;
-  firstSample: number;
-  sampleCount: number;
-}
+export const DENOISER_MARGIN = StillDenoiser.reach;
 
 /** A thread's samples run one after another, so more would make a dispatch long however small the picture. */
 export const MAX_SAMPLES_PER_TURN = 32;
-const GROUP_SIZE = 64;
-const MAX_GROUPS_IN_A_ROW = 1024;
-/** As in the shader. */
-const STRIP_ROWS = 8;
-/** Of `Caught` in catchShadows.wgsl. */
-const CAUGHT_BYTES = 20;
-
-/** As many rows as can be bound. The buffers are named as in the shaders; only shadow catchers need the last two. */
-interface Page {
-  readonly rows: [number, number];
-  readonly buffers: { sums: GPUBuffer; caught?: GPUBuffer; composed?: GPUBuffer };
-}
+/** The pictures of a movement take their samples from so many runs of each pixel's sequence, of this length. */
+const RUNS = 256;
+const RUN_LENGTH = 2 ** 20;
+/** The steps of the R2 sequence, whose points are spread evenly over a square at any count. */
+const JITTER_STEPS = [0.7548776662, 0.569840291];
 
 /**
- * The sums of a picture's samples. A round gives each pixel a sample, in as many turns as it needs, and turns may be of
+ * A picture that gathers samples. A round gives each pixel a sample, in as many turns as it needs, and turns may be of
  * any size. The first round starts with a coarse grid, so that its first turn shows the whole picture.
  */
 export class Accumulator {
-  readonly picture: RawTexture;
-  readonly pages: Page[] = [];
+  readonly film: Film;
   sampleCount: number = 0;
-  private readonly gpu: GPUDevice;
+  private readonly kernels: FilmKernels;
+  private readonly screen: Display;
   /** Of this round. */
   private stride: number = 1;
   private itemCount: number = 0;
   private nextItem: number = 0;
+  private isDone: boolean = false;
+  /** The pictures before this one in a movement. Each has other noise, so that their blend has less. */
+  private pictureIndex: number = 0;
 
   constructor(
-    private readonly scene: Scene,
-    private readonly backend: Backend,
+    scene: Scene,
+    backend: Backend,
     readonly width: number,
     readonly height: number,
     readonly hasCatchers: boolean = false,
   ) {
-    const gpu = (this.gpu = gpuDeviceOf(scene)!);
-    const pageRows = Math.floor(bindingLimit(gpu) / (hasCatchers ? CAUGHT_BYTES : QUAD_BYTES) / width);
-    for (let first = 0; first < height; first += pageRows) {
-      const end = Math.min(first + pageRows, height);
-      const create = (bytes: number): GPUBuffer =>
-        gpu.createBuffer({ label: "ray tracing paths", size: (end - first) * width * bytes, usage: STORAGE_USAGE });
-      const catchers = hasCatchers ? { caught: create(CAUGHT_BYTES), composed: create(QUAD_BYTES) } : {};
-      this.pages.push({ rows: [first, end], buffers: { sums: create(QUAD_BYTES), ...catchers } });
-    }
-    this.picture = createStorageTexture(scene, "paths", width, height);
+    this.film = new Film(scene, width, height, hasCatchers);
+    this.kernels = createFilmKernels(backend);
+    this.screen = new Display(scene, backend, this.kernels, this.film);
   }
 
   /** Compiles the kernels of its own that a picture will need. */
-  static async prepareAsync(_backend: Backend): Promise<void> {}
+  static async prepareAsync(backend: Backend): Promise<void> {
+    const kernels = Object.values(createFilmKernels(backend));
+    await Promise.all([...kernels.map((kernel) => kernel.prepareAsync()), StillDenoiser.prepareAsync(backend)]);
+  }
 
-  restart(_keepsHistory: boolean): void {
+  /** @param keepsHistory Whether the new picture continues the old one, which then shows through its first samples. */
+  restart(keepsHistory: boolean): void {
+    const isMoving = keepsHistory && this.screen.isDenoised && !this.isDone && this.sampleCount < MAX_HISTORY_SAMPLES;
+    this.pictureIndex = isMoving ? (this.pictureIndex + 1) % RUNS : 0;
     this.sampleCount = this.nextItem = 0;
+    this.screen.restart(keepsHistory);
   }
 
   /** A turn of at most `paths`, which is at least 1. Null once there are enough samples. */
   takeTurn(paths: number, maxSamples: number): Turn | null {
-    const { nextItem: firstItem, sampleCount: firstSample } = this;
-    if (firstSample >= maxSamples && firstItem === 0) return null;
+    const { nextItem: firstItem, sampleCount: samplesBefore, pictureIndex } = this;
+    this.isDone = samplesBefore >= maxSamples && firstItem === 0;
+    if (this.isDone) return null;
     const pixels = this.width * this.height;
     let itemCount: number;
-    if (firstSample === 0 && firstItem === 0) {
+    if (samplesBefore === 0 && firstItem === 0) {
       const { stride, width, height } = planGrid(this, paths);
       itemCount = width * height;
       [this.stride, this.itemCount] = [stride, itemCount * stride ** 2];
@@ -95,62 +88,38 @@ export class Accumulator {
       itemCount = Math.ceil(left / Math.max(1, Math.ceil(left / paths)));
     }
     const affordable = itemCount === this.itemCount ? Math.floor(paths / pixels) : 1;
-    const sampleCount = Math.max(1, Math.min(affordable, MAX_SAMPLES_PER_TURN, maxSamples - firstSample));
+    const sampleCount = Math.max(1, Math.min(affordable, MAX_SAMPLES_PER_TURN, maxSamples - samplesBefore));
     this.nextItem = (firstItem + itemCount) % this.itemCount;
     if (this.nextItem === 0) this.sampleCount += sampleCount;
-    return { stride: this.stride, firstItem, itemCount, firstSample, sampleCount };
+    this.isDone = this.sampleCount >= maxSamples && this.nextItem === 0;
+    const { stride } = this;
+    const jitter = JITTER_STEPS.map((step) => Math.floor(((pictureIndex * step) % 1) * stride));
+    const firstSample = pictureIndex * RUN_LENGTH + samplesBefore;
+    return { stride, jitter, firstItem, itemCount, firstSample, sampleCount, samplesBefore };
   }
 
   /** Traces a turn. `camera` has the fields of `PathCamera`. */
   add(next: Turn, kernels: readonly Kernel[], camera: object): void {
-    const picture = this.backend.imageOf(this.picture);
-    const groups = Math.ceil(next.itemCount / GROUP_SIZE);
-    const groupRows = Math.ceil(groups / MAX_GROUPS_IN_A_ROW);
-    for (const { rows, buffers } of this.pages) {
-      const bound = Object.entries(buffers).map(([name, buffer]) => [name, { buffer }] as const);
-      const turn = { ...next, size: [this.width, this.height], rows };
-      const resources = { turn, camera, picture, ...Object.fromEntries(bound) };
-      for (const kernel of kernels) kernel.dispatch(resources, [Math.ceil(groups / groupRows), groupRows]);
-    }
+    this.film.add(next, kernels, camera);
   }
 
-  /** The picture to show, in linear light that is multiplied by its coverage. */
-  display(_isDenoised: boolean): RawTexture {
-    return this.picture;
+  /** The picture to show, in linear light that is multiplied by its coverage. Call it in each frame. */
+  display(isDenoised: boolean): RawTexture {
+    if (isDenoised) this.screen.showDenoised(this.sampleCount, this.isDone);
+    else this.screen.showRaw();
+    return this.screen.picture;
   }
 
-  /** Only after the first round. */
-  async readAsync(_layer: Layer): Promise<RadianceImage> {
-    const { gpu, width, height, sampleCount, nextItem } = this;
-    submitPending(this.scene);
-    const encoder = gpu.createCommandEncoder();
-    const copies = this.pages.map(({ rows, buffers }) => {
-      const buffer = buffers.composed ?? buffers.sums;
-      const copy = gpu.createBuffer({ size: buffer.size, usage: Usage.MapRead | Usage.CopyDestination });
-      encoder.copyBufferToBuffer(buffer, 0, copy, 0, buffer.size);
-      return { rows, copy };
-    });
-    gpu.queue.submit([encoder.finish()]);
-    const data = new Float32Array(4 * width * height);
-    for (const { rows, copy } of copies) {
-      await copy.mapAsync(MAP_READ);
-      const sums = new Float32Array(copy.getMappedRange());
-      for (let y = rows[0], from = 0; y < rows[1]; y++) {
-        const top = y - (y % STRIP_ROWS);
-        const stripRows = Math.min(STRIP_ROWS, height - top);
-        for (let x = 0; x < width; x++, from += 4) {
-          const count = sampleCount + +(top * width + x * stripRows + y - top < nextItem);
-          for (let k = 0; k < 4; k++) data[4 * ((height - 1 - y) * width + x) + k] = sums[from + k] / count;
-        }
-      }
-      copy.destroy();
-    }
-    return { width, height, data, sampleCount };
+  /** Only after the first round. The guides' alpha is the meshes' coverage. */
+  async readAsync(layer: Layer): Promise<RadianceImage> {
+    const { width, height, sampleCount } = this;
+    if (layer === "denoised") this.screen.showFinal(sampleCount);
+    const resources = { reading: { layer: LAYERS.indexOf(layer) }, denoised: this.screen.view };
+    return { width, height, sampleCount, data: await this.film.downloadAsync(this.kernels.readLayer, resources) };
   }
 
   dispose(): void {
-    submitPending(this.scene);
-    for (const { buffers } of this.pages) for (const buffer of Object.values(buffers)) buffer.destroy();
-    this.picture.dispose();
+    this.film.dispose();
+    this.screen.dispose();
   }
 }

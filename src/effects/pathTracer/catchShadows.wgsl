@@ -1,24 +1,11 @@
-// Adds shadow catchers to what tracePaths.wgsl has traced, with the same camera rays. A catcher covers its pixel by the
-// share of its light that is lost. That is a ratio of two sums, so that it is exact wherever all or none of it is.
+// Adds shadow catchers to what tracePaths.wgsl has traced, with the same camera rays.
 
+import "../../render/shading/path.wgsl";
 import "./camera.wgsl";
-import "./picture.wgsl";
+import "./film/caught.wgsl";
+import "./turn.wgsl";
 
-struct Caught {
-  // The luminance that is blocked, times the catcher's opacity, and that which would arrive.
-  lost: f32,
-  unshadowed: f32,
-  // The samples that met a catcher with nothing behind it, and with a mesh.
-  overBackdrop: f32,
-  overMesh: f32,
-  // The shadow's, in gamma space.
-  color: u32,
-}
-
-var<storage, read> sums: array<vec4f>;
 var<storage, read_write> caught: array<Caught>;
-// As `sums`, with the catchers.
-var<storage, read_write> composed: array<vec4f>;
 
 fn opacityAt(found: RtFound) -> f32 {
   var group = rtGroup(rtGroupOf(found));
@@ -56,7 +43,7 @@ fn catchPixel(pixel: vec2u, before: Caught) -> Caught {
   let seed = rtSeed(camera.corner + pixel, 0u);
   rtHasWholeSun = true;
   var sum = before;
-  for (var sample = u32(turn.firstSample); sample < u32(turn.firstSample + turn.sampleCount); sample++) {
+  for (var sample = turn.firstSample; sample < turn.firstSample + turn.sampleCount; sample++) {
     let ray = cameraRay(pixel, rtSobol2(sample, seed), rtSobol2(sample, seed + 4u));
     var catcher: RtFound;
     var behind: RtFound;
@@ -78,6 +65,7 @@ fn catchPixel(pixel: vec2u, before: Caught) -> Caught {
     sum.overBackdrop += f32(behind.record == 0u);
     sum.overMesh += f32(behind.record != 0u);
     sum.color = pack4x8unorm(vec4f(rtMaterial(hit.material).base, 0.0));
+    sum.distance = distance(ray.origin, hit.position);
   }
   return sum;
 }
@@ -89,16 +77,8 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     return;
   }
   var before: Caught;
-  if (turn.firstSample > 0.0) {
+  if (turn.samplesBefore > 0u) {
     before = caught[item.index];
   }
-  let sum = catchPixel(item.pixel, before);
-  caught[item.index] = sum;
-  let coverage = sum.lost / max(sum.unshadowed, 1e-30);
-  let paths = sums[item.index];
-  let color = pow(max(unpack4x8unorm(sum.color).rgb, vec3f(1e-20)), vec3f(2.2));
-  let meshes = paths.rgb * (1.0 - coverage * sum.overMesh / max(paths.a, 1.0));
-  let total = vec4f(meshes + color * (coverage * (sum.overBackdrop + sum.overMesh)), paths.a + coverage * sum.overBackdrop);
-  composed[item.index] = total;
-  show(item, total);
+  caught[item.index] = catchPixel(item.pixel, before);
 }

@@ -70,14 +70,14 @@ fn tracePixel(pixel: vec2u) {
   var result: PathSample;
   var trail: Trail;
   var path: RtPath;
-  for (var sample = u32(turn.firstSample); sample < u32(turn.firstSample + turn.sampleCount);) {
+  for (var sample = turn.firstSample; sample < turn.firstSample + turn.sampleCount;) {
     if (path.depth == 0u) {
       path = rtStartPath(cameraRay(pixel, rtSobol2(sample, pixelSeed), rtSobol2(sample, pixelSeed + 4u)));
       result = PathSample();
       trail = Trail(path.ray.direction, -1, 1.0, false);
       rtCone = cone;
       rtSpectrum = RtSpectrum(true, rtSobol2(sample, pixelSeed + 12u).x, false);
-      rtSkyLimit = SKY_LIMIT * sqrt(f32(sample + 1u)) * rtMeanSkyLuminance();
+      rtSkyLimit = SKY_LIMIT * sqrt(f32(turn.samplesBefore + sample - turn.firstSample + 1u)) * rtMeanSkyLuminance();
     }
     let seed = rtHash(pixelSeed + path.depth);
     let vertex = rtTracePath(integrator, path, rtHash(seed + sample));
@@ -147,5 +147,4 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
     return;
   }
   tracePixel(item.pixel);
-  endPixel(item);
 }

@@ -1,0 +1,72 @@
+import { link } from "../../../shader/module.js";
+import type { Backend, Image, Kernel, Resources } from "../../backend/backend.js";
+import { groupsOver } from "../../gbuffer/grid.js";
+import estimateNoise from "./estimateNoise.wgsl";
+import limitChange from "./limitChange.wgsl";
+import smooth from "./smooth.wgsl";
+import { tuningsFor } from "./tuning.js";
+
+const LEVELS = 5;
+const SIGNAL_COUNT = 3;
+
+function createKernels(backend: Backend): Kernel[] {
+  const shaders = Object.entries({ estimateNoise, smooth, limitChange });
+  return shaders.map(([name, shader]) => backend.createKernel(`still denoiser ${name}`, link(shader)));
+}
+
+/**
+ * Denoises an image of means of samples, guided by its albedos and normals. It knows no camera and keeps no history.
+ * It needs a back end with workgroups.
+ */
+export class StillDenoiser {
+  /** How far away a texel can change another: the levels, and the windows of the first and last passes. */
+  static readonly reach = 2 ** LEVELS - 1 + 2 + 1;
+  private readonly kernels: Kernel[];
+  private readonly guides: Image[];
+  /** The input, which is written over, and two more. */
+  private readonly signals: Image[];
+
+  constructor(backend: Backend, width: number, height: number) {
+    const create = (name: string, layers?: number): Image[] =>
+      Array.from({ length: 3 }, () => backend.createImage(name, { width, height, layers, format: "rgba16float" }));
+    this.guides = create("denoiser guide");
+    this.signals = create("denoiser signals", SIGNAL_COUNT);
+    this.kernels = createKernels(backend);
+  }
+
+  static async prepareAsync(backend: Backend): Promise<void> {
+    await Promise.all(createKernels(backend).map((kernel) => kernel.prepareAsync()));
+  }
+
+  /**
+   * What the caller fills before each run, from the corner on, with finite half floats. `signals` has three layers:
+   * direct light, the rest, and shares such as an alpha. They, `albedos` and `normals` have their standard error in the
+   * last channel. estimateNoise.wgsl describes `halves`; 1 stands for independent samples.
+   */
+  get inputs(): Resources {
+    const [albedos, normals, halves] = this.guides.map(({ view }) => view);
+    return { albedos, normals, halves, signals: this.signals[0].view };
+  }
+
+  /** Filters a part of this size, and returns the signals. Their last channel is the error before filtering. */
+  run(size: { readonly width: number; readonly height: number }, sampleCount: number): object {
+    const [estimate, smoothLevel, limit] = this.kernels;
+    const [first, second, noisy] = this.signals.map(({ view }) => view);
+    const shared = { size: [size.width, size.height], sampleCount, tunings: tuningsFor(sampleCount) };
+    const [columns, rows] = groupsOver(size);
+    let input = first;
+    const run = (kernel: Kernel, output: object = input === first ? second : first, level: number = 0): void => {
+      const resources = { ...this.inputs, settings: { ...shared, level }, noisy, input, output };
+      kernel.dispatch(resources, [columns, SIGNAL_COUNT * rows]);
+      input = output;
+    };
+    run(estimate, noisy);
+    for (let level = 0; level < LEVELS; level++) run(smoothLevel, undefined, level);
+    run(limit);
+    return input;
+  }
+
+  dispose(): void {
+    for (const image of [...this.guides, ...this.signals]) image.dispose();
+  }
+}
