@@ -15,8 +15,6 @@ const GROWTH = 1.2;
 /** A frame denoises so many pixels for each path that it has traced, but no smaller a tile than this. */
 const PIXELS_PER_PATH = 2;
 const MIN_TILE_AREA = 160 ** 2;
-/** The preview has faded once the picture has this many times the samples that it was worth. */
-const FADE_LENGTH = 4;
 /** As in turn.wgsl. */
 const STRIP_ROWS = 8;
 
@@ -149,8 +147,7 @@ export class Display {
     const area = Math.max(MIN_TILE_AREA, PIXELS_PER_PATH * (pathCount - this.shown!.pathCount));
     if (!this.sweep) this.keepAsHistory();
     if (!this.sweep || (this.sweep.tiles.length === 0 && sampleCount >= GROWTH * this.sweep.sampleCount)) {
-      const { worth } = this.preview;
-      const previewShare = (worth / (worth + sampleCount)) * Math.max(0, 1 - sampleCount / (1 + FADE_LENGTH * worth));
+      const previewShare = this.preview.shareAt(sampleCount);
       this.sweep = { tiles: tilesOf(this.whole, area), sampleCount, pathCount, previewShare };
     }
     this.drawTiles(this.sweep, area);

@@ -8,6 +8,8 @@ import { tilesOf, type TileFilter } from "./tileFilter.js";
 /** While things move, the history is worth no more than so many samples, or frames. More would trail behind. */
 export const MAX_HISTORY_SAMPLES = 16;
 const MAX_HISTORY_FRAMES = 10;
+/** It has faded once the picture has gained this many times the samples that it is worth. */
+const FADE_LENGTH = 5;
 
 /** The fields of `PathCamera` that place a point on screen. */
 type Pose = Record<"toWorld" | "lens" | "shift", number[]>;
@@ -35,6 +37,13 @@ export class Preview {
     const { stride, firstItem, itemCount } = this.film.turn!;
     const cells = Math.ceil(this.film.width / stride) * Math.ceil(this.film.height / stride);
     return Math.floor((firstItem + itemCount) / cells) - 1;
+  }
+
+  /** Of a picture at rest with so many samples. It starts near 1, so that nothing jumps. */
+  shareAt(sampleCount: number): number {
+    const { worth } = this;
+    const gained = sampleCount - Math.min(worth, 0.75);
+    return worth && Math.max(0, 1 - gained / (FADE_LENGTH * worth)) ** 2;
   }
 
   /** @param staleCamera That of the history, if anything has changed since. */
