@@ -18,7 +18,8 @@ export const albedoAt = (x, y) => ((Math.floor(2 * x) + Math.floor(2 * y)) & 1 ?
 export async function paintWall(engine, { width = 64, height = 48, ...options } = {}) {
   const scene = new Scene(engine);
   const backend = await loadBackendAsync(scene);
-  const wall = { distance: DISTANCE, glowX: 100, fireflies: 0, poison: 0, residual: 0, isCatcher: false, ...options };
+  const wall = { distance: DISTANCE, glowX: 100, fireflies: 0, poison: 0, residual: 0 };
+  Object.assign(wall, { isCatcher: false, reflectance: 0, rightEnd: 100 }, options);
   const accumulator = new Accumulator(scene, backend, width, height, wall.isCatcher);
   onTestFinished(() => [accumulator, backend, scene].forEach((part) => part.dispose()));
   const painter = backend.createKernel("painted paths", link(paintedPaths));
@@ -27,8 +28,9 @@ export async function paintWall(engine, { width = 64, height = 48, ...options } 
 
   function lightAt(x, y) {
     if (wall.isCatcher) return [0, 0, 0, 1 - smoothstep(y)];
+    if (x > wall.rightEnd) return [0, 0, 0, 0];
     const glow = x > wall.glowX && x < wall.glowX + 0.5 && Math.abs(y) < 0.25 ? 4 : 0;
-    return [...albedoAt(x, y).map((albedo) => albedo * (smoothstep(y) + 0.5) + glow), 1];
+    return [...albedoAt(x, y).map((albedo) => (1 - wall.reflectance) * (albedo * (smoothstep(y) + 0.5) + glow)), 1];
   }
 
   /** The mean of a function of the wall in each pixel. */

@@ -15,6 +15,10 @@ struct Wall {
   poison: u32,
   residual: f32,
   isCatcher: u32,
+  // The chance that a sample sees a black surface in a pane of glass.
+  reflectance: f32,
+  // Nothing is to the right of this.
+  rightEnd: f32,
 }
 
 var<uniform> wall: Wall;
@@ -38,6 +42,14 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) group
       let old = caught[item.index];
       let lost = f32(rtRandom(&random) > smoothstep(-0.5, 0.5, at.y));
       caught[item.index] = Caught(kept * old.lost + lost, kept * old.unshadowed + 1.0, kept * old.overBackdrop + 1.0, 0.0, 0u, wall.distance);
+      continue;
+    }
+    if (at.x > wall.rightEnd) {
+      addSample(PathSample());
+      continue;
+    }
+    if (rtSobol2(sample, seed + 8u).x < wall.reflectance) {
+      addSample(PathSample(vec3f(), 1.0, vec3f(), vec3f(), vec3f(1.0, 0.0, 0.0), wall.distance, vec3f()));
       continue;
     }
     let albedo = select(vec3f(0.8, 0.6, 0.2), vec3f(0.1, 0.2, 0.5), ((i32(floor(2.0 * at.x)) + i32(floor(2.0 * at.y))) & 1) == 1);

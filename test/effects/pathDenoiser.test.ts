@@ -73,6 +73,28 @@ describe("the denoiser at rest", () => {
     expect(largestDifference(await poisoned.shown(), await clean.shown())).toBeLessThan(0.2);
   });
 
+  it.each([1, 4])("smooths glass, whose guides are noisy too, at %i samples", async (samples) => {
+    const { traceTo, truth, shown } = await paintWall(shared.engine, { width: 128, height: 96, reflectance: 0.4 });
+    traceTo(samples);
+    const expected = truth();
+    const [raw, denoised] = [await shown(false), await shown()].map((image) => relativeError(image, expected));
+    expect(denoised).toBeLessThan(raw / 3);
+  });
+
+  it.each([1, 4, 64])(
+    "leaves the backdrop clear and a mesh opaque, two pixels from its edge, at %i samples",
+    async (samples) => {
+      const { traceTo, shown } = await paintWall(shared.engine, { rightEnd: 0.05 });
+      traceTo(samples);
+      const { data, width } = await shown();
+      const columns = (first, end) => ({
+        data: data.filter((_, i) => (i >> 2) % width >= first && (i >> 2) % width < end),
+      });
+      expect(Math.max(...columns(34, width).data)).toBeLessThan(1 / 255);
+      expect(Math.min(...alphaOf(columns(0, 31)).data)).toBeGreaterThan(254 / 255);
+    },
+  );
+
   it("denoises a catcher's alpha", async () => {
     const { traceTo, truth, shown } = await paintWall(shared.engine, { isCatcher: true });
     traceTo(16);

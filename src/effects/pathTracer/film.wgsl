@@ -53,7 +53,7 @@ fn addSample(sample: PathSample) {
   let apart = brightnesses(light, direct) - brightnesses(old.total.rgb, old.direct) / max(f32(before), 1.0);
   let deviations = unpackSums(old.deviations) + (1.0 - share) * apart * apart;
   let details = unpackSums(old.details);
-  let albedoDeviation = details.x + (1.0 - share) * dot(albedo - guides.albedo, albedo - guides.albedo) / 3.0;
+  let albedoDeviation = details.x + (1.0 - share) * dot(albedo - guides.albedo, albedo - guides.albedo);
   let isNearest = sample.coverage > 0.0 && (old.total.a == 0.0 || sample.distance < details.y);
   let dither = (before * 0x9e3779b9u) >> 16u;
   film[itemIndex] = FilmPixel(

@@ -145,7 +145,10 @@ export class Display {
   private advanceSweep(sampleCount: number): void {
     const { pathCount } = this.film;
     const area = Math.max(MIN_TILE_AREA, PIXELS_PER_PATH * (pathCount - this.shown!.pathCount));
-    if (!this.sweep) this.keepAsHistory();
+    if (!this.sweep) {
+      this.keepAsHistory();
+      this.preview.dispose();
+    }
     if (!this.sweep || (this.sweep.tiles.length === 0 && sampleCount >= GROWTH * this.sweep.sampleCount)) {
       const previewShare = this.preview.shareAt(sampleCount);
       this.sweep = { tiles: tilesOf(this.whole, area), sampleCount, pathCount, previewShare };

@@ -4,7 +4,7 @@ import type { Film, Region } from "./film.js";
 import type { FilmKernels } from "./kernels.js";
 
 /** It bounds the denoiser's memory. */
-const MAX_TILE_SIDE = 720;
+const MAX_TILE_SIDE = 640;
 const { reach } = StillDenoiser;
 
 /** Equal tiles that cover a region which starts at 0, of no more than about `area` each. */

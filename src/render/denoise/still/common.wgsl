@@ -79,7 +79,7 @@ fn guideScalesAt(at: vec2i) -> vec2f {
   let albedo = textureLoad(albedos, at, 0);
   let errors = vec2f(albedo.a, textureLoad(normals, at, 0).a);
   let weights = vec2f(tuning.albedoWeight, tuning.normalWeight * pow(tuning.normalDecay, f32(settings.level)));
-  return weights / (vec2f(squared(albedo.rgb) + 0.03, 1.0) + 1.5 * weights * errors * errors);
+  return weights / (vec2f(squared(albedo.rgb) + 0.03, 1.0) + vec2f(0.65, 2.0) * weights * errors * errors);
 }
 
 fn guideDistance(a: Surface, b: Surface, scales: vec2f) -> f32 {

@@ -1,12 +1,10 @@
 // Takes the albedo and the fireflies out of a signal, and steadies the estimate of its error.
 
 import "./common.wgsl";
+import "./window.wgsl";
 
 // Half the difference between the halves of a texel's samples, in its standard errors.
 var halves: texture_2d<f32>;
-
-// The workgroup's texels and two more on each side.
-const SIDE: i32 = 12;
 
 struct Texel {
   brightness: f32,
@@ -21,9 +19,8 @@ fn signalAt(at: vec2i) -> vec4f {
   return textureLoad(input, at, layer, 0) / modulationAt(at);
 }
 
-// One of the 5 by 5 texels from `corner` on. The 12th is the middle.
 fn texelAt(corner: i32, i: i32) -> Texel {
-  return texels[corner + i % 5 + i / 5 * SIDE];
+  return texels[inWindow(corner, i)];
 }
 
 // The second brightest texel around is the measure, so that two fireflies do not vouch for each other.
@@ -65,29 +62,23 @@ fn stratifiedShare(corner: i32, own: f32) -> f32 {
   return pow(sums.x / sums.y, tuning.stratification);
 }
 
-// A few samples say little of their own variance. This is that between texels, along the direction where it is least:
-// an edge has one with none, and noise has not.
+// A few samples say little of their own variance. This is that between texels.
 fn spatialVariance(corner: i32, limit: f32) -> f32 {
   var sums = vec4f();
   for (var i = 0; i < 16; i++) {
-    let at = corner + i % 4 + i / 4 * SIDE;
-    let square = min(vec4f(texels[at].brightness, texels[at + 1].brightness, texels[at + SIDE].brightness, texels[at + SIDE + 1].brightness), vec4f(limit));
+    let at = squareAt(corner, i);
+    let square = min(vec4f(texels[at.x].brightness, texels[at.y].brightness, texels[at.z].brightness, texels[at.w].brightness), vec4f(limit));
     let apart = square.xxxy - square.yzwz;
     sums += apart * apart;
   }
-  return min(min(sums.x, sums.y), min(sums.z, sums.w)) / 32.0;
-}
-
-// The image is mirrored at its edges, where a repeated texel would vouch for itself.
-fn mirrored(at: vec2i) -> vec2i {
-  return inside(settings.size - 1 - abs(settings.size - 1 - abs(at)));
+  return leastVariance(sums);
 }
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) local: vec3u) {
   let at = startThread(id);
   for (var i = i32(local.x + 8u * local.y); i < SIDE * SIDE; i += 64) {
-    let source = mirrored(at - vec2i(local.xy) + vec2i(i % SIDE, i / SIDE) - 2);
+    let source = sourceOf(at - vec2i(local.xy), i, settings.size);
     let signal = signalAt(source);
     let half = textureLoad(halves, source, 0).x;
     texels[i] = Texel(dot(signal.rgb, vec3f(1.0 / 3.0)), signal.a, half * half);

@@ -14,7 +14,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
   let center = textureLoad(noisy, at, layer, 0);
   // Where a few samples have all missed the light, only the filter has met the noise.
-  let unseen = 40.0 * tuning.spatialShare / settings.sampleCount;
+  let unseen = 25.0 * tuning.spatialShare / settings.sampleCount;
   var noise = 0.0;
   var change = 0.0;
   for (var i = 0; i < 9; i++) {

@@ -7,7 +7,7 @@ struct Tap {
   color: vec3f,
   variance: f32,
   surface: Surface,
-  // Less for a noisier one, which is what removes fireflies.
+  // Less for a noisier one, which evens out specks.
   trust: f32,
 }
 
@@ -43,7 +43,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let offset = (vec2i(i % 3, i / 3) - 1) * i32(1u << settings.level);
     let a = tapAt(at + offset);
     let b = tapAt(at - offset);
-    let trusts = vec2f(a.trust, b.trust) / center.trust;
+    // Uncapped, a black texel with no noise would swallow its neighbours.
+    let trusts = min(vec2f(a.trust, b.trust) / center.trust, vec2f(2.0));
     let guides = vec2f(guideDistance(center.surface, a.surface, scales), guideDistance(center.surface, b.surface, scales));
     let singles = trusts * exp2(-guides - tuning.colorWeight * vec2f(colorDistance(center, a), colorDistance(center, b)));
     let between = Surface(0.5 * (a.surface.albedo + b.surface.albedo), 0.5 * (a.surface.normal + b.surface.normal));

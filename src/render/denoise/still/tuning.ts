@@ -26,36 +26,49 @@ export interface Tuning {
 /** Up to the first count of samples the first tuning holds, and from the second count the second. */
 const COUNTS = [2, 16];
 
+// The figures are fitted to the error against converged pictures of products and interiors.
 const DIRECT: Tuning = {
-  albedoFloor: 0.17,
-  fireflyRatio: 8,
+  albedoFloor: 0.25,
+  fireflyRatio: 6,
   ownShare: 0.6,
   spatialShare: 0,
-  stratification: 0.65,
-  colorWeight: 0.1,
+  stratification: 0.55,
+  colorWeight: 0.12,
   slopeWeight: 0.1,
-  albedoWeight: 10,
+  albedoWeight: 6,
   normalWeight: 20,
   normalDecay: 1,
-  outlierPower: 0.05,
-  tolerance: 3.5,
+  outlierPower: 0.11,
+  tolerance: 2,
 };
 const INDIRECT: Tuning = {
-  ...DIRECT,
-  albedoFloor: 0.1,
-  fireflyRatio: 4,
-  ownShare: 0.4,
+  albedoFloor: 0.07,
+  fireflyRatio: 8,
+  ownShare: 0.35,
+  spatialShare: 0,
   stratification: 0,
   colorWeight: 0.07,
+  slopeWeight: 0.08,
+  albedoWeight: 8,
+  normalWeight: 17,
   normalDecay: 0.75,
+  outlierPower: 0.06,
+  tolerance: 5,
 };
 /** Shares of a texel, such as an alpha. They have no albedo and no fireflies. */
 const COVER: Tuning = { ...INDIRECT, albedoFloor: 1e6, fireflyRatio: 1e6, outlierPower: 0, colorWeight: 0.04 };
+const FEW: Partial<Tuning> = {
+  spatialShare: 4,
+  stratification: 0,
+  slopeWeight: 0.16,
+  albedoWeight: 15,
+  normalWeight: 8,
+  tolerance: 10,
+};
 
-/** The figures are fitted to the error against converged pictures of products and interiors. */
 const TUNINGS: [few: Tuning, many: Tuning][] = [
-  [{ ...DIRECT, fireflyRatio: 3, spatialShare: 2, stratification: 0, normalWeight: 8, tolerance: 5 }, DIRECT],
-  [{ ...INDIRECT, spatialShare: 3, colorWeight: 0.03, normalWeight: 11, outlierPower: 0.02, tolerance: 10 }, INDIRECT],
+  [{ ...DIRECT, ...FEW, albedoFloor: 0.15, fireflyRatio: 4, spatialShare: 2.5, tolerance: 5 }, DIRECT],
+  [{ ...INDIRECT, ...FEW, colorWeight: 0.05, outlierPower: 0.03 }, INDIRECT],
   [{ ...COVER, spatialShare: 2 }, COVER],
 ];
 
