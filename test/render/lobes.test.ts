@@ -176,6 +176,7 @@ beforeAll(async () => {
   scene = new Scene(engine);
   // Only rays see these materials, so their own shaders need not compile.
   scene.whenReadyAsync = async () => {};
+  OpenPBRMaterial._noiseTextures[scene.uniqueId] = texel(128, 128, 128, 255);
   tile = CreateGround("tile", {}, scene);
   // With all layers and maps in the scene from the start, one kernel serves every test.
   const all = [

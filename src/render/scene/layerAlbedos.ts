@@ -16,9 +16,9 @@ function lazily(steps: number[], valueAt: (...at: number[]) => number[]): Albedo
   return { steps, values: () => (values ??= tabulate(steps, valueAt)) };
 }
 
-/** Of f0 and f90, by the roots of the cosine, the larger alpha, the alphas' ratio and the cosine to the tangent. */
-export const ANISOTROPY_ALBEDO = lazily([12, 9, 6, 6], (root, along, ratio, azimuth) =>
-  ggxAlbedo({ cosine: fromRoot(root), alphas: [fromRoot(along), fromRoot(along * ratio)], azimuth: azimuth ** 2 }, 128),
+/** Of f0 and f90, by the roots of the cosine and the larger alpha, the alphas' ratio, and the root of the cosine to the tangent. */
+export const ANISOTROPY_ALBEDO = lazily([12, 9, 7, 6], (root, along, ratio, azimuth) =>
+  ggxAlbedo({ cosine: fromRoot(root), alphas: [fromRoot(along), Math.max(fromRoot(along) * ratio, 1e-3)], azimuth: azimuth ** 2 }, 128),
 );
 
 /** By the root of the cosine, and the roughness. Microfacets are drawn from Charlie's distribution. */

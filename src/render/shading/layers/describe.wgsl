@@ -189,7 +189,7 @@ fn rtDescribeLayers(source: RtLayerSource, found: RtFound, given: RtHit, view: v
     layers.anisotropy = anisotropy.along;
     hit.roughness = sqrt(anisotropy.across);
     let azimuth = abs(dot(anisotropy.along.xyz, view)) / sqrt(max(1.0 - cosine * cosine, 1e-8));
-    albedo = rtLookUp(record.anisotropyTable, RT_ANISOTROPY_STEPS, 4u, sqrt(vec4f(cosine, anisotropy.along.w, anisotropy.across / anisotropy.along.w, azimuth)));
+    albedo = rtLookUp(record.anisotropyTable, RT_ANISOTROPY_STEPS, 4u, vec4f(sqrt(cosine), sqrt(anisotropy.along.w), anisotropy.across / anisotropy.along.w, sqrt(azimuth)));
   }
   let color = hit.base;
   hit.base = vec3f(1.0);
