@@ -126,6 +126,8 @@ export class LayerDesc {
   translucency: number = 0;
   translucencyColor = [1, 1, 1];
   ior: number = 1.5;
+  /** Whether its glass lets no ray go straight on. */
+  bends: boolean = false;
   /** 20 over the Abbe number. */
   dispersion: number = 0;
   /** What a sheet, or both faces of a solid, leave of the light. Each face also has the base colour to this power. */
@@ -148,6 +150,7 @@ export class LayerDesc {
     const isRough = base.roughness > CLEAR_ROUGHNESS || (base.isGlossMap && !!base.maps[MapSlot.Roughness]);
     if (this.layers & Layer.Glass && isRough) this.layers |= Layer.RoughGlass;
     if (this.layers & Layer.Solid && this.dispersion > 0) this.layers |= Layer.Dispersion;
+    this.bends = (this.layers & Layer.Solid) !== 0 || (isRough && !base.maps[MapSlot.Roughness]);
     return this;
   }
 

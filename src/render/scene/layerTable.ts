@@ -107,6 +107,10 @@ export class LayerTable implements LayerSource {
     return index === undefined ? 0 : this.section.firstQuad + (index * STRIDE) / 4;
   }
 
+  bends(id: number): boolean {
+    return this.layered.get(id)?.desc.bends ?? false;
+  }
+
   private startOf(table: albedos.AlbedoTable): number {
     if (!this.blocks.has(table)) this.blocks.set(table, this.memory.put(table.values()));
     return this.blocks.get(table)!.start;

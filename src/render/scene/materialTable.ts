@@ -33,6 +33,7 @@ export interface LayerSource {
   write(): boolean;
   /** Where a material's layers start, or 0. */
   quadOf(id: number): number;
+  bends(id: number): boolean;
 }
 
 /** A material's record, as of this frame. */
@@ -135,13 +136,13 @@ export class MaterialTable {
     this.isOpacityChanged = false;
     for (const entry of entries) {
       if (entry?.hasAlpha || (entry?.isScenery && isShaded)) this.writeOpacity(entry, anchor);
-      if (entry && (isShaded || entry.hasAlpha)) this.write(entry, layers?.quadOf(entry.id) ?? 0);
+      if (entry && (isShaded || entry.hasAlpha)) this.write(entry, layers);
     }
     this.round++;
     return this.section.upload() || areTilesChanged || areLayersChanged;
   }
 
-  private write({ id, desc, tiles }: MaterialEntry, layers: number): void {
+  private write({ id, desc, tiles }: MaterialEntry, layers: LayerSource | null): void {
     const { section } = this;
     const { fields } = MATERIAL;
     const { opacity } = desc;
@@ -158,13 +159,14 @@ export class MaterialTable {
       (opacity.isBaseBlended ? MaterialFlags.BaseAlphaBlended : 0) |
       (opacity.isBaseTested ? MaterialFlags.BaseAlphaTested : 0) |
       (opacity.usesColors ? MaterialFlags.ColorAlpha : 0) |
+      (layers?.bends(id) ? MaterialFlags.Bends : 0) |
       (desc.isGlossMap ? MaterialFlags.GlossMap : 0) |
       (desc.isGamma ? MaterialFlags.Gamma : 0);
     section.set(at, fields.flags, flags);
     section.set(at, fields.maps, maps);
     section.set(at, fields.id, id);
     section.set(at, fields.normalScale, turnAxes(this.scene, desc.normalScale));
-    section.set(at, fields.layers, layers);
+    section.set(at, fields.layers, layers?.quadOf(id) ?? 0);
     section.set(at, fields.base, desc.base);
     section.set(at, fields.metallic, desc.metallic);
     section.set(at, fields.roughness, desc.roughness);

@@ -72,6 +72,8 @@ export enum MaterialFlags {
   Gamma = 8,
   BaseAlphaTested = 16,
   ColorAlpha = 32,
+  /** Its glass is solid, or rough all over. */
+  Bends = 64,
 }
 
 /** `Light.getTypeID()`. */

@@ -51,6 +51,13 @@ const RT_MAX_DEFERRED: u32 = 8u;
 var<private> rtDeferred: array<RtDeferred, RT_MAX_DEFERRED>;
 var<private> rtDeferredCount: u32;
 
+// Set for a shadow ray toward a part of the sky that the screen shows through solid glass.
+var<private> rtIsPeakRay: bool;
+
+fn rtMayPassSky(group: RtGroup) -> bool {
+  return rtIsPeakRay || (rtMaterial(group.material).flags & RT_MATERIAL_BENDS) == 0u;
+}
+
 // A glowing surface this near a ray's end, as a fraction of its length, is part of the lamp.
 const RT_LAMP_FRACTION: f32 = 0.1;
 
@@ -94,19 +101,18 @@ fn rtAnyHit(found: RtFound) -> bool {
     return false;
   }
   var isStopped = true;
-  let passes = (group.flags & (RT_GROUP_TRANSMISSIVE | select(0u, RT_GROUP_TINTING, rtIsLightRay))) != 0u;
-  let isDeferred = rtShadesGlass && rtFilter.isShadow && passes && !mayBeBulb && rtDeferredCount < RT_MAX_DEFERRED;
-  let isTinted = RT_HAS_TINT && rtIsLightRay && rtFilter.isShadow && (group.flags & RT_GROUP_TINTING) != 0u && !isDeferred;
-  if (RT_HAS_ALPHA && ((group.flags & RT_GROUP_SEE_THROUGH) != 0u || isTinted || isDeferred || mayBeBulb)) {
+  // Glass that has a BSDF is as opaque as its alpha says. Looking its maps up here would hold up the whole subgroup.
+  var surface = group;
+  var isDeferred = false;
+  if (rtShadesGlass && (group.flags & (RT_GROUP_TRANSMISSIVE | RT_GROUP_TINTING)) != 0u && !mayBeBulb && rtDeferredCount < RT_MAX_DEFERRED) {
+    surface.flags &= ~(RT_GROUP_TRANSMISSIVE | RT_GROUP_TINTING);
+    isDeferred = rtFilter.isShadow && (rtIsLightRay || ((group.flags & RT_GROUP_TRANSMISSIVE) != 0u && rtMayPassSky(group)));
+  }
+  let isTinted = RT_HAS_TINT && rtIsLightRay && rtFilter.isShadow && (surface.flags & RT_GROUP_TINTING) != 0u;
+  var opacity = 1.0;
+  if (RT_HAS_ALPHA && ((surface.flags & RT_GROUP_SEE_THROUGH) != 0u || isTinted || mayBeBulb)) {
     let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
-    var surface = group;
-    surface.flags &= ~select(0u, RT_GROUP_TRANSMISSIVE, isDeferred || (rtShadesGlass && !rtFilter.isShadow));
-    var opacity = rtOpacity(surface, point, rtThinColor(group, rtThinIndex(found)).a);
-    if (isDeferred && opacity > 0.0) {
-      rtDeferred[rtDeferredCount] = RtDeferred(found, opacity);
-      rtDeferredCount++;
-      return false;
-    }
+    opacity = rtOpacity(surface, point, rtThinColor(group, rtThinIndex(found)).a);
     if ((isTinted || mayBeBulb) && opacity > 0.0) {
       let material = rtMaterial(group.material);
       let texel = rtSampleMap(material, select(RT_MAP_BASE, RT_MAP_EMISSION, mayBeBulb), point.uv).rgb;
@@ -121,7 +127,7 @@ fn rtAnyHit(found: RtFound) -> bool {
       }
     }
     isStopped = rtUnit(rtHash(rtFilter.seed + rtHash(found.record + rtHash(found.instance)))) < opacity;
-    if (rtFilter.isShadow) {
+    if (rtFilter.isShadow && !isDeferred) {
       rtFilter.transmittance *= 1.0 - opacity;
       isStopped = rtFilter.transmittance < RT_MIN_TRANSMITTANCE;
       if (opacity > 0.0) {
@@ -129,6 +135,11 @@ fn rtAnyHit(found: RtFound) -> bool {
         rtFilter.group = groupIndex;
       }
     }
+  }
+  if (isDeferred) {
+    rtDeferred[rtDeferredCount] = RtDeferred(found, opacity);
+    rtDeferredCount += u32(opacity > 0.0);
+    return false;
   }
   if (RT_HAS_ALPHA && isStopped && !rtFilter.isShadow && (group.flags & RT_GROUP_FLATTENED) != 0u && !rtIsFront(found)) {
     if (rtFlatBack.record == 0u || found.t < rtFlatBack.t) {
@@ -183,6 +194,7 @@ fn rtTraceShadow(ray: RayDescriptor, casterSet: u32) -> RtShadow {
 fn rtTraceClosest(ray: RayDescriptor, seed: u32, casterSet: u32, skipsBacks: bool) -> RtFound {
   rtFilter = RtFilter(ray, casterSet, false, skipsBacks, seed, 1.0, vec3f(1.0), -1.0, 0u);
   rtFlatBack.record = 0u;
+  rtDeferredCount = 0u;
   let found = rtFinishSearch(rtBeginSearch(rtTlas(), 0xffu, ray), RAY_FLAG_NONE);
   if (RT_HAS_ALPHA && rtFlatBack.record != 0u && (found.record == 0u || rtFlatBack.t < 0.9999 * found.t)) {
     return rtFlatBack;

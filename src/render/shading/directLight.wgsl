@@ -94,6 +94,8 @@ struct RtDirect {
   isSky: bool,
   // Toward a light that no other ray can find.
   isLightRay: bool,
+  // The share of its light that is of the sky, and above rtSkyLimit.
+  peakShare: f32,
 }
 
 fn rtLampQueryOf(hit: RtHit, bsdf: RtBsdf) -> RtLampQuery {
@@ -125,7 +127,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
   let lights = listed + u32(lamp.probability > 0.0);
   let withEmitters = lights + u32((sources & RT_FROM_EMITTERS) != 0u && rtTables.emitterCount > 0u);
   let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasEnvironment != 0u && hit.environmentScale > 0.0);
-  var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f(), false, false);
+  var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f(), false, false, 0.0);
   var total = 0.0;
   var left = lamp.u;
   for (var i = 0u; i < count; i++) {
@@ -148,8 +150,11 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
       continue;
     }
     let response = rtEvaluateLayered(bsdf, incoming.direction, isThrough);
+    var peakShare = 0.0;
     if ((possible & RT_FROM_SKY) != 0u && i >= withEmitters) {
-      incoming.light *= rtSampledEnvironment(incoming.direction, response.pdf);
+      let radiance = rtSampledEnvironment(incoming.direction, response.pdf);
+      incoming.light *= radiance;
+      peakShare = saturate(1.0 - rtSkyLimit / max(rtLuminance(radiance), 1e-20));
     }
     let light = incoming.light * response.value * select(1.0, rtPowerHeuristic(incoming.pdf, response.pdf), incoming.pdf > 0.0);
     let weight = rtLuminance(abs(light));
@@ -158,7 +163,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
       let probability = weight / total;
       // The random number is rescaled to [0, 1) after each choice, and used again.
       if (left < probability || weight == total) {
-        chosen = RtDirect(RayDescriptor(rtOriginToward(hit, isThrough), 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters, i < lights);
+        chosen = RtDirect(RayDescriptor(rtOriginToward(hit, isThrough), 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters, i < lights, peakShare);
         left /= probability;
       } else {
         left = (left - probability) / (1.0 - probability);
@@ -199,7 +204,7 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
   var hemispheres = vec3f();
   var toHemispheres = RtDirect();
   if (isGamma) {
-    toHemispheres = RtDirect(rtHemisphereRay(hit, u, choice), rtOwnHemispheres(hit), false, false);
+    toHemispheres = RtDirect(rtHemisphereRay(hit, u, choice), rtOwnHemispheres(hit), false, false, 0.0);
   }
   // All rays go through one loop, since compilers inline the traversal wherever it is called.
   for (var part = 0u; part < parts + select(0u, 2u, isGamma); part++) {
@@ -218,13 +223,12 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
       continue;
     }
     rtIsLightRay = direct.isLightRay;
+    rtIsPeakRay = direct.peakShare > 0.0;
     let shadow = rtTraceShadow(direct.ray, RT_ALL_CASTERS);
     var light = direct.light * shadow.transmittance * shadow.tint;
     if (RT_HAS_GLASS && rtShadesGlass && shadow.transmittance > 0.0) {
       let crossing = rtCrossGlass(direct.ray, dot(direct.ray.direction, hit.geometricNormal) <= 0.0);
-      if (direct.isSky && rtMax3(crossing.unbent) > 0.0) {
-        result.unbentPeak = light * crossing.unbent * saturate(1.0 - rtSkyLimit / max(rtLuminance(rtSampledEnvironment(direct.ray.direction, 0.0)), 1e-20));
-      }
+      result.unbentPeak += light * crossing.unbent * direct.peakShare;
       light *= crossing.transmittance;
     }
     rtIsLightRay = false;
