@@ -68,7 +68,9 @@ export interface LayerMap {
 type Texture = BaseTexture | null | undefined;
 
 /** Up to this roughness, glass is perfectly smooth. */
-const CLEAR_ROUGHNESS = 0.036;
+export const CLEAR_ROUGHNESS = 0.036;
+/** Up to this one, the screen shows the sky's peaks straight through solid glass. */
+export const UNBENT_ROUGHNESS = 0.17;
 /** The Abbe number for a dispersion of 1. */
 const UNIT_ABBE = 20;
 /** No material disperses more than this, and none has a smaller Abbe number. */
@@ -126,8 +128,8 @@ export class LayerDesc {
   translucency: number = 0;
   translucencyColor = [1, 1, 1];
   ior: number = 1.5;
-  /** Whether its glass lets no ray go straight on. */
-  bends: boolean = false;
+  /** Whether its glass is too rough everywhere for any ray to go nearly straight on. */
+  isFrosted: boolean = false;
   /** 20 over the Abbe number. */
   dispersion: number = 0;
   /** What a sheet, or both faces of a solid, leave of the light. Each face also has the base colour to this power. */
@@ -150,7 +152,8 @@ export class LayerDesc {
     const isRough = base.roughness > CLEAR_ROUGHNESS || (base.isGlossMap && !!base.maps[MapSlot.Roughness]);
     if (this.layers & Layer.Glass && isRough) this.layers |= Layer.RoughGlass;
     if (this.layers & Layer.Solid && this.dispersion > 0) this.layers |= Layer.Dispersion;
-    this.bends = (this.layers & Layer.Solid) !== 0 || (isRough && !base.maps[MapSlot.Roughness]);
+    const limit = this.layers & Layer.Solid ? UNBENT_ROUGHNESS : CLEAR_ROUGHNESS;
+    this.isFrosted = base.roughness > limit && !base.maps[MapSlot.Roughness];
     return this;
   }
 

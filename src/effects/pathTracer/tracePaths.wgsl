@@ -5,9 +5,11 @@ import "../../render/shading/integrator.wgsl";
 import "./camera.wgsl";
 import "./film.wgsl";
 import "./guides.wgsl";
+extern RT_SCENE_HAS_GAMMA;
 
-// Russian roulette starts after this many surfaces.
-const SURE_BOUNCES: u32 = 3u;
+// Russian roulette starts after this many bounces, and keeps a path by its throughput times this.
+const SURE_BOUNCES: u32 = 2u;
+const SURVIVAL: f32 = 2.0;
 // rtSkyLimit over the sky's mean, for the first sample. It grows with the root of their number, so the bias fades.
 const SKY_LIMIT: f32 = 8.0;
 const CONE_PIXELS: f32 = 0.35;
@@ -19,7 +21,7 @@ fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3
 
 // What a path has found so far, besides its sample.
 struct Trail {
-  // The direction of the camera's ray, while the path has only gone through glass. Else zero.
+  // The direction of the camera's ray.
   forward: vec3f,
   // The hits since the guides' surface; -1 until it is found.
   sinceGuide: i32,
@@ -38,9 +40,10 @@ fn backdropShare(path: RtPath, forward: vec3f) -> f32 {
   return 1.0 - smoothstep(bends.x, bends.y, distance(path.ray.direction, forward));
 }
 
-fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath, sky: vec3f) {
+fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath) {
+  let sky = rtEscaped(path);
   var light = sky;
-  if (RT_HAS_GLASS && path.depth > 0u) {
+  if (RT_HAS_GLASS && path.bounces == 0u) {
     // The backdrop shows by the coverage, as far as all three channels pass. The colour of the glass is added to it.
     let share = backdropShare(path, trail.forward);
     let grey = min(min(path.throughput.r, path.throughput.g), path.throughput.b);
@@ -58,78 +61,106 @@ fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath, sky:
   }
 }
 
-// One loop runs through all samples, so that a thread whose path has ended does not wait for its neighbours' paths.
-fn tracePixel(pixel: vec2u) {
-  let pixelSeed = rtSeed(camera.corner + pixel, 0u);
-  rtHasWholeSun = true;
+fn pathIntegrator() -> RtIntegrator {
   var integrator = RtIntegrator();
   integrator.maxBounces = camera.maxBounces;
   integrator.firstCasterSet = camera.seen;
   integrator.firstSkipsBacks = true;
+  integrator.isLinear = RT_SCENE_HAS_GAMMA == 0u;
+  return integrator;
+}
+
+// Adds a hit's light to the sample. Returns the path after it, which has no throughput if it ends.
+fn addHit(sample: ptr<function, PathSample>, trail: ptr<function, Trail>, path: RtPath, found: RtFound, index: u32, seed: u32) -> RtPath {
+  let vertex = rtShadeHit(pathIntegrator(), path, found);
+  if (path.depth == 0u) {
+    (*sample).coverage = 1.0;
+    (*sample).distance = vertex.distance;
+  }
+  if (path.bounces == 0u) {
+    (*trail).fog = rtFogFactor(vertex.hit, distance(vertex.hit.position, camera.toWorld[3].xyz));
+    (*trail).isGamma = vertex.hit.isGamma;
+  }
+  let emitted = rtFinite(vertex.light);
+  (*sample).light += emitted;
+  (*sample).direct += emitted * f32((*trail).sinceGuide <= 0);
+  let isGuiding = (*trail).sinceGuide < 0;
+  var isMirror = false;
+  if (isGuiding) {
+    isMirror = guideAt(sample, path, vertex);
+  }
+  if (vertex.lobes == 0u) {
+    return RtPath();
+  }
+  let choices = rtSobol2(index, seed + 8u);
+  let u = RtVertexSamples(rtSobol2(index, seed + 16u), choices.x, rtSobol2(index, seed + 24u), rtSobol2(index, seed + 32u).x);
+  let scattered = rtScatterPath(pathIntegrator(), path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
+  let sky = rtFinite(scattered.direct.sky);
+  let shown = select(limitSky(sky, path.throughput), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
+  let direct = rtFinite(scattered.direct.light) + shown;
+  (*sample).light += direct;
+  (*sample).residual += sky - shown;
+  (*sample).direct += direct * f32(isGuiding);
+  var next = scattered.path;
+  (*trail).sinceGuide += i32(!(isMirror && isSharpRay(next)));
+  let survival = select(1.0, min(SURVIVAL * rtMax3(next.throughput), 1.0), next.bounces >= SURE_BOUNCES);
+  next.throughput = select(vec3f(), next.throughput / max(survival, 1e-30), choices.y < survival);
+  return next;
+}
+
+fn fogged(sample: PathSample, trail: Trail) -> PathSample {
+  var result = sample;
+  if (trail.fog < 1.0) {
+    result.light = rtFogged(sample.light, sample.coverage, trail.fog, trail.isGamma);
+    result.residual = rtFogged(sample.light + sample.residual, sample.coverage, trail.fog, trail.isGamma) - result.light;
+    result.direct = rtFogged(sample.direct, sample.coverage, trail.fog, trail.isGamma);
+  }
+  return result;
+}
+
+// A subgroup pays for shading if any thread has a hit. So a thread whose path has ended or escaped starts on its next
+// sample at once, and all threads come to be shaded together.
+fn tracePixel(pixel: vec2u) {
+  let pixelSeed = rtSeed(camera.corner + pixel, 0u);
+  let end = turn.firstSample + turn.sampleCount;
   let cone = pixelCone(pixel);
-  var result: PathSample;
+  rtHasWholeSun = true;
+  var index = turn.firstSample - 1u;
+  var hasSample = false;
+  var sample: PathSample;
   var trail: Trail;
   var path: RtPath;
-  for (var sample = turn.firstSample; sample < turn.firstSample + turn.sampleCount;) {
-    if (path.depth == 0u) {
-      path = rtStartPath(cameraRay(pixel, rtSobol2(sample, pixelSeed), rtSobol2(sample, pixelSeed + 4u)));
-      result = PathSample();
-      trail = Trail(path.ray.direction, -1, 1.0, false);
-      rtCone = cone;
-      rtSpectrum = RtSpectrum(true, rtSobol2(sample, pixelSeed + 12u).x, false);
-      rtSkyLimit = SKY_LIMIT * sqrt(f32(turn.samplesBefore + sample - turn.firstSample + 1u)) * rtMeanSkyLuminance();
+  for (var hits = 0u; hits < RT_MAX_TURNS; hits++) {
+    var found: RtFound;
+    for (var rays = 0u; rays < RT_MAX_TURNS && found.record == 0u; rays++) {
+      if (!(rtMax3(path.throughput) > 0.0)) {
+        if (hasSample) {
+          addSample(fogged(sample, trail));
+        }
+        hasSample = true;
+        index++;
+        if (index == end) {
+          break;
+        }
+        path = rtStartPath(cameraRay(pixel, rtSobol2(index, pixelSeed), rtSobol2(index, pixelSeed + 4u)));
+        sample = PathSample();
+        trail = Trail(path.ray.direction, -1, 1.0, false);
+        rtCone = cone;
+        rtSpectrum = RtSpectrum(true, rtSobol2(index, pixelSeed + 12u).x, false);
+        rtSkyLimit = SKY_LIMIT * sqrt(f32(turn.samplesBefore + index - turn.firstSample + 1u)) * rtMeanSkyLuminance();
+      }
+      found = rtFindHit(pathIntegrator(), path, rtHash(rtHash(pixelSeed + path.depth) + index));
+      if (found.record == 0u) {
+        if (path.depth > 0u) {
+          addEscape(&sample, trail, path);
+        }
+        path.throughput = vec3f();
+      }
     }
-    let seed = rtHash(pixelSeed + path.depth);
-    let vertex = rtTracePath(integrator, path, rtHash(seed + sample));
-    var goesOn = false;
-    if (!vertex.isHit) {
-      addEscape(&result, trail, path, vertex.light);
-    } else {
-      if (path.depth == 0u) {
-        result.coverage = 1.0;
-        result.distance = vertex.distance;
-      }
-      if (any(trail.forward != vec3f())) {
-        trail.fog = rtFogFactor(vertex.hit, distance(vertex.hit.position, camera.toWorld[3].xyz));
-        trail.isGamma = vertex.hit.isGamma;
-      }
-      var light = rtFinite(vertex.light);
-      result.direct += light * f32(trail.sinceGuide <= 0);
-      let isGuiding = trail.sinceGuide < 0;
-      var isMirror = false;
-      if (isGuiding) {
-        isMirror = guideAt(&result, path, vertex);
-      }
-      if (vertex.lobes != 0u) {
-        let choices = rtSobol2(sample, seed + 8u);
-        let u = RtVertexSamples(rtSobol2(sample, seed + 16u), choices.x, rtSobol2(sample, seed + 24u), rtSobol2(sample, seed + 32u).x);
-        let scattered = rtScatterPath(integrator, path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
-        let sky = rtFinite(scattered.direct.sky);
-        let shown = select(limitSky(sky, path.throughput), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
-        let direct = rtFinite(scattered.direct.light) + shown;
-        light += direct;
-        result.residual += sky - shown;
-        result.direct += direct * f32(isGuiding);
-        trail.forward *= f32(RT_HAS_GLASS && scattered.path.bounces == 0u);
-        path = scattered.path;
-        let survival = select(1.0, min(rtMax3(path.throughput), 1.0), path.bounces >= SURE_BOUNCES);
-        goesOn = choices.y < survival && rtMax3(path.throughput) > 0.0;
-        path.throughput /= max(survival, 1e-30);
-      }
-      result.light += light;
-      trail.sinceGuide += i32(!(isMirror && isSharpRay(path)));
+    if (index == end) {
+      break;
     }
-    if (!goesOn) {
-      if (trail.fog < 1.0) {
-        let fogged = rtFogged(result.light, result.coverage, trail.fog, trail.isGamma);
-        result.residual = rtFogged(result.light + result.residual, result.coverage, trail.fog, trail.isGamma) - fogged;
-        result.direct = rtFogged(result.direct, result.coverage, trail.fog, trail.isGamma);
-        result.light = fogged;
-      }
-      addSample(result);
-    }
-    path.depth = select(0u, path.depth, goesOn);
-    sample += u32(!goesOn);
+    path = addHit(&sample, &trail, path, found, index, rtHash(pixelSeed + path.depth));
   }
 }
 

@@ -18,7 +18,14 @@ function lazily(steps: number[], valueAt: (...at: number[]) => number[]): Albedo
 
 /** Of f0 and f90, by the roots of the cosine and the larger alpha, the alphas' ratio, and the root of the cosine to the tangent. */
 export const ANISOTROPY_ALBEDO = lazily([12, 9, 7, 6], (root, along, ratio, azimuth) =>
-  ggxAlbedo({ cosine: fromRoot(root), alphas: [fromRoot(along), Math.max(fromRoot(along) * ratio, 1e-3)], azimuth: azimuth ** 2 }, 128),
+  ggxAlbedo(
+    {
+      cosine: fromRoot(root),
+      alphas: [fromRoot(along), Math.max(fromRoot(along) * ratio, 1e-3)],
+      azimuth: azimuth ** 2,
+    },
+    128,
+  ),
 );
 
 /** By the root of the cosine, and the roughness. Microfacets are drawn from Charlie's distribution. */

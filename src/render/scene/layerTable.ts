@@ -1,6 +1,13 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { plainBackdropOf } from "../../babylon/backdrop.js";
-import { Layer, LayerDesc, LayerFlags, LayerSlot } from "../../babylon/material/layerDesc.js";
+import {
+  CLEAR_ROUGHNESS,
+  Layer,
+  LayerDesc,
+  LayerFlags,
+  LayerSlot,
+  UNBENT_ROUGHNESS,
+} from "../../babylon/material/layerDesc.js";
 import { declareConstants } from "../../shader/declarations.js";
 import { wgsl, type ShaderModule } from "../../shader/module.js";
 import { recordOf } from "../../shader/records.js";
@@ -8,7 +15,7 @@ import * as albedos from "./layerAlbedos.js";
 import layerRecord from "./layerRecord.wgsl";
 import { writeMap } from "./mapRecord.js";
 import { turnAxes, type LayerSource, type MaterialEntry } from "./materialTable.js";
-import { MAP } from "./tableLayout.js";
+import { MAP, MaterialFlags } from "./tableLayout.js";
 import { Section, type Block, type TableMemory } from "./tableMemory.js";
 import type { TextureTiles, Tile } from "./textureTiles.js";
 
@@ -32,14 +39,17 @@ export const layerConstants: ShaderModule = wgsl(
     declareConstants("RT_SLOT_", LayerSlot),
     ...TABLES.map(({ name, table }) => `const RT_${name}_STEPS = vec4u(${[...table.steps, 1, 1].slice(0, 4)});\n`),
     `const RT_MIN_SHEEN_ROUGHNESS = ${albedos.MIN_SHEEN_ROUGHNESS};\nconst RT_MAX_CONTRAST = ${albedos.MAX_CONTRAST};\n`,
+    `const RT_CLEAR_ALPHA = ${CLEAR_ROUGHNESS ** 2};\nconst RT_UNBENT_ALPHA = ${UNBENT_ROUGHNESS ** 2};\n`,
   ].join(""),
 );
 
 /** The layers of the materials that have any. */
 export class LayerTable implements LayerSource {
-  /** The `Layer`s that materials have had, and a bit for each `LayerSlot`. None goes, so that recompiles stay rare. */
-  layers: number = 0;
-  maps: number = 0;
+  /**
+   * What kernels are specialised on: the `Layer`s that materials have had, those of the materials that light passes, a
+   * bit for each `LayerSlot`, and whether any sums its lights in gamma space. Nothing goes, so that recompiles stay rare.
+   */
+  readonly features = { layers: 0, passedLayers: 0, layerMaps: 0, hasGamma: 0 };
   private readonly section: Section;
   private readonly descs = new WeakMap<MaterialEntry, LayerDesc>();
   /** By the id of their material. */
@@ -55,20 +65,22 @@ export class LayerTable implements LayerSource {
 
   /** The work of making the tables that the layers so far need. */
   listSteps(): (() => unknown)[] {
-    return TABLES.filter(({ layers }) => (this.layers & layers) === layers).map(({ table }) => table.values);
+    return TABLES.filter(({ layers }) => (this.features.layers & layers) === layers).map(({ table }) => table.values);
   }
 
   read(entries: readonly (MaterialEntry | undefined)[]): void {
-    const { descs, layered } = this;
+    const { descs, layered, features } = this;
     layered.clear();
     for (const entry of entries) {
       if (!entry) continue;
+      features.hasGamma |= +(entry.desc.isGamma && !entry.isScenery);
       if (!descs.has(entry)) descs.set(entry, new LayerDesc());
       const desc = descs.get(entry)!.read(entry.material, entry.desc);
       if (desc.layers === 0) continue;
       layered.set(entry.id, { desc, index: layered.size, tiles: [] });
-      this.layers |= desc.layers;
-      for (const slot of desc.maps.keys()) this.maps |= 1 << slot;
+      features.layers |= desc.layers;
+      if (desc.layers & (Layer.Glass | Layer.Translucency)) features.passedLayers |= desc.layers;
+      for (const slot of desc.maps.keys()) features.layerMaps |= 1 << slot;
     }
   }
 
@@ -81,7 +93,7 @@ export class LayerTable implements LayerSource {
   write(): boolean {
     const { section, scene } = this;
     section.reserve(this.layered.size * STRIDE);
-    const backdrop = (this.layers & Layer.Glass && plainBackdropOf(scene)?.concat(1)) || [0, 0, 0, 0];
+    const backdrop = (this.features.layers & Layer.Glass && plainBackdropOf(scene)?.concat(1)) || [0, 0, 0, 0];
     for (const { desc, index, tiles } of this.layered.values()) {
       const at = index * STRIDE;
       for (const name of COPIED) section.set(at, fields[name], desc[name as keyof LayerDesc] as number | number[]);
@@ -107,8 +119,11 @@ export class LayerTable implements LayerSource {
     return index === undefined ? 0 : this.section.firstQuad + (index * STRIDE) / 4;
   }
 
-  bends(id: number): boolean {
-    return this.layered.get(id)?.desc.bends ?? false;
+  flagsOf(id: number): number {
+    const desc = this.layered.get(id)?.desc;
+    return desc
+      ? (desc.layers & Layer.Solid ? MaterialFlags.Solid : 0) | (desc.isFrosted ? MaterialFlags.Frosted : 0)
+      : 0;
   }
 
   private startOf(table: albedos.AlbedoTable): number {

@@ -33,7 +33,8 @@ export interface LayerSource {
   write(): boolean;
   /** Where a material's layers start, or 0. */
   quadOf(id: number): number;
-  bends(id: number): boolean;
+  /** Its `MaterialFlags` for glass. */
+  flagsOf(id: number): number;
 }
 
 /** A material's record, as of this frame. */
@@ -159,7 +160,7 @@ export class MaterialTable {
       (opacity.isBaseBlended ? MaterialFlags.BaseAlphaBlended : 0) |
       (opacity.isBaseTested ? MaterialFlags.BaseAlphaTested : 0) |
       (opacity.usesColors ? MaterialFlags.ColorAlpha : 0) |
-      (layers?.bends(id) ? MaterialFlags.Bends : 0) |
+      (layers?.flagsOf(id) ?? 0) |
       (desc.isGlossMap ? MaterialFlags.GlossMap : 0) |
       (desc.isGamma ? MaterialFlags.Gamma : 0);
     section.set(at, fields.flags, flags);

@@ -72,8 +72,9 @@ export enum MaterialFlags {
   Gamma = 8,
   BaseAlphaTested = 16,
   ColorAlpha = 32,
-  /** Its glass is solid, or rough all over. */
-  Bends = 64,
+  /** Its glass bounds a volume, or is rough all over. */
+  Solid = 64,
+  Frosted = 128,
 }
 
 /** `Light.getTypeID()`. */

@@ -55,7 +55,7 @@ var<private> rtDeferredCount: u32;
 var<private> rtIsPeakRay: bool;
 
 fn rtMayPassSky(group: RtGroup) -> bool {
-  return rtIsPeakRay || (rtMaterial(group.material).flags & RT_MATERIAL_BENDS) == 0u;
+  return (rtMaterial(group.material).flags & (RT_MATERIAL_FROSTED | select(RT_MATERIAL_SOLID, 0u, rtIsPeakRay))) == 0u;
 }
 
 // A glowing surface this near a ray's end, as a fraction of its length, is part of the lamp.

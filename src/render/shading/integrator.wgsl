@@ -28,6 +28,8 @@ struct RtIntegrator {
   isSharp: bool,
   // Emitters are weighted by the balance heuristic in place of the power heuristic.
   isBalanced: bool,
+  // No material sums its lights in gamma space.
+  isLinear: bool,
   // The caster set that the first ray sees, and whether it skips culled back faces.
   firstCasterSet: u32,
   firstSkipsBacks: bool,
@@ -46,10 +48,9 @@ struct RtVertex {
   transmittance: vec3f,
 }
 
-// Finds the path's next vertex. The sky behind the first ray is left to the caller. `seed` is for stochastic alpha.
-fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
+// `seed` is for stochastic alpha.
+fn rtFindHit(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtFound {
   let isFirst = path.depth == 0u;
-  let direction = path.ray.direction;
   let isSeen = select(isFirst, path.isUnbent, RT_HAS_GLASS);
   rtMedia = select(rtMedia, vec4u(), isFirst);
   rtUvFootprint = vec2f();
@@ -58,15 +59,27 @@ fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
   // In real time, shadow rays take glass for plain sheets.
   rtShadesGlass = RT_HAS_GLASS && !integrator.endsOnCache;
   rtDisplacedSide = 0u;
+  return found;
+}
+
+// Finds the path's next vertex. The sky behind the first ray is left to the caller.
+fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
+  let found = rtFindHit(integrator, path, seed);
   var vertex = RtVertex();
   vertex.isHit = found.record != 0u;
-  if (!vertex.isHit && !isFirst) {
+  if (!vertex.isHit && path.depth > 0u) {
     vertex.light = rtEscaped(path);
   }
   if (!vertex.isHit || rtMax3(path.throughput) <= 0.0) {
     return vertex;
   }
+  return rtShadeHit(integrator, path, found);
+}
+
+fn rtShadeHit(integrator: RtIntegrator, path: RtPath, found: RtFound) -> RtVertex {
+  let direction = path.ray.direction;
   var hit = rtDescribeHit(found, direction, !integrator.isMatte);
+  hit.isGamma = hit.isGamma && !integrator.isLinear;
   var bsdf: RtBsdf;
   if (integrator.isMatte) {
     hit.position = rtPulledBack(hit, path.ray, found.t);
@@ -85,7 +98,7 @@ fn rtTracePath(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtVertex {
     }
     let albedo = bsdf.diffuse + bsdf.glossy * f32(lobes != RT_LOBE_GLOSSY) + rtLayerSummary.albedo - rtLayerSummary.passed * f32(lobes == RT_LOBE_CLEAR);
     if (rtMax3(albedo) > 0.0) {
-      light += albedo * rtAmbient(hit, -direction, found.t, integrator.retreat * f32(isFirst));
+      light += albedo * rtAmbient(hit, -direction, found.t, integrator.retreat * f32(path.depth == 0u));
     }
   } else if (RT_HAS_GLASS) {
     lobes = select(lobes, RT_LOBE_CLEAR, lobes == 0u && passes && rtLayerSummary.isClear) * u32(path.depth < RT_MAX_HITS);
@@ -110,33 +123,40 @@ struct RtScattered {
   path: RtPath,
 }
 
-// Samples the direct light of `sources` at a vertex, and the path's next ray.
-fn rtScatterPath(integrator: RtIntegrator, path: RtPath, vertex: RtVertex, sources: u32, u: RtVertexSamples) -> RtScattered {
+// The path after a sample of a vertex's lobes. `hasLightSamples` if the vertex samples emitters and the sky too.
+fn rtContinuePath(integrator: RtIntegrator, path: RtPath, vertex: RtVertex, hasLightSamples: bool, u: RtVertexSamples) -> RtPath {
   let hit = vertex.hit;
-  let wanted = sources | select(0u, RT_ONLY_IN_FRONT, RT_HAS_GLASS && path.hasSampledLights);
-  let direct = rtTraceDirect(hit, vertex.bsdf, wanted, u.onLight, u.lightChoice, integrator.isSharp);
-  let throughput = path.throughput * vertex.transmittance;
-  // A path that has had all its bounces only passes glass.
-  let scale = throughput * f32(integrator.endsOnCache || vertex.lobes != RT_LOBE_CLEAR);
-  var result = RtScattered(RtDirectLight(scale * direct.light, scale * direct.sky, scale * direct.unshadowedSky, scale * direct.unbentPeak), RtPath());
-  if (vertex.lobes == 0u) {
-    return result;
-  }
   let sample = rtSampleLayered(vertex.bsdf, u.bsdf, u.side, select(vertex.lobes, RT_LOBE_SPECULAR, integrator.isSharp && vertex.lobes != RT_LOBE_CLEAR));
   let isThrough = RT_HAS_GLASS && (sample.flags & RT_LOBE_TRANSMISSION) != 0u;
   // A smooth normal can send the direction to the wrong side of the triangle. It is mirrored back, so that no light is lost.
   let outward = select(hit.geometricNormal, -hit.geometricNormal, isThrough);
   let sunk = min(dot(sample.direction, outward), 0.0);
-  let ray = RayDescriptor(rtOriginToward(hit, isThrough), 0.0, sample.direction - 2.0 * sunk * outward, RT_FAR);
-  let needsMis = sunk == 0.0 && sample.flags != RT_LOBE_SPECULAR && (sources & RT_FROM_EMITTERS) != 0u;
-  let hits = u32(vertex.isHit);
-  var next = RtPath(ray, throughput * sample.weight, select(0.0, sample.pdf, needsMis), hit.environmentScale, rtHemisphereScale(hit), hit.group, path.depth + hits, path.bounces + hits, 0.0, true, false);
+  var next = path;
+  next.ray = RayDescriptor(rtOriginToward(hit, isThrough), 0.0, sample.direction - 2.0 * sunk * outward, RT_FAR);
+  next.throughput *= vertex.transmittance * sample.weight;
+  next.depth += u32(vertex.isHit);
+  rtCone.x += rtCone.y * vertex.distance;
   if (isThrough && (sample.flags & RT_LOBE_CLEAR) != 0u) {
     // The light still arrives at the surface before the glass, and shadow rays pass a sheet as this ray does.
-    let isThin = rtLayerSummary.isThin;
-    next = RtPath(ray, next.throughput, select(0.0, path.pdf, isThin), path.environmentScale, path.hemisphereScale, path.group, next.depth, path.bounces, path.passedDistance + vertex.distance, path.hasSampledLights, path.isUnbent && isThin);
+    next.pdf *= f32(rtLayerSummary.isThin);
+    next.passedDistance += vertex.distance;
+    next.isUnbent = path.isUnbent && rtLayerSummary.isThin;
+    return next;
   }
-  rtCone.x += rtCone.y * vertex.distance;
-  result.path = next;
-  return result;
+  let pdf = select(0.0, sample.pdf, sunk == 0.0 && sample.flags != RT_LOBE_SPECULAR && hasLightSamples);
+  return RtPath(next.ray, next.throughput, pdf, hit.environmentScale, rtHemisphereScale(hit), hit.group, next.depth, path.bounces + u32(vertex.isHit), 0.0, true, false);
+}
+
+// Samples the path's next ray, and the direct light of `sources` at a vertex.
+fn rtScatterPath(integrator: RtIntegrator, path: RtPath, vertex: RtVertex, sources: u32, u: RtVertexSamples) -> RtScattered {
+  // The BSDF is sampled first, so that it need not be kept in registers while the shadow ray is traced.
+  var next = RtPath();
+  if (vertex.lobes != 0u) {
+    next = rtContinuePath(integrator, path, vertex, (sources & RT_FROM_EMITTERS) != 0u, u);
+  }
+  // A path that has had all its bounces only passes glass.
+  let scale = path.throughput * vertex.transmittance * f32(integrator.endsOnCache || vertex.lobes != RT_LOBE_CLEAR);
+  let wanted = sources | select(0u, RT_ONLY_IN_FRONT, RT_HAS_GLASS && path.hasSampledLights);
+  let direct = rtTraceDirect(vertex.hit, vertex.bsdf, wanted, u.onLight, u.lightChoice, integrator.isSharp);
+  return RtScattered(RtDirectLight(scale * direct.light, scale * direct.sky, scale * direct.unshadowedSky, scale * direct.unbentPeak), next);
 }

@@ -9,16 +9,13 @@ import none from "./layers/none.wgsl";
 /** A kernel that shades with the layers that the scene's materials have, and is compiled again when they gain one. */
 export function createLayeredKernel(traced: TracedScene, name: string, ...modules: ShaderModule[]): Kernel {
   const table = traced.tables.materials.addLayers(LayerTable);
-  let current: { layers: number; maps: number; kernel: Kernel } | undefined;
+  let current: { key: string; kernel: Kernel } | undefined;
   const kernel = (): Kernel => {
-    const { layers, maps } = table;
-    if (layers !== current?.layers || maps !== current.maps) {
-      const externs = wgsl(declareConstants("RT_SCENE_", { layers, layerMaps: maps }));
-      current = {
-        layers,
-        maps,
-        kernel: traced.createKernel(name, ...modules, ...(layers ? [layered, externs] : [none])),
-      };
+    const { features } = table;
+    const key = Object.values(features).join();
+    if (key !== current?.key) {
+      const externs = wgsl(declareConstants("RT_SCENE_", features));
+      current = { key, kernel: traced.createKernel(name, ...modules, features.layers ? layered : none, externs) };
     }
     return current.kernel;
   };

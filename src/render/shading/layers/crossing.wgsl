@@ -5,9 +5,6 @@
 import "./describe.wgsl";
 import "./interface.wgsl";
 
-// Smoother solid glass than this counts for `unbent`.
-const RT_UNBENT_ALPHA: f32 = 0.03;
-
 // `start` is the absorption of the medium that the ray starts in.
 fn rtCrossDeferred(ray: RayDescriptor, start: vec3f) -> RtCrossing {
   var passed = vec3f(1.0);
@@ -16,11 +13,12 @@ fn rtCrossDeferred(ray: RayDescriptor, start: vec3f) -> RtCrossing {
   var depth = vec3f();
   var absorption = start;
   rtUvFootprint = vec2f();
-  for (var i = 0u; i < rtDeferredCount; i++) {
+  for (var i = 0u; i < rtDeferredCount && rtMax3(passed) > 0.0; i++) {
     let found = rtDeferred[i].found;
     let hit = rtDescribeHit(found, ray.direction, true);
     let at = rtMaterial(hit.material).layers;
-    let source = RtLayerSource(at, loadRtLayerRecord(at), hit.uv);
+    var source = RtLayerSource(at, loadRtLayerRecord(at), hit.uv);
+    source.record.layers &= RT_SCENE_PASSED_LAYERS;
     let layers = rtDescribeLayers(source, found, hit, -ray.direction, source.record.ior);
     var own = select(vec3f(), layers.translucency, rtIsLightRay);
     if (rtHasLayer(layers.present, RT_LAYER_GLASS)) {

@@ -2,9 +2,8 @@
 // transmission is its reflection, mirrored.
 
 import "../bsdf.wgsl";
+import { layerConstants } from "../../scene/layerTable.js";
 
-// Up to this alpha, glass is perfectly smooth.
-const RT_CLEAR_ALPHA: f32 = 1.3e-3;
 // Reflections are faint but often of bright things, so they get at least this share of the samples.
 const RT_MIN_REFLECTED: f32 = 0.1;
 
@@ -33,13 +32,18 @@ fn rtIsClear(glass: RtGlass) -> bool {
   return glass.alpha <= RT_CLEAR_ALPHA;
 }
 
+// Of unpolarised light.
+fn rtFresnel(cosine: f32, eta: f32) -> f32 {
+  let cosines = vec2f(clamp(cosine, 1e-4, 1.0), rtRefractedCosine(cosine, eta));
+  let amplitudes = (cosines - eta * cosines.yx) / (cosines + eta * cosines.yx);
+  return 0.5 * dot(amplitudes, amplitudes);
+}
+
 // Smooth glass takes one Fresnel term for all of its narrow lobe.
 fn rtGlassReflectance(glass: RtGlass, bsdf: RtBsdf, halfway: vec3f) -> vec3f {
   let cosine = clamp(dot(bsdf.view, select(halfway, bsdf.normal, rtIsClear(glass))), 1e-4, 1.0);
-  let beyond = rtRefractedCosine(cosine, glass.eta);
-  let amplitudes = vec2f(cosine - glass.eta * beyond, glass.eta * cosine - beyond) / vec2f(cosine + glass.eta * beyond, glass.eta * cosine + beyond);
-  let fresnel = saturate(0.5 * dot(amplitudes, amplitudes) * glass.specular);
-  return select(mix(fresnel, glass.film.rgb, glass.film.a), vec3f(1.0), beyond <= 0.0);
+  let reflectance = mix(saturate(rtFresnel(cosine, glass.eta) * glass.specular), glass.film.rgb, glass.film.a);
+  return select(reflectance, vec3f(1.0), rtRefractedCosine(cosine, glass.eta) <= 0.0);
 }
 
 fn rtReflectionProbability(glass: RtGlass, reflectance: vec3f) -> f32 {

@@ -154,5 +154,5 @@ fn rtSampleAllLobes(bsdf: RtBsdf, u: vec2f, choice: f32) -> RtBsdfSample {
 }
 
 fn rtCrossGlass(ray: RayDescriptor, isThrough: bool) -> RtCrossing {
-  return rtCrossDeferred(ray, rtMediumOf(select(rtMedia.x, rtLayerState.mediaBeyond.x, isThrough)).absorption);
+  return rtCrossDeferred(ray, select(rtLayerSummary.absorption, rtMediumOf(rtLayerState.mediaBeyond.x).absorption, isThrough));
 }

@@ -3,8 +3,8 @@
 import "../../scene/layerRecord.wgsl";
 import "../hit.wgsl";
 import { layerConstants } from "../../scene/layerTable.js";
-// The `Layer`s that the scene has, and the `LayerSlot`s. The code for the others folds away.
-extern RT_SCENE_LAYERS, RT_SCENE_LAYER_MAPS;
+// The `Layer`s that the scene has, those of them that light can pass, and the `LayerSlot`s. The code for the others folds away.
+extern RT_SCENE_LAYERS, RT_SCENE_PASSED_LAYERS, RT_SCENE_LAYER_MAPS;
 
 // A record, and the quad at which it starts.
 struct RtLayerSource {
