@@ -12,8 +12,9 @@ fn guideAt(sample: ptr<function, PathSample>, path: RtPath, vertex: RtVertex) ->
   let albedo = bsdf.diffuse + bsdf.glossy + rtLayerSummary.albedo;
   let sharp = bsdf.glossy * f32(bsdf.alpha <= RT_SHARP_ALPHA) + rtLayerSummary.sharp;
   let isSharp = rtLuminance(sharp) > 0.5 * rtLuminance(albedo);
+  // What glows is a texture too, also on a white surface.
   let emitted = vertex.hit.emission / (1.0 + rtLuminance(vertex.hit.emission));
-  (*sample).albedo += path.throughput * vertex.transmittance * saturate(albedo - sharp * f32(isSharp) + emitted);
+  (*sample).albedo += path.throughput * vertex.transmittance * mix(saturate(albedo - sharp * f32(isSharp)), emitted, saturate(rtMax3(emitted)));
   (*sample).normal = vertex.hit.normal;
   return isSharp;
 }

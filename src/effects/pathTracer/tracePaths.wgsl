@@ -11,7 +11,7 @@ extern RT_SCENE_HAS_GAMMA;
 const SURE_BOUNCES: u32 = 2u;
 const SURVIVAL: f32 = 2.0;
 // rtSkyLimit over the sky's mean, for the first sample. It grows with the root of their number, so the bias fades.
-const SKY_LIMIT: f32 = 8.0;
+const SKY_LIMIT: f32 = 24.0;
 const CONE_PIXELS: f32 = 0.35;
 
 // The path tracer is unbiased, so it has no cache.
@@ -131,7 +131,8 @@ fn tracePixel(pixel: vec2u) {
   var trail: Trail;
   var path: RtPath;
   for (var hits = 0u; hits < RT_MAX_TURNS; hits++) {
-    var found: RtFound;
+    // Dawn does not clear a variable that has only a type on each turn of a loop.
+    var found = RtFound();
     for (var rays = 0u; rays < RT_MAX_TURNS && found.record == 0u; rays++) {
       if (!(rtMax3(path.throughput) > 0.0)) {
         if (hasSample) {

@@ -131,7 +131,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
   var total = 0.0;
   var left = lamp.u;
   for (var i = 0u; i < count; i++) {
-    var incoming: RtIncoming;
+    var incoming = RtIncoming();
     if (i < lights) {
       var id = rtActiveLight(first + i);
       if (i == listed) {
