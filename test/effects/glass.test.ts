@@ -181,7 +181,7 @@ describe("path-traced glass", () => {
         0.03,
       ),
     );
-    expect([...normal.slice(0, 3)]).toEqual(within([-Math.sin(0.3), Math.cos(0.3), 0], 0.05));
+    expect(Vector3.FromArray(normal).normalize().asArray()).toEqual(within([-Math.sin(0.3), Math.cos(0.3), 0], 0.05));
   });
 });
 

@@ -26,3 +26,7 @@ it.each(files.map((file, i) => [file, modules[i]]))(
     expect([...new Set(used)].filter((name) => everyName.has(name) && !known.has(name))).toEqual([]);
   },
 );
+
+it("gives every variable in an inner block a value, since Dawn does not clear one on each turn of a loop", () => {
+  expect([...texts.values()].flatMap((text) => text.match(/^ {4,}var \w+: [^=\n]*;/gm) ?? [])).toEqual([]);
+});

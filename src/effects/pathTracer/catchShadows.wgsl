@@ -45,8 +45,8 @@ fn catchPixel(pixel: vec2u, before: Caught) -> Caught {
   var sum = before;
   for (var sample = turn.firstSample; sample < turn.firstSample + turn.sampleCount; sample++) {
     let ray = cameraRay(pixel, rtSobol2(sample, seed), rtSobol2(sample, seed + 4u));
-    var catcher: RtFound;
-    var behind: RtFound;
+    var catcher = RtFound();
+    var behind = RtFound();
     // One loop, since compilers inline the traversal wherever it is called. The second ray is the path's own.
     for (var i = 0u; i < 2u; i++) {
       behind = rtTraceClosest(ray, rtHash(rtHash(seed) + sample), camera.seen | select(0u, RT_WITH_CATCHERS, i == 0u), true);

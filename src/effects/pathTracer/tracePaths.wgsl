@@ -131,7 +131,6 @@ fn tracePixel(pixel: vec2u) {
   var trail: Trail;
   var path: RtPath;
   for (var hits = 0u; hits < RT_MAX_TURNS; hits++) {
-    // Dawn does not clear a variable that has only a type on each turn of a loop.
     var found = RtFound();
     for (var rays = 0u; rays < RT_MAX_TURNS && found.record == 0u; rays++) {
       if (!(rtMax3(path.throughput) > 0.0)) {

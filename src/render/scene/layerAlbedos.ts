@@ -46,20 +46,22 @@ export const SHEEN_ALBEDO = lazily([32, 20], (root, place) => {
   return [sum / COSINES.length, 0];
 });
 
-/** What a solid's surface reflects and refracts, by the root of the cosine, the roughness and the signed root of the contrast. */
+/** What leaves a solid's surface, with its Fresnel term and with none, by the root of the cosine, the roughness and the signed root of the contrast. */
 export const GLASS_ALBEDO = lazily([14, 9, 17], (root, roughness, place) => {
   const signed = 2 * place - 1 || 0.03;
   const contrast = MAX_CONTRAST * signed * Math.abs(signed);
   const eta = (1 + contrast) / (1 - contrast);
-  let [reflected, refracted] = [0, 0];
+  let [whole, bare] = [0, 0];
   const view = { cosine: fromRoot(root), alphas: [fromRoot(roughness), fromRoot(roughness)] } as const;
   forEachVisibleNormal(view, 256, (along, leaving) => {
     const beyond = Math.sqrt(Math.max(1 - (1 - along * along) / (eta * eta), 0));
     const across = (along - eta * beyond) / (along + eta * beyond);
     const parallel = (eta * along - beyond) / (eta * along + beyond);
     const fresnel = (across * across + parallel * parallel) / 2;
-    reflected += fresnel * leaving(1, 2 * along, 1);
-    refracted += (1 - fresnel) * leaving(1 / eta, along / eta - beyond, -1);
+    const reflected = leaving(1, 2 * along, 1);
+    const refracted = beyond > 0 ? leaving(1 / eta, along / eta - beyond, -1) : reflected;
+    whole += fresnel * reflected + (1 - fresnel) * refracted;
+    bare += refracted;
   });
-  return [reflected, refracted];
+  return [whole, bare];
 });

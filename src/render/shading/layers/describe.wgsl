@@ -106,14 +106,13 @@ fn rtDescribeGlass(source: RtLayerSource, hit: RtHit, view: vec3f, eta: f32) -> 
   glass.gain = 1.0;
   if (rtHasLayer(record.layers, RT_LAYER_ROUGH_GLASS) && !rtIsClear(glass)) {
     let cosine = saturate(dot(hit.normal, view));
-    var albedo = rtGgxAlbedo(cosine, hit.roughness);
-    if (!glass.isThin) {
+    if (glass.isThin) {
+      glass.gain = 1.0 / dot(rtGgxAlbedo(cosine, hit.roughness), vec2f(1.0));
+    } else {
       let contrast = (eta - 1.0) / ((eta + 1.0) * RT_MAX_CONTRAST);
-      albedo = rtLookUp(record.glassTable, RT_GLASS_STEPS, 3u, vec4f(sqrt(cosine), hit.roughness, 0.5 + 0.5 * sign(contrast) * sqrt(abs(contrast)), 0.0));
-      // What it does not reflect is refracted, which is seldom masked.
-      albedo.x = mix(albedo.x, max(albedo.x, rtFresnel(cosine, eta)), saturate(1.0 - rtLuminance(glass.specular)) * f32(eta > 1.0));
+      let albedo = rtLookUp(record.glassTable, RT_GLASS_STEPS, 3u, vec4f(sqrt(cosine), hit.roughness, 0.5 + 0.5 * sign(contrast) * sqrt(abs(contrast)), 0.0));
+      glass.gain = 1.0 / mix(albedo.y, albedo.x, rtLuminance(glass.specular));
     }
-    glass.gain = 1.0 / (albedo.x + albedo.y);
   }
   return glass;
 }

@@ -181,7 +181,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
 
     // A merged cluster takes the place of the later of its two, so that one count both numbers the links and closes the gaps.
     let allowed = count - task.remaining;
-    var cluster: Cluster;
+    var cluster = Cluster();
     var position = NONE;
     if (own < count) {
       cluster = clusterAt(own);

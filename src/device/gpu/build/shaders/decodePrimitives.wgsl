@@ -58,7 +58,7 @@ fn readTriangle(geometry: Geometry, index: u32) -> Corners {
   var c = readPosition(geometry, vertices.z);
   var isFinite = rtIsFinite(a) && rtIsFinite(b) && rtIsFinite(c);
   if (geometry.transform != NONE) {
-    var matrix: mat4x3f;
+    var matrix = mat4x3f();
     for (var i = 0u; i < 4u; i++) {
       let column = readColumn(geometry.transform, i);
       isFinite = isFinite && rtIsFinite(column);
