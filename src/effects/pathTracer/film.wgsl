@@ -20,8 +20,6 @@ struct PathSample {
   residual: vec3f,
 }
 
-var<private> samplesAdded: u32;
-
 // A sum of squares of these cannot overflow. What is not a number counts as nothing.
 fn bounded(value: vec3f) -> vec3f {
   let isNumber = (bitcast<vec3u>(value) & vec3u(0x7fffffffu)) <= vec3u(0x7f800000u);

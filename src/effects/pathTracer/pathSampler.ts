@@ -1,4 +1,5 @@
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { gpuDeviceOf } from "../../babylon/internals.js";
 import { kindOf } from "../../babylon/material/kind.js";
 import type { EffectRunner } from "../../render/frame/runner.js";
 import { tiltOf } from "../../render/gbuffer/cameraPose.js";
@@ -8,8 +9,8 @@ import { createLayeredKernel } from "../../render/shading/layeredKernel.js";
 import { Accumulator, type Turn } from "./accumulator.js";
 import { CameraLayers } from "./cameraLayers.js";
 import catchShadows from "./catchShadows.wgsl";
+import { createPathKernel } from "./pathKernel.js";
 import type { Shot, Size } from "./shot.js";
-import tracePaths from "./tracePaths.wgsl";
 
 const toWorld = new Matrix();
 
@@ -23,7 +24,7 @@ export class PathSampler {
   constructor(private readonly runner: EffectRunner) {
     const traced = (this.traced = runner.traced);
     this.layers = new CameraLayers(runner.scene, traced.tables);
-    this.kernel = createLayeredKernel(traced, "paths", tracePaths);
+    this.kernel = createPathKernel(traced, gpuDeviceOf(runner.scene)!);
     this.catcherKernel = createLayeredKernel(traced, "shadow catchers", catchShadows);
   }
 

@@ -1,155 +1,92 @@
 // Adds samples to a run of pixels.
+//
+// The kernel is larger than a GPU's instruction cache, and a subgroup pays for all the code that any of its threads
+// needs. So a thread traces until it has a hit, taking new samples and pixels as it goes, and then the whole workgroup
+// shades together.
 
-import "../../render/shading/fog.wgsl";
-import "../../render/shading/integrator.wgsl";
-import "./camera.wgsl";
-import "./film.wgsl";
-import "./guides.wgsl";
-extern RT_SCENE_HAS_GAMMA;
+import "./followPath.wgsl";
+extern PATH_GROUP_SIZE;
 
-// Russian roulette starts after this many bounces, and keeps a path by its throughput times this.
-const SURE_BOUNCES: u32 = 2u;
-const SURVIVAL: f32 = 2.0;
+struct PathWork {
+  // The turn's items that each workgroup takes.
+  groupItems: u32,
+}
+
+var<uniform> work: PathWork;
+
+var<workgroup> itemsTaken: atomic<u32>;
+var<workgroup> threadsDone: atomic<u32>;
+var<workgroup> isGroupDone: bool;
+
 // rtSkyLimit over the sky's mean, for the first sample. It grows with the root of their number, so the bias fades.
 const SKY_LIMIT: f32 = 24.0;
+// The samples' own spread filters a texture over the pixel, so the cone of a ray is narrower.
 const CONE_PIXELS: f32 = 0.35;
 
-// The path tracer is unbiased, so it has no cache.
-fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3f {
-  return vec3f();
+// The sample that a thread is at.
+struct Job {
+  pixel: vec2u,
+  seed: u32,
+  index: u32,
+  isDone: bool,
 }
 
-// What a path has found so far, besides its sample.
-struct Trail {
-  // The direction of the camera's ray.
-  forward: vec3f,
-  // The hits since the guides' surface; -1 until it is found.
-  sinceGuide: i32,
-  fog: f32,
-  isGamma: bool,
-}
-
-// What the screen shows of the sky's light on a caustic path.
-fn limitSky(light: vec3f, throughput: vec3f) -> vec3f {
-  return light * min(rtSkyLimit * rtLuminance(throughput) / max(rtLuminance(light), 1e-20), 1.0);
-}
-
-// The share of the backdrop that a path shows which has left the scene through glass. The drawn backdrop cannot be bent.
-fn backdropShare(path: RtPath, forward: vec3f) -> f32 {
-  let bends = select(vec2f(0.002, 0.006), vec2f(0.05, 0.2), rtLayerSummary.backdrop.a > 0.0);
-  return 1.0 - smoothstep(bends.x, bends.y, distance(path.ray.direction, forward));
-}
-
-fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath) {
-  let sky = rtEscaped(path);
-  var light = sky;
-  if (RT_HAS_GLASS && path.bounces == 0u) {
-    // The backdrop shows by the coverage, as far as all three channels pass. The colour of the glass is added to it.
-    let share = backdropShare(path, trail.forward);
-    let grey = min(min(path.throughput.r, path.throughput.g), path.throughput.b);
-    let backdrop = select(sky / max(path.throughput, vec3f(1e-20)), rtLayerSummary.backdrop.rgb, rtLayerSummary.backdrop.a > 0.0);
-    light = mix(sky, backdrop * (path.throughput - grey), share);
-    (*sample).coverage -= share * grey;
+// The pixel's next sample, or the first of the workgroup's next pixel.
+fn nextJob(job: Job, firstItem: u32) -> Job {
+  if (job.index + 1u < turn.firstSample + turn.sampleCount) {
+    return Job(job.pixel, job.seed, job.index + 1u, false);
   }
-  light = rtFinite(light);
-  let shown = select(light, limitSky(light, path.throughput), path.depth > 1u && !path.isUnbent && rtTables.hasEnvironment != 0u);
-  (*sample).light += shown;
-  (*sample).residual += light - shown;
-  (*sample).direct += shown * f32(trail.sinceGuide <= 0);
-  if (trail.sinceGuide < 0) {
-    (*sample).albedo += skyAlbedo(light, path.throughput);
+  loop {
+    let taken = atomicAdd(&itemsTaken, 1u);
+    let item = takeItem(firstItem + taken);
+    let isDone = taken >= work.groupItems || firstItem + taken >= turn.itemCount;
+    if (isDone || item.isDue) {
+      return Job(item.pixel, rtSeed(camera.corner + item.pixel, 0u), turn.firstSample, isDone);
+    }
   }
 }
 
-fn pathIntegrator() -> RtIntegrator {
-  var integrator = RtIntegrator();
-  integrator.maxBounces = camera.maxBounces;
-  integrator.firstCasterSet = camera.seen;
-  integrator.firstSkipsBacks = true;
-  integrator.isLinear = RT_SCENE_HAS_GAMMA == 0u;
-  return integrator;
+// For rtCone, at the middle of the whole picture.
+fn pixelCone() -> vec2f {
+  let middle = 0.5 * camera.size - vec2f(camera.corner);
+  let first = cameraRay(vec2u(), middle, vec2f());
+  let second = cameraRay(vec2u(), middle + vec2f(0.0, CONE_PIXELS), vec2f());
+  return vec2f(distance(first.origin, second.origin), distance(first.direction, second.direction));
 }
 
-// Adds a hit's light to the sample. Returns the path after it, which has no throughput if it ends.
-fn addHit(sample: ptr<function, PathSample>, trail: ptr<function, Trail>, path: RtPath, found: RtFound, index: u32, seed: u32) -> RtPath {
-  let vertex = rtShadeHit(pathIntegrator(), path, found);
-  if (path.depth == 0u) {
-    (*sample).coverage = 1.0;
-    (*sample).distance = vertex.distance;
-  }
-  if (path.bounces == 0u) {
-    (*trail).fog = rtFogFactor(vertex.hit, distance(vertex.hit.position, camera.toWorld[3].xyz));
-    (*trail).isGamma = vertex.hit.isGamma;
-  }
-  let emitted = rtFinite(vertex.light);
-  (*sample).light += emitted;
-  (*sample).direct += emitted * f32((*trail).sinceGuide <= 0);
-  let isGuiding = (*trail).sinceGuide < 0;
-  var isMirror = false;
-  if (isGuiding) {
-    isMirror = guideAt(sample, path, vertex);
-  }
-  if (vertex.lobes == 0u) {
-    return RtPath();
-  }
-  let choices = rtSobol2(index, seed + 8u);
-  let u = RtVertexSamples(rtSobol2(index, seed + 16u), choices.x, rtSobol2(index, seed + 24u), rtSobol2(index, seed + 32u).x);
-  let scattered = rtScatterPath(pathIntegrator(), path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
-  let sky = rtFinite(scattered.direct.sky);
-  let shown = select(limitSky(sky, path.throughput), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
-  let direct = rtFinite(scattered.direct.light) + shown;
-  (*sample).light += direct;
-  (*sample).residual += sky - shown;
-  (*sample).direct += direct * f32(isGuiding);
-  var next = scattered.path;
-  (*trail).sinceGuide += i32(!(isMirror && isSharpRay(next)));
-  let survival = select(1.0, min(SURVIVAL * rtMax3(next.throughput), 1.0), next.bounces >= SURE_BOUNCES);
-  next.throughput = select(vec3f(), next.throughput / max(survival, 1e-30), choices.y < survival);
-  return next;
+fn startPath(job: Job) -> RtPath {
+  rtCone = pixelCone();
+  rtSpectrum = RtSpectrum(true, rtSobol2(job.index, job.seed + 12u).x, false);
+  rtSkyLimit = SKY_LIMIT * sqrt(f32(turn.samplesBefore + job.index - turn.firstSample + 1u)) * rtMeanSkyLuminance();
+  return rtStartPath(cameraRay(job.pixel, rtSobol2(job.index, job.seed), rtSobol2(job.index, job.seed + 4u)));
 }
 
-fn fogged(sample: PathSample, trail: Trail) -> PathSample {
-  var result = sample;
-  if (trail.fog < 1.0) {
-    result.light = rtFogged(sample.light, sample.coverage, trail.fog, trail.isGamma);
-    result.residual = rtFogged(sample.light + sample.residual, sample.coverage, trail.fog, trail.isGamma) - result.light;
-    result.direct = rtFogged(sample.direct, sample.coverage, trail.fog, trail.isGamma);
-  }
-  return result;
-}
-
-// A subgroup pays for shading if any thread has a hit. So a thread whose path has ended or escaped starts on its next
-// sample at once, and all threads come to be shaded together.
-fn tracePixel(pixel: vec2u) {
-  let pixelSeed = rtSeed(camera.corner + pixel, 0u);
-  let end = turn.firstSample + turn.sampleCount;
-  let cone = pixelCone(pixel);
+@compute @workgroup_size(PATH_GROUP_SIZE)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
   rtHasWholeSun = true;
-  var index = turn.firstSample - 1u;
+  var job = Job(vec2u(), 0u, turn.firstSample + turn.sampleCount, false);
   var hasSample = false;
   var sample: PathSample;
   var trail: Trail;
   var path: RtPath;
   for (var hits = 0u; hits < RT_MAX_TURNS; hits++) {
     var found = RtFound();
-    for (var rays = 0u; rays < RT_MAX_TURNS && found.record == 0u; rays++) {
+    for (var rays = 0u; rays < RT_MAX_TURNS && found.record == 0u && !job.isDone; rays++) {
       if (!(rtMax3(path.throughput) > 0.0)) {
         if (hasSample) {
           addSample(fogged(sample, trail));
         }
         hasSample = true;
-        index++;
-        if (index == end) {
+        job = nextJob(job, group.x * work.groupItems);
+        if (job.isDone) {
+          atomicAdd(&threadsDone, 1u);
           break;
         }
-        path = rtStartPath(cameraRay(pixel, rtSobol2(index, pixelSeed), rtSobol2(index, pixelSeed + 4u)));
+        path = startPath(job);
         sample = PathSample();
         trail = Trail(path.ray.direction, -1, 1.0, false);
-        rtCone = cone;
-        rtSpectrum = RtSpectrum(true, rtSobol2(index, pixelSeed + 12u).x, false);
-        rtSkyLimit = SKY_LIMIT * sqrt(f32(turn.samplesBefore + index - turn.firstSample + 1u)) * rtMeanSkyLuminance();
       }
-      found = rtFindHit(pathIntegrator(), path, rtHash(rtHash(pixelSeed + path.depth) + index));
+      found = rtFindHit(pathIntegrator(), path, rtHash(rtHash(job.seed + path.depth) + job.index));
       if (found.record == 0u) {
         if (path.depth > 0u) {
           addEscape(&sample, trail, path);
@@ -157,25 +94,15 @@ fn tracePixel(pixel: vec2u) {
         path.throughput = vec3f();
       }
     }
-    if (index == end) {
+    workgroupBarrier();
+    if (thread == 0u) {
+      isGroupDone = atomicLoad(&threadsDone) == PATH_GROUP_SIZE;
+    }
+    if (workgroupUniformLoad(&isGroupDone)) {
       break;
     }
-    path = addHit(&sample, &trail, path, found, index, rtHash(pixelSeed + path.depth));
+    if (!job.isDone) {
+      path = addHit(&sample, &trail, path, found, job.index, rtHash(job.seed + path.depth));
+    }
   }
-}
-
-// For rtCone. The samples' own spread filters a texture over the pixel, so the cone is narrower.
-fn pixelCone(pixel: vec2u) -> vec2f {
-  let first = cameraRay(pixel, vec2f(), vec2f());
-  let second = cameraRay(pixel, vec2f(0.0, CONE_PIXELS), vec2f());
-  return vec2f(distance(first.origin, second.origin), distance(first.direction, second.direction));
-}
-
-@compute @workgroup_size(64)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
-  let item = itemOf(id, groups);
-  if (!item.isDue) {
-    return;
-  }
-  tracePixel(item.pixel);
 }

@@ -84,11 +84,20 @@ struct Item {
 // The thread's own.
 var<private> itemIndex: u32;
 
-fn itemOf(id: vec3u, groups: vec3u) -> Item {
-  let thread = id.y * groups.x * 64u + id.x;
+// The samples that the thread has added to it.
+var<private> samplesAdded: u32;
+
+// Makes an item of the turn the thread's own.
+fn takeItem(index: u32) -> Item {
   let cells = cellCounts();
-  let item = turn.firstItem + thread;
+  let item = turn.firstItem + index;
   let pixel = pixelAt(cellAt(item % (cells.x * cells.y)), item / (cells.x * cells.y));
   itemIndex = indexOf(pixel);
-  return Item(thread < turn.itemCount && isOnPage(pixel), pixel, itemIndex);
+  samplesAdded = 0u;
+  return Item(index < turn.itemCount && isOnPage(pixel), pixel, itemIndex);
+}
+
+// For a kernel with one item to a thread, in workgroups of 64.
+fn itemOf(id: vec3u, groups: vec3u) -> Item {
+  return takeItem(id.y * groups.x * 64u + id.x);
 }

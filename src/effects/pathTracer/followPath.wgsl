@@ -1,0 +1,116 @@
+// Follows one path, and adds what it finds to its sample.
+
+import "../../render/shading/fog.wgsl";
+import "../../render/shading/integrator.wgsl";
+import "./camera.wgsl";
+import "./film.wgsl";
+import "./guides.wgsl";
+extern RT_SCENE_HAS_GAMMA;
+
+// Russian roulette starts after this many bounces, and keeps a path by its throughput times this.
+const SURE_BOUNCES: u32 = 2u;
+const SURVIVAL: f32 = 2.0;
+
+// The path tracer is unbiased, so it has no cache.
+fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3f {
+  return vec3f();
+}
+
+// What a path has found so far, besides its sample.
+struct Trail {
+  // The direction of the camera's ray.
+  forward: vec3f,
+  // The hits since the guides' surface; -1 until it is found.
+  sinceGuide: i32,
+  fog: f32,
+  isGamma: bool,
+}
+
+// What the screen shows of the sky's light on a caustic path.
+fn limitSky(light: vec3f, throughput: vec3f) -> vec3f {
+  return light * min(rtSkyLimit * rtLuminance(throughput) / max(rtLuminance(light), 1e-20), 1.0);
+}
+
+// The share of the backdrop that a path shows which has left the scene through glass. The drawn backdrop cannot be bent.
+fn backdropShare(path: RtPath, forward: vec3f) -> f32 {
+  let bends = select(vec2f(0.002, 0.006), vec2f(0.05, 0.2), rtLayerSummary.backdrop.a > 0.0);
+  return 1.0 - smoothstep(bends.x, bends.y, distance(path.ray.direction, forward));
+}
+
+fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath) {
+  let sky = rtEscaped(path);
+  var light = sky;
+  if (RT_HAS_GLASS && path.bounces == 0u) {
+    // The backdrop shows by the coverage, as far as all three channels pass. The colour of the glass is added to it.
+    let share = backdropShare(path, trail.forward);
+    let grey = min(min(path.throughput.r, path.throughput.g), path.throughput.b);
+    let backdrop = select(sky / max(path.throughput, vec3f(1e-20)), rtLayerSummary.backdrop.rgb, rtLayerSummary.backdrop.a > 0.0);
+    light = mix(sky, backdrop * (path.throughput - grey), share);
+    (*sample).coverage -= share * grey;
+  }
+  light = rtFinite(light);
+  let shown = select(light, limitSky(light, path.throughput), path.depth > 1u && !path.isUnbent && rtTables.hasEnvironment != 0u);
+  (*sample).light += shown;
+  (*sample).residual += light - shown;
+  (*sample).direct += shown * f32(trail.sinceGuide <= 0);
+  if (trail.sinceGuide < 0) {
+    (*sample).albedo += skyAlbedo(light, path.throughput);
+  }
+}
+
+fn pathIntegrator() -> RtIntegrator {
+  var integrator = RtIntegrator();
+  integrator.maxBounces = camera.maxBounces;
+  integrator.firstCasterSet = camera.seen;
+  integrator.firstSkipsBacks = true;
+  integrator.isLinear = RT_SCENE_HAS_GAMMA == 0u;
+  return integrator;
+}
+
+// Adds a hit's light to the sample. Returns the path after it, which has no throughput if it ends.
+fn addHit(sample: ptr<function, PathSample>, trail: ptr<function, Trail>, path: RtPath, found: RtFound, index: u32, seed: u32) -> RtPath {
+  let vertex = rtShadeHit(pathIntegrator(), path, found);
+  if (path.depth == 0u) {
+    (*sample).coverage = 1.0;
+    (*sample).distance = vertex.distance;
+  }
+  if (path.bounces == 0u) {
+    (*trail).fog = rtFogFactor(vertex.hit, distance(vertex.hit.position, camera.toWorld[3].xyz));
+    (*trail).isGamma = vertex.hit.isGamma;
+  }
+  let emitted = rtFinite(vertex.light);
+  (*sample).light += emitted;
+  (*sample).direct += emitted * f32((*trail).sinceGuide <= 0);
+  let isGuiding = (*trail).sinceGuide < 0;
+  var isMirror = false;
+  if (isGuiding) {
+    isMirror = guideAt(sample, path, vertex);
+  }
+  if (vertex.lobes == 0u) {
+    return RtPath();
+  }
+  let choices = rtSobol2(index, seed + 8u);
+  let u = RtVertexSamples(rtSobol2(index, seed + 16u), choices.x, rtSobol2(index, seed + 24u), rtSobol2(index, seed + 32u).x);
+  let scattered = rtScatterPath(pathIntegrator(), path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
+  let sky = rtFinite(scattered.direct.sky);
+  let shown = select(limitSky(sky, path.throughput), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
+  let direct = rtFinite(scattered.direct.light) + shown;
+  (*sample).light += direct;
+  (*sample).residual += sky - shown;
+  (*sample).direct += direct * f32(isGuiding);
+  var next = scattered.path;
+  (*trail).sinceGuide += i32(!(isMirror && isSharpRay(next)));
+  let survival = select(1.0, min(SURVIVAL * rtMax3(next.throughput), 1.0), next.bounces >= SURE_BOUNCES);
+  next.throughput = select(vec3f(), next.throughput / max(survival, 1e-30), choices.y < survival);
+  return next;
+}
+
+fn fogged(sample: PathSample, trail: Trail) -> PathSample {
+  var result = sample;
+  if (trail.fog < 1.0) {
+    result.light = rtFogged(sample.light, sample.coverage, trail.fog, trail.isGamma);
+    result.residual = rtFogged(sample.light + sample.residual, sample.coverage, trail.fog, trail.isGamma) - result.light;
+    result.direct = rtFogged(sample.direct, sample.coverage, trail.fog, trail.isGamma);
+  }
+  return result;
+}
