@@ -1,5 +1,6 @@
 // The path tracer's glass against the laws of optics, and its other layers and fog against Babylon's picture.
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
+import { BackgroundMaterial } from "@babylonjs/core/Materials/Background/backgroundMaterial.js";
 import { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Color3, Color4 } from "@babylonjs/core/Maths/math.color.js";
@@ -167,6 +168,19 @@ describe("path-traced glass", () => {
     const { data } = await traceTo(tracer, 1024);
     expect(data[3]).toBeCloseTo(1 - 0.96 * 0.2, 2);
     expect(meanColor(await drawLinear(scene))).toEqual(within([0.48, 0.24, 0.192], 0.01));
+  });
+
+  it("shows a background ground through solid glass, and not the environment beneath it", async () => {
+    const { scene, tracer } = lookAt(0, { x: 0.6 });
+    addEnvironment(scene, () => [0, 1, 0]);
+    CreateSphere("ball", { diameter: 2, segments: 16 }, scene).material = solid(scene);
+    const ground = addGround(scene, new BackgroundMaterial("ground", scene));
+    ground.position.y = -2;
+    const passed = (1 - fresnel(Math.asin(0.6), 1.5)) ** 2;
+    expect((await traceTo(tracer, 256)).data[3]).toBeCloseTo(1 - passed, 1);
+    ground.dispose();
+    const image = await traceTo(tracer, 256);
+    expect([...meanColor(image), image.data[3]]).toEqual(within([0, 1, 0, 1], 0.02));
   });
 
   it("gives guides of what is behind it", async () => {

@@ -31,10 +31,15 @@ fn limitSky(light: vec3f, throughput: vec3f) -> vec3f {
   return light * min(rtSkyLimit * rtLuminance(throughput) / max(rtLuminance(light), 1e-20), 1.0);
 }
 
-// The share of the backdrop that a path shows which has left the scene through glass. The drawn backdrop cannot be bent.
-fn backdropShare(path: RtPath, forward: vec3f) -> f32 {
-  let bends = select(vec2f(0.002, 0.006), vec2f(0.05, 0.2), rtLayerSummary.backdrop.a > 0.0);
-  return 1.0 - smoothstep(bends.x, bends.y, distance(path.ray.direction, forward));
+// The share of the drawn backdrop that a path shows which has left the scene through glass; the rest is the environment.
+// The backdrop cannot be bent, which shows less on a plain one. Rays pass a drawn ground, so it takes all that go down.
+fn backdropShare(direction: vec3f, forward: vec3f) -> f32 {
+  let bends = select(vec2f(0.002, 0.006), vec2f(0.05, 0.2), rtLayerSummary.isPlainAbove);
+  return select(1.0 - smoothstep(bends.x, bends.y, distance(direction, forward)), 1.0, isTowardGround(direction));
+}
+
+fn isTowardGround(direction: vec3f) -> bool {
+  return rtLayerSummary.isPlainBelow && direction.y < 0.0;
 }
 
 fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath) {
@@ -42,11 +47,13 @@ fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath) {
   var light = sky;
   if (RT_HAS_GLASS && path.bounces == 0u) {
     // The backdrop shows by the coverage, as far as all three channels pass. The colour of the glass is added to it.
-    let share = backdropShare(path, trail.forward);
+    let share = backdropShare(path.ray.direction, trail.forward);
     let grey = min(min(path.throughput.r, path.throughput.g), path.throughput.b);
-    let backdrop = select(sky / max(path.throughput, vec3f(1e-20)), rtLayerSummary.backdrop.rgb, rtLayerSummary.backdrop.a > 0.0);
+    let backdrop = select(sky / max(path.throughput, vec3f(1e-20)), rtLayerSummary.backdrop, rtLayerSummary.isPlainAbove || isTowardGround(path.ray.direction));
     light = mix(sky, backdrop * (path.throughput - grey), share);
     (*sample).coverage -= share * grey;
+  } else if (RT_HAS_GLASS && trail.sinceGuide < 0 && isTowardGround(path.ray.direction)) {
+    light = rtLayerSummary.backdrop * path.throughput;
   }
   light = rtFinite(light);
   let shown = select(light, limitSky(light, path.throughput), path.depth > 1u && !path.isUnbent && rtTables.hasEnvironment != 0u);

@@ -36,7 +36,8 @@ struct RtLayerRecord {
   ior: f32,
   translucencyColor: vec3f,
   translucency: f32,
-  // What the screen shows behind the scene, and 1; or zero if that is the sky or nothing.
-  backdrop: vec4f,
+  // The scene's `Backdrop`, which its glass may show.
+  backdrop: vec3f,
+  plainParts: u32,
   glassTable: u32,
 }

@@ -1,5 +1,5 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { plainBackdropOf } from "../../babylon/backdrop.js";
+import { backdropOf, PlainParts } from "../../babylon/backdrop.js";
 import {
   CLEAR_ROUGHNESS,
   Layer,
@@ -36,6 +36,7 @@ export const layerConstants: ShaderModule = wgsl(
   [
     declareConstants("RT_LAYER_", { ...Layer, Quads: WORDS / 4 }),
     declareConstants("RT_LAYER_FLAG_", LayerFlags),
+    declareConstants("RT_PLAIN_", PlainParts),
     declareConstants("RT_SLOT_", LayerSlot),
     ...TABLES.map(({ name, table }) => `const RT_${name}_STEPS = vec4u(${[...table.steps, 1, 1].slice(0, 4)});\n`),
     `const RT_MIN_SHEEN_ROUGHNESS = ${albedos.MIN_SHEEN_ROUGHNESS};\nconst RT_MAX_CONTRAST = ${albedos.MAX_CONTRAST};\n`,
@@ -93,13 +94,14 @@ export class LayerTable implements LayerSource {
   write(): boolean {
     const { section, scene } = this;
     section.reserve(this.layered.size * STRIDE);
-    const backdrop = (this.features.layers & Layer.Glass && plainBackdropOf(scene)?.concat(1)) || [0, 0, 0, 0];
+    const backdrop = this.features.layers & Layer.Glass ? backdropOf(scene) : { parts: 0, color: [] };
     for (const { desc, index, tiles } of this.layered.values()) {
       const at = index * STRIDE;
       for (const name of COPIED) section.set(at, fields[name], desc[name as keyof LayerDesc] as number | number[]);
       section.set(at, fields.coatNormalScale, turnAxes(scene, desc.coatNormalScale));
       section.set(at, fields.anisotropyAxes, turnAxes(scene, desc.anisotropyAxes));
-      section.set(at, fields.backdrop, backdrop);
+      section.set(at, fields.backdrop, backdrop.color);
+      section.set(at, fields.plainParts, backdrop.parts);
       for (const { table, field, layers } of TABLES) {
         if ((desc.layers & layers) === layers) section.set(at, field, this.startOf(table));
       }

@@ -61,7 +61,8 @@ fn meansAt(pixel: vec2u) -> Means {
 // Puts the catchers' shadow over the meshes' light.
 fn withShadow(means: Means, light: vec4f, shadow: f32) -> vec4f {
   let color = pow(max(unpack4x8unorm(means.caught.color).rgb, vec3f(1e-20)), vec3f(2.2));
-  let overBackdrop = shadow * means.caught.overBackdrop / means.count;
+  // A catcher behind glass darkens only as much of the backdrop as the glass shows.
+  let overBackdrop = shadow * min(means.caught.overBackdrop / means.count, saturate(1.0 - means.light.a));
   let overMesh = shadow * means.caught.overMesh / means.count;
   let meshes = light.rgb * (1.0 - overMesh / max(means.light.a, 1.0 / means.count));
   return vec4f(meshes + color * (overBackdrop + overMesh), light.a + overBackdrop);

@@ -16,8 +16,10 @@ struct RtLayerSummary {
   isThin: bool,
   // Of the medium on the viewer's side, for each unit of length.
   absorption: vec3f,
-  // As in RtLayerRecord.
-  backdrop: vec4f,
+  // What the screen shows behind it: the colour of the plain parts, and whether there is one above and below the horizon.
+  backdrop: vec3f,
+  isPlainAbove: bool,
+  isPlainBelow: bool,
 }
 
 var<private> rtLayerSummary: RtLayerSummary;

@@ -47,6 +47,8 @@ fn rtLayeredBsdf(found: RtFound, hit: RtHit, view: vec3f) -> RtBsdf {
     glass = rtLayerSummary.passed + layers.glass.weight * rtGlassReflectance(layers.glass, layers.base, hit.normal);
     rtLayerSummary.isClear = rtIsClear(layers.glass);
     rtLayerSummary.backdrop = source.record.backdrop;
+    rtLayerSummary.isPlainAbove = (source.record.plainParts & RT_PLAIN_SKY) != 0u;
+    rtLayerSummary.isPlainBelow = (source.record.plainParts & RT_PLAIN_GROUND) != 0u;
     rtLayerSummary.isThin = layers.glass.isThin;
     rtLayerSummary.isTranslucent = !rtIsClear(layers.glass);
   }
