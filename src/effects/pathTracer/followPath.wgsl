@@ -9,7 +9,9 @@ extern RT_SCENE_HAS_GAMMA;
 
 // Russian roulette starts after this many bounces, and keeps a path by its throughput times this.
 const SURE_BOUNCES: u32 = 2u;
-const SURVIVAL: f32 = 2.0;
+const SURVIVAL: f32 = 1.5;
+// Times rtSkyLimit.
+const HIGHLIGHT_LIMIT: f32 = 8.0;
 
 // The path tracer is unbiased, so it has no cache.
 fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3f {
@@ -26,9 +28,10 @@ struct Trail {
   isGamma: bool,
 }
 
-// What the screen shows of the sky's light on a caustic path.
-fn limitSky(light: vec3f, throughput: vec3f) -> vec3f {
-  return light * min(rtSkyLimit * rtLuminance(throughput) / max(rtLuminance(light), 1e-20), 1.0);
+// What the screen shows of the sky's light on a caustic path. A highlight in glass or a mirror may be brighter.
+fn limitSky(light: vec3f, throughput: vec3f, isHighlight: bool) -> vec3f {
+  let limit = rtSkyLimit * select(1.0, HIGHLIGHT_LIMIT, isHighlight) * rtLuminance(throughput);
+  return light * min(limit / max(rtLuminance(light), 1e-20), 1.0);
 }
 
 // The share of the drawn backdrop that a path shows which has left the scene through glass; the rest is the environment.
@@ -56,7 +59,7 @@ fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath) {
     light = rtLayerSummary.backdrop * path.throughput;
   }
   light = rtFinite(light);
-  let shown = select(light, limitSky(light, path.throughput), path.depth > 1u && !path.isUnbent && rtTables.hasEnvironment != 0u);
+  let shown = select(light, limitSky(light, path.throughput, trail.sinceGuide < 0), path.depth > 1u && !path.isUnbent && rtTables.hasEnvironment != 0u);
   (*sample).light += shown;
   (*sample).residual += light - shown;
   (*sample).direct += shown * f32(trail.sinceGuide <= 0);
@@ -100,7 +103,7 @@ fn addHit(sample: ptr<function, PathSample>, trail: ptr<function, Trail>, path: 
   let u = RtVertexSamples(rtSobol2(index, seed + 16u), choices.x, rtSobol2(index, seed + 24u), rtSobol2(index, seed + 32u).x);
   let scattered = rtScatterPath(pathIntegrator(), path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
   let sky = rtFinite(scattered.direct.sky);
-  let shown = select(limitSky(sky, path.throughput), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
+  let shown = select(limitSky(sky, path.throughput, isGuiding), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
   let direct = rtFinite(scattered.direct.light) + shown;
   (*sample).light += direct;
   (*sample).residual += sky - shown;

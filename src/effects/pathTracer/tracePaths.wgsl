@@ -1,8 +1,7 @@
 // Adds samples to a run of pixels.
 //
-// The kernel is larger than a GPU's instruction cache, and a subgroup pays for all the code that any of its threads
-// needs. So a thread traces until it has a hit, taking new samples and pixels as it goes, and then the whole workgroup
-// shades together.
+// The kernel is larger than a GPU's instruction cache, so a workgroup's threads trace one ray each and then shade
+// together, which fetches the code once. A thread whose path has ended takes a new sample or pixel at once.
 
 import "./followPath.wgsl";
 extern PATH_GROUP_SIZE;
@@ -19,7 +18,7 @@ var<workgroup> threadsDone: atomic<u32>;
 var<workgroup> isGroupDone: bool;
 
 // rtSkyLimit over the sky's mean, for the first sample. It grows with the root of their number, so the bias fades.
-const SKY_LIMIT: f32 = 24.0;
+const SKY_LIMIT: f32 = 6.0;
 // The samples' own spread filters a texture over the pixel, so the cone of a ray is narrower.
 const CONE_PIXELS: f32 = 0.35;
 
@@ -54,8 +53,8 @@ fn pixelCone() -> vec2f {
   return vec2f(distance(first.origin, second.origin), distance(first.direction, second.direction));
 }
 
-fn startPath(job: Job) -> RtPath {
-  rtCone = pixelCone();
+fn startPath(job: Job, cone: vec2f) -> RtPath {
+  rtCone = cone;
   rtSpectrum = RtSpectrum(true, rtSobol2(job.index, job.seed + 12u).x, false);
   rtSkyLimit = SKY_LIMIT * sqrt(f32(turn.samplesBefore + job.index - turn.firstSample + 1u)) * rtMeanSkyLuminance();
   return rtStartPath(cameraRay(job.pixel, rtSobol2(job.index, job.seed), rtSobol2(job.index, job.seed + 4u)));
@@ -65,34 +64,25 @@ fn startPath(job: Job) -> RtPath {
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
   rtHasWholeSun = true;
   var job = Job(vec2u(), 0u, turn.firstSample + turn.sampleCount, false);
-  var hasSample = false;
+  let cone = pixelCone();
   var sample: PathSample;
   var trail: Trail;
   var path: RtPath;
-  for (var hits = 0u; hits < RT_MAX_TURNS; hits++) {
+  for (var rays = 0u; rays < RT_MAX_TURNS; rays++) {
+    if (!job.isDone && !(rtMax3(path.throughput) > 0.0)) {
+      if (rays > 0u) {
+        addSample(fogged(sample, trail));
+      }
+      job = nextJob(job, group.x * work.groupItems);
+      atomicAdd(&threadsDone, u32(job.isDone));
+      path = startPath(job, cone);
+      sample = PathSample();
+      trail = Trail(path.ray.direction, -1, 1.0, false);
+    }
+    let seed = rtHash(job.seed + path.depth);
     var found = RtFound();
-    for (var rays = 0u; rays < RT_MAX_TURNS && found.record == 0u && !job.isDone; rays++) {
-      if (!(rtMax3(path.throughput) > 0.0)) {
-        if (hasSample) {
-          addSample(fogged(sample, trail));
-        }
-        hasSample = true;
-        job = nextJob(job, group.x * work.groupItems);
-        if (job.isDone) {
-          atomicAdd(&threadsDone, 1u);
-          break;
-        }
-        path = startPath(job);
-        sample = PathSample();
-        trail = Trail(path.ray.direction, -1, 1.0, false);
-      }
-      found = rtFindHit(pathIntegrator(), path, rtHash(rtHash(job.seed + path.depth) + job.index));
-      if (found.record == 0u) {
-        if (path.depth > 0u) {
-          addEscape(&sample, trail, path);
-        }
-        path.throughput = vec3f();
-      }
+    if (!job.isDone) {
+      found = rtFindHit(pathIntegrator(), path, rtHash(seed + job.index));
     }
     workgroupBarrier();
     if (thread == 0u) {
@@ -101,8 +91,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     if (workgroupUniformLoad(&isGroupDone)) {
       break;
     }
-    if (!job.isDone) {
-      path = addHit(&sample, &trail, path, found, job.index, rtHash(job.seed + path.depth));
+    if (found.record != 0u) {
+      path = addHit(&sample, &trail, path, found, job.index, seed);
+    } else {
+      if (path.depth > 0u) {
+        addEscape(&sample, trail, path);
+      }
+      path.throughput = vec3f();
     }
   }
 }

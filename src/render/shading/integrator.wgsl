@@ -8,8 +8,8 @@ extern rtAmbient;
 // With a cache, a path goes on only from a surface that is this smooth and mostly glossy.
 const RT_MIRROR_ROUGHNESS: f32 = 0.35;
 
-// The most hits of a path, with all the smooth glass that it passes: without a cache, and with one.
-const RT_MAX_HITS: u32 = 512u;
+// The most smooth glass that a path passes; and with a cache, the most hits.
+const RT_MAX_PASSES: u32 = 64u;
 const RT_MAX_CACHED_HITS: u32 = 6u;
 
 // The options. All may be left zero, and those that are constant fold away.
@@ -101,7 +101,7 @@ fn rtShadeHit(integrator: RtIntegrator, path: RtPath, found: RtFound) -> RtVerte
       light += albedo * rtAmbient(hit, -direction, found.t, integrator.retreat * f32(path.depth == 0u));
     }
   } else if (RT_HAS_GLASS) {
-    lobes = select(lobes, RT_LOBE_CLEAR, lobes == 0u && passes && rtLayerSummary.isClear) * u32(path.depth < RT_MAX_HITS);
+    lobes = select(lobes, RT_LOBE_CLEAR, lobes == 0u && passes && rtLayerSummary.isClear) * u32(path.depth - path.bounces < RT_MAX_PASSES);
   }
   let transmittance = select(vec3f(1.0), exp(-rtLayerSummary.absorption * found.t), RT_HAS_GLASS);
   return RtVertex(true, found.t, hit, bsdf, lobes, path.throughput * transmittance * light, transmittance);

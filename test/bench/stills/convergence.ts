@@ -7,14 +7,14 @@ import { elapsed } from "../harness/timing.js";
 export const BOUNCES = 16;
 const SAMPLES_PER_FRAME = 32;
 /** The best counts, since a shader that compiles late can stall one. */
-const TIMINGS = 2;
+const TIMINGS = 3;
 /** The frames that are recorded before waiting for the GPU. */
 export const FRAMES_PER_WAIT = 16;
 
 /** The size of the pictures, the least ms to time, and the seconds and least samples that a converged picture gets. */
 export function planOf({ small }) {
   if (small) return { size: [64, 36], minMs: 0, seconds: 0, minSamples: 32 };
-  return { size: [960, 540], minMs: 100, seconds: 1.5, minSamples: 128 };
+  return { size: [960, 540], minMs: 60, seconds: 1.5, minSamples: 128 };
 }
 
 /** The samples at which errors are measured, and last those of the converged picture, which has at least eight times as many. */
@@ -55,7 +55,7 @@ export async function sampleRate(tracer, { minMs }) {
     const before = reached;
     const ms = await elapsed(async () => (reached = await tracer.advanceTo(before + step)));
     if (ms >= minMs) rates.push((1000 * (reached - before)) / ms);
-    else step *= 2;
+    step *= 2;
   }
   return Math.max(...rates);
 }
