@@ -1,11 +1,12 @@
 // The traced picture among what Babylon still draws.
 import { RenderTargetTexture } from "@babylonjs/core/Materials/Textures/renderTargetTexture.js";
 import { Color4 } from "@babylonjs/core/Maths/math.color.js";
+import "@babylonjs/core/Meshes/instancedMesh.js";
 import { SSAO2RenderingPipeline } from "@babylonjs/core/PostProcesses/RenderPipeline/Pipelines/ssao2RenderingPipeline.js";
 import "@babylonjs/core/Rendering/prePassRendererSceneComponent.js";
 import { UtilityLayerRenderer } from "@babylonjs/core/Rendering/utilityLayerRenderer.js";
 import { expect, it } from "vitest";
-import { PathTracer } from "../../src/pure.js";
+import { EnableRayTracing, PathTracer } from "../../src/pure.js";
 import { pixelAt } from "../support/pictures.js";
 import { renderPicture } from "../support/webgpuEngine.js";
 import { drawLinear, meanColor, traceTo } from "./lightingRig.js";
@@ -38,6 +39,17 @@ it.each([0, 1])("draws what rays do not see where Babylon would, with walls in g
     if (kind === "masked") expect(at(3), "a surface behind a pane").toEqual(near([0.5, 0.5, 0], 0.1));
     else expect(at(3)[1], `${kind} behind a pane`).toBeGreaterThan(0.45);
   });
+});
+
+it.each([{ mask: 0 }, { excluded: true }])("draws an instance with %o beside its traced source", async (options) => {
+  const scene = stage({ width: 8, height: 4 });
+  frameSquares(scene, 2, 1);
+  const instance = addCard(scene, RED, [0, 0, 0]).createInstance("unseen");
+  instance.position.x = 1;
+  EnableRayTracing(scene).setMeshOptions(instance, options);
+  const traced = await traceTo(new PathTracer(scene, { denoise: false }), 1);
+  expect(meanColor(traced, squareAt(1, 0, 2, 1))).toEqual([0, 0, 0]);
+  expect(meanColor(await drawLinear(scene))).toEqual(near(RED));
 });
 
 it("keeps later rendering groups and utility layers on top, and traces a mesh that has levels of detail", async () => {

@@ -1,3 +1,4 @@
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
@@ -23,7 +24,9 @@ export class DrawRoles {
     if (part) {
       if (isBlended || part.flags & GroupFlags.Transmissive) return "glass";
       // An outline is a larger copy, which the mesh itself must cover. A pre-pass needs more of it than depth.
-      return mesh.renderOutline || this.scene.prePassRenderer?.enabled ? "backdrop" : "traced";
+      if (mesh.renderOutline || this.scene.prePassRenderer?.enabled) return "backdrop";
+      // Instances are one draw, and the picture lacks those that rays do not see.
+      return mesh.instances.some((instance) => this.isUnseen(instance)) ? "backdrop" : "traced";
     }
     const entry = this.runner.rt.model.entryOf(mesh);
     const material = subMesh.getMaterial()!;
@@ -47,6 +50,11 @@ export class DrawRoles {
     const shows = (subMesh: SubMesh): boolean =>
       !!subMesh.getMaterial()?.hasRenderTargetTextures && !this.tracedPart(subMesh);
     return data.some((mesh, i) => i < length && mesh.subMeshes?.some(shows));
+  }
+
+  private isUnseen(mesh: AbstractMesh): boolean {
+    const { mask, excluded } = this.runner.rt.model.optionsOf(mesh);
+    return mask === 0 || excluded;
   }
 
   private tracedParts(mesh: Mesh): Part[] {
