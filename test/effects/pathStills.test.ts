@@ -136,8 +136,15 @@ describe("renderImageAsync", () => {
 
     const stopLoop = runLoop(scene);
     const animation = Animation.CreateAndStartAnimation("slide", box, "position.x", 60, 600, -1, 1);
+    const frames = [];
+    scene.onAfterAnimationsObservable.add(({ animationsEnabled, deltaTime }) =>
+      frames.push({ isHeld: !animationsEnabled, deltaTime, at: performance.now() }),
+    );
     await tracer.renderImageAsync({ samples: 256 });
     expect(scene.animationsEnabled).toBe(true);
+    drawFrame(scene);
+    const [held, resumed] = frames.slice(frames.findLastIndex(({ isHeld }) => isHeld));
+    expect(resumed.deltaTime, "the step after the pause").toBeLessThan(resumed.at - held.at + 2);
     animation.stop();
     stopLoop();
 

@@ -48,6 +48,9 @@ export class SceneWatch {
   }
 
   dispose(): void {
-    if (this.holdsAnimations) this.scene.animationsEnabled = true;
+    if (!this.holdsAnimations) return;
+    this.scene.animationsEnabled = true;
+    // They would otherwise leap over the pause.
+    this.scene.resetLastAnimationTimeFrame();
   }
 }
