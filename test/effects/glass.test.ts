@@ -153,6 +153,14 @@ describe("path-traced glass", () => {
     expect(meanColor(await traceTo(tracer, 512))).toEqual(within(through(passed), 0.015));
   });
 
+  it.each([1, -1])("takes a flat mesh for a sheet of its material's thickness (side %i)", async (side) => {
+    const { scene, tracer } = lookAt(1);
+    addGround(scene, solid(scene, 1.5, [1, 0.5, 0.2], { backFaceCulling: false })).scaling.y = side;
+    addLamp(scene, -9);
+    const expected = [1, 0.5, 0.2].map((left) => left * (1 - fresnel(1, 1.5)));
+    expect(meanColor(await traceTo(tracer, 256))).toEqual(within(expected, 0.01));
+  });
+
   it("glows where a light is behind a translucent sheet", async () => {
     const { scene, tracer } = lookAt(0.3);
     const translucency = { translucencyIntensity: 0.6, tintColor: new Color3(1, 0.5, 0) };

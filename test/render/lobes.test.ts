@@ -2,6 +2,7 @@
 import { OpenPBRMaterial } from "@babylonjs/core/Materials/PBR/openpbrMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
+import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { Scene } from "@babylonjs/core/scene.js";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
@@ -44,7 +45,7 @@ const BODY = `rtShadesGlass = true;
   }
   return sums;`;
 
-let engine, scene, tile, run;
+let engine, scene, tile, volume, run;
 const open = (values) => Object.assign(new OpenPBRMaterial("open", scene), values);
 const texel = (...bytes) =>
   Object.assign(RawTexture.CreateRGBATexture(Uint8Array.from(bytes), 1, 1, scene), { gammaSpace: false });
@@ -52,7 +53,7 @@ const near = (values, tolerance) => values.map((value) => expect.closeTo(value, 
 
 /** The rig's results for rays at these angles to the normal. Past a right angle they come from below. */
 async function shade(material, degrees, { azimuth = 0.5, draws = 4096, counts = false } = {}) {
-  tile.material = material;
+  tile.material = volume.material = material;
   const rays = degrees.map((angle) => {
     const [sine, cosine] = [Math.sin, Math.cos].map((wave) => wave((angle * Math.PI) / 180));
     const view = [sine * Math.cos(azimuth), cosine, sine * Math.sin(azimuth)];
@@ -178,12 +179,15 @@ beforeAll(async () => {
   scene.whenReadyAsync = async () => {};
   OpenPBRMaterial._noiseTextures[scene.uniqueId] = texel(128, 128, 128, 255);
   tile = CreateGround("tile", {}, scene);
+  // Glass is solid only if some mesh gives it a volume.
+  volume = CreateBox("volume", {}, scene);
+  volume.position.x = -10;
   // With all layers and maps in the scene from the start, one kernel serves every test.
   const all = [
     ...Object.values(LOBES).map(([create]) => create(0.5)),
     ...Object.values(MAPS).map((create) => create(texel(9, 9, 9, 9), 1)),
   ];
-  all.forEach((material, i) => (Object.assign(CreateGround("other", {}, scene), { material }).position.x = 10 + i));
+  all.forEach((material, i) => (Object.assign(CreateBox("other", {}, scene), { material }).position.x = 10 + i));
   ({ run } = await createShadingRig(scene, BODY, { isLayered: true, cells: 2 * CELLS }));
 });
 afterAll(() => engine.dispose());

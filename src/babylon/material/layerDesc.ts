@@ -86,6 +86,10 @@ function absorptionOf(color: IColor3Like, distance: number): number[] {
   return rgbOf(color).map((left) => -Math.log(Math.min(Math.max(left, 1e-9), 1)) / Math.max(distance, 1e-9));
 }
 
+function leftAfter(absorption: number[], distance: number): number[] {
+  return absorption.map((value) => Math.exp(-value * distance));
+}
+
 function axesOf(material: PBRBaseMaterial | OpenPBRMaterial, texture: Texture): number[] {
   const level = texture?.level ?? 1;
   return [material._invertNormalMapX, material._invertNormalMapY].map((isInverted) =>
@@ -136,13 +140,18 @@ export class LayerDesc {
   glassColor = [1, 1, 1];
   glassBasePower: number = 0;
   absorption = [0, 0, 0];
+  private hasVolume: boolean = false;
 
-  /** Fills it anew. It never throws: what cannot be read has no layers. Fields of absent layers keep their values. */
-  read(material: Material | null, base: MaterialDesc): this {
+  /**
+   * Fills it anew. It never throws: what cannot be read has no layers. Fields of absent layers keep their values.
+   * @param hasVolume Without it, glass is a sheet whatever its thickness, since a path could never leave it.
+   */
+  read(material: Material | null, base: MaterialDesc, hasVolume: boolean): this {
     this.layers = this.flags = 0;
     if (this.maps.size > 0) this.maps.clear();
     const kind = material && !base.isUnlit && kindOf(material);
     this.f0 = base.f0;
+    this.hasVolume = hasVolume;
     try {
       if (kind === "pbr") this.readPbr(material as PBRBaseMaterial, base);
       else if (kind === "openPbr") this.readOpenPbr(material as OpenPBRMaterial, base);
@@ -256,11 +265,11 @@ export class LayerDesc {
     const { maximumThickness, volumeIndexOfRefraction, indexOfRefraction } = subSurface;
     const absorption = absorptionOf(subSurface.tintColor, subSurface.tintColorAtDistance);
     // A volume that does not refract is Babylon's way to ask for a sheet, unless the surface does not either.
-    const isSolid = maximumThickness > 0 && (volumeIndexOfRefraction > 1 || indexOfRefraction === 1);
+    const isSolid = this.hasVolume && maximumThickness > 0 && (volumeIndexOfRefraction > 1 || indexOfRefraction === 1);
     this.add(Layer.Solid, isSolid);
     this.ior = Math.max(isSolid ? volumeIndexOfRefraction : indexOfRefraction, 1);
     this.absorption = absorption;
-    this.glassColor = absorption.map((value) => (isSolid ? 1 : Math.exp(-value * maximumThickness)));
+    this.glassColor = leftAfter(absorption, isSolid ? 0 : maximumThickness);
     this.glassBasePower = base.transmittance.basePower > 0 ? (isSolid ? 0.5 : 1) : 0;
     this.dispersion = subSurface.isDispersionEnabled ? dispersionOf(material) : 0;
   }
@@ -326,10 +335,13 @@ export class LayerDesc {
 
   private readOpenPbrGlass(material: OpenPBRMaterial): void {
     const { transmissionColor, transmissionDepth, transmissionDispersionScale } = material;
-    const absorbs = this.add(Layer.Solid, !material.geometryThinWalled) && transmissionDepth > 0;
+    const isSolid = this.add(Layer.Solid, this.hasVolume && !material.geometryThinWalled);
+    const absorbs = !material.geometryThinWalled && transmissionDepth > 0;
     this.ior = Math.max(material.specularIor, 1);
     this.absorption = absorbs ? absorptionOf(transmissionColor, transmissionDepth) : [0, 0, 0];
-    this.glassColor = absorbs ? [1, 1, 1] : rgbOf(transmissionColor);
+    this.glassColor = absorbs
+      ? leftAfter(this.absorption, isSolid ? 0 : material.geometryThickness)
+      : rgbOf(transmissionColor);
     this.glassBasePower = 0;
     this.dispersion = (transmissionDispersionScale * UNIT_ABBE) / material.transmissionDispersionAbbeNumber;
     if (!absorbs) this.setColorMap(LayerSlot.GlassColor, material.transmissionColorTexture);

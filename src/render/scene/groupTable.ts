@@ -44,10 +44,14 @@ interface Written {
   readonly writeCount: number;
 }
 
+function isFlat(mesh: Mesh): boolean {
+  const { x, y, z } = mesh.getRawBoundingInfo().boundingBox.extendSize;
+  return !(Math.min(x, y, z) > FLATNESS * Math.max(x, y, z));
+}
+
 function glowOf({ emission, maps }: MaterialDesc, mesh: Mesh): number {
   if (!(Math.max(emission[0], emission[1], emission[2]) >= MIN_GLOW)) return 0;
-  const { x, y, z } = mesh.getRawBoundingInfo().boundingBox.extendSize;
-  const bulb = Math.min(x, y, z) > FLATNESS * Math.max(x, y, z) ? GroupFlags.Bulb : 0;
+  const bulb = isFlat(mesh) ? 0 : GroupFlags.Bulb;
   return GroupFlags.Glowing | bulb | (maps[MapSlot.Emission] ? GroupFlags.GlowMap : 0);
 }
 
@@ -163,6 +167,7 @@ export class GroupTable {
       part.flags = flags;
       part.blocksLight = blocksLight;
       if (!blocksLight) continue;
+      if (flags & GroupFlags.Transmissive) entry.hasVolume ||= !isFlat(mesh);
       if (flags & GroupFlags.GlowMap) entry.hasGlowMap = true;
       if (flags & GroupFlags.Tinting) this.hasTint = true;
       if (flags & (NOT_SOLID | GroupFlags.Tinting) || entry.hasGlowMap) this.hasAlpha = entry.hasAlpha = true;

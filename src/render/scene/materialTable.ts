@@ -47,6 +47,8 @@ export class MaterialEntry {
   hasAlpha: boolean = false;
   /** Whether shadow rays look up where it glows. */
   hasGlowMap: boolean = false;
+  /** Whether it is glass, and on any mesh that is not flat. */
+  hasVolume: boolean = false;
   mayDisplace: boolean = false;
   readAt: number = 0;
 
@@ -104,7 +106,7 @@ export class MaterialTable {
         const plane = material?.[name] ?? this.scene[name];
         if (plane) entry.clipPlanes.push(plane);
       }
-      entry.hasAlpha = entry.hasGlowMap = false;
+      entry.hasAlpha = entry.hasGlowMap = entry.hasVolume = false;
       entry.mayDisplace = mayDisplaceVertices(material);
       entry.readAt = this.round;
     }

@@ -5,8 +5,6 @@ const SLOW_STEP_MILLISECONDS = 100;
 /** Few enough for a software GPU. */
 const FIRST_PATHS = 256;
 const MIN_PATHS = 64;
-/** So few all run at once. Such a step tells how long the paths are in this part of the tile. */
-const FEW_PATHS = 4096;
 /** For a step that covers only some rows, since the next rows may cost far more. */
 const CAREFUL_GROWTH = 1.1;
 
@@ -29,7 +27,8 @@ export class StepPacer {
   noteStep(paths: number, milliseconds: number, isTypical: boolean): void {
     const wait = [...this.waits].sort((a, b) => a - b)[1];
     const work = Math.max(milliseconds - wait, 0.1);
-    this.quickest = paths <= FEW_PATHS ? work : Math.min(this.quickest, work);
+    // The quickest step may have been in an easier part of the tile.
+    this.quickest = paths <= MIN_PATHS ? work : Math.min(this.quickest, work);
     // Beside long waits a short step could not be timed, and the still would hardly advance.
     const allowed = Math.max(STEP_MILLISECONDS, wait / 2, Math.min(3 * this.quickest, SLOW_STEP_MILLISECONDS));
     const fitting = (paths * allowed) / work;
