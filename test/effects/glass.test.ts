@@ -161,6 +161,23 @@ describe("path-traced glass", () => {
     expect(meanColor(await traceTo(tracer, 256))).toEqual(within(expected, 0.01));
   });
 
+  it("takes an open dome for a sheet too", async () => {
+    const { scene, tracer } = lookAt(0, { x: 0.5 });
+    const dome = CreateSphere("dome", { diameter: 2, segments: 32, slice: 0.3 }, scene);
+    dome.material = solid(scene, 1.5, [1, 0.5, 0.2]);
+    addLamp(scene, -9, 0.1).position.x = 0.5;
+    const expected = [1, 0.5, 0.2].map((left) => left * (1 - fresnel(Math.asin(0.5), 1.5)));
+    expect(meanColor(await traceTo(tracer, 256))).toEqual(within(expected, 0.01));
+  });
+
+  it("takes a faded solid for a sheet", async () => {
+    const { scene, tracer } = lookAt(0);
+    addBox(scene, solid(scene, 1.5, [1, 0.5, 0.5], { alpha: 0.5 }), [0, 0, 0], [4, 1, 4]);
+    addLamp(scene, -9);
+    // Its back is culled, as Babylon culls it.
+    expect(meanColor(await traceTo(tracer, 1024))).toEqual(within([0.98, 0.74, 0.74], 0.02));
+  });
+
   it("glows where a light is behind a translucent sheet", async () => {
     const { scene, tracer } = lookAt(0.3);
     const translucency = { translucencyIntensity: 0.6, tintColor: new Color3(1, 0.5, 0) };

@@ -75,6 +75,9 @@ export const UNBENT_ROUGHNESS = 0.17;
 const UNIT_ABBE = 20;
 /** No material disperses more than this, and none has a smaller Abbe number. */
 const MAX_DISPERSION = 4;
+/** Babylon's materials are solid by default. A glTF's are so on purpose, and may be split into several meshes. */
+const MAX_OPENNESS = 0.4;
+const MAX_LOADED_OPENNESS = 0.9;
 const NANOMETRES_PER_MICROMETRE = 1000;
 
 function rgbOf({ r, g, b }: IColor3Like, scale: number = 1): number[] {
@@ -144,14 +147,14 @@ export class LayerDesc {
 
   /**
    * Fills it anew. It never throws: what cannot be read has no layers. Fields of absent layers keep their values.
-   * @param hasVolume Without it, glass is a sheet whatever its thickness, since a path could never leave it.
+   * @param openness Of its meshes. Glass on an open one is a sheet whatever its thickness, since a path could never leave it.
    */
-  read(material: Material | null, base: MaterialDesc, hasVolume: boolean): this {
+  read(material: Material | null, base: MaterialDesc, openness: number): this {
     this.layers = this.flags = 0;
     if (this.maps.size > 0) this.maps.clear();
     const kind = material && !base.isUnlit && kindOf(material);
     this.f0 = base.f0;
-    this.hasVolume = hasVolume;
+    this.hasVolume = openness < (material?._internalMetadata?.gltf ? MAX_LOADED_OPENNESS : MAX_OPENNESS);
     try {
       if (kind === "pbr") this.readPbr(material as PBRBaseMaterial, base);
       else if (kind === "openPbr") this.readOpenPbr(material as OpenPBRMaterial, base);
@@ -160,7 +163,7 @@ export class LayerDesc {
     }
     const isRough = base.roughness > CLEAR_ROUGHNESS || (base.isGlossMap && !!base.maps[MapSlot.Roughness]);
     if (this.layers & Layer.Glass && isRough) this.layers |= Layer.RoughGlass;
-    if (this.layers & Layer.Solid && this.dispersion > 0) this.layers |= Layer.Dispersion;
+    if (this.layers & Layer.Solid && this.dispersion > 0 && this.dispersion < Infinity) this.layers |= Layer.Dispersion;
     const limit = this.layers & Layer.Solid ? UNBENT_ROUGHNESS : CLEAR_ROUGHNESS;
     this.isFrosted = base.roughness > limit && !base.maps[MapSlot.Roughness];
     return this;

@@ -8,7 +8,7 @@ import type { PathTechnique } from "./pathTechnique.js";
 
 /** Options of `PathTracer`. Each is also a property. */
 export interface PathTracerOptions {
-  /** The most surfaces that light is reflected by; 1 gives direct light alone. Default 16. */
+  /** The most surfaces that light is scattered by; 1 gives direct light alone. Default 16. */
   maxBounces?: number;
   /** It rests once every pixel has this many samples. Default 4096. */
   maxSamples?: number;
@@ -87,7 +87,7 @@ export class PathTracer extends RayTracedEffect {
     return this.progress?.sampleCount ?? 0;
   }
 
-  /** The most surfaces that light is reflected by. */
+  /** The most surfaces that light is scattered by. */
   get maxBounces(): number {
     return this.values.maxBounces;
   }

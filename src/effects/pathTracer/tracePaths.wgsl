@@ -35,14 +35,14 @@ fn nextJob(job: Job, firstItem: u32) -> Job {
   if (job.index + 1u < turn.firstSample + turn.sampleCount) {
     return Job(job.pixel, job.seed, job.index + 1u, false);
   }
-  loop {
+  var item = Item();
+  var isDone = false;
+  while (!isDone && !item.isDue) {
     let taken = atomicAdd(&itemsTaken, 1u);
-    let item = takeItem(firstItem + taken);
-    let isDone = taken >= work.groupItems || firstItem + taken >= turn.itemCount;
-    if (isDone || item.isDue) {
-      return Job(item.pixel, rtSeed(camera.corner + item.pixel, 0u), turn.firstSample, isDone);
-    }
+    item = takeItem(firstItem + taken);
+    isDone = taken >= work.groupItems || firstItem + taken >= turn.itemCount;
   }
+  return Job(item.pixel, rtSeed(camera.corner + item.pixel, 0u), turn.firstSample, isDone);
 }
 
 // For rtCone, at the middle of the whole picture.

@@ -14,6 +14,7 @@ import type { CasterSets } from "./casterSets.js";
 import { GroupBits } from "./groupBits.js";
 import type { LightTable } from "./lightTable.js";
 import type { MaterialEntry, MaterialTable } from "./materialTable.js";
+import { opennessOf } from "./openness.js";
 import { GROUP, GROUP_TAG_SHIFT, GroupFlags, LightKind, MIN_GLOW } from "./tableLayout.js";
 import { Section, type TableMemory } from "./tableMemory.js";
 import type { ShapeVertices, VertexTable } from "./vertexTable.js";
@@ -167,7 +168,10 @@ export class GroupTable {
       part.flags = flags;
       part.blocksLight = blocksLight;
       if (!blocksLight) continue;
-      if (flags & GroupFlags.Transmissive) entry.hasVolume ||= !isFlat(mesh);
+      // A path could enter a faded solid and miss the way out.
+      const isFaded = isBlended && visibility * entry.desc.opacity.alpha < 1;
+      if (flags & GroupFlags.Transmissive && !isFaded)
+        entry.openness = Math.min(entry.openness, isFlat(mesh) ? 1 : opennessOf(part.shape, part.index));
       if (flags & GroupFlags.GlowMap) entry.hasGlowMap = true;
       if (flags & GroupFlags.Tinting) this.hasTint = true;
       if (flags & (NOT_SOLID | GroupFlags.Tinting) || entry.hasGlowMap) this.hasAlpha = entry.hasAlpha = true;

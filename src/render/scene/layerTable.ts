@@ -76,7 +76,7 @@ export class LayerTable implements LayerSource {
       if (!entry) continue;
       features.hasGamma |= +(entry.desc.isGamma && !entry.isScenery);
       if (!descs.has(entry)) descs.set(entry, new LayerDesc());
-      const desc = descs.get(entry)!.read(entry.material, entry.desc, entry.hasVolume);
+      const desc = descs.get(entry)!.read(entry.material, entry.desc, entry.openness);
       if (desc.layers === 0) continue;
       layered.set(entry.id, { desc, index: layered.size, tiles: [] });
       features.layers |= desc.layers;

@@ -47,8 +47,8 @@ export class MaterialEntry {
   hasAlpha: boolean = false;
   /** Whether shadow rays look up where it glows. */
   hasGlowMap: boolean = false;
-  /** Whether it is glass, and on any mesh that is not flat. */
-  hasVolume: boolean = false;
+  /** For glass, that of the most nearly closed of its meshes. */
+  openness: number = 1;
   mayDisplace: boolean = false;
   readAt: number = 0;
 
@@ -106,7 +106,8 @@ export class MaterialTable {
         const plane = material?.[name] ?? this.scene[name];
         if (plane) entry.clipPlanes.push(plane);
       }
-      entry.hasAlpha = entry.hasGlowMap = entry.hasVolume = false;
+      entry.hasAlpha = entry.hasGlowMap = false;
+      entry.openness = 1;
       entry.mayDisplace = mayDisplaceVertices(material);
       entry.readAt = this.round;
     }
