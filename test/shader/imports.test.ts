@@ -30,3 +30,9 @@ it.each(files.map((file, i) => [file, modules[i]]))(
 it("gives every variable in an inner block a value, since Dawn does not clear one on each turn of a loop", () => {
   expect([...texts.values()].flatMap((text) => text.match(/^ {4,}var \w+: [^=\n]*;/gm) ?? [])).toEqual([]);
 });
+
+it("ends no function that returns a value with a loop, since Naga wants a return after it", () => {
+  const functions = [...texts.values()].flatMap(splitDeclarations).filter((one) => /^fn .* -> /.test(one));
+  const endsInLoop = (one) => /^ {2}(loop|for|while)\b/.test(one.match(/^ {2}[^\s}].*/gm)?.at(-1) ?? "");
+  expect(functions.filter(endsInLoop).map((one) => one.split("(")[0])).toEqual([]);
+});
