@@ -107,6 +107,6 @@ it("draws no displaced mesh beside its traced picture", async () => {
   const scene = stage({ width: 16, height: 16, eye: [0, 0, -4] });
   const box = addBox(scene, glowing(scene, [1, 1, 1]), [0, 0, 0], [1, 1, 1]);
   addPlugin(box.material, { vertex: { CUSTOM_VERTEX_UPDATE_POSITION: "positionUpdated.x += 1.0;" } });
-  const traced = await traceTo(new PathTracer(scene), 4);
+  const traced = await traceTo(new PathTracer(scene, { denoise: false }), 4);
   expect(meanColor(await drawLinear(scene))).toEqual(within(meanColor(traced), 0.02));
 });

@@ -86,5 +86,6 @@ it("path traces a lamp through its bulb and a sheet of coloured glass", async ()
   Object.assign(subSurface, { isRefractionEnabled: true, useAlbedoToTintRefraction: true, maximumThickness: 0 });
   const open = (1000 * 0.5) / (9 * Math.PI);
   const traced = meanColor(await traceTo(new PathTracer(scene, { maxBounces: 1 }), 64));
-  expect(traced.map((value) => value / open)).toEqual(closeTo([CLEAR, 0.5 * CLEAR, 0.1 * CLEAR]));
+  // This glass has no specular weight, so it reflects nothing.
+  expect(traced.map((value) => value / open)).toEqual(closeTo([1, 0.5, 0.1]));
 });
