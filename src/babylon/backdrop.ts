@@ -29,7 +29,7 @@ export function backdropOf({ clearColor, imageProcessingConfiguration, meshes }:
     // The skybox of `createDefaultEnvironment` takes only its shades from its texture.
     const isPlain = isPainted && !(isSky && material.reflectionTexture && material.useRGBColor);
     const part = isSky ? PlainParts.Sky : PlainParts.Ground;
-    if (isPlain) [parts, color] = [parts | part, material.primaryColor.asArray()];
+    if (isPlain) [parts, color] = [parts | part, material.useRGBColor ? [1, 1, 1] : material.primaryColor.asArray()];
     else parts &= ~part;
   }
   return { parts, color };

@@ -35,10 +35,11 @@ fn limitSky(light: vec3f, throughput: vec3f, isHighlight: bool) -> vec3f {
 }
 
 // The share of the drawn backdrop that a path shows which has left the scene through glass; the rest is the environment.
-// The backdrop cannot be bent, which shows less on a plain one. Rays pass a drawn ground, so it takes all that go down.
+// The backdrop cannot be bent, which shows less on a plain one. Rays pass a drawn ground, so it takes all that go down,
+// and a plain sky over it the rest.
 fn backdropShare(direction: vec3f, forward: vec3f) -> f32 {
   let bends = select(vec2f(0.002, 0.006), vec2f(0.05, 0.2), rtLayerSummary.isPlainAbove);
-  return select(1.0 - smoothstep(bends.x, bends.y, distance(direction, forward)), 1.0, isTowardGround(direction));
+  return select(1.0 - smoothstep(bends.x, bends.y, distance(direction, forward)), 1.0, isTowardGround(direction) || (rtLayerSummary.isPlainAbove && rtLayerSummary.isPlainBelow));
 }
 
 fn isTowardGround(direction: vec3f) -> bool {
