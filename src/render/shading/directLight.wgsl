@@ -112,6 +112,10 @@ fn rtLampQueryOf(hit: RtHit, bsdf: RtBsdf) -> RtLampQuery {
   return query;
 }
 
+// The path tracer plays Russian roulette with a light that the BSDF takes less of than this. Most shadow rays from glass
+// and mirrors are such.
+const RT_FAINT_RESPONSE: f32 = 1e-3;
+
 // Resamples by unshadowed contribution (Talbot et al. 2005). Emitters and the sky get their MIS weight against
 // rtSampleBsdf. The lights are split into `parts` runs, of which only run `part` is a candidate: the listed ones in it
 // each, and one pick from the lamps' trees for all the rest.
@@ -129,6 +133,7 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
   let count = withEmitters + u32((sources & RT_FROM_SKY) != 0u && rtTables.hasEnvironment != 0u && hit.environmentScale > 0.0);
   var chosen = RtDirect(RayDescriptor(hit.position, 0.0, vec3f(), 0.0), vec3f(), false, false, 0.0);
   var total = 0.0;
+  var survival = 1.0;
   var left = lamp.u;
   for (var i = 0u; i < count; i++) {
     var incoming = RtIncoming();
@@ -165,12 +170,13 @@ fn rtChooseLight(hit: RtHit, bsdf: RtBsdf, possible: u32, sources: u32, u: vec2f
       if (left < probability || weight == total) {
         chosen = RtDirect(RayDescriptor(rtOriginToward(hit, isThrough), 0.0, incoming.direction, incoming.distance), light / weight, i >= withEmitters, i < lights, peakShare);
         left /= probability;
+        survival = saturate(rtMax3(response.value) / RT_FAINT_RESPONSE);
       } else {
         left = (left - probability) / (1.0 - probability);
       }
     }
   }
-  chosen.light *= total;
+  chosen.light *= select(total, select(0.0, total / survival, left < survival), rtHasWholeSun && survival < 1.0);
   return chosen;
 }
 
