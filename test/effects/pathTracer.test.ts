@@ -54,6 +54,23 @@ describe("PathTracer", () => {
     }
   });
 
+  it("shows all bounced light at once, of a hemispheric light beside a dim sky and of a boosted one", async () => {
+    const scene = stage({ fov: 0.3 });
+    const material = lambert(scene, 1);
+    addGround(scene, material);
+    addBox(scene, material, [0, 1, 0.5], [4, 2, 0.2]);
+    const environment = addEnvironment(scene, () => [1, 1, 1]);
+    environment.level = 0.002;
+    const sky = addWhiteSky(scene);
+    const tracer = new PathTracer(scene, { denoise: false });
+    for (const edit of [() => {}, () => (sky.dispose(), (material.environmentIntensity = 500))]) {
+      edit();
+      const raw = meanColor(await traceTo(tracer, 4));
+      expect(raw[0]).toBeGreaterThan(0.8);
+      expect(meanColor(await drawLinear(scene))).toEqual(within(raw, 0.01));
+    }
+  });
+
   it("lights a surface as Babylon does, for each kind of light and falloff", async () => {
     const scene = stage({ width: 48, height: 32, rightHanded: true });
     const { material } = addGround(scene, lambert(scene, [0.8, 0.5, 0.2]));

@@ -28,9 +28,12 @@ struct Trail {
   isGamma: bool,
 }
 
-// What the screen shows of the sky's light on a caustic path. A highlight in glass or a mirror may be brighter.
-fn limitSky(light: vec3f, throughput: vec3f, isHighlight: bool) -> vec3f {
-  let limit = rtSkyLimit * select(1.0, HIGHLIGHT_LIMIT, isHighlight) * rtLuminance(throughput);
+// The most luminance that the screen shows of the environment on a caustic path. A highlight in glass or a mirror may be brighter.
+fn causticLimit(throughput: vec3f, environmentScale: f32, isHighlight: bool) -> f32 {
+  return rtSkyLimit * select(1.0, HIGHLIGHT_LIMIT, isHighlight) * environmentScale * rtLuminance(throughput);
+}
+
+fn limited(light: vec3f, limit: f32) -> vec3f {
   return light * min(limit / max(rtLuminance(light), 1e-20), 1.0);
 }
 
@@ -60,7 +63,10 @@ fn addEscape(sample: ptr<function, PathSample>, trail: Trail, path: RtPath) {
     light = rtLayerSummary.backdrop * path.throughput;
   }
   light = rtFinite(light);
-  let shown = select(light, limitSky(light, path.throughput, trail.sinceGuide < 0), path.depth > 1u && !path.isUnbent && rtTables.hasEnvironment != 0u);
+  // Hemispheric lights and the backdrop are even, so they need no limit.
+  let even = path.throughput * (path.hemisphereScale * rtHemispheres(path.ray.direction, path.group, RT_SHARP_HORIZON) + rtLayerSummary.backdrop * f32(trail.sinceGuide < 0));
+  let limit = causticLimit(path.throughput, path.environmentScale, trail.sinceGuide < 0) + rtLuminance(even);
+  let shown = select(light, limited(light, limit), path.depth > 1u && !path.isUnbent && rtTables.hasEnvironment != 0u);
   (*sample).light += shown;
   (*sample).residual += light - shown;
   (*sample).direct += shown * f32(trail.sinceGuide <= 0);
@@ -104,7 +110,7 @@ fn addHit(sample: ptr<function, PathSample>, trail: ptr<function, Trail>, path: 
   let u = RtVertexSamples(rtSobol2(index, seed + 16u), choices.x, rtSobol2(index, seed + 24u), rtSobol2(index, seed + 32u).x);
   let scattered = rtScatterPath(pathIntegrator(), path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
   let sky = rtFinite(scattered.direct.sky);
-  let shown = select(limitSky(sky, path.throughput, isGuiding), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
+  let shown = select(limited(sky, causticLimit(path.throughput, vertex.hit.environmentScale, isGuiding)), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
   let direct = rtFinite(scattered.direct.light) + shown;
   (*sample).light += direct;
   (*sample).residual += sky - shown;
