@@ -5,7 +5,7 @@ import type { RenderingManager } from "@babylonjs/core/Rendering/renderingManage
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { withoutPrePass } from "./cameraStep.js";
 
-interface Pose {
+export interface Pose {
   readonly view: Matrix;
   readonly projection: Matrix;
   readonly eye: Vector3;

@@ -2,6 +2,7 @@
 // full, also where Babylon's harmonics clamp it: the parts only give ratios, so a shadow is as deep as that sun's.
 
 import "../../render/scene/color.wgsl";
+import "../../render/shading/half.wgsl";
 
 struct Part {
   // 0 for the bright part; 1 and -1 for the dim one above and below the horizon.
@@ -21,5 +22,5 @@ fn paint(place: vec2f, variant: u32) -> vec4f {
   let dim = min(whole, THRESHOLD * rtLuminance(textureLoad(source, vec2u(), textureNumLevels(source) - 1u).rgb));
   let height = part.size * (0.5 - abs(place.x - 0.5) - abs(place.y - 0.5));
   let amount = select(dim * saturate(0.5 + part.side * height), whole - dim, part.side == 0.0);
-  return vec4f(min(texel.rgb * (amount / max(whole, 1e-9)), vec3f(65000.0)), amount);
+  return vec4f(min(texel.rgb * (amount / max(whole, 1e-9)), vec3f(RT_MAX_HALF)), amount);
 }

@@ -98,7 +98,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 
   // The lobe's own ray and the bright one are weighted by the balance heuristic.
   let facing = normalize(surface.normal + surface.toEye * max(0.01 - dot(surface.normal, surface.toEye), 0.0));
-  let lobe = RtBsdf(facing, surface.toEye, vec3f(), vec3f(1.0), vec3f(1.0), vec3f(1.0), max(surface.roughness * surface.roughness, RT_MIN_ALPHA), 1.0);
+  let lobe = RtBsdf(facing, surface.toEye, vec3f(), vec3f(1.0), vec3f(1.0), vec3f(1.0), rtAlphaOf(surface.roughness), 1.0);
   let reflected = rtSampleBsdf(lobe, u, RT_LOBE_GLOSSY);
   let toBright = rtEvaluateBsdf(lobe, bright.direction, RT_LOBE_GLOSSY);
   let skies = vec4f(skyAt(bright.direction), skyAt(reflected.direction));

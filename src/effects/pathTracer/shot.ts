@@ -2,6 +2,7 @@ import { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { readSteadyProjection } from "../../babylon/jitter.js";
+import type { Pose } from "../../babylon/offscreenPass.js";
 import type { PathTracer } from "./pathTracer.js";
 
 export interface Size {
@@ -10,13 +11,7 @@ export interface Size {
 }
 
 /** A camera and the tracer's settings, as they were at one moment. */
-export interface Shot extends Size {
-  readonly view: Matrix;
-  readonly projection: Matrix;
-  readonly eye: Vector3;
-  readonly minZ: number;
-  readonly maxZ: number;
-  readonly layerMask: number;
+export interface Shot extends Pose, Size {
   readonly apertureRadius: number;
   readonly focusDistance: number;
   readonly maxBounces: number;

@@ -4,13 +4,14 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { askAgain, forgetBindings, isReplayed, refreshShaders } from "../../babylon/materialShaders.js";
 import { warmPipelineAsync } from "../../babylon/pipelineWarmer.js";
 import { SLICE_MILLISECONDS } from "../../device/cpu/steps.js";
+import { sleepAsync } from "../sleep.js";
 
 const POLL_MILLISECONDS = 8;
 
 /** Resolves once the shader is ready, or never will be. */
 export async function whenCompiledAsync(effect: Effect): Promise<void> {
   while (!effect.isReady() && !effect.isDisposed && !effect.getCompilationError()) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    await sleepAsync(POLL_MILLISECONDS);
   }
 }
 

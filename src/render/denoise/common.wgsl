@@ -1,6 +1,7 @@
 // What the denoiser's passes share.
 
 import "../gbuffer/surface.wgsl";
+import "../shading/half.wgsl";
 
 struct Settings {
   // 1 in each channel that has no noise, and is passed through.
@@ -76,10 +77,8 @@ fn isLeftToMirrors(pixel: vec2u) -> bool {
   return stride > 0u && rtIsMirror(pixel) && rtIsMirror(rtPixelOf(pixel / stride, stride));
 }
 
-const MAX_HALF_FLOAT: f32 = 65000.0;
-
 fn finish(value: vec4f) -> vec4f {
-  return min(settings.darkest + settings.gain * value, vec4f(MAX_HALF_FLOAT));
+  return min(settings.darkest + settings.gain * value, vec4f(RT_MAX_HALF));
 }
 
 // Some GPUs cut a float short to store it as a half, and even rounding would lose the small steps of a long history.

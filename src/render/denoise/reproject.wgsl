@@ -53,7 +53,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
   var sum = vec4f();
   var count = 0.0;
   var total = 0.0;
-  var low = vec4f(MAX_HALF_FLOAT);
+  var low = vec4f(RT_MAX_HALF);
   var high = -low;
   for (var i = 0u; i < 4u; i++) {
     let corner = floor(place) + vec2f(vec2u(i & 1u, i >> 1u));

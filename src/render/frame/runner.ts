@@ -22,6 +22,7 @@ import { FIRST_SIGNAL_LAYER, type View } from "../gbuffer/view.js";
 import { link } from "../../shader/module.js";
 import { Governor } from "./governor.js";
 import { Views } from "./views.js";
+import { sleepAsync } from "../sleep.js";
 
 const POLL_MILLISECONDS = 16;
 
@@ -164,7 +165,7 @@ export class EffectRunner {
       await Promise.resolve();
       const isBusy = this.plugin.compiler.poll() || this.plugin.swaps.isBusy;
       if (!isBusy && this.plugin.invalidationCount === invalidationCount) break;
-      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+      await sleepAsync(POLL_MILLISECONDS);
     }
     // The app may still be setting the scene up, and a frozen material would keep the shader that it has just got.
     if (this.scene.getFrameId() === 0) this.invalidateMaterials();

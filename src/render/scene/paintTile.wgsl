@@ -2,6 +2,7 @@
 
 import "./atlasPages.wgsl";
 import { atlasConstants } from "./atlasLayout.js";
+import "../shading/half.wgsl";
 
 struct TilePart {
   // Of the copy's finest level.
@@ -19,7 +20,6 @@ var source: texture_2d<f32>;
 var<uniform> part: TilePart;
 
 const MAX_TAPS: f32 = 8.0;
-const MAX_HALF_FLOAT: f32 = 65000.0;
 
 // One texel of the source, or the mean of several where a texture with no mipmaps shrinks.
 fn readSource(texel: vec2u, size: vec2u, level: u32) -> vec4f {
@@ -30,7 +30,7 @@ fn readSource(texel: vec2u, size: vec2u, level: u32) -> vec4f {
     let within = (vec2f(vec2u(i % taps.x, i / taps.x)) + 0.5) / vec2f(taps);
     sum += textureLoad(source, vec2u((vec2f(texel) + within) * ratio), level);
   }
-  return clamp(sum / f32(taps.x * taps.y), vec4f(-MAX_HALF_FLOAT), vec4f(MAX_HALF_FLOAT));
+  return clamp(sum / f32(taps.x * taps.y), vec4f(-RT_MAX_HALF), vec4f(RT_MAX_HALF));
 }
 
 fn paint(uv: vec2f, encoding: u32) -> vec4f {

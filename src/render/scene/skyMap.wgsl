@@ -2,6 +2,7 @@
 
 import "./color.wgsl";
 import "./equalArea.wgsl";
+import "../shading/half.wgsl";
 
 struct Sky {
   toCube: mat3x3f,
@@ -15,13 +16,11 @@ var source: texture_cube<f32>;
 var sourceSampler: sampler;
 var<uniform> sky: Sky;
 
-const MAX_HALF_FLOAT: f32 = 65000.0;
-
 fn paint(place: vec2f, variant: u32) -> vec4f {
   let direction = rtSquareToSphere(place);
   let texel = max(textureSampleLevel(source, sourceSampler, sky.toCube * direction, 0.0), vec4f());
   var radiance = select(texel.rgb, pow(texel.rgb, vec3f(2.2)), sky.isGamma + sky.isRgbd > 0.0);
   radiance = select(vec3f(), radiance / select(1.0, max(texel.a, 1e-3), sky.isRgbd > 0.0), sky.level > 0.0);
   let diffuse = rtLuminance(min(radiance, vec3f(sky.diffuseLimit)));
-  return clamp(sky.level * vec4f(radiance, diffuse), vec4f(), vec4f(MAX_HALF_FLOAT));
+  return clamp(sky.level * vec4f(radiance, diffuse), vec4f(), vec4f(RT_MAX_HALF));
 }

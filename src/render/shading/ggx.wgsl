@@ -59,3 +59,8 @@ fn rtAlphaOf(roughness: f32) -> f32 {
 fn rtSchlickWeight(cosine: f32) -> f32 {
   return pow(max(1.0 - cosine, 1e-6), 5.0);
 }
+
+// The cosine of the refracted ray, or 0 under total internal reflection.
+fn rtRefractedCosine(cosine: f32, eta: f32) -> f32 {
+  return sqrt(max(1.0 - (1.0 - cosine * cosine) / (eta * eta), 0.0));
+}

@@ -7,10 +7,10 @@ import type { ImageRequest, RenderedImage } from "../imageRequest.js";
 import { PathTechnique } from "../pathTechnique.js";
 import type { PathTracer } from "../pathTracer.js";
 import { encodePngAsync } from "./png.js";
-import { sleepAsync } from "./sceneWatch.js";
 import { StillCanvas } from "./stillCanvas.js";
 import { pasteTile } from "./tiles.js";
 import { allocateAsync, checkRunning, traceStillAsync } from "./traceStill.js";
+import { sleepAsync } from "../../../render/sleep.js";
 
 const POLL_MILLISECONDS = 16;
 /** Of the progress. The rest is for the PNG. */

@@ -1,14 +1,11 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { sleepAsync } from "../../../render/sleep.js";
 
 /** A scene that has not changed for this long has come to rest. */
 const REST_MILLISECONDS = 100;
 /** It gives up after so many changes, if they are spread over this long. */
 const MAX_CHANGES = 8;
 const PATIENCE_MILLISECONDS = 5000;
-
-export function sleepAsync(milliseconds: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
-}
 
 /** A still shows one state of the scene. This tells when it must start again, and when that is of no use. */
 export class SceneWatch {

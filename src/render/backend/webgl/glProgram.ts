@@ -4,6 +4,7 @@ import { resolve, type Kernel, type Resources } from "../backend.js";
 import type { GlContext, GlImage } from "./glContext.js";
 import { Module } from "../../../shader/glsl/module.js";
 import { vector } from "../../../shader/glsl/types.js";
+import { sleepAsync } from "../../sleep.js";
 
 const HEAD = "#version 300 es\nprecision highp float;\nprecision highp int;\n";
 const ONE_TRIANGLE = `${HEAD}void main() { gl_Position = vec4(4 * ivec2(gl_VertexID & 1, gl_VertexID >> 1) - 1, 0, 1); }`;
@@ -40,7 +41,7 @@ class LinkedProgram {
     const { gl, engine } = this.context;
     const parallel = engine.getCaps().parallelShaderCompile;
     while (parallel && gl.getProgramParameter(this.handle, parallel.COMPLETION_STATUS_KHR) === false) {
-      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+      await sleepAsync(POLL_MILLISECONDS);
     }
     this.locate();
   }

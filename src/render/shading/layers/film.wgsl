@@ -16,7 +16,7 @@ fn rtFringeColor(difference: f32, shift: vec3f) -> vec3f {
 // Of a film in air, over a base with this f0. The thickness is in nanometres.
 fn rtFilmReflectance(cosine: f32, ior: f32, thickness: f32, f0: vec3f) -> vec3f {
   let eta = mix(1.0, ior, smoothstep(0.0, 0.03, thickness));
-  let inside = sqrt(max(1.0 - (1.0 - cosine * cosine) / (eta * eta), 0.0));
+  let inside = rtRefractedCosine(cosine, eta);
   let root = sqrt(clamp(f0, vec3f(), vec3f(0.9999)));
   let baseIor = (1.0 + root) / (1.0 - root);
   let amplitudes = vec4f((baseIor - eta) / (baseIor + eta), (eta - 1.0) / (eta + 1.0));

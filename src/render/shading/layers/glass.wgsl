@@ -23,11 +23,6 @@ struct RtGlass {
   gain: f32,
 }
 
-// The cosine of the refracted ray, or 0 under total internal reflection.
-fn rtRefractedCosine(cosine: f32, eta: f32) -> f32 {
-  return sqrt(max(1.0 - (1.0 - cosine * cosine) / (eta * eta), 0.0));
-}
-
 fn rtIsClear(glass: RtGlass) -> bool {
   return glass.alpha <= RT_CLEAR_ALPHA;
 }
