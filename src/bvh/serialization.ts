@@ -54,15 +54,13 @@ function checksum(stored: Uint32Array): number {
   return murmur3(body, murmur3(stored.subarray(0, STORED_HEADER_WORDS), 0));
 }
 
-/** The size of the stored form of a structure that is `usedBytes` long up to its last node. */
-export function serializedSize(shape: StructureShape, usedBytes: number): number {
-  const { records, boxes, tree } = locateSections(shape);
-  return usedBytes + 4 * (tree - (boxes - records) + 1);
+export function serializedSize(shape: StructureShape, nodeCount: number): number {
+  return 4 * (locateSections(shape).tree + HEADER_WORDS + nodeCount * NODE_WORDS + 1);
 }
 
 /** @param words The structure up to its last node. */
 export function serializeStructure(shape: StructureShape, words: Uint32Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
-  const stored = new Uint32Array(serializedSize(shape, words.byteLength) / 4);
+  const stored = new Uint32Array(serializedSize(shape, words[HeaderWord.NodeCount]) / 4);
   const at = locateSections(shape);
   const tree = new Tree(shape.kind, shape.primitiveCount, words);
   writeStoredHeader(stored, words.byteLength, instanceCount(shape));

@@ -1,6 +1,6 @@
 import { decodedSize, decodeStructure } from "../../bvh/decode.js";
 import { deserializeStructure, serializedSize, serializeStructure } from "../../bvh/serialization.js";
-import { isTopLevel, maxStructureBytes, type StructureShape } from "../../bvh/shape.js";
+import { isTopLevel, type StructureShape } from "../../bvh/shape.js";
 import { isBytes, toBytes } from "../../dxr/bytes.js";
 import type { Address, BuildInputs, DecodedStructure, PostbuildInfo, PrebuildInfo } from "../../dxr/descs.js";
 import { BuildFlags, StructureType } from "../../dxr/enums.js";
@@ -14,6 +14,12 @@ import type { BaseBuffer, BufferRange } from "./baseBuffer.js";
 import { Structure } from "./baseStructure.js";
 import { checkUpdate, describeInputs } from "./describeInputs.js";
 import { resolveInputs, type BuildJob } from "./resolveInputs.js";
+
+/** What a built structure uses of its memory. */
+export interface StructureSize {
+  usedBytes: number;
+  nodeCount: number;
+}
 
 /**
  * The rules that both back ends follow. Each public call checks its arguments, and only then calls a hook that does
@@ -30,18 +36,24 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
   protected abstract wrapBuffer(source: Uint8Array | GPUBuffer): B;
   protected abstract writeRange(range: BufferRange<B>, data: Uint8Array): void;
   protected abstract readRangeAsync(range: BufferRange<B>): Promise<ArrayBuffer>;
+  /** The size that no build of this shape exceeds. */
+  protected abstract maxBytes(shape: StructureShape): number;
   protected abstract scratchBytes(shape: StructureShape, isUpdate: boolean): number;
   // These four replace the destination's contents, and release what it held.
   protected abstract buildInto(destination: Structure<C>, job: BuildJob<B, C>): void;
   protected abstract updateInto(destination: Structure<C>, source: Structure<C>, job: BuildJob<B, C>): void;
-  /** Copies the first `byteLength` bytes; the two may be the same structure. */
+  /** Copies into `byteLength` bytes: the source's own size, or its used size. The two may be the same structure. */
   protected abstract copyInto(destination: Structure<C>, source: Structure<C>, byteLength: number): void;
-  /** Takes over a validated tree. */
-  protected abstract loadInto(destination: Structure<C>, shape: StructureShape, words: Uint32Array<ArrayBuffer>): void;
+  /** Takes over a validated tree in the stored layout. Returns its size on this device. */
+  protected abstract loadInto(
+    destination: Structure<C>,
+    shape: StructureShape,
+    words: Uint32Array<ArrayBuffer>,
+  ): number;
   protected abstract releaseContents(structure: Structure<C>): void;
-  /** The bytes up to the last node, as of this call. */
-  protected abstract usedBytesAsync(structure: Structure<C>): Promise<number>;
-  /** A copy of those bytes, as of this call. */
+  /** As of this call. */
+  protected abstract measureAsync(structure: Structure<C>): Promise<StructureSize>;
+  /** A copy in the stored layout, as of this call. */
   protected abstract readWordsAsync(structure: Structure<C>): Promise<Uint32Array<ArrayBuffer>>;
   protected abstract traceRange(
     tlas: Structure<C> | null,
@@ -89,7 +101,7 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
   getPrebuildInfo(inputs: BuildInputs): PrebuildInfo {
     const shape = describeInputs(inputs);
     return {
-      resultDataMaxSizeInBytes: maxStructureBytes(shape),
+      resultDataMaxSizeInBytes: this.maxBytes(shape),
       scratchDataSizeInBytes: this.scratchBytes(shape, false),
       updateScratchDataSizeInBytes: shape.flags & BuildFlags.AllowUpdate ? this.scratchBytes(shape, true) : 0,
     };
@@ -109,7 +121,7 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
 
   build(inputs: BuildInputs, destination?: AccelerationStructure): AccelerationStructure {
     const job = this.resolveBuild(inputs);
-    return this.fill(destination, job.shape, maxStructureBytes(job.shape), job.references, (structure) =>
+    return this.fill(destination, job.shape, this.maxBytes(job.shape), job.references, (structure) =>
       this.buildInto(structure, job),
     );
   }
@@ -129,12 +141,12 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
   async getPostbuildInfoAsync(structure: AccelerationStructure): Promise<PostbuildInfo> {
     const source = this.built("structure", structure);
     const { shape, byteLength } = source;
-    const usedBytes = await this.usedBytesAsync(source);
+    const { usedBytes, nodeCount } = await this.measureAsync(source);
     return {
       currentSizeInBytes: byteLength,
       compactedSizeInBytes: shape.flags & BuildFlags.AllowCompaction ? usedBytes : byteLength,
       decodedSizeInBytes: decodedSize(shape),
-      serializedSizeInBytes: serializedSize(shape, usedBytes),
+      serializedSizeInBytes: serializedSize(shape, nodeCount),
       numBottomLevelAccelerationStructurePointers: isTopLevel(shape) ? shape.primitiveCount : 0,
     };
   }
@@ -153,7 +165,7 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
     if (!(from.shape.flags & BuildFlags.AllowCompaction))
       fail("source", "was not made with BuildFlags.AllowCompaction");
     const { changedAt } = from;
-    const usedBytes = await this.usedBytesAsync(from);
+    const { usedBytes } = await this.measureAsync(from);
     // A rebuild in the meantime may have more nodes.
     if (from.changedAt !== changedAt) return this.compactAsync(source, destination);
     return this.copy(from, destination, usedBytes);
@@ -172,7 +184,9 @@ export abstract class BaseDevice<B extends BaseBuffer, C> implements RayTracingD
   deserialize(data: Bytes, destination?: AccelerationStructure): AccelerationStructure {
     this.checkAlive();
     const { shape, words } = deserializeStructure(toBytes("data", data));
-    return this.fill(destination, shape, words.byteLength, [], (structure) => this.loadInto(structure, shape, words));
+    let byteLength = 0;
+    const loaded = this.fill(destination, shape, 0, [], (to) => (byteLength = this.loadInto(to, shape, words)));
+    return Object.assign(loaded, { byteLength });
   }
 
   traceRays(

@@ -1,5 +1,5 @@
 import { BaseBuffer, viewRange, type BufferRange } from "../common/baseBuffer.js";
-import { BaseDevice } from "../common/baseDevice.js";
+import { BaseDevice, type StructureSize } from "../common/baseDevice.js";
 import type { Structure } from "../common/baseStructure.js";
 import { describeInputs } from "../common/describeInputs.js";
 import { resolveInstancePointer, type BuildJob } from "../common/resolveInputs.js";
@@ -154,6 +154,10 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     return viewRange(range, Uint8Array).slice().buffer;
   }
 
+  protected maxBytes(shape: StructureShape): number {
+    return maxStructureBytes(shape);
+  }
+
   protected scratchBytes(shape: StructureShape, isUpdate: boolean): number {
     const { primitiveCount } = shape;
     const instanceBoxes = isTopLevel(shape) ? 4 * Box.Floats * primitiveCount : 0;
@@ -184,15 +188,16 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     destination.contents = source.contents!.copy(byteLength / 4);
   }
 
-  protected loadInto(destination: Structure<Tree>, shape: StructureShape, words: Uint32Array<ArrayBuffer>): void {
+  protected loadInto(destination: Structure<Tree>, shape: StructureShape, words: Uint32Array<ArrayBuffer>): number {
     destination.contents = new Tree(shape.kind, shape.primitiveCount, words);
     destination.contents.hasInverses = true;
+    return words.byteLength;
   }
 
   protected releaseContents(): void {}
 
-  protected async usedBytesAsync({ contents }: Structure<Tree>): Promise<number> {
-    return 4 * contents!.usedWords;
+  protected async measureAsync({ contents }: Structure<Tree>): Promise<StructureSize> {
+    return { usedBytes: 4 * contents!.usedWords, nodeCount: contents!.nodeCount };
   }
 
   protected async readWordsAsync({ contents, shape }: Structure<Tree>): Promise<Uint32Array<ArrayBuffer>> {

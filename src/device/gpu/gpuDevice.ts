@@ -1,6 +1,6 @@
 import { highWord, lowWord } from "../common/addresses.js";
 import type { BufferRange } from "../common/baseBuffer.js";
-import { BaseDevice } from "../common/baseDevice.js";
+import { BaseDevice, type StructureSize } from "../common/baseDevice.js";
 import type { Structure } from "../common/baseStructure.js";
 import { BUILD_THREADS, canBuildOn } from "../common/gpuLimits.js";
 import type { BuildJob } from "../common/resolveInputs.js";
@@ -195,6 +195,10 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     return data.byteLength === byteLength ? data : data.slice(offset - start, offset - start + byteLength);
   }
 
+  protected maxBytes(shape: StructureShape): number {
+    return maxStructureBytes(shape);
+  }
+
   protected scratchBytes(shape: StructureShape, isUpdate: boolean): number {
     return scratchBytes(shape, isUpdate);
   }
@@ -225,11 +229,12 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.trimWhenIdle();
   }
 
-  protected loadInto(destination: GpuStructure, shape: StructureShape, words: Uint32Array): void {
+  protected loadInto(destination: GpuStructure, shape: StructureShape, words: Uint32Array): number {
     const levels = new Tree(shape.kind, shape.primitiveCount, words as Uint32Array<ArrayBuffer>).depth;
     const { offset } = this.allocate(destination, shape, levels, words.byteLength);
     this.heap.commit();
     this.heap.memory.write(offset, words);
+    return words.byteLength;
   }
 
   protected releaseContents(structure: GpuStructure): void {
@@ -241,9 +246,10 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.trimWhenIdle();
   }
 
-  protected async usedBytesAsync(structure: GpuStructure): Promise<number> {
+  protected async measureAsync(structure: GpuStructure): Promise<StructureSize> {
     const { shape } = structure;
-    return 4 * usedWords(shape, await this.readHeapAsync(structure, 4 * HEADER_WORDS));
+    const header = new Tree(shape.kind, shape.primitiveCount, await this.readHeapAsync(structure, 4 * HEADER_WORDS));
+    return { usedBytes: 4 * header.usedWords, nodeCount: header.nodeCount };
   }
 
   protected async readWordsAsync(structure: GpuStructure): Promise<Uint32Array<ArrayBuffer>> {
