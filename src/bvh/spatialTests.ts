@@ -1,6 +1,7 @@
 // The inner loops of spatial queries. They read the layout directly: through the accessors they are 10% slower.
 import { Index } from "../math/constants.js";
 import { Layout, NodeWord } from "./layout.js";
+import { recordAt } from "./records.js";
 import type { Tree } from "./tree.js";
 
 /** A point, and a quarter of the weight of each axis in a squared distance from it. */
@@ -31,8 +32,8 @@ export function boxDistances(ball: Ball, floats: Float32Array, node: number, dis
 }
 
 /** Whether a triangle lies wholly beyond the squared distance `tMax` in the direction of its centre, as most do. */
-export function isBeyondBall(ball: Ball, floats: Float32Array, record: number, { tMax }: { tMax: number }): boolean {
-  const at = record & Index.Mask;
+export function isBeyondBall(ball: Ball, { floats }: Tree, slot: number, { tMax }: { tMax: number }): boolean {
+  const at = recordAt(slot);
   const ax = floats[at] - ball.x, ay = floats[at + 1] - ball.y, az = floats[at + 2] - ball.z; // prettier-ignore
   const bx = floats[at + 4] - ball.x, by = floats[at + 5] - ball.y, bz = floats[at + 6] - ball.z; // prettier-ignore
   const cx = floats[at + 8] - ball.x, cy = floats[at + 9] - ball.y, cz = floats[at + 10] - ball.z; // prettier-ignore

@@ -71,8 +71,8 @@ export class TreeWalk {
   /** The entry distances of a node's four children, then a stack of pairs: a distance and a child word. */
   private readonly stack = new Float64Array(Stack.Bottom + 2 * STACK_SIZE);
 
-  /** Starts at the root of `tree`, with the ray that the fields hold. */
-  start(): void {
+  /** Starts with the ray that the fields hold, at a node or leaf of `tree` as `childAt` gives it. */
+  start(root: number = 0): void {
     const { tMin, directionX, directionY, directionZ } = this;
     const x = this.originX + tMin * directionX;
     const y = this.originY + tMin * directionY;
@@ -97,7 +97,8 @@ export class TreeWalk {
     this.farOriginX = x - margin * (1 - 2 * flipX);
     this.farOriginY = y - margin * (1 - 2 * flipY);
     this.farOriginZ = z - margin * (1 - 2 * flipZ);
-    this.stack[Stack.Bottom] = this.stack[Stack.Bottom + 1] = 0;
+    this.stack[Stack.Bottom] = 0;
+    this.stack[Stack.Bottom + 1] = root;
     this.size = Stack.Bottom + 2;
     this.first = this.end = 0;
   }

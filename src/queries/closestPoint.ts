@@ -4,7 +4,7 @@ import { fail } from "../dxr/errors.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { FILTER_OPTIONS } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
-import { transformTriangle } from "../bvh/records.js";
+import { transformTriangle } from "../bvh/primitives.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { roomAround, touchingGap } from "./touching.js";
@@ -21,7 +21,7 @@ const nearest = new TrianglePoint();
 const direction = new Vector3();
 
 /** Of the nearest triangle so far in the shape that is being searched. No callback runs meanwhile. */
-let nearestRecord = -1;
+let nearestSlot = -1;
 
 function keepIfNearer(walk: SceneWalk): void {
   if (!nearest.find(walk.corners, walk.tMax)) return;
@@ -32,22 +32,22 @@ function keepIfNearer(walk: SceneWalk): void {
     const gap = Math.sqrt(nearest.distance) - maxDistance;
     if (gap > touchingGap(walk, nearest, nearest.directionToRef(walk.corners, direction), maxDistance)) return;
   }
-  nearestRecord = walk.record;
+  nearestSlot = walk.leafSlot;
   walk.surface.u = nearest.u;
   walk.surface.v = nearest.v;
   if (nearest.distance < walk.tMax) walk.tMax = nearest.distance;
 }
 
 function searchShape(walk: SceneWalk): void {
-  nearestRecord = -1;
+  nearestSlot = -1;
   walk.visitTriangles(keepIfNearer);
-  if (nearestRecord < 0) return;
+  if (nearestSlot < 0) return;
   const { best, corners, offset } = walk;
-  walk.record = nearestRecord;
+  walk.leafSlot = nearestSlot;
   best.copy(walk.identify());
   nearest.u = best.u;
   nearest.v = best.v;
-  transformTriangle(walk.tree!.floats, nearestRecord, walk.frame.matrix, corners);
+  transformTriangle(walk.tree!, nearestSlot, walk.frame.matrix, corners);
   for (let axis = 0; axis < 3; axis++) offset[axis] = nearest.coordinate(corners, axis);
 }
 

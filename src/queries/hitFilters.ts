@@ -1,7 +1,6 @@
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { cornerOf } from "../bvh/records.js";
 import type { Crossing } from "../device/cpu/walkRay.js";
 import { CLIP_PLANES } from "../babylon/material/faces.js";
 import type { LocalRay } from "../accel/localRay.js";
@@ -47,15 +46,11 @@ export function touchesAnEnd({ t, u, v }: SurfaceHit, world: LocalRay, tolerance
   return !(Math.abs(height) > own + tolerance.known(u, v) + (size + world.speed) * F64_ERROR);
 }
 
-/** How far, in the world, a ray passes from a triangle's rim; infinite if rounding does not account for it. */
+/** How far, in the world, a ray passes from the rim of `tolerance`'s triangle; infinite if rounding does not account for it. */
 export function measureNearMiss(crossing: Crossing, ray: LocalRay, tolerance: Tolerance): number {
-  const { t, u, v, record, walk } = crossing;
-  const { direction, matrix: m } = tolerance;
-  const { floats } = walk.tree;
-  const along = (axis: number): number =>
-    (1 - u - v) * cornerOf(floats, record, 0, axis) +
-    u * cornerOf(floats, record, 1, axis) +
-    v * cornerOf(floats, record, 2, axis);
+  const { t, u, v } = crossing;
+  const { direction, local, matrix: m } = tolerance;
+  const along = (axis: number): number => (1 - u - v) * local[axis] + u * local[3 + axis] + v * local[6 + axis];
   ray.pointAt(t, point);
   const x = point.x - along(0), y = point.y - along(1), z = point.z - along(2); // prettier-ignore
   const gap = direction

@@ -53,14 +53,8 @@ function hasWinding(): boolean {
  */
 function isInsideShape(walk: SceneWalk): boolean {
   const { tree, frame } = walk;
-  const noteCrossing = ({
-    t,
-    isClockwise,
-    geometryIndex: part,
-    primitiveIndex: triangle,
-    record,
-  }: Crossing): Verdict => {
-    if (walk.sees(tree!.ints, record)) crossings.push({ t, turn: isClockwise ? -1 : 1, part, triangle });
+  const noteCrossing = ({ t, isClockwise, geometryIndex: part, primitiveIndex: triangle, slot }: Crossing): Verdict => {
+    if (walk.sees(slot)) crossings.push({ t, turn: isClockwise ? -1 : 1, part, triangle });
     return Verdict.Reject;
   };
   for (let axis = 0; axis < 3; axis++) ray[axis] = frame.inverse[12 + axis];

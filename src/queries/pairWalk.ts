@@ -1,6 +1,6 @@
 import { MAX_DEPTH } from "../bvh/layout.js";
 import { childAt, firstLane, leafFirst, leafSize } from "../bvh/nodes.js";
-import { readTriangle, recordAt, transformTriangle } from "../bvh/records.js";
+import { readTriangle, transformTriangle } from "../bvh/primitives.js";
 import { boxSize, isOutsideBox, stackOverlaps } from "../bvh/spatialTests.js";
 import { Index } from "../math/constants.js";
 import type { SceneWalk } from "./sceneWalk.js";
@@ -24,7 +24,7 @@ export class PairWalk {
   private readonly triangleB = new Float64Array(9);
 
   /**
-   * Calls `visit` for each two triangles that meet, with the `record` of both walks set, until it returns true.
+   * Calls `visit` for each two triangles that meet, with the `leafSlot` of both walks set, until it returns true.
    * Returns whether it did. Each walk must be at a shape.
    * @param room No wider gap counts as touching.
    */
@@ -78,16 +78,14 @@ export class PairWalk {
     const firstA = leafFirst(leafA);
     const endA = firstA + leafSize(leafA);
     for (let slotB = leafFirst(leafB), endB = slotB + leafSize(leafB); slotB < endB; slotB++) {
-      const atB = recordAt(slotB);
-      transformTriangle(treeB.floats, atB, this.bToA, triangleB);
-      if (isOutsideBox(triangleB, floats, laneA, this.roomInA) || !b.sees(treeB.ints, atB)) continue;
+      transformTriangle(treeB, slotB, this.bToA, triangleB);
+      if (isOutsideBox(triangleB, floats, laneA, this.roomInA) || !b.sees(slotB)) continue;
       for (let slotA = firstA; slotA < endA; slotA++) {
-        const atA = recordAt(slotA);
-        readTriangle(floats, atA, triangleA);
+        readTriangle(a.tree!, slotA, triangleA);
         const sides = compareTriangles(triangleA, triangleB, this.roomInA);
-        if (sides === Sides.Apart || !a.sees(ints, atA)) continue;
-        a.record = atA;
-        b.record = atB;
+        if (sides === Sides.Apart || !a.sees(slotA)) continue;
+        a.leafSlot = slotA;
+        b.leafSlot = slotB;
         if (sides === Sides.Unclear && !this.touches(a, b)) continue;
         if (visit()) return true;
       }
@@ -96,8 +94,8 @@ export class PairWalk {
   }
 
   private touches(a: SceneWalk, b: SceneWalk): boolean {
-    transformTriangle(a.tree!.floats, a.record, this.aToQuery, a.corners);
-    transformTriangle(b.tree!.floats, b.record, b.frame.matrix, b.corners);
+    transformTriangle(a.tree!, a.leafSlot, this.aToQuery, a.corners);
+    transformTriangle(b.tree!, b.leafSlot, b.frame.matrix, b.corners);
     const gap = triangleGap(a.corners, b.corners);
     if (gap === 0 || gap > this.room) return gap === 0;
     const { direction } = nearestPair;

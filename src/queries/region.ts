@@ -1,5 +1,6 @@
 import { laneMax, laneMin } from "../bvh/nodes.js";
 import { boxDistances, gap, isBeyondBall } from "../bvh/spatialTests.js";
+import type { Tree } from "../bvh/tree.js";
 import { Index } from "../math/constants.js";
 import type { Frame } from "./frame.js";
 
@@ -25,8 +26,8 @@ export abstract class Region {
     }
   }
 
-  /** A quick way to tell that the triangle of a record is beyond the walk's limit, if there is one. */
-  excludes(_floats: Float32Array, _record: number, _walk: { tMax: number }): boolean {
+  /** A quick way to tell that the triangle in a slot is beyond the walk's limit, if there is one. */
+  excludes(_tree: Tree, _slot: number, _walk: { tMax: number }): boolean {
     return false;
   }
 }
@@ -59,7 +60,7 @@ export class BallRegion extends Region {
     boxDistances(this, floats, node, scores);
   }
 
-  override excludes(floats: Float32Array, record: number, walk: { tMax: number }): boolean {
-    return isBeyondBall(this, floats, record, walk);
+  override excludes(tree: Tree, slot: number, walk: { tMax: number }): boolean {
+    return isBeyondBall(this, tree, slot, walk);
   }
 }

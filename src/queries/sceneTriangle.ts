@@ -2,7 +2,7 @@ import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { describeSurface } from "./pickingInfo.js";
-import { transformTriangle } from "../bvh/records.js";
+import { transformTriangle } from "../bvh/primitives.js";
 import type { SceneWalk } from "./sceneWalk.js";
 
 const ids = /* @__PURE__ */ new PickingInfo();
@@ -20,7 +20,7 @@ export class SceneTriangle {
   faceId: number = 0;
   subMeshId: number = 0;
 
-  /** @internal Becomes the walk's current record. */
+  /** @internal Becomes the walk's current triangle. */
   read(walk: SceneWalk): this {
     const { corners } = walk;
     const surface = walk.identify();
@@ -30,7 +30,7 @@ export class SceneTriangle {
     this.thinInstanceIndex = surface.thinIndex;
     this.faceId = ids.faceId;
     this.subMeshId = ids.subMeshId;
-    transformTriangle(walk.tree!.floats, walk.record, walk.frame.matrix, corners);
+    transformTriangle(walk.tree!, walk.leafSlot, walk.frame.matrix, corners);
     const isSwapped = surface.shape!.isSwapped(surface.partIndex, surface.triangle);
     const origin = walk.world.inverse;
     for (let at = 0; at < 9; at += 3) {

@@ -108,7 +108,7 @@ export abstract class ShapeSearch extends SceneTraversal {
     const isOcclusion = query.kind === QueryKind.Occlusion;
     let rank = surface.t;
     if (isOcclusion || crossing.isNearMiss) {
-      tolerance.setTriangle(crossing.walk.tree.floats, crossing.record, this.entry!, surface.thinIndex);
+      tolerance.setTriangle(crossing.walk.tree, crossing.slot, this.entry!, surface.thinIndex);
       if (isOcclusion && touchesAnEnd(surface, this.worldProbe, tolerance)) return Verdict.Reject;
       if (crossing.isNearMiss)
         rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.worldProbe.speed;

@@ -1,6 +1,6 @@
 import { MAX_DEPTH, PrimitiveFlags } from "../bvh/layout.js";
 import { childAt, firstLane, leafFirst, leafSize } from "../bvh/nodes.js";
-import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt, transformTriangle } from "../bvh/records.js";
+import { flawOf, geometryIndexOf, primitiveIndexOf, transformTriangle } from "../bvh/primitives.js";
 import type { Tree } from "../bvh/tree.js";
 import type { Shape } from "../scene/shape.js";
 import { FillMode } from "../scene/topology.js";
@@ -21,8 +21,8 @@ export abstract class ShapeWalk extends SceneTraversal {
   tree: Tree | null = null;
   /** The corners of the triangle that is being visited, in the query's space. */
   readonly corners = new Float64Array(9);
-  /** Its record in `tree`. */
-  record: number = 0;
+  /** Its slot in `tree`. */
+  leafSlot: number = 0;
   /** Whether submeshes are checked as their triangles are reached. */
   private isTiled: boolean = false;
   /** Of such a mesh, where the triangles that have been visited start in its indices. */
@@ -35,25 +35,28 @@ export abstract class ShapeWalk extends SceneTraversal {
     this.tMax = -1;
   }
 
-  /** Shows `visit` each triangle of each leaf that scores within the limit, low scores first. */
-  visitTriangles(visit: (walk: this) => void): void {
+  /**
+   * Shows `visit` each triangle of each leaf that scores within the limit, low scores first.
+   * @param root The node or leaf to start at, as `childAt` gives it.
+   */
+  visitTriangles(visit: (walk: this) => void, root: number = 0): void {
     const { children, scores, region, corners } = this;
-    const { floats, ints, nodesAt } = this.tree!;
+    const tree = this.tree!;
+    const { floats, ints, nodesAt } = tree;
     const { matrix } = this.frame;
-    for (let child = 0, top = 0; ; child = children[top]) {
+    for (let child = root, top = 0; ; child = children[top]) {
       if (child >= 0) {
         top = this.stackChildren(floats, ints, firstLane(nodesAt, child), top);
       } else {
         for (let slot = leafFirst(child), end = slot + leafSize(child); slot < end; slot++) {
-          const at = recordAt(slot);
-          if (region.excludes(floats, at, this)) continue;
-          if (this.isTiled && !this.isUnvisited(ints, at)) {
+          if (region.excludes(tree, slot, this)) continue;
+          if (this.isTiled && !this.isUnvisited(slot)) {
             if (this.isStale) return;
             continue;
           }
-          if (!this.sees(ints, at)) continue;
-          transformTriangle(floats, at, matrix, corners);
-          this.record = at;
+          if (!this.sees(slot)) continue;
+          transformTriangle(tree, slot, matrix, corners);
+          this.leafSlot = slot;
           visit(this);
           if (this.tMax < 0) return;
         }
@@ -64,20 +67,19 @@ export abstract class ShapeWalk extends SceneTraversal {
   }
 
   /** A triangle with no area counts as the segment or point that it is, unless it only joins strips or holds a place. */
-  sees(ints: Int32Array, record: number): boolean {
+  sees(slot: number): boolean {
     const shape = this.surface.shape!;
-    const flags = flagsOf(ints, record);
-    const partIndex = geometryIndexOf(ints, record);
+    const flags = flawOf(this.tree!, slot);
+    const partIndex = geometryIndexOf(this.tree!, slot);
     if (flags & PrimitiveFlags.Inactive || (this.needsFaces && !shape.parts[partIndex].hasFaces)) return false;
-    return !(flags & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, primitiveIndexOf(ints, record));
+    return !(flags & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, primitiveIndexOf(this.tree!, slot));
   }
 
-  /** Completes `surface` with the triangle of `record`. */
+  /** Completes `surface` with the triangle of `leafSlot`. */
   identify(): SurfaceHit {
-    const { surface, record } = this;
-    const { ints } = this.tree!;
-    surface.partIndex = geometryIndexOf(ints, record);
-    surface.triangle = primitiveIndexOf(ints, record);
+    const { surface, leafSlot: slot } = this;
+    surface.partIndex = geometryIndexOf(this.tree!, slot);
+    surface.triangle = primitiveIndexOf(this.tree!, slot);
     return surface;
   }
 
@@ -88,10 +90,10 @@ export abstract class ShapeWalk extends SceneTraversal {
   }
 
   /** Whether a triangle's submesh is as it was read, and the triangle was not visited before the mesh was read again. */
-  private isUnvisited(ints: Int32Array, record: number): boolean {
+  private isUnvisited(slot: number): boolean {
     const { visited } = this;
-    const partIndex = geometryIndexOf(ints, record);
-    const start = this.surface.shape!.parts[partIndex].start + 3 * primitiveIndexOf(ints, record);
+    const partIndex = geometryIndexOf(this.tree!, slot);
+    const start = this.surface.shape!.parts[partIndex].start + 3 * primitiveIndexOf(this.tree!, slot);
     return this.checkPart(partIndex) && visited.size < visited.add(start).size;
   }
 

@@ -1,7 +1,8 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { TransformNode } from "@babylonjs/core/Meshes/transformNode.pure.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
-import { readTriangle, transformTriangle } from "../bvh/records.js";
+import { readTriangle, transformTriangle } from "../bvh/primitives.js";
+import type { Tree } from "../bvh/tree.js";
 import { concatenate, type Numbers } from "../math/matrices.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 
@@ -26,20 +27,21 @@ export class Tolerance {
   altitude: number = NaN;
   /** The most that `worstCase` gives. */
   limit: number = NaN;
-  private readonly local = new Float64Array(9);
+  /** The corners in the mesh's space. */
+  readonly local = new Float64Array(9);
   private readonly corners = new Float64Array(9);
   /** How far the translations were from exact, and how large those are that were rounded. */
   private readonly lost = new Float64Array(3);
   private readonly translation = new Float64Array(3);
 
-  /** Takes the triangle of the record `at`. */
-  setTriangle(floats: Float32Array, at: number, { mesh, world }: MeshEntry, thinIndex: number): void {
+  /** Takes the triangle in a slot of the tree. */
+  setTriangle(tree: Tree, slot: number, { mesh, world }: MeshEntry, thinIndex: number): void {
     const { matrix, local, corners: p, lost, translation } = this;
     const thin: Numbers | null = thinIndex < 0 ? null : thinMatricesOf(mesh);
     if (thin) concatenate(thin, 16 * thinIndex, world, matrix);
     else for (let i = 0; i < 15; i++) matrix[i] = world[i];
-    readTriangle(floats, at, local);
-    transformTriangle(floats, at, matrix, p);
+    readTriangle(tree, slot, local);
+    transformTriangle(tree, slot, matrix, p);
     const ux = p[3] - p[0], uy = p[4] - p[1], uz = p[5] - p[2], vx = p[6] - p[0], vy = p[7] - p[1], vz = p[8] - p[2]; // prettier-ignore
     const x = uy * vz - uz * vy, y = uz * vx - ux * vz, z = ux * vy - uy * vx; // prettier-ignore
     const area = Math.sqrt(x * x + y * y + z * z);

@@ -40,7 +40,7 @@ export function touchingGap(
   size: number,
 ): number {
   const origin = walk.world.inverse;
-  tolerance.setTriangle(walk.tree!.floats, walk.record, walk.entry!, walk.surface.thinIndex);
+  tolerance.setTriangle(walk.tree!, walk.leafSlot, walk.entry!, walk.surface.thinIndex);
   tolerance.direction.copyFrom(direction);
   const worstCase = Math.min(tolerance.worstCase(u, v) + 4 * F32_ERROR * size, tolerance.limit);
   const ofDoubles = F64_ERROR * (Math.abs(origin[12]) + Math.abs(origin[13]) + Math.abs(origin[14]) + size);

@@ -1,5 +1,4 @@
-import { PrimitiveFlags } from "../../bvh/layout.js";
-import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "../../bvh/records.js";
+import { flawOf, geometryIndexOf, primitiveIndexOf } from "../../bvh/primitives.js";
 import type { Tree } from "../../bvh/tree.js";
 import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
 import { TriangleTest } from "../../bvh/triangleTest.js";
@@ -31,9 +30,9 @@ export class Crossing extends TriangleTest {
     this.isAimed = false;
   }
 
-  /** The triangle's record in `walk.tree`. */
-  get record(): number {
-    return recordAt(this.walk.first - 1);
+  /** The triangle's slot in `walk.tree`. */
+  get slot(): number {
+    return this.walk.first - 1;
   }
 
   /** Shows this to `visit`. Returns whether the search goes on. */
@@ -52,21 +51,26 @@ let depth = 0;
  * Shows `visit` the triangles of a BLAS that a valid ray meets, near boxes first, and allocates nothing. Edges,
  * corners, both ends of the ray and ties with an accepted hit all count, to within the rounding of doubles.
  * @param visit Its argument is reused.
+ * @param root The node or leaf to start at, as `childAt` gives it.
  * @returns The number of nodes visited.
  */
-export function walkRay(tree: Tree, ray: Float64Array, visit: (crossing: Crossing) => Verdict): number {
+export function walkRay(
+  tree: Tree,
+  ray: Float64Array,
+  visit: (crossing: Crossing) => Verdict,
+  root: number = 0,
+): number {
   const crossing = (crossings[depth++] ??= new Crossing());
   const { walk } = crossing;
-  const { ints } = tree;
   try {
     crossing.begin(tree, ray);
-    walk.start();
+    walk.start(root);
     while (walk.first < walk.end || walk.nextLeaf()) {
       if (!crossing.findNext()) continue;
-      const at = crossing.record;
-      if (flagsOf(ints, at) & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive)) continue;
-      crossing.geometryIndex = geometryIndexOf(ints, at);
-      crossing.primitiveIndex = primitiveIndexOf(ints, at);
+      const { slot } = crossing;
+      if (flawOf(tree, slot)) continue;
+      crossing.geometryIndex = geometryIndexOf(tree, slot);
+      crossing.primitiveIndex = primitiveIndexOf(tree, slot);
       if (!crossing.offer(visit)) break;
     }
     return walk.steps;
