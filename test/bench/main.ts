@@ -7,6 +7,7 @@ import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
 import { countFrames, cpuFrames } from "./suites/cpuFrames.js";
 import { cpuGrowth } from "./suites/cpuGrowth.js";
+import { cpuModels } from "./suites/cpuModels.js";
 import { cpuPicking } from "./suites/cpuPicking.js";
 import { cpuQueries } from "./suites/cpuQueries.js";
 import { cpuScenes } from "./suites/cpuScenes.js";
@@ -22,6 +23,7 @@ import { gpuFrames } from "./suites/gpuFrames.js";
 import { gpuLamps } from "./suites/gpuLamps.js";
 import { gpuLightingError, gpuPaths } from "./suites/gpuLighting.js";
 import { gpuMemory } from "./suites/gpuMemory.js";
+import { gpuModels } from "./suites/gpuModels.js";
 import { gpuPathFrames } from "./suites/gpuPathFrames.js";
 import { gpuRayQuery } from "./suites/gpuRayQuery.js";
 import { gpuScenes } from "./suites/gpuScenes.js";
@@ -32,6 +34,7 @@ import { gpuTrace } from "./suites/gpuTrace.js";
 const suites = {
   "gpu-cold-start": gpuColdStart,
   "gpu-start": gpuStart,
+  "gpu-models": gpuModels,
   "gpu-trace": gpuTrace,
   "gpu-build": gpuBuild,
   "gpu-memory": gpuMemory,
@@ -47,6 +50,7 @@ const suites = {
   "gpu-lamps": gpuLamps,
   "gpu-environment": gpuEnvironment,
   "gpu-governor": gpuGovernor,
+  "cpu-models": cpuModels,
   "cpu-trace": cpuTrace,
   "cpu-build": cpuBuild,
   "cpu-workers": cpuWorkers,

@@ -41,8 +41,8 @@ export function watchErrors(gpu) {
   return gpu;
 }
 
-/** The median GPU time, in ms, of the compute passes that one call of `submit` makes, after a warm-up. */
-export async function gpuTime(gpu, submit, repeats = 20) {
+/** The median GPU time, in ms, of the passes that one call of `submit` makes, after a warm-up. */
+export async function gpuTime(gpu, submit, repeats = 20, passKind = "compute") {
   for (let i = 0; i < repeats / 10; i++) await submit();
   await gpu.queue.onSubmittedWorkDone();
   await raiseClocks(gpu);
@@ -53,6 +53,6 @@ export async function gpuTime(gpu, submit, repeats = 20) {
       ends.push(passCount());
     }
   });
-  const computeTime = (some) => some.reduce((sum, { kind, ms }) => sum + (kind === "compute" ? ms : 0), 0);
-  return median(ends.slice(1).map((end, i) => computeTime(passes.slice(ends[i], end))));
+  const timeOf = (some) => some.reduce((sum, { kind, ms }) => sum + (kind === passKind ? ms : 0), 0);
+  return median(ends.slice(1).map((end, i) => timeOf(passes.slice(ends[i], end))));
 }

@@ -13,7 +13,7 @@ npm run bench:bundle                      writes .gpu/bench.mjs, which needs onl
 Suites: ${suites.join(", ")}. "gpu" and "cpu" stand for all that start so.
 
   --scenes A,B    only these of: ${SCENE_NAMES.join(", ")}
-  --models DIR    the folder of .glb files; default $RAYTRACING_MODELS
+  --models DIR    a folder of .glb files, before $RAYTRACING_MODELS and $RAYTRACING_SHOWCASE
   --out DIR       where bench.md and bench.json go; default out
   --small         few rays, small scenes and few repeats: checks the benchmark itself, on any driver
   --cpu-time      times work on one thread by processor time, which a busy machine disturbs less than the clock

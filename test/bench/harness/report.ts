@@ -85,10 +85,12 @@ export class Report {
     }
   }
 
-  /** The geometric mean of the rows' ratios, if all `expected` rows have one. */
+  /** The geometric mean of the rows' ratios, if all `expected` rows have one, with the lowest beside it. */
   mean(rows, expected, minRatio) {
-    const ratios = rows.map(({ ratio }) => ratio).filter(Boolean);
-    if (ratios.length === expected) this.add({ name: "geometric mean", ratio: geometricMean(ratios), minRatio });
+    const rated = rows.filter(({ ratio }) => ratio).sort((a, b) => a.ratio - b.ratio);
+    if (rated.length !== expected) return;
+    const note = `lowest: ${rated[0].name}, ${format(rated[0].ratio)}x`;
+    this.add({ name: "geometric mean", ratio: geometricMean(rated.map(({ ratio }) => ratio)), minRatio, note });
   }
 
   add(measured) {

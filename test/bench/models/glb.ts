@@ -1,10 +1,9 @@
-import { readFile } from "node:fs/promises";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 /** The triangles of a .glb file, in its own coordinates. */
-export async function readGlb(path) {
+export async function readGlb(bytes) {
   const loader = new GLTFLoader().register(() => ({ name: "noTextures", loadTexture: async () => null }));
-  const { scene } = await loader.parseAsync(new Uint8Array(await readFile(path)).buffer, "");
+  const { scene } = await loader.parseAsync(new Uint8Array(bytes).buffer, "");
   scene.updateMatrixWorld();
   const sources = new Map();
   const instances = [];

@@ -1,6 +1,7 @@
 // A model is plain data that the plugin and every peer can take:
 //   { geometries: [{ positions, indices }], instances: [{ geometry, transform }], view? }
 // `geometry` is an index, `transform` three rows of four numbers, and `view(bounds)` gives `{ eye, forward }`.
+import { merge } from "./shapes.js";
 
 /** Turns about the y axis, scales evenly, then moves. */
 export function placement(x = 0, y = 0, z = 0, angle = 0, scale = 1) {
@@ -16,6 +17,22 @@ export function worldVertex(m, positions, vertex, target) {
   target[0] = m[0] * x + m[1] * y + m[2] * z + m[3];
   target[1] = m[4] * x + m[5] * y + m[6] * z + m[7];
   target[2] = m[8] * x + m[9] * y + m[10] * z + m[11];
+}
+
+export function inWorldSpace({ positions, indices }, transform) {
+  const placed = new Float32Array(positions.length);
+  const point = new Float64Array(3);
+  for (let vertex = 0; vertex < positions.length / 3; vertex++) {
+    worldVertex(transform, positions, vertex, point);
+    placed.set(point, 3 * vertex);
+  }
+  return { positions: placed, indices };
+}
+
+/** The model as one mesh in world space. */
+export function baked({ geometries, instances }) {
+  const whole = merge(instances.map(({ geometry, transform }) => inWorldSpace(geometries[geometry], transform)));
+  return { geometries: [whole], instances: [{ geometry: 0, transform: placement() }] };
 }
 
 /** The triangles stored, counting shared geometry once. */

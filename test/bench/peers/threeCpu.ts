@@ -1,8 +1,7 @@
 import { DoubleSide, Mesh, Ray, Raycaster } from "three";
 import { acceleratedRaycast, MeshBVH, ObjectBVH, SAH } from "three-mesh-bvh";
 import { RAY_FLOATS } from "../../../src/dxr/rays.js";
-import { worldVertex } from "../models/model.js";
-import { merge } from "../models/shapes.js";
+import { baked } from "../models/model.js";
 import { toThreeGeometry, toThreeScene } from "./threeScene.js";
 
 const MAX_BAKED_TRIANGLES = 2e6;
@@ -40,21 +39,9 @@ export function withBoundsTrees(root, options) {
   return root;
 }
 
-function inWorldSpace({ positions, indices }, transform) {
-  const placed = new Float32Array(positions.length);
-  const point = new Float64Array(3);
-  for (let vertex = 0; vertex < positions.length / 3; vertex++) {
-    worldVertex(transform, positions, vertex, point);
-    placed.set(point, 3 * vertex);
-  }
-  return { positions: placed, indices };
-}
-
 /** All instances as one geometry, in world space. */
-export function bakeModel({ geometries, instances }) {
-  return toThreeGeometry(
-    merge(instances.map(({ geometry, transform }) => inWorldSpace(geometries[geometry], transform))),
-  );
+export function bakeModel(model) {
+  return toThreeGeometry(baked(model).geometries[0]);
 }
 
 /**
@@ -68,6 +55,6 @@ export function prepareCpuPeer(model, options) {
     const root = toThreeScene(model);
     return () => objectTracer(new ObjectBVH(withBoundsTrees(root, options), { strategy: SAH }));
   }
-  const baked = bakeModel(model);
-  return () => meshTracer(new MeshBVH(baked, { strategy: SAH, ...options }));
+  const geometry = bakeModel(model);
+  return () => meshTracer(new MeshBVH(geometry, { strategy: SAH, ...options }));
 }

@@ -3,62 +3,28 @@ import * as three from "three";
 import { MeshBVH, SAH } from "three-mesh-bvh";
 import { MeshesOverlap, OverlapsBox, OverlapsSphere } from "../../../src/index.js";
 import { seededRandom } from "../../support/random.js";
-import { compareAnswers } from "../harness/answers.js";
-import { format } from "../harness/report.js";
-import { bestOf } from "../harness/timing.js";
 import { bakeModel } from "../peers/threeCpu.js";
 import { withPlugin, withScene } from "./pickingScene.js";
+import { closestPointRow, compareQueries, makePoints, pointsInBounds, queryCount } from "./queryRows.js";
 
-/** Too many for the processor to learn their branches by heart. */
-const POINTS = 4096;
 const POSES = 64;
-/** Each side asks for this long in each round, or once through. */
-const ROUND_MS = 200;
-const MICROSECONDS_PER_MS = 1000;
-
-/** Gives the µs of one query in the best pass, and the answers: a distance or a count, and -1 for nothing. */
-function askRepeatedly(count, ask, clock) {
-  const answers = new Float32Array(count);
-  let best = Infinity;
-  for (const end = clock() + ROUND_MS; clock() < end;) {
-    const start = clock();
-    for (let i = 0; i < count; i++) answers[i] = ask(i);
-    best = Math.min(best, clock() - start);
-  }
-  return { time: (best / count) * MICROSECONDS_PER_MS, answers };
-}
-
-async function compare(model, count, { rounds, clock }, askOurs, askPeer) {
-  let ours, theirs;
-  const [value, peer] = await bestOf(
-    rounds,
-    () => (ours = askRepeatedly(count, askOurs, clock)).time,
-    () => (theirs = askRepeatedly(count, askPeer, clock)).time,
-  );
-  const note = `${format((100 * ours.answers.filter((answer) => answer >= 0).length) / count)}% find something`;
-  return { value, peer, unit: "µs", minRatio: 2, answers: compareAnswers(model, ours.answers, theirs.answers), note };
-}
 
 const yesOrNo = (isFound) => (isFound ? 0 : -1);
 
 async function pointRows(report, options, rt, model, bvh) {
   const random = seededRandom(1);
-  const { centre, size, diagonal } = model.bounds;
+  const { diagonal } = model.bounds;
   const { position } = bvh.geometry.attributes;
-  const count = options.small ? 64 : POINTS;
-  const make = (point) => {
-    const points = Array.from({ length: count }, point);
-    return [points.map((p) => new Vector3(...p)), points.map((p) => new three.Vector3(...p))];
-  };
+  const count = queryCount(options);
   const radius = 0.005 * diagonal;
-  const anywhere = make(() => centre.map((middle, axis) => middle + (random() - 0.5) * size[axis]));
-  const near = make(() => {
+  const anywhere = pointsInBounds(model, count, random);
+  const near = makePoints(count, () => {
     const vertex = Math.floor(random() * position.count);
     return [0, 1, 2].map((axis) => position.getComponent(vertex, axis) + (random() - 0.5) * 6 * radius);
   });
   const row = (name, [ours, theirs], askOurs, askPeer) =>
     report.row(`${model.name}: ${name}`, () =>
-      compare(
+      compareQueries(
         model,
         count,
         options,
@@ -67,21 +33,13 @@ async function pointRows(report, options, rt, model, bvh) {
       ),
     );
 
-  const target = {};
   for (const [name, points, maxDistance] of [
     ["anywhere", anywhere, Infinity],
     ["near, within 1%", near, 2 * radius],
   ]) {
-    const askOurs = (point) => {
-      const { hit, distance } = rt.closestPoint(point, { maxDistance });
-      return hit ? distance : -1;
-    };
-    const askPeer = (point) => {
-      // Its limit only prunes boxes.
-      const found = bvh.closestPointToPoint(point, target, 0, maxDistance);
-      return found && found.distance <= maxDistance ? found.distance : -1;
-    };
-    await row(`closest point, ${name}`, points, askOurs, askPeer);
+    await report.row(`${model.name}: closest point, ${name}`, () =>
+      closestPointRow(rt, model, bvh, points, maxDistance, options),
+    );
   }
 
   const sphere = new three.Sphere();
@@ -126,7 +84,7 @@ async function meshRows(report, options, rt, model, bvh) {
   bvh.geometry.boundsTree = bvh;
   const askOurs = (i, pairOptions) => MeshesOverlap(rt, mesh, copy.freezeWorldMatrix(poses[i].world), pairOptions);
   await report.row(`${model.name}: mesh against mesh, any`, () =>
-    compare(
+    compareQueries(
       model,
       poses.length,
       options,
@@ -144,7 +102,7 @@ async function meshRows(report, options, rt, model, bvh) {
     return yesOrNo(pairs > 0);
   };
   await report.row(`${model.name}: mesh against mesh, all pairs`, () =>
-    compare(
+    compareQueries(
       model,
       poses.length >> 3,
       options,

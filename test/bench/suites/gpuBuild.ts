@@ -61,7 +61,7 @@ async function flagRows(report, device, model, flag, baseline, options) {
   await report.row(`${flag}: size, compacted`, async () => {
     const note = `${format(blases[0].byteLength / triangleCount(model))} before`;
     const { byteLength } = await device.compactAsync(blases[0], blases[0]);
-    return { value: byteLength / triangleCount(model), unit: "B/triangle", atMost: isDefault ? 70 : undefined, note };
+    return { value: byteLength / triangleCount(model), unit: "B/triangle", atMost: isDefault ? 45 : undefined, note };
   });
   built.dispose();
 }

@@ -2,7 +2,7 @@ import { createDeviceAsync } from "../../../src/device/index.js";
 import { createWebGpuEngine } from "../../support/webgpuEngine.js";
 import { raiseClocks } from "../harness/clocks.js";
 import { dawn, raisedLimits, requestAdapter, watchErrors } from "../harness/gpu.js";
-import { finish } from "../harness/resident.js";
+import { around, finish } from "../harness/resident.js";
 import { bestOf, elapsed } from "../harness/timing.js";
 import { toBabylonScene } from "../models/babylonScene.js";
 import { loadModel } from "../models/catalogue.js";
@@ -16,7 +16,7 @@ import { arrayRow, batchesOf } from "./batchRows.js";
 import { callToTraceableRow, residentRow, tracePeerArray, tracePeerResident } from "./gpuRows.js";
 import { ADDED_SCENES, posedBatchRow, timeEnabling } from "./sceneRows.js";
 
-const BUILD_TARGETS = { sponza: 100, "small-meshes": 20 };
+const BUILD_TARGETS = { sponza: 100, "small-meshes": 40, forest: 20 };
 
 /** An engine, whose `GPUDevice` also serves `/dxr` and the peer. */
 async function createHost(raised) {
@@ -42,13 +42,6 @@ async function addReferences(gpu, model, { workloads, batches }, options) {
   return peer;
 }
 
-/** Resident rays are in the space of the scene's TLAS, whose origin is `anchor`. */
-function around(anchor, workload) {
-  if (!anchor?.length()) return workload;
-  const shift = [...anchor.asArray(), 0, 0, 0, 0, 0];
-  return { ...workload, rays: workload.rays.map((value, i) => value - shift[i % 8]) };
-}
-
 /** @param target `{ device, tlas, traceRaysAsync, anchor? }`, as the scene's `RayTracing` has them. */
 async function traceRows(report, label, target, model, { workloads, batches }, options) {
   for (const workload of workloads) {
@@ -68,7 +61,10 @@ async function traceRows(report, label, target, model, { workloads, batches }, o
   const trace = (rays, traceOptions) => target.traceRaysAsync(rays, traceOptions);
   for (const batch of batches) {
     await raiseClocks(target.device.gpu);
-    await report.row(`${label}: ${batch.name}`, () => arrayRow(trace, model, batch, batch.reference, batch.rounds));
+    await report.row(`${label}: ${batch.name}`, async () => ({
+      ...(await arrayRow(trace, model, batch, batch.reference, batch.rounds)),
+      minRatio: batch === batches.at(-1) ? 2 : undefined,
+    }));
   }
 }
 

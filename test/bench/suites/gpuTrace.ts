@@ -34,14 +34,18 @@ export async function gpuTrace(report, options) {
       }
     });
   }
-  report.mean(rows, 6, 3);
+  report.mean(rows, 6, 4);
 
   report.table("GPU: from arrays in CPU memory, pipelines warm, beside three-mesh-bvh");
   for (const { name, model, built, trace, peer, primary } of scenes) {
     await report.row(`${name} primary, Float32Array to hits`, async () => {
       const reference = peer && (await tracePeerArray(gpu, peer, primary, options.rounds));
       await raiseClocks(gpu);
-      return { ...(await arrayRow(trace, model, primary, reference, options.rounds)), note: `${primary.count} rays` };
+      return {
+        ...(await arrayRow(trace, model, primary, reference, options.rounds)),
+        minRatio: 2,
+        note: `${primary.count} rays`,
+      };
     });
     await report.row(`${name} call to traceable`, async () => ({
       ...(await callToTraceableRow(device, model, peer, options, options.rounds - 1)),
