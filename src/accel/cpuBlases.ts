@@ -1,14 +1,23 @@
 import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import { CpuDevice } from "../device/cpu/cpuDevice.js";
 import type { Address } from "../dxr/descs.js";
-import { StructureType } from "../dxr/enums.js";
+import { Format, StructureType } from "../dxr/enums.js";
 import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import type { Blas, BlasStore } from "./blasStore.js";
-import { InputDescriber } from "./buildInputs.js";
+import { InputDescriber, type VertexInput } from "./buildInputs.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import { SahTrees } from "./sahTrees.js";
 import type { ShapeTrees } from "./shapeTrees.js";
+
+/** Describes vertices where the BVHs read them, so that interleaved ones need no packed copy. */
+class InPlaceDescriber extends InputDescriber {
+  protected override vertices(shape: Shape): VertexInput {
+    const { positions, stride } = shape.vertices;
+    const count = Math.ceil(positions.length / stride);
+    return { format: Format.R32G32B32_FLOAT, address: this.addressOf(positions), stride: 4 * stride, count };
+  }
+}
 
 /** The BVHs of picks as the BLASes of a CPU device. Nothing is copied. */
 export class CpuBlases implements BlasStore {
@@ -64,7 +73,7 @@ export class CpuBlases implements BlasStore {
     const state = this.trees.byShape.get(shape);
     if (!blas || !state?.tree) return;
     if (blas.descs.length === 0) {
-      const describer = new InputDescriber(this.device);
+      const describer = new InPlaceDescriber(this.device);
       blas.descs = describer.describe(shape);
       describer.dispose();
     }

@@ -1,8 +1,7 @@
 import type { Tree } from "../bvh/tree.js";
 import { buildTree } from "../device/cpu/build.js";
 import { Scheduler } from "../device/cpu/scheduler.js";
-import { finishAsync } from "../device/cpu/slices.js";
-import { finish } from "../device/cpu/steps.js";
+import { runInSliceAsync } from "../device/cpu/slices.js";
 import type { Shape } from "../scene/shape.js";
 import { GOOD, QUICK, SMALL_SHAPE, unbuiltTree, type ShapeTrees } from "./shapeTrees.js";
 
@@ -67,9 +66,9 @@ export class SahTrees {
     const { version } = shape;
     const run = async (): Promise<void> => {
       try {
-        // Vertices that move meanwhile leave records of mixed ages, which the refit for the new version overwrites.
-        const steps = unbuiltTree(shape, GOOD, null);
-        const unbuilt = shape.triangleCount <= SMALL_SHAPE ? finish(steps) : await finishAsync(steps, signal);
+        // Vertices that move meanwhile leave boxes of mixed ages, which the refit for the new version overwrites.
+        const start = (): Tree => unbuiltTree(shape, GOOD);
+        const unbuilt = shape.triangleCount <= SMALL_SHAPE ? start() : await runInSliceAsync(start, signal);
         signal.throwIfAborted();
         const tree = await this.scheduler.build(unbuilt, null, GOOD, { signal, onProgress });
         // A BVH that is current and good already may be in a TLAS that someone holds.

@@ -1,5 +1,6 @@
 // Shapes that only a TLAS names. Each keeps the numbering of the parts and triangles of the shape that it stands for.
 import type { Flattening } from "../math/flattening.js";
+import { copyPoints, type Points } from "../math/points.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { Shape } from "../scene/shape.js";
 import type { TriangleList } from "../scene/topology.js";
@@ -9,18 +10,22 @@ export class ShapeCopy extends Shape {
   constructor(readonly original: Shape) {
     super(original.key, original.data, original.parts, null);
   }
+
+  override get vertices(): Points {
+    return { positions: this.positions, stride: 3 };
+  }
 }
 
 /** A shape as it was when this was made. */
 export class FrozenShape extends ShapeCopy {
   readonly originalVersion: number;
-  private readonly vertices: Float32Array;
+  private readonly frozenPositions: Float32Array;
   private readonly frozenLists: TriangleList[];
 
   constructor(original: Shape) {
     super(original);
     this.originalVersion = original.version;
-    this.vertices = original.positions.slice();
+    this.frozenPositions = copyPoints(original.vertices);
     this.frozenLists = original.parts.map((_, partIndex) => {
       const list = original.triangles(partIndex);
       return { ...list, indices: list.indices?.slice() ?? null };
@@ -32,7 +37,7 @@ export class FrozenShape extends ShapeCopy {
   }
 
   override get positions(): Float32Array {
-    return this.vertices;
+    return this.frozenPositions;
   }
 
   override triangles(partIndex: number): TriangleList {
@@ -60,7 +65,7 @@ class ShearedShape extends ShapeCopy {
     const { version } = this;
     if (this.sheared?.version === version) return this.sheared.positions;
     const { axis, shear } = this.flattening;
-    const positions = this.original.positions.slice();
+    const positions = copyPoints(this.original.vertices);
     for (let at = 0; at < positions.length; at += 3) {
       positions[at + ((axis + 1) % 3)] += shear[0] * positions[at + axis];
       positions[at + ((axis + 2) % 3)] += shear[1] * positions[at + axis];

@@ -1,16 +1,16 @@
 import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
-import { MAX_DEPTH, MAX_PRIMITIVES, PrimitiveFlags, PrimitiveKind } from "../bvh/layout.js";
+import { MAX_DEPTH, MAX_PRIMITIVES, PrimitiveKind } from "../bvh/layout.js";
 import { sahCost } from "../bvh/sahCost.js";
-import { allocateTree, boundPrimitives, buildNodes, sortByMortonCode } from "../device/cpu/buildStages.js";
-import { fitTree } from "../bvh/fit.js";
-import { findSlots, writeTriangles } from "../bvh/records.js";
-import { finish, inRanges, SLICE_MILLISECONDS, type Steps } from "../device/cpu/steps.js";
+import { allocateTree, buildNodes, prepareLists, sortByMortonCode } from "../device/cpu/buildStages.js";
+import { refit } from "../bvh/refit.js";
+import { finish, SLICE_MILLISECONDS, type Steps } from "../device/cpu/steps.js";
 import type { Tree } from "../bvh/tree.js";
 import { BuildFlags } from "../dxr/enums.js";
 import { CapacityError } from "../dxr/errors.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import type { SahTrees } from "./sahTrees.js";
+import { primitivesOf } from "./shapePrimitives.js";
 
 // A ray can also be answered by scanning every triangle. A BVH is made once the scans have cost about as much as
 // making it would, so neither a single pick nor a million pays more than twice the best possible.
@@ -95,15 +95,15 @@ export class ShapeTrees {
 
   /** Goes on with a quick first build for about a frame. Null unless that gives a BVH of the shape as it is. */
   private buildSlice(shape: Shape, state: ShapeTree): Tree | null {
-    const { steps, version } = (state.sliced ??= { steps: quickBuild(shape, null, true), version: shape.version });
+    const { steps, version } = (state.sliced ??= { steps: quickBuild(shape, true), version: shape.version });
     for (const end = performance.now() + 2 * SLICE_MILLISECONDS; performance.now() < end;) {
       // A build that throws cannot go on.
       state.sliced = null;
       const { done, value } = steps.next();
       if (done) {
         state.flags = QUICK;
-        this.keep(shape, state, value, version);
-        return version === shape.version ? value : null;
+        const tree = this.keep(shape, state, value, version);
+        return version === shape.version ? tree : null;
       }
       state.sliced = { steps, version };
     }
@@ -114,29 +114,31 @@ export class ShapeTrees {
     let { tree } = state;
     if (tree) {
       state.builtCost ||= sahCost(tree);
-      const slots = (tree.slots ??= findSlots(tree));
-      tree = Object.assign(tree.edit(), { slots });
-      fitTree(finish(writeRecords(shape, tree)), null);
+      tree = tree.edit();
+      tree.primitives = primitivesOf(shape, tree.primitives);
+      refit(tree);
     }
     if (!tree || sahCost(tree) > state.builtCost * MAX_DECAY) {
       // What deforms this much will do so again, so a large shape gets the quick build.
       const flags = !this.sah || (tree && shape.triangleCount > SMALL_SHAPE) ? QUICK : buildFlags;
       if (!this.sah) this.improveLater(shape);
-      if (flags === GOOD) this.sah!.build((tree = finish(unbuiltTree(shape, GOOD, tree))));
-      else tree = finish(quickBuild(shape, tree, false));
+      if (flags === GOOD) this.sah!.build((tree = unbuiltTree(shape, GOOD)));
+      else tree = finish(quickBuild(shape, false));
       state.flags = flags;
       state.builtCost = 0;
     }
-    this.keep(shape, state, tree, shape.version);
-    return tree;
+    return this.keep(shape, state, tree, shape.version);
   }
 
-  keep(shape: Shape, state: ShapeTree, tree: Tree, version: number): void {
+  keep(shape: Shape, state: ShapeTree, tree: Tree, version: number): Tree {
+    // A build reserves room for the most nodes that it can make, which is about three times what it does make.
+    if (tree.usedWords < tree.words.length) tree = tree.copy(tree.usedWords);
     state.tree = tree;
     state.sliced = null;
     state.version = version;
     this.revision++;
     this.onChanged.notifyObservers(shape);
+    return tree;
   }
 
   /** After the pick has returned, since handing over the triangles takes time too. */
@@ -148,14 +150,14 @@ export class ShapeTrees {
   }
 }
 
-function* quickBuild(shape: Shape, replaced: Tree | null, mayPause: boolean): Steps<Tree> {
-  const tree = yield* unbuiltTree(shape, QUICK, replaced);
-  const splitter = yield* sortByMortonCode(yield* boundPrimitives(tree, null, mayPause));
-  yield* buildNodes(tree, splitter, null, QUICK, MAX_DEPTH, mayPause);
+function* quickBuild(shape: Shape, mayPause: boolean): Steps<Tree> {
+  const tree = unbuiltTree(shape, QUICK);
+  const lists = yield* prepareLists(tree, null, mayPause);
+  yield* buildNodes(tree, lists, yield* sortByMortonCode(lists), QUICK, MAX_DEPTH);
   return tree;
 }
 
-export function unbuiltTree(shape: Shape, flags: number, replaced: Tree | null): Steps<Tree> {
+export function unbuiltTree(shape: Shape, flags: number): Tree {
   const primitiveCount = shape.triangleCount;
   if (primitiveCount > MAX_PRIMITIVES) {
     const { name } = [...shape.data.sources].find((source) => source.shape?.key === shape.key)!.mesh;
@@ -163,21 +165,5 @@ export function unbuiltTree(shape: Shape, flags: number, replaced: Tree | null):
       `The mesh "${name}" has ${primitiveCount} triangles, but a tree holds at most ${MAX_PRIMITIVES}; split it up`,
     );
   }
-  const tree = allocateTree({ kind: PrimitiveKind.Triangles, flags, primitiveCount, geometries: [] }, replaced);
-  return writeRecords(shape, tree);
-}
-
-/** A geometry for each part, all opaque, as `InputDescriber` describes them. */
-function* writeRecords(shape: Shape, tree: Tree): Steps<Tree> {
-  const { positions } = shape;
-  let first = 0;
-  for (const [partIndex, { start }] of shape.parts.entries()) {
-    const { indices, count } = shape.triangles(partIndex);
-    const vertices = { positions: indices ? positions : positions.subarray(3 * start), stride: 3, indices };
-    const geometry = partIndex | PrimitiveFlags.Opaque;
-    yield* inRanges(count, (from, end) => writeTriangles(tree, vertices, geometry, first, from, end));
-    first += count;
-    yield;
-  }
-  return tree;
+  return allocateTree({ kind: PrimitiveKind.Triangles, flags, primitiveCount }, primitivesOf(shape));
 }

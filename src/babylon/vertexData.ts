@@ -3,6 +3,7 @@ import { GetFloatData, GetTypedArrayConstructor } from "@babylonjs/core/Buffers/
 import type { DataBuffer } from "@babylonjs/core/Buffers/dataBuffer.js";
 import type { DataArray } from "@babylonjs/core/types.js";
 import { toBytes } from "../dxr/bytes.js";
+import type { Points } from "../math/points.js";
 
 export enum ComponentType {
   Byte = 5120,
@@ -93,6 +94,17 @@ export function hasCpuData(attribute: VertexBuffer): boolean {
 export function storageBufferOf(buffer: DataBuffer | null | undefined): GPUBuffer | null {
   const resource = buffer?.underlyingResource as GPUBuffer | null | undefined;
   return resource && resource.usage & STORAGE_USAGE ? resource : null;
+}
+
+/** The first `count` vertices where they lie, interleaved or not. Null unless they are all there, as aligned floats. */
+export function viewPoints(attribute: VertexBuffer, count: number): Points | null {
+  const data = keptCopies.get(attribute._buffer) ?? attribute.getData();
+  if (!data || Array.isArray(data) || attribute.type !== ComponentType.Float || attribute.getSize() < 3) return null;
+  const { buffer, byteOffset, length } = bytesOf(data).subarray(attribute.byteOffset);
+  const stride = attribute.byteStride / 4;
+  const floatCount = (count - 1) * stride + 3;
+  if ((byteOffset | attribute.byteStride) & 3 || stride < 3 || count < 1 || 4 * floatCount > length) return null;
+  return { positions: new Float32Array(buffer, byteOffset, floatCount), stride: stride | 0 };
 }
 
 /**

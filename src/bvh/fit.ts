@@ -1,28 +1,31 @@
-import { HeaderWord, Layout, NodeWord, PrimitiveFlags, PrimitiveWord } from "./layout.js";
-import { clampBox, storeEmptyBox } from "./boxes.js";
+import { HeaderWord, Layout, NodeWord, PrimitiveKind } from "./layout.js";
+import { clampBox, fastMax, fastMin, storeEmptyBox } from "./boxes.js";
 import { Box, Index, Rounding } from "../math/constants.js";
 import type { Tree } from "./tree.js";
 
 /**
- * Recomputes every box, from the leaves up.
- * @param instanceBoxes For a TLAS; a BLAS's leaves are bounded from its records.
+ * Computes the boxes of the nodes from `end - 1` down to `first`. Children come after their parents.
+ * @param boxes The loose box of each primitive or instance.
+ * @param order The box in each slot of a BLAS.
  */
-export function fitTree(tree: Tree, instanceBoxes: Float32Array | null): void {
-  fitChildren(tree.floats, tree.ints, tree.nodesAt, tree.nodesAt, instanceBoxes, true);
-  fitHeader(tree);
-}
-
-/** As `fitTree`, from the last node to the first, which is slower but can pause. */
-export function* fitSteps(tree: Tree, instanceBoxes: Float32Array | null): Generator<void, void> {
+export function fitNodes(tree: Tree, boxes: Float32Array, order: Int32Array, first: number, end: number): void {
   const { floats, ints, nodesAt } = tree;
-  for (let node = tree.nodeCount - 1; node >= 0; node--) {
-    fitChildren(floats, ints, nodesAt, nodesAt + node * Layout.NODE_WORDS, instanceBoxes, false);
-    if (node % 1024 === 0) yield;
+  const isTopLevel = tree.kind === PrimitiveKind.Instances;
+  for (let node = end - 1; node >= first; node--) {
+    for (let i = 0; i < 4; i++) {
+      const lane = (nodesAt + node * Layout.NODE_WORDS + i) & Index.Mask;
+      const child = ints[lane + NodeWord.Children];
+      const slot = child & Layout.LEAF_FIRST_MASK;
+      const size = (child >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE;
+      if (child >= 0) fitNode(floats, nodesAt + child * Layout.NODE_WORDS, lane);
+      else if (isTopLevel) fitInstance(floats, lane, boxes, slot, size);
+      else if (fitLeaf(floats, lane, boxes, order, slot, slot + size)) padLeaf(floats, lane);
+    }
   }
-  fitHeader(tree);
+  if (first === 0) fitHeader(tree);
 }
 
-/** As `fitTree`, where the leaves' boxes are right already. Children come after their parents. */
+/** Recomputes the boxes above the leaves. */
 export function fitInnerNodes(tree: Tree): void {
   const { floats, ints, nodesAt } = tree;
   for (let node = tree.usedWords - Layout.NODE_WORDS; node >= nodesAt; node -= Layout.NODE_WORDS) {
@@ -36,30 +39,6 @@ export function fitInnerNodes(tree: Tree): void {
     }
   }
   fitHeader(tree);
-}
-
-/** Depth first, which reads the records in the order they lie in. */
-function fitChildren(
-  floats: Float32Array,
-  ints: Int32Array,
-  nodesAt: number,
-  node: number,
-  instanceBoxes: Float32Array | null,
-  isDeep: boolean,
-): void {
-  for (let i = 0; i < 4; i++) {
-    const lane = (node + i) & Index.Mask;
-    const child = ints[lane + NodeWord.Children];
-    if (child >= 0) {
-      const at = (nodesAt + child * Layout.NODE_WORDS) & Index.Mask;
-      if (isDeep) fitChildren(floats, ints, nodesAt, at, instanceBoxes, true);
-      fitNode(floats, at, lane);
-    } else if (instanceBoxes === null) {
-      fitPrimitives(floats, ints, lane);
-    } else {
-      fitInstance(floats, child, lane, instanceBoxes);
-    }
-  }
 }
 
 /** Sets the header's bounds from the root. */
@@ -85,58 +64,56 @@ export function fitNode(floats: Float32Array, from: number, to: number): void {
   }
 }
 
-function fitInstance(floats: Float32Array, leaf: number, lane: number, instanceBoxes: Float32Array): void {
-  if (((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) === 0) return storeEmptyBox(floats, lane, 4);
+function fitInstance(floats: Float32Array, lane: number, boxes: Float32Array, index: number, size: number): void {
+  const from = (index * Box.Floats) & Index.Mask;
+  if (size === 0 || boxes[from] > boxes[from + 1]) return storeEmptyBox(floats, lane, 4);
   lane &= Index.Mask;
-  const from = (leaf & Layout.LEAF_FIRST_MASK) * Box.Floats;
-  floats[lane + NodeWord.MinX] = instanceBoxes[from];
-  floats[lane + NodeWord.MaxX] = instanceBoxes[from + 1];
-  floats[lane + NodeWord.MinY] = instanceBoxes[from + 2];
-  floats[lane + NodeWord.MaxY] = instanceBoxes[from + 3];
-  floats[lane + NodeWord.MinZ] = instanceBoxes[from + 4];
-  floats[lane + NodeWord.MaxZ] = instanceBoxes[from + 5];
+  floats[lane + NodeWord.MinX] = boxes[from];
+  floats[lane + NodeWord.MaxX] = boxes[from + 1];
+  floats[lane + NodeWord.MinY] = boxes[from + 2];
+  floats[lane + NodeWord.MaxY] = boxes[from + 3];
+  floats[lane + NodeWord.MinZ] = boxes[from + 4];
+  floats[lane + NodeWord.MaxZ] = boxes[from + 5];
 }
 
-/** This is `fastMin` and `fastMax` written out, since a compiler inlines only so many calls. */
-function fitPrimitives(floats: Float32Array, ints: Int32Array, lane: number): void {
-  lane &= Index.Mask;
-  const leaf = ints[lane + NodeWord.Children];
-  let next = Layout.HEADER_WORDS + (leaf & Layout.LEAF_FIRST_MASK) * Layout.PRIMITIVE_WORDS;
-  const end = next + ((leaf >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE) * Layout.PRIMITIVE_WORDS;
-  while (next < end && ints[next + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) next += Layout.PRIMITIVE_WORDS;
-  if (next === end) return storeEmptyBox(floats, lane, 4);
-
-  let minX = floats[next];
-  let minY = floats[next + 1];
-  let minZ = floats[next + 2];
-  let maxX = minX;
-  let maxY = minY;
-  let maxZ = minZ;
-  for (; next < end; next += Layout.PRIMITIVE_WORDS) {
-    const at = next & Index.Mask;
-    if (ints[at + PrimitiveWord.Geometry] & PrimitiveFlags.Inactive) continue;
-    let a = floats[at];
-    let b = floats[at + 4];
-    let c = floats[at + 8];
-    let low = minX + c - Math.abs(minX - c);
-    let high = maxX + c + Math.abs(maxX - c);
-    minX = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-    maxX = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-    a = floats[at + 1];
-    b = floats[at + 5];
-    c = floats[at + 9];
-    low = minY + c - Math.abs(minY - c);
-    high = maxY + c + Math.abs(maxY - c);
-    minY = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-    maxY = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-    a = floats[at + 2];
-    b = floats[at + 6];
-    c = floats[at + 10];
-    low = minZ + c - Math.abs(minZ - c);
-    high = maxZ + c + Math.abs(maxZ - c);
-    minZ = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-    maxZ = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
+/** Bounds the boxes that a range of `order` names. False, with an empty box, if all of them are empty. */
+export function fitLeaf(
+  floats: Float32Array,
+  lane: number,
+  boxes: Float32Array,
+  order: Int32Array,
+  first: number,
+  end: number,
+): boolean {
+  let minX = 0, maxX = 0, minY = 0, maxY = 0, minZ = 0, maxZ = 0, isEmpty = true; // prettier-ignore
+  for (let i = first; i < end; i++) {
+    const at = Math.imul(order[i], Box.Floats) & Index.Mask;
+    if (boxes[at] > boxes[at + 1]) continue;
+    minX = isEmpty ? boxes[at] : fastMin(minX, boxes[at]);
+    maxX = isEmpty ? boxes[at + 1] : fastMax(maxX, boxes[at + 1]);
+    minY = isEmpty ? boxes[at + 2] : fastMin(minY, boxes[at + 2]);
+    maxY = isEmpty ? boxes[at + 3] : fastMax(maxY, boxes[at + 3]);
+    minZ = isEmpty ? boxes[at + 4] : fastMin(minZ, boxes[at + 4]);
+    maxZ = isEmpty ? boxes[at + 5] : fastMax(maxZ, boxes[at + 5]);
+    isEmpty = false;
   }
+  lane &= Index.Mask;
+  floats[lane + NodeWord.MinX] = minX;
+  floats[lane + NodeWord.MaxX] = maxX;
+  floats[lane + NodeWord.MinY] = minY;
+  floats[lane + NodeWord.MaxY] = maxY;
+  floats[lane + NodeWord.MinZ] = minZ;
+  floats[lane + NodeWord.MaxZ] = maxZ;
+  if (isEmpty) storeEmptyBox(floats, lane, 4);
+  return !isEmpty;
+}
+
+/** Grows the box of a BLAS's leaf by `BOX_PADDING`. */
+export function padLeaf(floats: Float32Array, lane: number): void {
+  lane &= Index.Mask;
+  const minX = floats[lane + NodeWord.MinX], maxX = floats[lane + NodeWord.MaxX]; // prettier-ignore
+  const minY = floats[lane + NodeWord.MinY], maxY = floats[lane + NodeWord.MaxY]; // prettier-ignore
+  const minZ = floats[lane + NodeWord.MinZ], maxZ = floats[lane + NodeWord.MaxZ]; // prettier-ignore
   // The sum of the leaf's edges is no less than any primitive's longest. The rest of the growth rounds outward.
   const padding = (maxX - minX + (maxY - minY) + (maxZ - minZ)) * Layout.BOX_PADDING + Rounding.TinyFloat;
   const x = padding + (Math.abs(minX) + Math.abs(maxX)) * Rounding.Float;

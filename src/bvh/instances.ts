@@ -4,7 +4,6 @@ import { Box, Index, Rounding } from "../math/constants.js";
 import { invertLinear } from "../math/invert.js";
 import { clampBox, storeEmptyBox } from "./boxes.js";
 import { InstanceRecordWord, Layout } from "./layout.js";
-import { copyRecord } from "./records.js";
 import type { Tree } from "./tree.js";
 
 /** Gives the BLAS that the desc at word `at` names, if there is one. */
@@ -19,7 +18,7 @@ const inverse = new Float64Array(12);
 
 /**
  * Fills a TLAS's records from packed descs, all but the inverses, and bounds each instance.
- * @param looseBoxes Takes the boxes for a build. Without it they go to the leaves, whose lanes `tree.slots` lists.
+ * @param looseBoxes Takes the boxes for a build. Without it they go to the leaves, whose lanes `tree.lanes` lists.
  * @param indices The instances to write, if not all.
  */
 export function writeInstanceRecords(
@@ -30,7 +29,7 @@ export function writeInstanceRecords(
   indices: readonly number[] | null = null,
 ): void {
   const boxes = looseBoxes ?? tree.floats;
-  const lanes = looseBoxes ? null : tree.slots;
+  const lanes = looseBoxes ? null : tree.lanes;
   const step = lanes ? 4 : 1;
   tree.hasInverses = false;
   const { ints, floats, words, primitiveCount } = tree;
@@ -41,7 +40,7 @@ export function writeInstanceRecords(
     const at = instanceAt(index);
     const from = (index * INSTANCE_DESC_WORDS) & Index.Mask;
     const to = (lanes === null ? index * Box.Floats : lanes[index]) & Index.Mask;
-    copyRecord(source, from, ints, at);
+    copyTransform(source, from, ints, at);
     ints[at + InstanceWord.IdAndMask] = source[from + InstanceWord.IdAndMask];
     ints[at + InstanceWord.ContributionAndFlags] = source[from + InstanceWord.ContributionAndFlags];
     const nextLow = (ints[at + InstanceWord.AddressLow] = source[from + InstanceWord.AddressLow]);
@@ -52,6 +51,21 @@ export function writeInstanceRecords(
     if (high !== 0 && isInvertible(floats, at)) boundInstance(floats, at, boxes, to, step);
     else storeEmptyBox(boxes, to, step);
   }
+}
+
+function copyTransform(source: Int32Array, from: number, target: Int32Array, to: number): void {
+  target[to] = source[from];
+  target[to + 1] = source[from + 1];
+  target[to + 2] = source[from + 2];
+  target[to + 3] = source[from + 3];
+  target[to + 4] = source[from + 4];
+  target[to + 5] = source[from + 5];
+  target[to + 6] = source[from + 6];
+  target[to + 7] = source[from + 7];
+  target[to + 8] = source[from + 8];
+  target[to + 9] = source[from + 9];
+  target[to + 10] = source[from + 10];
+  target[to + 11] = source[from + 11];
 }
 
 /** Whether the transform is finite and has an inverse that f32 can hold. */

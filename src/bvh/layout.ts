@@ -121,13 +121,21 @@ export function recordWords(kind: PrimitiveKind): number {
   return kind === PrimitiveKind.Instances ? INSTANCE_WORDS : PRIMITIVE_WORDS;
 }
 
-/** The word at which node 0 starts. */
-export function nodesOffset(kind: PrimitiveKind, primitiveCount: number): number {
-  return HEADER_WORDS + primitiveCount * recordWords(kind);
+/**
+ * The word at which node 0 starts.
+ * @param hasSlots A BLAS that the CPU traces has one word in place of each record (`primitives.ts`).
+ */
+export function nodesOffset(kind: PrimitiveKind, primitiveCount: number, hasSlots: boolean = false): number {
+  return HEADER_WORDS + primitiveCount * (hasSlots ? 1 : recordWords(kind));
 }
 
-export function structureWords(kind: PrimitiveKind, primitiveCount: number, nodeCount: number): number {
-  return nodesOffset(kind, primitiveCount) + nodeCount * NODE_WORDS;
+export function structureWords(
+  kind: PrimitiveKind,
+  primitiveCount: number,
+  nodeCount: number,
+  hasSlots: boolean = false,
+): number {
+  return nodesOffset(kind, primitiveCount, hasSlots) + nodeCount * NODE_WORDS;
 }
 
 /**

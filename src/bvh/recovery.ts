@@ -2,10 +2,11 @@
 // and needs no device, so it works on either back end and for a TLAS whose BLASes are absent.
 
 import { Box } from "../math/constants.js";
-import { fitTree } from "./fit.js";
-import { HEADER_WORDS } from "./layout.js";
+import { storeEmptyBox } from "./boxes.js";
+import { fitNodes } from "./fit.js";
+import { HEADER_WORDS, PRIMITIVE_WORDS, PrimitiveFlags } from "./layout.js";
 import { firstLane, packLeaf, setChild } from "./nodes.js";
-import { boundRecords, gatherRecords } from "./records.js";
+import { cornerOf, flagsOf, recordAt } from "./records.js";
 import { isTopLevel, maxStructureBytes, type StructureShape } from "./shape.js";
 import { Tree } from "./tree.js";
 
@@ -22,8 +23,7 @@ export function recoverStructure(
   const top = isTopLevel(shape);
   const tree = new Tree(kind, primitiveCount, new Uint32Array(maxStructureBytes(shape) / 4));
   tree.words.set(records, HEADER_WORDS);
-  const boxes = top ? instanceBoxes : new Float32Array(primitiveCount * Box.Floats);
-  if (!top) boundRecords(tree, boxes, 0, primitiveCount);
+  const boxes = top ? instanceBoxes : boundRecords(tree);
   const order = Int32Array.from({ length: primitiveCount }, (_, i) => i);
 
   // Every group of primitives is a view of `order`. Nodes are queued, so they come out level by level.
@@ -39,9 +39,24 @@ export function recoverStructure(
     tree.levelEnds.fill(node + 1, level);
   }
   tree.setNodeCount(nodes.length);
-  if (!top) gatherRecords(tree.ints.slice(0, tree.nodesAt), order, tree.ints, 0, primitiveCount);
-  fitTree(tree, top ? boxes : null);
+  const recordOf = (index: number): Uint32Array =>
+    records.subarray(index * PRIMITIVE_WORDS, (index + 1) * PRIMITIVE_WORDS);
+  if (!top) order.forEach((index, slot) => tree.words.set(recordOf(index), recordAt(slot)));
+  fitNodes(tree, boxes, order, 0, nodes.length);
   return tree.words.slice(0, tree.usedWords);
+}
+
+function boundRecords({ floats, ints, primitiveCount }: Tree): Float32Array {
+  const boxes = new Float32Array(primitiveCount * Box.Floats);
+  for (let slot = 0, to = 0; slot < primitiveCount; slot++, to += Box.Floats) {
+    for (let axis = 0; axis < 3; axis++) {
+      const values = [0, 1, 2].map((corner) => cornerOf(floats, recordAt(slot), corner, axis));
+      boxes[to + 2 * axis] = Math.min(...values);
+      boxes[to + 2 * axis + 1] = Math.max(...values);
+    }
+    if (flagsOf(ints, recordAt(slot)) & PrimitiveFlags.Inactive) storeEmptyBox(boxes, to, 1);
+  }
+  return boxes;
 }
 
 /** Sorts `group` along the axis on which its centres spread most, and cuts it in the middle. */

@@ -1,7 +1,7 @@
 // The inner loops of spatial queries. They read the layout directly: through the accessors they are 10% slower.
 import { Index } from "../math/constants.js";
 import { Layout, NodeWord } from "./layout.js";
-import { recordAt } from "./records.js";
+import { firstCorner, positionAt } from "./primitives.js";
 import type { Tree } from "./tree.js";
 
 /** A point, and a quarter of the weight of each axis in a squared distance from it. */
@@ -32,11 +32,18 @@ export function boxDistances(ball: Ball, floats: Float32Array, node: number, dis
 }
 
 /** Whether a triangle lies wholly beyond the squared distance `tMax` in the direction of its centre, as most do. */
-export function isBeyondBall(ball: Ball, { floats }: Tree, slot: number, { tMax }: { tMax: number }): boolean {
-  const at = recordAt(slot);
-  const ax = floats[at] - ball.x, ay = floats[at + 1] - ball.y, az = floats[at + 2] - ball.z; // prettier-ignore
-  const bx = floats[at + 4] - ball.x, by = floats[at + 5] - ball.y, bz = floats[at + 6] - ball.z; // prettier-ignore
-  const cx = floats[at + 8] - ball.x, cy = floats[at + 9] - ball.y, cz = floats[at + 10] - ball.z; // prettier-ignore
+export function isBeyondBall(
+  ball: Ball,
+  { ints, primitives }: Tree,
+  slot: number,
+  { tMax }: { tMax: number },
+): boolean {
+  const { positions: p } = primitives!;
+  const corner = firstCorner(ints, slot);
+  const a = positionAt(primitives!, corner), b = positionAt(primitives!, corner + 1), c = positionAt(primitives!, corner + 2); // prettier-ignore
+  const ax = p[a] - ball.x, ay = p[a + 1] - ball.y, az = p[a + 2] - ball.z; // prettier-ignore
+  const bx = p[b] - ball.x, by = p[b + 1] - ball.y, bz = p[b + 2] - ball.z; // prettier-ignore
+  const cx = p[c] - ball.x, cy = p[c + 1] - ball.y, cz = p[c + 2] - ball.z; // prettier-ignore
   const sumX = ax + bx + cx, sumY = ay + by + cy, sumZ = az + bz + cz; // prettier-ignore
   const x = sumX * ball.weightX, y = sumY * ball.weightY, z = sumZ * ball.weightZ; // prettier-ignore
   const reach = Math.sqrt(tMax * (x * sumX + y * sumY + z * sumZ)) * 0.5;

@@ -1,4 +1,5 @@
 import { HeaderWord, Layout, nodesOffset, type PrimitiveKind } from "./layout.js";
+import type { Primitives } from "./primitives.js";
 
 let lastRevision = 0;
 
@@ -9,8 +10,8 @@ export class Tree {
   readonly ints: Int32Array;
   /** The word at which node 0 starts. */
   readonly nodesAt: number;
-  /** Where each input primitive's record, or each instance's box, is; kept from the first update on. */
-  slots: Int32Array | null = null;
+  /** The lane of each instance of a TLAS; kept from the first update on. */
+  lanes: Int32Array | null = null;
   /** Whether a TLAS's records hold their inverse transforms. */
   hasInverses: boolean = false;
   /** Names these exact words among all trees, so that workers can keep copies. */
@@ -18,14 +19,16 @@ export class Tree {
   /** Batches that still need the words as they are. */
   readers: number = 0;
 
+  /** @param primitives What the slots of a BLAS refer to. Null for a TLAS, and for a BLAS in the stored layout. */
   constructor(
     readonly kind: PrimitiveKind,
     readonly primitiveCount: number,
     readonly words: Uint32Array<ArrayBuffer>,
+    public primitives: Primitives | null = null,
   ) {
     this.floats = new Float32Array(words.buffer, words.byteOffset, words.length);
     this.ints = new Int32Array(words.buffer, words.byteOffset, words.length);
-    this.nodesAt = nodesOffset(kind, primitiveCount);
+    this.nodesAt = nodesOffset(kind, primitiveCount, primitives !== null);
   }
 
   get nodeCount(): number {
@@ -47,6 +50,11 @@ export class Tree {
     return this.words.subarray(HeaderWord.LevelEnds, Layout.HEADER_WORDS);
   }
 
+  /** Of a BLAS that has `primitives`: the first corner of each, in the order of the leaves. */
+  get slots(): Int32Array {
+    return this.ints.subarray(Layout.HEADER_WORDS, this.nodesAt);
+  }
+
   boundsMin(axis: number): number {
     return this.floats[HeaderWord.BoundsMin + axis];
   }
@@ -66,17 +74,19 @@ export class Tree {
     this.ints[HeaderWord.LevelEnds + level] = this.nodeCount;
   }
 
-  /** The tree to change in place of this one: itself, unless a batch is reading it. */
+  /** The tree whose words to change in place of this one's: itself, unless a batch is reading it. */
   edit(): Tree {
     if (this.readers > 0) return this.copy();
     this.revision = ++lastRevision;
     return this;
   }
 
-  /** A copy of the first `length` words. */
+  /** A copy of the first `length` words. It shares the primitives. */
   copy(length: number = this.words.length): Tree {
     const words = new Uint32Array(length);
     words.set(this.words.subarray(0, this.usedWords));
-    return Object.assign(new Tree(this.kind, this.primitiveCount, words), { hasInverses: this.hasInverses });
+    return Object.assign(new Tree(this.kind, this.primitiveCount, words, this.primitives), {
+      hasInverses: this.hasInverses,
+    });
   }
 }

@@ -1,6 +1,6 @@
 import { Layout, MAX_DEPTH, NodeWord, PrimitiveKind } from "./layout.js";
 import { Index, Rounding } from "../math/constants.js";
-import { recordAt } from "./records.js";
+import { firstCorner } from "./primitives.js";
 import { Tree } from "./tree.js";
 
 /** Each level leaves three children waiting, and the last pushes four. */
@@ -47,7 +47,7 @@ export class TreeWalk {
   tolerance: number = -0;
   /** Nodes visited since this was last cleared. */
   steps: number = 0;
-  /** The current leaf's records that are still to be tested. */
+  /** The current leaf's slots that are still to be tested. */
   first: number = 0;
   end: number = 0;
   /** Where the ray enters the box that `meetsBox` last found. */
@@ -242,19 +242,21 @@ export class TreeWalk {
 
 /** Tests the box of a procedural primitive. */
 export function meetsBox(walk: TreeWalk, slot: number): boolean {
-  const at = recordAt(slot);
-  const { floats } = walk.tree;
-  const { nearX, nearY, nearZ, inverseX, inverseY, inverseZ } = walk;
+  const at = 3 * firstCorner(walk.tree.ints, slot);
+  const { positions } = walk.tree.primitives!;
+  const { inverseX, inverseY, inverseZ } = walk;
+  // The maximum follows the minimum.
+  const nearX = 3 * +(inverseX < 0), nearY = 3 * +(inverseY < 0), nearZ = 3 * +(inverseZ < 0); // prettier-ignore
   const entry = Math.max(
     0,
-    (floats[at + (nearX & 4)] - walk.nearOriginX) * inverseX,
-    (floats[at + 1 + (nearY & 4)] - walk.nearOriginY) * inverseY,
-    (floats[at + 2 + (nearZ & 4)] - walk.nearOriginZ) * inverseZ,
+    (positions[at + nearX] - walk.nearOriginX) * inverseX,
+    (positions[at + 1 + nearY] - walk.nearOriginY) * inverseY,
+    (positions[at + 2 + nearZ] - walk.nearOriginZ) * inverseZ,
   );
   const exit = Math.min(
-    (floats[at + (~nearX & 4)] - walk.farOriginX) * inverseX,
-    (floats[at + 1 + (~nearY & 4)] - walk.farOriginY) * inverseY,
-    (floats[at + 2 + (~nearZ & 4)] - walk.farOriginZ) * inverseZ,
+    (positions[at + (3 - nearX)] - walk.farOriginX) * inverseX,
+    (positions[at + 1 + (3 - nearY)] - walk.farOriginY) * inverseY,
+    (positions[at + 2 + (3 - nearZ)] - walk.farOriginZ) * inverseZ,
   );
   walk.entry = walk.tMin + entry;
   return entry * (1 - Rounding.Double) <= exit && walk.entry * (1 - Rounding.Double) <= walk.tMax;

@@ -1,5 +1,4 @@
-import { Layout } from "./layout.js";
-import { Index } from "../math/constants.js";
+import { firstCorner, positionAt } from "./primitives.js";
 import { type TreeWalk } from "./treeWalk.js";
 
 enum Bound {
@@ -52,19 +51,24 @@ export class TriangleTest {
     const axisX = this.axisX & 3;
     const axisY = this.axisY & 3;
     const axisZ = this.axisZ & 3;
-    const { floats } = walk.tree;
+    const { ints } = walk.tree;
+    const primitives = walk.tree.primitives!;
+    const { positions } = primitives;
     const rimFraction = isInclusive ? Bound.Rim : 0;
-    for (let record = walk.first, end = walk.end; record < end; record++) {
-      const at = (Layout.HEADER_WORDS + Math.imul(record, Layout.PRIMITIVE_WORDS)) & Index.Mask;
-      const az = floats[at + axisZ] - originZ;
-      const bz = floats[at + axisZ + 4] - originZ;
-      const cz = floats[at + axisZ + 8] - originZ;
-      const ax = floats[at + axisX] - originX - shearX * az;
-      const bx = floats[at + axisX + 4] - originX - shearX * bz;
-      const cx = floats[at + axisX + 8] - originX - shearX * cz;
-      const ay = floats[at + axisY] - originY - shearY * az;
-      const by = floats[at + axisY + 4] - originY - shearY * bz;
-      const cy = floats[at + axisY + 8] - originY - shearY * cz;
+    for (let slot = walk.first, end = walk.end; slot < end; slot++) {
+      const corner = firstCorner(ints, slot);
+      const i = positionAt(primitives, corner);
+      const j = positionAt(primitives, corner + 1);
+      const k = positionAt(primitives, corner + 2);
+      const az = positions[i + axisZ] - originZ;
+      const bz = positions[j + axisZ] - originZ;
+      const cz = positions[k + axisZ] - originZ;
+      const ax = positions[i + axisX] - originX - shearX * az;
+      const bx = positions[j + axisX] - originX - shearX * bz;
+      const cx = positions[k + axisX] - originX - shearX * cz;
+      const ay = positions[i + axisY] - originY - shearY * az;
+      const by = positions[j + axisY] - originY - shearY * bz;
+      const cy = positions[k + axisY] - originY - shearY * cz;
       // Each corner's weight, from the edge across from it.
       const a = bx * cy - by * cx;
       const b = cx * ay - cy * ax;
@@ -133,7 +137,7 @@ export class TriangleTest {
       this.u = Math.abs(u);
       this.v = Math.abs(v);
       this.isClockwise = area > 0 !== this.directionZ > 0;
-      walk.first = record + 1;
+      walk.first = slot + 1;
       return true;
     }
     walk.first = walk.end;

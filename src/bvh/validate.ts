@@ -6,12 +6,13 @@ import {
   INSTANCE_WORDS,
   InstanceRecordWord,
   MAX_DEPTH,
+  nodeCapacity,
   PrimitiveFlags,
   PrimitiveWord,
 } from "./layout.js";
 import { childAt, firstLane, forEachChild, laneMax, laneMin, leafFirst, leafSize, nodeOfLane } from "./nodes.js";
 import { cornerOf, flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "./records.js";
-import { isTopLevel, maxNodeCount, type StructureShape } from "./shape.js";
+import { isTopLevel, type StructureShape } from "./shape.js";
 import { Tree } from "./tree.js";
 
 const KNOWN_GEOMETRY_BITS = 0xffffff | PrimitiveFlags.Opaque | PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive;
@@ -38,8 +39,9 @@ function checkHeader(shape: StructureShape, { words, nodeCount, usedWords, level
   const primitiveCount = words[HeaderWord.PrimitiveCount];
   if (primitiveCount !== shape.primitiveCount)
     refuse(`it has ${primitiveCount} primitives, not ${shape.primitiveCount}`);
-  if (nodeCount < 1 || nodeCount > maxNodeCount(shape)) {
-    refuse(`it has ${nodeCount} nodes, outside 1 to ${maxNodeCount(shape)}`);
+  const capacity = nodeCapacity(shape.kind, primitiveCount, false);
+  if (nodeCount < 1 || nodeCount > capacity) {
+    refuse(`it has ${nodeCount} nodes, outside 1 to ${capacity}`);
   }
   if (words.length < usedWords) refuse("the nodes are cut short");
   if (levelEnds[0] !== 1) refuse("the first level is not the root alone");

@@ -30,9 +30,9 @@ export function includePoint(boxes: Float64Array, at: number, points: Float32Arr
   }
 }
 
-export function boundPoints(points: Float32Array): Float64Array {
+export function boundPoints(points: Float32Array, stride: number = 3): Float64Array {
   const box = emptyBoxes(1);
-  for (let from = 0; from < points.length; from += 3) includePoint(box, 0, points, from);
+  for (let from = 0; from < points.length; from += stride) includePoint(box, 0, points, from);
   return box;
 }
 

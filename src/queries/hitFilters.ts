@@ -11,7 +11,8 @@ import { F32_ERROR, F64_ERROR, MAX_SLACK, type Tolerance } from "./tolerance.js"
 const point = new Vector3();
 
 function readCorner({ shape, partIndex, triangle }: SurfaceHit, corner: number, result: Vector3): Vector3 {
-  return Vector3.FromArrayToRef(shape!.positions, 3 * shape!.vertexOf(partIndex, triangle, corner), result);
+  const { positions, stride } = shape!.vertices;
+  return Vector3.FromArrayToRef(positions, stride * shape!.vertexOf(partIndex, triangle, corner), result);
 }
 
 /** Asks as stock does: with the corners and the normalised ray in the mesh's space. */

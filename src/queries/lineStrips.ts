@@ -13,7 +13,7 @@ const end = new Vector3();
  * `threshold` of; negative if there is none. Stock picking only tests their box.
  */
 export function distanceToLines({ mesh, data }: MeshSource, ray: Ray, threshold: number): number {
-  const { positions } = data!;
+  const { positions, stride } = data!.vertices;
   const indices = data!.indexCount > 0 ? data!.indices : null;
   let nearest = -1;
   for (const subMesh of mesh.subMeshes) {
@@ -22,8 +22,8 @@ export function distanceToLines({ mesh, data }: MeshSource, ray: Ray, threshold:
     const last = first + (indices ? subMesh.indexCount : subMesh.verticesCount) - 1;
     for (let i = first; mode && i <= last; i++) {
       const next = mode === POINT_LIST ? i : i < last ? i + 1 : mode === LINE_LOOP ? first : i;
-      start.fromArray(positions, 3 * (indices ? indices[i] : i));
-      end.fromArray(positions, 3 * (indices ? indices[next] : next));
+      start.fromArray(positions, stride * (indices ? indices[i] : i));
+      end.fromArray(positions, stride * (indices ? indices[next] : next));
       const distance = ray.intersectionSegment(start, end, threshold);
       if (distance >= 0 && (nearest < 0 || distance < nearest)) nearest = distance;
     }

@@ -67,11 +67,9 @@ function findPoint({ mesh, shape, partIndex, triangle, thinIndex, u, v }: Surfac
   if (shape!.users === 0 || shape!.pose || !shape!.data.isReadable) return null;
   const weights = shape!.isSwapped(partIndex, triangle) ? [1 - u - v, v, u] : [1 - u - v, u, v];
   const point = Vector3.Zero();
+  const { positions, stride } = shape!.vertices;
   weights.forEach((weight, corner) =>
-    Vector3.FromArray(shape!.positions, 3 * shape!.vertexOf(partIndex, triangle, corner)).scaleAndAddToRef(
-      weight,
-      point,
-    ),
+    Vector3.FromArray(positions, stride * shape!.vertexOf(partIndex, triangle, corner)).scaleAndAddToRef(weight, point),
   );
   const matrices = thinIndex >= 0 && thinMatricesOf(mesh!);
   if (matrices) Vector3.TransformCoordinatesToRef(point, Matrix.FromArray(matrices, 16 * thinIndex), point);

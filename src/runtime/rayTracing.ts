@@ -24,7 +24,7 @@ import { checkFrameRate, chosenFrameRates, frameRateDefaults } from "./frameRate
 import { saveFrameRate, saveMeshOptions } from "./saveOptions.js";
 import { SceneHits } from "../queries/sceneHits.js";
 import { findClosestPoint, type ClosestPointOptions } from "../queries/closestPoint.js";
-import { countScene, type RayTracingStatistics } from "./statistics.js";
+import { countScene, countShapeBytes, type RayTracingStatistics } from "./statistics.js";
 
 export const COMPONENT_NAME = "RayTracing";
 
@@ -175,12 +175,12 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     model.refreshGeometry();
     const { pickTree } = this.picker;
     const boxTrees = [pickTree, ...pickTree.thinTrees.values()].map(({ tree }) => byteLengthOf(tree));
-    const cpuTrees = [...core.trees.byShape.values()].flatMap(({ tree }) => tree?.words.byteLength ?? []);
+    const cpuTrees = [...core.trees.byShape.values()].flatMap(({ tree }) => tree ?? []);
     return {
       backend,
       ...countScene(model),
       blasCount: cpuTrees.length + (gpu ? gpu.store.blases.size + gpu.merger.clusters.size : 0),
-      cpuBytes: [...cpuTrees, ...boxTrees].reduce((a, b) => a + b, cpu?.tlas.byteLength ?? 0),
+      cpuBytes: boxTrees.reduce((a, b) => a + b, countShapeBytes(model, core.trees) + (cpu?.tlas.byteLength ?? 0)),
       gpuBytes: gpu?.byteLength ?? 0,
       buildTimeMs,
     };

@@ -1,4 +1,5 @@
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
+import type { ShapeTrees } from "../accel/shapeTrees.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
 import { hasOwnIntersects } from "../babylon/meshIntersects.js";
 import { mayDisplaceVertices } from "../babylon/displacement.js";
@@ -45,6 +46,25 @@ function reasonOf({ mesh, source }: MeshEntry): string | null {
   if (hasOwnIntersects(mesh)) return "it has its own intersects method";
   const isDisplaced = source.mesh.subMeshes.some((subMesh) => mayDisplaceVertices(materialOf(source.mesh, subMesh)));
   return isDisplaced ? "its shader may move vertices; rays see the stored ones, as stock picking does" : null;
+}
+
+/** The CPU's BLASes, and all that is kept of vertices and indices beside Babylon's own arrays. */
+export function countShapeBytes(model: SceneModel, { byShape }: ShapeTrees): number {
+  const shapes = new Set([...byShape.keys(), ...[...model.sources.values()].flatMap(({ shape }) => shape ?? [])]);
+  const bufferOf = (array: unknown): unknown => (ArrayBuffer.isView(array) ? array.buffer : array);
+  const kept = new Set<unknown>();
+  const babylons = new Set<unknown>();
+  for (const shape of shapes) {
+    const { data, pose, lists } = shape;
+    const tree = byShape.get(shape)?.tree;
+    const ofTree = [tree?.words, tree?.primitives!.positions, tree?.primitives!.indices];
+    const ofLists = lists.flatMap((list) => [list?.indices, list?.faces]);
+    for (const array of [...data.arrays, ...(pose?.arrays ?? []), ...ofTree, ...ofLists]) kept.add(bufferOf(array));
+    babylons.add(bufferOf(data.positionAttribute?.getData())).add(bufferOf(data.geometry.getIndices()));
+  }
+  let bytes = 0;
+  for (const buffer of kept) if (buffer instanceof ArrayBuffer && !babylons.has(buffer)) bytes += buffer.byteLength;
+  return bytes;
 }
 
 export function countScene(model: SceneModel): SceneCounts {

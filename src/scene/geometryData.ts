@@ -2,8 +2,9 @@ import type { Buffer, VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.j
 import type { DataBuffer } from "@babylonjs/core/Buffers/dataBuffer.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { IndicesArray } from "@babylonjs/core/types.js";
-import { bufferOf, hasCpuData, readFloats, WATCHED_KINDS } from "../babylon/vertexData.js";
+import { bufferOf, hasCpuData, readFloats, viewPoints, WATCHED_KINDS } from "../babylon/vertexData.js";
 import { boundPoints } from "../math/bounds.js";
+import { copyPoints, type Points } from "../math/points.js";
 import type { MeshSource } from "./meshSource.js";
 import type { Shape } from "./shape.js";
 
@@ -42,6 +43,7 @@ export class GeometryData {
   private indexBuffer: DataBuffer | null = null;
   private givenIndices: IndicesArray | null = null;
   private cachedIndices: Indices | null = null;
+  private cachedVertices: Points | null = null;
   private cachedPositions: Float32Array | null = null;
   private cachedBounds: Float64Array | null = null;
 
@@ -57,13 +59,23 @@ export class GeometryData {
 
   /** False if only the GPU holds the vertices or the indices. */
   get isReadable(): boolean {
-    const hasPositions = this.cachedPositions !== null || hasCpuData(this.attributes[0]!);
+    const hasPositions = this.cachedVertices !== null || hasCpuData(this.attributes[0]!);
     return hasPositions && (this.indexCount === 0 || this.givenIndices !== null);
   }
 
-  /** Three floats for each vertex. Needs `isReadable`, as do `indices` and `bounds`. */
+  /** Babylon's own array if it holds floats. Needs `isReadable`, as do `positions`, `indices` and `bounds`. */
+  get vertices(): Points {
+    const attribute = this.attributes[0]!;
+    return (this.cachedVertices ??= viewPoints(attribute, this.vertexCount) ?? {
+      positions: readFloats(attribute, 3, this.vertexCount)!,
+      stride: 3,
+    });
+  }
+
+  /** Three floats for each vertex: a copy, which is kept, if they are interleaved. */
   get positions(): Float32Array {
-    return (this.cachedPositions ??= readFloats(this.attributes[0]!, 3, this.vertexCount)!);
+    const { vertices } = this;
+    return (this.cachedPositions ??= vertices.stride === 3 ? vertices.positions : copyPoints(vertices));
   }
 
   get indices(): Indices {
@@ -74,7 +86,12 @@ export class GeometryData {
 
   /** From the vertices themselves: Babylon's own bounds go stale. */
   get bounds(): Float64Array {
-    return (this.cachedBounds ??= boundPoints(this.positions));
+    return (this.cachedBounds ??= boundPoints(this.vertices.positions, this.vertices.stride));
+  }
+
+  /** What has been read so far: views of Babylon's arrays, or copies. */
+  get arrays(): unknown[] {
+    return [this.cachedVertices?.positions, this.cachedPositions, this.cachedIndices];
   }
 
   /** Catches up with buffers that were replaced. */
@@ -103,7 +120,7 @@ export class GeometryData {
   invalidate(): void {
     this.version++;
     this.cachedBounds = null;
-    this.cachedPositions = null;
+    this.cachedVertices = this.cachedPositions = null;
   }
 
   invalidateTopology(): void {

@@ -95,6 +95,11 @@ export class Pose {
     return (this.cachedBounds = bounds);
   }
 
+  /** Those that grow with the vertices. */
+  get arrays(): unknown[] {
+    return [this.posed, this.cachedSkin?.joints, this.cachedSkin?.weights];
+  }
+
   /** Takes the bones and weights as they are now. Returns whether they changed. */
   read(): boolean {
     const isNewData = this.dataVersion !== this.data.version;

@@ -1,3 +1,4 @@
+import type { Points } from "../math/points.js";
 import type { GeometryData } from "./geometryData.js";
 import type { Pose } from "./pose.js";
 import { countTriangles, FillMode, listTriangles, type Part, type TriangleList } from "./topology.js";
@@ -9,7 +10,8 @@ export class Shape {
   users: number = 0;
   /** Why a device refused it. */
   problem: string | null = null;
-  private readonly lists: (TriangleList | undefined)[] = [];
+  /** By part, those that have been asked for. */
+  readonly lists: (TriangleList | undefined)[] = [];
 
   constructor(
     readonly key: string,
@@ -28,6 +30,11 @@ export class Shape {
   /** As drawn. Reading this poses the mesh on the CPU. */
   get positions(): Float32Array {
     return (this.pose ?? this.data).positions;
+  }
+
+  /** The same, with no copy made of interleaved vertices. */
+  get vertices(): Points {
+    return this.pose ? { positions: this.pose.positions, stride: 3 } : this.data.vertices;
   }
 
   /** Contains the drawn vertices, without posing them. */

@@ -2,6 +2,7 @@ import { Ray } from "@babylonjs/core/Culling/ray.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { expect, it, onTestFinished, vi } from "vitest";
+import { toStoredWords } from "../../src/bvh/storedTree.js";
 import { validateTree } from "../../src/bvh/validate.js";
 import { createScene } from "../support/scenes.js";
 
@@ -23,5 +24,8 @@ it.each([34, 40, Infinity])("builds a tree over many casts, with the vertices mo
   }
   expect(builtAt).toSatisfy((cast) => cast > 45 && cast < 110);
   const [{ tree, flags }] = rt.core.trees.byShape.values();
-  validateTree({ ...tree, flags, geometries: [{ flags: 1, primitiveCount: tree.primitiveCount }] }, tree.words);
+  validateTree(
+    { ...tree, flags, geometries: [{ flags: 1, primitiveCount: tree.primitiveCount }] },
+    toStoredWords(tree),
+  );
 });

@@ -6,12 +6,14 @@ import {
   InstanceRecordWord,
   LEAF_COUNT_SHIFT,
   NODE_WORDS,
+  nodesOffset,
   NodeWord,
   PRIMITIVE_WORDS,
   PrimitiveFlags,
   PrimitiveWord,
 } from "../../src/bvh/layout.js";
 import { treeStatistics } from "../support/treeStatistics.js";
+import { fromStoredWords } from "../../src/bvh/storedTree.js";
 import { validateTree } from "../../src/bvh/validate.js";
 import { CpuDevice } from "../../src/device/cpu/cpuDevice.js";
 import { BuildFlags } from "../../src/device/index.js";
@@ -33,8 +35,8 @@ const instances = Array.from({ length: 20 }, (_, i) => ({ blas, transform: trans
 const tlasInputs = instanceInputs(device, instances, BuildFlags.AllowUpdate);
 const tlas = device.build(tlasInputs);
 
-const root = blas.contents.nodesAt;
-const lastNode = blas.contents.usedWords - NODE_WORDS;
+const root = nodesOffset(blas.shape.kind, 200);
+const lastNode = wordsOf(blas).length - NODE_WORDS;
 const record = HEADER_WORDS;
 const { Children } = NodeWord;
 
@@ -88,8 +90,8 @@ it.each([
   let passed = 0;
   for (let i = 0; i < 1000; i++) {
     const copy = device.clone(structure);
-    const { words, usedWords } = copy.contents;
-    words[Math.floor(random() * usedWords)] ^= i % 2 ? 1 << (32 * random()) : 2 ** 32 * random();
+    const words = wordsOf(copy);
+    words[Math.floor(random() * words.length)] ^= i % 2 ? 1 << (32 * random()) : 2 ** 32 * random();
     try {
       validateTree(copy.shape, words);
     } catch (error) {
@@ -97,9 +99,10 @@ it.each([
       continue;
     }
     passed++;
+    copy.contents = fromStoredWords(copy.shape, words);
     await trace(copy);
     device.update(copy, inputs);
-    validateTree(copy.shape, words);
+    validateTree(copy.shape, wordsOf(copy));
     expect(sameBytes(await trace(copy), sound)).toBe(true);
   }
   expect(passed).toBeGreaterThan(50);

@@ -1,48 +1,32 @@
 import { MAX_DEPTH } from "../../bvh/layout.js";
 import type { Tree } from "../../bvh/tree.js";
 import { BuildFlags } from "../../dxr/enums.js";
-import { boundPrimitives, buildNodes, sortByMortonCode } from "./buildStages.js";
+import { buildNodes, prepareLists, sortByMortonCode, type BuildLists } from "./buildStages.js";
 import { SahSplitter } from "./sahSplitter.js";
 import { finish, type Steps } from "./steps.js";
 import type { Splitter } from "./topology.js";
 
 /**
- * Builds over records that are in input order. A BLAS's end up in leaf order.
- * @param instanceBoxes For a TLAS.
+ * Builds over primitives or instances that are in input order.
+ * @param boxes Their loose boxes. A BLAS's are found if there are none.
  */
-export function buildTree(
-  tree: Tree,
-  instanceBoxes: Float32Array | null,
-  flags: number,
-  maxDepth: number = MAX_DEPTH,
-): void {
-  finish(buildSteps(tree, instanceBoxes, flags, maxDepth, false));
+export function buildTree(tree: Tree, boxes: Float32Array | null, flags: number, maxDepth: number = MAX_DEPTH): void {
+  finish(buildSteps(tree, boxes, flags, maxDepth, false));
 }
 
 /** As `buildTree`, with pauses. */
 export function* buildSteps(
   tree: Tree,
-  instanceBoxes: Float32Array | null,
+  boxes: Float32Array | null,
   flags: number,
   maxDepth: number,
   mayPause: boolean,
 ): Steps {
-  const splitter = yield* createSplitter(tree, instanceBoxes, flags, mayPause);
-  yield* buildNodes(tree, splitter, instanceBoxes, flags, maxDepth, mayPause);
+  const lists = yield* prepareLists(tree, boxes, mayPause);
+  yield* buildNodes(tree, lists, yield* createSplitter(lists, flags), flags, maxDepth);
 }
 
-export function* createSplitter(
-  tree: Tree,
-  instanceBoxes: Float32Array | null,
-  flags: number,
-  mayPause: boolean,
-): Steps<Splitter> {
-  const primitives = yield* boundPrimitives(tree, instanceBoxes, mayPause);
-  if (flags & BuildFlags.PreferFastBuild) return yield* sortByMortonCode(primitives);
-  return new SahSplitter(
-    primitives.boxes,
-    primitives.order,
-    primitives.list(1),
-    (flags & BuildFlags.PreferFastTrace) !== 0,
-  );
+export function* createSplitter(lists: BuildLists, flags: number): Steps<Splitter> {
+  if (flags & BuildFlags.PreferFastBuild) return yield* sortByMortonCode(lists);
+  return new SahSplitter(lists.boxes, lists.order, lists.list(1), (flags & BuildFlags.PreferFastTrace) !== 0);
 }

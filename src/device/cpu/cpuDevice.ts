@@ -3,7 +3,7 @@ import { BaseDevice, type StructureSize } from "../common/baseDevice.js";
 import type { Structure } from "../common/baseStructure.js";
 import { describeInputs } from "../common/describeInputs.js";
 import { resolveInstancePointer, type BuildJob } from "../common/resolveInputs.js";
-import { isTopLevel, maxStructureBytes, type StructureShape } from "../../bvh/shape.js";
+import { isTopLevel, type StructureShape } from "../../bvh/shape.js";
 import type { BuildInputs } from "../../dxr/descs.js";
 import { checkInteger, fail } from "../../dxr/errors.js";
 import { HIT_WORDS, Hits } from "../../dxr/hits.js";
@@ -11,15 +11,16 @@ import { INSTANCE_DESC_WORDS } from "../../dxr/instanceDescs.js";
 import { countRays, resolveTraceOptions, type TraceOptions } from "../../dxr/rays.js";
 import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
 import { buildTree } from "./build.js";
-import { allocateTree, buildScratchBytes } from "./buildStages.js";
+import { allocateScratch, allocateTree, buildScratchBytes, maxTreeWords } from "./buildStages.js";
 import { Box } from "../../math/constants.js";
-import { fitInnerNodes, fitTree } from "../../bvh/fit.js";
-import { writeInstanceRecords, writeInverses, type BlasFinder } from "../../bvh/instances.js";
+import { fitInnerNodes } from "../../bvh/fit.js";
+import { writeInstanceRecords, type BlasFinder } from "../../bvh/instances.js";
 import { findInstanceLanes } from "../../bvh/nodes.js";
-import { findSlots } from "../../bvh/records.js";
+import { refit } from "../../bvh/refit.js";
+import { fromStoredWords, toStoredWords } from "../../bvh/storedTree.js";
 import { updateInstances } from "./partialUpdate.js";
-import { listStructures, type PendingBatch } from "./pendingBatch.js";
-import { writePrimitiveRecords } from "./primitiveRecords.js";
+import { listStructures, withOwnPrimitives, type BatchStructure } from "./pendingBatch.js";
+import { allocatePrimitives, byteLengthOf, copiedBytes, copyPrimitives, duplicate } from "./primitiveCopies.js";
 import { Scheduler, untilAborted, type WorkOptions } from "./scheduler.js";
 import { traceBatch } from "./traceBatch.js";
 import { findBlas, type StructureTable } from "./structureTable.js";
@@ -80,7 +81,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const changedAt = destination?.changedAt;
     const referencesChangedAt = references.reduce((latest, blas) => Math.max(latest, blas.changedAt), 0);
 
-    const { tree, instanceBoxes } = this.writeRecords(job);
+    const { tree, instanceBoxes } = this.readInputs(job);
     const work = this.scheduler.build(tree, instanceBoxes, shape.flags, options);
     const built = work instanceof Tree ? work : await work;
     this.checkAlive();
@@ -89,7 +90,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     let result = destination;
     const last = result && this.asyncFills.get(result);
     if (!result || result.changedAt === changedAt || (result.changedAt === last?.changedAt && last.call < call)) {
-      result = this.fill(result, shape, maxStructureBytes(shape), references, (to) => (to.contents = built));
+      result = this.fill(result, shape, this.maxBytes(shape), references, (to) => (to.contents = built));
       // A BLAS that changed in the meantime makes the TLAS stale.
       result.checkedAt = referencesChangedAt;
       this.asyncFills.set(result, { call, changedAt: result.changedAt });
@@ -155,55 +156,58 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   }
 
   protected maxBytes(shape: StructureShape): number {
-    return maxStructureBytes(shape);
+    return 4 * maxTreeWords(shape) + (isTopLevel(shape) ? 0 : copiedBytes(shape));
   }
 
   protected scratchBytes(shape: StructureShape, isUpdate: boolean): number {
     const { primitiveCount } = shape;
-    const instanceBoxes = isTopLevel(shape) ? 4 * Box.Floats * primitiveCount : 0;
-    return isUpdate ? 4 * primitiveCount : instanceBoxes + buildScratchBytes(primitiveCount);
+    if (!isTopLevel(shape)) return isUpdate ? 0 : buildScratchBytes(primitiveCount);
+    return isUpdate ? 4 * primitiveCount : 4 * Box.Floats * primitiveCount + buildScratchBytes(primitiveCount);
   }
 
   protected buildInto(destination: Structure<Tree>, job: Job): void {
-    const { tree, instanceBoxes } = this.writeRecords(job, destination.contents);
+    const { tree, instanceBoxes } = this.readInputs(job, destination.contents);
     buildTree(tree, instanceBoxes, job.shape.flags);
     destination.contents = tree;
   }
 
   protected updateInto(destination: Structure<Tree>, source: Structure<Tree>, job: Job): void {
-    const tree = destination === source ? source.contents!.edit() : source.contents!.copy();
-    if (isTopLevel(job.shape)) {
-      tree.slots ??= findInstanceLanes(tree);
+    const { shape } = job;
+    const old = source.contents!;
+    const isInPlace = destination === source && old.readers === 0;
+    const primitives = old.primitives && allocatePrimitives(shape, isInPlace ? old.primitives : null);
+    const tree = isInPlace ? old.edit() : old.copy();
+    if (primitives) {
+      copyPrimitives(shape.kind, job.geometries, primitives);
+      tree.primitives = primitives;
+      refit(tree);
+    } else {
+      tree.lanes ??= findInstanceLanes(tree);
       writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, null);
       fitInnerNodes(tree);
-    } else {
-      tree.slots = source.contents!.slots ??= findSlots(tree);
-      writePrimitiveRecords(tree, job.geometries);
-      fitTree(tree, null);
     }
     destination.contents = tree;
   }
 
   protected copyInto(destination: Structure<Tree>, source: Structure<Tree>, byteLength: number): void {
-    destination.contents = source.contents!.copy(byteLength / 4);
+    const tree = source.contents!;
+    const copy = tree.copy(byteLength < source.byteLength ? tree.usedWords : tree.words.length);
+    if (destination !== source || tree.readers > 0) copy.primitives &&= duplicate(copy.primitives);
+    destination.contents = copy;
   }
 
   protected loadInto(destination: Structure<Tree>, shape: StructureShape, words: Uint32Array<ArrayBuffer>): number {
-    destination.contents = new Tree(shape.kind, shape.primitiveCount, words);
-    destination.contents.hasInverses = true;
-    return words.byteLength;
+    return byteLengthOf((destination.contents = fromStoredWords(shape, words)));
   }
 
   protected releaseContents(): void {}
 
   protected async measureAsync({ contents }: Structure<Tree>): Promise<StructureSize> {
-    return { usedBytes: 4 * contents!.usedWords, nodeCount: contents!.nodeCount };
+    return { usedBytes: byteLengthOf(contents!, contents!.usedWords), nodeCount: contents!.nodeCount };
   }
 
-  protected async readWordsAsync({ contents, shape }: Structure<Tree>): Promise<Uint32Array<ArrayBuffer>> {
-    const copy = contents!.copy(contents!.usedWords);
-    if (isTopLevel(shape) && !copy.hasInverses) writeInverses(copy);
-    return copy.words;
+  protected async readWordsAsync({ contents }: Structure<Tree>): Promise<Uint32Array<ArrayBuffer>> {
+    return toStoredWords(contents!);
   }
 
   protected traceRange(
@@ -227,10 +231,10 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const count = countRays(rays);
     if (tlas && count >= MIN_WORKER_RAYS && this.scheduler.maxWorkers !== 0) {
       const structures = listStructures(tlas.address, tlas.contents!, this.structureTable);
-      if (structures.reduce((sum, { tree }) => sum + tree.words.byteLength, 0) <= count * BYTES_PER_RAY) {
-        const batch = { key: {}, rays: rays.slice(), structures };
-        await untilAborted(this.traceInWorkers(batch, options, work), work.signal);
-        return batch.rays.buffer;
+      if (structures.reduce((sum, { tree }) => sum + byteLengthOf(tree), 0) <= count * BYTES_PER_RAY) {
+        const copy = rays.slice();
+        await untilAborted(this.traceInWorkers(structures, copy, options, work), work.signal);
+        return copy.buffer;
       }
     }
     const hits = new Int32Array(count * HIT_WORDS);
@@ -238,27 +242,36 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     return hits.buffer;
   }
 
-  private async traceInWorkers(batch: PendingBatch, options: Required<TraceOptions>, work: WorkOptions): Promise<void> {
-    const { rays, structures } = batch;
-    for (const { tree } of structures) tree.readers++;
+  private async traceInWorkers(
+    live: BatchStructure[],
+    rays: Float32Array<ArrayBuffer>,
+    options: Required<TraceOptions>,
+    work: WorkOptions,
+  ): Promise<void> {
+    const structures = live.map((structure) => ({ ...structure, tree: withOwnPrimitives(structure.tree) }));
+    for (const { tree } of live) tree.readers++;
     try {
       const workers = await this.scheduler.loadWorkers();
-      if (workers) return await workers.traceAsync(batch, options, work);
+      if (workers) return await workers.traceAsync({ key: {}, rays, structures }, options, work);
       const table: StructureTable[number][] = [];
       for (const { slot, address, tree } of structures) table[slot] = { address, contents: tree };
       traceBatch(structures[0].tree, table, rays, new Int32Array(rays.buffer), options);
     } finally {
-      for (const { tree } of structures) tree.readers--;
+      for (const { tree } of live) tree.readers--;
     }
   }
 
   /** All that a build needs from its inputs, in the memory of the tree that it replaces if that fits. */
-  private writeRecords(job: Job, replaced: Tree | null = null): { tree: Tree; instanceBoxes: Float32Array | null } {
+  private readInputs(job: Job, replaced: Tree | null = null): { tree: Tree; instanceBoxes: Float32Array | null } {
     const { shape } = job;
-    const tree = allocateTree(shape, replaced);
+    const reused = replaced?.readers === 0 && !replaced.primitives?.isBorrowed ? replaced : null;
+    // If memory runs out, it must be before the old tree is overwritten.
+    if (reused) allocateScratch(buildScratchBytes(shape.primitiveCount));
     const instanceBoxes = isTopLevel(shape) ? new Float32Array(shape.primitiveCount * Box.Floats) : null;
-    if (instanceBoxes) writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, instanceBoxes);
-    else writePrimitiveRecords(tree, job.geometries);
+    const primitives = instanceBoxes ? null : allocatePrimitives(shape, reused?.primitives ?? null);
+    const tree = allocateTree(shape, primitives, reused);
+    if (primitives) copyPrimitives(shape.kind, job.geometries, primitives);
+    else writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, instanceBoxes);
     return { tree, instanceBoxes };
   }
 

@@ -8,7 +8,7 @@ const parentLanes = new WeakMap<Tree, Int32Array>();
 
 /** Rewrites some of a TLAS's instances from packed descs, and refits only the nodes above them. */
 export function updateInstances(tree: Tree, descs: Int32Array, indices: number[], findBlas: BlasFinder): void {
-  const lanes = (tree.slots ??= findInstanceLanes(tree));
+  const lanes = (tree.lanes ??= findInstanceLanes(tree));
   if (!parentLanes.has(tree)) parentLanes.set(tree, findParentLanes(tree));
   const parents = parentLanes.get(tree)!;
   const { floats, nodesAt } = tree;

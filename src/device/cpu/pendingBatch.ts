@@ -1,7 +1,8 @@
 import { structureSlot } from "../common/addresses.js";
 import { instanceAt } from "../../bvh/instances.js";
 import { InstanceWord, readAddress } from "../../dxr/instanceDescs.js";
-import type { Tree } from "../../bvh/tree.js";
+import { Tree } from "../../bvh/tree.js";
+import { duplicate } from "./primitiveCopies.js";
 import { findBlas, type StructureTable } from "./structureTable.js";
 
 /** A structure as it was when a batch was called. */
@@ -19,6 +20,20 @@ export interface PendingBatch {
   rays: Float32Array<ArrayBuffer>;
   /** The TLAS comes first. */
   structures: BatchStructure[];
+}
+
+/** Batches share these while a tree stays as it is, until they are collected. */
+const frozenTrees = new WeakMap<Tree, WeakRef<Tree>>();
+
+/** The tree, or if it reads a mesh's arrays, one with the same words and copies of those. */
+export function withOwnPrimitives(tree: Tree): Tree {
+  const { kind, primitiveCount, words, primitives, revision } = tree;
+  if (!primitives?.isBorrowed) return tree;
+  let frozen = frozenTrees.get(tree)?.deref();
+  if (frozen?.revision === revision) return frozen;
+  frozen = Object.assign(new Tree(kind, primitiveCount, words, duplicate(primitives)), { revision });
+  frozenTrees.set(tree, new WeakRef(frozen));
+  return frozen;
 }
 
 /** A TLAS and each BLAS that it names. */

@@ -14,8 +14,8 @@ export async function finishAsync<T>(steps: Steps<T>, signal?: AbortSignal): Pro
 }
 
 /** Lets the page run first if this slice is over. */
-export function runInSliceAsync<T>(work: () => T): Promise<T> {
-  return finishAsync({ next: () => ({ done: true, value: work() }) } as Steps<T>);
+export function runInSliceAsync<T>(work: () => T, signal?: AbortSignal): Promise<T> {
+  return finishAsync({ next: () => ({ done: true, value: work() }) } as Steps<T>, signal);
 }
 
 /** By a message, since a hidden page gets one timer a second. */

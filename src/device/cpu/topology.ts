@@ -27,7 +27,7 @@ export interface TreeLimits {
 const edges = new Int32Array(5);
 const sizes = new Float64Array(4);
 
-/** Writes the child words and the header's counts, top down and level by level. Boxes are left to `fitTree`. */
+/** Writes the child words and the header's counts, top down and level by level. Boxes are left to `fitNodes`. */
 export function* buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimits): Steps {
   const { ints, nodesAt, primitiveCount } = tree;
   parkRun(ints, firstLane(nodesAt, 0), 0, primitiveCount);

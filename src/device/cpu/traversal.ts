@@ -1,6 +1,6 @@
 import { instanceAt } from "../../bvh/instances.js";
 import { PrimitiveFlags, PrimitiveKind } from "../../bvh/layout.js";
-import { flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "../../bvh/records.js";
+import { flawOf, geometryIndexOf, primitiveIndexOf } from "../../bvh/primitives.js";
 import type { Tree } from "../../bvh/tree.js";
 import { meetsBox, noTree, TreeWalk } from "../../bvh/treeWalk.js";
 import { TriangleTest } from "../../bvh/triangleTest.js";
@@ -175,21 +175,20 @@ export class Traversal {
     return false;
   }
 
-  /** Makes the record just tested the candidate, unless a flag drops it. */
+  /** Makes the primitive just tested the candidate, unless a flag drops it. */
   private offer(): boolean {
     const { candidate, object, triangles, flags } = this;
-    const { ints, kind } = object.tree;
-    const at = recordAt(object.first - 1);
-    const recordFlags = flagsOf(ints, at);
+    const { tree } = object;
+    const { kind } = tree;
+    const slot = object.first - 1;
+    const flaw = flawOf(tree, slot);
+    if (kind === PrimitiveKind.Triangles ? flaw !== 0 : flaw === PrimitiveFlags.Inactive) return false;
+    const geometryIndex = geometryIndexOf(tree, slot);
     const isOpaque =
       flags & (RayFlags.ForceOpaque | RayFlags.ForceNonOpaque)
         ? (flags & RayFlags.ForceOpaque) !== 0
-        : (recordFlags & PrimitiveFlags.Opaque) !== 0;
-    if (
-      recordFlags & (PrimitiveFlags.Degenerate | PrimitiveFlags.Inactive) ||
-      flags & (isOpaque ? RayFlags.CullOpaque : RayFlags.CullNonOpaque)
-    )
-      return false;
+        : tree.primitives!.geometries[geometryIndex].isOpaque;
+    if (flags & (isOpaque ? RayFlags.CullOpaque : RayFlags.CullNonOpaque)) return false;
     if (kind === PrimitiveKind.Triangles) {
       const frontFace = triangles.isClockwise !== this.isMirrored;
       if (flags & (frontFace ? RayFlags.CullFrontFacingTriangles : RayFlags.CullBackFacingTriangles)) return false;
@@ -202,8 +201,8 @@ export class Traversal {
     }
     candidate.isOpaque = isOpaque;
     candidate.isProcedural = kind !== PrimitiveKind.Triangles;
-    candidate.primitiveIndex = primitiveIndexOf(ints, at);
-    candidate.geometryIndex = geometryIndexOf(ints, at);
+    candidate.primitiveIndex = primitiveIndexOf(tree, slot, geometryIndex);
+    candidate.geometryIndex = geometryIndex;
     candidate.instanceIndex = this.instanceIndex;
     candidate.instanceID = this.instanceID;
     candidate.instanceContribution = this.instanceContribution;

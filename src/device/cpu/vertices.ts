@@ -1,35 +1,39 @@
-import type { Vertices } from "../../bvh/records.js";
+import type { Primitives } from "../../bvh/primitives.js";
 import { viewRange, type BaseBuffer } from "../common/baseBuffer.js";
 import type { GeometrySource } from "../common/resolveInputs.js";
 import { Format } from "../../dxr/enums.js";
 import { Encoding, vertexFormats, type VertexFormatInfo } from "../../dxr/formats.js";
+import { packPoints } from "../../math/points.js";
 
-/** Decodes and transforms a geometry's vertices. Plain floats are read where they are. */
-export function readVertices(source: GeometrySource<BaseBuffer>): Vertices {
-  const { vertexFormat, indexFormat, vertexCount, primitiveCount } = source.shape;
-  const indices =
-    source.indices &&
-    (indexFormat === Format.R16_UINT ? viewRange(source.indices, Uint16Array) : viewRange(source.indices, Uint32Array));
-  if (vertexFormat === Format.R32G32B32_FLOAT && !source.transform) {
-    return { positions: viewRange(source.elements!, Float32Array), stride: source.stride / 4, indices };
-  }
-
-  // A small part of a large shared buffer is decoded corner by corner, so that it costs no more than its size.
-  const byCorner = primitiveCount * 3 < vertexCount;
-  const positions = new Float32Array(3 * (byCorner ? primitiveCount * 3 : vertexCount));
-  decode(source, byCorner ? indices : null, positions);
-  if (source.transform) transform(positions, viewRange(source.transform, Float32Array));
-  return { positions, stride: 3, indices: byCorner ? null : indices };
+export function readIndices({ indices, shape }: GeometrySource<BaseBuffer>): Primitives["indices"] {
+  return (
+    indices &&
+    (shape.indexFormat === Format.R16_UINT ? viewRange(indices, Uint16Array) : viewRange(indices, Uint32Array))
+  );
 }
 
-function decode(source: GeometrySource<BaseBuffer>, indices: Vertices["indices"], positions: Float32Array): void {
+/** Fills `positions` with a geometry's vertices, decoded and transformed: those that `indices` names, or the first. */
+export function readVertices(
+  source: GeometrySource<BaseBuffer>,
+  indices: Primitives["indices"],
+  positions: Float32Array,
+): void {
+  if (source.shape.vertexFormat === Format.R32G32B32_FLOAT) {
+    packPoints(viewRange(source.elements!, Float32Array), source.stride / 4, indices, positions);
+  } else {
+    decode(source, indices, positions);
+  }
+  if (source.transform) transform(positions, viewRange(source.transform, Float32Array));
+}
+
+function decode(source: GeometrySource<BaseBuffer>, indices: Primitives["indices"], positions: Float32Array): void {
   const format = vertexFormats.get(source.shape.vertexFormat)!;
   const bytes = viewRange(source.elements!, Uint8Array);
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   for (let vertex = 0, count = positions.length / 3; vertex < count; vertex++) {
     const at = (indices ? indices[vertex] : vertex) * source.stride;
-    for (let axis = 0; axis < format.components; axis++) {
-      positions[vertex * 3 + axis] = readComponent(view, at, axis, format);
+    for (let axis = 0; axis < 3; axis++) {
+      positions[vertex * 3 + axis] = axis < format.components ? readComponent(view, at, axis, format) : 0;
     }
   }
 }

@@ -70,7 +70,7 @@ export function walkRay(
       const { slot } = crossing;
       if (flawOf(tree, slot)) continue;
       crossing.geometryIndex = geometryIndexOf(tree, slot);
-      crossing.primitiveIndex = primitiveIndexOf(tree, slot);
+      crossing.primitiveIndex = primitiveIndexOf(tree, slot, crossing.geometryIndex);
       if (!crossing.offer(visit)) break;
     }
     return walk.steps;

@@ -2,6 +2,8 @@ import type { Extractor } from "../../accel/extractor.js";
 import { MAX_STRUCTURES, structureSlot } from "../../device/common/addresses.js";
 import type { Structure } from "../../device/common/baseStructure.js";
 import { writeInverses } from "../../bvh/instances.js";
+import { structureWords } from "../../bvh/layout.js";
+import { toStoredWords } from "../../bvh/storedTree.js";
 import type { Tree } from "../../bvh/tree.js";
 import { MAX_PAGES, tableEntry } from "../../device/gpu/memory/heap.js";
 import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
@@ -17,6 +19,10 @@ interface Copy {
   readonly revision: number;
   readonly offset: number;
   readonly size: number;
+}
+
+function sizeOf({ kind, primitiveCount, nodeCount }: Tree): number {
+  return roundUp(4 * structureWords(kind, primitiveCount, nodeCount), ALIGNMENT);
 }
 
 /** Copies of the CPU's BVHs, laid out as the GPU's heap is, so that the same traversal walks them. */
@@ -42,7 +48,7 @@ export class UploadedTrees {
     this.drop((structure, { revision }) => !live.has(structure) || structure.contents!.revision !== revision);
     // One step of growth, since each copies all that is there.
     if (this.copies.size === 0) {
-      const bytes = [...live].reduce((sum, { contents }) => sum + roundUp(4 * contents!.usedWords, ALIGNMENT), 0);
+      const bytes = [...live].reduce((sum, { contents }) => sum + sizeOf(contents!), 0);
       this.memory.reserve(Math.min(this.allocator.top + bytes, this.memory.capacity));
     }
     // Starting again closes the gaps.
@@ -66,13 +72,14 @@ export class UploadedTrees {
   /** False if there is no room. */
   private add(structure: Structure<Tree>): boolean {
     const { address, shape } = structure;
-    const { revision, usedWords, words } = structure.contents!;
-    const size = roundUp(4 * usedWords, ALIGNMENT);
+    const tree = structure.contents!;
+    const { revision, usedWords, words } = tree;
+    const size = sizeOf(tree);
     const offset = this.allocator.allocate(size);
     if (offset === null) return false;
     this.copies.set(structure, { revision, offset, size });
     this.memory.reserve(this.allocator.top);
-    this.memory.write(offset, words.subarray(0, usedWords));
+    this.memory.write(offset, tree.primitives ? toStoredWords(tree) : words.subarray(0, usedWords));
     this.memory.write(QUAD_BYTES * structureSlot(address), Uint32Array.from(tableEntry({ address, shape, offset })));
     return true;
   }

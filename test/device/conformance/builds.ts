@@ -39,7 +39,9 @@ export function buildTests(rig) {
         [tlas, tlasInputs],
       ]) {
         const info = rig.device.getPrebuildInfo(inputs);
-        expect((await rig.validate(structure)).words.byteLength).toBeLessThanOrEqual(info.resultDataMaxSizeInBytes);
+        await rig.validate(structure);
+        const { compactedSizeInBytes } = await rig.device.getPostbuildInfoAsync(structure);
+        expect(compactedSizeInBytes).toBeLessThanOrEqual(info.resultDataMaxSizeInBytes);
         expect(structure.byteLength).toBe(info.resultDataMaxSizeInBytes);
         if (!(flags & BuildFlags.AllowUpdate)) expect(info.updateScratchDataSizeInBytes).toBe(0);
       }

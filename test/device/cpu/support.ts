@@ -1,3 +1,4 @@
+import { toStoredWords } from "../../../src/bvh/storedTree.js";
 import { Format, GeometryFlags, packInstanceDescs, StructureType } from "../../../src/device/index.js";
 import { IDENTITY } from "../../support/bruteForce.js";
 import { seededRandom } from "../../support/random.js";
@@ -47,6 +48,6 @@ export function instanceInputs(device, instances, flags = 0) {
 
 export const translation = (x, y, z) => [1, 0, 0, x, 0, 1, 0, y, 0, 0, 1, z];
 
-export const wordsOf = (structure) => structure.contents.words.slice(0, structure.contents.usedWords);
+export const wordsOf = (structure) => toStoredWords(structure.contents);
 
 export const sameBytes = (a, b) => Buffer.from(a).equals(Buffer.from(b));

@@ -2,11 +2,11 @@ import { copyNodes } from "../../../bvh/copyNodes.js";
 import { fitHeader, fitNode } from "../../../bvh/fit.js";
 import { MAX_DEPTH } from "../../../bvh/layout.js";
 import { firstLane, setChild } from "../../../bvh/nodes.js";
-import { gatherRecords, recordAt } from "../../../bvh/records.js";
-import type { Tree } from "../../../bvh/tree.js";
+import { Tree } from "../../../bvh/tree.js";
 import { BuildFlags } from "../../../dxr/enums.js";
+import { Box } from "../../../math/constants.js";
 import { createSplitter } from "../build.js";
-import { allocateTree } from "../buildStages.js";
+import { maxTreeWords, prepareLists } from "../buildStages.js";
 import type { Steps } from "../steps.js";
 
 // One large BLAS is built by several workers as four parts, which become the children of its root.
@@ -14,9 +14,16 @@ import type { Steps } from "../steps.js";
 /** Enough to fill a node under any flags, so that the whole keeps to its node capacity. */
 const MIN_PART = 16;
 
-/** Deals the records into four lists, by splitting the longest run as a build would. */
-export function* splitIntoParts(tree: Tree): Steps<Int32Array[]> {
-  const splitter = yield* createSplitter(tree, null, BuildFlags.None, true);
+/** Some of a BLAS's primitives, by their slots in input order, and the loose boxes of all. */
+export interface Part {
+  slots: Int32Array;
+  boxes: Float32Array;
+}
+
+/** Deals the primitives into four parts, by splitting the longest run as a build would. */
+export function* splitIntoParts(tree: Tree): Steps<Part[]> {
+  const lists = yield* prepareLists(tree, null, true);
+  const splitter = yield* createSplitter(lists, BuildFlags.None);
   const runs = [[0, tree.primitiveCount]];
   while (runs.length < 4) {
     yield;
@@ -28,14 +35,31 @@ export function* splitIntoParts(tree: Tree): Steps<Int32Array[]> {
     // Longest first is also the order in which workers share them best.
     runs.sort((a, b) => b[1] - b[0] - (a[1] - a[0]));
   }
-  return runs.map(([start, end]) => splitter.order.slice(start, end));
+  return runs.map(([start, end]) => ({ slots: lists.order.subarray(start, end), boxes: lists.boxes }));
 }
 
-/** An unbuilt tree of some of `tree`'s records. */
-export function makePart({ kind, ints }: Tree, records: Int32Array, flags: number): Tree {
-  const part = allocateTree({ kind, flags, primitiveCount: records.length, geometries: [] });
-  gatherRecords(ints, records, part.ints, 0, records.length);
-  return part;
+/** An unbuilt tree of a part, and its loose boxes. */
+export function makePart(
+  whole: Tree,
+  { slots, boxes }: Part,
+  flags: number,
+): { tree: Tree; boxes: Float32Array<ArrayBuffer> } {
+  const { kind } = whole;
+  const primitiveCount = slots.length;
+  const tree = new Tree(
+    kind,
+    primitiveCount,
+    new Uint32Array(maxTreeWords({ kind, flags, primitiveCount })),
+    whole.primitives,
+  );
+  const ownBoxes = new Float32Array(primitiveCount * Box.Floats);
+  const [from, to] = [whole.slots, tree.slots];
+  for (let i = 0; i < primitiveCount; i++) {
+    to[i] = from[slots[i]];
+    for (let plane = 0; plane < Box.Floats; plane++)
+      ownBoxes[i * Box.Floats + plane] = boxes[slots[i] * Box.Floats + plane];
+  }
+  return { tree, boxes: ownBoxes };
 }
 
 /** Overwrites `tree` with the four built parts under a new root, their levels interleaved. */
@@ -54,16 +78,16 @@ export function* joinParts(tree: Tree, parts: Tree[]): Steps {
     return row;
   });
 
-  let firstRecord = 0;
+  let firstSlot = 0;
   for (const [lane, part] of parts.entries()) {
-    ints.set(part.ints.subarray(recordAt(0), recordAt(part.primitiveCount)), recordAt(firstRecord));
+    tree.slots.set(part.slots, firstSlot);
     for (let level = 0; level < part.depth; level++) {
-      const shift = { nodes: shifts[level][lane], childNodes: shifts[level + 1]?.[lane] ?? 0, records: firstRecord };
+      const shift = { nodes: shifts[level][lane], childNodes: shifts[level + 1]?.[lane] ?? 0, slots: firstSlot };
       copyNodes(part, [levelStart(part, level), levelStart(part, level + 1)], tree, shift);
     }
     setChild(ints, firstLane(nodesAt, 0) + lane, 1 + lane);
     fitNode(tree.floats, firstLane(nodesAt, 1 + lane), firstLane(nodesAt, 0) + lane);
-    firstRecord += part.primitiveCount;
+    firstSlot += part.primitiveCount;
     yield;
   }
   tree.setNodeCount(nodeCount);

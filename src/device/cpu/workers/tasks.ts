@@ -1,4 +1,5 @@
-import type { PrimitiveKind } from "../../../bvh/layout.js";
+import { PrimitiveKind } from "../../../bvh/layout.js";
+import { Primitives } from "../../../bvh/primitives.js";
 import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
 import { buildSteps } from "../build.js";
 import { inRanges, type Steps } from "../steps.js";
@@ -12,12 +13,14 @@ export interface TreeData {
   kind: PrimitiveKind;
   primitiveCount: number;
   words: Uint32Array<ArrayBuffer>;
+  /** A build needs none. */
+  primitives?: Primitives | null;
 }
 
-/** Finishes a tree whose records are written. Gives back its words. */
+/** Makes the nodes of a tree over loose boxes. Gives back its words. */
 export interface BuildTask extends TreeData {
   type: "build";
-  instanceBoxes: Float32Array | null;
+  boxes: Float32Array;
   flags: number;
   maxDepth: number;
 }
@@ -46,6 +49,15 @@ export interface Reply {
   buffer: ArrayBuffer | null;
 }
 
+const noPrimitives = new Primitives(new Float32Array(0), 3, null, [], false);
+
+function toTree({ kind, primitiveCount, words, primitives }: TreeData): Tree {
+  const { positions, stride, indices, geometries } = primitives ?? noPrimitives;
+  // A message keeps no classes, and traversal is fastest with one.
+  const own = kind === PrimitiveKind.Instances ? null : new Primitives(positions, stride, indices, geometries, false);
+  return new Tree(kind, primitiveCount, words, own);
+}
+
 /** Does a worker's tasks, and keeps the trees of the latest batch for the next. */
 export class TaskRunner {
   private trees = new Map<number, Tree>();
@@ -55,8 +67,7 @@ export class TaskRunner {
   /** @param mayPause Whether other work may run between the steps. */
   *steps(task: Task, mayPause: boolean): Steps<ArrayBuffer> {
     if (task.type === "build") {
-      const tree = new Tree(task.kind, task.primitiveCount, task.words);
-      yield* buildSteps(tree, task.instanceBoxes, task.flags, task.maxDepth, mayPause);
+      yield* buildSteps(toTree(task), task.boxes, task.flags, task.maxDepth, mayPause);
       return task.words.buffer;
     }
     if (task.scene) this.load(task.scene);
@@ -79,7 +90,7 @@ export class TaskRunner {
     this.trees = new Map();
     this.table = [];
     for (const { slot, address, revision, data } of scene) {
-      const contents = data ? new Tree(data.kind, data.primitiveCount, data.words) : known.get(revision)!;
+      const contents = data ? toTree(data) : known.get(revision)!;
       this.trees.set(revision, contents);
       this.table[slot] = { address, contents };
     }

@@ -1,4 +1,6 @@
 import { MAX_DEPTH } from "../../../bvh/layout.js";
+import { boundPrimitives } from "../../../bvh/primitives.js";
+import { Box } from "../../../math/constants.js";
 import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
 import type { PendingBatch } from "../pendingBatch.js";
 import { untilAborted, type WorkOptions } from "../scheduler.js";
@@ -29,7 +31,7 @@ export class Workers {
     this.lease.users++;
   }
 
-  /** Finishes a tree whose records are written, and uses it up. */
+  /** As `buildTree`, but it uses the tree up. Workers get boxes, and no vertices. */
   buildAsync(tree: Tree, instanceBoxes: Float32Array | null, flags: number, options: WorkOptions): Promise<Tree> {
     return this.runJob(options, (job) => this.build(tree, instanceBoxes, flags, job));
   }
@@ -67,26 +69,29 @@ export class Workers {
     const isShared = !instanceBoxes && tree.primitiveCount >= MIN_SHARED_BUILD;
     const maxDepth = isShared ? MAX_DEPTH - 1 : MAX_DEPTH;
     const advance = trackProgress(tree.primitiveCount, options);
-    const { kind } = tree;
+    const { kind, primitives } = tree;
+    const { signal } = options;
     const built = await Promise.all(
-      (isShared ? await finishAsync(splitIntoParts(tree), options.signal) : [null]).map(async (records) => {
-        const primitiveCount = records?.length ?? tree.primitiveCount;
+      (isShared ? await finishAsync(splitIntoParts(tree), signal) : [null]).map(async (part) => {
+        const primitiveCount = part?.slots.length ?? tree.primitiveCount;
         const buffer = await this.lease.pool.run({
           cost: primitiveCount,
-          signal: options.signal,
+          signal,
           prepare: () => {
-            const { words } = records ? makePart(tree, records, flags) : tree;
-            const task: BuildTask = { type: "build", kind, primitiveCount, words, instanceBoxes, flags, maxDepth };
+            const made = part && makePart(tree, part, flags);
+            const { words } = made?.tree ?? tree;
+            const boxes = made?.boxes ?? instanceBoxes?.slice() ?? looseBoxesOf(tree);
+            const task: BuildTask = { type: "build", kind, primitiveCount, words, boxes, flags, maxDepth };
             // A whole tree is copied, since it could not be made again if its worker died.
-            return { task, transfer: records ? [words.buffer] : [] };
+            return { task, transfer: made ? [boxes.buffer, words.buffer] : [boxes.buffer] };
           },
         });
         advance(primitiveCount);
-        return new Tree(kind, primitiveCount, new Uint32Array(buffer));
+        return new Tree(kind, primitiveCount, new Uint32Array(buffer), primitives);
       }),
     );
     if (!isShared) return built[0];
-    await finishAsync(joinParts(tree, built), options.signal);
+    await finishAsync(joinParts(tree, built), signal);
     return tree;
   }
 
@@ -114,11 +119,18 @@ export class Workers {
   }
 }
 
+function looseBoxesOf(tree: Tree): Float32Array<ArrayBuffer> {
+  const boxes = new Float32Array(tree.primitiveCount * Box.Floats);
+  boundPrimitives(tree, 0, tree.primitiveCount, boxes, 0);
+  return boxes;
+}
+
 /** The batch's structures, with the words of those that the runner lacks. Notes that it will then have them. */
 function describeScene(batch: PendingBatch, state: RunnerState): SceneEntry[] {
   const scene = batch.structures.map(({ slot, address, tree }): SceneEntry => {
-    const { kind, primitiveCount, words, revision } = tree;
-    return { slot, address, revision, data: state.revisions.has(revision) ? null : { kind, primitiveCount, words } };
+    const { kind, primitiveCount, words, revision, primitives } = tree;
+    const data = state.revisions.has(revision) ? null : { kind, primitiveCount, words, primitives };
+    return { slot, address, revision, data };
   });
   state.batch = batch.key;
   state.revisions = new Set(scene.map(({ revision }) => revision));
