@@ -15,7 +15,7 @@ const noBabylon = { regex: "^@babylonjs/", message: "The devices run without Bab
 const noLayout = {
   regex: "bvh/layout",
   importNamePattern: "Word$|^Layout$|^LEAF_|^EMPTY_",
-  message: "Only the codec in src/bvh knows the layout of nodes and leaves.",
+  message: "Only the codecs in src/bvh and src/device/gpu/codec know the layout of nodes and leaves.",
 };
 
 export default defineConfig(
@@ -49,5 +49,5 @@ export default defineConfig(
   },
   restrictImports(["src/**"], oneModule, noLayout),
   restrictImports(["src/{device,shader,dxr,math}/**"], noBabylon, noLayout),
-  restrictImports(["src/bvh/**", "src/device/gpu/shaderConstants.ts"], noBabylon),
+  restrictImports(["src/bvh/**", "src/device/gpu/{codec/*,shaderConstants}.ts"], noBabylon),
 );

@@ -2,7 +2,6 @@ import type { Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Address } from "../dxr/descs.js";
 import { BuildFlags, StructureType } from "../dxr/enums.js";
 import { CapacityError } from "../dxr/errors.js";
-import type { AccelerationStructure } from "../dxr/rayTracingDevice.js";
 import type { GpuDevice } from "../device/gpu/gpuDevice.js";
 import type { Blas, BlasStore } from "./blasStore.js";
 import type { InputDescriber } from "./buildInputs.js";
@@ -19,8 +18,6 @@ const POSED = BuildFlags.AllowUpdate;
 const REFITS_PER_BUILD = 128;
 /** A build takes dozens of dispatches for any number of BVHs, so those that are due wait for every so many rounds. */
 const ROUNDS_PER_BUILD = 8;
-/** Below this, the memory won is not worth a read-back and a copy. */
-const MIN_COMPACTED_TRIANGLES = 4096;
 
 interface GpuBlas extends Blas {
   /** Of the shape, as the BVH holds it; -1 before the first build. */
@@ -28,13 +25,6 @@ interface GpuBlas extends Blas {
   /** Of the vertices before posing. */
   dataVersion: number;
   refitsLeft: number;
-}
-
-/** Gives back a BVH's unused memory once its size is known. */
-export function compactLater(structure: AccelerationStructure, triangleCount: number): void {
-  if (triangleCount < MIN_COMPACTED_TRIANGLES) return;
-  // Later, so that the read-back does not split the batch of builds. It fails only if the BVH is gone or rebuilt.
-  queueMicrotask(() => void structure.device.compactAsync(structure, structure).catch(() => {}));
 }
 
 /** The BLASes of the shapes that are in no cluster. */
@@ -118,7 +108,6 @@ export class GpuBlases implements BlasStore {
         // The first round is cut short by turns, so that a crowd is not rebuilt all in one frame.
         blas.refitsLeft = REFITS_PER_BUILD - (blas.version < 0 ? (ROUNDS_PER_BUILD * this.turn) % REFITS_PER_BUILD : 0);
         if (shape.pose) this.turn++;
-        if (isStatic) compactLater(blas.structure, shape.triangleCount);
       }
       blas.descs = descs;
       shape.problem = null;

@@ -1,10 +1,9 @@
 import type { Address, GeometryDesc } from "../dxr/descs.js";
 import { BuildFlags, InstanceFlags, StructureType } from "../dxr/enums.js";
-import type { RayTracingDevice } from "../dxr/rayTracingDevice.js";
+import type { GpuDevice } from "../device/gpu/gpuDevice.js";
 import type { Blas } from "./blasStore.js";
 import { determinant, writeTransform3x4 } from "../math/matrices.js";
 import type { Cluster, HitGroup, Placement } from "./placement.js";
-import { compactLater } from "./gpuBlases.js";
 import { GpuInputDescriber } from "./gpuInputs.js";
 
 const FLAGS = BuildFlags.PreferFastTrace | BuildFlags.AllowUpdate | BuildFlags.AllowCompaction;
@@ -40,7 +39,7 @@ export class MeshCluster implements Cluster {
   private remainingTriangles: number = 0;
 
   constructor(
-    private readonly device: RayTracingDevice,
+    private readonly device: GpuDevice,
     members: readonly Placement[],
     readonly origin: readonly number[],
   ) {
@@ -104,12 +103,8 @@ export class MeshCluster implements Cluster {
     const describer = new GpuInputDescriber(device);
     try {
       const inputs = { type: StructureType.BottomLevel, flags: FLAGS, geometryDescs: this.describe(describer) };
-      if (blas.descs.length > 0) {
-        device.update(blas.structure, inputs);
-      } else {
-        device.build(inputs, blas.structure);
-        compactLater(blas.structure, this.triangleCount);
-      }
+      if (blas.descs.length > 0) device.update(blas.structure, inputs);
+      else device.buildRigid(inputs, blas.structure);
       blas.descs = inputs.geometryDescs;
       this.needsRefit = false;
     } finally {

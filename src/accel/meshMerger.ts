@@ -1,5 +1,5 @@
 import { CapacityError } from "../dxr/errors.js";
-import type { RayTracingDevice } from "../dxr/rayTracingDevice.js";
+import type { GpuDevice } from "../device/gpu/gpuDevice.js";
 import { findFlattening } from "../math/flattening.js";
 import { determinant } from "../math/matrices.js";
 import type { Merger, Placement } from "./placement.js";
@@ -23,7 +23,7 @@ interface Candidate {
 export class MeshMerger implements Merger {
   readonly clusters = new Set<MeshCluster>();
 
-  constructor(private readonly device: RayTracingDevice) {}
+  constructor(private readonly device: GpuDevice) {}
 
   update(loose: readonly Placement[]): void {
     const candidates = loose.filter(isMergeable);

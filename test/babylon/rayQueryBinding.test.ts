@@ -23,7 +23,7 @@ fn measure() -> f32 {
   while (rayQueryProceed(&query)) {}
   return select(0.0, rayQueryCommittedRayT(&query), rayQueryCommittedStatus(&query) == COMMITTED_TRIANGLE_HIT);
 }`;
-const PAGE_BYTES = 8 * 2 ** 20;
+const PAGE_BYTES = 4 * 2 ** 20;
 
 let engine, scene, device;
 beforeAll(async () => {
@@ -142,7 +142,7 @@ describe.each([
     expect([device.heapPages, device.memoryUsage.heapBytes > heapBytes]).toEqual([1, true]);
     expect(await measure()).toBe(5);
 
-    await fillHeap(PAGE_BYTES / 2);
+    await fillHeap(PAGE_BYTES);
     buildWall(6, { destination });
     expect(device.heapPages).toBe(2);
     expect(await measure()).toBe(6);

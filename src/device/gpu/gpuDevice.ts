@@ -4,16 +4,19 @@ import { BaseDevice, type StructureSize } from "../common/baseDevice.js";
 import type { Structure } from "../common/baseStructure.js";
 import { BUILD_THREADS, canBuildOn } from "../common/gpuLimits.js";
 import type { BuildJob } from "../common/resolveInputs.js";
-import { HEADER_WORDS } from "../../bvh/layout.js";
-import { Tree } from "../../bvh/tree.js";
-import { maxStructureBytes, type StructureShape } from "../../bvh/shape.js";
+import type { StructureShape } from "../../bvh/shape.js";
+import type { BuildInputs } from "../../dxr/descs.js";
+import { BuildFlags } from "../../dxr/enums.js";
 import { fail } from "../../dxr/errors.js";
 import { RAY_BYTES, type TraceOptions } from "../../dxr/rays.js";
 import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
-import { Builder, scratchBytes } from "./build/builder.js";
+import { Builder, scratchBytes, type BuildMode } from "./build/builder.js";
 import { levelsOf } from "./build/quality.js";
+import { byteLengthOf, maxExtent, recordsOf, type Extent } from "./codec/layout.js";
+import { fromStored, toStored } from "./codec/stored.js";
 import { Commands } from "./commands.js";
 import { ErrorWatch } from "./errorWatch.js";
+import { Compactor } from "./memory/compactor.js";
 import { copyBuffer, copyKernel } from "./memory/copyBuffer.js";
 import { createUserBuffer, GpuBuffer } from "./memory/gpuBuffer.js";
 import { Heap, type Allocation } from "./memory/heap.js";
@@ -46,6 +49,8 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
 
   /** @internal */
   readonly errors: ErrorWatch;
+  /** @internal */
+  readonly compactor: Compactor;
   private readonly commands: Commands;
   private readonly heap: Heap;
   private readonly scratch: Scratch;
@@ -66,6 +71,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.commands = new Commands(gpu, this.errors);
     this.heap = new Heap(this.commands, () => this.flush());
     this.scratch = new Scratch(this.commands, () => this.trimWhenIdle());
+    this.compactor = new Compactor(this.heap, this.scratch, () => this.flush());
     this.builder = new Builder(this.commands, this.heap, this.scratch, this.space, pass("build"));
     this.tracer = new Tracer(this.commands, this.heap, this.scratch, pass("trace"));
   }
@@ -124,6 +130,12 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     return new RayQueryLibrary(this.heap.memory, (tlas) => this.sceneBuffer(tlas), options);
   }
 
+  /** @internal As `build`, for geometries that updates will only move whole, or take out. Their coinciding corners are shared. */
+  buildRigid(inputs: BuildInputs, destination: AccelerationStructure): void {
+    const job = this.resolveBuild(inputs);
+    this.fill(destination, job.shape, this.maxBytes(job.shape), [], (to) => this.buildInto(to, job, false));
+  }
+
   override batch<T>(record: () => T): T {
     this.batchDepth++;
     try {
@@ -152,6 +164,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.builder.discard();
     super.dispose();
     clearTimeout(this.idleTimer);
+    this.compactor.dispose();
     for (const buffer of this.sceneBuffers.values()) this.commands.retire(buffer);
     this.sceneBuffers.clear();
     this.scratch.release();
@@ -196,42 +209,49 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
   }
 
   protected maxBytes(shape: StructureShape): number {
-    return maxStructureBytes(shape);
+    return byteLengthOf(maxExtent(shape));
   }
 
   protected scratchBytes(shape: StructureShape, isUpdate: boolean): number {
     return scratchBytes(shape, isUpdate);
   }
 
-  protected buildInto(destination: GpuStructure, job: Job): void {
+  protected buildInto(
+    destination: GpuStructure,
+    job: Job,
+    mayDeform = (job.shape.flags & BuildFlags.AllowUpdate) !== 0,
+  ): void {
     const { shape } = job;
-    this.enqueue(job, false, () => this.allocate(destination, shape, levelsOf(shape), maxStructureBytes(shape)));
+    this.enqueue(job, { isUpdate: false, mayDeform }, () =>
+      this.allocate(destination, shape, levelsOf(shape), maxExtent(shape)),
+    );
+    this.compactor.add(destination.contents!);
   }
 
   protected updateInto(destination: GpuStructure, source: GpuStructure, job: Job): void {
-    this.enqueue(job, true, () => {
-      this.copyInto(destination, source, source.byteLength);
+    this.enqueue(job, { isUpdate: true, mayDeform: true }, () => {
+      this.copyInto(destination, source);
       return destination.contents!;
     });
   }
 
-  protected copyInto(destination: GpuStructure, source: GpuStructure, byteLength: number): void {
+  /** Measuring a structure frees the room that it does not use, so a compacting copy is like any other. */
+  protected copyInto(destination: GpuStructure, source: GpuStructure): void {
     const from = source.contents!;
     this.settle(source);
-    if (destination === source) {
-      this.heap.shrink(from, byteLength);
-    } else {
-      const to = this.allocate(destination, from.shape, from.levels, byteLength);
+    if (destination !== source) {
+      const to = this.allocate(destination, from.shape, from.levels, from.extent);
       this.heap.commit();
-      this.heap.memory.move(from.offset, to.offset, byteLength);
+      this.heap.memory.gather([{ offset: from.offset, byteLength: byteLengthOf(from.extent) }], to.offset);
       this.commands.submit();
+      this.compactor.add(to);
     }
     this.trimWhenIdle();
   }
 
-  protected loadInto(destination: GpuStructure, shape: StructureShape, words: Uint32Array): number {
-    const levels = new Tree(shape.kind, shape.primitiveCount, words as Uint32Array<ArrayBuffer>).depth;
-    const { offset } = this.allocate(destination, shape, levels, words.byteLength);
+  protected loadInto(destination: GpuStructure, shape: StructureShape, stored: Uint32Array<ArrayBuffer>): number {
+    const { words, extent, levels } = fromStored(shape, stored);
+    const { offset } = this.allocate(destination, shape, levels, extent);
     this.heap.commit();
     this.heap.memory.write(offset, words);
     return words.byteLength;
@@ -239,6 +259,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
 
   protected releaseContents(structure: GpuStructure): void {
     this.settle(structure);
+    this.compactor.forget(structure.contents!);
     this.heap.free(structure.contents!);
     const scene = this.sceneBuffers.get(structure);
     if (scene) this.commands.retire(scene);
@@ -247,15 +268,17 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
   }
 
   protected async measureAsync(structure: GpuStructure): Promise<StructureSize> {
-    const { shape } = structure;
-    const header = new Tree(shape.kind, shape.primitiveCount, await this.readHeapAsync(structure, 4 * HEADER_WORDS));
-    return { usedBytes: 4 * header.usedWords, nodeCount: header.nodeCount };
+    const [used] = await this.compactor.compactAsync([structure.contents!]);
+    return { usedBytes: byteLengthOf(used), nodeCount: used.nodeCount };
   }
 
   protected async readWordsAsync(structure: GpuStructure): Promise<Uint32Array<ArrayBuffer>> {
-    const { shape } = structure;
-    const words = await this.readHeapAsync(structure, structure.byteLength);
-    return words.subarray(0, usedWords(shape, words));
+    this.flush();
+    const { shape, offset, extent } = structure.contents!;
+    const copy = (destination: GPUBuffer, done: number, size: number): void =>
+      this.heap.memory.copyTo(destination, offset + done, size);
+    const words = new Uint32Array(await this.scratch.readAsync(byteLengthOf(extent), copy));
+    return toStored(shape, words, 4 * recordsOf(0, extent));
   }
 
   protected traceRange(
@@ -282,8 +305,8 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     return this.tracer.traceArrayAsync(tlas?.contents ?? null, rays, options);
   }
 
-  private enqueue(job: Job, isUpdate: boolean, place: () => Allocation): void {
-    this.batch(() => this.builder.add(job, isUpdate, place));
+  private enqueue(job: Job, mode: BuildMode, place: () => Allocation): void {
+    this.batch(() => this.builder.add(job, mode, place));
   }
 
   /** Runs a structure's pending build, before something else happens to it. */
@@ -291,18 +314,12 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     if (this.builder.isPending(structure.contents)) this.flush();
   }
 
-  private allocate(structure: GpuStructure, shape: StructureShape, levels: number, byteLength: number): Allocation {
+  private allocate(structure: GpuStructure, shape: StructureShape, levels: number, extent: Extent): Allocation {
     this.settle(structure);
     const { address, contents } = structure;
-    return (structure.contents = this.heap.allocate({ address, shape, levels }, byteLength, contents));
-  }
-
-  private async readHeapAsync(structure: GpuStructure, byteLength: number): Promise<Uint32Array<ArrayBuffer>> {
-    this.flush();
-    const { offset } = structure.contents!;
-    const copy = (destination: GPUBuffer, done: number, size: number): void =>
-      this.heap.memory.copyTo(destination, offset + done, size);
-    return new Uint32Array(await this.scratch.readAsync(byteLength, copy));
+    structure.contents = this.heap.allocate({ address, shape, levels, extent }, contents);
+    if (contents) this.compactor.forget(contents);
+    return structure.contents;
   }
 
   private sceneBuffer(tlas: AccelerationStructure | null): GPUBuffer {
@@ -320,8 +337,4 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     clearTimeout(this.idleTimer);
     this.idleTimer = setTimeout(() => this.trim(), IDLE_MILLISECONDS);
   }
-}
-
-function usedWords({ kind, primitiveCount }: StructureShape, header: Uint32Array): number {
-  return new Tree(kind, primitiveCount, header as Uint32Array<ArrayBuffer>).usedWords;
 }

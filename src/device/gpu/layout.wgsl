@@ -5,10 +5,10 @@ extern rtHeapLoad;
 
 const RT_LOW_24: u32 = 0xffffffu;
 
-// An entry of the table at the start of the heap. Offsets are in quads, and zero if there is no such structure.
+// An entry of the table at the start of the heap.
 struct RtStructure {
+  // In quads, and zero if there is no such structure.
   records: u32,
-  nodes: u32,
   kind: u32,
   primitiveCount: u32,
 }
@@ -16,9 +16,14 @@ struct RtStructure {
 // Anything but the address of a live structure gives zeros, so no stale or made-up address is ever followed.
 fn rtResolve(address: vec2u) -> RtStructure {
   let slot = address.y - RT_STRUCTURE_BIT;
-  let stored = rtHeapLoad(min(slot, RT_MAX_STRUCTURES - 1u));
-  let entry = select(vec4u(), stored, slot < RT_MAX_STRUCTURES && stored.x == address.x);
-  return RtStructure(entry.y, entry.z, entry.w & 3u, entry.w >> 2u);
+  let stored = rtHeapLoad(1u + min(slot, RT_MAX_STRUCTURES - 1u));
+  // The table's first word is its number of slots.
+  let entry = select(vec4u(), stored, (slot < rtHeapLoad(0u).x) & (stored.x == address.x));
+  return RtStructure(entry.y, entry.z, entry.w);
+}
+
+fn rtNodeAt(records: u32, node: u32) -> u32 {
+  return records - (RT_HEADER_QUADS + RT_NODE_QUADS) - node * RT_NODE_QUADS;
 }
 
 fn rtLoadFloats(index: u32) -> vec4f {
@@ -28,6 +33,36 @@ fn rtLoadFloats(index: u32) -> vec4f {
 // Three quads as the columns of a matrix m, so that `point * m` applies them as rows.
 fn rtLoadRows(index: u32) -> mat3x4f {
   return mat3x4f(rtLoadFloats(index), rtLoadFloats(index + 1u), rtLoadFloats(index + 2u));
+}
+
+// A primitive's geometry index, with its flags above.
+fn rtLoadFlags(record: u32) -> u32 {
+  return rtHeapLoad(record + 1u).w;
+}
+
+fn rtIsSecond(flags: u32) -> bool {
+  return (flags & RT_PRIMITIVE_IS_SECOND) != 0u;
+}
+
+fn rtTurnOf(flags: u32) -> u32 {
+  return (flags >> RT_PRIMITIVE_TURN_SHIFT) & 3u;
+}
+
+fn rtLoadPrimitiveIndex(record: u32) -> u32 {
+  return select(rtHeapLoad(record).w, rtHeapLoad(record + 2u).w, rtIsSecond(rtLoadFlags(record)));
+}
+
+// Takes a value for each of a triangle's quads, and puts them in the order of the input's corners.
+fn rtInInputOrder(stored: vec3f, flags: u32) -> vec3f {
+  let v = select(stored, stored.zyx, rtIsSecond(flags));
+  return select(select(v, v.zxy, rtTurnOf(flags) == 1u), v.yzx, rtTurnOf(flags) == 2u);
+}
+
+// A triangle's corners as columns, in the input's order.
+fn rtLoadCorners(record: u32) -> mat3x3f {
+  let axes = transpose(rtLoadRows(record));
+  let flags = rtLoadFlags(record);
+  return transpose(mat3x3f(rtInInputOrder(axes[0], flags), rtInInputOrder(axes[1], flags), rtInInputOrder(axes[2], flags)));
 }
 
 // The last quad of an instance's desc: ID and mask, contribution and flags, BLAS address.

@@ -4,8 +4,7 @@ import { CandidateType, CommittedStatus, InstanceFlags, RayFlags } from "../../d
 import { HitKind } from "../../dxr/hits.js";
 import { wgsl, type ShaderModule } from "../../shader/module.js";
 import { declareConstants } from "../../shader/declarations.js";
-
-const { NodeWord, HeaderWord, InstanceRecordWord } = layout;
+import { Quads, RecordBits } from "./codec/layout.js";
 
 /** The binary layout, with offsets in quads. */
 export const layoutConstants: ShaderModule = wgsl(
@@ -13,18 +12,17 @@ export const layoutConstants: ShaderModule = wgsl(
     MAX_STRUCTURES,
     STRUCTURE_BIT,
     maxDepth: layout.MAX_DEPTH,
-    headerQuads: layout.HEADER_WORDS / 4,
-    headerMin: HeaderWord.BoundsMin / 4,
-    headerMax: HeaderWord.BoundsMax / 4,
-    headerLevelEnds: HeaderWord.LevelEnds / 4,
-    nodeQuads: layout.NODE_WORDS / 4,
-    nodeX: NodeWord.MinX / 4,
-    nodeY: NodeWord.MinY / 4,
-    nodeZ: NodeWord.MinZ / 4,
-    nodeChildren: NodeWord.Children / 4,
-    primitiveQuads: layout.PRIMITIVE_WORDS / 4,
-    instanceQuads: layout.INSTANCE_WORDS / 4,
-    instanceInverse: InstanceRecordWord.Inverse / 4,
+    headerQuads: Quads.Header,
+    headerLevelEnds: layout.HeaderWord.LevelEnds / 4,
+    nodeQuads: Quads.Node,
+    nodeX: layout.NodeWord.MinX / 4,
+    nodeY: layout.NodeWord.MinY / 4,
+    nodeZ: layout.NodeWord.MinZ / 4,
+    nodeChildren: layout.NodeWord.Children / 4,
+    primitiveQuads: Quads.Primitive,
+    pairQuads: Quads.Pair,
+    instanceQuads: Quads.Instance,
+    instanceInverse: layout.InstanceRecordWord.Inverse / 4,
     leafBit: layout.LEAF_BIT,
     leafCountShift: layout.LEAF_COUNT_SHIFT,
     leafFirstMask: layout.LEAF_FIRST_MASK,
@@ -32,7 +30,7 @@ export const layoutConstants: ShaderModule = wgsl(
     emptyChild: layout.EMPTY_CHILD,
   }) +
     declareConstants("RT_KIND_", layout.PrimitiveKind) +
-    declareConstants("RT_PRIMITIVE_", layout.PrimitiveFlags) +
+    declareConstants("RT_PRIMITIVE_", { ...layout.PrimitiveFlags, ...RecordBits }) +
     declareConstants("RT_INSTANCE_", InstanceFlags) +
     `const RT_EMPTY_BOUND: f32 = ${layout.EMPTY_BOUND.toExponential()};\n` +
     `const RT_BOX_PADDING: f32 = ${layout.BOX_PADDING.toExponential()};\n`,

@@ -11,7 +11,7 @@ fn opacityAt(found: RtFound) -> f32 {
   var group = rtGroup(rtGroupOf(found));
   group.flags |= RT_GROUP_BLENDED;
   group.visibility = 1.0;
-  return rtOpacity(group, rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true), 1.0);
+  return rtOpacity(group, rtPointOf(group, rtLoadPrimitiveIndex(found.record), found.barycentrics, true), 1.0);
 }
 
 // The light that is blocked and all of it, on a matte surface: by one ray toward a light, and one by the cosine.

@@ -25,7 +25,7 @@ fn rtShadowFragment(origin: vec3f, pixel: vec2u, maxRays: u32) {
   var slot = 0u;
   var started = 0u;
   var blocked = vec3f();
-  // One loop takes every turn of every ray of every light.
+  // One loop takes every turn of every ray of every light: FXC's time doubles with each loop around a piece of code.
   for (var turn = 0u; turn < RT_MAX_TURNS && slot < RT_INLINE_COUNT; turn++) {
     if (!rtIsSearching(&search)) {
       let shadow = rtShadowLights[slot];
@@ -45,6 +45,6 @@ fn rtShadowFragment(origin: vec3f, pixel: vec2u, maxRays: u32) {
         blocked = vec3f();
       }
     }
-    rtTakeTurn(&search, &stack, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH);
+    rtTakeTurn(&search, &stack, RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);
   }
 }

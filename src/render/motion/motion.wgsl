@@ -61,26 +61,19 @@ fn findMover(ray: RayDescriptor) -> RtFound {
   var stack: RtStack;
   var s = rtBeginSearch(rtTlas(), 0xffu, ray);
   // A turn adds at most one entry to the stack.
-  for (var turn = 0u; turn < RT_MAX_TURNS && s.depth < RT_STACK_SIZE; turn++) {
-    if ((s.child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD) {
-      s.child = rtPop(&s, &stack);
+  for (var turn = 0u; turn < RT_MAX_TURNS && rtIsSearching(&s) && s.depth < RT_STACK_SIZE; turn++) {
+    let hasLeft = rtResume(&s, &stack);
+    if (rtIsAtInstance(&s) && moverOf(rtInstanceAhead(&s)) == 0u) {
+      s.child = RT_EMPTY_CHILD;
+    }
+    if (hasLeft | rtIsAtInstance(&s)) {
+      rtChangeSpace(&s, flags);
     }
     if (s.child < RT_LEAF_BIT) {
       s.child = rtVisitNode(&s, &stack, flags);
     }
-    if (s.child == RT_TREE_END) {
-      if (s.depth == 0u) {
-        break;
-      }
-      rtLeaveInstance(&s);
-    } else if (s.child > RT_EMPTY_CHILD) {
-      if (s.instance != 0u) {
-        rtVisitPrimitive(&s, flags, false);
-      } else if (moverOf(s.tlas.records + (s.child & RT_LEAF_FIRST_MASK) * RT_INSTANCE_QUADS) != 0u) {
-        rtEnterInstance(&s, flags);
-      } else {
-        s.child = RT_EMPTY_CHILD;
-      }
+    if (rtIsAtPrimitive(&s)) {
+      rtVisitTriangles(&s, flags, false);
     }
   }
   return s.committed;
@@ -89,13 +82,12 @@ fn findMover(ray: RayDescriptor) -> RtFound {
 fn motionOf(found: RtFound) -> vec3f {
   let at = settings.base + moverOf(found.instance);
   let mover = loadMover(at);
-  let corners = rtLoadRows(found.record);
   let weights = vec3f(1.0 - found.barycentrics.x - found.barycentrics.y, found.barycentrics);
-  let now = mat3x3f(corners[0].xyz, corners[1].xyz, corners[2].xyz) * weights;
+  let now = rtLoadCorners(found.record) * weights;
   var before = now;
   if (mover.pose != 0u) {
-    let part = rtHeapLoad(found.record + 1u).w & RT_LOW_24;
-    let vertices = rtRigTriple(mover.triangles + rtRigWord(mover.triangles + part) + 3u * rtHeapLoad(found.record).w);
+    let part = rtLoadFlags(found.record) & RT_LOW_24;
+    let vertices = rtRigTriple(mover.triangles + rtRigWord(mover.triangles + part) + 3u * rtLoadPrimitiveIndex(found.record));
     before = vec3f();
     // A bound that compilers cannot see keeps them from making three copies.
     for (var i = 0u; i < 3u * min(settings.stride, 1u); i++) {

@@ -26,7 +26,7 @@ fn rtTablePair(word: u32) -> vec2f {
 }
 
 fn rtGroupOf(found: RtFound) -> u32 {
-  return (rtLoadInstanceFields(found.instance).y & RT_LOW_24) + (rtHeapLoad(found.record + 1u).w & RT_LOW_24);
+  return (rtLoadInstanceFields(found.instance).y & RT_LOW_24) + (rtLoadFlags(found.record) & RT_LOW_24);
 }
 
 fn rtGroup(index: u32) -> RtGroup {

@@ -2,7 +2,7 @@
 
 import "../scene/tables.wgsl";
 import "./random.wgsl";
-import "./turn.wgsl";
+import "../../device/gpu/trace/walk.wgsl";
 extern RT_HAS_ALPHA, RT_HAS_TINT;
 
 const RT_FAR: f32 = 1e30;
@@ -111,7 +111,7 @@ fn rtAnyHit(found: RtFound) -> bool {
   let isTinted = RT_HAS_TINT && rtIsLightRay && rtFilter.isShadow && (surface.flags & RT_GROUP_TINTING) != 0u;
   var opacity = 1.0;
   if (RT_HAS_ALPHA && ((surface.flags & RT_GROUP_SEE_THROUGH) != 0u || isTinted || mayBeBulb)) {
-    let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, true);
+    let point = rtPointOf(group, rtLoadPrimitiveIndex(found.record), found.barycentrics, true);
     opacity = rtOpacity(surface, point, rtThinColor(group, rtThinIndex(found)).a);
     if ((isTinted || mayBeBulb) && opacity > 0.0) {
       let material = rtMaterial(group.material);
@@ -158,9 +158,7 @@ fn rtIsFront(found: RtFound) -> bool {
 fn rtFinishSearch(begun: RtSearch, flags: u32) -> RtFound {
   var stack: RtStack;
   var search = begun;
-  for (var turn = 0u; turn < RT_MAX_TURNS && rtIsSearching(&search); turn++) {
-    rtTakeTurn(&search, &stack, flags);
-  }
+  rtContinueSearch(&search, &stack, flags | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);
   return search.committed;
 }
 

@@ -73,9 +73,8 @@ fn rtLinearPart(m: mat4x3f) -> mat3x3f {
 fn rtTriangleOf(found: RtFound) -> RtTriangle {
   let group = rtGroup(rtGroupOf(found));
   let material = rtMaterial(group.material);
-  let point = rtPointOf(group, rtHeapLoad(found.record).w, found.barycentrics, (material.maps | material.layers) != 0u);
-  let stored = rtLoadRows(found.record);
-  let corners = mat3x3f(stored[0].xyz, stored[1].xyz, stored[2].xyz);
+  let point = rtPointOf(group, rtLoadPrimitiveIndex(found.record), found.barycentrics, (material.maps | material.layers) != 0u);
+  let corners = rtLoadCorners(found.record);
   let toWorld = transpose(rtLoadRows(found.instance));
   return RtTriangle(group, point, corners, toWorld, rtLinearPart(toWorld) * mat2x3f(corners[1] - corners[0], corners[2] - corners[0]));
 }

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { treeStatistics } from "../../support/treeStatistics.js";
 import { BuildFlags, ElementsLayout, Format, StructureType } from "../../../src/device/index.js";
-import { A, layers, R, randomRays, randomTransforms, range, soup, translation, UNIT_BOX } from "./shapes.js";
+import { A, grid, layers, R, randomRays, randomTransforms, range, soup, translation, UNIT_BOX } from "./shapes.js";
 
 /** Every set of build flags that a build may have. */
 export const BUILD_FLAGS = range(0x20).filter((flags) => (flags & 0xc) !== 0xc);
@@ -83,9 +83,13 @@ export function buildTests(rig) {
     expect(await costWith(BuildFlags.PreferFastTrace)).toBeLessThan(await costWith(0));
   });
 
-  it("B5: MinimizeMemory shows in the prebuild info", () => {
+  it("B5: MinimizeMemory saves a tenth once compacted, and on the CPU shows in the prebuild info", async () => {
+    const hills = rig.triangles(grid(50, (i, j) => [i, j, 3 * Math.sin(i / 4) * Math.cos(j / 5)]));
+    const compacted = async (flags) =>
+      (await rig.device.compactAsync(rig.blas(hills, flags | BuildFlags.AllowCompaction))).byteLength;
+    expect(await compacted(BuildFlags.MinimizeMemory)).toBeLessThan(0.9 * (await compacted(0)));
     const size = (flags) => rig.device.getPrebuildInfo(dummyInputs(1, 10_000, flags)).resultDataMaxSizeInBytes;
-    expect(size(BuildFlags.MinimizeMemory)).toBeLessThan(size(0));
+    if (rig.backend === "cpu") expect(size(BuildFlags.MinimizeMemory)).toBeLessThan(size(0));
     expect(Object.values(BuildFlags).filter(Number.isInteger)).toEqual([0, 1, 2, 4, 8, 16, 32]);
   });
 

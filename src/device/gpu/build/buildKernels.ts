@@ -9,6 +9,7 @@ import decodeInstances from "./shaders/decodeInstances.wgsl";
 import decodePrimitives from "./shaders/decodePrimitives.wgsl";
 import fitLeaves from "./shaders/fitLeaves.wgsl";
 import mortonKeys from "./shaders/mortonKeys.wgsl";
+import pairTriangles from "./shaders/pairTriangles.wgsl";
 import refit from "./shaders/refit.wgsl";
 import sortCount from "./shaders/sortCount.wgsl";
 import sortScatter from "./shaders/sortScatter.wgsl";
@@ -26,9 +27,10 @@ const kernels = {
   mortonKeys: { shader: mortonKeys, heap: "read" },
   sortCount: { shader: sortCount },
   sortScatter: { shader: sortScatter },
+  pairTriangles: { shader: pairTriangles, heap: "read" },
   cluster: { shader: cluster, heap: "read" },
   collapse: { shader: collapse, heap: "read_write" },
-  fitLeaves: { shader: fitLeaves, heap: "read_write" },
+  fitLeaves: { shader: fitLeaves, heap: "read_write", readsInputs: true },
   refit: { shader: refit, heap: "read_write" },
 } satisfies Record<string, BuildKernel>;
 

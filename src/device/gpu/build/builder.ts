@@ -24,6 +24,8 @@ const BATCH_BYTES = 2 ** 25;
 
 type Job = BuildJob<GpuBuffer, Allocation>;
 
+export type BuildMode = Pick<PendingJob, "isUpdate" | "mayDeform">;
+
 /** What a job adds to the input arena, and at most to any one scratch buffer. */
 interface Demand {
   inputBytes: number;
@@ -72,7 +74,8 @@ export class Builder {
   }
 
   /** Captures the job's inputs, after `place` has found its destination. Nothing changes if it is too large. */
-  add(job: Job, isUpdate: boolean, place: () => Allocation): void {
+  add(job: Job, mode: BuildMode, place: () => Allocation): void {
+    const { isUpdate } = mode;
     const demand = this.measure(job, isUpdate);
     const limit = Math.min(BATCH_BYTES, this.commands.bindingLimit);
     if (this.pendingScratch + demand.scratchBytes > limit || this.arena.usedBytes + demand.inputBytes > limit) {
@@ -85,7 +88,7 @@ export class Builder {
         ? gatherInstances(this.commands, this.arena, job.instances, this.space)
         : this.arena.capture(job.instances);
     }
-    this.pending.set(allocation, { allocation, isUpdate, instances, geometries: this.captureGeometries(job, demand) });
+    this.pending.set(allocation, { allocation, ...mode, instances, geometries: this.captureGeometries(job, demand) });
     this.pendingScratch += demand.scratchBytes;
   }
 
@@ -131,11 +134,11 @@ export class Builder {
     const inputs: GeometryInput[] = [];
     let firstOrdinal = 0;
     geometries.forEach(({ shape, elements, stride, indices, transform }, index) => {
-      if (!elements) return;
       // Boxes have no vertex format, and their corners are three floats.
       const { encoding, bits, components } = vertexFormats.get(shape.vertexFormat || Format.R32G32B32_FLOAT)!;
       inputs.push({
         firstOrdinal,
+        primitiveCount: shape.primitiveCount,
         indexAndFlags: index | (shape.flags & GeometryFlags.Opaque ? PrimitiveFlags.Opaque : 0),
         elements: offsetOf(elements),
         stride,

@@ -1,8 +1,9 @@
-import { MAX_DEPTH } from "../../../bvh/layout.js";
-import { isTopLevel, maxNodeCount, type StructureShape } from "../../../bvh/shape.js";
-import { sectionsOf, type Allocation } from "../memory/heap.js";
+import { MAX_DEPTH, PrimitiveKind } from "../../../bvh/layout.js";
+import { isTopLevel, type StructureShape } from "../../../bvh/shape.js";
+import { maxExtent, recordsOf } from "../codec/layout.js";
+import type { Allocation } from "../memory/heap.js";
 import type { KernelName } from "./buildKernels.js";
-import { qualityOf, unitSizeOf, type Quality } from "./quality.js";
+import { qualityOf, type Quality } from "./quality.js";
 import {
   BOUNDS_COUNTERS,
   CHUNK_SIZE,
@@ -35,6 +36,8 @@ export type GeometryInput = Parameters<typeof geometryRecord.append>[1];
 export interface PendingJob {
   allocation: Allocation;
   isUpdate: boolean;
+  /** Whether an update may part vertices that coincide now. */
+  mayDeform: boolean;
   geometries: GeometryInput[];
   /** The byte offset of a TLAS's descs. */
   instances: number;
@@ -85,9 +88,8 @@ function counterWords(shape: StructureShape): number {
 /** Upper bounds, in bytes, on what a build adds to each scratch buffer. */
 export function scratchSizes(shape: StructureShape): ScratchSizes {
   const count = shape.primitiveCount;
-  const units = Math.ceil(count / unitSizeOf(shape));
-  // The passes leave a quarter, a sixteenth... of the units, each rounded up.
-  const clusters = Math.ceil(units / (REDUCTION - 1) + Math.log2(units + 1));
+  // The passes leave a quarter, a sixteenth... of the primitives, each rounded up.
+  const clusters = Math.ceil(count / (REDUCTION - 1) + Math.log2(count + 1));
   return {
     keys: count * KEY_BYTES,
     otherKeys: count * KEY_BYTES,
@@ -118,11 +120,24 @@ export class Plan {
         const chunks = this.split(alike, CHUNK_SIZE);
         this.add(decode, chunks);
         this.sort(alike, chunks, quality);
+        const meshes = alike.filter(({ shape }) => shape.kind === PrimitiveKind.Triangles);
+        this.add(
+          "pairTriangles",
+          meshes.length === alike.length ? chunks : this.split(meshes, CHUNK_SIZE),
+          quality.pairRadius,
+        );
         this.cluster(alike, quality);
       }
       this.byLevel(builds, LEVEL_THREADS).forEach((list, level) => this.add("collapse", list, level));
       // From here on, a build is an update of the tree that it has just laid out.
-      this.add(decode, this.split(top ? ofType.filter((job) => job.isUpdate) : ofType, CHUNK_SIZE), 1);
+      if (top)
+        this.add(
+          decode,
+          this.split(
+            ofType.filter((job) => job.isUpdate),
+            CHUNK_SIZE,
+          ),
+        );
       this.add("fitLeaves", this.split(ofType, CHUNK_SIZE, 1));
       this.refit(ofType);
     }
@@ -139,8 +154,7 @@ export class Plan {
   }
 
   private place(job: PendingJob): PlacedJob {
-    const { shape, levels } = job.allocation;
-    const { records, nodes } = sectionsOf(job.allocation);
+    const { shape, levels, offset, extent } = job.allocation;
     const inputs = isTopLevel(shape) ? job.instances / 4 : this.words.length;
     for (const geometry of job.geometries) geometryRecord.append(this.words, geometry);
     const { tiles, groupShift } = sortRows(shape.primitiveCount);
@@ -148,14 +162,14 @@ export class Plan {
     const at = jobRecord.append(this.words, {
       kind: shape.kind,
       primitiveCount: shape.primitiveCount,
-      records,
-      nodes,
+      records: recordsOf(offset, extent),
       levels,
       topLevels: isLarge(job) ? TOP_LEVELS : levels,
       inputs,
       geometryCount: job.geometries.length,
       firstKey: this.keyCount,
-      unitSize: unitSizeOf(shape),
+      isUpdate: +job.isUpdate,
+      mayDeform: +job.mayDeform,
       counters: this.counterCount,
       tileCounts,
       groupCounts: tileCounts + tiles * RADIX,
@@ -189,7 +203,7 @@ export class Plan {
     const lists: TaskList[] = [];
     for (const job of jobs) {
       // The widest level seldom holds more than a quarter of the nodes that there is room for.
-      this.addTasks(job, Math.min(Math.ceil(maxNodeCount(job.shape) / 4 / threads), MAX_LEVEL_WORKGROUPS));
+      this.addTasks(job, Math.min(Math.ceil(maxExtent(job.shape).nodeCount / 4 / threads), MAX_LEVEL_WORKGROUPS));
       const list = { first, count: (this.words.length - first) / taskRecord.words };
       for (let level = 0; level < job.allocation.levels; level++) lists[level] = list;
     }
@@ -222,13 +236,13 @@ export class Plan {
   private cluster(jobs: readonly PlacedJob[], quality: Quality): void {
     const passes: number[][] = [];
     for (const job of jobs) {
-      const units = Math.ceil(job.shape.primitiveCount / unitSizeOf(job.shape));
-      const counts = units > 0 ? [units] : [];
+      const { primitiveCount } = job.shape;
+      const counts = primitiveCount > 0 ? [primitiveCount] : [];
       while (counts.at(-1)! > CHUNK_SIZE) counts.push(Math.ceil(counts.at(-1)! / REDUCTION));
       // Collapsing can always take two binary levels at a time. What a balanced tree leaves of that height is shared
       // out among the passes, so that bad geometry at the bottom cannot spoil the top.
       const height = 2 * job.allocation.levels;
-      const spare = height - Math.ceil(Math.log2(units));
+      const spare = height - Math.ceil(Math.log2(primitiveCount));
       let source = 0;
       counts.forEach((total, pass) => {
         const isLast = pass === counts.length - 1;
@@ -243,7 +257,7 @@ export class Plan {
             destination: this.clusterCount,
             count,
             remaining,
-            firstLink: units - total + start - start / REDUCTION,
+            firstLink: primitiveCount - total + start - start / REDUCTION,
             maxHeight: isLast ? height : Math.log2(REDUCTION) * (pass + 1) + share,
             radius: total <= MAX_UNSORTED ? total : pass === 0 ? quality.radius : quality.upperRadius,
             nodeCost: quality.nodeCost,

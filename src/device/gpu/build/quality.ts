@@ -1,4 +1,4 @@
-import { MAX_DEPTH, PrimitiveKind } from "../../../bvh/layout.js";
+import { MAX_DEPTH } from "../../../bvh/layout.js";
 import type { StructureShape } from "../../../bvh/shape.js";
 import { BuildFlags } from "../../../dxr/enums.js";
 
@@ -12,22 +12,21 @@ export interface Quality {
   /** How far along the Morton order a cluster looks for its partner: in the first pass, and in the smaller later ones. */
   radius: number;
   upperRadius: number;
-  /** Of visiting a node, in tenths of testing a primitive. Lower makes smaller leaves, which trace faster and take more memory. */
+  /** How far a triangle looks for another that shares an edge. */
+  pairRadius: number;
+  /** Of visiting a node, in tenths of testing a record. Lower makes smaller leaves, which trace faster and take more memory. */
   nodeCost: number;
 }
 
-const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 4, nodeCost: 25 };
-const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16, nodeCost: 25 };
-const fastTrace: Quality = { keyBytes: [4, 4], radius: 16, upperRadius: 8, nodeCost: 13 };
+const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 4, pairRadius: 4, nodeCost: 30 };
+const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16, pairRadius: 16, nodeCost: 30 };
+const fastTrace: Quality = { keyBytes: [4, 4], radius: 16, upperRadius: 8, pairRadius: 32, nodeCost: 25 };
+const leastMemory: Quality = { ...balanced, pairRadius: 128, nodeCost: 80 };
 
 export function qualityOf({ flags }: StructureShape): Quality {
+  if (flags & BuildFlags.MinimizeMemory) return leastMemory;
   if (flags & BuildFlags.PreferFastBuild) return fastBuild;
   return flags & BuildFlags.PreferFastTrace ? fastTrace : balanced;
-}
-
-/** Pairing neighbours in Morton order before clustering halves the most nodes that a tree can have. */
-export function unitSizeOf({ kind, flags }: StructureShape): number {
-  return kind !== PrimitiveKind.Instances && flags & BuildFlags.MinimizeMemory ? 2 : 1;
 }
 
 /** The depth that a build keeps to. Each level costs a dispatch or two, and ordinary trees stay well short of this. */

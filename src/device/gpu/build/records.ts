@@ -27,7 +27,6 @@ export const jobRecord = new PlanRecord("Job", [
   "primitiveCount",
   // In quads of the heap.
   "records",
-  "nodes",
   "levels",
   // Those that one workgroup refits.
   "topLevels",
@@ -36,8 +35,9 @@ export const jobRecord = new PlanRecord("Job", [
   "geometryCount",
   // Where its keys and links start; each primitive has room for one.
   "firstKey",
-  // Primitives that stay together from the start: 1 or 2.
-  "unitSize",
+  // These two are 0 or 1.
+  "isUpdate",
+  "mayDeform",
   // In words of the counters: bounds and levels, the digit counts of each tile, and those of each group of tiles.
   "counters",
   "tileCounts",
@@ -45,9 +45,10 @@ export const jobRecord = new PlanRecord("Job", [
   "groupShift",
 ]);
 
-/** One geometry that has primitives. Offsets are bytes of the input arena, or NONE. */
+/** One geometry. Offsets are bytes of the input arena, or NONE. */
 export const geometryRecord = new PlanRecord("Geometry", [
   "firstOrdinal",
+  "primitiveCount",
   "indexAndFlags",
   "elements",
   "stride",
@@ -66,7 +67,7 @@ export const taskRecord = new PlanRecord("Task", ["job", "index", "count"]);
 /** One workgroup's share of a clustering pass: it merges `count` clusters into `remaining`. */
 export const mergeRecord = new PlanRecord("Merge", [
   "job",
-  // The first unit in the first pass, the first cluster in later ones.
+  // The first key in the first pass, the first cluster in later ones.
   "source",
   "destination",
   "count",

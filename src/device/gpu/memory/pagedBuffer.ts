@@ -43,13 +43,14 @@ export class PagedBuffer {
   /** Grows to hold `byteLength`, with room to spare that never costs another page. */
   reserve(byteLength: number): void {
     if (byteLength <= this.byteLength) return;
-    this.resize(Math.min(Math.max(byteLength, 1.5 * this.byteLength), roundUp(byteLength, this.pageBytes)));
+    const wanted = roundUp(Math.max(byteLength, 1.5 * this.byteLength), GROWTH_STEP);
+    this.resize(Math.min(wanted, roundUp(byteLength, this.pageBytes)));
   }
 
   /** Keeps the contents that still fit. */
   resize(byteLength: number): void {
     const { commands, pageBytes } = this;
-    const next = Math.min(roundUp(byteLength, GROWTH_STEP), this.capacity);
+    const next = Math.min(roundUp(byteLength, QUAD_BYTES), this.capacity);
     this.pages.forEach((old, page) => {
       const [before, after] = [this.byteLength, next].map((n) =>
         Math.min(Math.max(n - page * pageBytes, 0), pageBytes),
@@ -85,28 +86,64 @@ export class PagedBuffer {
     );
   }
 
-  copyTo(destination: GPUBuffer, offset: number, byteLength: number): void {
+  copyTo(destination: GPUBuffer, offset: number, byteLength: number, to: number = 0): void {
     this.forEachPiece(offset, byteLength, (page, pageOffset, size, done) =>
-      this.commands.encoder.copyBufferToBuffer(page, pageOffset, destination, done, size),
+      this.commands.copy(page, pageOffset, destination, to + done, size),
     );
   }
 
-  /** Ranges may overlap if `to` is the lower. WebGPU cannot copy within a buffer, so this goes through another. */
-  move(from: number, to: number, byteLength: number): void {
-    const step = Math.min(byteLength, this.pageBytes / 4);
-    const between = this.commands.createBuffer("copy", step);
-    for (let moved = 0; moved < byteLength; moved += step) {
-      const length = Math.min(step, byteLength - moved);
-      this.copyTo(between, from + moved, length);
-      this.forEachPiece(to + moved, length, (page, pageOffset, size, done) =>
-        this.commands.encoder.copyBufferToBuffer(between, done, page, pageOffset, size),
-      );
+  /**
+   * Copies ranges to lie side by side from `to` on. None may land higher than it is, on itself or on a later one.
+   * WebGPU cannot copy within a buffer, so this goes through another.
+   */
+  gather(ranges: readonly { offset: number; byteLength: number }[], to: number): void {
+    let first = 0;
+    while (ranges[first]?.offset === to) to += ranges[first++].byteLength;
+    const moved = ranges.slice(first);
+    const total = moved.reduce((sum, { byteLength }) => sum + byteLength, 0);
+    if (total === 0) return;
+    const between = this.createBetween(total);
+    let filled = 0;
+    for (const { offset, byteLength } of moved) {
+      for (let done = 0; done < byteLength;) {
+        const length = Math.min(byteLength - done, between.size - filled);
+        this.copyTo(between, offset + done, length, filled);
+        done += length;
+        filled = (filled + length) % between.size;
+        if (filled > 0) continue;
+        this.copyFrom(between, to, between.size);
+        to += between.size;
+      }
     }
-    this.commands.retire(between);
+    this.copyFrom(between, to, filled);
+  }
+
+  /** Moves a range up, which may overlap itself. */
+  shift(from: number, to: number, byteLength: number): void {
+    if (from === to || byteLength === 0) return;
+    const between = this.createBetween(byteLength);
+    for (let end = byteLength; end > 0; end -= between.size) {
+      const start = Math.max(0, end - between.size);
+      this.copyTo(between, from + start, end - start);
+      this.copyFrom(between, to + start, end - start);
+    }
   }
 
   dispose(): void {
     for (const page of this.pages) this.commands.retire(page);
     this.byteLength = 0;
+  }
+
+  /** It lasts until a later task. */
+  private createBetween(byteLength: number): GPUBuffer {
+    const between = this.commands.createBuffer("copy", Math.min(byteLength, this.pageBytes / 4));
+    this.commands.retire(between);
+    return between;
+  }
+
+  private copyFrom(source: GPUBuffer, offset: number, byteLength: number): void {
+    this.forEachPiece(offset, byteLength, (page, pageOffset, size, done) =>
+      this.commands.copy(source, done, page, pageOffset, size),
+    );
   }
 }

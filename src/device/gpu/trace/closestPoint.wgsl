@@ -43,7 +43,7 @@ fn rtSquaredGaps(low: vec4u, high: vec4u, center: f32, scale: f32, slack: f32) -
 
 // Returns the nearest child, and leaves the others that are within reach on the stack.
 fn rtVisitNodeNear(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, ball: RtBall) -> u32 {
-  let node = (*s).tree.nodes + (*s).child * RT_NODE_QUADS;
+  let node = rtNodeAt((*s).tree.records, (*s).child);
   let quads = rtHeapGather7(node, RT_NODE_X, RT_NODE_X + 1u, RT_NODE_Y, RT_NODE_Y + 1u, RT_NODE_Z, RT_NODE_Z + 1u, RT_NODE_CHILDREN);
   let distances = rtSquaredGaps(quads[0], quads[1], ball.center.x, ball.scale.x, ball.slack.x) +
     rtSquaredGaps(quads[2], quads[3], ball.center.y, ball.scale.y, ball.slack.y) +
@@ -90,38 +90,37 @@ fn traceClosestPoint(mask: u32, point: vec3f, maxDistance: f32) -> RtClosestPoin
   // From the instance's space to one around the point.
   var toQuery: mat3x4f;
   var offset: vec3f;
-  loop {
-    if ((s.child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD) {
-      s.child = rtPop(&s, &stack);
-    }
-    if (s.child < RT_LEAF_BIT) {
-      s.child = rtVisitNodeNear(&s, &stack, ball);
-    }
-    if (s.child == RT_TREE_END) {
-      if (s.depth == 0u) {
-        break;
-      }
-      rtLeaveInstance(&s);
+  while (rtIsSearching(&s)) {
+    let hasLeft = rtResume(&s, &stack);
+    if (hasLeft | rtIsAtInstance(&s)) {
+      rtChangeSpace(&s, RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES);
       ball = worldBall;
-    } else if (s.child > RT_EMPTY_CHILD && s.instance == 0u) {
-      rtEnterInstance(&s, RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES);
       if (s.instance != 0u) {
         ball = rtObjectBall(s.instance, point);
         toQuery = rtLoadRows(s.instance) - mat3x4f(vec4f(vec3f(), point.x), vec4f(vec3f(), point.y), vec4f(vec3f(), point.z));
       }
-    } else if (s.child > RT_EMPTY_CHILD) {
-      let record = s.tree.records + (s.child & RT_LEAF_FIRST_MASK) * RT_PRIMITIVE_QUADS;
-      s.child -= (1u << RT_LEAF_COUNT_SHIFT) - 1u;
-      let corners = rtHeapGather3(record, 0u, 1u, 2u);
-      let first = bitcast<vec3f>(corners[0].xyz);
-      let localU = bitcast<vec3f>(corners[1].xyz) - first;
-      let localV = bitcast<vec3f>(corners[2].xyz) - first;
+    }
+    if (s.child < RT_LEAF_BIT) {
+      s.child = rtVisitNodeNear(&s, &stack, ball);
+    }
+    if (rtIsAtPrimitive(&s)) {
+      // Each triangle of a pair takes a turn.
+      let record = rtRecordAhead(&s) + u32(s.isHalfDone);
+      let flags = rtLoadFlags(record);
+      s.isHalfDone = (flags & RT_PRIMITIVE_HAS_SECOND) != 0u;
+      if (!s.isHalfDone) {
+        rtPassRecord(&s, select(0u, RT_PRIMITIVE_HAS_SECOND, rtIsSecond(flags)));
+      }
+      let corners = rtLoadCorners(record);
+      let first = corners[0];
+      let localU = corners[1] - first;
+      let localV = corners[2] - first;
       let a = vec4f(first, 1.0) * toQuery;
       let u = vec4f(localU, 0.0) * toQuery;
       let v = vec4f(localV, 0.0) * toQuery;
       let weights = rtNearestOnTriangle(a, u, v);
       let nearest = a + weights.x * u + weights.y * v;
-      if (dot(nearest, nearest) <= s.committed.t && (corners[1].w & RT_PRIMITIVE_INACTIVE) == 0u) {
+      if (dot(nearest, nearest) <= s.committed.t && (flags & RT_PRIMITIVE_INACTIVE) == 0u) {
         let isFront = dot(cross(localU, localV), ball.center - first) > 0.0;
         s.committed = RtFound(dot(nearest, nearest), weights, record, s.instance, isFront);
         offset = nearest;

@@ -1,4 +1,4 @@
-// A ray against four boxes, and against a triangle.
+// A ray against four boxes, and against triangles.
 
 import "../layout.wgsl";
 extern rtHeapGather7;
@@ -96,34 +96,41 @@ fn rtPlaneDepth(ray: RtRay, record: u32) -> f32 {
   return dot(normal, v0 - ray.origin) / dot(rtPermute(normal, ray.mainAxis), vec3f(-ray.shear, 1.0));
 }
 
+// One lane for each edge of a projected triangle, opposite the corner whose weight is the left product less the right.
+fn rtEdgeProducts(a: vec3f, b: vec3f, c: vec3f) -> mat2x3f {
+  return mat2x3f(vec3f(b.x, c.x, a.x) * vec3f(c.y, a.y, b.y), vec3f(b.y, c.y, a.y) * vec3f(c.x, a.x, b.x));
+}
+
+// False for nearly every triangle that the ray misses, and never for one that it hits.
+fn rtMayHit(a: vec3f, b: vec3f, c: vec3f) -> bool {
+  let products = rtEdgeProducts(a, b, c);
+  return !(any(products[0] > products[1]) & any(products[0] < products[1]));
+}
+
 struct RtTriangleHit {
   isHit: bool,
   t: f32,
-  barycentrics: vec2f,
-  // Before the instance's flags.
+  // Of the three corners.
+  weights: vec3f,
   isFront: bool,
 }
 
-// Watertight (Woop, Benthin and Wald 2013), and exactly one of two triangles owns the edge between them.
-fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f, record: u32) -> RtTriangleHit {
-  let a = rtProject(ray, v0);
-  let b = rtProject(ray, v1);
-  let c = rtProject(ray, v2);
-  // One lane for each edge, from p to q, opposite the corner whose weight it gives.
-  let px = vec3f(b.x, c.x, a.x);
-  let py = vec3f(b.y, c.y, a.y);
-  let qx = px.yzx;
-  let qy = py.yzx;
-  let left = px * qy;
-  let right = py * qx;
-  if (any(left > right) && any(left < right)) {
-    return RtTriangleHit();
-  }
+// Finishes the test of projected corners that `rtMayHit` has passed. It is watertight (Woop, Benthin and Wald 2013),
+// and exactly one of two triangles owns the edge between them.
+fn rtIntersectTriangle(ray: RtRay, a: vec3f, b: vec3f, c: vec3f, record: u32) -> RtTriangleHit {
+  let products = rtEdgeProducts(a, b, c);
+  let left = products[0];
+  let right = products[1];
   var weights = left - right;
   var isInside = true;
   let size = rtMax3(max(abs(left), abs(right)));
   // Products that tie, overflow or vanish need care.
   if (any(left == right) || !(size > 0x1p-80f && size < 0x1p120f)) {
+    // Each edge runs from p to q.
+    let px = vec3f(b.x, c.x, a.x);
+    let py = vec3f(b.y, c.y, a.y);
+    let qx = px.yzx;
+    let qy = py.yzx;
     let scale = rtUnitScale(max(abs(px), abs(py)));
     weights = rtExactDifference(px * scale, qy * scale, py * scale, qx * scale);
     // On an edge, its direction decides.
@@ -131,10 +138,10 @@ fn rtIntersectTriangle(ray: RtRay, v0: vec3f, v1: vec3f, v2: vec3f, record: u32)
     isInside = all(sides > vec3f()) || all(sides < vec3f());
   }
   let total = weights.x + weights.y + weights.z;
-  let barycentrics = weights.yz / total;
+  let barycentrics = weights / total;
   let inverse = rtPermute(ray.inverse, ray.mainAxis).z;
   let depths = vec3f(a.z, b.z, c.z);
-  var depth = a.z + dot(barycentrics, depths.yz - a.z);
+  var depth = a.z + dot(barycentrics.yz, depths.yz - a.z);
   // That errs by a share of the farthest corner's depth, so a ray that leaves a wide floor would hit it again.
   let reach = rtMax3(abs(depths));
   let ahead = select(depth, -depth, inverse < 0.0);

@@ -109,7 +109,7 @@ fn rayQueryCandidateTriangleRayT(q: ptr<function, RayQuery>) -> f32 {
 }
 
 fn rayQueryCandidateProceduralPrimitiveNonOpaque(q: ptr<function, RayQuery>) -> bool {
-  return !rtIsOpaque((*q).flags, (*q).search.instanceFlags, rtHeapLoad((*q).search.candidate.record + 1u).w);
+  return !rtIsOpaque((*q).flags, (*q).search.instanceFlags, rtLoadFlags((*q).search.candidate.record));
 }
 
 fn rtWorldToObject(instance: u32) -> mat3x4f {

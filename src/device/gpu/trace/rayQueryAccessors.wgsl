@@ -17,11 +17,11 @@ fn rayQuerySTAGEInstanceContributionToHitGroupIndex(q: ptr<function, RayQuery>) 
 }
 
 fn rayQuerySTAGEGeometryIndex(q: ptr<function, RayQuery>) -> u32 {
-  return rtHeapLoad(FOUND.record + 1u).w & RT_LOW_24;
+  return rtLoadFlags(FOUND.record) & RT_LOW_24;
 }
 
 fn rayQuerySTAGEPrimitiveIndex(q: ptr<function, RayQuery>) -> u32 {
-  return rtHeapLoad(FOUND.record).w;
+  return rtLoadPrimitiveIndex(FOUND.record);
 }
 
 fn rayQuerySTAGETriangleBarycentrics(q: ptr<function, RayQuery>) -> vec2f {
@@ -34,8 +34,7 @@ fn rayQuerySTAGETriangleFrontFace(q: ptr<function, RayQuery>) -> bool {
 
 // The triangle's three corners in object space, as columns.
 fn rayQuerySTAGETriangleObjectPositions(q: ptr<function, RayQuery>) -> mat3x3f {
-  let corners = rtLoadRows(FOUND.record);
-  return mat3x3f(corners[0].xyz, corners[1].xyz, corners[2].xyz);
+  return rtLoadCorners(FOUND.record);
 }
 
 fn rayQuerySTAGEObjectRayOrigin(q: ptr<function, RayQuery>) -> vec3f {

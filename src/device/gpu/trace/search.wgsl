@@ -2,7 +2,7 @@
 
 import "./intersect.wgsl";
 import { rayConstants } from "../shaderConstants.js";
-extern RT_STACK_SIZE, rtHeapGather3, rtAnyHit;
+extern RT_STACK_SIZE, rtHeapGather4, rtAnyHit;
 
 // HLSL's RayDesc. Firefox's compiler keeps that name for a type of its own.
 struct RayDescriptor {
@@ -27,8 +27,6 @@ struct RtFound {
 alias RtStack = array<u32, RT_STACK_SIZE>;
 const RT_LIST_BIT: u32 = 0x40000000u;
 const RT_MISSED: u32 = 0xffffffffu;
-// In place of a child, when a tree has been searched to its end.
-const RT_TREE_END: u32 = 0xffffffffu;
 const RT_MAX_T: f32 = 0x1p126f;
 // No search takes this many turns. Chrome guards a loop with no bound by a 64-bit counter, which costs 5%.
 const RT_MAX_TURNS: u32 = 0xfffffff0u;
@@ -44,8 +42,10 @@ struct RtSearch {
   ray: RtRay,
   instance: u32,
   instanceFlags: u32,
-  // What to visit next: a node, what is left of a leaf, or RT_TREE_END.
+  // What to visit next: a node, or what is left of a leaf. The search is over when that and the stack are empty.
   child: u32,
+  // The leaf's first record is a pair, of which only the second triangle is left.
+  isHalfDone: bool,
   // Entries on the stack, and how many of them belong to the TLAS.
   depth: u32,
   tlasDepth: u32,
@@ -76,7 +76,7 @@ fn rtBeginSearch(tlas: RtStructure, mask: u32, ray: RayDescriptor) -> RtSearch {
   s.tlas = tlas;
   s.tree = tlas;
   if (tlas.primitiveCount == 0u || !rtIsValid(ray)) {
-    s.child = RT_TREE_END;
+    s.child = RT_EMPTY_CHILD;
   } else if (tlas.primitiveCount == 1u) {
     // The root of its BLAS has better boxes than the one around it.
     s.child = RT_LEAF_BIT | (1u << RT_LEAF_COUNT_SHIFT);
@@ -87,8 +87,33 @@ fn rtBeginSearch(tlas: RtStructure, mask: u32, ray: RayDescriptor) -> RtSearch {
 }
 
 fn rtEndSearch(s: ptr<function, RtSearch>) {
-  (*s).child = RT_TREE_END;
+  (*s).child = RT_EMPTY_CHILD;
   (*s).depth = 0u;
+}
+
+fn rtIsLeafDone(s: ptr<function, RtSearch>) -> bool {
+  return ((*s).child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD;
+}
+
+fn rtIsSearching(s: ptr<function, RtSearch>) -> bool {
+  return !rtIsLeafDone(s) | ((*s).depth != 0u);
+}
+
+fn rtIsAtLeaf(s: ptr<function, RtSearch>) -> bool {
+  return (*s).child >= (RT_LEAF_BIT | (1u << RT_LEAF_COUNT_SHIFT));
+}
+
+fn rtIsAtInstance(s: ptr<function, RtSearch>) -> bool {
+  return rtIsAtLeaf(s) & ((*s).instance == 0u);
+}
+
+fn rtIsAtPrimitive(s: ptr<function, RtSearch>) -> bool {
+  return rtIsAtLeaf(s) & ((*s).instance != 0u);
+}
+
+// The record of the instance in a leaf of the TLAS.
+fn rtInstanceAhead(s: ptr<function, RtSearch>) -> u32 {
+  return (*s).tlas.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_INSTANCE_QUADS;
 }
 
 fn rtCommit(s: ptr<function, RtSearch>, flags: u32, found: RtFound) {
@@ -116,33 +141,28 @@ fn rtObjectRay(instance: u32, origin: vec3f, direction: vec3f) -> mat2x3f {
   return mat2x3f((origin - vec3f(rows[0].w, rows[1].w, rows[2].w)) * inverse, direction * inverse);
 }
 
-fn rtEnterInstance(s: ptr<function, RtSearch>, flags: u32) {
-  let instance = (*s).tlas.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_INSTANCE_QUADS;
-  let fields = rtLoadInstanceFields(instance);
-  let ray = rtObjectRay(instance, (*s).origin, (*s).direction);
-  let blas = rtResolve(fields.zw);
-  let skip = select(RAY_FLAG_SKIP_TRIANGLES, RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, blas.kind == RT_KIND_AABBS);
-  // A singular transform has zeros for its inverse.
-  if ((fields.x & (*s).mask) == 0u || blas.kind == RT_KIND_INSTANCES || (flags & skip) != 0u || all(ray[1] == vec3f())) {
+// Enters the instance that is next, if it is one, and makes the ray for the space that the search is then in. A ray that
+// goes from one instance to another is made only once.
+fn rtChangeSpace(s: ptr<function, RtSearch>, flags: u32) {
+  var ray = mat2x3f((*s).origin, (*s).direction);
+  if (rtIsAtInstance(s)) {
+    let instance = rtInstanceAhead(s);
+    let fields = rtLoadInstanceFields(instance);
+    let objectRay = rtObjectRay(instance, (*s).origin, (*s).direction);
+    let blas = rtResolve(fields.zw);
+    let skip = select(RAY_FLAG_SKIP_TRIANGLES, RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, blas.kind == RT_KIND_AABBS);
     (*s).child = RT_EMPTY_CHILD;
-    return;
+    // A singular transform has zeros for its inverse.
+    if (((fields.x & (*s).mask) != 0u) & (blas.kind != RT_KIND_INSTANCES) & ((flags & skip) == 0u) & any(objectRay[1] != vec3f())) {
+      ray = objectRay;
+      (*s).tlasDepth = (*s).depth;
+      (*s).tree = blas;
+      (*s).instance = instance;
+      (*s).instanceFlags = fields.y >> 24u;
+      (*s).child = 0u;
+    }
   }
-  (*s).tlasDepth = (*s).depth;
-  (*s).tree = blas;
   (*s).ray = rtMakeRay(ray[0], ray[1]);
-  (*s).instance = instance;
-  (*s).instanceFlags = fields.y >> 24u;
-  (*s).child = 0u;
-}
-
-fn rtLeaveInstance(s: ptr<function, RtSearch>) {
-  (*s).tlasDepth = 0u;
-  (*s).tree = (*s).tlas;
-  // The TLAS has only boxes, so the shear can stay as it is.
-  let ray = rtMakeRay((*s).origin, (*s).direction);
-  (*s).ray = RtRay(ray.origin, ray.inverse, ray.nearBias, (*s).ray.mainAxis, (*s).ray.shear);
-  (*s).instance = 0u;
-  (*s).child = RT_EMPTY_CHILD;
 }
 
 // The ray's flags win over the instance's, and those over the geometry's.
@@ -166,34 +186,50 @@ fn rtIsCulledByFacing(flags: u32, instanceFlags: u32, isFront: bool) -> bool {
     (instanceFlags & RT_INSTANCE_TRIANGLE_CULL_DISABLE) == 0u;
 }
 
-// Takes the first primitive off the leaf, and returns its record.
-fn rtTakePrimitive(s: ptr<function, RtSearch>) -> u32 {
-  let record = (*s).tree.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_PRIMITIVE_QUADS;
-  (*s).child -= (1u << RT_LEAF_COUNT_SHIFT) - 1u;
-  return record;
+fn rtRecordAhead(s: ptr<function, RtSearch>) -> u32 {
+  return (*s).tree.records + ((*s).child & RT_LEAF_FIRST_MASK);
 }
 
-// Tests the first primitive of the leaf and takes it off. Returns true if the caller must decide about it.
-fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bool) -> bool {
-  let record = rtTakePrimitive(s);
-  let corners = rtHeapGather3(record, 0u, 1u, 2u);
-  let v0 = bitcast<vec3f>(corners[0].xyz);
-  let v1 = bitcast<vec3f>(corners[1].xyz);
-  let v2 = bitcast<vec3f>(corners[2].xyz);
-  let isOpaque = rtIsOpaque(flags, (*s).instanceFlags, corners[1].w);
-  let isLive = (corners[1].w & (RT_PRIMITIVE_DEGENERATE | RT_PRIMITIVE_INACTIVE)) == 0u &&
-    (flags & select(RAY_FLAG_CULL_NON_OPAQUE, RAY_FLAG_CULL_OPAQUE, isOpaque)) == 0u;
+// Takes the first record off the leaf. `flags` are those of its first primitive.
+fn rtPassRecord(s: ptr<function, RtSearch>, flags: u32) {
+  (*s).child += select(RT_PRIMITIVE_QUADS, RT_PAIR_QUADS, (flags & RT_PRIMITIVE_HAS_SECOND) != 0u) - (1u << RT_LEAF_COUNT_SHIFT);
+}
 
-  if ((flags & RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES) == 0u && (*s).tree.kind == RT_KIND_AABBS) {
-    (*s).candidate = RtFound(0.0, vec2f(), record, (*s).instance, false);
-    return isLive && rtIntersectsAabb((*s).ray, v0, v1, (*s).tMin, (*s).committed.t);
+// Whether a primitive can be hit, and the ray's flags let it through.
+fn rtIsLive(flags: u32, instanceFlags: u32, primitiveFlags: u32) -> bool {
+  let cull = select(RAY_FLAG_CULL_NON_OPAQUE, RAY_FLAG_CULL_OPAQUE, rtIsOpaque(flags, instanceFlags, primitiveFlags));
+  return ((primitiveFlags & (RT_PRIMITIVE_DEGENERATE | RT_PRIMITIVE_INACTIVE)) | (flags & cull)) == 0u;
+}
+
+// Tests the triangles of the leaf's first record. Few rays may hit both of a pair, and those take another turn for the
+// second. Returns true if the caller must decide about one.
+fn rtVisitTriangles(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bool) -> bool {
+  let first = rtRecordAhead(s);
+  let quads = rtHeapGather4(first, 0u, 1u, 2u, 3u);
+  let a = rtProject((*s).ray, bitcast<vec3f>(quads[0].xyz));
+  let b = rtProject((*s).ray, bitcast<vec3f>(quads[1].xyz));
+  let c = rtProject((*s).ray, bitcast<vec3f>(quads[2].xyz));
+  let d = rtProject((*s).ray, bitcast<vec3f>(quads[3].xyz));
+  let isFirst = rtMayHit(a, b, c) & !(*s).isHalfDone;
+  let mayHitSecond = rtMayHit(d, b, c) & ((quads[1].w & RT_PRIMITIVE_HAS_SECOND) != 0u);
+  (*s).isHalfDone = isFirst & mayHitSecond;
+  if (!(*s).isHalfDone) {
+    rtPassRecord(s, quads[1].w);
   }
-  let hit = rtIntersectTriangle((*s).ray, v0, v1, v2, record);
-  if (!(hit.isHit && isLive && hit.t > (*s).tMin && hit.t < (*s).committed.t) || rtIsCulledByFacing(flags, (*s).instanceFlags, hit.isFront)) {
+  if (!(isFirst | mayHitSecond)) {
     return false;
   }
-  let found = RtFound(hit.t, hit.barycentrics, record, (*s).instance, hit.isFront);
-  if (offersCandidates && !isOpaque) {
+  let record = select(first + 1u, first, isFirst);
+  let own = select(quads[2].w, quads[1].w, isFirst);
+  let hit = rtIntersectTriangle((*s).ray, select(d, a, isFirst), b, c, record);
+  // The second was tested with two corners swapped.
+  let isFront = hit.isFront == isFirst;
+  let isInRange = (hit.t > (*s).tMin) & (hit.t < (*s).committed.t);
+  if (!(hit.isHit & isInRange & rtIsLive(flags, (*s).instanceFlags, own)) | rtIsCulledByFacing(flags, (*s).instanceFlags, isFront)) {
+    return false;
+  }
+  let found = RtFound(hit.t, rtInInputOrder(select(hit.weights.yzx, hit.weights, isFirst), own).yz, record, (*s).instance, isFront);
+  if (offersCandidates && !rtIsOpaque(flags, (*s).instanceFlags, own)) {
     (*s).candidate = found;
     return true;
   }
@@ -201,4 +237,14 @@ fn rtVisitPrimitive(s: ptr<function, RtSearch>, flags: u32, offersCandidates: bo
     rtCommit(s, flags, found);
   }
   return false;
+}
+
+// Tests the box of the leaf's first record, which becomes the candidate. Returns whether the ray meets it.
+fn rtVisitAabb(s: ptr<function, RtSearch>, flags: u32) -> bool {
+  let record = rtRecordAhead(s);
+  let quads = rtHeapGather4(record, 0u, 1u, 2u, 3u);
+  rtPassRecord(s, 0u);
+  (*s).candidate = RtFound(0.0, vec2f(), record, (*s).instance, false);
+  return rtIsLive(flags, (*s).instanceFlags, quads[1].w) &&
+    rtIntersectsAabb((*s).ray, bitcast<vec3f>(quads[0].xyz), bitcast<vec3f>(quads[1].xyz), (*s).tMin, (*s).committed.t);
 }

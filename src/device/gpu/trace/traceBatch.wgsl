@@ -6,7 +6,6 @@ extern WORKGROUP_SIZE, FLAGS;
 struct Batch {
   // Of the TLAS.
   records: u32,
-  nodes: u32,
   primitiveCount: u32,
   mask: u32,
   count: u32,
@@ -20,7 +19,7 @@ var<storage, read> rays: array<vec4f>;
 var<storage, read_write> hits: array<vec4u>;
 
 fn rtTlas() -> RtStructure {
-  return RtStructure(batch.records, batch.nodes, 0u, batch.primitiveCount);
+  return RtStructure(batch.records, 0u, batch.primitiveCount);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)

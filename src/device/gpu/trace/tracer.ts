@@ -1,9 +1,10 @@
 import { MAX_DEPTH } from "../../../bvh/layout.js";
 import { HIT_BYTES } from "../../../dxr/hits.js";
 import { RAY_BYTES, type TraceOptions } from "../../../dxr/rays.js";
+import { recordsOf } from "../codec/layout.js";
 import type { Commands } from "../commands.js";
 import { getKernel, type Kernel } from "../kernels.js";
-import { sectionsOf, type Allocation, type Heap } from "../memory/heap.js";
+import type { Allocation, Heap } from "../memory/heap.js";
 import type { Scratch } from "../memory/scratch.js";
 import { BINDING_ALIGNMENT, QUAD_BYTES, UNIFORM_USAGE } from "../webgpu.js";
 import { declareConstants } from "../../../shader/declarations.js";
@@ -13,8 +14,8 @@ import traceBatch from "./traceBatch.wgsl";
 import { acceptAnyHit, traversalExterns } from "./traversalExterns.js";
 
 const WORKGROUP_SIZE = 64;
-/** In one submission: a 1080p frame, and short enough for a laptop's watchdog. */
-const MAX_RAYS = 2 ** 21;
+/** In one submission: short enough for a laptop's watchdog. Each waits for its slowest ray, so there are few. */
+const MAX_RAYS = 65535 * WORKGROUP_SIZE;
 
 /** A place in a GPU buffer. */
 export interface Place {
@@ -55,10 +56,12 @@ export class Tracer {
     { mask, flags }: Required<TraceOptions>,
   ): void {
     const { commands } = this;
-    const { records, nodes } = tlas ? sectionsOf(tlas) : { records: 0, nodes: 0 };
-    const root = { records, nodes, primitiveCount: tlas?.shape.primitiveCount ?? 0 };
+    const root = {
+      records: tlas ? recordsOf(tlas.offset, tlas.extent) : 0,
+      primitiveCount: tlas?.shape.primitiveCount ?? 0,
+    };
     const kernel = this.kernel(flags, tlas?.levels);
-    const step = Math.min(MAX_RAYS, commands.bindingLimit / 2 / RAY_BYTES);
+    const step = Math.min(MAX_RAYS, (commands.bindingLimit - BINDING_ALIGNMENT) / RAY_BYTES);
     for (let done = 0; done < count; done += step) {
       const part = Math.min(step, count - done);
       const [rayBinding, firstRay] = bindPart(rays, done * RAY_BYTES, part * RAY_BYTES);

@@ -8,9 +8,6 @@ fn rtPush(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, entry: u32)
 }
 
 fn rtPop(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) -> u32 {
-  if ((*s).depth == (*s).tlasDepth) {
-    return RT_TREE_END;
-  }
   (*s).depth--;
   let entry = (*stack)[(*s).depth];
   if ((entry & (RT_LEAF_BIT | RT_LIST_BIT)) != RT_LIST_BIT) {
@@ -19,8 +16,23 @@ fn rtPop(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) -> u32 {
   if (((entry ^ (entry >> 2u)) & 3u) != 0u) {
     rtPush(s, stack, (entry & ~0xfu) | ((entry >> 2u) & 0xfu));
   }
-  let node = (*s).tree.nodes + ((entry >> 6u) & RT_LOW_24) * RT_NODE_QUADS;
+  let node = rtNodeAt((*s).tree.records, (entry >> 6u) & RT_LOW_24);
   return rtPickChild(rtHeapLoad(node + RT_NODE_CHILDREN), entry);
+}
+
+// Goes on from the stack once a leaf is done. Returns whether that left an instance, whose ray is then out of date.
+fn rtResume(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) -> bool {
+  if (!rtIsLeafDone(s) | ((*s).depth == 0u)) {
+    return false;
+  }
+  let isLeaving = (*s).depth == (*s).tlasDepth;
+  if (isLeaving) {
+    (*s).tlasDepth = 0u;
+    (*s).tree = (*s).tlas;
+    (*s).instance = 0u;
+  }
+  (*s).child = rtPop(s, stack);
+  return isLeaving;
 }
 
 // Returns the wanted child of least rank, and leaves the others on the stack. A rank is the bits of a distance.
@@ -40,38 +52,36 @@ fn rtDescend(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, children
 }
 
 fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> u32 {
-  let hits = rtIntersectNode((*s).ray, (*s).tree.nodes + (*s).child * RT_NODE_QUADS, (*s).tMin, (*s).committed.t);
+  let hits = rtIntersectNode((*s).ray, rtNodeAt((*s).tree.records, (*s).child), (*s).tMin, (*s).committed.t);
   // When any hit will do, distance is no guide.
   let ranks = select(bitcast<vec4u>(hits.near), vec4u(), (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
   return rtDescend(s, stack, hits.children, ranks, hits.isHit);
 }
 
-// Runs until there is a candidate (true) or the search is over (false). A turn of the loop takes at most one node and
-// then two primitives: inner loops would keep the rest of a subgroup waiting.
+// Takes one change of space, one node and one record, each if it is due: inner loops would keep the rest of a subgroup
+// waiting. Returns true if there is a candidate. Does nothing once the search is over.
+fn rtTakeTurn(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
+  let hasLeft = rtResume(s, stack);
+  if (hasLeft | rtIsAtInstance(s)) {
+    rtChangeSpace(s, flags);
+  }
+  if ((*s).child < RT_LEAF_BIT) {
+    (*s).child = rtVisitNode(s, stack, flags);
+  }
+  if (!rtIsAtPrimitive(s)) {
+    return false;
+  }
+  if ((flags & RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES) == 0u && (*s).tree.kind == RT_KIND_AABBS) {
+    return rtVisitAabb(s, flags);
+  }
+  return rtVisitTriangles(s, flags, offersCandidates);
+}
+
+// Runs until there is a candidate (true) or the search is over (false).
 fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
-  for (var turn = 0u; turn < RT_MAX_TURNS; turn++) {
-    let isEmptyLeaf = ((*s).child & ~RT_LEAF_FIRST_MASK) == RT_EMPTY_CHILD;
-    if (isEmptyLeaf) {
-      (*s).child = rtPop(s, stack);
-    }
-    if ((*s).child < RT_LEAF_BIT) {
-      (*s).child = rtVisitNode(s, stack, flags);
-    }
-    if ((*s).child > RT_EMPTY_CHILD) {
-      if ((*s).child == RT_TREE_END) {
-        if ((*s).depth == 0u) {
-          break;
-        }
-        rtLeaveInstance(s);
-      } else if ((*s).instance == 0u) {
-        rtEnterInstance(s, flags);
-      } else if (rtVisitPrimitive(s, flags, offersCandidates)) {
-        return true;
-      } else if ((*s).child != RT_TREE_END && rtLeafCount((*s).child) != 0u) {
-        if (rtVisitPrimitive(s, flags, offersCandidates)) {
-          return true;
-        }
-      }
+  for (var turn = 0u; turn < RT_MAX_TURNS && rtIsSearching(s); turn++) {
+    if (rtTakeTurn(s, stack, flags, offersCandidates)) {
+      return true;
     }
   }
   return false;

@@ -1,4 +1,4 @@
-// Bounds the centres of each job's boxes. The counters start at zero, so the minimum is kept as a maximum of negatives.
+// Bounds the points that each job sorts. The counters start at zero, so the minimum is kept as a maximum of negatives.
 
 import "./boxes.wgsl";
 import "./tasks.wgsl";
@@ -14,10 +14,12 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   }
   let task = taskOf(workgroup);
   let job = loadJob(task.job);
-  let box = recordBox(job, min(task.index * CHUNK_SIZE + thread, job.primitiveCount - 1u));
+  let ordinal = min(task.index * CHUNK_SIZE + thread, job.primitiveCount - 1u);
+  let box = inputBox(job, ordinal);
   if (!isEmpty(box)) {
-    let low = toOrdered(-centerOf(box));
-    let high = toOrdered(centerOf(box));
+    let point = sortingPoint(job, ordinal, box);
+    let low = toOrdered(-point);
+    let high = toOrdered(point);
     atomicMax(&bounds[0], low.x);
     atomicMax(&bounds[1], low.y);
     atomicMax(&bounds[2], low.z);

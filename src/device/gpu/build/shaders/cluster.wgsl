@@ -1,7 +1,7 @@
 // One pass of PLOC (Meister and Bittner 2018) in workgroup memory: clusters that are each other's nearest neighbour
 // along the Morton order merge, round after round, until a count that the host chose is left. Each merge also works out
 // the cheapest way to collapse its subtree to four children a node (after Ylitie, Karras and Laine 2017).
-// The first argument is the pass.
+// The first argument is the pass. The very first round merges the triangles that have been paired.
 
 import "./boxes.wgsl";
 import "./links.wgsl";
@@ -15,10 +15,11 @@ struct Cluster {
   low: vec3f,
   id: u32,
   high: vec3f,
-  primitiveCount: u32,
+  quadCount: u32,
   // The SAH cost of the subtree as one, two or three children of a node.
   costs: vec3f,
-  height: u32,
+  // Its height and its records, as in a link.
+  size: u32,
 }
 
 const OWN_AREA_WEIGHT = 0.5;
@@ -50,24 +51,19 @@ fn clusterAt(index: u32) -> Cluster {
 fn setCluster(index: u32, cluster: Cluster) {
   lows[index] = vec4f(cluster.low, halfArea(Box(cluster.low, cluster.high)));
   highs[index] = vec4f(cluster.high, 0.0);
-  costs[index] = vec4f(cluster.costs, f32(cluster.height));
-  ids[index] = vec2u(cluster.id, cluster.primitiveCount);
-  atomicMax(&tallest, cluster.height);
+  costs[index] = vec4f(cluster.costs, f32(cluster.size));
+  ids[index] = vec2u(cluster.id, cluster.quadCount);
+  atomicMax(&tallest, cluster.size & LINK_HEIGHT);
 }
 
-fn unitCluster(job: Job, unit: u32) -> Cluster {
-  let first = unit * job.unitSize;
-  let count = min(job.unitSize, job.primitiveCount - first);
-  let ordinal = keys[job.firstKey + first].y;
-  var box = recordBox(job, ordinal);
-  var id = PRIMITIVE_ID | ordinal;
-  if (count == 2u) {
-    let second = keys[job.firstKey + first + 1u].y;
-    box = unite(box, primitiveBox(job.records + second * RT_PRIMITIVE_QUADS));
-    links[job.firstKey + pairLink(job, unit)] = Link(id, PRIMITIVE_ID | second, 2u, LINK_IS_LEAF);
-    id = pairLink(job, unit);
-  }
-  return Cluster(box.low, id, box.high, count, vec3f(halfArea(box) * f32(count)), 0u);
+fn oneRecord(box: Box, id: u32, quadCount: u32) -> Cluster {
+  return Cluster(box.low, id, box.high, quadCount, vec3f(halfArea(box)), 1u << LINK_RECORDS);
+}
+
+fn pairClusters(job: Job, first: Cluster, second: Cluster, link: u32, turns: u32) -> Cluster {
+  let pair = oneRecord(unite(Box(first.low, first.high), Box(second.low, second.high)), link, RT_PAIR_QUADS);
+  links[job.firstKey + link] = Link(first.id, second.id, RT_PAIR_QUADS, pair.size | (turns << LINK_TURNS) | LINK_IS_LEAF);
+  return pair;
 }
 
 // The area of the union, less part of what the two have anyway. PLOC's plain area leaves more overlap, and traces slower.
@@ -110,27 +106,29 @@ fn cheaper(best: Choice, isPossible: bool, cost: f32, leftChildren: u32) -> Choi
 
 fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32, nodeCost: f32) -> Cluster {
   let box = unite(Box(left.low, left.high), Box(right.low, right.high));
-  let primitiveCount = left.primitiveCount + right.primitiveCount;
-  let leftUnits = unitsIn(job, left.primitiveCount);
-  let rightUnits = unitsIn(job, right.primitiveCount);
-  let units = leftUnits + rightUnits;
-  let splitsEvenly = leftUnits >= 2u && rightUnits >= 2u;
+  let quadCount = left.quadCount + right.quadCount;
+  let leftRecords = recordsIn(left.size);
+  let rightRecords = recordsIn(right.size);
+  let recordCount = min(leftRecords + rightRecords, MAX_LEAF_RECORDS + 1u);
+  let splitsEvenly = leftRecords >= 2u && rightRecords >= 2u;
 
   let two = left.costs.x + right.costs.x;
-  var three = cheaper(Choice(two, 0u), rightUnits >= 2u, left.costs.x + right.costs.y, 1u);
-  three = cheaper(three, leftUnits >= 2u, left.costs.y + right.costs.x, 2u);
+  var three = cheaper(Choice(two, 0u), rightRecords >= 2u, left.costs.x + right.costs.y, 1u);
+  three = cheaper(three, leftRecords >= 2u, left.costs.y + right.costs.x, 2u);
   var four = cheaper(Choice(three.cost, 0u), splitsEvenly, left.costs.y + right.costs.y, 2u);
-  four = cheaper(four, rightUnits >= 3u, left.costs.x + right.costs.z, 1u);
-  four = cheaper(four, leftUnits >= 3u, left.costs.z + right.costs.x, 3u);
+  four = cheaper(four, rightRecords >= 3u, left.costs.x + right.costs.z, 1u);
+  four = cheaper(four, leftRecords >= 3u, left.costs.z + right.costs.x, 3u);
 
   let asNode = halfArea(box) * nodeCost + four.cost;
-  let asLeaf = halfArea(box) * f32(primitiveCount);
-  let isLeaf = job.kind != RT_KIND_INSTANCES && (units < 4u || (units <= MAX_LEAF_UNITS && asLeaf <= asNode));
-  let height = max(left.height, right.height) + 1u;
-  let choices = height | (three.leftChildren << LINK_LEFT_OF_THREE) | (four.leftChildren << LINK_LEFT_OF_FOUR) |
+  let asLeaf = halfArea(box) * f32(recordCount);
+  // A record has two quads more than it has primitives. The node capacity allows no node above fewer than four primitives.
+  let isTooFew = recordCount < 4u && quadCount - 2u * recordCount < 4u;
+  let isLeaf = job.kind != RT_KIND_INSTANCES && (isTooFew || (recordCount <= MAX_LEAF_RECORDS && asLeaf <= asNode));
+  let size = (max(left.size & LINK_HEIGHT, right.size & LINK_HEIGHT) + 1u) | (recordCount << LINK_RECORDS);
+  let choices = size | (three.leftChildren << LINK_LEFT_OF_THREE) | (four.leftChildren << LINK_LEFT_OF_FOUR) |
     select(0u, LINK_IS_LEAF, isLeaf) | select(0u, LINK_SPLITS_EVENLY, splitsEvenly);
-  links[job.firstKey + link] = Link(left.id, right.id, primitiveCount, choices);
-  return Cluster(box.low, link, box.high, primitiveCount, vec3f(select(asNode, asLeaf, isLeaf), two, three.cost), height);
+  links[job.firstKey + link] = Link(left.id, right.id, quadCount, choices);
+  return Cluster(box.low, link, box.high, quadCount, vec3f(select(asNode, asLeaf, isLeaf), two, three.cost), size);
 }
 
 fn leadersBefore(index: u32) -> u32 {
@@ -142,7 +140,7 @@ fn leadersBefore(index: u32) -> u32 {
 }
 
 // Pairing every cluster with the next halves their number, so it is the way out when height or rounds run short.
-fn mustPair(task: Merge, count: u32, round: u32) -> bool {
+fn mustHalve(task: Merge, count: u32, round: u32) -> bool {
   let halvings = 32u - countLeadingZeros((count - 1u) / task.remaining);
   return round >= MAX_ROUNDS || atomicLoad(&tallest) + halvings >= task.maxHeight;
 }
@@ -155,8 +153,10 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   let task = loadMerge(dispatch.firstTask + taskIndex(workgroup) * MERGE_WORDS);
   let job = loadJob(task.job);
   var count = task.count;
+  var key = vec2u();
   if (own < count && dispatch.arguments.x == 0u) {
-    setCluster(own, unitCluster(job, task.source + own));
+    key = keys[job.firstKey + task.source + own];
+    setCluster(own, oneRecord(inputBox(job, key.y), PRIMITIVE_ID | key.y, RT_PRIMITIVE_QUADS));
   } else if (own < count) {
     setCluster(own, clusters[task.source + own]);
   }
@@ -164,7 +164,10 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
 
   for (var round = 0u; count > task.remaining; round++) {
     var partner = min(own ^ 1u, count - 1u);
-    if (own < count && !mustPair(task, count, round)) {
+    let takesPairs = round == 0u && dispatch.arguments.x == 0u && job.kind == RT_KIND_TRIANGLES;
+    if (takesPairs) {
+      partner = key.x % CHUNK_SIZE;
+    } else if (own < count && !mustHalve(task, count, round)) {
       partner = nearestNeighbor(own, count, task.radius);
     }
     partners[own] = partner;
@@ -189,8 +192,10 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
       position = select(own - removed, NONE, isPaired && own < partner && removed < allowed);
       if (isPaired && partner < own) {
         let rank = leadersBefore(partner);
-        if (rank < allowed) {
-          let link = task.firstLink + task.count - count + rank;
+        let link = task.firstLink + task.count - count + rank;
+        if (takesPairs) {
+          cluster = pairClusters(job, clusterAt(partner), cluster, link, key.x >> KEY_TURNS);
+        } else if (rank < allowed) {
           cluster = mergeClusters(job, clusterAt(partner), cluster, link, 0.1 * f32(task.nodeCost));
         }
       }

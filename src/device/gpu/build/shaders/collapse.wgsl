@@ -2,27 +2,23 @@
 // node's children and the ordinals of its leaves' records, and leaves a note in each child node for the next level.
 // Which index a node gets depends on timing, but the order of children, and so of traversal, does not.
 
+import "../../layout.wgsl";
 import "./links.wgsl";
 import "./tasks.wgsl";
-import { layoutConstants } from "../../shaderConstants.js";
-extern rtHeapStore, rtHeapLoad;
+extern rtHeapStore;
 
 var<storage, read> links: array<Link>;
 var<storage, read_write> counters: array<atomic<u32>>;
 
 fn linkOf(job: Job, id: u32) -> Link {
   if (id >= PRIMITIVE_ID) {
-    return Link(id, NONE, 1u, LINK_IS_LEAF);
+    return Link(id, NONE, RT_PRIMITIVE_QUADS, (1u << LINK_RECORDS) | LINK_IS_LEAF);
   }
   return links[job.firstKey + id];
 }
 
 fn rootId(job: Job) -> u32 {
-  let units = unitsIn(job, job.primitiveCount);
-  if (units > 1u) {
-    return units - 2u;
-  }
-  return select(PRIMITIVE_ID, pairLink(job, 0u), job.primitiveCount == 2u);
+  return select(PRIMITIVE_ID, job.primitiveCount - 2u, job.primitiveCount > 1u);
 }
 
 fn levelCounter(job: Job, level: u32) -> u32 {
@@ -45,32 +41,39 @@ fn leftShare(link: Link, children: u32, isTight: bool) -> u32 {
   return (link.choices >> select(LINK_LEFT_OF_FOUR, LINK_LEFT_OF_THREE, children == 3u)) & 3u;
 }
 
-fn placePrimitives(job: Job, subtree: u32, firstRecord: u32) {
-  var waiting: array<u32, 2u * MAX_LEAF_UNITS>;
+// Writes the spare lanes of a leaf's records, with ordinals in place of primitive indices.
+fn placeRecords(job: Job, subtree: u32, firstQuad: u32) {
+  var waiting: array<u32, MAX_LEAF_RECORDS>;
   waiting[0] = subtree;
-  var record = firstRecord;
+  var at = job.records + firstQuad;
   for (var top = 1u; top > 0u;) {
     top--;
-    var id = waiting[top];
-    while (id < PRIMITIVE_ID) {
-      let link = links[job.firstKey + id];
+    var link = linkOf(job, waiting[top]);
+    while (recordsIn(link.choices) > 1u) {
       waiting[top] = link.right;
       top++;
-      id = link.left;
+      link = linkOf(job, link.left);
     }
-    rtHeapStore(job.records + record * RT_PRIMITIVE_QUADS + 2u, vec4u(id - PRIMITIVE_ID));
-    record++;
+    let isPair = link.quadCount == RT_PAIR_QUADS;
+    let turns = ((vec2u(link.choices) >> vec2u(LINK_TURNS, LINK_TURNS + 2u)) & vec2u(3u)) << vec2u(RT_PRIMITIVE_TURN_SHIFT);
+    rtHeapStore(at, vec4u(link.left - PRIMITIVE_ID));
+    rtHeapStore(at + 1u, vec4u(select(0u, turns.x | RT_PRIMITIVE_HAS_SECOND, isPair)));
+    if (isPair) {
+      rtHeapStore(at + 2u, vec4u(turns.y | RT_PRIMITIVE_IS_SECOND));
+      rtHeapStore(at + 3u, vec4u(link.right - PRIMITIVE_ID));
+    }
+    at += link.quadCount;
   }
 }
 
 fn collapseNode(job: Job, level: u32, node: u32, nextLevelStart: u32) {
-  let at = job.nodes + node * RT_NODE_QUADS;
-  // The subtree below the node, and its first record.
+  let at = rtNodeAt(job.records, node);
+  // The subtree below the node, and the first quad of its records.
   let note = select(rtHeapLoad(at).xy, vec2u(rootId(job), 0u), level == 0u);
   var ids = array(note.x, 0u, 0u, 0u);
   var subtrees: array<Link, 4>;
   subtrees[0] = linkOf(job, note.x);
-  let childCount = min(4u, unitsIn(job, min(subtrees[0].primitiveCount, job.primitiveCount)));
+  let childCount = min(4u, min(recordsIn(subtrees[0].choices), job.primitiveCount));
   let isTight = (subtrees[0].choices & LINK_HEIGHT) > 2u * (job.levels - level - 1u);
 
   var shares = array(childCount, 0u, 0u, 0u);
@@ -96,24 +99,28 @@ fn collapseNode(job: Job, level: u32, node: u32, nextLevelStart: u32) {
   var children = array(RT_EMPTY_CHILD, RT_EMPTY_CHILD, RT_EMPTY_CHILD, RT_EMPTY_CHILD);
   var record = note.y;
   for (var i = 0u; i < childCount; i++) {
-    let leaf = RT_LEAF_BIT | (subtrees[i].primitiveCount << RT_LEAF_COUNT_SHIFT);
+    let leaf = RT_LEAF_BIT | (recordsIn(subtrees[i].choices) << RT_LEAF_COUNT_SHIFT);
     if ((subtrees[i].choices & LINK_IS_LEAF) == 0u) {
-      rtHeapStore(job.nodes + nextNode * RT_NODE_QUADS, vec4u(ids[i], record, 0u, 0u));
+      rtHeapStore(rtNodeAt(job.records, nextNode), vec4u(ids[i], record, 0u, 0u));
       children[i] = nextNode;
       nextNode++;
     } else if (job.kind == RT_KIND_INSTANCES) {
       children[i] = leaf | (ids[i] - PRIMITIVE_ID);
     } else {
-      placePrimitives(job, ids[i], record);
+      placeRecords(job, ids[i], record);
       children[i] = leaf | record;
     }
-    record += subtrees[i].primitiveCount;
+    record += subtrees[i].quadCount;
   }
   rtHeapStore(at + RT_NODE_CHILDREN, vec4u(children[0], children[1], children[2], children[3]));
 }
 
 fn writeHeader(job: Job) {
   let header = job.records - RT_HEADER_QUADS;
+  var recordQuads = job.primitiveCount * RT_INSTANCE_QUADS;
+  if (job.kind != RT_KIND_INSTANCES && job.primitiveCount > 0u) {
+    recordQuads = linkOf(job, rootId(job)).quadCount;
+  }
   var total = 0u;
   for (var level = 0u; level < RT_MAX_DEPTH; level += 4u) {
     let first = total + levelSize(job, level);
@@ -122,6 +129,7 @@ fn writeHeader(job: Job) {
     total = third + levelSize(job, level + 3u);
     rtHeapStore(header + RT_HEADER_LEVEL_ENDS + level / 4u, vec4u(first, second, third, total));
   }
+  rtHeapStore(header, vec4u(total, recordQuads, 0u, 0u));
 }
 
 @compute @workgroup_size(LEVEL_THREADS)

@@ -37,11 +37,11 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
     return;
   }
   let ordinal = select(index, keys[job.firstKey + index].y, dispatch.arguments.y != 0u);
-  let box = recordBox(job, ordinal);
+  let box = inputBox(job, ordinal);
   // Inactive primitives go last, where they end up under one empty box.
   var key = NONE;
   if (!isEmpty(box)) {
-    key = mortonCode(centerOf(box), -readBound(job.counters), readBound(job.counters + 3u), dispatch.arguments.x);
+    key = mortonCode(sortingPoint(job, ordinal, box), -readBound(job.counters), readBound(job.counters + 3u), dispatch.arguments.x);
   }
   keys[job.firstKey + index] = vec2u(key, ordinal);
 }

@@ -1,27 +1,10 @@
-// Reading and writing the boxes of nodes.
+// The levels of a tree, and writing the boxes of its nodes.
 
 import "./boxes.wgsl";
 extern rtHeapStore;
 
-// One row for each axis, with a lane for each child.
-struct NodeBoxes {
-  low: mat3x4f,
-  high: mat3x4f,
-}
-
 fn levelEnd(job: Job, level: u32) -> u32 {
   return rtHeapLoad(job.records - RT_HEADER_QUADS + RT_HEADER_LEVEL_ENDS + level / 4u)[level % 4u];
-}
-
-fn nodeAt(job: Job, node: u32) -> u32 {
-  return job.nodes + node * RT_NODE_QUADS;
-}
-
-fn loadBoxes(at: u32) -> NodeBoxes {
-  return NodeBoxes(
-    mat3x4f(rtLoadFloats(at + RT_NODE_X), rtLoadFloats(at + RT_NODE_Y), rtLoadFloats(at + RT_NODE_Z)),
-    mat3x4f(rtLoadFloats(at + RT_NODE_X + 1u), rtLoadFloats(at + RT_NODE_Y + 1u), rtLoadFloats(at + RT_NODE_Z + 1u)),
-  );
 }
 
 fn storeBoxes(at: u32, a: Box, b: Box, c: Box, d: Box) {
