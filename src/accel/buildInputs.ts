@@ -32,12 +32,12 @@ export class InputDescriber {
 
   addressOf(memory: GPUBuffer | Bytes): Address {
     let buffer = this.buffers.get(memory);
-    if (!buffer) this.buffers.set(memory, (buffer = this.device.importBuffer(memory)));
+    if (!buffer) this.buffers.set(memory, (buffer = this.import(memory)));
     return buffer.address;
   }
 
   /** One desc for each part. Cut-outs are marked on the instance, so all are opaque. */
-  describe(shape: Shape): GeometryDesc[] {
+  describe(shape: Shape, transform3x4?: Address): GeometryDesc[] {
     const { format, address, stride, count } = this.vertices(shape);
     return shape.parts.map((part, partIndex) => {
       const indices = this.indices(shape, partIndex);
@@ -45,7 +45,10 @@ export class InputDescriber {
         vertexFormat: format,
         vertexCount: indices ? count : part.count,
         vertexBuffer: { startAddress: address + (indices ? 0 : part.start * stride), strideInBytes: stride },
-        ...indices,
+        indexFormat: indices?.indexFormat,
+        indexCount: indices?.indexCount,
+        indexBuffer: indices?.indexBuffer,
+        transform3x4,
       };
       return { type: GeometryType.Triangles, flags: GeometryFlags.Opaque, triangles };
     });
@@ -56,13 +59,17 @@ export class InputDescriber {
     this.buffers.clear();
   }
 
+  protected import(memory: GPUBuffer | Bytes): DeviceBuffer {
+    return this.device.importBuffer(memory);
+  }
+
   protected vertices(shape: Shape): VertexInput {
-    const { positions } = shape;
+    const { positions, stride } = shape.vertices;
     return {
       format: Format.R32G32B32_FLOAT,
       address: this.addressOf(positions),
-      stride: 12,
-      count: positions.length / 3,
+      stride: 4 * stride,
+      count: Math.ceil(positions.length / stride),
     };
   }
 

@@ -1,6 +1,7 @@
 import type { Address } from "../dxr/descs.js";
 import { Format } from "../dxr/enums.js";
-import type { RayTracingDevice } from "../dxr/rayTracingDevice.js";
+import type { Bytes, DeviceBuffer, RayTracingDevice } from "../dxr/rayTracingDevice.js";
+import type { BaseBuffer } from "../device/common/baseBuffer.js";
 import { hasUpdatableIndices } from "../babylon/internals.js";
 import { bufferOf, ComponentType, storageBufferOf } from "../babylon/vertexData.js";
 import { describeIndices, InputDescriber, type IndexInput, type VertexInput } from "./buildInputs.js";
@@ -65,6 +66,12 @@ export class GpuInputDescriber extends InputDescriber {
     return this.addressOf(this.posed!.buffer);
   }
 
+  protected override import(memory: GPUBuffer | Bytes): DeviceBuffer {
+    const buffer = super.import(memory) as BaseBuffer;
+    buffer.checksIndices = false;
+    return buffer;
+  }
+
   protected override vertices(shape: Shape): VertexInput {
     const count = shape.data.vertexCount;
     const posed = this.posed?.shapes.get(shape);
@@ -80,13 +87,14 @@ export class GpuInputDescriber extends InputDescriber {
     if (isPlainList(part) && !part.isIndexed) return null;
     const posed = this.posed?.shapes.get(shape);
     if (posed) return describeIndices(shape, partIndex, () => this.posedAddress + posed.indices[partIndex]);
-    const buffer = isPlainList(part) && !isUploaded(shape) ? drawnIndices(shape.data) : null;
-    if (!buffer) return super.indices(shape, partIndex);
-    const { is32Bits } = shape.data.geometry.getIndexBuffer()!;
+    if (!isPlainList(part) || shape instanceof ShapeCopy) return super.indices(shape, partIndex);
+    const { data } = shape;
+    const drawn = isUploaded(shape) ? null : drawnIndices(data);
+    const is32Bits = drawn ? data.geometry.getIndexBuffer()!.is32Bits : data.indices instanceof Uint32Array;
     return {
       indexFormat: is32Bits ? Format.R32_UINT : Format.R16_UINT,
       indexCount: countTriangles(part) * 3,
-      indexBuffer: this.addressOf(buffer) + part.start * (is32Bits ? 4 : 2),
+      indexBuffer: this.addressOf(drawn ?? data.indices) + part.start * (is32Bits ? 4 : 2),
     };
   }
 }

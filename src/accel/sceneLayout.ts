@@ -143,10 +143,10 @@ export class SceneLayout {
   /** The shapes that the descs name. With a `minMask` of 1, hidden meshes are left out. */
   protected listShapes(minMask: number = 0): Set<Shape> {
     const shapes = new Set<Shape>();
-    for (const { faces, sheared, mask } of this.listLoose()) {
-      if (mask < minMask) continue;
-      shapes.add(faces);
-      for (const copy of sheared?.values() ?? []) shapes.add(copy);
+    for (const one of this.placements) {
+      if (!one || one.cluster || one.mask < minMask) continue;
+      shapes.add(one.faces);
+      if (one.sheared) for (const copy of one.sheared.values()) shapes.add(copy);
     }
     return shapes;
   }

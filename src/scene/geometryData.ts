@@ -113,7 +113,10 @@ export class GeometryData {
     // After `clearCachedData` the indices read earlier still hold.
     const givenIndices = indices?.length ? indices : isSameBuffer ? this.givenIndices : null;
     if (isSameBuffer && givenIndices === this.givenIndices && vertexCount === this.vertexCount) return;
-    Object.assign(this, { vertexCount, indexCount, indexBuffer, givenIndices });
+    this.vertexCount = vertexCount;
+    this.indexCount = indexCount;
+    this.indexBuffer = indexBuffer;
+    this.givenIndices = givenIndices;
     this.invalidateTopology();
   }
 

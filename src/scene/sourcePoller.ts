@@ -67,16 +67,19 @@ export class SourcePoller {
   poll(): void {
     const { model } = this;
     const { useRightHandedSystem } = model.scene;
-    if (this.sourceChanges.hasChanges || useRightHandedSystem !== this.isRightHanded) {
-      for (const source of model.sources.values()) {
-        if (!source.isCurrent || source.readFlags() !== source.flags) model.readSource(source);
-      }
-    } else {
+    const isUnknown = this.sourceChanges.hasChanges || useRightHandedSystem !== this.isRightHanded;
+    if (!isUnknown) {
       const changed = [...this.findChangedMeshes(), ...this.findChangedMaterials()];
       if (changed.length === 0) return;
       for (const mesh of changed) model.readSource(model.sources.get(mesh)!);
     }
-    this.record();
+    this.clear();
+    // In one pass, since reaching a mesh's memory takes longer than either step.
+    for (const source of model.sources.values()) {
+      if (isUnknown && (!source.isCurrent || source.readFlags() !== source.flags)) model.readSource(source);
+      this.record(source.mesh);
+    }
+    this.sourceChanges.skip();
     this.isRightHanded = useRightHandedSystem;
   }
 
@@ -89,25 +92,21 @@ export class SourcePoller {
     this.materials.clear();
   }
 
-  private record(): void {
-    this.clear();
-    this.sourceChanges.skip();
-    for (const { mesh } of this.model.sources.values()) {
-      const { subMeshes = noSubMeshes, material } = mesh;
-      this.meshes.push(mesh);
-      this.geometries.push(mesh.geometry);
-      this.states.push(stateOf(mesh));
-      for (const one of subMeshes) {
-        this.subMeshes.push(one);
-        this.ranges.push(one.indexStart, one.indexCount, one.verticesStart, one.verticesCount, one.materialIndex);
-      }
-      if (!material) continue;
-      if (!this.materials.has(material)) {
-        const parts = [...partsOf(material)];
-        this.materials.set(material, { parts, codes: parts.map(codeOf), users: [] });
-      }
-      this.materials.get(material)!.users.push(mesh);
+  private record(mesh: Mesh): void {
+    const { subMeshes = noSubMeshes, material } = mesh;
+    this.meshes.push(mesh);
+    this.geometries.push(mesh.geometry);
+    this.states.push(stateOf(mesh));
+    for (const one of subMeshes) {
+      this.subMeshes.push(one);
+      this.ranges.push(one.indexStart, one.indexCount, one.verticesStart, one.verticesCount, one.materialIndex);
     }
+    if (!material) return;
+    if (!this.materials.has(material)) {
+      const parts = [...partsOf(material)];
+      this.materials.set(material, { parts, codes: parts.map(codeOf), users: [] });
+    }
+    this.materials.get(material)!.users.push(mesh);
   }
 
   private findChangedMeshes(): Mesh[] {

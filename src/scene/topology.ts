@@ -1,3 +1,4 @@
+import { findOutOfRange } from "../math/indices.js";
 import type { Indices } from "./geometryData.js";
 
 /** Babylon's fill modes. Wireframe and point fill draw the same triangle list as 0. */
@@ -51,7 +52,7 @@ export function listTriangles(part: Part, given: Indices | null, vertexCount: nu
   const { start, topology } = part;
   if (isPlainList(part)) {
     const indices = given && given.subarray(start, start + count * 3);
-    if (!indices || areBelow(indices, vertexCount)) return { indices, count, faces: null };
+    if (!indices || findOutOfRange(indices, 3 * count, vertexCount) < 0) return { indices, count, faces: null };
   }
   const vertexAt = (i: number): number => (given ? given[start + i] : start + i);
   const indices = new Uint32Array(count * 3);
@@ -74,9 +75,4 @@ export function listTriangles(part: Part, given: Indices | null, vertexCount: nu
     if (faces) faces[triangle] = 2 * (triangle - skippedFaces) + +isSwapped;
   }
   return { indices, count, faces };
-}
-
-function areBelow(indices: Indices, limit: number): boolean {
-  for (let i = 0; i < indices.length; i++) if (indices[i] >= limit) return false;
-  return true;
 }

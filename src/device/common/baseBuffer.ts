@@ -6,6 +6,8 @@ export abstract class BaseBuffer implements DeviceBuffer {
   /** Set when the device takes the buffer in. */
   address: Address = 0;
   onDispose: (() => void) | null = null;
+  /** False to leave bad indices to the GPU's builder, which skips their triangles, as it must for a `GPUBuffer`. */
+  checksIndices: boolean = true;
 
   /** @param bytes The contents, for as long as the CPU holds the only copy that counts. */
   constructor(

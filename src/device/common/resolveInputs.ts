@@ -11,6 +11,7 @@ import {
   InstanceWord,
   readAddress,
 } from "../../dxr/instanceDescs.js";
+import { findOutOfRange } from "../../math/indices.js";
 import type { AddressSpace } from "./addressSpace.js";
 import { viewRange, type BaseBuffer, type BufferRange } from "./baseBuffer.js";
 import type { Structure } from "./baseStructure.js";
@@ -103,21 +104,16 @@ function resolveTriangles<B extends BaseBuffer, C>(
   const indices = desc.indexBuffer
     ? space.resolve(`${field}.indexBuffer`, desc.indexBuffer, shape.indexCount * indexSize, indexSize)
     : null;
-  if (indices?.buffer.bytes) {
+  if (indices?.buffer.bytes && indices.buffer.checksIndices) {
     const values = indexSize === 2 ? viewRange(indices, Uint16Array) : viewRange(indices, Uint32Array);
-    checkIndices(`${field}.indexBuffer`, values, shape);
+    const bad = findOutOfRange(values, 3 * shape.primitiveCount, shape.vertexCount);
+    if (bad >= 0)
+      fail(`${field}.indexBuffer`, `index ${bad} is ${values[bad]}, but vertexCount is ${shape.vertexCount}`);
   }
   const transform = desc.transform3x4
     ? space.resolve(`${field}.transform3x4`, desc.transform3x4, TRANSFORM_BYTES, 16)
     : null;
   return { shape, elements, stride, indices, transform };
-}
-
-function checkIndices(field: string, indices: Uint16Array | Uint32Array, shape: GeometryShape): void {
-  const { vertexCount, primitiveCount } = shape;
-  for (let i = 0, end = primitiveCount * 3; i < end; i++) {
-    if (indices[i] >= vertexCount) fail(field, `index ${i} is ${indices[i]}, but vertexCount is ${vertexCount}`);
-  }
 }
 
 /** The desc that a pointer names, or null for a null pointer. */
