@@ -59,16 +59,13 @@ function structuralNames(file, checker) {
   return names;
 }
 
-/** A to Z, then two letters. No real member starts with a capital and is so short. */
+/**
+ * A to Z, then a capital and a small letter. No real member starts with a capital and is so short. Neighbours share
+ * their first letters, which compresses best.
+ */
 function capitals(number, joint) {
-  const letter = String.fromCharCode(65 + (number % 26));
-  return number < 26
-    ? letter
-    : letter +
-        joint +
-        Math.floor(number / 26)
-          .toString(36)
-          .toUpperCase();
+  if (number < 26) return String.fromCharCode(65 + number);
+  return capitals(Math.floor(number / 26) - 1, joint) + joint + String.fromCharCode(97 + (number % 26));
 }
 
 function depthOf({ symbol }, checker) {

@@ -54,6 +54,8 @@ export class BoxTree {
   /** Write here, then call `noteChange`. */
   boxes: Float64Array = emptyBoxes(0);
   count: number = 0;
+  /** What a visitor is given for each box, if not its index. */
+  labels: number[] | null = null;
 
   /** The BVH covers this many boxes; later ones are scanned. */
   private leafCount: number = 0;
@@ -128,7 +130,8 @@ export class BoxTree {
     ray.invertDirection();
     let tests = this.count - covered;
     if (covered > 0) tests += this.descend(ray, 0);
-    for (let i = covered; i < this.count; i++) if (ray.meets(this.boxes, i * BOX_SIZE)) ray.visit(i);
+    for (let i = covered; i < this.count; i++)
+      if (ray.meets(this.boxes, i * BOX_SIZE)) ray.visit(this.labels?.[i] ?? i);
     search.steps += tests;
     if (this.needsRefit) this.scansSinceChange++;
     else if (this.needsRebuild) this.testsSinceChange += tests;
@@ -157,7 +160,7 @@ export class BoxTree {
         return tests;
       }
     }
-    ray.visit(~child);
+    ray.visit(this.labels?.[~child] ?? ~child);
     return tests;
   }
 

@@ -6,7 +6,21 @@ import { thicken, type Numbers } from "../math/matrices.js";
 /** Stands for 0 in a direction. Its inverse is finite, so that no product is NaN. */
 const TINY = 1e-200;
 
-const inverse = new Float64Array(12);
+/** A space is three rows of the inverse of a matrix's linear part, each followed by one axis of its translation. */
+export enum Space {
+  Size = 12,
+}
+
+const space = new Float64Array(Space.Size);
+
+/** Writes the space that the matrix at `at` places. Returns whether the matrix is flat. */
+export function writeSpace(m: Numbers, at: number, result: Float64Array): boolean {
+  const thick = thicken(m, at);
+  if (thick) invertLinear(thick, 0, result);
+  else invertLinear(m, at, result);
+  for (let i = 0; i < 3; i++) result[4 * i + 3] = m[at + 12 + i];
+  return thick !== null;
+}
 
 /** A ray in some space, in doubles. Its direction is never normalised, so `t` means the same in every space. */
 export class LocalRay {
@@ -54,22 +68,29 @@ export class LocalRay {
     this.inverseZ = 1 / (this.directionZ + 2 * TINY * +(Math.abs(this.directionZ) < TINY));
   }
 
-  /**
-   * Becomes `outer` as seen from the space that the matrix at `at` places. The translation goes first, which keeps
-   * precision far from the origin. Returns false if the matrix leaves no area.
-   */
+  /** Becomes `outer` as seen from the space that the matrix at `at` places. Returns false if that leaves no area. */
   enter(outer: LocalRay, m: Numbers, at: number): boolean {
-    const thick = thicken(m, at);
-    this.isFlat = thick !== null;
-    if (thick) invertLinear(thick, 0, inverse);
-    else invertLinear(m, at, inverse);
-    const xx = inverse[0], xy = inverse[4], xz = inverse[8]; // prettier-ignore
-    const yx = inverse[1], yy = inverse[5], yz = inverse[9]; // prettier-ignore
-    const zx = inverse[2], zy = inverse[6], zz = inverse[10]; // prettier-ignore
-    if (!(Math.abs(xx) < Infinity)) return false;
-    const x = outer.originX - m[at + 12];
-    const y = outer.originY - m[at + 13];
-    const z = outer.originZ - m[at + 14];
+    this.isFlat = writeSpace(m, at, space);
+    if (!(Math.abs(space[0]) < Infinity)) return false;
+    this.enterSpace(outer, space, 0);
+    let gain = Infinity;
+    this.shift = outer.shift;
+    for (let i = 0; i < 3; i++) {
+      gain = Math.min(gain, space[i] * space[i] + space[i + 4] * space[i + 4] + space[i + 8] * space[i + 8]);
+      this.shift += Math.abs(space[4 * i + 3]);
+    }
+    this.scale = outer.scale * Math.sqrt(gain);
+    return true;
+  }
+
+  /** Sets the origin and the direction alone. The translation goes first, which keeps precision far from the origin. */
+  enterSpace(outer: LocalRay, spaces: Float64Array, at: number): void {
+    const xx = spaces[at], xy = spaces[at + 4], xz = spaces[at + 8]; // prettier-ignore
+    const yx = spaces[at + 1], yy = spaces[at + 5], yz = spaces[at + 9]; // prettier-ignore
+    const zx = spaces[at + 2], zy = spaces[at + 6], zz = spaces[at + 10]; // prettier-ignore
+    const x = outer.originX - spaces[at + 3];
+    const y = outer.originY - spaces[at + 7];
+    const z = outer.originZ - spaces[at + 11];
     const { directionX, directionY, directionZ } = outer;
     this.originX = xx * x + xy * y + xz * z;
     this.originY = yx * x + yy * y + yz * z;
@@ -77,10 +98,6 @@ export class LocalRay {
     this.directionX = xx * directionX + xy * directionY + xz * directionZ;
     this.directionY = yx * directionX + yy * directionY + yz * directionZ;
     this.directionZ = zx * directionX + zy * directionY + zz * directionZ;
-    const gain = Math.min(xx * xx + xy * xy + xz * xz, yx * yx + yy * yy + yz * yz, zx * zx + zy * zy + zz * zz);
-    this.shift = outer.shift + Math.abs(m[at + 12]) + Math.abs(m[at + 13]) + Math.abs(m[at + 14]);
-    this.scale = outer.scale * Math.sqrt(gain);
-    return true;
   }
 
   /** A generous test of a mesh's own box, which spares posing or scanning it for a ray that only passes by. */

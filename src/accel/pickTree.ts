@@ -7,6 +7,7 @@ import { Change, ChangeCursor } from "../scene/changeLog.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { BoxTree } from "./boxTree.js";
+import type { Braider } from "./braid/braider.js";
 import { Extent } from "./extent.js";
 import { ThinTree } from "./thinTree.js";
 
@@ -31,6 +32,8 @@ function thresholdOf({ mesh }: MeshEntry): number {
  */
 export class PickTree {
   tree = new BoxTree();
+  /** Null until its code has loaded. */
+  braider: Braider | null = null;
   /** By slot, for hosts of thin instances. */
   readonly thinTrees = new Map<number, ThinTree>();
   /** Slots of the meshes that stock code may hit anywhere, so that every ray visits them. */
@@ -62,6 +65,7 @@ export class PickTree {
     this.refreshBounds();
     if (this.moves.hasChanges) this.placeMoved();
     this.tree.maintain();
+    this.braider?.update();
   }
 
   /** The part of `refresh` that queries in a mesh's own space need, after the model's `refreshGeometry`. */
@@ -73,6 +77,7 @@ export class PickTree {
 
   dispose(): void {
     this.tree = new BoxTree();
+    this.braider?.dispose();
     this.extents.length = 0;
     for (const slots of [this.unbounded, this.unboundedLines, this.thresholds]) slots.clear();
     this.edits.slots.length = this.moves.slots.length = 0;

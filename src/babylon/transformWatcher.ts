@@ -23,6 +23,7 @@ export enum Look {
   LineNodes = 2,
   LineThresholds = 4,
   Poses = 8,
+  SubMeshes = 16,
 }
 
 /** Observers that move nodes could keep an update going for ever. */

@@ -1,6 +1,5 @@
 import { Layout, MAX_DEPTH, NodeWord, PrimitiveKind } from "./layout.js";
 import { Index, Rounding } from "../math/constants.js";
-import { firstCorner } from "./primitives.js";
 import { Tree } from "./tree.js";
 
 /** Each level leaves three children waiting, and the last pushes four. */
@@ -97,6 +96,11 @@ export class TreeWalk {
     this.farOriginX = x - margin * (1 - 2 * flipX);
     this.farOriginY = y - margin * (1 - 2 * flipY);
     this.farOriginZ = z - margin * (1 - 2 * flipZ);
+    this.restart(root);
+  }
+
+  /** The same for a ray that has only changed its `tMax`, in any tree of the same space. */
+  restart(root: number): void {
     this.stack[Stack.Bottom] = 0;
     this.stack[Stack.Bottom + 1] = root;
     this.size = Stack.Bottom + 2;
@@ -238,26 +242,4 @@ export class TreeWalk {
     this.steps = steps & 0x3fffffff;
     return false;
   }
-}
-
-/** Tests the box of a procedural primitive. */
-export function meetsBox(walk: TreeWalk, slot: number): boolean {
-  const at = 3 * firstCorner(walk.tree.ints, slot);
-  const { positions } = walk.tree.primitives!;
-  const { inverseX, inverseY, inverseZ } = walk;
-  // The maximum follows the minimum.
-  const nearX = 3 * +(inverseX < 0), nearY = 3 * +(inverseY < 0), nearZ = 3 * +(inverseZ < 0); // prettier-ignore
-  const entry = Math.max(
-    0,
-    (positions[at + nearX] - walk.nearOriginX) * inverseX,
-    (positions[at + 1 + nearY] - walk.nearOriginY) * inverseY,
-    (positions[at + 2 + nearZ] - walk.nearOriginZ) * inverseZ,
-  );
-  const exit = Math.min(
-    (positions[at + (3 - nearX)] - walk.farOriginX) * inverseX,
-    (positions[at + 1 + (3 - nearY)] - walk.farOriginY) * inverseY,
-    (positions[at + 2 + (3 - nearZ)] - walk.farOriginZ) * inverseZ,
-  );
-  walk.entry = walk.tMin + entry;
-  return entry * (1 - Rounding.Double) <= exit && walk.entry * (1 - Rounding.Double) <= walk.tMax;
 }

@@ -58,7 +58,7 @@ export function findClosestPoint(rt: QueryScene, point: Vector3, options?: Close
   const walk = SceneWalk.begin(rt, options, OPTIONS);
   try {
     walk.maxDistance = maxDistance;
-    walk.run(point, walk.ball, (maxDistance + roomAround(point, maxDistance)) ** 2, searchShape);
+    walk.runInParts(point, walk.ball, (maxDistance + roomAround(point, maxDistance)) ** 2, searchShape);
     const { best, offset } = walk;
     const result = new TracedPickingInfo();
     if (!best.mesh) return result;

@@ -60,7 +60,7 @@ export class ContactSearch {
   }
 
   private search(limit: number, visit: () => void): void {
-    this.walk.run(this.center, this.region, limit, (walk) => walk.visitTriangles(visit));
+    this.walk.runInParts(this.center, this.region, limit, (walk) => walk.visitTriangles(visit));
   }
 
   private touchingGap(): number {

@@ -56,7 +56,7 @@ function overlaps(
   };
   const walk = SceneWalk.begin(rt, options, types);
   try {
-    walk.run(origin, region ?? walk.ball, limit, () => walk.visitTriangles(visit));
+    walk.runInParts(origin, region ?? walk.ball, limit, () => walk.visitTriangles(visit));
     return isFound;
   } finally {
     walk.end();

@@ -14,6 +14,7 @@ import { CAST_OPTIONS } from "./queryOptions.js";
 import { SceneSearch } from "./sceneSearch.js";
 import type { SceneWalk } from "./sceneWalk.js";
 
+const SEARCHES_BEFORE_BRAID = 256;
 const miss = new PickingInfo();
 /** Added to a caller's plain `PickingInfo`. Changing its prototype instead would make V8 box its numbers. */
 const tracedMethods = {
@@ -36,7 +37,9 @@ export class Picker {
   readonly walks: SceneWalk[] = [];
   /** Searches that have begun, but wait for the BVHs. */
   private waitingCount: number = 0;
-  private readonly searches: SceneSearch[] = [];
+  private count: number = 0;
+  /** The searches of rays, reused by depth. */
+  readonly searches: SceneSearch[] = [];
 
   constructor(
     readonly model: SceneModel,
@@ -177,6 +180,12 @@ export class Picker {
     query.predicate = predicate ?? null;
     query.trianglePredicate = trianglePredicate ?? null;
     search.run();
+    // Picks stay right without it.
+    if (++this.count === SEARCHES_BEFORE_BRAID)
+      import("./braid/braidSearch.js").then(
+        (code) => code.enableBraid(this),
+        () => {},
+      );
   }
 
   /** The search is not in the BVHs yet, so a query from a world matrix's observer may bring them up to date too. */

@@ -84,11 +84,15 @@ export class SceneSearch extends ShapeSearch {
     this.stockHit = null;
   }
 
+  protected isCulled({ source }: MeshEntry): boolean {
+    const culled = this.query.flags & CULL_OPACITY;
+    return culled !== 0 && source.isAlphaTested === (culled === RayFlags.CullNonOpaque);
+  }
+
   protected enterMesh(entry: MeshEntry): boolean {
     const { query } = this;
     const { source } = entry;
-    const culled = query.flags & CULL_OPACITY;
-    if (culled && source.isAlphaTested === (culled === RayFlags.CullNonOpaque)) return false;
+    if (this.isCulled(entry)) return false;
     const hasLines = source.hasLines || source.isExpandedInShader;
     this.usesStockCode = needsStockCode(entry) ? query.isPick || !hasLines : query.isPick && hasLines;
     if (!this.usesStockCode && (!source.shape || source.problem !== null)) return false;

@@ -59,10 +59,14 @@ export abstract class SceneTraversal {
   protected abstract visitShape(shape: Shape): void;
 
   protected visitScene(): void {
-    const { tree, unbounded, unboundedLines } = this.picker.pickTree;
-    tree.trace(this.worldProbe);
+    const { unbounded, unboundedLines } = this.picker.pickTree;
+    this.visitTopLevel();
     if (unbounded.size > 0) this.visitUnbounded(unbounded);
     if (unboundedLines.size > 0 && this.query.isPick) this.visitUnbounded(unboundedLines);
+  }
+
+  protected visitTopLevel(): void {
+    this.picker.pickTree.tree.trace(this.worldProbe);
   }
 
   protected visitSlot(slot: number, isInTree: boolean): void {
@@ -71,7 +75,7 @@ export abstract class SceneTraversal {
   }
 
   /** @param isInTree The top level has a box for the mesh, and so a BVH of any thin instances. */
-  protected visitMesh(entry: MeshEntry, isInTree: boolean): void {
+  visitMesh(entry: MeshEntry, isInTree: boolean): void {
     const { mesh, source } = entry;
     if (!source.isCurrentAt(this.checksAllParts ? -1 : 0)) this.readSource(source);
     this.entry = entry;

@@ -4,12 +4,12 @@ import { fail } from "../dxr/errors.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import type { Shape } from "../scene/shape.js";
 import type { BoxProbe } from "../accel/boxTree.js";
+import { BraidWalk } from "./braid/braidWalk.js";
 import { QueryKind } from "./query.js";
 import { FILTER_OPTIONS, type OptionTypes, type QueryOptions } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
 import { Frame } from "./frame.js";
 import { BallRegion, type Region } from "./region.js";
-import { ShapeWalk } from "./shapeWalk.js";
 
 /** What a spatial query sees. It refuses the options that are for rays. */
 export type SpatialOptions = QueryOptions;
@@ -55,16 +55,14 @@ class RegionProbe implements BoxProbe {
 }
 
 /** A region's traversal of a scene, on which every spatial query is built. Each `begin` needs an `end`. */
-export class SceneWalk extends ShapeWalk {
+export class SceneWalk extends BraidWalk {
   readonly ball = new BallRegion();
   /** From the query's origin to a point on `best`. */
   readonly offset = new Float64Array(3);
   /** The corners of `best`, for a query that needs them again. */
   readonly bestCorners = new Float64Array(9);
-  readonly world = new Frame();
   /** The search radius of a closest-point query. */
   maxDistance: number = NaN;
-  private onShape: ((walk: SceneWalk) => void) | null = null;
   private readonly meshFrame = new Frame();
   private readonly thinFrame = new Frame();
   protected readonly worldProbe: BoxProbe = new RegionProbe(this, this.world, (slot) => this.visitSlot(slot, true));
@@ -94,6 +92,7 @@ export class SceneWalk extends ShapeWalk {
     super.end();
     this.tree = this.onShape = null;
     this.region = this.ball;
+    this.takesParts = false;
   }
 
   /**
@@ -112,6 +111,12 @@ export class SceneWalk extends ShapeWalk {
     // Many runs may follow one `begin`.
     if (this.isOutermost && this.busyEntry) this.picker.pickTree.tree.maintain();
     this.visitScene();
+  }
+
+  /** The same for a query about triangles alone, which `onPart` visits: it may be shown a mesh in several parts. */
+  runInParts(origin: Vector3, region: Region, limit: number, onPart: (walk: SceneWalk) => void): void {
+    this.takesParts = this.isOutermost;
+    this.run(origin, region, limit, onPart);
   }
 
   protected enterMesh({ source, options, world }: MeshEntry): boolean {

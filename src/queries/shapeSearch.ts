@@ -1,4 +1,3 @@
-import type { Tree } from "../bvh/tree.js";
 import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
 import { RayFlags } from "../dxr/enums.js";
 import type { Shape } from "../scene/shape.js";
@@ -22,6 +21,14 @@ export const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontF
 // Nested queries can share this, since no callback runs while it is in use.
 const tolerance = new Tolerance();
 
+/** How far from a mesh's triangles to look for near misses, in its units. The triangle decides whether one counts. */
+export function nearMissRoom(bounds: Float64Array, ray: LocalRay): number {
+  const size = bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2]);
+  const reach = Math.abs(bounds[0]) + Math.abs(bounds[1]) + Math.abs(bounds[2]) + size;
+  const rounding = 4 * F32_ERROR * (2 * reach + ray.shift * ray.scale);
+  return Math.min(rounding, MAX_SLACK * ray.scale, size * EDGE_ROOM);
+}
+
 /** The bottom level of a ray's traversal: finds the best hit on the triangles of each shape. */
 export abstract class ShapeSearch extends SceneTraversal {
   abstract override readonly worldProbe: BoxRay;
@@ -33,10 +40,10 @@ export abstract class ShapeSearch extends SceneTraversal {
 
   private readonly scanner = new ShapeScanner();
   /** Origin, tMin, direction, tMax, tolerance. */
-  private readonly numbers = new Float64Array(9);
+  protected readonly numbers = new Float64Array(9);
   private readonly onCrossing = (crossing: Crossing): Verdict => this.judge(crossing);
   /** The least rank that a near miss on the shape may have. Negative during the second walk, which is for those alone. */
-  private nearMissAt: number = NaN;
+  protected nearMissAt: number = NaN;
 
   /** Forgets the best hit. */
   protected restart(): void {
@@ -49,9 +56,6 @@ export abstract class ShapeSearch extends SceneTraversal {
     const { numbers, ray } = this;
     const { bounds } = shape;
     if (!ray.meetsBounds(bounds, this)) return;
-    const size = bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2]);
-    const reach = Math.abs(bounds[0]) + Math.abs(bounds[1]) + Math.abs(bounds[2]) + size;
-    const rounding = 4 * F32_ERROR * (2 * reach + ray.shift * ray.scale);
     numbers[0] = ray.originX;
     numbers[1] = ray.originY;
     numbers[2] = ray.originZ;
@@ -60,21 +64,20 @@ export abstract class ShapeSearch extends SceneTraversal {
     numbers[5] = ray.directionY;
     numbers[6] = ray.directionZ;
     numbers[7] = this.tMax;
-    // Only where to look for near misses: the triangle decides whether one counts.
-    numbers[8] = Math.min(rounding, MAX_SLACK * ray.scale, size * EDGE_ROOM);
+    numbers[8] = nearMissRoom(bounds, ray);
     const tree = this.picker.trees.forRay(shape);
     this.nearMissAt = Infinity;
-    this.walk(tree, shape);
-    // Most near misses are beside a true hit on the next triangle, and need not be measured.
-    if (!this.isStale && this.tMax >= 0 && this.nearMissAt < this.bestRank) {
-      this.nearMissAt = -1;
-      this.walk(tree, shape);
-    }
+    do {
+      if (tree) this.steps += walkRay(tree, numbers, this.onCrossing);
+      else this.scanner.scan(shape, numbers, this.onCrossing);
+    } while (!this.isStale && this.turnsToNearMisses());
   }
 
-  private walk(tree: Tree | null, shape: Shape): void {
-    if (tree) this.steps += walkRay(tree, this.numbers, this.onCrossing);
-    else this.scanner.scan(shape, this.numbers, this.onCrossing);
+  /** Whether a second walk is due. Most near misses are beside a true hit on the next triangle, and need not be measured. */
+  protected turnsToNearMisses(): boolean {
+    const isDue = this.nearMissAt >= 0 && this.nearMissAt < this.bestRank && this.tMax >= 0;
+    this.nearMissAt = -1;
+    return isDue;
   }
 
   /** Whether something at `rank` on that mesh comes before the best hit; undefined for a tie within one mesh. */
@@ -90,7 +93,7 @@ export abstract class ShapeSearch extends SceneTraversal {
     this.tMax = this.query.acceptsAnyHit ? -1 : Math.min(this.query.length, rank * (1 + TIE));
   }
 
-  private judge(crossing: Crossing): Verdict {
+  protected judge(crossing: Crossing): Verdict {
     const { surface, best, query, ray } = this;
     const { order, source } = this.entry!;
     if (source.isTiled && !this.checkPart(crossing.geometryIndex)) return Verdict.Stop;

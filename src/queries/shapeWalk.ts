@@ -9,7 +9,8 @@ import type { Frame } from "./frame.js";
 import type { Region } from "./region.js";
 import { SceneTraversal } from "./sceneTraversal.js";
 
-const STACK_SIZE = 3 * MAX_DEPTH + 4;
+/** For a braid, and a mesh's BVH above that. */
+const STACK_SIZE = 2 * (3 * MAX_DEPTH + 4);
 
 /** The bottom level of a region's traversal: the triangles of one shape that are in the region. */
 export abstract class ShapeWalk extends SceneTraversal {
@@ -24,27 +25,28 @@ export abstract class ShapeWalk extends SceneTraversal {
   /** Its slot in `tree`. */
   leafSlot: number = 0;
   /** Whether submeshes are checked as their triangles are reached. */
-  private isTiled: boolean = false;
+  protected isTiled: boolean = false;
   /** Of such a mesh, where the triangles that have been visited start in its indices. */
   private readonly visited = new Set<number>();
-  private readonly children = new Int32Array(STACK_SIZE);
-  private readonly scores = new Float64Array(STACK_SIZE);
+  /** The node or leaf of `tree` that is being visited, as `childAt` gives it. */
+  protected root: number = 0;
+  /** Below this, the stack is the top level's. */
+  protected bottom: number = 0;
+  protected readonly children = new Int32Array(STACK_SIZE);
+  protected readonly scores = new Float64Array(STACK_SIZE);
   private readonly lanes = new Float64Array(4);
 
   stop(): void {
     this.tMax = -1;
   }
 
-  /**
-   * Shows `visit` each triangle of each leaf that scores within the limit, low scores first.
-   * @param root The node or leaf to start at, as `childAt` gives it.
-   */
-  visitTriangles(visit: (walk: this) => void, root: number = 0): void {
-    const { children, scores, region, corners } = this;
+  /** Shows `visit` each triangle of each leaf that scores within the limit, low scores first. */
+  visitTriangles(visit: (walk: this) => void): void {
+    const { children, scores, region, corners, bottom } = this;
     const tree = this.tree!;
     const { floats, ints, nodesAt } = tree;
     const { matrix } = this.frame;
-    for (let child = root, top = 0; ; child = children[top]) {
+    for (let child = this.root, top = bottom; ; child = children[top]) {
       if (child >= 0) {
         top = this.stackChildren(floats, ints, firstLane(nodesAt, child), top);
       } else {
@@ -61,7 +63,7 @@ export abstract class ShapeWalk extends SceneTraversal {
           if (this.tMax < 0) return;
         }
       }
-      do if (--top < 0) return;
+      do if (--top < bottom) return;
       while (scores[top] > this.tMax);
     }
   }
@@ -85,6 +87,7 @@ export abstract class ShapeWalk extends SceneTraversal {
 
   protected override visitInstance(thinIndex: number): void {
     this.isTiled = this.entry!.source.isTiled;
+    this.root = 0;
     if (this.isTiled) this.visited.clear();
     super.visitInstance(thinIndex);
   }
@@ -98,7 +101,7 @@ export abstract class ShapeWalk extends SceneTraversal {
   }
 
   /** Stacks those of a node's children that are within the limit, the lowest score on top. Returns the new top. */
-  private stackChildren(floats: Float32Array, ints: Int32Array, node: number, top: number): number {
+  protected stackChildren(floats: Float32Array, ints: Int32Array, node: number, top: number): number {
     const { children, scores, region, lanes } = this;
     region.scoreNode(floats, node, lanes);
     // Sorted by counting, with no branch to mispredict. The others land above the top.

@@ -22,6 +22,7 @@ import { SahTrees } from "../accel/sahTrees.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
 import { checkFrameRate, chosenFrameRates, frameRateDefaults } from "./frameRate.js";
 import { saveFrameRate, saveMeshOptions } from "./saveOptions.js";
+import { enableBraid } from "../queries/braid/braidSearch.js";
 import { SceneHits } from "../queries/sceneHits.js";
 import { findClosestPoint, type ClosestPointOptions } from "../queries/closestPoint.js";
 import { countScene, countShapeBytes, type RayTracingStatistics } from "./statistics.js";
@@ -77,6 +78,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     if (targetFrameRate !== undefined) chosenFrameRates.set(scene, checkFrameRate(targetFrameRate));
     super(PickingCore.of(scene));
     SahTrees.of(this.core.trees);
+    enableBraid(this.picker);
     this.batches = new BatchBackend(this.model, this.core.trees, backend);
     this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
     saveMeshOptions(this.core);
@@ -175,6 +177,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     model.refreshGeometry();
     const { pickTree } = this.picker;
     const boxTrees = [pickTree, ...pickTree.thinTrees.values()].map(({ tree }) => byteLengthOf(tree));
+    boxTrees.push(pickTree.braider?.braid?.byteLength ?? 0);
     const cpuTrees = [...core.trees.byShape.values()].flatMap(({ tree }) => tree ?? []);
     return {
       backend,

@@ -59,7 +59,7 @@ function addSheared(s, offset, isThin) {
 }
 
 /** Runs `check` on random scenes, edited between rounds. `aim` gives points near their triangles. */
-function forScenes(seed, rounds, check) {
+async function forScenes(seed, rounds, check) {
   for (let i = 0; i < 8; i++) {
     const scene = createScene();
     onTestFinished(() => scene.getEngine().dispose());
@@ -70,6 +70,8 @@ function forScenes(seed, rounds, check) {
     addSheared(s, 1e7, false);
     addSheared(s, 1e7, false);
     for (let round = 0; round < rounds; round++) {
+      // Half of the scenes are edited under a braid.
+      if (i % 2 && round % 2 === 0) await rt.whenReadyAsync();
       for (let edits = 0; edits < 3; edits++) s.edit();
       // Before the reference, whose forced updates would hide a stale answer.
       const far = s.vector(9);
@@ -108,9 +110,9 @@ function expectListed(triangles, gap, query) {
 const roundGap = (core, radius) => (corners, slack) => distanceWithin(core, corners, radius + SLACK) - radius - slack;
 
 describe("spatial queries agree with brute force", () => {
-  it("closest point", () => {
+  it("closest point", async () => {
     const counts = [0, 0];
-    forScenes(1, 3, ({ rt, triangles, aim }) => {
+    await forScenes(1, 3, ({ rt, triangles, aim }) => {
       for (let i = 0; i < 12; i++) {
         const point = aim(i % 2 ? 0.5 : 6);
         const maxDistance = i % 3 ? Infinity : 0.2;
@@ -132,9 +134,9 @@ describe("spatial queries agree with brute force", () => {
     expect(Math.min(...counts)).toBeGreaterThan(20);
   });
 
-  it("sphere and capsule overlap, and the deepest contact", () => {
+  it("sphere and capsule overlap, and the deepest contact", async () => {
     let count = 0;
-    forScenes(2, 5, ({ rt, s, triangles, aim }) => {
+    await forScenes(2, 5, ({ rt, s, triangles, aim }) => {
       const [start, radius] = [aim(0.7), 0.01 + 0.6 * s.random()];
       const end = add(start, s.vector(1.5).asArray());
       count += expectListed(triangles, roundGap([start], radius), (onTriangle) =>
@@ -154,9 +156,9 @@ describe("spatial queries agree with brute force", () => {
     expect(count).toBeGreaterThan(200);
   });
 
-  it("box overlap", () => {
+  it("box overlap", async () => {
     let count = 0;
-    forScenes(3, 4, ({ rt, s, triangles, aim }) => {
+    await forScenes(3, 4, ({ rt, s, triangles, aim }) => {
       const transform = s
         .matrix()
         .multiply(s.matrix())
@@ -172,9 +174,9 @@ describe("spatial queries agree with brute force", () => {
     expect(count).toBeGreaterThan(100);
   });
 
-  it("sphere and capsule sweeps", () => {
+  it("sphere and capsule sweeps", async () => {
     const counts = [0, 0];
-    forScenes(4, 2, ({ rt, s, triangles, aim }) => {
+    await forScenes(4, 2, ({ rt, s, triangles, aim }) => {
       for (let i = 0; i < 8; i++) {
         const [radius, motion] = [0.02 + 0.3 * s.random(), s.vector(3).asArray()];
         const start = add(aim(1), motion, -0.8);
@@ -205,9 +207,9 @@ describe("spatial queries agree with brute force", () => {
     expect(Math.min(...counts)).toBeGreaterThan(15);
   });
 
-  it("mesh against mesh", () => {
+  it("mesh against mesh", async () => {
     let count = 0;
-    forScenes(5, 1, ({ rt, s, triangles }) => {
+    await forScenes(5, 1, ({ rt, s, triangles }) => {
       const far = triangles.filter(({ corners }) => corners[0][0] > 1e6);
       for (const { mesh } of [s.choose(triangles), s.choose(far)]) {
         const found = new Set();
@@ -235,8 +237,8 @@ describe("spatial queries agree with brute force", () => {
     expect(count).toBeGreaterThan(50);
   });
 
-  it("a traversal with the user's callbacks", () => {
-    forScenes(6, 2, ({ rt, triangles, aim }) => {
+  it("a traversal with the user's callbacks", async () => {
+    await forScenes(6, 2, ({ rt, triangles, aim }) => {
       const point = V(aim(2));
       const everything = (onTriangle) => !TraverseScene(rt, { bounds: () => true, triangle: onTriangle ?? (() => {}) });
       expectListed(triangles, () => 0, everything);

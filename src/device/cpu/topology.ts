@@ -28,7 +28,12 @@ const edges = new Int32Array(5);
 const sizes = new Float64Array(4);
 
 /** Writes the child words and the header's counts, top down and level by level. Boxes are left to `fitNodes`. */
-export function* buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimits): Steps {
+export function* buildTopology(
+  tree: Tree,
+  splitter: Splitter,
+  limits: TreeLimits,
+  stepSize: number = STEP_SIZE,
+): Steps {
   const { ints, nodesAt, primitiveCount } = tree;
   parkRun(ints, firstLane(nodesAt, 0), 0, primitiveCount);
   tree.setNodeCount(1);
@@ -38,8 +43,8 @@ export function* buildTopology(tree: Tree, splitter: Splitter, limits: TreeLimit
     // A larger run must be quartered evenly, or the levels that are left could not hold it.
     const freeLimit = 1 << Math.min(30, 2 * Math.max(0, limits.maxDepth - level - 1));
     while (node < levelEnd) {
-      node = divideNodes(tree, splitter, limits, freeLimit, node, levelEnd);
-      if (primitiveCount > STEP_SIZE) yield;
+      node = divideNodes(tree, splitter, limits, freeLimit, node, levelEnd, stepSize);
+      if (primitiveCount > stepSize) yield;
     }
   }
 }
@@ -58,12 +63,13 @@ function divideNodes(
   freeLimit: number,
   node: number,
   end: number,
+  stepSize: number,
 ): number {
   const { ints, nodesAt } = tree;
   const { order } = splitter;
   const isTopLevel = tree.kind === PrimitiveKind.Instances;
   let { nodeCount } = tree;
-  for (let work = 0; node < end && work < STEP_SIZE; node++) {
+  for (let work = 0; node < end && work < stepSize; node++) {
     const at = firstLane(nodesAt, node);
     const first = childAt(ints, at);
     const length = childAt(ints, at + 1) - first;

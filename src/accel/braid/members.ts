@@ -1,0 +1,170 @@
+import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
+import { listenToFillMode, startsAtZero, SubMeshPoller } from "../../babylon/subMeshPoller.js";
+import type { Tree } from "../../bvh/tree.js";
+import { BOX_SIZE } from "../../math/bounds.js";
+import { thicken } from "../../math/matrices.js";
+import type { MeshEntry } from "../../scene/meshEntry.js";
+import type { Shape } from "../../scene/shape.js";
+import { FillMode } from "../../scene/topology.js";
+import { BoxTree, byteLengthOf } from "../boxTree.js";
+import { Space, writeSpace } from "../localRay.js";
+import { needsStockCode, type PickTree } from "../pickTree.js";
+import type { ShapeTrees } from "../shapeTrees.js";
+
+/** How a braid holds the mesh in a slot. */
+export enum Role {
+  /** The slot is empty, or its mesh has no box. */
+  None,
+  /** Outside the braid, in a small BVH that is edited in place. */
+  Loose,
+  /** One leaf, which is visited as the plain top level visits it. */
+  Whole,
+  /** The leaves point into the mesh's own BVH. */
+  Open,
+}
+
+/** Roughly what an `OpenMesh` takes. */
+const OPEN_MESH_BYTES = 96;
+
+const space = new Float64Array(Space.Size);
+
+/** All that a query needs to walk a mesh's BVH without touching the mesh. */
+export class OpenMesh {
+  /** The number of the last query that has accepted the mesh, negated if that query is done with it. */
+  verdict: number = 0;
+  readonly shape: Shape;
+  readonly subMesh: SubMesh;
+
+  /**
+   * @param spaceAt Where its space starts in `Members.spaces`. The parts of a model often share one.
+   * @param room How far from a triangle, in the mesh's units, a ray looks for near misses.
+   */
+  constructor(
+    readonly entry: MeshEntry,
+    readonly tree: Tree,
+    readonly spaceAt: number,
+    readonly room: number,
+  ) {
+    this.shape = entry.source.shape!;
+    this.subMesh = entry.source.mesh.subMeshes[0];
+  }
+
+  /** Checks what Babylon changes with no signal. */
+  get isCurrent(): boolean {
+    const { source } = this.entry;
+    return source.shape === this.shape && source.isCurrent;
+  }
+}
+
+/** The mesh's BVH, if a braid may point into it: the BVH is current, and the mesh is one rigid list of triangles. */
+export function treeToOpen(entry: MeshEntry, pickTree: PickTree, trees: ShapeTrees): Tree | null {
+  const { source } = entry;
+  const { shape, mesh } = source;
+  const state = shape && trees.byShape.get(shape);
+  if (!state || state.version !== shape.version || shape.pose || mesh.subMeshes?.length !== 1) return null;
+  if (entry.options.excluded || needsStockCode(entry) || pickTree.thinTrees.has(entry.slot)) return null;
+  if (!source.isCurrent || !startsAtZero(mesh.subMeshes[0]) || thicken(entry.world, 0)) return null;
+  const [{ topology, count }] = shape.parts;
+  if (topology !== FillMode.Triangles || count < (shape.data.indexCount || shape.data.vertexCount)) return null;
+  // Its parts change with no signal.
+  if (mesh.material && "subMaterials" in mesh.material) return null;
+  listenToFillMode(mesh.material);
+  return state.tree;
+}
+
+/** The meshes of one braid. One that changes goes loose, and its leaves are passed over from then on. */
+export class Members {
+  /** By slot. */
+  readonly roles: Uint8Array;
+  readonly opened: (OpenMesh | null)[];
+  spaces: Float64Array;
+  readonly loose = new BoxTree();
+  private readonly looseSlots: number[] = (this.loose.labels = []);
+  private readonly looseIndices = new Map<number, number>();
+  private readonly poller = new SubMeshPoller();
+  private openCount: number = 0;
+  private spacesEnd: number = 0;
+  private readonly spacesByHash = new Map<number, number>();
+
+  constructor(
+    readonly pickTree: PickTree,
+    private readonly trees: ShapeTrees,
+    count: number,
+  ) {
+    this.roles = new Uint8Array(count);
+    this.opened = Array.from({ length: count }, () => null);
+    this.spaces = new Float64Array(count * Space.Size);
+  }
+
+  get byteLength(): number {
+    const spaceBytes = this.spacesEnd * this.spaces.BYTES_PER_ELEMENT;
+    return this.roles.byteLength + spaceBytes + this.openCount * OPEN_MESH_BYTES + byteLengthOf(this.loose);
+  }
+
+  open(entry: MeshEntry, tree: Tree, room: number): void {
+    writeSpace(entry.world, 0, space);
+    const hash = space.reduce((sum, value, i) => sum + value * Math.sqrt(i + 2), 0);
+    let at = this.spacesByHash.get(hash);
+    if (at === undefined || !this.holdsSpace(at)) {
+      this.spacesByHash.set(hash, (at = this.spacesEnd));
+      this.spaces.set(space, at);
+      this.spacesEnd += Space.Size;
+    }
+    const mesh = (this.opened[entry.slot] = new OpenMesh(entry, tree, at, room));
+    this.roles[entry.slot] = Role.Open;
+    this.poller.count(mesh.subMesh, 1);
+    this.openCount++;
+  }
+
+  /** After the last `open`. */
+  trim(): void {
+    this.spaces = this.spaces.slice(0, this.spacesEnd);
+    this.spacesByHash.clear();
+  }
+
+  /** Takes note of any change to the slot. An open mesh stays if its triangles are where they were. */
+  noteChange(slot: number): void {
+    if (this.roles[slot] !== Role.Open || !this.isInPlace(this.opened[slot]!)) this.loosen(slot);
+  }
+
+  loosen(slot: number): void {
+    const { loose, looseIndices } = this;
+    let index = looseIndices.get(slot);
+    if (index === undefined) {
+      this.drop(slot);
+      looseIndices.set(slot, (index = this.looseSlots.push(slot) - 1));
+      loose.grow(index + 1);
+    }
+    const { boxes } = this.pickTree.tree;
+    for (let i = 0; i < BOX_SIZE; i++) loose.boxes[index * BOX_SIZE + i] = boxes[slot * BOX_SIZE + i];
+    loose.noteChange(index);
+  }
+
+  /** Has the slot's leaves passed over, and lets go of all that its mesh owns. */
+  drop(slot: number): void {
+    if (this.roles[slot] === Role.Open) {
+      this.poller.count(this.opened[slot]!.subMesh, -1);
+      this.opened[slot] = null;
+      this.openCount--;
+    }
+    this.roles[slot] = Role.Loose;
+  }
+
+  /** Loosens the open meshes that an edit with no signal may have given other triangles. */
+  poll(looksAtSubMeshes: boolean): void {
+    const { poller } = this;
+    if (!poller.takeFillModeEdits() && !(looksAtSubMeshes && poller.hasShifted())) return;
+    for (const mesh of this.opened) if (mesh) this.noteChange(mesh.entry.slot);
+  }
+
+  private isInPlace({ entry, tree, subMesh, spaceAt }: OpenMesh): boolean {
+    writeSpace(entry.world, 0, space);
+    if (!this.holdsSpace(spaceAt) || treeToOpen(entry, this.pickTree, this.trees) !== tree) return false;
+    return entry.source.mesh.subMeshes[0] === subMesh;
+  }
+
+  private holdsSpace(at: number): boolean {
+    for (let i = 0; i < Space.Size; i++) if (space[i] !== this.spaces[at + i]) return false;
+    return true;
+  }
+}

@@ -1,0 +1,147 @@
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Reference, type Braid } from "../../accel/braid/braid.js";
+import { Braider } from "../../accel/braid/braider.js";
+import { Role, type OpenMesh } from "../../accel/braid/members.js";
+import { LocalRay } from "../../accel/localRay.js";
+import { flawOf, primitiveIndexOf } from "../../bvh/primitives.js";
+import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
+import { Crossing, Verdict } from "../../device/cpu/walkRay.js";
+import type { MeshEntry } from "../../scene/meshEntry.js";
+import type { Picker } from "../picker.js";
+import { QueryKind } from "../query.js";
+import { SceneSearch } from "../sceneSearch.js";
+import { nearMissRoom } from "../shapeSearch.js";
+import { admit } from "./admit.js";
+
+/** Gives the picker's queries a braid from now on. A first pick can do without this code. */
+export function enableBraid(picker: Picker): Braider {
+  const { pickTree } = picker;
+  if (!pickTree.braider) picker.searches[0] = new BraidSearch(picker, true);
+  return (pickTree.braider ??= new Braider(pickTree, picker.trees, roomOf));
+}
+
+function roomOf({ world, source }: MeshEntry): number {
+  const ray = new LocalRay();
+  ray.set(Vector3.ZeroReadOnly, Vector3.ZeroReadOnly);
+  ray.enter(ray, world, 0);
+  return nearMissRoom(source.shape!.bounds, ray);
+}
+
+/**
+ * The outermost search of a picker that has a braid. It walks the subtrees of open meshes without a look at the meshes
+ * themselves: filters and edits are checked once the ray crosses a triangle.
+ */
+class BraidSearch extends SceneSearch {
+  private readonly top = new TreeWalk();
+  private readonly crossing = new Crossing();
+  private readonly localRay = new LocalRay();
+  /** Marks what this search has been to. */
+  private number: number = 0;
+  /** The space that `localRay` and `crossing` are in, and the room that the boxes of that walk allow for. */
+  private spaceAt: number = 0;
+  private room: number = NaN;
+
+  override end(): void {
+    super.end();
+    this.top.tree = this.crossing.walk.tree = noTree;
+  }
+
+  protected override visitTopLevel(): void {
+    const braider = this.picker.pickTree.braider!;
+    const { braid } = braider;
+    // A multi-pick starts afresh on each mesh.
+    if (!braid || this.query.kind === QueryKind.MultiPick) {
+      super.visitTopLevel();
+    } else {
+      this.visitBraid(braid);
+      const { loose } = braid.members;
+      if (loose.count > 0 && this.tMax >= 0) loose.trace(this.worldProbe);
+    }
+    braider.steps += this.steps;
+  }
+
+  private visitBraid(braid: Braid): void {
+    const { top, worldProbe } = this;
+    const { references, anchor, members } = braid;
+    const { walk } = this.crossing;
+    const number = (this.number = braid.beginQuery());
+    this.spaceAt = -1;
+    top.tree = braid.tree;
+    top.originX = worldProbe.originX - anchor[0];
+    top.originY = worldProbe.originY - anchor[1];
+    top.originZ = worldProbe.originZ - anchor[2];
+    top.directionX = worldProbe.directionX;
+    top.directionY = worldProbe.directionY;
+    top.directionZ = worldProbe.directionZ;
+    top.tMin = walk.tMin = this.query.start;
+    top.steps = walk.steps = 0;
+    top.start();
+    while ((top.tMax = this.tMax) >= 0 && top.nextLeaf()) {
+      const at = top.first;
+      if (at === top.end || references[at + Reference.Visit] === number) continue;
+      references[at + Reference.Visit] = number;
+      const slot = references[at + Reference.Slot];
+      const mesh = members.opened[slot];
+      if (mesh === null) {
+        if (members.roles[slot] === Role.Whole) this.visitSlot(slot, true);
+      } else if (mesh.verdict + number !== 0) {
+        this.visitSubtree(mesh, references[at + Reference.Child], members.spaces);
+      }
+    }
+    this.steps += top.steps + walk.steps;
+  }
+
+  private visitSubtree(mesh: OpenMesh, child: number, spaces: Float64Array): void {
+    const { crossing } = this;
+    const { walk } = crossing;
+    walk.tree = mesh.tree;
+    walk.tolerance = mesh.room;
+    if (mesh.spaceAt !== this.spaceAt || mesh.room > this.room) this.enterSpace(mesh, spaces);
+    this.nearMissAt = Infinity;
+    do {
+      walk.tMax = this.tMax;
+      walk.restart(child);
+      while (walk.first < walk.end || walk.nextLeaf()) {
+        if (crossing.findNext() && !this.offer(mesh)) return;
+      }
+    } while (this.turnsToNearMisses());
+  }
+
+  private enterSpace(mesh: OpenMesh, spaces: Float64Array): void {
+    const { localRay: ray, crossing } = this;
+    const { walk } = crossing;
+    ray.enterSpace(this.worldProbe, spaces, (this.spaceAt = mesh.spaceAt));
+    walk.originX = ray.originX;
+    walk.originY = ray.originY;
+    walk.originZ = ray.originZ;
+    walk.directionX = ray.directionX;
+    walk.directionY = ray.directionY;
+    walk.directionZ = ray.directionZ;
+    this.room = mesh.room;
+    walk.start();
+    crossing.isAimed = false;
+  }
+
+  /** Judges the crossing. Returns whether the walk of the subtree goes on. */
+  private offer(mesh: OpenMesh): boolean {
+    const { crossing, surface } = this;
+    const { tree, entry } = mesh;
+    const { slot } = crossing;
+    if (flawOf(tree, slot)) return true;
+    if (!admit(this, mesh, this.number)) return false;
+    if (this.isCulled(entry)) {
+      mesh.verdict = -this.number;
+      return false;
+    }
+    this.entry = entry;
+    this.ray = this.localRay;
+    this.numbers[8] = mesh.room;
+    surface.mesh = entry.mesh;
+    surface.shape = mesh.shape;
+    surface.thinIndex = -1;
+    crossing.primitiveIndex = primitiveIndexOf(tree, slot, 0);
+    const verdict = this.judge(crossing);
+    crossing.walk.tMax = this.tMax;
+    return verdict !== Verdict.Stop;
+  }
+}

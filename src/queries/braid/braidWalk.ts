@@ -1,0 +1,76 @@
+import { Reference, type Braid } from "../../accel/braid/braid.js";
+import { Role, type OpenMesh } from "../../accel/braid/members.js";
+import { firstLane, leafFirst, leafSize } from "../../bvh/nodes.js";
+import { Frame } from "../frame.js";
+import { ShapeWalk } from "../shapeWalk.js";
+import { admit } from "./admit.js";
+
+/** The top level of a region's traversal, where there is a braid and the query can take a mesh in parts. */
+export abstract class BraidWalk extends ShapeWalk {
+  readonly world = new Frame();
+  protected takesParts: boolean = false;
+  /** Called for each mesh or thin instance, or for each of its parts. */
+  protected onShape: ((walk: this) => void) | null = null;
+  private readonly braidFrame = new Frame();
+  /** The space that `frame` is known to be; -1 if none. */
+  private spaceAt: number = -1;
+
+  protected override visitTopLevel(): void {
+    const braider = this.takesParts ? this.picker.pickTree.braider : null;
+    const braid = braider?.braid;
+    if (braid) {
+      this.visitBraid(braid);
+      if (this.tMax >= 0) braid.members.loose.trace(this.worldProbe);
+    } else {
+      super.visitTopLevel();
+    }
+    if (braider) braider.steps += this.steps;
+  }
+
+  private visitBraid(braid: Braid): void {
+    const { children, scores, region, braidFrame } = this;
+    const { references, anchor, members } = braid;
+    const { floats, ints, nodesAt } = braid.tree;
+    const origin = this.world.inverse;
+    const number = braid.beginQuery();
+    this.spaceAt = -1;
+    braidFrame.setOrigin(origin[12] - anchor[0], origin[13] - anchor[1], origin[14] - anchor[2]);
+    region.enter(braidFrame);
+    for (let child = 0, top = 0; ; child = children[top]) {
+      const at = leafFirst(child);
+      if (child >= 0) {
+        top = this.stackChildren(floats, ints, firstLane(nodesAt, child), top);
+        this.steps++;
+      } else if (leafSize(child) > 0 && references[at + Reference.Visit] !== number) {
+        references[at + Reference.Visit] = number;
+        const slot = references[at + Reference.Slot];
+        const mesh = members.opened[slot];
+        this.bottom = top;
+        if (mesh && admit(this, mesh, number)) {
+          this.visitSubtree(mesh, references[at + Reference.Child]);
+        } else {
+          if (members.roles[slot] === Role.Whole) this.visitSlot(slot, true);
+          this.spaceAt = -1;
+        }
+        region.enter(braidFrame);
+      }
+      do if (--top < 0) return;
+      while (scores[top] > this.tMax);
+    }
+  }
+
+  private visitSubtree(mesh: OpenMesh, child: number): void {
+    const { surface } = this;
+    const entry = (this.entry = mesh.entry);
+    if (mesh.spaceAt !== this.spaceAt) this.spaceAt = this.enterMesh(entry) ? mesh.spaceAt : -1;
+    if (this.spaceAt < 0) return;
+    surface.mesh = entry.mesh;
+    surface.shape = mesh.shape;
+    surface.thinIndex = -1;
+    this.tree = mesh.tree;
+    this.root = child;
+    this.isTiled = false;
+    this.region.enter(this.frame);
+    this.onShape!(this);
+  }
+}
