@@ -26,7 +26,7 @@ interface Seat {
 
 /** Static meshes in one BLAS, each geometry with its mesh's transform. */
 export class MeshCluster implements Cluster {
-  readonly hitGroups: (HitGroup | undefined)[];
+  readonly hitGroups: (HitGroup | undefined)[] = [];
   readonly mask: number;
   readonly flags: number;
   readonly blas: Blas;
@@ -43,7 +43,6 @@ export class MeshCluster implements Cluster {
     members: readonly Placement[],
     readonly origin: readonly number[],
   ) {
-    this.hitGroups = members.flatMap((member) => member.hitGroups);
     this.mask = members[0].mask;
     this.flags = mergedFlags(members[0]);
     this.blas = { structure: device.createStructure(StructureType.BottomLevel), descs: [] };
@@ -61,6 +60,7 @@ export class MeshCluster implements Cluster {
       };
       writeTransform3x4(entry.world, origin, this.transforms, transformAt);
       this.seats.push(seat);
+      for (const group of member.hitGroups) this.hitGroups.push(group);
       this.members.set(member, seat);
       member.cluster = this;
       member.firstHitGroup = firstGeometry;
@@ -123,18 +123,25 @@ export class MeshCluster implements Cluster {
     const descsOf = (seat: Seat): GeometryDesc[] =>
       previous.slice(seat.firstGeometry, seat.firstGeometry + seat.geometryCount);
     // The buffers of a mesh that has left may be gone, so its descs read zeros.
-    const vacated = this.seats.flatMap((seat) => (seat.member ? [] : descsOf(seat)));
+    const vacated = this.seats.filter((seat) => !seat.member).flatMap(descsOf);
     const zeroWords = vacated.reduce((most, { triangles }) => Math.max(most, triangles!.indexCount ?? 0), 4);
     const zeros = vacated.length > 0 ? describer.addressOf(new Uint32Array(zeroWords)) : 0;
-    const vacate = ({ triangles, ...desc }: GeometryDesc): GeometryDesc => ({
+    const vacate = ({ triangles, ...desc }: GeometryDesc, transform3x4: Address): GeometryDesc => ({
       ...desc,
-      triangles: { ...triangles!, vertexBuffer: { startAddress: zeros }, indexBuffer: triangles!.indexBuffer && zeros },
+      triangles: {
+        ...triangles!,
+        vertexBuffer: { startAddress: zeros },
+        indexBuffer: triangles!.indexBuffer && zeros,
+        transform3x4,
+      },
     });
     const transforms = describer.addressOf(this.transforms);
-    return this.seats.flatMap((seat) => {
-      const descs = seat.member ? describer.describe(seat.member.faces) : descsOf(seat).map(vacate);
-      for (const { triangles } of descs) triangles!.transform3x4 = transforms + 4 * seat.transformAt;
-      return descs;
-    });
+    const descs: GeometryDesc[] = [];
+    for (const seat of this.seats) {
+      const transform = transforms + 4 * seat.transformAt;
+      if (seat.member) for (const desc of describer.describe(seat.member.faces, transform)) descs.push(desc);
+      else for (const desc of descsOf(seat)) descs.push(vacate(desc, transform));
+    }
+    return descs;
   }
 }

@@ -44,6 +44,27 @@ fn load${name}(at: u32) -> ${name} { return ${name}(${fields.map((_, i) => `plan
     for (const field of this.fields) plan.push(values[field]);
     return plan.length - this.words;
   }
+
+  /** Appends `count` records, from `first` on, whose fields grow by `steps`. It is many times quicker than one by one. */
+  appendRun(
+    plan: number[],
+    count: number,
+    first: Readonly<Record<Field, number>>,
+    steps: Partial<Record<Field, number>>,
+  ): void {
+    if (count > 0) this.append(plan, first);
+    if (count > 1)
+      extendRun(
+        plan,
+        count - 1,
+        this.fields.map((field) => steps[field] ?? 0),
+      );
+  }
+}
+
+function extendRun(plan: number[], count: number, steps: readonly number[]): void {
+  const words = steps.length;
+  for (let i = 0; i < count * words; i++) plan.push(plan[plan.length - words] + steps[i % words]);
 }
 
 /** Bindings `<name>0`, `<name>1`... that a shader treats as one array. */

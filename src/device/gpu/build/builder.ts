@@ -30,8 +30,14 @@ export type BuildMode = Pick<PendingJob, "isUpdate" | "mayDeform">;
 interface Demand {
   inputBytes: number;
   scratchBytes: number;
-  /** The longest range that starts at each address: submeshes read the same vertices. */
-  ranges: Map<number, BufferRange<GpuBuffer>>;
+  /** Three for each geometry: of its elements, its indices and its transform. */
+  copies: (Copy | null)[];
+}
+
+/** The longest range that starts at an address, since submeshes read the same vertices, and its place in the arena. */
+interface Copy {
+  range: BufferRange<GpuBuffer>;
+  at: number | null;
 }
 
 function planBytes({ geometries, primitiveCount }: StructureShape): number {
@@ -82,6 +88,7 @@ export class Builder {
       this.flush();
     }
     const allocation = place();
+    this.arena.expect(demand.inputBytes);
     let instances = 0;
     if (job.instances) {
       instances = job.instancesArePointers
@@ -111,44 +118,47 @@ export class Builder {
   }
 
   private measure({ shape, geometries, instances, instancesArePointers }: Job, isUpdate: boolean): Demand {
-    const ranges: Demand["ranges"] = new Map();
-    for (const { elements, indices, transform } of geometries) {
-      for (const range of [elements, indices, transform]) {
-        if (range && range.byteLength > (ranges.get(startOf(range))?.byteLength ?? 0))
-          ranges.set(startOf(range), range);
-      }
-    }
+    const byStart = new Map<number, Copy>();
+    const copyOf = (range: BufferRange<GpuBuffer> | null): Copy | null => {
+      if (!range) return null;
+      const start = range.buffer.address + range.offset;
+      let copy = byStart.get(start);
+      if (!copy) byStart.set(start, (copy = { range, at: null }));
+      else if (range.byteLength > copy.range.byteLength) copy.range = range;
+      return copy;
+    };
+    const copies: Demand["copies"] = [];
+    for (const { elements, indices, transform } of geometries)
+      copies.push(copyOf(elements), copyOf(indices), copyOf(transform));
     let inputBytes = instances ? capturedBytes(instances) : 0;
     if (instancesArePointers) inputBytes += shape.primitiveCount * INSTANCE_DESC_BYTES;
-    for (const range of ranges.values()) inputBytes += capturedBytes(range);
+    for (const { range } of byStart.values()) inputBytes += capturedBytes(range);
     const scratchBytes = Math.max(...bufferSizes(shape, isUpdate));
     checkFits("inputs", inputBytes, this.arena.memory.capacity);
     checkFits("scratch memory", scratchBytes, this.commands.bindingLimit);
-    return { inputBytes, scratchBytes, ranges };
+    return { inputBytes, scratchBytes, copies };
   }
 
-  private captureGeometries({ geometries }: Job, { ranges }: Demand): GeometryInput[] {
-    const offsets = new Map<number, number>();
-    for (const [start, range] of ranges) offsets.set(start, this.arena.capture(range));
-    const offsetOf = (range: BufferRange | null): number => (range ? offsets.get(startOf(range))! : NONE);
+  private captureGeometries({ geometries }: Job, { copies }: Demand): GeometryInput[] {
+    const offsetOf = (copy: Copy | null): number => (copy ? (copy.at ??= this.arena.capture(copy.range)) : NONE);
     const inputs: GeometryInput[] = [];
     let firstOrdinal = 0;
-    geometries.forEach(({ shape, elements, stride, indices, transform }, index) => {
+    geometries.forEach(({ shape, stride }, index) => {
       // Boxes have no vertex format, and their corners are three floats.
       const { encoding, bits, components } = vertexFormats.get(shape.vertexFormat || Format.R32G32B32_FLOAT)!;
       inputs.push({
         firstOrdinal,
         primitiveCount: shape.primitiveCount,
         indexAndFlags: index | (shape.flags & GeometryFlags.Opaque ? PrimitiveFlags.Opaque : 0),
-        elements: offsetOf(elements),
+        elements: offsetOf(copies[3 * index]),
         stride,
         vertexCount: shape.vertexCount,
         encoding,
         bits,
         components,
-        indices: offsetOf(indices),
+        indices: offsetOf(copies[3 * index + 1]),
         indexBits: 8 * indexSizes.get(shape.indexFormat)!,
-        transform: offsetOf(transform),
+        transform: offsetOf(copies[3 * index + 2]),
       });
       firstOrdinal += shape.primitiveCount;
     });
@@ -198,10 +208,6 @@ export class Builder {
     });
     pass.end();
   }
-}
-
-function startOf({ buffer, offset }: BufferRange): number {
-  return buffer.address + offset;
 }
 
 function checkFits(what: string, needed: number, limit: number): void {

@@ -9,6 +9,7 @@ import { BINDING_ALIGNMENT, roundDown, roundUp } from "../webgpu.js";
 const MAX_PAGES = 3;
 /** Smaller uploads are joined: each call to the queue costs as much as copying tens of kilobytes. */
 const BLOCK_BYTES = 2 ** 18;
+const MAX_SPARE_BYTES = 2 ** 24;
 
 /** The most that `capture` takes for a range, alignment included. */
 export function capturedBytes({ buffer, byteLength }: BufferRange): number {
@@ -27,9 +28,18 @@ export class InputArena {
     this.memory = new PagedBuffer(commands, "inputs", MAX_PAGES);
   }
 
+  /** Makes room for a job in one step. Each step copies and submits, so those after the first are long. */
+  expect(byteLength: number): void {
+    const { memory } = this;
+    const needed = this.usedBytes + byteLength;
+    if (needed > memory.byteLength) memory.reserve(Math.max(needed, Math.min(4 * this.usedBytes, MAX_SPARE_BYTES)));
+  }
+
   /** Returns the byte offset of the copy, which is aligned as the range was, up to 4. */
   capture({ buffer, offset, byteLength }: BufferRange<GpuBuffer>): number {
-    if (buffer.bytes) return this.captureBytes(buffer.bytes.subarray(offset, offset + byteLength));
+    const { bytes } = buffer;
+    if (bytes)
+      return this.captureBytes(byteLength < bytes.length ? bytes.subarray(offset, offset + byteLength) : bytes);
     const start = roundDown(offset, BINDING_ALIGNMENT);
     // Up to where the next may start, so that neighbours are taken in one copy.
     const length = Math.min(roundUp(offset + byteLength, BINDING_ALIGNMENT), roundUp(buffer.byteLength, 4)) - start;

@@ -187,7 +187,7 @@ export class Plan {
   }
 
   private addTasks(job: PlacedJob, count: number): void {
-    for (let index = 0; index < count; index++) taskRecord.append(this.words, { job: job.at, index, count });
+    taskRecord.appendRun(this.words, count, { job: job.at, index: 0, count }, { index: 1 });
   }
 
   /** One task for every `size` primitives, and `least` for a job with none. */
@@ -248,10 +248,12 @@ export class Plan {
         const isLast = pass === counts.length - 1;
         const share = Math.floor((spare * (pass + 2)) / (counts.length + 2));
         const destination = this.clusterCount;
-        for (let start = 0; start < total; start += CHUNK_SIZE) {
+        // The full chunks, and then the rest.
+        for (let start = 0; start < total;) {
           const count = Math.min(total - start, CHUNK_SIZE);
+          const chunks = Math.floor((total - start) / count);
           const remaining = isLast ? 1 : Math.ceil(count / REDUCTION);
-          mergeRecord.append((passes[pass] ??= []), {
+          const first = {
             job: job.at,
             source: source + start,
             destination: this.clusterCount,
@@ -261,15 +263,18 @@ export class Plan {
             maxHeight: isLast ? height : Math.log2(REDUCTION) * (pass + 1) + share,
             radius: total <= MAX_UNSORTED ? total : pass === 0 ? quality.radius : quality.upperRadius,
             nodeCost: quality.nodeCost,
-          });
-          this.clusterCount += remaining;
+          };
+          const steps = { source: count, destination: remaining, firstLink: count - remaining };
+          mergeRecord.appendRun((passes[pass] ??= []), chunks, first, steps);
+          this.clusterCount += chunks * remaining;
+          start += chunks * count;
         }
         source = destination;
       });
     }
     passes.forEach((merges, pass) => {
       this.add("cluster", { first: this.words.length, count: merges.length / mergeRecord.words }, pass);
-      for (const word of merges) this.words.push(word);
+      for (let i = 0; i < merges.length; i++) this.words.push(merges[i]);
     });
   }
 }

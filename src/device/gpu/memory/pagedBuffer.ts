@@ -57,13 +57,14 @@ export class PagedBuffer {
       );
       if (before === after) return;
       this.pages[page] = commands.createBuffer(this.name, after);
-      commands.encoder.copyBufferToBuffer(old, 0, this.pages[page], 0, Math.min(before, after));
+      if (before > 0) commands.encoder.copyBufferToBuffer(old, 0, this.pages[page], 0, Math.min(before, after));
       commands.retire(old);
     });
+    const hadContents = this.byteLength > 0;
     this.byteLength = next;
     this.bindings = null;
     // Later writes go straight to the queue, and must land after the copies.
-    commands.submit();
+    if (hadContents) commands.submit();
   }
 
   /** Visits the part of a range that lies in each page; `done` counts the bytes before that part. */
