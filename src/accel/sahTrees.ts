@@ -1,11 +1,17 @@
+import { refit } from "../bvh/refit.js";
+import { sahCost } from "../bvh/sahCost.js";
 import type { Tree } from "../bvh/tree.js";
 import { buildTree } from "../device/cpu/build.js";
 import { Scheduler } from "../device/cpu/scheduler.js";
 import { runInSliceAsync } from "../device/cpu/slices.js";
 import type { Shape } from "../scene/shape.js";
-import { GOOD, QUICK, SMALL_SHAPE, unbuiltTree, type ShapeTrees } from "./shapeTrees.js";
+import { primitivesOf } from "./shapePrimitives.js";
+import { GOOD, QUICK, SMALL_SHAPE, unbuiltTree, type ShapeTree, type ShapeTrees } from "./shapeTrees.js";
 
-/** The builds that a first pick can do without: good BVHs, large ones in workers, and BVHs that are needed at once. */
+/** How much slower than when it was built a refitted BVH may get. */
+const MAX_DECAY = 1.5;
+
+/** What a first pick can do without: refits, good BVHs, large ones in workers, and BVHs that are needed at once. */
 export class SahTrees {
   readonly scheduler = new Scheduler();
 
@@ -37,6 +43,15 @@ export class SahTrees {
 
   build(tree: Tree): void {
     buildTree(tree, null, GOOD);
+  }
+
+  /** Fits a shape's BVH to its vertices. Null if it is then too slow to keep. */
+  refit(shape: Shape, state: ShapeTree): Tree | null {
+    state.builtCost ||= sahCost(state.tree!);
+    const tree = state.tree!.edit();
+    tree.primitives = primitivesOf(shape, tree.primitives);
+    refit(tree);
+    return sahCost(tree) > state.builtCost * MAX_DECAY ? null : tree;
   }
 
   /** Gives every shape a good BVH, large ones in workers. Progress is in triangles. */

@@ -1,8 +1,6 @@
 import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
 import { MAX_DEPTH, MAX_PRIMITIVES, PrimitiveKind } from "../bvh/layout.js";
-import { sahCost } from "../bvh/sahCost.js";
 import { allocateTree, buildNodes, prepareLists, sortByMortonCode } from "../device/cpu/buildStages.js";
-import { refit } from "../bvh/refit.js";
 import { finish, SLICE_MILLISECONDS, type Steps } from "../device/cpu/steps.js";
 import type { Tree } from "../bvh/tree.js";
 import { BuildFlags } from "../dxr/enums.js";
@@ -18,15 +16,13 @@ const SCANS_PER_REFIT = 4;
 const SCANS_PER_BUILD = 32;
 /** A good build of this many takes about a millisecond. */
 export const SMALL_SHAPE = 2048;
-/** How much slower than when it was built a refitted BVH may get. */
-const MAX_DECAY = 1.5;
 
 /** `PreferFastTrace` would take more than twice as long to build, for rays that are 3% faster. */
 export const GOOD = BuildFlags.AllowUpdate;
 export const QUICK = BuildFlags.AllowUpdate | BuildFlags.PreferFastBuild;
 
 /** A shape's BVH, and what decides when it is made again. */
-class ShapeTree {
+export class ShapeTree {
   /** Null before the first build. */
   tree: Tree | null = null;
   /** Of the shape, as the BVH holds it. */
@@ -46,7 +42,7 @@ class ShapeTree {
 
 /** The CPU's BVHs, which picks, spatial queries and CPU batches share. They need no device, so picks load none. */
 export class ShapeTrees {
-  /** Null until its code has loaded. Until then every build is a quick one. */
+  /** Null until its code has loaded. Until then every build is a quick one, and stands in for a refit too. */
   sah: SahTrees | null = null;
   readonly byShape = new Map<Shape, ShapeTree>();
   /** After each build and refit. */
@@ -72,7 +68,7 @@ export class ShapeTrees {
     state.scannedVersion = version;
     const isSmall = shape.triangleCount <= SMALL_SHAPE;
     if (++state.scans === 2 && !tree && !isSmall) this.improveLater(shape);
-    if (state.scans <= (tree ? SCANS_PER_REFIT : SCANS_PER_BUILD)) return null;
+    if (state.scans <= (tree && this.sah ? SCANS_PER_REFIT : SCANS_PER_BUILD)) return null;
     if (!tree && !isSmall) return this.buildSlice(shape, state);
     return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
   }
@@ -111,18 +107,13 @@ export class ShapeTrees {
   }
 
   makeCurrent(shape: Shape, state: ShapeTree, buildFlags: number): Tree {
-    let { tree } = state;
-    if (tree) {
-      state.builtCost ||= sahCost(tree);
-      tree = tree.edit();
-      tree.primitives = primitivesOf(shape, tree.primitives);
-      refit(tree);
-    }
-    if (!tree || sahCost(tree) > state.builtCost * MAX_DECAY) {
+    const { sah } = this;
+    let tree = state.tree && sah?.refit(shape, state);
+    if (!tree) {
       // What deforms this much will do so again, so a large shape gets the quick build.
-      const flags = !this.sah || (tree && shape.triangleCount > SMALL_SHAPE) ? QUICK : buildFlags;
-      if (!this.sah) this.improveLater(shape);
-      if (flags === GOOD) this.sah!.build((tree = unbuiltTree(shape, GOOD)));
+      const flags = !sah || (state.tree && shape.triangleCount > SMALL_SHAPE) ? QUICK : buildFlags;
+      if (!sah) this.improveLater(shape);
+      if (flags === GOOD) sah!.build((tree = unbuiltTree(shape, GOOD)));
       else tree = finish(quickBuild(shape, false));
       state.flags = flags;
       state.builtCost = 0;

@@ -15,19 +15,53 @@ export interface GeometryRange {
 
 /** What the slots of a BLAS refer to. A box has the corners minimum, maximum, minimum. */
 export class Primitives {
+  /** Where the corners that `locate` last found are in `positions`. */
+  a: number = 0;
+  b: number = 0;
+  c: number = 0;
+  /** In floats. A field that starts as a number is read faster. */
+  readonly stride: number = 0;
+  /** One of them is `indices`. Code that meets one type of array is faster. */
+  private readonly shorts: Uint16Array | null;
+  private readonly longs: Uint32Array | null;
+
   /**
-   * @param stride In floats.
    * @param indices The vertex at each corner. Null if they are the same.
    * @param geometries In ascending order, and none overlaps another.
    * @param isBorrowed The arrays are a mesh's own, which may change at any time.
    */
   constructor(
     readonly positions: Float32Array,
-    readonly stride: number,
+    stride: number,
     readonly indices: Uint16Array | Uint32Array | null,
     readonly geometries: readonly GeometryRange[],
     readonly isBorrowed: boolean,
-  ) {}
+  ) {
+    this.stride = stride | 0;
+    this.shorts = indices?.BYTES_PER_ELEMENT === 2 ? (indices as Uint16Array) : null;
+    this.longs = this.shorts ? null : (indices as Uint32Array | null);
+  }
+
+  /** Sets `a`, `b` and `c` for a slot of the tree whose words are `ints`. */
+  locate(ints: Int32Array, slot: number): this {
+    const { shorts, longs, stride } = this;
+    let a = ints[(Layout.HEADER_WORDS + slot) & Index.Mask] & Index.Mask;
+    let b = a + 1;
+    let c = a + 2;
+    if (shorts !== null) {
+      a = shorts[a];
+      b = shorts[b];
+      c = shorts[c];
+    } else if (longs !== null) {
+      a = longs[a] | 0;
+      b = longs[b] | 0;
+      c = longs[c] | 0;
+    }
+    this.a = Math.imul(a, stride) & Index.Mask;
+    this.b = Math.imul(b, stride) & Index.Mask;
+    this.c = Math.imul(c, stride) & Index.Mask;
+    return this;
+  }
 }
 
 /** The number of a primitive's first corner. The other two follow it. */
@@ -63,8 +97,7 @@ export function primitiveIndexOf(tree: Tree, slot: number, geometryIndex = geome
 /** `PrimitiveFlags.Inactive`, `PrimitiveFlags.Degenerate` or zero. Ignore the second for a box. */
 export function flawOf({ ints, primitives }: Tree, slot: number): number {
   const { positions: p } = primitives!;
-  const corner = firstCorner(ints, slot);
-  const a = positionAt(primitives!, corner), b = positionAt(primitives!, corner + 1), c = positionAt(primitives!, corner + 2); // prettier-ignore
+  const { a, b, c } = primitives!.locate(ints, slot);
   const ux = p[b] - p[a], uy = p[b + 1] - p[a + 1], uz = p[b + 2] - p[a + 2]; // prettier-ignore
   const vx = p[c] - p[a], vy = p[c + 1] - p[a + 1], vz = p[c + 2] - p[a + 2]; // prettier-ignore
   // In doubles this cannot overflow, so it is finite exactly when all nine coordinates are.
@@ -74,12 +107,11 @@ export function flawOf({ ints, primitives }: Tree, slot: number): number {
 
 /** Copies the corners into nine numbers. */
 export function readTriangle({ ints, primitives }: Tree, slot: number, result: Float64Array): void {
-  const { positions } = primitives!;
-  for (let corner = firstCorner(ints, slot), to = 0; to < 9; corner++, to += 3) {
-    const from = positionAt(primitives!, corner);
-    result[to] = positions[from];
-    result[to + 1] = positions[from + 1];
-    result[to + 2] = positions[from + 2];
+  const { positions, a, b, c } = primitives!.locate(ints, slot);
+  for (let axis = 0; axis < 3; axis++) {
+    result[axis] = positions[a + axis];
+    result[axis + 3] = positions[b + axis];
+    result[axis + 6] = positions[c + axis];
   }
 }
 
@@ -90,16 +122,14 @@ export function transformTriangle(
   m: Float64Array,
   result: Float64Array,
 ): void {
-  const { positions } = primitives!;
-  // Or each write to the result would make the compiler read the matrix again.
-  const xx = m[0], xy = m[1], xz = m[2], yx = m[4], yy = m[5], yz = m[6]; // prettier-ignore
-  const zx = m[8], zy = m[9], zz = m[10], x = m[12], y = m[13], z = m[14]; // prettier-ignore
-  for (let corner = firstCorner(ints, slot), to = 0; to < 9; corner++, to += 3) {
-    const from = positionAt(primitives!, corner);
-    const a = positions[from], b = positions[from + 1], c = positions[from + 2]; // prettier-ignore
-    result[to] = a * xx + b * yx + c * zx + x;
-    result[to + 1] = a * xy + b * yy + c * zy + y;
-    result[to + 2] = a * xz + b * yz + c * zz + z;
+  const { positions: p, a, b, c } = primitives!.locate(ints, slot);
+  const ax = p[a], ay = p[a + 1], az = p[a + 2], bx = p[b], by = p[b + 1], bz = p[b + 2]; // prettier-ignore
+  const cx = p[c], cy = p[c + 1], cz = p[c + 2]; // prettier-ignore
+  for (let axis = 0; axis < 3; axis++) {
+    const x = m[axis], y = m[axis + 4], z = m[axis + 8], w = m[axis + 12]; // prettier-ignore
+    result[axis] = ax * x + ay * y + az * z + w;
+    result[axis + 3] = bx * x + by * y + bz * z + w;
+    result[axis + 6] = cx * x + cy * y + cz * z + w;
   }
 }
 
@@ -113,8 +143,7 @@ export function boundPrimitives(
 ): void {
   const { positions } = primitives!;
   for (let slot = first; slot < end; slot++, to += Box.Floats) {
-    const corner = firstCorner(ints, slot);
-    const a = positionAt(primitives!, corner), b = positionAt(primitives!, corner + 1), c = positionAt(primitives!, corner + 2); // prettier-ignore
+    const { a, b, c } = primitives!.locate(ints, slot);
     let sum = 0;
     for (let axis = 0; axis < 3; axis++) {
       const x = positions[a + axis], y = positions[b + axis], z = positions[c + axis]; // prettier-ignore

@@ -1,7 +1,7 @@
 import { Box, Index } from "../math/constants.js";
 import { fitHeader, fitLeaf, fitNode, padLeaf } from "./fit.js";
 import { Layout, NodeWord } from "./layout.js";
-import { boundPrimitives, firstCorner, positionAt, type Primitives } from "./primitives.js";
+import { boundPrimitives, type Primitives } from "./primitives.js";
 import type { Tree } from "./tree.js";
 
 /** For a leaf that has an inactive primitive, or none. */
@@ -46,12 +46,11 @@ function boundLeaf(
   end: number,
 ): boolean {
   const { positions } = primitives;
-  const start = positionAt(primitives, firstCorner(ints, first));
+  const start = primitives.locate(ints, first).a;
   let minX = positions[start], minY = positions[start + 1], minZ = positions[start + 2]; // prettier-ignore
   let maxX = minX, maxY = minY, maxZ = minZ; // prettier-ignore
   for (let slot = first; slot < end; slot++) {
-    const corner = firstCorner(ints, slot);
-    const i = positionAt(primitives, corner), j = positionAt(primitives, corner + 1), k = positionAt(primitives, corner + 2); // prettier-ignore
+    const { a: i, b: j, c: k } = primitives.locate(ints, slot);
     let a = positions[i], b = positions[j], c = positions[k]; // prettier-ignore
     let low = minX + c - Math.abs(minX - c), high = maxX + c + Math.abs(maxX - c); // prettier-ignore
     minX = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;

@@ -1,7 +1,6 @@
 // The inner loops of spatial queries. They read the layout directly: through the accessors they are 10% slower.
 import { Index } from "../math/constants.js";
 import { Layout, NodeWord } from "./layout.js";
-import { firstCorner, positionAt } from "./primitives.js";
 import type { Tree } from "./tree.js";
 
 /** A point, and a quarter of the weight of each axis in a squared distance from it. */
@@ -31,24 +30,35 @@ export function boxDistances(ball: Ball, floats: Float32Array, node: number, dis
   }
 }
 
-/** Whether a triangle lies wholly beyond the squared distance `tMax` in the direction of its centre, as most do. */
-export function isBeyondBall(
+/**
+ * A bit for each triangle of a leaf, clear if it lies wholly beyond the squared distance `tMax` in the direction of its
+ * centre, as most do. With no branch in the loop, the processor fetches all their vertices at once.
+ */
+export function leafWithinBall(
   ball: Ball,
-  { ints, primitives }: Tree,
-  slot: number,
+  tree: Tree,
+  first: number,
+  size: number,
   { tMax }: { tMax: number },
-): boolean {
-  const { positions: p } = primitives!;
-  const corner = firstCorner(ints, slot);
-  const a = positionAt(primitives!, corner), b = positionAt(primitives!, corner + 1), c = positionAt(primitives!, corner + 2); // prettier-ignore
-  const ax = p[a] - ball.x, ay = p[a + 1] - ball.y, az = p[a + 2] - ball.z; // prettier-ignore
-  const bx = p[b] - ball.x, by = p[b + 1] - ball.y, bz = p[b + 2] - ball.z; // prettier-ignore
-  const cx = p[c] - ball.x, cy = p[c + 1] - ball.y, cz = p[c + 2] - ball.z; // prettier-ignore
-  const sumX = ax + bx + cx, sumY = ay + by + cy, sumZ = az + bz + cz; // prettier-ignore
-  const x = sumX * ball.weightX, y = sumY * ball.weightY, z = sumZ * ball.weightZ; // prettier-ignore
-  const reach = Math.sqrt(tMax * (x * sumX + y * sumY + z * sumZ)) * 0.5;
-  const isBeyond = +(x * ax + y * ay + z * az > reach) & +(x * bx + y * by + z * bz > reach);
-  return (isBeyond & +(x * cx + y * cy + z * cz > reach)) !== 0;
+): number {
+  const { ints } = tree;
+  const primitives = tree.primitives!;
+  const { positions: p } = primitives;
+  const { x: atX, y: atY, z: atZ, weightX, weightY, weightZ } = ball;
+  const limit = tMax * 0.25;
+  let beyond = 0;
+  for (let i = 0; i < size; i++) {
+    const { a, b, c } = primitives.locate(ints, first + i);
+    const ax = p[a] - atX, ay = p[a + 1] - atY, az = p[a + 2] - atZ; // prettier-ignore
+    const bx = p[b] - atX, by = p[b + 1] - atY, bz = p[b + 2] - atZ; // prettier-ignore
+    const cx = p[c] - atX, cy = p[c + 1] - atY, cz = p[c + 2] - atZ; // prettier-ignore
+    const sumX = ax + bx + cx, sumY = ay + by + cy, sumZ = az + bz + cz; // prettier-ignore
+    const x = sumX * weightX, y = sumY * weightY, z = sumZ * weightZ; // prettier-ignore
+    const reach = Math.sqrt(limit * (x * sumX + y * sumY + z * sumZ));
+    const isBeyond = +(x * ax + y * ay + z * az > reach) & +(x * bx + y * by + z * bz > reach);
+    beyond |= (isBeyond & +(x * cx + y * cy + z * cz > reach)) << i;
+  }
+  return ((1 << size) - 1) ^ beyond;
 }
 
 /** Covers the rounding of a change of frame, relative to the coordinates. */

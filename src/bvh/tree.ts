@@ -50,7 +50,7 @@ export class Tree {
     return this.words.subarray(HeaderWord.LevelEnds, Layout.HEADER_WORDS);
   }
 
-  /** Of a BLAS that has `primitives`: the first corner of each, in the order of the leaves. */
+  /** The words between the header and the nodes: the first corner of each primitive, or else the records. */
   get slots(): Int32Array {
     return this.ints.subarray(Layout.HEADER_WORDS, this.nodesAt);
   }

@@ -1,4 +1,3 @@
-import { firstCorner, positionAt } from "./primitives.js";
 import { type TreeWalk } from "./treeWalk.js";
 
 enum Bound {
@@ -56,10 +55,7 @@ export class TriangleTest {
     const { positions } = primitives;
     const rimFraction = isInclusive ? Bound.Rim : 0;
     for (let slot = walk.first, end = walk.end; slot < end; slot++) {
-      const corner = firstCorner(ints, slot);
-      const i = positionAt(primitives, corner);
-      const j = positionAt(primitives, corner + 1);
-      const k = positionAt(primitives, corner + 2);
+      const { a: i, b: j, c: k } = primitives.locate(ints, slot);
       const az = positions[i + axisZ] - originZ;
       const bz = positions[j + axisZ] - originZ;
       const cz = positions[k + axisZ] - originZ;

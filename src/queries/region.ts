@@ -1,5 +1,5 @@
 import { laneMax, laneMin } from "../bvh/nodes.js";
-import { boxDistances, gap, isBeyondBall } from "../bvh/spatialTests.js";
+import { boxDistances, gap, leafWithinBall } from "../bvh/spatialTests.js";
 import type { Tree } from "../bvh/tree.js";
 import { Index } from "../math/constants.js";
 import type { Frame } from "./frame.js";
@@ -26,9 +26,9 @@ export abstract class Region {
     }
   }
 
-  /** A quick way to tell that the triangle in a slot is beyond the walk's limit, if there is one. */
-  excludes(_tree: Tree, _slot: number, _walk: { tMax: number }): boolean {
-    return false;
+  /** A bit for each triangle of a leaf. It may be cleared where that is clearly beyond the walk's limit. */
+  sift(_tree: Tree, _first: number, size: number, _walk: { tMax: number }): number {
+    return (1 << size) - 1;
   }
 }
 
@@ -60,7 +60,7 @@ export class BallRegion extends Region {
     boxDistances(this, floats, node, scores);
   }
 
-  override excludes(tree: Tree, slot: number, walk: { tMax: number }): boolean {
-    return isBeyondBall(this, tree, slot, walk);
+  override sift(tree: Tree, first: number, size: number, walk: { tMax: number }): number {
+    return leafWithinBall(this, tree, first, size, walk);
   }
 }

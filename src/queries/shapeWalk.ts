@@ -50,8 +50,9 @@ export abstract class ShapeWalk extends SceneTraversal {
       if (child >= 0) {
         top = this.stackChildren(floats, ints, firstLane(nodesAt, child), top);
       } else {
-        for (let slot = leafFirst(child), end = slot + leafSize(child); slot < end; slot++) {
-          if (region.excludes(tree, slot, this)) continue;
+        const first = leafFirst(child);
+        for (let left = region.sift(tree, first, leafSize(child), this); left !== 0; left &= left - 1) {
+          const slot = first + 31 - Math.clz32(left & -left);
           if (this.isTiled && !this.isUnvisited(slot)) {
             if (this.isStale) return;
             continue;

@@ -2,12 +2,14 @@ import { copyNodes } from "../../../bvh/copyNodes.js";
 import { fitHeader, fitNode } from "../../../bvh/fit.js";
 import { MAX_DEPTH } from "../../../bvh/layout.js";
 import { firstLane, setChild } from "../../../bvh/nodes.js";
-import { Tree } from "../../../bvh/tree.js";
+import { boundPrimitives } from "../../../bvh/primitives.js";
+import type { Tree } from "../../../bvh/tree.js";
 import { BuildFlags } from "../../../dxr/enums.js";
 import { Box } from "../../../math/constants.js";
 import { createSplitter } from "../build.js";
-import { maxTreeWords, prepareLists } from "../buildStages.js";
+import { prepareLists } from "../buildStages.js";
 import type { Steps } from "../steps.js";
+import type { BuildInput } from "./tasks.js";
 
 // One large BLAS is built by several workers as four parts, which become the children of its root.
 
@@ -16,7 +18,7 @@ const MIN_PART = 16;
 
 /** Some of a BLAS's primitives, by their slots in input order, and the loose boxes of all. */
 export interface Part {
-  slots: Int32Array;
+  order: Int32Array;
   boxes: Float32Array;
 }
 
@@ -35,31 +37,25 @@ export function* splitIntoParts(tree: Tree): Steps<Part[]> {
     // Longest first is also the order in which workers share them best.
     runs.sort((a, b) => b[1] - b[0] - (a[1] - a[0]));
   }
-  return runs.map(([start, end]) => ({ slots: lists.order.subarray(start, end), boxes: lists.boxes }));
+  return runs.map(([start, end]) => ({ order: lists.order.subarray(start, end), boxes: lists.boxes }));
 }
 
-/** An unbuilt tree of a part, and its loose boxes. */
-export function makePart(
-  whole: Tree,
-  { slots, boxes }: Part,
-  flags: number,
-): { tree: Tree; boxes: Float32Array<ArrayBuffer> } {
-  const { kind } = whole;
-  const primitiveCount = slots.length;
-  const tree = new Tree(
-    kind,
-    primitiveCount,
-    new Uint32Array(maxTreeWords({ kind, flags, primitiveCount })),
-    whole.primitives,
-  );
-  const ownBoxes = new Float32Array(primitiveCount * Box.Floats);
-  const [from, to] = [whole.slots, tree.slots];
-  for (let i = 0; i < primitiveCount; i++) {
-    to[i] = from[slots[i]];
-    for (let plane = 0; plane < Box.Floats; plane++)
-      ownBoxes[i * Box.Floats + plane] = boxes[slots[i] * Box.Floats + plane];
+/** What a worker needs of a part. */
+export function gatherPart({ slots: all }: Tree, { order, boxes }: Part): BuildInput {
+  const slots = new Int32Array(order.length);
+  const ownBoxes = new Float32Array(order.length * Box.Floats);
+  for (let i = 0, to = 0; i < order.length; i++) {
+    slots[i] = all[order[i]];
+    for (let from = order[i] * Box.Floats, end = from + Box.Floats; from < end; from++) ownBoxes[to++] = boxes[from];
   }
-  return { tree, boxes: ownBoxes };
+  return { slots, boxes: ownBoxes };
+}
+
+/** What a worker needs of a whole tree. */
+export function gatherWhole(tree: Tree, instanceBoxes: Float32Array | null): BuildInput {
+  const boxes = instanceBoxes ?? new Float32Array(tree.primitiveCount * Box.Floats);
+  if (!instanceBoxes) boundPrimitives(tree, 0, tree.primitiveCount, boxes, 0);
+  return { slots: tree.slots.slice(), boxes };
 }
 
 /** Overwrites `tree` with the four built parts under a new root, their levels interleaved. */

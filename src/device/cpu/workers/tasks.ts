@@ -2,6 +2,7 @@ import { PrimitiveKind } from "../../../bvh/layout.js";
 import { Primitives } from "../../../bvh/primitives.js";
 import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
 import { buildSteps } from "../build.js";
+import { allocateTree } from "../buildStages.js";
 import { inRanges, type Steps } from "../steps.js";
 import { traceBatch } from "../traceBatch.js";
 import { Tree } from "../../../bvh/tree.js";
@@ -13,14 +14,18 @@ export interface TreeData {
   kind: PrimitiveKind;
   primitiveCount: number;
   words: Uint32Array<ArrayBuffer>;
-  /** A build needs none. */
-  primitives?: Primitives | null;
+  primitives: Primitives | null;
 }
 
-/** Makes the nodes of a tree over loose boxes. Gives back its words. */
-export interface BuildTask extends TreeData {
-  type: "build";
+/** The primitives or instances of a tree in input order, and their loose boxes. */
+export interface BuildInput {
+  slots: Int32Array;
   boxes: Float32Array;
+}
+
+/** Builds a tree, and gives back its words. */
+export interface BuildTask extends BuildInput, Pick<TreeData, "kind" | "primitiveCount"> {
+  type: "build";
   flags: number;
   maxDepth: number;
 }
@@ -49,13 +54,13 @@ export interface Reply {
   buffer: ArrayBuffer | null;
 }
 
+/** A build reads no vertices. */
 const noPrimitives = new Primitives(new Float32Array(0), 3, null, [], false);
 
-function toTree({ kind, primitiveCount, words, primitives }: TreeData): Tree {
-  const { positions, stride, indices, geometries } = primitives ?? noPrimitives;
-  // A message keeps no classes, and traversal is fastest with one.
-  const own = kind === PrimitiveKind.Instances ? null : new Primitives(positions, stride, indices, geometries, false);
-  return new Tree(kind, primitiveCount, words, own);
+/** A message keeps no classes. */
+function toTree({ kind, primitiveCount, words, primitives: sent }: TreeData): Tree {
+  const primitives = sent && new Primitives(sent.positions, sent.stride, sent.indices, sent.geometries, false);
+  return new Tree(kind, primitiveCount, words, primitives);
 }
 
 /** Does a worker's tasks, and keeps the trees of the latest batch for the next. */
@@ -67,8 +72,10 @@ export class TaskRunner {
   /** @param mayPause Whether other work may run between the steps. */
   *steps(task: Task, mayPause: boolean): Steps<ArrayBuffer> {
     if (task.type === "build") {
-      yield* buildSteps(toTree(task), task.boxes, task.flags, task.maxDepth, mayPause);
-      return task.words.buffer;
+      const tree = allocateTree(task, task.kind === PrimitiveKind.Instances ? null : noPrimitives);
+      tree.slots.set(task.slots);
+      yield* buildSteps(tree, task.boxes, task.flags, task.maxDepth, mayPause);
+      return tree.words.buffer;
     }
     if (task.scene) this.load(task.scene);
     const { buffer } = task.rays;

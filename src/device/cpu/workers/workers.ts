@@ -1,14 +1,12 @@
 import { MAX_DEPTH } from "../../../bvh/layout.js";
-import { boundPrimitives } from "../../../bvh/primitives.js";
-import { Box } from "../../../math/constants.js";
 import { RAY_FLOATS, type TraceOptions } from "../../../dxr/rays.js";
 import type { PendingBatch } from "../pendingBatch.js";
 import { untilAborted, type WorkOptions } from "../scheduler.js";
 import { finishAsync } from "../slices.js";
 import { Tree } from "../../../bvh/tree.js";
-import { joinParts, makePart, splitIntoParts } from "./parts.js";
+import { gatherPart, gatherWhole, joinParts, splitIntoParts } from "./parts.js";
 import { WorkerPool, type RunnerState } from "./pool.js";
-import type { BuildTask, SceneEntry } from "./tasks.js";
+import type { SceneEntry } from "./tasks.js";
 
 /** A BLAS from this size on is shared between workers. It never depends on their number, so neither does the tree. */
 const MIN_SHARED_BUILD = 2 ** 16;
@@ -73,17 +71,14 @@ export class Workers {
     const { signal } = options;
     const built = await Promise.all(
       (isShared ? await finishAsync(splitIntoParts(tree), signal) : [null]).map(async (part) => {
-        const primitiveCount = part?.slots.length ?? tree.primitiveCount;
+        const primitiveCount = part?.order.length ?? tree.primitiveCount;
         const buffer = await this.lease.pool.run({
           cost: primitiveCount,
           signal,
           prepare: () => {
-            const made = part && makePart(tree, part, flags);
-            const { words } = made?.tree ?? tree;
-            const boxes = made?.boxes ?? instanceBoxes?.slice() ?? looseBoxesOf(tree);
-            const task: BuildTask = { type: "build", kind, primitiveCount, words, boxes, flags, maxDepth };
-            // A whole tree is copied, since it could not be made again if its worker died.
-            return { task, transfer: made ? [boxes.buffer, words.buffer] : [boxes.buffer] };
+            const input = part ? gatherPart(tree, part) : gatherWhole(tree, instanceBoxes);
+            // Nothing is given away: after the first transfer, V8 checks every access to every typed array of the page.
+            return { task: { type: "build", kind, primitiveCount, flags, maxDepth, ...input }, transfer: [] };
           },
         });
         advance(primitiveCount);
@@ -117,12 +112,6 @@ export class Workers {
       }),
     );
   }
-}
-
-function looseBoxesOf(tree: Tree): Float32Array<ArrayBuffer> {
-  const boxes = new Float32Array(tree.primitiveCount * Box.Floats);
-  boundPrimitives(tree, 0, tree.primitiveCount, boxes, 0);
-  return boxes;
 }
 
 /** The batch's structures, with the words of those that the runner lacks. Notes that it will then have them. */
