@@ -1,7 +1,7 @@
-import { refit } from "../bvh/refit.js";
 import { sahCost } from "../bvh/sahCost.js";
 import type { Tree } from "../bvh/tree.js";
 import { buildTree } from "../device/cpu/build.js";
+import { refitTree } from "../device/cpu/refitter.js";
 import { Scheduler } from "../device/cpu/scheduler.js";
 import { runInSliceAsync } from "../device/cpu/slices.js";
 import type { Shape } from "../scene/shape.js";
@@ -10,6 +10,8 @@ import { GOOD, QUICK, SMALL_SHAPE, unbuiltTree, type ShapeTree, type ShapeTrees 
 
 /** How much slower than when it was built a refitted BVH may get. */
 const MAX_DECAY = 1.5;
+/** The whole cost would take a third as long as the refit. */
+const COST_STEP = 15;
 
 /** What a first pick can do without: refits, good BVHs, large ones in workers, and BVHs that are needed at once. */
 export class SahTrees {
@@ -47,11 +49,11 @@ export class SahTrees {
 
   /** Fits a shape's BVH to its vertices. Null if it is then too slow to keep. */
   refit(shape: Shape, state: ShapeTree): Tree | null {
-    state.builtCost ||= sahCost(state.tree!);
+    state.builtCost ||= sahCost(state.tree!, COST_STEP);
     const tree = state.tree!.edit();
     tree.primitives = primitivesOf(shape, tree.primitives);
-    refit(tree);
-    return sahCost(tree) > state.builtCost * MAX_DECAY ? null : tree;
+    refitTree(tree, true);
+    return sahCost(tree, COST_STEP) > state.builtCost * MAX_DECAY ? null : tree;
   }
 
   /** Gives every shape a good BVH, large ones in workers. Progress is in triangles. */

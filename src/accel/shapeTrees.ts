@@ -17,9 +17,12 @@ const SCANS_PER_BUILD = 32;
 /** A good build of this many takes about a millisecond. */
 export const SMALL_SHAPE = 2048;
 
-/** `PreferFastTrace` would take more than twice as long to build, for rays that are 3% faster. */
-export const GOOD = BuildFlags.AllowUpdate;
-export const QUICK = BuildFlags.AllowUpdate | BuildFlags.PreferFastBuild;
+/**
+ * `PreferFastTrace` would take more than twice as long to build, for rays that are 3% faster. `AllowUpdate` would make
+ * larger leaves, which are slow in the fragment shaders of WebGL2.
+ */
+export const GOOD = BuildFlags.None;
+export const QUICK = BuildFlags.PreferFastBuild;
 
 /** A shape's BVH, and what decides when it is made again. */
 export class ShapeTree {
@@ -27,7 +30,7 @@ export class ShapeTree {
   tree: Tree | null = null;
   /** Of the shape, as the BVH holds it. */
   version: number = -1;
-  flags: number = 0;
+  flags: number = QUICK;
   /** The SAH cost before the first refit; 0 until then. */
   builtCost: number = 0;
   scans: number = 0;

@@ -98,8 +98,8 @@ export function primitiveIndexOf(tree: Tree, slot: number, geometryIndex = geome
 export function flawOf({ ints, primitives }: Tree, slot: number): number {
   const { positions: p } = primitives!;
   const { a, b, c } = primitives!.locate(ints, slot);
-  const ux = p[b] - p[a], uy = p[b + 1] - p[a + 1], uz = p[b + 2] - p[a + 2]; // prettier-ignore
-  const vx = p[c] - p[a], vy = p[c + 1] - p[a + 1], vz = p[c + 2] - p[a + 2]; // prettier-ignore
+  const x = p[a], y = p[a + 1], z = p[a + 2]; // prettier-ignore
+  const ux = p[b] - x, uy = p[b + 1] - y, uz = p[b + 2] - z, vx = p[c] - x, vy = p[c + 1] - y, vz = p[c + 2] - z; // prettier-ignore
   // In doubles this cannot overflow, so it is finite exactly when all nine coordinates are.
   const area = Math.abs(uy * vz - uz * vy) + Math.abs(uz * vx - ux * vz) + Math.abs(ux * vy - uy * vx);
   return area === 0 ? PrimitiveFlags.Degenerate : area < Infinity ? 0 : PrimitiveFlags.Inactive;

@@ -1,81 +1,70 @@
-import { Box, Index } from "../math/constants.js";
-import { fitHeader, fitLeaf, fitNode, padLeaf } from "./fit.js";
+import { Box, Index, Rounding } from "../math/constants.js";
+import { fitInnerNodes, fitLeaf, padLeaf } from "./fit.js";
 import { Layout, NodeWord } from "./layout.js";
-import { boundPrimitives, type Primitives } from "./primitives.js";
+import { childAt, leafFirst, leafSize } from "./nodes.js";
+import { boundPrimitives } from "./primitives.js";
 import type { Tree } from "./tree.js";
 
-/** For a leaf that has an inactive primitive, or none. */
 const leafBoxes = new Float32Array(Layout.MAX_LEAF_SIZE * Box.Floats);
 const leafOrder = Int32Array.from({ length: Layout.MAX_LEAF_SIZE }, (_, i) => i);
 
-/** Recomputes every box of a BLAS from its vertices. */
-export function refit(tree: Tree): void {
-  refitChildren(tree, tree.nodesAt);
-  fitHeader(tree);
+/** Recomputes every box of a BLAS from its vertices, which `plan` lists as `planRefit` does. */
+export function refit(tree: Tree, plan: Int32Array): void {
+  for (let at = 0; at < plan.length;) at = refitRun(tree, plan, at);
+  fitInnerNodes(tree);
 }
 
-/** Depth first, which reads the slots in the order they lie in, and finds most vertices in the cache. */
-function refitChildren(tree: Tree, node: number): void {
-  const { floats, ints, nodesAt } = tree;
-  for (let i = 0; i < 4; i++) {
-    const lane = (node + i) & Index.Mask;
-    const child = ints[lane + NodeWord.Children];
-    if (child >= 0) {
-      const at = (nodesAt + child * Layout.NODE_WORDS) & Index.Mask;
-      refitChildren(tree, at);
-      fitNode(floats, at, lane);
-      continue;
+/** Returns where the next run starts. This is `fastMin`, `fastMax` and `padLeaf` written out, on doubled coordinates. */
+function refitRun(tree: Tree, plan: Int32Array, at: number): number {
+  const { floats } = tree;
+  const { positions: p } = tree.primitives!;
+  const size = 2 * (plan[at] & 31);
+  const runEnd = (at + 2 + plan[at + 1]) & Index.Mask;
+  for (at = (at + 2) & Index.Mask; at < runEnd;) {
+    const lane = plan[at] & Index.Mask;
+    const end = (at + 1 + size) & Index.Mask;
+    let a = plan[at + 1] & Index.Mask, b = plan[at + 2] & Index.Mask; // prettier-ignore
+    let ax = p[a], ay = p[a + 1], az = p[a + 2], bx = p[b], by = p[b + 1], bz = p[b + 2]; // prettier-ignore
+    let minX = ax + bx - Math.abs(ax - bx), maxX = ax + bx + Math.abs(ax - bx); // prettier-ignore
+    let minY = ay + by - Math.abs(ay - by), maxY = ay + by + Math.abs(ay - by); // prettier-ignore
+    let minZ = az + bz - Math.abs(az - bz), maxZ = az + bz + Math.abs(az - bz); // prettier-ignore
+    for (at = (at + 3) & Index.Mask; at < end; at = (at + 2) & Index.Mask) {
+      a = plan[at] & Index.Mask;
+      b = plan[at + 1] & Index.Mask;
+      ax = p[a];
+      bx = p[b];
+      const lowX = ax + bx - Math.abs(ax - bx), highX = ax + bx + Math.abs(ax - bx); // prettier-ignore
+      minX = (minX + lowX - Math.abs(minX - lowX)) * 0.5;
+      maxX = (maxX + highX + Math.abs(maxX - highX)) * 0.5;
+      ay = p[a + 1];
+      by = p[b + 1];
+      const lowY = ay + by - Math.abs(ay - by), highY = ay + by + Math.abs(ay - by); // prettier-ignore
+      minY = (minY + lowY - Math.abs(minY - lowY)) * 0.5;
+      maxY = (maxY + highY + Math.abs(maxY - highY)) * 0.5;
+      az = p[a + 2];
+      bz = p[b + 2];
+      const lowZ = az + bz - Math.abs(az - bz), highZ = az + bz + Math.abs(az - bz); // prettier-ignore
+      minZ = (minZ + lowZ - Math.abs(minZ - lowZ)) * 0.5;
+      maxZ = (maxZ + highZ + Math.abs(maxZ - highZ)) * 0.5;
     }
-    const first = child & Layout.LEAF_FIRST_MASK;
-    const size = (child >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE;
-    if (size === 0 || !boundLeaf(floats, ints, tree.primitives!, lane, first, first + size)) {
-      boundPrimitives(tree, first, first + size, leafBoxes, 0);
-      if (!fitLeaf(floats, lane, leafBoxes, leafOrder, 0, size)) continue;
-    }
-    padLeaf(floats, lane);
+    const padding = (maxX - minX + (maxY - minY) + (maxZ - minZ)) * Layout.BOX_PADDING + 2 * Rounding.TinyFloat;
+    const x = padding + (Math.abs(minX) + Math.abs(maxX)) * Rounding.Float;
+    const y = padding + (Math.abs(minY) + Math.abs(maxY)) * Rounding.Float;
+    const z = padding + (Math.abs(minZ) + Math.abs(maxZ)) * Rounding.Float;
+    floats[lane + NodeWord.MinX] = (minX - x) * 0.5;
+    floats[lane + NodeWord.MaxX] = (maxX + x) * 0.5;
+    floats[lane + NodeWord.MinY] = (minY - y) * 0.5;
+    floats[lane + NodeWord.MaxY] = (maxY + y) * 0.5;
+    floats[lane + NodeWord.MinZ] = (minZ - z) * 0.5;
+    floats[lane + NodeWord.MaxZ] = (maxZ + z) * 0.5;
+    if (!(x + y + z <= Rounding.NearOverflow)) refitWithCare(tree, lane);
   }
+  return at;
 }
 
-/** False if a coordinate is not finite. This is `fastMin` and `fastMax` written out: a compiler inlines only so much. */
-function boundLeaf(
-  floats: Float32Array,
-  ints: Int32Array,
-  primitives: Primitives,
-  lane: number,
-  first: number,
-  end: number,
-): boolean {
-  const { positions } = primitives;
-  const start = primitives.locate(ints, first).a;
-  let minX = positions[start], minY = positions[start + 1], minZ = positions[start + 2]; // prettier-ignore
-  let maxX = minX, maxY = minY, maxZ = minZ; // prettier-ignore
-  for (let slot = first; slot < end; slot++) {
-    const { a: i, b: j, c: k } = primitives.locate(ints, slot);
-    let a = positions[i], b = positions[j], c = positions[k]; // prettier-ignore
-    let low = minX + c - Math.abs(minX - c), high = maxX + c + Math.abs(maxX - c); // prettier-ignore
-    minX = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-    maxX = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-    a = positions[i + 1];
-    b = positions[j + 1];
-    c = positions[k + 1];
-    low = minY + c - Math.abs(minY - c);
-    high = maxY + c + Math.abs(maxY - c);
-    minY = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-    maxY = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-    a = positions[i + 2];
-    b = positions[j + 2];
-    c = positions[k + 2];
-    low = minZ + c - Math.abs(minZ - c);
-    high = maxZ + c + Math.abs(maxZ - c);
-    minZ = (low + (a + b - Math.abs(a - b)) - Math.abs(low - (a + b - Math.abs(a - b)))) * 0.25;
-    maxZ = (high + (a + b + Math.abs(a - b)) + Math.abs(high - (a + b + Math.abs(a - b)))) * 0.25;
-  }
-  lane &= Index.Mask;
-  floats[lane + NodeWord.MinX] = minX;
-  floats[lane + NodeWord.MaxX] = maxX;
-  floats[lane + NodeWord.MinY] = minY;
-  floats[lane + NodeWord.MaxY] = maxY;
-  floats[lane + NodeWord.MinZ] = minZ;
-  floats[lane + NodeWord.MaxZ] = maxZ;
-  return maxX - minX + (maxY - minY) + (maxZ - minZ) < Infinity;
+/** For a leaf with a coordinate that is huge or not finite. */
+function refitWithCare(tree: Tree, lane: number): void {
+  const leaf = childAt(tree.ints, lane);
+  boundPrimitives(tree, leafFirst(leaf), leafFirst(leaf) + leafSize(leaf), leafBoxes, 0);
+  if (fitLeaf(tree.floats, lane, leafBoxes, leafOrder, 0, leafSize(leaf))) padLeaf(tree.floats, lane);
 }

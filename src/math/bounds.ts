@@ -32,7 +32,19 @@ export function includePoint(boxes: Float64Array, at: number, points: Float32Arr
 
 export function boundPoints(points: Float32Array, stride: number = 3): Float64Array {
   const box = emptyBoxes(1);
-  for (let from = 0; from < points.length; from += stride) includePoint(box, 0, points, from);
+  let minX = box[0], minY = minX, minZ = minX, maxX = -minX, maxY = maxX, maxZ = maxX; // prettier-ignore
+  for (let from = 0; from < points.length; from += stride) {
+    const x = points[from], y = points[from + 1], z = points[from + 2]; // prettier-ignore
+    // Nearly every point is within the box so far.
+    if (x >= minX && x <= maxX && y >= minY && y <= maxY && z >= minZ && z <= maxZ) continue;
+    includePoint(box, 0, points, from);
+    minX = box[0];
+    minY = box[1];
+    minZ = box[2];
+    maxX = box[3];
+    maxY = box[4];
+    maxZ = box[5];
+  }
   return box;
 }
 

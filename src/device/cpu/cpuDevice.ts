@@ -5,6 +5,7 @@ import { describeInputs } from "../common/describeInputs.js";
 import { resolveInstancePointer, type BuildJob } from "../common/resolveInputs.js";
 import { isTopLevel, type StructureShape } from "../../bvh/shape.js";
 import type { BuildInputs } from "../../dxr/descs.js";
+import { BuildFlags } from "../../dxr/enums.js";
 import { checkInteger, fail } from "../../dxr/errors.js";
 import { HIT_WORDS, Hits } from "../../dxr/hits.js";
 import { INSTANCE_DESC_WORDS } from "../../dxr/instanceDescs.js";
@@ -15,15 +16,17 @@ import { allocateScratch, allocateTree, buildScratchBytes, maxTreeWords } from "
 import { Box } from "../../math/constants.js";
 import { fitInnerNodes } from "../../bvh/fit.js";
 import { writeInstanceRecords, type BlasFinder } from "../../bvh/instances.js";
+import { PrimitiveKind } from "../../bvh/layout.js";
 import { findInstanceLanes } from "../../bvh/nodes.js";
-import { refit } from "../../bvh/refit.js";
 import { fromStoredWords, toStoredWords } from "../../bvh/storedTree.js";
 import { updateInstances } from "./partialUpdate.js";
 import { listStructures, withOwnPrimitives, type BatchStructure } from "./pendingBatch.js";
 import { allocatePrimitives, byteLengthOf, copiedBytes, copyPrimitives, duplicate } from "./primitiveCopies.js";
+import { refitTree } from "./refitter.js";
 import { Scheduler, untilAborted, type WorkOptions } from "./scheduler.js";
 import { traceBatch } from "./traceBatch.js";
 import { findBlas, type StructureTable } from "./structureTable.js";
+import { weld } from "./weld.js";
 import { Tree } from "../../bvh/tree.js";
 
 const MIN_WORKER_RAYS = 2 ** 15;
@@ -161,7 +164,8 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
 
   protected scratchBytes(shape: StructureShape, isUpdate: boolean): number {
     const { primitiveCount } = shape;
-    if (!isTopLevel(shape)) return isUpdate ? 0 : buildScratchBytes(primitiveCount);
+    // The plan of a refit lists up to three vertices for each primitive, and two words for each leaf.
+    if (!isTopLevel(shape)) return isUpdate ? 4 * 5 * primitiveCount : buildScratchBytes(primitiveCount);
     return isUpdate ? 4 * primitiveCount : 4 * Box.Floats * primitiveCount + buildScratchBytes(primitiveCount);
   }
 
@@ -178,9 +182,10 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const primitives = old.primitives && allocatePrimitives(shape, isInPlace ? old.primitives : null);
     const tree = isInPlace ? old.edit() : old.copy();
     if (primitives) {
-      copyPrimitives(shape.kind, job.geometries, primitives);
+      const hasSameIndices = copyPrimitives(shape.kind, job.geometries, primitives);
+      const isSameArray = primitives.indices === tree.primitives!.indices;
       tree.primitives = primitives;
-      refit(tree);
+      refitTree(tree, hasSameIndices && isSameArray);
     } else {
       tree.lanes ??= findInstanceLanes(tree);
       writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, null);
@@ -272,6 +277,8 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const tree = allocateTree(shape, primitives, reused);
     if (primitives) copyPrimitives(shape.kind, job.geometries, primitives);
     else writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, instanceBoxes);
+    const isWelded = (shape.flags & (BuildFlags.MinimizeMemory | BuildFlags.AllowUpdate)) === BuildFlags.MinimizeMemory;
+    if (isWelded && shape.kind === PrimitiveKind.Triangles) tree.primitives = weld(primitives!);
     return { tree, instanceBoxes };
   }
 

@@ -4,6 +4,7 @@ import { Primitives } from "../../bvh/primitives.js";
 import type { GeometryShape, StructureShape } from "../../bvh/shape.js";
 import { packedRanges } from "../../bvh/storedTree.js";
 import type { Tree } from "../../bvh/tree.js";
+import { Index } from "../../math/constants.js";
 import { copyPoints } from "../../math/points.js";
 import { viewRange, type BaseBuffer } from "../common/baseBuffer.js";
 import type { GeometrySource } from "../common/resolveInputs.js";
@@ -28,9 +29,13 @@ export function copiedBytes(shape: StructureShape): number {
   return 12 * vertexCount + 3 * indexSize * shape.primitiveCount;
 }
 
+export function arrayBytes({ positions, indices }: Primitives): number {
+  return positions.byteLength + (indices?.byteLength ?? 0);
+}
+
 /** With its vertices and indices, borrowed or not. */
 export function byteLengthOf({ words, primitives }: Tree, wordCount: number = words.length): number {
-  return 4 * wordCount + (primitives?.positions.byteLength ?? 0) + (primitives?.indices?.byteLength ?? 0);
+  return 4 * wordCount + (primitives ? arrayBytes(primitives) : 0);
 }
 
 export function duplicate(primitives: Primitives): Primitives {
@@ -50,12 +55,14 @@ export function allocatePrimitives(shape: StructureShape, replaced: Primitives |
   return new Primitives(new Float32Array(3 * vertexCount), 3, indices, packedRanges(shape), false);
 }
 
+/** Returns whether `to` had the same indices already. */
 export function copyPrimitives(
   kind: PrimitiveKind,
   sources: readonly GeometrySource<BaseBuffer>[],
   to: Primitives,
-): void {
+): boolean {
   let firstVertex = 0;
+  let isSame = true;
   sources.forEach((source, index) => {
     const { start, count } = to.geometries[index];
     if (count === 0) return;
@@ -66,14 +73,39 @@ export function copyPrimitives(
     if (kind === PrimitiveKind.Aabbs)
       copyBoxes(viewRange(source.elements!, Float32Array), source.stride / 4, positions);
     else readVertices(source, isByCorner ? given : null, positions);
-    if (to.indices) copyIndices(isByCorner ? null : given, firstVertex, to.indices.subarray(start, start + 3 * count));
+    const indices = to.indices?.subarray(start, start + 3 * count);
+    if (indices && !copyIndices(isByCorner ? null : given, firstVertex, indices)) isSame = false;
     firstVertex += vertexCount;
   });
+  return isSame;
 }
 
-function copyIndices(given: Primitives["indices"], firstVertex: number, to: Uint16Array | Uint32Array): void {
-  if (given && firstVertex === 0) to.set(given.subarray(0, to.length));
-  else for (let i = 0; i < to.length; i++) to[i] = firstVertex + (given ? given[i] : i);
+function copyIndices(given: Primitives["indices"], firstVertex: number, to: Uint16Array | Uint32Array): boolean {
+  if (
+    given?.BYTES_PER_ELEMENT === to.BYTES_PER_ELEMENT &&
+    firstVertex === 0 &&
+    ((given.byteOffset | to.byteOffset) & 3) === 0
+  ) {
+    const isSame = startsWith(given, to);
+    if (!isSame) to.set(given.subarray(0, to.length));
+    return isSame;
+  }
+  let difference = 0;
+  for (let i = 0; i < to.length; i++) difference |= to[i] ^ (to[i] = firstVertex + (given ? given[i] : i));
+  return difference === 0;
+}
+
+/** Of aligned arrays of one type. It compares four words at a time. */
+function startsWith(whole: Uint16Array | Uint32Array, start: Uint16Array | Uint32Array): boolean {
+  const length = (start.byteLength >> 4) << 2;
+  const a = new Int32Array(whole.buffer, whole.byteOffset, length);
+  const b = new Int32Array(start.buffer, start.byteOffset, length);
+  for (let i = 0; i < length; i += 4) {
+    const at = i & Index.Mask;
+    if ((a[at] ^ b[at]) | (a[at + 1] ^ b[at + 1]) | (a[at + 2] ^ b[at + 2]) | (a[at + 3] ^ b[at + 3])) return false;
+  }
+  for (let i = a.byteLength / start.BYTES_PER_ELEMENT; i < start.length; i++) if (whole[i] !== start[i]) return false;
+  return true;
 }
 
 /** An inverted box becomes the point at its centre. */

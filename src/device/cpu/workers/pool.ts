@@ -1,3 +1,4 @@
+import { setIdleTimeout } from "../idle.js";
 import { finishAsync } from "../slices.js";
 import { SLICE_MILLISECONDS } from "../steps.js";
 import { workerUrl, type WorkerUrl } from "../workerUrl.js";
@@ -198,11 +199,4 @@ export class WorkerPool {
     worker.thread.terminate();
     for (const work of worker.sent.splice(0)) this.queue.push(work);
   }
-}
-
-/** A timer that does not keep Node alive. */
-function setIdleTimeout(callback: () => void, milliseconds: number): ReturnType<typeof setTimeout> {
-  const timer = setTimeout(callback, milliseconds);
-  (timer as { unref?(): void }).unref?.();
-  return timer;
 }
