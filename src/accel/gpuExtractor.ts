@@ -1,9 +1,11 @@
 import { createDeviceAsync, type GpuDevice } from "../device/index.js";
+import { ArrayMaker } from "../device/cpu/workers/arrayMaker.js";
 import { Extractor } from "./extractor.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { GpuBlases } from "./gpuBlases.js";
 import { GpuPoser } from "./gpuPoser.js";
 import { MeshMerger } from "./meshMerger.js";
+import { RayCopier } from "./rayCopier.js";
 
 /** The extractor for WebGPU. This folder is loaded on first use. */
 export class GpuExtractor extends Extractor {
@@ -13,6 +15,8 @@ export class GpuExtractor extends Extractor {
 
   /** The ray flags whose kernels have given an answer. */
   readonly provenFlags = new Set<number>();
+  /** Its worker runs beside the one that makes the device's arrays for hits. */
+  readonly rayCopier = new RayCopier(new ArrayMaker());
 
   static async createAsync(model: SceneModel, gpu: GPUDevice): Promise<GpuExtractor> {
     const compiling = GpuPoser.compileAsync(gpu);
@@ -50,6 +54,7 @@ export class GpuExtractor extends Extractor {
 
   override dispose(): void {
     super.dispose();
+    this.rayCopier.release();
     this.merger.dispose();
     this.store.dispose();
     this.device.dispose();

@@ -39,7 +39,7 @@ export async function traceSceneAsync(
         const tracing = tlas.device.traceRaysAsync(tlas, anchorRays(rays ?? given, anchor), options);
         if (past) tlas.dispose();
         // After the rays are on their way, so that the copy overlaps their tracing.
-        rays ??= given.slice();
+        rays ??= gpu?.rayCopier.copy(given) ?? given.slice();
         if (gpu) snapshot ??= backend.insure(gpu, options.flags);
         const { buffer } = await untilAborted(tracing, signal);
         gpu?.provenFlags.add(options.flags);

@@ -33,6 +33,9 @@ export function createDeviceAsync(options?: CpuDeviceOptions & { gpu?: undefined
 export function createDeviceAsync(options: DeviceOptions): Promise<RayTracingDevice>;
 export async function createDeviceAsync({ gpu, ...cpuOptions }: DeviceOptions = {}): Promise<RayTracingDevice> {
   if (!gpu) return new CpuDevice(cpuOptions);
-  const { GpuDevice } = await import("./gpu/gpuDevice.js");
-  return GpuDevice.createAsync(gpu);
+  const [{ GpuDevice }, { ArrayMaker }] = await Promise.all([
+    import("./gpu/gpuDevice.js"),
+    import("./cpu/workers/arrayMaker.js"),
+  ]);
+  return GpuDevice.createAsync(gpu, new ArrayMaker());
 }

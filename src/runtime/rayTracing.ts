@@ -229,7 +229,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
       await waiting;
       this.checkAlive();
     }
-    const { device } = this.update();
+    const { device } = batches.prepared;
     const { gpu } = batches;
     try {
       device.flush();

@@ -71,6 +71,24 @@ describe.each(["cpu", "gpu"])("a batch on the %s", (backend) => {
     expect(rt.toPickingInfo(await batch, 777).pickedPoint.asArray()).toEqual(near([0.1, -2.5, 0.2]));
   });
 
+  it("gives large batches that follow each other their own rays and hits", async () => {
+    const { scene, rt } = start();
+    CreateBox("box", {}, scene).position.y = -3;
+    await rt.whenReadyAsync({ batches: true });
+    const rays = new Float32Array(8 * 270_000);
+    const batches = [];
+    for (const [i, count] of [270_000, 269_000, 270_000, 265_000, 265_000].entries()) {
+      rays.fill(0).set(down(0.1 * i), 8 * (count - 1));
+      batches.push(await rt.traceRaysAsync(rays.subarray(0, 8 * count)));
+      expect(batches[i].count).toBe(count);
+    }
+    batches.forEach((hits, i) => {
+      const { pickedPoint, ray } = rt.toPickingInfo(hits, hits.count - 1);
+      expect([...pickedPoint.asArray(), ray.origin.x]).toEqual(near([0.1 * i, -2.5, 0.2, 0.1 * i]));
+      expect(hits.t(0)).toBe(-1);
+    });
+  });
+
   it("puts a hit from far away on its surface", async () => {
     const { scene, rt } = start();
     CreateBox("box", { size: 0.9 }, scene);

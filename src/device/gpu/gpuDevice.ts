@@ -1,4 +1,5 @@
 import { highWord, lowWord } from "../common/addresses.js";
+import type { ArraySource } from "../common/arraySource.js";
 import type { BufferRange } from "../common/baseBuffer.js";
 import { BaseDevice, type StructureSize } from "../common/baseDevice.js";
 import type { Structure } from "../common/baseStructure.js";
@@ -61,7 +62,10 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
   private batchDepth: number = 0;
   private idleTimer: ReturnType<typeof setTimeout> | undefined;
 
-  private constructor(readonly gpu: GPUDevice) {
+  private constructor(
+    readonly gpu: GPUDevice,
+    arrays: ArraySource,
+  ) {
     super();
     const pass = (label: "build" | "trace") => (): GPUComputePassDescriptor => ({
       label: `ray tracing ${label}`,
@@ -70,14 +74,14 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.errors = new ErrorWatch(gpu);
     this.commands = new Commands(gpu, this.errors);
     this.heap = new Heap(this.commands, () => this.flush());
-    this.scratch = new Scratch(this.commands, () => this.trimWhenIdle());
+    this.scratch = new Scratch(this.commands, () => this.trimWhenIdle(), arrays);
     this.compactor = new Compactor(this.heap, this.scratch, () => this.flush());
     this.builder = new Builder(this.commands, this.heap, this.scratch, this.space, pass("build"));
     this.tracer = new Tracer(this.commands, this.heap, this.scratch, pass("trace"));
   }
 
   /** Compiles what every build and a default batch need; other kernels are compiled when first used. */
-  static async createAsync(gpu: GPUDevice): Promise<GpuDevice> {
+  static async createAsync(gpu: GPUDevice, arrays: ArraySource): Promise<GpuDevice> {
     if (typeof gpu.createComputePipelineAsync !== "function") fail("gpu", "must be a GPUDevice");
     if (!canBuildOn(gpu)) {
       fail(
@@ -85,7 +89,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
         `must allow ${BUILD_THREADS} threads in a workgroup, which compatibility mode does not by default. Request higher maxComputeInvocationsPerWorkgroup and maxComputeWorkgroupSizeX, or use the CPU`,
       );
     }
-    const device = new GpuDevice(gpu);
+    const device = new GpuDevice(gpu, arrays);
     const kernels = [device.builder, device.tracer.kernel(0), copyKernel(gpu)];
     try {
       await Promise.all(kernels.map((kernel) => kernel.prepareAsync()));

@@ -8,6 +8,7 @@ import { traceBatch } from "../traceBatch.js";
 import { Tree } from "../../../bvh/tree.js";
 
 const RAYS_PER_STEP = 512;
+const PAGE_BYTES = 4096;
 
 /** A tree as it crosses between threads. */
 export interface TreeData {
@@ -47,7 +48,13 @@ export interface TraceTask {
   options: Required<TraceOptions>;
 }
 
-export type Task = BuildTask | TraceTask;
+/** Gives back zeros whose pages have all been written to. */
+export interface AllocateTask {
+  type: "allocate";
+  byteLength: number;
+}
+
+export type Task = BuildTask | TraceTask | AllocateTask;
 
 /** A worker's answer to each task, in order. Null if the task has failed. */
 export interface Reply {
@@ -71,6 +78,11 @@ export class TaskRunner {
 
   /** @param mayPause Whether other work may run between the steps. */
   *steps(task: Task, mayPause: boolean): Steps<ArrayBuffer> {
+    if (task.type === "allocate") {
+      const bytes = new Uint8Array(task.byteLength);
+      for (let at = 0; at < bytes.length; at += PAGE_BYTES) bytes[at] = 0;
+      return bytes.buffer;
+    }
     if (task.type === "build") {
       const tree = allocateTree(task, task.kind === PrimitiveKind.Instances ? null : noPrimitives);
       tree.slots.set(task.slots);

@@ -1,3 +1,4 @@
+import type { ArraySource } from "../../common/arraySource.js";
 import type { Commands } from "../commands.js";
 import { MAP_READ, roundUp, STORAGE_USAGE, TRANSFER_BYTES, Usage } from "../webgpu.js";
 
@@ -6,10 +7,14 @@ export class Scratch {
   private readonly buffers = new Map<string, GPUBuffer>();
   private readonly idleReadBuffers: GPUBuffer[] = [];
 
-  /** @param onUse Called whenever there may be something new to release. */
+  /**
+   * @param onUse Called whenever there may be something new to release.
+   * @param arrays Makes the arrays of large results.
+   */
   constructor(
     private readonly commands: Commands,
     private readonly onUse: () => void,
+    private readonly arrays: ArraySource,
   ) {}
 
   get byteLength(): number {
@@ -35,21 +40,22 @@ export class Scratch {
     byteLength: number,
     copy: (destination: GPUBuffer, done: number, size: number) => void,
   ): Promise<ArrayBuffer> {
-    const result = new Uint8Array(byteLength);
+    const result = this.arrays.allocateAsync(byteLength).then((made) => made ?? new ArrayBuffer(byteLength));
     const pieces: Promise<void>[] = [];
     const step = Math.min(TRANSFER_BYTES, this.commands.bindingLimit / 2);
     for (let done = 0; done < byteLength; done += step) {
-      const piece = result.subarray(done, done + step);
-      const buffer = this.takeReadBuffer(piece.length);
-      copy(buffer, done, piece.length);
+      const size = Math.min(step, byteLength - done);
+      const buffer = this.takeReadBuffer(size);
+      copy(buffer, done, size);
       this.commands.submit();
-      pieces.push(this.mapIntoAsync(buffer, piece));
+      pieces.push(this.mapIntoAsync(buffer, result, done, size));
     }
     await this.commands.errors!.confirmAsync(Promise.all(pieces));
-    return result.buffer;
+    return result;
   }
 
   release(): void {
+    this.arrays.release();
     for (const buffer of [...this.buffers.values(), ...this.idleReadBuffers.splice(0)]) this.commands.retire(buffer);
     this.buffers.clear();
   }
@@ -61,14 +67,19 @@ export class Scratch {
     return this.commands.createBuffer("read-back", size, Usage.MapRead | Usage.CopyDestination);
   }
 
-  private async mapIntoAsync(buffer: GPUBuffer, piece: Uint8Array): Promise<void> {
+  private async mapIntoAsync(
+    buffer: GPUBuffer,
+    result: Promise<ArrayBuffer>,
+    done: number,
+    size: number,
+  ): Promise<void> {
     try {
-      await this.commands.guard(() => buffer.mapAsync(MAP_READ, 0, piece.length));
+      await this.commands.guard(() => buffer.mapAsync(MAP_READ, 0, size));
+      new Uint8Array(await result).set(new Uint8Array(buffer.getMappedRange(0, size)), done);
     } catch (error) {
       buffer.destroy();
       throw error;
     }
-    piece.set(new Uint8Array(buffer.getMappedRange(0, piece.length)));
     buffer.unmap();
     this.idleReadBuffers.push(buffer);
     this.onUse();
