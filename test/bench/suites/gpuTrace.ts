@@ -39,12 +39,11 @@ export async function gpuTrace(report, options) {
   report.table("GPU: from arrays in CPU memory, pipelines warm, beside three-mesh-bvh");
   for (const { name, model, built, trace, peer, primary } of scenes) {
     await report.row(`${name} primary, Float32Array to hits`, async () => {
-      const reference = peer && (await tracePeerArray(gpu, peer, primary, options.rounds));
+      const reference = peer && (await tracePeerArray(gpu, peer, primary, 2 * options.rounds));
       await raiseClocks(gpu);
       return {
-        ...(await arrayRow(trace, model, primary, reference, options.rounds)),
+        ...(await arrayRow(trace, model, primary, reference, 2 * options.rounds)),
         minRatio: 2,
-        note: `${primary.count} rays`,
       };
     });
     await report.row(`${name} call to traceable`, async () => ({
