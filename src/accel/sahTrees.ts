@@ -52,7 +52,7 @@ export class SahTrees {
     state.builtCost ||= sahCost(state.tree!, COST_STEP);
     const tree = state.tree!.edit();
     tree.primitives = primitivesOf(shape, tree.primitives);
-    refitTree(tree, true);
+    refitTree(tree, state.tree);
     return sahCost(tree, COST_STEP) > state.builtCost * MAX_DECAY ? null : tree;
   }
 

@@ -32,14 +32,15 @@ function locateParts(shape: Shape): Corners | null {
 }
 
 function joinParts(shape: Shape): Corners {
-  const joined = new (shape.data.vertexCount < 2 ** 16 ? Uint16Array : Uint32Array)(3 * shape.triangleCount);
+  const { positions, stride } = shape.vertices;
+  const joined = new (positions.length / stride < 2 ** 16 ? Uint16Array : Uint32Array)(3 * shape.triangleCount);
   let end = 0;
   const geometries = shape.parts.map((part, partIndex) => {
     const { indices, count } = shape.triangles(partIndex);
     const start = end;
     end += 3 * count;
     if (indices) joined.set(indices, start);
-    else for (let i = start; i < end; i++) joined[i] = Math.min(part.start + i - start, shape.data.vertexCount);
+    else for (let i = start; i < end; i++) joined[i] = part.start + i - start;
     return { start, count, isOpaque: true };
   });
   return { indices: joined, geometries };

@@ -11,7 +11,8 @@ export function clampBox(floats: Float32Array, at: number, step: number): void {
 }
 
 export function storeEmptyBox(floats: Float32Array, at: number, step: number): void {
-  for (let plane = 0; plane < Box.Floats; plane++) floats[at + plane * step] = plane & 1 ? -EMPTY_BOUND : EMPTY_BOUND;
+  floats[at] = floats[at + 2 * step] = floats[at + 4 * step] = EMPTY_BOUND;
+  floats[at + step] = floats[at + 3 * step] = floats[at + 5 * step] = -EMPTY_BOUND;
 }
 
 // Math.min and Math.max compile to branches, which geometry makes unpredictable. These two do not. They err by 2^-53

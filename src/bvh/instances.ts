@@ -126,11 +126,12 @@ function boundInstance(m: Float32Array, at: number, boxes: Float32Array, to: num
   const halfZ = box[5];
   for (let axis = 0; axis < 3; axis++) {
     const row = (at + 4 * axis) & Index.Mask;
-    const x = m[row] * centreX;
-    const y = m[row + 1] * centreY;
-    const z = m[row + 2] * centreZ;
+    const a = m[row], b = m[row + 1], c = m[row + 2]; // prettier-ignore
+    const x = a * centreX;
+    const y = b * centreY;
+    const z = c * centreZ;
     const centre = x + y + z + m[row + 3];
-    const half = Math.abs(m[row]) * halfX + Math.abs(m[row + 1]) * halfY + Math.abs(m[row + 2]) * halfZ;
+    const half = Math.abs(a) * halfX + Math.abs(b) * halfY + Math.abs(c) * halfZ;
     // A tracer that moves the ray in f32 rounds in proportion to the terms, however much of them cancels.
     const padding = (Math.abs(x) + Math.abs(y) + Math.abs(z) + 3 * half) * Layout.BOX_PADDING;
     const growth = padding + Math.abs(centre) * Rounding.Float + Rounding.TinyFloat;

@@ -1,4 +1,4 @@
-import { MAX_DEPTH } from "../../bvh/layout.js";
+import { MAX_DEPTH, PrimitiveKind } from "../../bvh/layout.js";
 import type { Tree } from "../../bvh/tree.js";
 import { BuildFlags } from "../../dxr/enums.js";
 import { buildNodes, prepareLists, sortByMortonCode, type BuildLists } from "./buildStages.js";
@@ -23,10 +23,10 @@ export function* buildSteps(
   mayPause: boolean,
 ): Steps {
   const lists = yield* prepareLists(tree, boxes, mayPause);
-  yield* buildNodes(tree, lists, yield* createSplitter(lists, flags), flags, maxDepth);
+  yield* buildNodes(tree, lists, yield* createSplitter(tree, lists, flags), flags, maxDepth);
 }
 
-export function* createSplitter(lists: BuildLists, flags: number): Steps<Splitter> {
+export function* createSplitter({ kind }: Tree, lists: BuildLists, flags: number): Steps<Splitter> {
   if (flags & BuildFlags.PreferFastBuild) return yield* sortByMortonCode(lists);
-  return new SahSplitter(lists.boxes, lists.order, lists.list(1), (flags & BuildFlags.PreferFastTrace) !== 0);
+  return new SahSplitter(lists.boxes, lists.order, lists.list(1), (flags & BuildFlags.PreferFastTrace) !== 0, kind === PrimitiveKind.Instances);
 }

@@ -179,13 +179,13 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const { shape } = job;
     const old = source.contents!;
     const isInPlace = destination === source && old.readers === 0;
-    const primitives = old.primitives && allocatePrimitives(shape, isInPlace ? old.primitives : null);
+    const kept = old.primitives && (isInPlace ? old.primitives : duplicate(old.primitives));
+    const primitives = kept && allocatePrimitives(shape, kept);
     const tree = isInPlace ? old.edit() : old.copy();
     if (primitives) {
       const hasSameIndices = copyPrimitives(shape.kind, job.geometries, primitives);
-      const isSameArray = primitives.indices === tree.primitives!.indices;
       tree.primitives = primitives;
-      refitTree(tree, hasSameIndices && isSameArray);
+      refitTree(tree, hasSameIndices && primitives.indices === kept.indices ? old : null);
     } else {
       tree.lanes ??= findInstanceLanes(tree);
       writeInstanceRecords(tree, this.readInstanceDescs(job), this.findBlas, null);

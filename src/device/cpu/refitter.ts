@@ -16,12 +16,12 @@ let older: WeakMap<Tree, KeptPlan> | null = null;
 
 /**
  * Recomputes every box of a BLAS. A plan takes longer to make than to follow, so it is kept while the tree keeps moving.
- * @param hasSameIndices As at this tree's last refit.
+ * @param earlier This tree or the one that it is a copy of, if the indices are still those of its last refit.
  */
-export function refitTree(tree: Tree, hasSameIndices: boolean): void {
+export function refitTree(tree: Tree, earlier: Tree | null): void {
   const { stride } = tree.primitives!;
-  let kept = recent?.get(tree) ?? older?.get(tree);
-  if (!hasSameIndices || kept?.stride !== stride) kept = { stride, plan: planRefit(tree) };
+  let kept = earlier && (recent?.get(earlier) ?? older?.get(earlier));
+  if (kept?.stride !== stride) kept = { stride, plan: planRefit(tree) };
   if (!recent && !older) setIdleTimeout(age, REST_MILLISECONDS);
   (recent ??= new WeakMap()).set(tree, kept);
   refit(tree, kept.plan);

@@ -34,14 +34,23 @@ export class SahSplitter implements Splitter {
   /** In doubled centres. */
   private plane: number = NaN;
 
-  /** @param spare As long as `order`. */
+  /** Up to this, a run of boxes that are alike in size is treated as tiny. */
+  private readonly evenRun: number = 0;
+
+  /**
+   * @param spare As long as `order`.
+   * @param isTopLevel With leaves of one, nearly all splits are of short runs.
+   */
   constructor(
     private readonly boxes: Float32Array,
     readonly order: Int32Array,
     private readonly spare: Int32Array,
     private readonly isThorough: boolean,
+    isTopLevel: boolean = false,
   ) {
-    if (!isThorough && order.length > Run.Short) sortBySize(boxes, order, spare);
+    if (isThorough || order.length <= Run.Short) return;
+    sortBySize(boxes, order, spare);
+    if (isTopLevel) this.evenRun = Run.Short;
   }
 
   split(start: number, end: number): number {
@@ -62,7 +71,7 @@ export class SahSplitter implements Splitter {
     const z = b[5] - b[4];
     const isZ = +(z > x) & +(z > y);
     const longest = (isZ << 2) | ((+(y > x) & (isZ ^ 1)) << 1);
-    if (count <= Run.Tiny && !this.isThorough) {
+    if (count <= Run.Tiny ? !this.isThorough : count <= this.evenRun && this.isEven(start, end)) {
       this.axis = longest;
       this.plane = (b[longest] + b[longest + 1]) * 0.5;
       const middle = this.partition(start, end);
@@ -81,6 +90,11 @@ export class SahSplitter implements Splitter {
       this.sweepBins(axis, binCount);
     }
     return this.cost === Infinity ? start : this.partition(start, end);
+  }
+
+  /** The largest box is first in its run, and the smallest last. */
+  private isEven(start: number, end: number): boolean {
+    return sizeOf(this.boxes, this.order[start]) <= 4 * sizeOf(this.boxes, this.order[end - 1]);
   }
 
   private boundCentres(start: number, end: number, step: number): void {
@@ -217,6 +231,11 @@ export class SahSplitter implements Splitter {
   }
 }
 
+function sizeOf(boxes: Float32Array, index: number): number {
+  const at = (index * Box.Floats) & Index.Mask;
+  return boxes[at + 1] - boxes[at] + (boxes[at + 3] - boxes[at + 2]) + (boxes[at + 5] - boxes[at + 4]);
+}
+
 /**
  * Puts large primitives first, by powers of two. Partitions keep it so, and a sample is densest at the start of its
  * run: large primitives are few, yet decide how large the boxes come out.
@@ -225,8 +244,7 @@ function sortBySize(boxes: Float32Array, order: Int32Array, classes: Int32Array)
   const sizes = new Float32Array(classes.buffer, classes.byteOffset, classes.length);
   const starts = new Int32Array(256);
   for (let i = 0; i < order.length; i++) {
-    const at = (i * Box.Floats) & Index.Mask;
-    sizes[i] = boxes[at + 1] - boxes[at] + (boxes[at + 3] - boxes[at + 2]) + (boxes[at + 5] - boxes[at + 4]);
+    sizes[i] = sizeOf(boxes, i);
     starts[(classes[i] >> 23) & 255]++;
   }
   for (let exponent = 255, sum = 0; exponent >= 0; exponent--) {

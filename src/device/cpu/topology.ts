@@ -74,7 +74,11 @@ function divideNodes(
     const first = childAt(ints, at);
     const length = childAt(ints, at + 1) - first;
     work += length;
-    const runs = divide(first, first + length, length > freeLimit ? null : splitter, limits.minLeafSize);
+    if (isTopLevel && length <= 4) {
+      for (let i = 0; i < 4; i++) setChild(ints, at + i, i < length ? packLeaf(order[first + i], 1) : packLeaf(0, 0));
+      continue;
+    }
+    const runs = divide(first, first + length, length > freeLimit ? null : splitter, limits.minLeafSize, isTopLevel ? 4 : 0);
     for (let run = 0; run < 4; run++) {
       const start = edges[run];
       const count = run < runs ? edges[run + 1] - start : 0;
@@ -90,20 +94,24 @@ function divideNodes(
   return node;
 }
 
-/** Splits the largest run until there are four, in halves if there is no splitter. Returns how many there are. */
-function divide(first: number, last: number, splitter: Splitter | null, minSize: number): number {
+/**
+ * Splits the largest run until there are four, in halves if there is no splitter. Returns how many there are.
+ * @param nodeSize A run up to this size fits one node, so it is split only if that saves the node, and then in any way.
+ */
+function divide(first: number, last: number, splitter: Splitter | null, minSize: number, nodeSize: number): number {
   edges[0] = first;
   edges[1] = last;
   let runs = 1;
   for (; runs < 4; runs++) {
     let run = -1;
     for (let i = 0; i < runs; i++) {
-      if (edges[i + 1] - edges[i] >= 2 * minSize && (run < 0 || sizes[i] > sizes[run])) run = i;
+      const size = edges[i + 1] - edges[i];
+      if (size >= 2 * minSize && (size > nodeSize || size + runs <= 5) && (run < 0 || sizes[i] > sizes[run])) run = i;
     }
     if (run < 0) break;
     const start = edges[run];
     const end = edges[run + 1];
-    let middle = splitter === null || end - start === 2 ? start : splitter.split(start, end);
+    let middle = splitter === null || end - start <= Math.max(2, nodeSize) ? start : splitter.split(start, end);
     const isSplit = middle > start && middle < end;
     middle = isSplit ? Math.min(Math.max(middle, start + minSize), end - minSize) : (start + end) >> 1;
     for (let i = runs; i > run; i--) {
