@@ -53,10 +53,11 @@ async function refitRow(device, model, { rounds, time, withPeer }) {
 }
 
 /** From new transforms in each side's own format to a current top level, by refit or by rebuild. */
-async function movingRow(device, model, isRefit, { rounds, time, withPeer }) {
+async function movingRow(device, model, flags, { rounds, time, withPeer }) {
+  const isRefit = flags === BuildFlags.AllowUpdate;
   const changed = moved(model);
   const { tlas, blases, topInputs, dispose } = buildModel(device, model);
-  const inputs = { ...topInputs, flags: isRefit ? BuildFlags.AllowUpdate : BuildFlags.None };
+  const inputs = { ...topInputs, flags };
   device.build(inputs, tlas);
   device.writeBuffer(inputs.instanceDescs, packInstances(changed, blases));
   const root = toThreeScene(model);
@@ -103,8 +104,13 @@ export async function cpuBuild(report, options) {
     }));
     await row(name, "refit", (model) => refitRow(device, model, options));
   }
-  await row("instances-10k", "TLAS update, beside ObjectBVH.refit", (model) => movingRow(device, model, true, options));
-  await row("instances-10k", "TLAS build, beside a new ObjectBVH", (model) => movingRow(device, model, false, options));
+  for (const [label, flags] of [
+    ["TLAS update, beside ObjectBVH.refit", BuildFlags.AllowUpdate],
+    ["TLAS build, beside a new ObjectBVH", BuildFlags.None],
+    ["TLAS fast build, beside a new ObjectBVH", BuildFlags.PreferFastBuild],
+  ]) {
+    await row("instances-10k", label, (model) => movingRow(device, model, flags, options));
+  }
   await row("sponza", "allocation in a batch", (model) => allocationRow(device, model, options));
 
   report.table("CPU: ten times the triangles");
