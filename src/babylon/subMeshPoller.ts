@@ -1,15 +1,25 @@
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
-import { patches } from "./patches.js";
+import { patches, type Method } from "./patches.js";
 
 // A submesh that lists all of its mesh's triangles can lose some with no signal, which a query notices as it reaches
 // them. It can gain others in only two ways: by starting in the middle of a triangle, or by another fill mode.
+
+/** `Material.PointFillMode`. It and the modes before it all draw the same list of triangles. */
+const POINT_FILL = 2;
 
 let fillModeEdits = 0;
 
 /** Has edits of the material's fill mode noticed. */
 export function listenToFillMode(material: Material | null): void {
-  if (material) patches.before(material, ["fillMode"], () => fillModeEdits++);
+  if (material) patches.wrap(material, "fillMode", countEdits);
+}
+
+function countEdits(setFillMode: Method<Material, [number]>): Method<Material, [number]> {
+  return function (mode) {
+    if (mode !== this.fillMode && Math.max(mode, this.fillMode) > POINT_FILL) fillModeEdits++;
+    return setFillMode.call(this, mode);
+  };
 }
 
 export function startsAtZero({ indexStart, verticesStart }: SubMesh): boolean {

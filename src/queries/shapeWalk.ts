@@ -9,8 +9,10 @@ import type { Frame } from "./frame.js";
 import type { Region } from "./region.js";
 import { SceneTraversal } from "./sceneTraversal.js";
 
-/** For a braid, and a mesh's BVH above that. */
-const STACK_SIZE = 2 * (3 * MAX_DEPTH + 4);
+/** What a depth-first walk of one tree needs. */
+export const LEVEL_STACK_SIZE = 3 * MAX_DEPTH + 4;
+/** For a braid that is walked nearly best first, then depth first, and a mesh's BVH above that. */
+const STACK_SIZE = 3 * LEVEL_STACK_SIZE;
 
 /** The bottom level of a region's traversal: the triangles of one shape that are in the region. */
 export abstract class ShapeWalk extends SceneTraversal {

@@ -7,7 +7,7 @@ import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateCylinder } from "@babylonjs/core/Meshes/Builders/cylinderBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { Role } from "../../src/accel/braid/members.js";
+import { Role } from "../../src/accel/braid/roles.js";
 import { EnableRayTracedPicking, OverlapsSphere } from "../../src/index.js";
 import { seededRandom } from "../support/random.js";
 import { RandomScene } from "../support/randomScene.js";
@@ -141,6 +141,7 @@ describe("a braid", () => {
     const edits = [
       (mesh) => (mesh.material.fillMode = 7),
       (mesh) => Object.assign(mesh.subMeshes[0], { indexStart: 1, indexCount: 3 }),
+      (mesh) => (mesh.material.fillMode = 7),
       (mesh, strip) => (mesh.material.subMaterials[0] = strip),
     ];
     for (const [i, edit] of edits.entries()) {
@@ -148,7 +149,9 @@ describe("a braid", () => {
       const corners = [-9, 0, 0, -8, 1, 0, -8, -1, 0, 8, 0, 0, 9, 1, 0, 9, -1, 0];
       const mesh = createMesh(scene, corners, [0, 1, 2, 3, 4, 5]);
       const [list, strip] = [0, 7].map((fillMode) => Object.assign(new StandardMaterial("", scene), { fillMode }));
-      mesh.material = i < 2 ? list : Object.assign(new MultiMaterial("", scene), { subMaterials: [list] });
+      // The third starts as lines.
+      if (i === 2) list.fillMode = 4;
+      mesh.material = i < 3 ? list : Object.assign(new MultiMaterial("", scene), { subMaterials: [list] });
       const rt = scene.enableRayTracing();
       await rt.whenReadyAsync();
       expect(rt.castRay(rayAt(0, 0.1)).hit).toBe(false);
@@ -196,7 +199,7 @@ describe("a braid", () => {
     still.material = new StandardMaterial("", scene);
     cast(1, true);
     expect([braidOf(picking) === braid, roleOf(picking, still)]).toEqual([true, Role.Open]);
-    cast(10_000, false);
+    cast(30_000, false);
     expect(roleOf(picking, mover)).toBe(Role.Open);
   });
 });

@@ -1,42 +1,39 @@
 import { Look } from "../../babylon/transformWatcher.js";
 import { finishAsync } from "../../device/cpu/slices.js";
-import type { Steps } from "../../device/cpu/steps.js";
+import { inRanges, type Steps } from "../../device/cpu/steps.js";
 import { BOX_SIZE } from "../../math/bounds.js";
 import { Change, ChangeCursor } from "../../scene/changeLog.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
-import type { MeshSource } from "../../scene/meshSource.js";
 import type { Shape } from "../../scene/shape.js";
 import type { PickTree } from "../pickTree.js";
 import type { ShapeTrees } from "../shapeTrees.js";
 import { buildBraid, type Braid } from "./braid.js";
-import { Members, Role, treeToOpen } from "./members.js";
+import { isTooMany, Members } from "./members.js";
 import { openPieces, PIECES_PER_STEP } from "./opening.js";
 import { Piece, PlacedTree } from "./piece.js";
+import { isOnlyLines, Role, RoleChooser, treeToOpen } from "./roles.js";
 
 /** What a braid may take for each distinct triangle, and what it takes for each piece. */
-const BYTES_PER_TRIANGLE = 2.5;
+const BYTES_PER_TRIANGLE = 2.2;
 const BYTES_PER_PIECE = 64;
 /** Bounds on the pieces beyond one for each mesh. */
 const MIN_PIECES = 64;
 const MAX_PIECES = 2 ** 15;
-const CUTS_PER_MESH = 7;
-/** In steps of a traversal, for each piece. A build waits until queries have cost as much as it will. */
+const RESERVE_PER_MESH = 7;
+/** In steps of a traversal, for each piece. A build waits until the lack of it has cost about as much as it will. */
 const BUILD_COST = 128;
-/** With more loose meshes than this, and than half of all, the plain top level is the cheaper one. */
-const FEW_LOOSE = 64;
-/** Queries poll the submesh of each open mesh. Beside the poll of a node that is cheap, but frozen nodes have none. */
-const MAX_FROZEN_SOURCES = 512;
-/** Farther out, the areas of boxes could overflow. */
-const MAX_COORDINATE = 2 ** 60;
+/** Less than a millisecond's work. */
+const ROLES_PER_STEP = 1024;
+const ANCHOR_SAMPLES = 256;
 
-/** Keeps a braid over the meshes that stay put, and makes a new one, a slice in each query, once that is worth it. */
+/** Keeps a braid over the meshes that stay put, and makes a new one, a step in each query, once that is worth it. */
 export class Braider {
   /** Null while queries are to take the plain top level. */
   braid: Braid | null = null;
-  /** The steps of queries since the last review. */
-  steps: number = 0;
-  private reviewAt: number = BUILD_COST * MIN_PIECES;
-  private pending: { members: Members; steps: Steps<Braid> } | null = null;
+  /** The steps that queries have taken outside a braid's open meshes, since the last review. */
+  waste: number = 0;
+  private pieceCount: number = 0;
+  private pending: { members: Members; steps: Steps<Braid | null> } | null = null;
   private readonly changes: ChangeCursor;
   private readonly changesSinceReview: ChangeCursor;
 
@@ -64,7 +61,7 @@ export class Braider {
   update(): void {
     if (this.changes.hasChanges && (this.braid || this.pending)) this.readChanges();
     if (this.pending) this.advance();
-    else if (this.steps > this.reviewAt) this.review(true);
+    else if (this.waste > BUILD_COST * (MIN_PIECES + this.pickTree.tree.count + this.pieceCount)) this.review(true);
     if (!this.braid) return;
     const { members } = this.braid;
     members.poll(this.pickTree.model.transforms.takeLook(Look.SubMeshes));
@@ -83,17 +80,15 @@ export class Braider {
   }
 
   private readChanges(): void {
-    const { changes } = this;
-    const count = changes.read();
+    const count = this.changes.read();
     if (this.braid && !this.follow(this.braid.members, count)) this.braid = null;
     if (this.pending && !this.follow(this.pending.members, count)) this.pending = null;
   }
 
   /** Returns whether enough of the members are still in place. */
   private follow(members: Members, count: number): boolean {
-    const limit = Math.max(FEW_LOOSE, this.pickTree.tree.count / 2);
-    for (let i = 0; i < count && members.loose.count <= limit; i++) members.noteChange(this.changes.slots[i]);
-    return members.loose.count <= limit;
+    for (let i = 0; i < count && !members.isUnravelled; i++) members.noteChange(this.changes.slots[i]);
+    return !members.isUnravelled;
   }
 
   /** Returns whether there is more to do. */
@@ -102,86 +97,74 @@ export class Braider {
     // A build that throws cannot go on.
     this.pending = null;
     const step = pending?.steps.next();
-    if (step?.done) this.braid = step.value;
+    if (step?.done) this.braid = step.value ?? this.braid;
     else this.pending = pending;
     return this.pending !== null;
   }
 
-  /** Starts a build if that would give some mesh a better role. */
+  /** Starts on a new braid. `changes` must have been read if there is an old one. */
   private review(leavesOutMovers: boolean): void {
-    const { pickTree, braid } = this;
-    const roles = this.chooseRoles();
-    const current = braid?.members.roles;
-    const count = this.changesSinceReview.read();
-    for (const slot of this.changesSinceReview.slots.slice(0, leavesOutMovers ? count : 0)) {
-      if (!(current && current[slot] >= Role.Whole)) roles[slot] = Role.Loose;
-    }
-    const shapes = new Set<Shape>();
-    let [isBetter, memberCount] = [false, 0];
-    roles.forEach((role, slot) => {
-      if (role < Role.Whole) return;
-      if (role === Role.Open) shapes.add(pickTree.model.entries[slot]!.source.shape!);
-      isBetter ||= role !== current?.[slot];
-      memberCount++;
-    });
-    const triangleCount = [...shapes].reduce((sum, shape) => sum + shape.triangleCount, 0);
-    const pieceCount = Math.min((triangleCount * BYTES_PER_TRIANGLE) / BYTES_PER_PIECE, MAX_PIECES);
-    this.steps = 0;
-    this.reviewAt = BUILD_COST * (MIN_PIECES + roles.length + pieceCount);
-    const looseCount = roles.reduce((sum, role) => sum + +(role === Role.Loose), 0);
-    if (!isBetter || memberCount === 0 || looseCount > Math.max(FEW_LOOSE, roles.length / 2)) return;
-    const members = new Members(pickTree, this.trees, roles.length);
-    // The old braid has seen these changes, and the new one starts after them.
-    if (braid) this.readChanges();
+    const { pickTree, changesSinceReview } = this;
+    const current = this.braid?.members.roles;
+    const count = changesSinceReview.read();
+    const changed = changesSinceReview.slots.slice(0, leavesOutMovers ? count : 0);
+    const movers = current ? changed.filter((slot) => current[slot] === Role.Loose || slot >= current.length) : changed;
+    this.waste = 0;
+    if (isTooMany(movers.length, pickTree)) return;
+    const members = new Members(pickTree, this.trees, pickTree.tree.count);
+    for (const slot of movers) members.loosen(slot);
     this.changes.skip();
-    this.pending = { members, steps: this.build(members, roles, pieceCount) };
+    this.pending = { members, steps: this.build(members, current) };
   }
 
-  private chooseRoles(): Uint8Array {
-    const { pickTree, trees } = this;
-    const { boxes, count } = pickTree.tree;
-    const roles = new Uint8Array(count);
-    const frozen = new Set<MeshSource>();
-    for (let slot = 0, at = 0; slot < count; slot++, at += BOX_SIZE) {
-      const entry = pickTree.model.entries[slot];
-      if (!entry || !(boxes[at] <= boxes[at + 3])) continue;
-      let reach = 0;
-      for (let i = 0; i < BOX_SIZE; i++) reach += Math.abs(boxes[at + i]);
-      const isFrozen = entry.mesh.isWorldMatrixFrozen;
-      const mayOpen = entry.isShown && (!isFrozen || frozen.size < MAX_FROZEN_SOURCES || frozen.has(entry.source));
-      const isOpen = mayOpen && treeToOpen(entry, pickTree, trees) !== null;
-      if (isOpen && isFrozen) frozen.add(entry.source);
-      roles[slot] = reach > MAX_COORDINATE ? Role.Loose : isOpen ? Role.Open : Role.Whole;
-    }
-    return roles;
-  }
+  /** Gives null if no mesh would get another role than its `current` one. */
+  private *build(members: Members, current: Uint8Array | undefined): Steps<Braid | null> {
+    const { pickTree } = this;
+    const chooser = new RoleChooser(pickTree, this.trees);
+    const roles = new Uint8Array(members.roles.length);
+    const shapes = new Set<Shape>();
+    let [isOther, triangleCount] = [false, 0];
+    const choose = (first: number, end: number): void => {
+      for (let slot = first; slot < end; slot++) {
+        if (members.roles[slot] === Role.Loose) continue;
+        roles[slot] = chooser.choose(slot);
+        isOther ||= roles[slot] !== (current?.[slot] ?? Role.None);
+        const shape = roles[slot] === Role.Open && pickTree.model.entries[slot]!.source.shape;
+        if (shape && shapes.size < shapes.add(shape).size) triangleCount += shape.triangleCount;
+      }
+    };
+    yield* inRanges(roles.length, choose, ROLES_PER_STEP);
+    const pieceCount = Math.min((triangleCount * BYTES_PER_TRIANGLE) / BYTES_PER_PIECE, MAX_PIECES);
+    this.pieceCount = pieceCount;
+    if (!isOther) return null;
 
-  private *build(members: Members, roles: Uint8Array, pieceCount: number): Steps<Braid> {
-    const { pickTree, trees } = this;
     const anchor = findAnchor(pickTree.tree.boxes, roles);
     const roots: Piece[] = [];
-    for (let slot = 0; slot < roles.length; slot++) {
-      if ((slot + 1) % PIECES_PER_STEP === 0) yield;
-      const entry = pickTree.model.entries[slot];
-      if (roles[slot] === Role.None || members.roles[slot] === Role.Loose || !entry) continue;
-      const tree = roles[slot] === Role.Open && treeToOpen(entry, pickTree, trees);
-      if (tree) {
-        members.open(entry, tree, this.roomOf(entry));
-        const root = new Piece(slot, new PlacedTree(members.opened[slot]!, anchor), 0).bound();
-        if (!root.isEmpty) roots.push(root);
-      } else if (roles[slot] === Role.Loose) {
-        members.loosen(slot);
-      } else {
-        const root = new Piece(slot, null, 0);
-        for (let i = 0; i < BOX_SIZE; i++) root.box[i] = pickTree.tree.boxes[slot * BOX_SIZE + i] - anchor[i % 3];
-        members.roles[slot] = Role.Whole;
-        if (!root.isEmpty) roots.push(root);
+    const enlist = (first: number, end: number): void => {
+      for (let slot = first; slot < end; slot++) {
+        const root = roles[slot] === Role.None ? null : this.enlist(members, slot, roles[slot], anchor);
+        if (root && !root.isEmpty) roots.push(root);
       }
-    }
+    };
+    yield* inRanges(roles.length, enlist, PIECES_PER_STEP);
     members.trim();
     const pieces = Math.max(MIN_PIECES, pieceCount - roots.length - members.byteLength / BYTES_PER_PIECE);
-    const cuts = Math.min(CUTS_PER_MESH * roots.length, MAX_PIECES);
-    return yield* buildBraid(members, anchor, yield* openPieces(roots, members, anchor, { pieces, cuts }));
+    const reserve = Math.min(RESERVE_PER_MESH * roots.length, MAX_PIECES);
+    return yield* buildBraid(members, anchor, yield* openPieces(roots, members, anchor, { pieces, reserve }));
+  }
+
+  /** Gives a mesh its role, if it is still fit for that. Returns all of it as a piece, unless it is loose. */
+  private enlist(members: Members, slot: number, role: Role, anchor: Float64Array): Piece | null {
+    const { pickTree } = this;
+    const entry = pickTree.model.entries[slot];
+    if (role === Role.Loose) members.loosen(slot);
+    if (!entry || members.roles[slot] === Role.Loose) return null;
+    const tree = role === Role.Open && treeToOpen(entry, pickTree, this.trees);
+    if (tree) return new Piece(slot, new PlacedTree(members.open(entry, tree, this.roomOf(entry)), anchor), 0).bound();
+    members.roles[slot] = isOnlyLines(entry) ? Role.Lines : Role.Whole;
+    const root = new Piece(slot, null, 0);
+    for (let i = 0; i < BOX_SIZE; i++) root.box[i] = pickTree.tree.boxes[slot * BOX_SIZE + i] - anchor[i % 3];
+    return root;
   }
 }
 
@@ -193,12 +176,16 @@ function loosenUsers(members: Members, shape: Shape): void {
   }
 }
 
-/** The median of the members' centres, so that a few distant meshes do not cost the rest their precision. */
+/** The median of some members' centres, so that a few distant meshes do not cost the rest their precision. */
 function findAnchor(boxes: Float64Array, roles: Uint8Array): Float64Array {
-  const slots = [...roles.keys()].filter((slot) => roles[slot] >= Role.Whole);
-  const sample = slots.filter((_, i) => i % Math.ceil(slots.length / 256) === 0);
+  const sample: number[] = [];
+  for (let slot = 0; slot < roles.length; slot++) {
+    if (roles[slot] < Role.Whole || !(boxes[slot * BOX_SIZE] <= boxes[slot * BOX_SIZE + 3])) continue;
+    sample.push(slot * BOX_SIZE);
+    slot += Math.floor(roles.length / ANCHOR_SAMPLES);
+  }
   return Float64Array.from([0, 1, 2], (axis) => {
-    const sums = Float64Array.from(sample, (slot) => boxes[slot * BOX_SIZE + axis] + boxes[slot * BOX_SIZE + axis + 3]);
-    return sums.sort()[sums.length >> 1] / 2;
+    const centres = Float64Array.from(sample, (at) => (boxes[at + axis] + boxes[at + axis + 3]) / 2);
+    return centres.sort()[centres.length >> 1] ?? 0;
   });
 }

@@ -1,32 +1,25 @@
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
-import { listenToFillMode, startsAtZero, SubMeshPoller } from "../../babylon/subMeshPoller.js";
+import { SubMeshPoller } from "../../babylon/subMeshPoller.js";
 import type { Tree } from "../../bvh/tree.js";
 import { BOX_SIZE } from "../../math/bounds.js";
-import { thicken } from "../../math/matrices.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { Shape } from "../../scene/shape.js";
-import { FillMode } from "../../scene/topology.js";
 import { BoxTree, byteLengthOf } from "../boxTree.js";
 import { Space, writeSpace } from "../localRay.js";
-import { needsStockCode, type PickTree } from "../pickTree.js";
+import type { PickTree } from "../pickTree.js";
 import type { ShapeTrees } from "../shapeTrees.js";
-
-/** How a braid holds the mesh in a slot. */
-export enum Role {
-  /** The slot is empty, or its mesh has no box. */
-  None,
-  /** Outside the braid, in a small BVH that is edited in place. */
-  Loose,
-  /** One leaf, which is visited as the plain top level visits it. */
-  Whole,
-  /** The leaves point into the mesh's own BVH. */
-  Open,
-}
+import { isOnlyLines, Role, treeToOpen } from "./roles.js";
 
 /** Roughly what an `OpenMesh` takes. */
 const OPEN_MESH_BYTES = 96;
+/** This many loose meshes cost little beside any braid. */
+const FEW_LOOSE = 64;
 
 const space = new Float64Array(Space.Size);
+
+export function isTooMany(looseCount: number, pickTree: PickTree): boolean {
+  return looseCount > Math.max(FEW_LOOSE, pickTree.tree.count / 2);
+}
 
 /** All that a query needs to walk a mesh's BVH without touching the mesh. */
 export class OpenMesh {
@@ -56,22 +49,6 @@ export class OpenMesh {
   }
 }
 
-/** The mesh's BVH, if a braid may point into it: the BVH is current, and the mesh is one rigid list of triangles. */
-export function treeToOpen(entry: MeshEntry, pickTree: PickTree, trees: ShapeTrees): Tree | null {
-  const { source } = entry;
-  const { shape, mesh } = source;
-  const state = shape && trees.byShape.get(shape);
-  if (!state || state.version !== shape.version || shape.pose || mesh.subMeshes?.length !== 1) return null;
-  if (entry.options.excluded || needsStockCode(entry) || pickTree.thinTrees.has(entry.slot)) return null;
-  if (!source.isCurrent || !startsAtZero(mesh.subMeshes[0]) || thicken(entry.world, 0)) return null;
-  const [{ topology, count }] = shape.parts;
-  if (topology !== FillMode.Triangles || count < (shape.data.indexCount || shape.data.vertexCount)) return null;
-  // Its parts change with no signal.
-  if (mesh.material && "subMaterials" in mesh.material) return null;
-  listenToFillMode(mesh.material);
-  return state.tree;
-}
-
 /** The meshes of one braid. One that changes goes loose, and its leaves are passed over from then on. */
 export class Members {
   /** By slot. */
@@ -92,8 +69,13 @@ export class Members {
     count: number,
   ) {
     this.roles = new Uint8Array(count);
-    this.opened = Array.from({ length: count }, () => null);
+    this.opened = new Array<OpenMesh | null>(count).fill(null);
     this.spaces = new Float64Array(count * Space.Size);
+  }
+
+  /** Whether so many are loose that the plain top level is the cheaper one. */
+  get isUnravelled(): boolean {
+    return isTooMany(this.loose.count, this.pickTree);
   }
 
   get byteLength(): number {
@@ -101,7 +83,7 @@ export class Members {
     return this.roles.byteLength + spaceBytes + this.openCount * OPEN_MESH_BYTES + byteLengthOf(this.loose);
   }
 
-  open(entry: MeshEntry, tree: Tree, room: number): void {
+  open(entry: MeshEntry, tree: Tree, room: number): OpenMesh {
     writeSpace(entry.world, 0, space);
     const hash = space.reduce((sum, value, i) => sum + value * Math.sqrt(i + 2), 0);
     let at = this.spacesByHash.get(hash);
@@ -114,6 +96,7 @@ export class Members {
     this.roles[entry.slot] = Role.Open;
     this.poller.count(mesh.subMesh, 1);
     this.openCount++;
+    return mesh;
   }
 
   /** After the last `open`. */
@@ -150,11 +133,14 @@ export class Members {
     this.roles[slot] = Role.Loose;
   }
 
-  /** Loosens the open meshes that an edit with no signal may have given other triangles. */
+  /** Loosens the meshes that an edit with no signal may have given other triangles. */
   poll(looksAtSubMeshes: boolean): void {
     const { poller } = this;
     if (!poller.takeFillModeEdits() && !(looksAtSubMeshes && poller.hasShifted())) return;
-    for (const mesh of this.opened) if (mesh) this.noteChange(mesh.entry.slot);
+    this.roles.forEach((role, slot) => {
+      if (role === Role.Open || (role === Role.Lines && !isOnlyLines(this.pickTree.model.entries[slot]!)))
+        this.noteChange(slot);
+    });
   }
 
   private isInPlace({ entry, tree, subMesh, spaceAt }: OpenMesh): boolean {

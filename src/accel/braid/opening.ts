@@ -2,12 +2,16 @@ import type { Steps } from "../../device/cpu/steps.js";
 import type { Numbers } from "../../math/matrices.js";
 import { BOX_SIZE } from "../../math/bounds.js";
 import type { BoxProbe } from "../boxTree.js";
-import { Role, type Members } from "./members.js";
+import type { Members } from "./members.js";
 import { halfArea, type Piece } from "./piece.js";
+import { Role } from "./roles.js";
 
-/** A piece is cut if that leaves less than this share of its area. */
-const CUT_SHARE = 0.7;
-const SELF = 0.03;
+/** A box is mostly empty if dividing it leaves less than this share of its area. */
+const SHRUNK_SHARE = 0.74;
+/** In multiples of the mean area of the meshes' boxes. */
+const OUTSIZE = 4;
+/** What a piece overlaps of its own mesh is not measured. It counts as this share of its area, so it ranks last. */
+const SELF_OVERLAP = 1e-6;
 /** Pieces are ranked in steps of this many to a factor of two, which spares sorting them. */
 const RANKS_PER_OCTAVE = 4;
 const RANKS = 60 * RANKS_PER_OCTAVE;
@@ -33,7 +37,9 @@ class OverlapProbe implements BoxProbe {
     this.slot = slot;
     this.area = area;
     this.sum = this.search.tMax = this.search.steps = 0;
-    this.members.pickTree.tree.trace(this);
+    const { tree } = this.members.pickTree;
+    tree.maintain();
+    tree.trace(this);
     return Math.min(this.sum, area);
   }
 
@@ -62,8 +68,8 @@ class OverlapProbe implements BoxProbe {
 export interface Budget {
   /** For any purpose. */
   pieces: number;
-  /** Beyond those, for cuts alone. */
-  cuts: number;
+  /** Beyond those, for what overlaps others and is outsize or mostly empty. */
+  reserve: number;
 }
 
 /**
@@ -73,12 +79,15 @@ export interface Budget {
 export function* openPieces(roots: Piece[], members: Members, anchor: Numbers, budget: Budget): Steps<Piece[]> {
   const probe = new OverlapProbe(members, anchor);
   const largest = roots.reduce((most, piece) => Math.max(most, piece.placed ? piece.area : 0), 0);
+  const outsize = (OUTSIZE * roots.reduce((sum, { area }) => sum + area, 0)) / roots.length;
   const ranks = Array.from({ length: RANKS }, (): Piece[] => []);
   const done: Piece[] = [];
   let left = budget.pieces;
   let work = 0;
   const file = (piece: Piece, from: number): void => {
-    const gain = piece.placed ? Math.max(probe.measure(piece), SELF * piece.area) : 0;
+    const overlap = piece.placed && left + budget.reserve > 0 ? probe.measure(piece) : 0;
+    const mayDivide = piece.placed && (left > 0 || 2 * overlap > Math.min(piece.area, outsize));
+    const gain = mayDivide ? Math.max(overlap, SELF_OVERLAP * piece.area) : 0;
     (ranks[Math.max(from, Math.floor(RANKS_PER_OCTAVE * Math.log2(largest / gain)))] ?? done).push(piece);
   };
   for (const root of roots) {
@@ -89,7 +98,7 @@ export function* openPieces(roots: Piece[], members: Members, anchor: Numbers, b
     for (const piece of pieces) {
       // The BVH of a mesh that has gone loose meanwhile may have been overwritten.
       if (members.roles[piece.slot] !== Role.Open) continue;
-      const parts = left + budget.cuts > 0 ? divide(piece, left > 0) : null;
+      const parts = left + budget.reserve > 0 ? divide(piece, left <= 0 && piece.area < outsize) : null;
       if (!parts) done.push(piece);
       else left -= parts.length - 1;
       for (const one of parts ?? []) file(one, rank);
@@ -99,9 +108,12 @@ export function* openPieces(roots: Piece[], members: Members, anchor: Numbers, b
   return done;
 }
 
-function divide(piece: Piece, mayOpen: boolean): Piece[] | null {
+/** @param mustShrink Only divides where that leaves much less area. */
+function divide(piece: Piece, mustShrink: boolean): Piece[] | null {
   const areaOf = (pieces: Piece[] | null): number => pieces?.reduce((sum, { area }) => sum + area, 0) ?? Infinity;
-  const children = mayOpen ? piece.open() : null;
+  const small = SHRUNK_SHARE * piece.area;
+  const children = piece.open();
   const halves = piece.cut();
-  return areaOf(halves) < Math.min(CUT_SHARE * piece.area, areaOf(children)) ? halves : children;
+  if (areaOf(halves) < Math.min(small, areaOf(children))) return halves;
+  return !mustShrink || areaOf(children) < small ? children : null;
 }

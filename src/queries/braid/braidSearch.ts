@@ -1,7 +1,8 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { Reference, type Braid } from "../../accel/braid/braid.js";
 import { Braider } from "../../accel/braid/braider.js";
-import { Role, type OpenMesh } from "../../accel/braid/members.js";
+import type { OpenMesh } from "../../accel/braid/members.js";
+import { Role } from "../../accel/braid/roles.js";
 import { LocalRay } from "../../accel/localRay.js";
 import { flawOf, primitiveIndexOf } from "../../bvh/primitives.js";
 import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
@@ -50,17 +51,16 @@ class BraidSearch extends SceneSearch {
     const braider = this.picker.pickTree.braider!;
     const { braid } = braider;
     // A multi-pick starts afresh on each mesh.
-    if (!braid || this.query.kind === QueryKind.MultiPick) {
-      super.visitTopLevel();
-    } else {
-      this.visitBraid(braid);
-      const { loose } = braid.members;
-      if (loose.count > 0 && this.tMax >= 0) loose.trace(this.worldProbe);
-    }
-    braider.steps += this.steps;
+    if (this.query.kind === QueryKind.MultiPick) return super.visitTopLevel();
+    const steps = braid ? this.visitBraid(braid) : 0;
+    if (!braid) super.visitTopLevel();
+    else if (braid.members.loose.count > 0 && this.tMax >= 0) braid.members.loose.trace(this.worldProbe);
+    braider.waste += this.steps;
+    this.steps += steps;
   }
 
-  private visitBraid(braid: Braid): void {
+  /** Returns the steps in the braid and its open meshes. `steps` counts the rest. */
+  private visitBraid(braid: Braid): number {
     const { top, worldProbe } = this;
     const { references, anchor, members } = braid;
     const { walk } = this.crossing;
@@ -82,13 +82,15 @@ class BraidSearch extends SceneSearch {
       references[at + Reference.Visit] = number;
       const slot = references[at + Reference.Slot];
       const mesh = members.opened[slot];
-      if (mesh === null) {
-        if (members.roles[slot] === Role.Whole) this.visitSlot(slot, true);
-      } else if (mesh.verdict + number !== 0) {
+      if (mesh !== null && mesh.verdict + number !== 0) {
         this.visitSubtree(mesh, references[at + Reference.Child], members.spaces);
+      } else {
+        const role = members.roles[slot];
+        if (role === Role.Whole || (role === Role.Lines && this.query.isPick)) this.visitSlot(slot, true);
+        this.steps++;
       }
     }
-    this.steps += top.steps + walk.steps;
+    return top.steps + walk.steps;
   }
 
   private visitSubtree(mesh: OpenMesh, child: number, spaces: Float64Array): void {

@@ -1,9 +1,15 @@
 import { Reference, type Braid } from "../../accel/braid/braid.js";
-import { Role, type OpenMesh } from "../../accel/braid/members.js";
+import type { OpenMesh } from "../../accel/braid/members.js";
+import { Role } from "../../accel/braid/roles.js";
 import { firstLane, leafFirst, leafSize } from "../../bvh/nodes.js";
 import { Frame } from "../frame.js";
-import { ShapeWalk } from "../shapeWalk.js";
+import { LEVEL_STACK_SIZE, ShapeWalk } from "../shapeWalk.js";
 import { admit } from "./admit.js";
+
+/** How far a box may sink in the stack. Sorting all of it costs more than it saves. */
+const MAX_SINK = 6;
+/** A region counts only the boxes of the top level, and each costs it about this many of a ray's steps. */
+const STEP_COST = 4;
 
 /** The top level of a region's traversal, where there is a braid and the query can take a mesh in parts. */
 export abstract class BraidWalk extends ShapeWalk {
@@ -24,7 +30,7 @@ export abstract class BraidWalk extends ShapeWalk {
     } else {
       super.visitTopLevel();
     }
-    if (braider) braider.steps += this.steps;
+    if (braider) braider.waste += this.steps * STEP_COST;
   }
 
   private visitBraid(braid: Braid): void {
@@ -39,8 +45,9 @@ export abstract class BraidWalk extends ShapeWalk {
     for (let child = 0, top = 0; ; child = children[top]) {
       const at = leafFirst(child);
       if (child >= 0) {
+        const sorted = top;
         top = this.stackChildren(floats, ints, firstLane(nodesAt, child), top);
-        this.steps++;
+        if (top <= LEVEL_STACK_SIZE) this.sortIn(sorted, top);
       } else if (leafSize(child) > 0 && references[at + Reference.Visit] !== number) {
         references[at + Reference.Visit] = number;
         const slot = references[at + Reference.Slot];
@@ -50,12 +57,29 @@ export abstract class BraidWalk extends ShapeWalk {
           this.visitSubtree(mesh, references[at + Reference.Child]);
         } else {
           if (members.roles[slot] === Role.Whole) this.visitSlot(slot, true);
+          this.steps++;
           this.spaceAt = -1;
         }
         region.enter(braidFrame);
       }
       do if (--top < 0) return;
       while (scores[top] > this.tMax);
+    }
+  }
+
+  /** Lets boxes that were waiting go before worse new ones, which finds a near triangle sooner. */
+  private sortIn(first: number, end: number): void {
+    const { children, scores } = this;
+    for (let i = first; i < end; i++) {
+      const score = scores[i];
+      const child = children[i];
+      let to = i;
+      for (; to > 0 && to > i - MAX_SINK && scores[to - 1] < score; to--) {
+        scores[to] = scores[to - 1];
+        children[to] = children[to - 1];
+      }
+      scores[to] = score;
+      children[to] = child;
     }
   }
 

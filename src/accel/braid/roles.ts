@@ -1,0 +1,82 @@
+import { listenToFillMode, startsAtZero } from "../../babylon/subMeshPoller.js";
+import type { Tree } from "../../bvh/tree.js";
+import { BOX_SIZE } from "../../math/bounds.js";
+import { thicken } from "../../math/matrices.js";
+import type { MeshEntry } from "../../scene/meshEntry.js";
+import type { MeshSource } from "../../scene/meshSource.js";
+import { FillMode } from "../../scene/topology.js";
+import { needsStockCode, type PickTree } from "../pickTree.js";
+import type { ShapeTrees } from "../shapeTrees.js";
+
+/** How a braid holds the mesh in a slot. */
+export enum Role {
+  /** The slot is empty, or its mesh has no box. */
+  None,
+  /** Outside the braid, in a small BVH that is edited in place. */
+  Loose,
+  /** One leaf, which is visited as the plain top level visits it. */
+  Whole,
+  /** The same for lines or points, which only picks need visit. */
+  Lines,
+  /** The leaves point into the mesh's own BVH. */
+  Open,
+}
+
+/** Queries poll the submesh of each open mesh. Beside the poll of a node that is cheap, but frozen nodes have none. */
+const MAX_FROZEN_SOURCES = 512;
+/** Farther out, a braid's f32 boxes could overflow. */
+const MAX_COORDINATE = 2 ** 60;
+
+/** Chooses the roles of one braid's meshes. */
+export class RoleChooser {
+  private readonly frozen = new Set<MeshSource>();
+
+  constructor(
+    private readonly pickTree: PickTree,
+    private readonly trees: ShapeTrees,
+  ) {}
+
+  /** For a mesh that stays put. */
+  choose(slot: number): Role {
+    const { pickTree, frozen } = this;
+    const { boxes } = pickTree.tree;
+    const entry = pickTree.model.entries[slot];
+    const at = slot * BOX_SIZE;
+    if (!entry || !(boxes[at] <= boxes[at + 3])) return Role.None;
+    for (let i = 0; i < BOX_SIZE; i++) if (Math.abs(boxes[at + i]) > MAX_COORDINATE) return Role.Loose;
+    if (isOnlyLines(entry)) return Role.Lines;
+    const isFrozen = entry.mesh.isWorldMatrixFrozen;
+    if (isFrozen && frozen.size >= MAX_FROZEN_SOURCES && !frozen.has(entry.source)) return Role.Whole;
+    // A ray would walk a hidden mesh's subtrees before it learned that they do not count.
+    if (!entry.isShown || !treeToOpen(entry, pickTree, this.trees)) return Role.Whole;
+    if (isFrozen) frozen.add(entry.source);
+    return Role.Open;
+  }
+}
+
+/** The mesh's BVH, if a braid may point into it: the BVH is current, and the mesh is one rigid list of triangles. */
+export function treeToOpen(entry: MeshEntry, pickTree: PickTree, trees: ShapeTrees): Tree | null {
+  const { source } = entry;
+  const { shape, mesh } = source;
+  const state = shape && trees.byShape.get(shape);
+  if (!state || state.version !== shape.version || shape.pose) return null;
+  if (entry.options.excluded || needsStockCode(entry) || pickTree.thinTrees.has(entry.slot)) return null;
+  if (!followFillMode(source) || !startsAtZero(mesh.subMeshes[0]) || thicken(entry.world, 0)) return null;
+  const [{ topology, count }] = shape.parts;
+  return topology === FillMode.Triangles && count >= (shape.data.indexCount || shape.data.vertexCount)
+    ? state.tree
+    : null;
+}
+
+/** Whether the mesh has lines or points, and cannot get triangles with no signal. */
+export function isOnlyLines({ source }: MeshEntry): boolean {
+  return source.hasLines && !source.shape && followFillMode(source);
+}
+
+/** Has edits of the mesh's fill mode noticed. False if it is outdated, or has parts, which change with no signal. */
+function followFillMode(source: MeshSource): boolean {
+  const { subMeshes, material } = source.mesh;
+  if (subMeshes?.length !== 1 || (material && "subMaterials" in material) || !source.isCurrent) return false;
+  listenToFillMode(material);
+  return true;
+}
