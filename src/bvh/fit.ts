@@ -18,27 +18,11 @@ export function fitNodes(tree: Tree, boxes: Float32Array, order: Int32Array, fir
       const slot = child & Layout.LEAF_FIRST_MASK;
       const size = (child >> Layout.LEAF_COUNT_SHIFT) & Layout.MAX_LEAF_SIZE;
       if (child >= 0) fitNode(floats, nodesAt + child * Layout.NODE_WORDS, lane);
-      else if (isTopLevel) fitInstance(floats, lane, boxes, slot, size);
+      else if (isTopLevel) fitLeaf(floats, lane, boxes, null, slot, slot + size);
       else if (fitLeaf(floats, lane, boxes, order, slot, slot + size)) padLeaf(floats, lane);
     }
   }
   if (first === 0) fitHeader(tree);
-}
-
-/** Recomputes the boxes above the leaves. */
-export function fitInnerNodes(tree: Tree): void {
-  const { floats, ints, nodesAt } = tree;
-  for (let node = tree.usedWords - Layout.NODE_WORDS; node >= nodesAt; node -= Layout.NODE_WORDS) {
-    const at = node & Index.Mask;
-    // Most nodes hold only leaves.
-    const children = at + NodeWord.Children;
-    if ((ints[children] & ints[children + 1] & ints[children + 2] & ints[children + 3]) < 0) continue;
-    for (let i = 0; i < 4; i++) {
-      const child = ints[children + i];
-      if (child >= 0) fitNode(floats, nodesAt + child * Layout.NODE_WORDS, at + i);
-    }
-  }
-  fitHeader(tree);
 }
 
 /** Sets the header's bounds from the root. */
@@ -64,30 +48,18 @@ export function fitNode(floats: Float32Array, from: number, to: number): void {
   }
 }
 
-function fitInstance(floats: Float32Array, lane: number, boxes: Float32Array, index: number, size: number): void {
-  const from = (index * Box.Floats) & Index.Mask;
-  if (size === 0 || boxes[from] > boxes[from + 1]) return storeEmptyBox(floats, lane, 4);
-  lane &= Index.Mask;
-  floats[lane + NodeWord.MinX] = boxes[from];
-  floats[lane + NodeWord.MaxX] = boxes[from + 1];
-  floats[lane + NodeWord.MinY] = boxes[from + 2];
-  floats[lane + NodeWord.MaxY] = boxes[from + 3];
-  floats[lane + NodeWord.MinZ] = boxes[from + 4];
-  floats[lane + NodeWord.MaxZ] = boxes[from + 5];
-}
-
-/** Bounds the boxes that a range of `order` names. False, with an empty box, if all of them are empty. */
+/** Bounds a range of boxes, or those that it names in `order`. False, with an empty box, if all of them are empty. */
 export function fitLeaf(
   floats: Float32Array,
   lane: number,
   boxes: Float32Array,
-  order: Int32Array,
+  order: Int32Array | null,
   first: number,
   end: number,
 ): boolean {
   let minX = 0, maxX = 0, minY = 0, maxY = 0, minZ = 0, maxZ = 0, isEmpty = true; // prettier-ignore
   for (let i = first; i < end; i++) {
-    const at = Math.imul(order[i], Box.Floats) & Index.Mask;
+    const at = Math.imul(order === null ? i : order[i], Box.Floats) & Index.Mask;
     if (boxes[at] > boxes[at + 1]) continue;
     minX = isEmpty ? boxes[at] : fastMin(minX, boxes[at]);
     maxX = isEmpty ? boxes[at + 1] : fastMax(maxX, boxes[at + 1]);

@@ -1,17 +1,32 @@
 import { Box, Index, Rounding } from "../math/constants.js";
-import { fitInnerNodes, fitLeaf, padLeaf } from "./fit.js";
+import { fitHeader, fitLeaf, fitNode, padLeaf } from "./fit.js";
 import { Layout, NodeWord } from "./layout.js";
 import { childAt, leafFirst, leafSize } from "./nodes.js";
 import { boundPrimitives } from "./primitives.js";
 import type { Tree } from "./tree.js";
 
 const leafBoxes = new Float32Array(Layout.MAX_LEAF_SIZE * Box.Floats);
-const leafOrder = Int32Array.from({ length: Layout.MAX_LEAF_SIZE }, (_, i) => i);
 
 /** Recomputes every box of a BLAS from its vertices, which `plan` lists as `planRefit` does. */
 export function refit(tree: Tree, plan: Int32Array): void {
   for (let at = 0; at < plan.length;) at = refitRun(tree, plan, at);
   fitInnerNodes(tree);
+}
+
+/** Recomputes the boxes above the leaves. */
+export function fitInnerNodes(tree: Tree): void {
+  const { floats, ints, nodesAt } = tree;
+  for (let node = tree.usedWords - Layout.NODE_WORDS; node >= nodesAt; node -= Layout.NODE_WORDS) {
+    const at = node & Index.Mask;
+    // Most nodes hold only leaves.
+    const children = at + NodeWord.Children;
+    if ((ints[children] & ints[children + 1] & ints[children + 2] & ints[children + 3]) < 0) continue;
+    for (let i = 0; i < 4; i++) {
+      const child = ints[children + i];
+      if (child >= 0) fitNode(floats, nodesAt + child * Layout.NODE_WORDS, at + i);
+    }
+  }
+  fitHeader(tree);
 }
 
 /** Returns where the next run starts. This is `fastMin`, `fastMax` and `padLeaf` written out, on doubled coordinates. */
@@ -66,5 +81,5 @@ function refitRun(tree: Tree, plan: Int32Array, at: number): number {
 function refitWithCare(tree: Tree, lane: number): void {
   const leaf = childAt(tree.ints, lane);
   boundPrimitives(tree, leafFirst(leaf), leafFirst(leaf) + leafSize(leaf), leafBoxes, 0);
-  if (fitLeaf(tree.floats, lane, leafBoxes, leafOrder, 0, leafSize(leaf))) padLeaf(tree.floats, lane);
+  if (fitLeaf(tree.floats, lane, leafBoxes, null, 0, leafSize(leaf))) padLeaf(tree.floats, lane);
 }

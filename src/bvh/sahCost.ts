@@ -10,7 +10,13 @@ function halfArea(x: number, y: number, z: number): number {
  * @param maxStep Above 1, the lower levels are sampled. Whatever swells a leaf swells the levels above it too.
  */
 export function sahCost(tree: Tree, maxStep: number = 1): number {
-  const { floats, ints, nodesAt, nodeCount } = tree;
+  const size = (axis: number): number => tree.boundsMax(axis) - tree.boundsMin(axis);
+  const rootArea = halfArea(size(0), size(1), size(2));
+  return 1 + (rootArea > 0 ? weighAreas(tree, maxStep) / rootArea : 0);
+}
+
+/** It stands alone because a loop that is compiled during its first run falls back to the interpreter after it. */
+function weighAreas({ floats, ints, nodesAt, nodeCount }: Tree, maxStep: number): number {
   let weightedArea = 0;
   for (let node = 0, step; node < nodeCount; node += step) {
     step = Math.min(maxStep, (node >> 7) | 1);
@@ -22,7 +28,5 @@ export function sahCost(tree: Tree, maxStep: number = 1): number {
       weightedArea += step * (child < 0 ? leafSize(child) : 1) * halfArea(x, y, z);
     }
   }
-  const size = (axis: number): number => tree.boundsMax(axis) - tree.boundsMin(axis);
-  const rootArea = halfArea(size(0), size(1), size(2));
-  return 1 + (rootArea > 0 ? weightedArea / rootArea : 0);
+  return weightedArea;
 }

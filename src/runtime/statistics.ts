@@ -59,7 +59,9 @@ export function countShapeBytes(model: SceneModel, { byShape }: ShapeTrees): num
     const tree = byShape.get(shape)?.tree;
     const ofTree = [tree?.words, tree?.primitives!.positions, tree?.primitives!.indices];
     const ofLists = lists.flatMap((list) => [list?.indices, list?.faces]);
-    for (const array of [...data.arrays, ...(pose?.arrays ?? []), ...ofTree, ...ofLists]) kept.add(bufferOf(array));
+    const ofData = [data.cachedVertices?.positions, data.cachedPositions, data.cachedIndices];
+    const ofPose = [pose?.posed, pose?.cachedSkin?.joints, pose?.cachedSkin?.weights];
+    for (const array of [...ofData, ...ofPose, ...ofTree, ...ofLists]) kept.add(bufferOf(array));
     babylons.add(bufferOf(data.positionAttribute?.getData())).add(bufferOf(data.geometry.getIndices()));
   }
   let bytes = 0;

@@ -38,13 +38,14 @@ export class GeometryData {
   topologyVersion: number = 0;
   vertexCount: number = 0;
   indexCount: number = 0;
+  /** What has been read so far: views of Babylon's arrays, or copies. Statistics count the copies. */
+  cachedIndices: Indices | null = null;
+  cachedVertices: Points | null = null;
+  cachedPositions: Float32Array | null = null;
 
   private attributes: (VertexBuffer | undefined)[] = [];
   private indexBuffer: DataBuffer | null = null;
   private givenIndices: IndicesArray | null = null;
-  private cachedIndices: Indices | null = null;
-  private cachedVertices: Points | null = null;
-  private cachedPositions: Float32Array | null = null;
   private cachedBounds: Float64Array | null = null;
 
   /** @param readers Who reads each buffer: this keeps its own part of the table. */
@@ -87,11 +88,6 @@ export class GeometryData {
   /** From the vertices themselves: Babylon's own bounds go stale. */
   get bounds(): Float64Array {
     return (this.cachedBounds ??= boundPoints(this.vertices.positions, this.vertices.stride));
-  }
-
-  /** What has been read so far: views of Babylon's arrays, or copies. */
-  get arrays(): unknown[] {
-    return [this.cachedVertices?.positions, this.cachedPositions, this.cachedIndices];
   }
 
   /** Catches up with buffers that were replaced. */

@@ -26,19 +26,20 @@ export class Pose {
   morphs: Morph[] = [];
   /** Counts changes to the targets' vertices. */
   morphVersion: number = 0;
+  /** What `skin` and `positions` keep. Statistics count them. */
+  cachedSkin: Skin | null = null;
+  posed: Float32Array = new Float32Array(0);
 
   readonly skeleton: Skeleton | null;
   private readonly manager: MorphTargetManager | null;
   private readonly influenceCount: number;
   private managerVersion: number = -1;
   private dataVersion: number = -1;
-  private cachedSkin: Skin | null = null;
   /** Around the resting vertices that each bone moves. */
   private boneBoxes: Float64Array | null = null;
   /** Around each target's offsets. */
   private offsetBoxes = new Map<FloatArray, Float64Array>();
   private cachedBounds: Float64Array | null = null;
-  private posed: Float32Array = new Float32Array(0);
   private isPosed: boolean = false;
 
   constructor(
@@ -93,11 +94,6 @@ export class Pose {
       bounds[axis + 3] += margin;
     }
     return (this.cachedBounds = bounds);
-  }
-
-  /** Those that grow with the vertices. */
-  get arrays(): unknown[] {
-    return [this.posed, this.cachedSkin?.joints, this.cachedSkin?.weights];
   }
 
   /** Takes the bones and weights as they are now. Returns whether they changed. */

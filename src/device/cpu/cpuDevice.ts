@@ -14,7 +14,7 @@ import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
 import { buildTree } from "./build.js";
 import { allocateScratch, allocateTree, buildScratchBytes, maxTreeWords } from "./buildStages.js";
 import { Box } from "../../math/constants.js";
-import { fitInnerNodes } from "../../bvh/fit.js";
+import { fitInnerNodes } from "../../bvh/refit.js";
 import { writeInstanceRecords, type BlasFinder } from "../../bvh/instances.js";
 import { PrimitiveKind } from "../../bvh/layout.js";
 import { findInstanceLanes } from "../../bvh/nodes.js";

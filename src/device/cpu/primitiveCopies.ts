@@ -100,11 +100,12 @@ function startsWith(whole: Uint16Array | Uint32Array, start: Uint16Array | Uint3
   const length = (start.byteLength >> 4) << 2;
   const a = new Int32Array(whole.buffer, whole.byteOffset, length);
   const b = new Int32Array(start.buffer, start.byteOffset, length);
+  // The odd end comes first: code that is compiled during the long loop falls back to the interpreter at what follows it.
+  for (let i = a.byteLength / start.BYTES_PER_ELEMENT; i < start.length; i++) if (whole[i] !== start[i]) return false;
   for (let i = 0; i < length; i += 4) {
     const at = i & Index.Mask;
     if ((a[at] ^ b[at]) | (a[at + 1] ^ b[at + 1]) | (a[at + 2] ^ b[at + 2]) | (a[at + 3] ^ b[at + 3])) return false;
   }
-  for (let i = a.byteLength / start.BYTES_PER_ELEMENT; i < start.length; i++) if (whole[i] !== start[i]) return false;
   return true;
 }
 
