@@ -1,7 +1,7 @@
-// The binary layout of a four-wide BVH, the same on both back ends: a header, one record per primitive, then the nodes.
-// Everything is 32-bit words in groups of four (quads) and nothing is an absolute address, so a copy is a byte copy
-// and compaction drops the unused tail. Only this folder, and its counterpart in WGSL, use the offsets: other code
-// goes through tree.ts, nodes.ts and records.ts, and through the kernels that fit boxes and trace rays.
+// The stored layout of a four-wide BVH: a header, one record per primitive, then the nodes. Each device converts to and
+// from it. The CPU traces it as it is, except that a BLAS has a slot of one word in place of each record. Everything is
+// 32-bit words and nothing is an absolute address. Only this folder and the GPU's codec use the offsets: other code goes
+// through tree.ts, nodes.ts and primitives.ts.
 
 /** Changes whenever nodes or records change shape. */
 export const LAYOUT_VERSION = 1;

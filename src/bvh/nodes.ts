@@ -25,7 +25,7 @@ export function packLeaf(first: number, count: number): number {
   return LEAF_BIT | (count << Layout.LEAF_COUNT_SHIFT) | first;
 }
 
-/** The slot of a leaf's first record. In a TLAS it is the instance index. */
+/** The first slot of a leaf. In a TLAS it is the instance index. */
 export function leafFirst(leaf: number): number {
   return leaf & Layout.LEAF_FIRST_MASK;
 }

@@ -4,10 +4,10 @@
 import { Box } from "../math/constants.js";
 import { storeEmptyBox } from "./boxes.js";
 import { fitNodes } from "./fit.js";
-import { HEADER_WORDS, PRIMITIVE_WORDS, PrimitiveFlags } from "./layout.js";
+import { HEADER_WORDS, nodeCapacity, PRIMITIVE_WORDS, PrimitiveFlags, structureWords } from "./layout.js";
 import { firstLane, packLeaf, setChild } from "./nodes.js";
 import { cornerOf, flagsOf, recordAt } from "./records.js";
-import { isTopLevel, maxStructureBytes, type StructureShape } from "./shape.js";
+import { isTopLevel, type StructureShape } from "./shape.js";
 import { Tree } from "./tree.js";
 
 /** A quarter of anything larger holds two primitives, which keeps the tree within every node capacity. */
@@ -21,7 +21,8 @@ export function recoverStructure(
 ): Uint32Array<ArrayBuffer> {
   const { kind, primitiveCount } = shape;
   const top = isTopLevel(shape);
-  const tree = new Tree(kind, primitiveCount, new Uint32Array(maxStructureBytes(shape) / 4));
+  const length = structureWords(kind, primitiveCount, nodeCapacity(kind, primitiveCount, false));
+  const tree = new Tree(kind, primitiveCount, new Uint32Array(length));
   tree.words.set(records, HEADER_WORDS);
   const boxes = top ? instanceBoxes : boundRecords(tree);
   const order = Int32Array.from({ length: primitiveCount }, (_, i) => i);

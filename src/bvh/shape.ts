@@ -1,5 +1,5 @@
 import { BuildFlags, type Format } from "../dxr/enums.js";
-import { nodeCapacity, PrimitiveKind, structureWords } from "./layout.js";
+import { PrimitiveKind } from "./layout.js";
 
 /** What an update may not change about a geometry. Boxes have zero in the fields that only triangles have. */
 export interface GeometryShape {
@@ -21,15 +21,6 @@ export interface StructureShape {
   primitiveCount: number;
   /** Empty for a TLAS. */
   geometries: readonly GeometryShape[];
-}
-
-export function maxNodeCount({ kind, primitiveCount, flags }: StructureShape): number {
-  return nodeCapacity(kind, primitiveCount, (flags & BuildFlags.MinimizeMemory) !== 0);
-}
-
-/** The size that no build of this shape exceeds. */
-export function maxStructureBytes(shape: StructureShape): number {
-  return 4 * structureWords(shape.kind, shape.primitiveCount, maxNodeCount(shape));
 }
 
 export function emptyShape(kind: PrimitiveKind): StructureShape {

@@ -269,7 +269,7 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
   /** All that a build needs from its inputs, in the memory of the tree that it replaces if that fits. */
   private readInputs(job: Job, replaced: Tree | null = null): { tree: Tree; instanceBoxes: Float32Array | null } {
     const { shape } = job;
-    const reused = replaced?.readers === 0 && !replaced.primitives?.isBorrowed ? replaced : null;
+    const reused = replaced?.readers === 0 ? replaced : null;
     // If memory runs out, it must be before the old tree is overwritten.
     if (reused) allocateScratch(buildScratchBytes(shape.primitiveCount));
     const instanceBoxes = isTopLevel(shape) ? new Float32Array(shape.primitiveCount * Box.Floats) : null;

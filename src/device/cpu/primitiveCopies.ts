@@ -48,8 +48,7 @@ export function allocatePrimitives(shape: StructureShape, replaced: Primitives |
   const cornerCount = 3 * shape.primitiveCount;
   const fits =
     replaced?.positions.length === 3 * vertexCount && (replaced.indices?.byteLength ?? 0) === indexSize * cornerCount;
-  if (fits && !replaced.isBorrowed)
-    return new Primitives(replaced.positions, 3, replaced.indices, packedRanges(shape), false);
+  if (fits) return new Primitives(replaced.positions, 3, replaced.indices, packedRanges(shape), false);
   const indices =
     indexSize === 0 ? null : indexSize === 2 ? new Uint16Array(cornerCount) : new Uint32Array(cornerCount);
   return new Primitives(new Float32Array(3 * vertexCount), 3, indices, packedRanges(shape), false);
