@@ -104,6 +104,11 @@ fn cheaper(best: Choice, isPossible: bool, cost: f32, leftChildren: u32) -> Choi
   return best;
 }
 
+// Rays that end at any hit take children in their order, so the likelier blocker goes first: the one with larger records.
+fn goesFirst(a: u32, b: u32) -> bool {
+  return lows[a].w * f32(ids[b].y) >= lows[b].w * f32(ids[a].y);
+}
+
 fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32, nodeCost: f32) -> Cluster {
   let box = unite(Box(left.low, left.high), Box(right.low, right.high));
   let quadCount = left.quadCount + right.quadCount;
@@ -196,7 +201,8 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
         if (takesPairs) {
           cluster = pairClusters(job, clusterAt(partner), cluster, link, key.x >> KEY_TURNS);
         } else if (rank < allowed) {
-          cluster = mergeClusters(job, clusterAt(partner), cluster, link, 0.1 * f32(task.nodeCost));
+          let first = select(own, partner, goesFirst(partner, own));
+          cluster = mergeClusters(job, clusterAt(first), clusterAt(own + partner - first), link, 0.1 * f32(task.nodeCost));
         }
       }
       if (own == count - 1u) {
