@@ -30,6 +30,8 @@ function enumObject({ modifiers, name, members }) {
   const entry = (key, value) => factory.createPropertyAssignment(factory.createStringLiteral(`${key}`), value);
   const entries = members.flatMap((member) => {
     const value = checker.getConstantValue(member);
+    if (value === undefined)
+      throw new Error(`${name.text}.${member.name.text} must be made of literals and enum members`);
     const number = factory.createIdentifier(`${value}`);
     return [entry(member.name.text, number), entry(value, factory.createStringLiteral(member.name.text))];
   });

@@ -90,7 +90,7 @@ export class BatchBackend {
       this.cpu.update();
       return this.cpu;
     }
-    const extractor = this.updateGpu();
+    const extractor = this.updateGpu(false);
     if (extractor) return extractor;
     if (this.hasGivenUp) return this.current;
     throw new Error("The GPU back end is not loaded yet: await rt.whenReadyAsync({ batches: true }) first");
@@ -118,7 +118,7 @@ export class BatchBackend {
   *listFirstSteps(): Generator<() => unknown> {
     if (this.kind === "gpu") {
       for (const step of ["followAhead", "mergeAhead"] as const) {
-        yield () => this.kind === "gpu" && this.updateGpu((gpu) => gpu[step]());
+        yield () => this.kind === "gpu" && this.updateGpu(true, (gpu) => gpu[step]());
       }
       return;
     }
@@ -136,7 +136,8 @@ export class BatchBackend {
   load(snapshot: Snapshot | null, onProgress?: (done: number, total: number) => void): Promise<void> | null {
     if (this.isDisposed) throw new Error("Ray tracing has been disposed");
     if (this.kind === "gpu") {
-      if (this.updateGpu()) return null;
+      if (this.updateGpu(true)) return null;
+      if (this.gpu) return this.gpu.makeRoomAsync();
       if (!this.hasGivenUp) return this.loadGpuAsync();
     }
     const { model, trees } = this;
@@ -199,14 +200,18 @@ export class BatchBackend {
     this.cpuBlases.dispose();
   }
 
-  /** Null if the GPU is not loaded, or has just been given up. */
-  private updateGpu(step = (gpu: GpuExtractor): void => gpu.update()): GpuExtractor | null {
+  /**
+   * Null if the GPU is not loaded, or has just been given up.
+   * @param mayWait Also null if the heap is full, and compacting what is built would make room to go on.
+   */
+  private updateGpu(mayWait: boolean, step = (gpu: GpuExtractor): void => gpu.update()): GpuExtractor | null {
     if (isContextLost(this.model.scene))
       fail("backend", "the GPU device is lost; wait for onContextRestoredObservable");
     const { gpu } = this;
     try {
       if (gpu) step(gpu);
     } catch (error) {
+      if (mayWait && error instanceof CapacityError && gpu!.canMakeRoom) return null;
       if (!this.recover(gpu!, error)) throw error;
     }
     return this.gpu;

@@ -15,6 +15,10 @@ export class GpuExtractor extends Extractor {
 
   /** The ray flags whose kernels have given an answer. */
   readonly provenFlags = new Set<number>();
+  /** What the heap held after compaction last made room, if no update has got through since. */
+  private compactedBytes: number = 0;
+  private isStuck: boolean = false;
+  private makingRoom: Promise<void> | null = null;
   /** Its worker runs beside the one that makes the device's arrays for hits. */
   readonly rayCopier = new RayCopier(new ArrayMaker());
 
@@ -45,6 +49,25 @@ export class GpuExtractor extends Extractor {
   override update(): void {
     if (this.device.errors.failure) throw this.device.errors.failure;
     super.update();
+    this.compactedBytes = 0;
+    this.isStuck = false;
+  }
+
+  /** Whether an update that has filled the heap could go on after `makeRoomAsync`. */
+  get canMakeRoom(): boolean {
+    return this.device.compactor.hasWork && !this.isStuck;
+  }
+
+  /** A build needs twice the room that it keeps, so a large scene takes several rounds. */
+  makeRoomAsync(): Promise<void> {
+    const noteRound = (): void => {
+      const { usedHeapBytes } = this.device.memoryUsage;
+      this.isStuck = usedHeapBytes <= this.compactedBytes;
+      this.compactedBytes = usedHeapBytes;
+      this.makingRoom = null;
+    };
+    // A failure shows again in the next update.
+    return (this.makingRoom ??= this.device.compactor.compactAllAsync().then(noteRound, noteRound));
   }
 
   get byteLength(): number {

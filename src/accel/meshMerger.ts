@@ -6,8 +6,10 @@ import type { Merger, Placement } from "./placement.js";
 import { mergedFlags, MeshCluster } from "./meshCluster.js";
 
 // These bound the refit that a leaving mesh causes.
-const MAX_TRIANGLES = 2 ** 19;
+const MAX_TRIANGLES = 2 ** 21;
 const MAX_GEOMETRIES = 1024;
+/** So many fit the inputs of one build, however they are interleaved. */
+const MAX_VERTICES = 2 ** 22;
 /** How many radii of its smallest mesh a cluster may span: f32 then still resolves a thousandth of that mesh. */
 const MAX_SPREAD = 2 ** 14;
 /** Meshes that arrive one by one wait until there are this many. */
@@ -69,6 +71,7 @@ export class MeshMerger implements Merger {
     const fits =
       members.reduce((sum, { faces }) => sum + faces.triangleCount, 0) <= MAX_TRIANGLES &&
       members.reduce((sum, { faces }) => sum + faces.parts.length, 0) <= MAX_GEOMETRIES &&
+      members.reduce((sum, { faces }) => sum + faces.data.vertexCount, 0) <= MAX_VERTICES &&
       group.every(({ radius }) => spread <= radius * MAX_SPREAD);
     if (fits) {
       const origin = low.map((x, axis) => x + sizes[axis] / 2);

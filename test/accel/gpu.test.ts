@@ -12,6 +12,7 @@ import { deserializeStructure } from "../../src/bvh/serialization.js";
 import { treeStatistics } from "../support/treeStatistics.js";
 import { CapacityError } from "../../src/index.js";
 import { markedGeometries } from "../../src/scene/geometryData.js";
+import { withPageBytes } from "../support/gpu.js";
 import { pixelAt } from "../support/pictures.js";
 import { seededRandom } from "../support/random.js";
 import { RandomScene, refreshForStock } from "../support/randomScene.js";
@@ -252,6 +253,31 @@ describe("the GPU back end", () => {
     await expect(namesAt(gpuOnly, [5])).rejects.toThrow(CapacityError);
     vi.restoreAllMocks();
     expect(await namesAt(gpuOnly, [0, 5])).toEqual(["0", "late"]);
+  });
+
+  it("builds in rounds a scene that fits the heap only once it is compacted", async () => {
+    const { limits } = engine._device;
+    vi.spyOn(engine._device, "limits", "get").mockReturnValue(withPageBytes({ limits }, 2 ** 19).limits);
+    const scene = createScene(engine);
+    // 40,000 triangles take 3.4 MB as they are built, and the heap has 2.1.
+    const balls = Array.from({ length: 25 }, (_, i) => {
+      const ball = CreateSphere(`${i}`, { segments: 18 }, scene);
+      // Merged meshes and lone ones both take their turns.
+      if (i % 5 > 0) ball.createInstance("twin").position.y = 5;
+      return Object.assign(ball, { position: new Vector3(2 * i, 0, 0) });
+    });
+    const rt = scene.enableRayTracing();
+    const names = () =>
+      namesAt(
+        rt,
+        balls.map(({ position }) => position.x),
+      );
+    expect(await names()).toEqual(balls.map(({ name }) => name));
+    expect(rt.backend).toBe("gpu");
+
+    for (let i = 0; i < 8; i++) CreateSphere("more", { segments: 18 }, scene).position.y = 9 + i;
+    expect(await names()).toEqual(balls.map(({ name }) => name));
+    expect(rt.backend).toBe("cpu");
   });
 
   it("destroys every buffer it made, however often it is enabled", async () => {

@@ -11,3 +11,14 @@ export async function requestGpuDevice(describe = (_adapter) => ({})) {
   if (!adapter) throw new Error("No WebGPU adapter: see the README for how the tests find one");
   return adapter.requestDevice(describe(adapter));
 }
+
+/** The device, reporting a smaller binding, so that a few megabytes span the heap's pages. */
+export function withPageBytes(gpu, bytes) {
+  const limits = new Proxy(gpu.limits, {
+    get: (real, name) => (name === "maxStorageBufferBindingSize" ? bytes : real[name]),
+  });
+  return new Proxy(gpu, {
+    get: (real, name) =>
+      name === "limits" ? limits : typeof real[name] === "function" ? real[name].bind(real) : real[name],
+  });
+}

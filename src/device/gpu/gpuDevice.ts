@@ -75,7 +75,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
     this.commands = new Commands(gpu, this.errors);
     this.heap = new Heap(this.commands, () => this.flush());
     this.scratch = new Scratch(this.commands, () => this.trimWhenIdle(), arrays);
-    this.compactor = new Compactor(this.heap, this.scratch, () => this.flush());
+    this.compactor = new Compactor(this.heap, this.scratch, this);
     this.builder = new Builder(this.commands, this.heap, this.scratch, this.space, pass("build"));
     this.tracer = new Tracer(this.commands, this.heap, this.scratch, pass("trace"));
   }
@@ -90,7 +90,7 @@ export class GpuDevice extends BaseDevice<GpuBuffer, Allocation> {
       );
     }
     const device = new GpuDevice(gpu, arrays);
-    const kernels = [device.builder, device.tracer.kernel(0), copyKernel(gpu)];
+    const kernels = [device.builder, device.tracer.kernel(0, false), device.tracer.kernel(0, true), copyKernel(gpu)];
     try {
       await Promise.all(kernels.map((kernel) => kernel.prepareAsync()));
       await device.errors.confirmAsync(Promise.resolve());

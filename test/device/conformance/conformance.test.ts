@@ -13,6 +13,7 @@ import { rayQueryTests } from "./rayQuery.js";
 import { useRig } from "./rig.js";
 import { expectEveryRuleTested } from "./rules.js";
 import { BACK_RAY, layers, R } from "./shapes.js";
+import { sharedCornerTests } from "./sharedCorners.js";
 import { damageTests } from "./storedData.js";
 import { storedSceneTests } from "./storedScene.js";
 import { LEGAL_FLAGS, traversalTests } from "./traversal.js";
@@ -33,6 +34,7 @@ describe.each(["cpu", "gpu"])("%s", (backend) => {
   describe("damage", () => damageTests(rig));
   describe("traversal", () => traversalTests(rig));
   describe("RayQuery", () => rayQueryTests(rig));
+  describe("shared corners", () => sharedCornerTests(rig));
   describe("errors", () => errorTests(rig));
   describe("hard inputs", () => hardInputTests(rig));
   describe("watertightness", () => watertightTests(rig));

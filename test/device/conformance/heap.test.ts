@@ -1,25 +1,16 @@
 // The GPU's heap, on a device that reports small limits, so that a few megabytes span every page.
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { BuildFlags, CapacityError, Hits } from "../../../src/device/index.js";
 import { bruteForce, disagreements } from "../../support/bruteForce.js";
+import { withPageBytes } from "../../support/gpu.js";
 import { useRig } from "./rig.js";
 import { computePipeline, dispatch } from "./shaderQuery.js";
-import { A, randomRays, randomTransforms, range, soup } from "./shapes.js";
+import { A, grid, randomRays, randomTransforms, range, ray, soup, translation } from "./shapes.js";
 
 const PAGE_BYTES = 2 ** 22;
 const FLAGS = BuildFlags.AllowUpdate | BuildFlags.AllowCompaction;
 
-function withSmallLimits(gpu) {
-  const limits = new Proxy(gpu.limits, {
-    get: (real, name) => (name === "maxStorageBufferBindingSize" ? PAGE_BYTES : real[name]),
-  });
-  return new Proxy(gpu, {
-    get: (real, name) =>
-      name === "limits" ? limits : typeof real[name] === "function" ? real[name].bind(real) : real[name],
-  });
-}
-
-const rig = useRig("gpu", withSmallLimits);
+const rig = useRig("gpu", (gpu) => withPageBytes(gpu, PAGE_BYTES));
 
 const TRACE = /* wgsl */ `
 @group(0) @binding(0) var<storage> rays: array<RayDescriptor>;
@@ -93,4 +84,32 @@ it("B42: rays beyond one binding are traced in parts", async () => {
   for (const hits of [resident, await rig.trace(tlas, rays)]) {
     expect(range(count).filter((i) => Math.round(hits.t(i)) !== 1 + i)).toEqual([]);
   }
+});
+
+it("gives back what a build did not use with no call, and can still copy it", async () => {
+  const { device } = rig;
+  const triangles = grid(80, (i, j) => [i / 40 - 1, j / 40 - 1, 0.2 * Math.sin(i / 4) * Math.cos(j / 5)]);
+  const blas = rig.blas(rig.triangles(triangles));
+  const tlas = rig.tlas([{ blas }]);
+  device.flush();
+  expect(device.memoryUsage.heapBytes / 12_800).toBeGreaterThan(80);
+  await vi.waitFor(() => expect(device.memoryUsage).toMatchObject({ scratchBytes: 0 }), 10_000);
+  expect(device.memoryUsage.heapBytes / 12_800).toBeLessThan(45);
+  await rig.expectBruteForce(tlas, [{ triangles }], randomRays(40, 1), 10);
+  await rig.expectBruteForce(rig.tlas([{ blas: device.clone(blas) }]), [{ triangles }], randomRays(40, 2), 10);
+});
+
+it("keeps its structures when their number outgrows the table of addresses", async () => {
+  const { device } = rig;
+  const triangles = soup(300, 1);
+  const first = rig.blas(rig.triangles(triangles));
+  const tlas = rig.tlas([{ blas: first }]);
+  const inputs = rig.blasInputs(rig.triangles(A));
+  const crowd = range(1100).map((i) => ({ blas: device.build(inputs), transform: translation(2 * i, 0, 0) }));
+  await rig.expectBruteForce(tlas, [{ triangles }], randomRays(40, 1), 10);
+  const hits = await rig.trace(
+    rig.tlas(crowd),
+    range(1100).map((i) => ray([2 * i + 0.25, 0.5, -2])),
+  );
+  expect(range(1100).filter((i) => hits.instanceIndex(i) !== i || hits.t(i) !== 2)).toEqual([]);
 });

@@ -5,7 +5,7 @@ import type { Allocation } from "../memory/heap.js";
 import type { KernelName } from "./buildKernels.js";
 import { qualityOf, type Quality } from "./quality.js";
 import {
-  BOUNDS_COUNTERS,
+  LEVEL_COUNTERS,
   CHUNK_SIZE,
   CLUSTER_BYTES,
   geometryRecord,
@@ -82,7 +82,7 @@ function sortRows(primitiveCount: number): { tiles: number; groups: number; grou
 
 function counterWords(shape: StructureShape): number {
   const { tiles, groups } = sortRows(shape.primitiveCount);
-  return BOUNDS_COUNTERS + MAX_DEPTH + RADIX * (tiles + groups * sortPasses(qualityOf(shape)));
+  return LEVEL_COUNTERS + MAX_DEPTH + RADIX * (tiles + groups * sortPasses(qualityOf(shape)));
 }
 
 /** Upper bounds, in bytes, on what a build adds to each scratch buffer. */
@@ -121,23 +121,14 @@ export class Plan {
         this.add(decode, chunks);
         this.sort(alike, chunks, quality);
         const meshes = alike.filter(({ shape }) => shape.kind === PrimitiveKind.Triangles);
-        this.add(
-          "pairTriangles",
-          meshes.length === alike.length ? chunks : this.split(meshes, CHUNK_SIZE),
-          quality.pairRadius,
-        );
+        const pairs = meshes.length === alike.length ? chunks : this.split(meshes, CHUNK_SIZE);
+        this.add("pairTriangles", pairs, quality.pairRadius);
         this.cluster(alike, quality);
       }
       this.byLevel(builds, LEVEL_THREADS).forEach((list, level) => this.add("collapse", list, level));
       // From here on, a build is an update of the tree that it has just laid out.
-      if (top)
-        this.add(
-          decode,
-          this.split(
-            ofType.filter((job) => job.isUpdate),
-            CHUNK_SIZE,
-          ),
-        );
+      const updates = ofType.filter((job) => job.isUpdate);
+      if (top) this.add(decode, this.split(updates, CHUNK_SIZE));
       this.add("fitLeaves", this.split(ofType, CHUNK_SIZE, 1));
       this.refit(ofType);
     }
@@ -158,7 +149,7 @@ export class Plan {
     const inputs = isTopLevel(shape) ? job.instances / 4 : this.words.length;
     for (const geometry of job.geometries) geometryRecord.append(this.words, geometry);
     const { tiles, groupShift } = sortRows(shape.primitiveCount);
-    const tileCounts = this.counterCount + BOUNDS_COUNTERS + MAX_DEPTH;
+    const tileCounts = this.counterCount + LEVEL_COUNTERS + MAX_DEPTH;
     const at = jobRecord.append(this.words, {
       kind: shape.kind,
       primitiveCount: shape.primitiveCount,
@@ -261,8 +252,16 @@ export class Plan {
             remaining,
             firstLink: primitiveCount - total + start - start / REDUCTION,
             maxHeight: isLast ? height : Math.log2(REDUCTION) * (pass + 1) + share,
-            radius: total <= MAX_UNSORTED ? total : pass === 0 ? quality.radius : quality.upperRadius,
-            nodeCost: quality.nodeCost,
+            radius:
+              total <= MAX_UNSORTED
+                ? total
+                : pass === 0
+                  ? quality.radius
+                  : isLast
+                    ? quality.lastRadius
+                    : quality.upperRadius,
+            nodePrice: quality.nodePrice,
+            isPatient: +(pass >= quality.patientFrom),
           };
           const steps = { source: count, destination: remaining, firstLink: count - remaining };
           mergeRecord.appendRun((passes[pass] ??= []), chunks, first, steps);

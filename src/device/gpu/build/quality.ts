@@ -9,19 +9,46 @@ export interface Quality {
    * one word keeps detail apart in a structure that also holds something huge, such as a statue and the sky.
    */
   keyBytes: readonly number[];
-  /** How far along the Morton order a cluster looks for its partner: in the first pass, and in the smaller later ones. */
+  /** How far along the Morton order a cluster looks for its partner: in the first pass, the smaller later ones, and the last. */
   radius: number;
   upperRadius: number;
+  lastRadius: number;
+  /** From this pass on, only the nearer half of the pairs merge in each round. */
+  patientFrom: number;
   /** How far a triangle looks for another that shares an edge. */
   pairRadius: number;
-  /** Of visiting a node, in tenths of testing a record. Lower makes smaller leaves, which trace faster and take more memory. */
-  nodeCost: number;
+  /** Of a node's memory, in tests of a typical triangle. Lower makes smaller leaves, which trace faster and take more. */
+  nodePrice: number;
 }
 
-const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 4, pairRadius: 4, nodeCost: 30 };
-const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16, pairRadius: 16, nodeCost: 30 };
-const fastTrace: Quality = { keyBytes: [4, 4], radius: 16, upperRadius: 8, pairRadius: 32, nodeCost: 25 };
-const leastMemory: Quality = { ...balanced, pairRadius: 128, nodeCost: 80 };
+const fastBuild: Quality = {
+  keyBytes: [4],
+  radius: 2,
+  upperRadius: 4,
+  lastRadius: 4,
+  patientFrom: Infinity,
+  pairRadius: 4,
+  nodePrice: 18,
+};
+const balanced: Quality = {
+  keyBytes: [2, 4],
+  radius: 8,
+  upperRadius: 16,
+  lastRadius: 16,
+  patientFrom: Infinity,
+  pairRadius: 16,
+  nodePrice: 18,
+};
+const fastTrace: Quality = {
+  keyBytes: [4, 4],
+  radius: 8,
+  upperRadius: 16,
+  lastRadius: 64,
+  patientFrom: 1,
+  pairRadius: 32,
+  nodePrice: 16,
+};
+const leastMemory: Quality = { ...balanced, pairRadius: 128, nodePrice: 1000 };
 
 export function qualityOf({ flags }: StructureShape): Quality {
   if (flags & BuildFlags.MinimizeMemory) return leastMemory;

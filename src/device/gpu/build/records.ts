@@ -17,8 +17,9 @@ export const DISPATCH_WIDTH = 32768;
 export const CLUSTER_BYTES = 48;
 export const LINK_BYTES = 16;
 export const KEY_BYTES = 8;
-/** Words of a job's counters that hold its centroid bounds; one word for each level follows. */
+/** A job's counters start with its centroid bounds. Two words for its primitives' areas follow, and one for each level. */
 export const BOUNDS_COUNTERS = 6;
+export const LEVEL_COUNTERS = BOUNDS_COUNTERS + 2;
 export const NONE = 0xffffffff;
 
 /** One structure that is built or updated. */
@@ -75,5 +76,6 @@ export const mergeRecord = new PlanRecord("Merge", [
   "firstLink",
   "maxHeight",
   "radius",
-  "nodeCost",
+  "nodePrice",
+  "isPatient",
 ]);

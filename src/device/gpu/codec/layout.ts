@@ -1,22 +1,22 @@
 // How a BVH lies in the GPU's heap: its nodes from the last to the root, a header, then its records. Both kinds grow away
 // from the header, so compaction trims the two ends and moves nothing. Nothing is an absolute address.
 // Only this folder and the WGSL of the device use the offsets.
-import { HEADER_WORDS, INSTANCE_WORDS, NODE_WORDS, nodeCapacity, PrimitiveKind } from "../../../bvh/layout.js";
+import { Layout, nodeCapacity, PrimitiveKind } from "../../../bvh/layout.js";
 import type { StructureShape } from "../../../bvh/shape.js";
 import { QUAD_BYTES } from "../webgpu.js";
 
 /** Sizes in quads. */
 export enum Quads {
   /** The `Extent` that is used, and from `HeaderWord.LevelEnds` on as in the stored layout. */
-  Header = HEADER_WORDS / 4,
+  Header = Layout.HEADER_WORDS / 4,
   /** As in the stored layout, but a leaf of a BLAS names the quad of its first record. */
-  Node = NODE_WORDS / 4,
+  Node = Layout.NODE_WORDS / 4,
   /** Three corners, or a box as minimum, maximum, minimum. */
   Primitive = 3,
   /** Two triangles that share an edge: a corner of the first, the two of the edge, and a corner of the second. */
   Pair = 4,
   /** As in the stored layout. */
-  Instance = INSTANCE_WORDS / 4,
+  Instance = Layout.INSTANCE_WORDS / 4,
 }
 
 /**

@@ -4,9 +4,9 @@ import type { Address } from "../../../dxr/descs.js";
 import { recordsOf, type Extent } from "../codec/layout.js";
 import { QUAD_BYTES } from "../webgpu.js";
 
-const MIN_SLOTS = 2 ** 12;
+const MIN_SLOTS = 2 ** 10;
 /** Each step moves every structure, so there are few. */
-const GROWTH = 8;
+const GROWTH = 16;
 
 /** A structure's place in a heap. */
 export interface HeapPlace {

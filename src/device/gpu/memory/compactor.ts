@@ -7,8 +7,8 @@ import type { Scratch } from "./scratch.js";
 const AGE_MILLISECONDS = 250;
 /** Up to this many primitives have one node, and can spare only a few quads. */
 const MAX_SKIPPED = 4;
-/** While the device is busy, the heap is moved only to win this share of it. */
-const BUSY_WASTE = 1 / 4;
+/** Having freed this share of the heap, it does not wait for the device to rest before the memory is given back. */
+const LARGE_GAIN = 1 / 4;
 
 /** Finds how much of their room built structures use, and frees the rest. */
 export class Compactor {
@@ -16,11 +16,10 @@ export class Compactor {
   private readonly waiting = new Map<Allocation, number>();
   private timer: ReturnType<typeof setTimeout> | null = null;
 
-  /** @param settle Submits pending builds. */
   constructor(
     private readonly heap: Heap,
     private readonly scratch: Scratch,
-    private readonly settle: () => void,
+    private readonly device: { flush(): void; trim(): void },
   ) {}
 
   /** Whether `compactAllAsync` could win anything. */
@@ -41,7 +40,7 @@ export class Compactor {
   /** Resolves with what each uses, from one read-back. */
   async compactAsync(allocations: readonly Allocation[]): Promise<Extent[]> {
     const { heap } = this;
-    this.settle();
+    this.device.flush();
     const headers = await this.scratch.readAsync(allocations.length * QUAD_BYTES, (destination, done, size) => {
       for (let to = 0; to < size; to += QUAD_BYTES) {
         const { offset, extent } = allocations[(done + to) / QUAD_BYTES];
@@ -72,7 +71,7 @@ export class Compactor {
     const run = async (): Promise<void> => {
       const { usedBytes } = this.heap;
       await this.compactAllAsync(performance.now() - AGE_MILLISECONDS / 2);
-      if (this.heap.usedBytes < usedBytes) this.heap.trim(BUSY_WASTE);
+      if (usedBytes - this.heap.usedBytes > LARGE_GAIN * this.heap.memory.byteLength) this.device.trim();
       this.timer = null;
       this.schedule();
     };

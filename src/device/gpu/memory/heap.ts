@@ -1,4 +1,3 @@
-import { isTopLevel } from "../../../bvh/shape.js";
 import { CapacityError } from "../../../dxr/errors.js";
 import { byteLengthOf, NODE_BYTES, type Extent } from "../codec/layout.js";
 import type { Commands } from "../commands.js";
@@ -23,8 +22,6 @@ export interface Allocation extends HeapPlace {
 export class Heap {
   readonly memory: PagedBuffer;
   readonly allocations = new Set<Allocation>();
-  /** The most levels that any BLAS has had. */
-  blasLevels: number = 0;
   private allocator: RangeAllocator;
   private readonly table = new AddressTable();
 
@@ -55,7 +52,6 @@ export class Heap {
     }
     const allocation = { ...structure, offset };
     this.allocations.add(allocation);
-    if (!isTopLevel(structure.shape)) this.blasLevels = Math.max(this.blasLevels, structure.levels);
     this.table.set(allocation);
     return allocation;
   }
@@ -83,11 +79,11 @@ export class Heap {
     this.table.commit(this.memory);
   }
 
-  /** Gives back the memory that no structure holds, if that is more than this share of it. */
-  trim(share: number = MIN_WASTE): void {
+  /** Gives back the memory that no structure holds. */
+  trim(): void {
     const { memory, table } = this;
     const waste = memory.byteLength - table.byteLength - this.usedBytes;
-    if (waste <= Math.max(share * memory.byteLength, MIN_WASTE_BYTES)) return;
+    if (waste <= Math.max(MIN_WASTE * memory.byteLength, MIN_WASTE_BYTES)) return;
     this.defragment(table.byteLength);
     memory.resize(this.allocator.top);
     this.commit();

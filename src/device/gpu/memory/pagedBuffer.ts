@@ -43,7 +43,7 @@ export class PagedBuffer {
   /** Grows to hold `byteLength`, with room to spare that never costs another page. */
   reserve(byteLength: number): void {
     if (byteLength <= this.byteLength) return;
-    const wanted = roundUp(Math.max(byteLength, 1.5 * this.byteLength), GROWTH_STEP);
+    const wanted = roundUp(Math.max(byteLength, 1.25 * this.byteLength), GROWTH_STEP);
     this.resize(Math.min(wanted, roundUp(byteLength, this.pageBytes)));
   }
 

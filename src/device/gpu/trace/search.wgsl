@@ -116,9 +116,13 @@ fn rtInstanceAhead(s: ptr<function, RtSearch>) -> u32 {
   return (*s).tlas.records + ((*s).child & RT_LEAF_FIRST_MASK) * RT_INSTANCE_QUADS;
 }
 
+fn rtAcceptsFirstHit(flags: u32) -> bool {
+  return (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u;
+}
+
 fn rtCommit(s: ptr<function, RtSearch>, flags: u32, found: RtFound) {
   (*s).committed = found;
-  if ((flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u) {
+  if (rtAcceptsFirstHit(flags)) {
     rtEndSearch(s);
   }
 }
@@ -126,6 +130,16 @@ fn rtCommit(s: ptr<function, RtSearch>, flags: u32, found: RtFound) {
 fn rtPickChild(children: vec4u, lane: u32) -> u32 {
   let pair = select(children.xy, children.zw, (lane & 2u) != 0u);
   return select(pair.x, pair.y, (lane & 1u) != 0u);
+}
+
+fn rtFirstWanted(children: vec4u, isWanted: vec4<bool>) -> u32 {
+  let last = select(select(RT_EMPTY_CHILD, children.w, isWanted.w), children.z, isWanted.z);
+  return select(select(last, children.y, isWanted.y), children.x, isWanted.x);
+}
+
+// Of the node that is next.
+fn rtTestChildren(s: ptr<function, RtSearch>) -> RtBoxHits {
+  return rtIntersectNode((*s).ray, rtNodeAt((*s).tree.records, (*s).child), (*s).tMin, (*s).committed.t);
 }
 
 fn rtSort4(keys: vec4u) -> vec4u {
@@ -139,6 +153,13 @@ fn rtObjectRay(instance: u32, origin: vec3f, direction: vec3f) -> mat2x3f {
   let rows = rtLoadRows(instance + RT_INSTANCE_INVERSE);
   let inverse = mat3x3f(rows[0].xyz, rows[1].xyz, rows[2].xyz);
   return mat2x3f((origin - vec3f(rows[0].w, rows[1].w, rows[2].w)) * inverse, direction * inverse);
+}
+
+// The ray is out of date until the next change of space.
+fn rtLeaveInstance(s: ptr<function, RtSearch>) {
+  (*s).tlasDepth = 0u;
+  (*s).tree = (*s).tlas;
+  (*s).instance = 0u;
 }
 
 // Enters the instance that is next, if it is one, and makes the ray for the space that the search is then in. A ray that

@@ -1,7 +1,7 @@
 // Traces a buffer of rays into a buffer of hit records.
 
 import "./traceRay.wgsl";
-extern WORKGROUP_SIZE, FLAGS;
+extern WORKGROUP_SIZE, FLAGS, IS_FLAT;
 
 struct Batch {
   // Of the TLAS.
@@ -29,7 +29,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
   let start = rays[batch.firstRay + 2u * id.x];
   let end = rays[batch.firstRay + 2u * id.x + 1u];
-  let hit = traceRay(FLAGS, batch.mask, RayDescriptor(start.xyz, start.w, end.xyz, end.w));
+  let hit = rtTraceTriangles(FLAGS, batch.mask, RayDescriptor(start.xyz, start.w, end.xyz, end.w), IS_FLAT != 0u);
   hits[batch.firstHit + 2u * id.x] = vec4u(bitcast<vec3u>(vec3f(hit.t, hit.u, hit.v)), hit.primitiveIndex);
   hits[batch.firstHit + 2u * id.x + 1u] = vec4u(hit.geometryIndex, hit.instanceIndex, hit.instanceID, hit.contributionAndKind);
 }

@@ -1,5 +1,6 @@
 // Tracing with no any-hit code: non-opaque triangles are hit, and procedural boxes are not.
 
+import "./quickWalk.wgsl";
 import "./walk.wgsl";
 extern rtTlas;
 
@@ -42,12 +43,42 @@ fn rtDescribe(found: RtFound, tlas: RtStructure) -> RayHit {
   );
 }
 
-fn traceRay(flags: u32, mask: u32, ray: RayDescriptor) -> RayHit {
+// Walks from the root, and keeps the hit so far. In a function of its own, the long stack is cleared only when it is used.
+fn rtSearchAgain(s: ptr<function, RtSearch>, flags: u32, isFlat: bool) {
   var stack: RtStack;
+  (*s).child = 0u;
+  (*s).depth = 0u;
+  (*s).isHalfDone = false;
+  if (!isFlat) {
+    rtLeaveInstance(s);
+    (*s).ray = rtMakeRay((*s).origin, (*s).direction);
+  }
+  rtContinueSearch(s, &stack, flags, false);
+}
+
+// `isFlat` promises that the TLAS has one instance, which leaves the loop less to do and to keep.
+fn rtTraceTriangles(given: u32, mask: u32, ray: RayDescriptor, isFlat: bool) -> RayHit {
+  let flags = given | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES;
   var search = rtBeginSearch(rtTlas(), mask, ray);
-  rtContinueSearch(&search, &stack, flags | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES, false);
+  if (isFlat) {
+    rtChangeSpace(&search, flags);
+    search.origin = vec3f();
+    search.direction = vec3f();
+  }
+  // Many rays miss the root, and need no stack.
+  var mayHit = rtIsSearching(&search);
+  if (search.child == 0u && !rtAcceptsFirstHit(flags)) {
+    mayHit = any(rtTestChildren(&search).isHit);
+  }
+  if (mayHit && !rtSearchQuickly(&search, flags, isFlat)) {
+    rtSearchAgain(&search, flags, isFlat);
+  }
   if (search.committed.record == 0u) {
     return RayHit(-1.0, 0.0, 0.0, 0u, 0u, 0u, 0u, 0u);
   }
   return rtDescribe(search.committed, search.tlas);
+}
+
+fn traceRay(flags: u32, mask: u32, ray: RayDescriptor) -> RayHit {
+  return rtTraceTriangles(flags, mask, ray, false);
 }

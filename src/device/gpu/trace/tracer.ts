@@ -32,18 +32,16 @@ export class Tracer {
     private readonly describePass: () => GPUComputePassDescriptor,
   ) {}
 
-  /** The kernel for some ray flags, the pages in use and the depth of the trees. */
-  kernel(flags: number, tlasLevels: number = 0): Kernel {
-    const { memory, blasLevels } = this.heap;
+  /** The kernel for some ray flags and the pages in use. A flat one is for a TLAS of one instance. */
+  kernel(flags: number, isFlat: boolean): Kernel {
+    const { memory } = this.heap;
     const heap = memory.view("vec4u", memory.pagesInUse);
-    // WGSL clears the stack for every ray, which is a tenth of the time of a short one. Two sizes keep compiles rare.
-    const stackSize = tlasLevels + blasLevels <= MAX_DEPTH ? MAX_DEPTH : 2 * MAX_DEPTH;
-    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${stackSize}`, () =>
+    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${+isFlat}`, () =>
       link(
         traceBatch,
-        traversalExterns(heap, stackSize),
+        traversalExterns(heap, 2 * MAX_DEPTH),
         acceptAnyHit,
-        wgsl(declareConstants("", { flags, WORKGROUP_SIZE })),
+        wgsl(declareConstants("", { flags, isFlat: +isFlat, WORKGROUP_SIZE })),
       ),
     );
   }
@@ -60,7 +58,7 @@ export class Tracer {
       records: tlas ? recordsOf(tlas.offset, tlas.extent) : 0,
       primitiveCount: tlas?.shape.primitiveCount ?? 0,
     };
-    const kernel = this.kernel(flags, tlas?.levels);
+    const kernel = this.kernel(flags, root.primitiveCount === 1);
     const step = Math.min(MAX_RAYS, (commands.bindingLimit - BINDING_ALIGNMENT) / RAY_BYTES);
     for (let done = 0; done < count; done += step) {
       const part = Math.min(step, count - done);

@@ -1,4 +1,4 @@
-// The one traversal loop, behind traceRay and RayQuery, and all else that touches its stack.
+// The walk that never overflows its stack and shows each triangle once, as RayQuery and the effects need.
 
 import "./search.wgsl";
 
@@ -27,9 +27,7 @@ fn rtResume(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>) -> bool {
   }
   let isLeaving = (*s).depth == (*s).tlasDepth;
   if (isLeaving) {
-    (*s).tlasDepth = 0u;
-    (*s).tree = (*s).tlas;
-    (*s).instance = 0u;
+    rtLeaveInstance(s);
   }
   (*s).child = rtPop(s, stack);
   return isLeaving;
@@ -51,11 +49,25 @@ fn rtDescend(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, children
   return select(rtPickChild(children, order.x), RT_EMPTY_CHILD, order.x == RT_MISSED);
 }
 
+// When any hit will do, distance is no guide, and the children keep their order.
+fn rtDescendInOrder(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, children: vec4u, isWanted: vec4<bool>) -> u32 {
+  let waits = isWanted.yzw & vec3(isWanted.x, any(isWanted.xy), any(isWanted.xyz));
+  if (any(waits)) {
+    // Lanes 1 and 2, 1 and 3, 2 and 3, or all three.
+    let lanes = select(0x3eu, select(0x3du, select(0x29u, 0x39u, waits.z), waits.y), waits.x);
+    let isList = (waits.x & any(waits.yz)) | all(waits.yz);
+    let only = select(select(children.w, children.z, waits.y), children.y, waits.x);
+    rtPush(s, stack, select(only, RT_LIST_BIT | ((*s).child << 6u) | lanes, isList));
+  }
+  return rtFirstWanted(children, isWanted);
+}
+
 fn rtVisitNode(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32) -> u32 {
-  let hits = rtIntersectNode((*s).ray, rtNodeAt((*s).tree.records, (*s).child), (*s).tMin, (*s).committed.t);
-  // When any hit will do, distance is no guide.
-  let ranks = select(bitcast<vec4u>(hits.near), vec4u(), (flags & RAY_FLAG_ACCEPT_FIRST_HIT_AND_END_SEARCH) != 0u);
-  return rtDescend(s, stack, hits.children, ranks, hits.isHit);
+  let hits = rtTestChildren(s);
+  if (rtAcceptsFirstHit(flags)) {
+    return rtDescendInOrder(s, stack, hits.children, hits.isHit);
+  }
+  return rtDescend(s, stack, hits.children, bitcast<vec4u>(hits.near), hits.isHit);
 }
 
 // Takes one change of space, one node and one record, each if it is due: inner loops would keep the rest of a subgroup
@@ -79,7 +91,10 @@ fn rtTakeTurn(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: 
 
 // Runs until there is a candidate (true) or the search is over (false).
 fn rtContinueSearch(s: ptr<function, RtSearch>, stack: ptr<function, RtStack>, flags: u32, offersCandidates: bool) -> bool {
-  for (var turn = 0u; turn < RT_MAX_TURNS && rtIsSearching(s); turn++) {
+  for (var turn = 0u; turn < RT_MAX_TURNS; turn++) {
+    if (!rtIsSearching(s)) {
+      break;
+    }
     if (rtTakeTurn(s, stack, flags, offersCandidates)) {
       return true;
     }

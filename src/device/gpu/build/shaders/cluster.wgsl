@@ -23,8 +23,8 @@ struct Cluster {
 }
 
 const OWN_AREA_WEIGHT = 0.5;
-// Ordinary geometry needs a third of these.
-const MAX_ROUNDS = 96u;
+// Ordinary geometry needs half of these at most.
+const MAX_ROUNDS = 160u;
 const MASK_WORDS = CHUNK_SIZE / 32u;
 // The low bits of a distance hold the neighbour's offset.
 const OFFSET_BITS = 0x1ffu;
@@ -34,6 +34,7 @@ var<workgroup> lows: array<vec4f, CHUNK_SIZE>;
 var<workgroup> highs: array<vec4f, CHUNK_SIZE>;
 var<workgroup> costs: array<vec4f, CHUNK_SIZE>;
 var<workgroup> ids: array<vec2u, CHUNK_SIZE>;
+// In the low bits, below the distance to it.
 var<workgroup> partners: array<u32, CHUNK_SIZE>;
 // A bit for the earlier cluster of each pair that wants to merge.
 var<workgroup> leaders: array<atomic<u32>, MASK_WORDS>;
@@ -88,7 +89,7 @@ fn nearestNeighbor(own: u32, count: u32, radius: u32) -> u32 {
   }
   let offset = (best & OFFSET_BITS) / 2u;
   let isLeft = best % 2u == select(0u, isEven, offset == 1u);
-  return select(own + offset, own - offset, isLeft);
+  return select(own + offset, own - offset, isLeft) | (best & ~OFFSET_BITS);
 }
 
 struct Choice {
@@ -109,7 +110,7 @@ fn goesFirst(a: u32, b: u32) -> bool {
   return lows[a].w * f32(ids[b].y) >= lows[b].w * f32(ids[a].y);
 }
 
-fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32, nodeCost: f32) -> Cluster {
+fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32, nodePrice: f32, typicalArea: f32) -> Cluster {
   let box = unite(Box(left.low, left.high), Box(right.low, right.high));
   let quadCount = left.quadCount + right.quadCount;
   let leftRecords = recordsIn(left.size);
@@ -124,7 +125,8 @@ fn mergeClusters(job: Job, left: Cluster, right: Cluster, link: u32, nodeCost: f
   four = cheaper(four, rightRecords >= 3u, left.costs.x + right.costs.z, 1u);
   four = cheaper(four, leftRecords >= 3u, left.costs.z + right.costs.x, 3u);
 
-  let asNode = halfArea(box) * nodeCost + four.cost;
+  // A visit costs as much as a record's test. Pricing a node's memory too spends it where most rays gain: on large boxes.
+  let asNode = halfArea(box) + nodePrice * min(typicalArea, 0.25 * halfArea(box)) + four.cost;
   let asLeaf = halfArea(box) * f32(recordCount);
   // A record has two quads more than it has primitives. The node capacity allows no node above fewer than four primitives.
   let isTooFew = recordCount < 4u && quadCount - 2u * recordCount < 4u;
@@ -144,6 +146,19 @@ fn leadersBefore(index: u32) -> u32 {
   return count;
 }
 
+// Whether a pair is in the nearer half of those that want to merge. The others wait, and may find better partners.
+fn isNearPair(leader: u32, allowed: u32) -> bool {
+  var nearer = 0u;
+  var total = 0u;
+  for (var word = 0u; word < MASK_WORDS; word++) {
+    for (var bits = atomicLoad(&leaders[word]); bits != 0u; bits &= bits - 1u) {
+      nearer += u32(partners[32u * word + firstTrailingBit(bits)] < partners[leader]);
+      total++;
+    }
+  }
+  return nearer < min((total + 1u) / 2u, allowed);
+}
+
 // Pairing every cluster with the next halves their number, so it is the way out when height or rounds run short.
 fn mustHalve(task: Merge, count: u32, round: u32) -> bool {
   let halvings = 32u - countLeadingZeros((count - 1u) / task.remaining);
@@ -157,6 +172,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   }
   let task = loadMerge(dispatch.firstTask + taskIndex(workgroup) * MERGE_WORDS);
   let job = loadJob(task.job);
+  let typicalArea = select(0.0, bitcast<f32>(keys[job.firstKey].x & KEY_AREA), job.kind == RT_KIND_TRIANGLES);
   var count = task.count;
   var key = vec2u();
   if (own < count && dispatch.arguments.x == 0u) {
@@ -170,25 +186,37 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   for (var round = 0u; count > task.remaining; round++) {
     var partner = min(own ^ 1u, count - 1u);
     let takesPairs = round == 0u && dispatch.arguments.x == 0u && job.kind == RT_KIND_TRIANGLES;
+    let mayChoose = !takesPairs && !mustHalve(task, count, round);
     if (takesPairs) {
       partner = key.x % CHUNK_SIZE;
-    } else if (own < count && !mustHalve(task, count, round)) {
+    } else if (own < count && mayChoose) {
       partner = nearestNeighbor(own, count, task.radius);
     }
     partners[own] = partner;
+    partner &= OFFSET_BITS;
     if (own < MASK_WORDS) {
       atomicStore(&leaders[own], 0u);
     }
     workgroupBarrier();
 
-    let isPaired = own < count && partner != own && partners[partner] == own;
+    var isPaired = own < count && partner != own && (partners[partner] & OFFSET_BITS) == own;
     if (isPaired && own < partner) {
       atomicOr(&leaders[own / 32u], 1u << (own % 32u));
     }
     workgroupBarrier();
 
-    // A merged cluster takes the place of the later of its two, so that one count both numbers the links and closes the gaps.
     let allowed = count - task.remaining;
+    if (task.isPatient != 0u) {
+      let waits = isPaired && mayChoose && !isNearPair(min(own, partner), allowed);
+      workgroupBarrier();
+      if (waits) {
+        isPaired = false;
+        atomicAnd(&leaders[own / 32u], ~(1u << (own % 32u)));
+      }
+      workgroupBarrier();
+    }
+
+    // A merged cluster takes the place of the later of its two, so that one count both numbers the links and closes the gaps.
     var cluster = Cluster();
     var position = NONE;
     if (own < count) {
@@ -199,10 +227,10 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
         let rank = leadersBefore(partner);
         let link = task.firstLink + task.count - count + rank;
         if (takesPairs) {
-          cluster = pairClusters(job, clusterAt(partner), cluster, link, key.x >> KEY_TURNS);
+          cluster = pairClusters(job, clusterAt(partner), cluster, link, (key.x & ~KEY_AREA) >> KEY_TURNS);
         } else if (rank < allowed) {
           let first = select(own, partner, goesFirst(partner, own));
-          cluster = mergeClusters(job, clusterAt(first), clusterAt(own + partner - first), link, 0.1 * f32(task.nodeCost));
+          cluster = mergeClusters(job, clusterAt(first), clusterAt(own + partner - first), link, f32(task.nodePrice), typicalArea);
         }
       }
       if (own == count - 1u) {

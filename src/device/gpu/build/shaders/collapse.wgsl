@@ -22,7 +22,7 @@ fn rootId(job: Job) -> u32 {
 }
 
 fn levelCounter(job: Job, level: u32) -> u32 {
-  return job.counters + BOUNDS_COUNTERS + level;
+  return job.counters + LEVEL_COUNTERS + level;
 }
 
 // The root is not counted, because the counters start at zero.

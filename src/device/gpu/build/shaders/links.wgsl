@@ -22,8 +22,9 @@ const LINK_TURNS = 16u;
 const LINK_IS_LEAF = 0x100000u;
 // Each side can fill two children.
 const LINK_SPLITS_EVENLY = 0x200000u;
-// Where pairing leaves the turns in a key.
+// Where pairing leaves the turns in a key, and the area.
 const KEY_TURNS = 8u;
+const KEY_AREA = 0xfff00000u;
 
 // So many pairs still fit a leaf of the stored layout.
 const MAX_LEAF_RECORDS = 7u;

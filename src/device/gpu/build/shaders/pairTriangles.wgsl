@@ -1,11 +1,13 @@
 // Pairs triangles that share an edge and are near each other in one chunk of the Morton order. Each key becomes the
 // triangle's partner in the chunk, which is itself if it has none, and above that the turns of the two.
+// Clustering has no binding left for the counters, so the keys also take it the job's typical area.
 
 import "./boxes.wgsl";
 import "./geometries.wgsl";
 import "./links.wgsl";
 import "./tasks.wgsl";
 
+var<storage, read> counters: array<u32>;
 var<storage, read_write> keys: array<vec2u>;
 
 // Each round pairs those that are each other's best choice among the triangles that are left.
@@ -66,6 +68,12 @@ fn rankPair(job: Job, own: u32, turn: u32, neighbor: u32) -> u32 {
   return (u32(together / apart * 4096.0) << 16u) | ((max(own, other) - min(own, other)) << 8u) | min(own, other);
 }
 
+// The geometric mean, as the top bits of a float.
+fn typicalArea(job: Job) -> u32 {
+  let at = job.counters + BOUNDS_COUNTERS;
+  return u32(16.0 * f32(counters[at]) / f32(max(counters[at + 1u], 1u))) << 20u;
+}
+
 @compute @workgroup_size(CHUNK_SIZE)
 fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) own: u32) {
   if (!hasTask(workgroup)) {
@@ -107,6 +115,6 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
     workgroupBarrier();
   }
   if (own < count) {
-    keys[key].x = result;
+    keys[key].x = result | typicalArea(job);
   }
 }
