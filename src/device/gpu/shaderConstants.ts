@@ -4,7 +4,7 @@ import { CandidateType, CommittedStatus, InstanceFlags, RayFlags } from "../../d
 import { HitKind } from "../../dxr/hits.js";
 import { wgsl, type ShaderModule } from "../../shader/module.js";
 import { declareConstants } from "../../shader/declarations.js";
-import { Quads, RecordBits } from "./codec/layout.js";
+import { PLANE_PADDING, Quads, RecordBits } from "./codec/layout.js";
 
 /** The binary layout, with offsets in quads. */
 export const layoutConstants: ShaderModule = wgsl(
@@ -33,6 +33,7 @@ export const layoutConstants: ShaderModule = wgsl(
     declareConstants("RT_PRIMITIVE_", { ...layout.PrimitiveFlags, ...RecordBits }) +
     declareConstants("RT_INSTANCE_", InstanceFlags) +
     `const RT_EMPTY_BOUND: f32 = ${layout.EMPTY_BOUND.toExponential()};\n` +
+    `const RT_PLANE_PADDING: f32 = ${PLANE_PADDING.toExponential()};\n` +
     `const RT_BOX_PADDING: f32 = ${layout.BOX_PADDING.toExponential()};\n`,
 );
 

@@ -1,5 +1,6 @@
 // The GPU's heap, on a device that reports small limits, so that a few megabytes span every page.
-import { expect, it, vi } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, it } from "vitest";
 import { BuildFlags, CapacityError, Hits } from "../../../src/device/index.js";
 import { bruteForce, disagreements } from "../../support/bruteForce.js";
 import { withPageBytes } from "../../support/gpu.js";
@@ -86,30 +87,34 @@ it("B42: rays beyond one binding are traced in parts", async () => {
   }
 });
 
-it("gives back what a build did not use with no call, and can still copy it", async () => {
-  const { device } = rig;
-  const triangles = grid(80, (i, j) => [i / 40 - 1, j / 40 - 1, 0.2 * Math.sin(i / 4) * Math.cos(j / 5)]);
-  const blas = rig.blas(rig.triangles(triangles));
-  const tlas = rig.tlas([{ blas }]);
-  device.flush();
-  expect(device.memoryUsage.heapBytes / 12_800).toBeGreaterThan(80);
-  await vi.waitFor(() => expect(device.memoryUsage).toMatchObject({ scratchBytes: 0 }), 10_000);
-  expect(device.memoryUsage.heapBytes / 12_800).toBeLessThan(45);
-  await rig.expectBruteForce(tlas, [{ triangles }], randomRays(40, 1), 10);
-  await rig.expectBruteForce(rig.tlas([{ blas: device.clone(blas) }]), [{ triangles }], randomRays(40, 2), 10);
-});
+describe("a fresh device", () => {
+  const rig = useRig("gpu");
 
-it("keeps its structures when their number outgrows the table of addresses", async () => {
-  const { device } = rig;
-  const triangles = soup(300, 1);
-  const first = rig.blas(rig.triangles(triangles));
-  const tlas = rig.tlas([{ blas: first }]);
-  const inputs = rig.blasInputs(rig.triangles(A));
-  const crowd = range(1100).map((i) => ({ blas: device.build(inputs), transform: translation(2 * i, 0, 0) }));
-  await rig.expectBruteForce(tlas, [{ triangles }], randomRays(40, 1), 10);
-  const hits = await rig.trace(
-    rig.tlas(crowd),
-    range(1100).map((i) => ray([2 * i + 0.25, 0.5, -2])),
-  );
-  expect(range(1100).filter((i) => hits.instanceIndex(i) !== i || hits.t(i) !== 2)).toEqual([]);
+  it("gives back what a build did not use with no call, and can still copy it", async () => {
+    const { device } = rig;
+    const triangles = grid(80, (i, j) => [i / 40 - 1, j / 40 - 1, 0.2 * Math.sin(i / 4) * Math.cos(j / 5)]);
+    const blas = rig.blas(rig.triangles(triangles));
+    const tlas = rig.tlas([{ blas }]);
+    device.flush();
+    expect(device.memoryUsage.heapBytes / 12_800).toBeGreaterThan(80);
+    while (device.memoryUsage.scratchBytes > 0) await sleep(50);
+    expect(device.memoryUsage.heapBytes / 12_800).toBeLessThan(45);
+    await rig.expectBruteForce(tlas, [{ triangles }], randomRays(40, 1), 10);
+    await rig.expectBruteForce(rig.tlas([{ blas: device.clone(blas) }]), [{ triangles }], randomRays(40, 2), 10);
+  });
+
+  it("keeps its structures when their number outgrows the table of addresses", async () => {
+    const { device } = rig;
+    const triangles = soup(300, 1);
+    const first = rig.blas(rig.triangles(triangles));
+    const tlas = rig.tlas([{ blas: first }]);
+    const inputs = rig.blasInputs(rig.triangles(A));
+    const crowd = range(1100).map((i) => ({ blas: device.build(inputs), transform: translation(2 * i, 0, 0) }));
+    await rig.expectBruteForce(tlas, [{ triangles }], randomRays(40, 1), 10);
+    const hits = await rig.trace(
+      rig.tlas(crowd),
+      range(1100).map((i) => ray([2 * i + 0.25, 0.5, -2])),
+    );
+    expect(range(1100).filter((i) => hits.instanceIndex(i) !== i || hits.t(i) !== 2)).toEqual([]);
+  });
 });

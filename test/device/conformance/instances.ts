@@ -1,5 +1,11 @@
 import { expect, it } from "vitest";
-import { ElementsLayout, InstanceFlags, packAddresses, packInstanceDescs, StructureType } from "../../../src/device/index.js";
+import {
+  ElementsLayout,
+  InstanceFlags,
+  packAddresses,
+  packInstanceDescs,
+  StructureType,
+} from "../../../src/device/index.js";
 import { A, R, randomRays, randomTransforms, range, ray, scaling, soup, translation } from "./shapes.js";
 
 export function instanceTests(rig) {

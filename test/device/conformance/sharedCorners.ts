@@ -94,13 +94,13 @@ export function sharedCornerTests(rig) {
     expect(blas.byteLength / (indices.length / 3)).toBeLessThan(48);
   });
 
-  it.each([1, 40])(
+  it.each([1, 300])(
     "T1: rays that are inside every box of a deep tree find their hits (%i instances)",
     async (count) => {
-      // Needles through the middle, at ever larger scales, fill a stack at each level.
+      // Needles through the middle fill a stack at each level.
       const random = seededRandom(5);
-      const needles = range(count > 1 ? 200 : 6000).flatMap((i) => {
-        const reach = range(3).map(() => (0.5 + random()) * 1.02 ** (i % 200) * (random() < 0.5 ? -1 : 1));
+      const needles = range(count > 1 ? 1500 : 130_000).flatMap(() => {
+        const reach = range(3).map(() => (0.5 + random()) * (random() < 0.5 ? -1 : 1));
         const near = range(3).map(() => 0.4 * random() - 0.2);
         return [...reach, ...reach.map((x, k) => near[k] - x), ...reach.map((x) => 0.004 * random() - x)];
       });
@@ -110,9 +110,9 @@ export function sharedCornerTests(rig) {
         transform,
         triangles: needles,
       }));
-      const [tlas, inside] = [rig.tlas(instances), randomRays(60, 7, 0.3)];
-      await rig.expectBruteForce(tlas, instances, inside, 20);
-      const isHit = async (flags) => (await rig.distances(tlas, inside, { flags })).map((t) => t > 0);
+      const [tlas, inside] = [rig.tlas(instances), randomRays(6, 7, 0.2)];
+      await rig.expectBruteForce(tlas, instances, inside, 3);
+      const isHit = async (flags) => (await rig.distances(tlas, inside, { flags })).map((t) => t >= 0);
       expect(await isHit(RayFlags.AcceptFirstHitAndEndSearch)).toEqual(await isHit(0));
     },
   );

@@ -252,16 +252,8 @@ export class Plan {
             remaining,
             firstLink: primitiveCount - total + start - start / REDUCTION,
             maxHeight: isLast ? height : Math.log2(REDUCTION) * (pass + 1) + share,
-            radius:
-              total <= MAX_UNSORTED
-                ? total
-                : pass === 0
-                  ? quality.radius
-                  : isLast
-                    ? quality.lastRadius
-                    : quality.upperRadius,
+            radius: total <= MAX_UNSORTED ? total : pass === 0 ? quality.radius : quality.upperRadius,
             nodePrice: quality.nodePrice,
-            isPatient: +(pass >= quality.patientFrom),
           };
           const steps = { source: count, destination: remaining, firstLink: count - remaining };
           mergeRecord.appendRun((passes[pass] ??= []), chunks, first, steps);

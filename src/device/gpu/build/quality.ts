@@ -9,45 +9,18 @@ export interface Quality {
    * one word keeps detail apart in a structure that also holds something huge, such as a statue and the sky.
    */
   keyBytes: readonly number[];
-  /** How far along the Morton order a cluster looks for its partner: in the first pass, the smaller later ones, and the last. */
+  /** How far along the Morton order a cluster looks for its partner: in the first pass, and in the smaller later ones. */
   radius: number;
   upperRadius: number;
-  lastRadius: number;
-  /** From this pass on, only the nearer half of the pairs merge in each round. */
-  patientFrom: number;
   /** How far a triangle looks for another that shares an edge. */
   pairRadius: number;
   /** Of a node's memory, in tests of a typical triangle. Lower makes smaller leaves, which trace faster and take more. */
   nodePrice: number;
 }
 
-const fastBuild: Quality = {
-  keyBytes: [4],
-  radius: 2,
-  upperRadius: 4,
-  lastRadius: 4,
-  patientFrom: Infinity,
-  pairRadius: 4,
-  nodePrice: 18,
-};
-const balanced: Quality = {
-  keyBytes: [2, 4],
-  radius: 8,
-  upperRadius: 16,
-  lastRadius: 16,
-  patientFrom: Infinity,
-  pairRadius: 16,
-  nodePrice: 18,
-};
-const fastTrace: Quality = {
-  keyBytes: [4, 4],
-  radius: 8,
-  upperRadius: 16,
-  lastRadius: 64,
-  patientFrom: 1,
-  pairRadius: 32,
-  nodePrice: 16,
-};
+const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 4, pairRadius: 4, nodePrice: 18 };
+const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16, pairRadius: 16, nodePrice: 18 };
+const fastTrace: Quality = { keyBytes: [4, 4], radius: 16, upperRadius: 8, pairRadius: 64, nodePrice: 16 };
 const leastMemory: Quality = { ...balanced, pairRadius: 128, nodePrice: 1000 };
 
 export function qualityOf({ flags }: StructureShape): Quality {
@@ -56,8 +29,11 @@ export function qualityOf({ flags }: StructureShape): Quality {
   return flags & BuildFlags.PreferFastTrace ? fastTrace : balanced;
 }
 
-/** The depth that a build keeps to. Each level costs a dispatch or two, and ordinary trees stay well short of this. */
+/**
+ * The depth that a build keeps to. Each level costs a dispatch or two, but a workgroup that runs out of height merges
+ * blindly: with three levels fewer, rays through a furnished room take a sixth longer.
+ */
 export function levelsOf({ primitiveCount }: StructureShape): number {
   if (primitiveCount <= 4) return 1;
-  return Math.min(Math.ceil(Math.log2(primitiveCount)) + 4, primitiveCount >> 1, MAX_DEPTH);
+  return Math.min(Math.ceil(Math.log2(primitiveCount)) + 7, primitiveCount >> 1, MAX_DEPTH);
 }

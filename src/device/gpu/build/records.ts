@@ -77,5 +77,4 @@ export const mergeRecord = new PlanRecord("Merge", [
   "maxHeight",
   "radius",
   "nodePrice",
-  "isPatient",
 ]);

@@ -4,13 +4,23 @@ import {
   HEADER_WORDS,
   HeaderWord,
   MAX_LEAF_SIZE,
-  NODE_WORDS,
+  NodeWord,
+  EMPTY_BOUND,
   PrimitiveFlags,
   PrimitiveKind,
 } from "../../../bvh/layout.js";
 import { childAt, firstLane, leafFirst, leafSize, packLeaf, setChild } from "../../../bvh/nodes.js";
 import type { Tree } from "../../../bvh/tree.js";
-import { byteLengthOf, maxExtent, nodeWord, Quads, RecordBits, recordsOf, type Extent } from "./layout.js";
+import {
+  byteLengthOf,
+  maxExtent,
+  nodeWord,
+  PLANE_PADDING,
+  Quads,
+  RecordBits,
+  recordsOf,
+  type Extent,
+} from "./layout.js";
 import { firstCorner, geometryIndexOf, positionAt, primitiveIndexOf } from "../../../bvh/primitives.js";
 import { recordAt } from "../../../bvh/records.js";
 import { geometryWordOf } from "../../../bvh/storedTree.js";
@@ -67,10 +77,10 @@ export function encodeTree(tree: Tree, mayPair: boolean): EncodedTree {
   for (let node = 0; node < nodeCount; node++) {
     const from = firstLane(tree.nodesAt, node);
     const to = nodeWord(records, node);
-    for (let word = 0; word < NODE_WORDS; word++) target.ints[to + word] = tree.ints[from + word];
-    for (let lane = 0; lane < 4 && !isTopLevel; lane++) {
+    padBoxes(tree.floats, from, target.floats, to);
+    for (let lane = 0; lane < 4; lane++) {
       const child = childAt(tree.ints, from + lane);
-      if (child < 0) setChild(target.ints, to + lane, encodeLeaf(child));
+      setChild(target.ints, to + lane, child >= 0 || isTopLevel ? child : encodeLeaf(child));
     }
   }
   if (isTopLevel) target.ints.set(tree.ints.subarray(instanceAt(0), instanceAt(tree.primitiveCount)), records);
@@ -78,6 +88,14 @@ export function encodeTree(tree: Tree, mayPair: boolean): EncodedTree {
   words.set([nodeCount, extent.recordQuads], records - HEADER_WORDS);
   words.set(tree.levelEnds, records - HEADER_WORDS + HeaderWord.LevelEnds);
   return { words: words.subarray(0, byteLengthOf(extent) / 4), extent };
+}
+
+function padBoxes(source: Float32Array, from: number, target: Float32Array, to: number): void {
+  for (let word = 0; word < NodeWord.Children; word++) {
+    const plane = source[from + word];
+    const padding = Math.abs(plane) < EMPTY_BOUND ? Math.abs(plane) * PLANE_PADDING : 0;
+    target[to + word] = word & NodeWord.MaxX ? plane + padding : plane - padding;
+  }
 }
 
 /** As three quads of corners, whose spare lanes start with its index and its flags. */

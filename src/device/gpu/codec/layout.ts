@@ -31,6 +31,9 @@ export enum RecordBits {
   HasSecond = 1 << 30,
 }
 
+/** A plane of a box lies about this share of its coordinate outside what it bounds, which covers a box test's rounding. */
+export const PLANE_PADDING = 2 ** -22;
+
 const HEADER_BYTES = Quads.Header * QUAD_BYTES;
 export const NODE_BYTES = Quads.Node * QUAD_BYTES;
 

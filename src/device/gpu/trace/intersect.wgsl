@@ -8,8 +8,9 @@ struct RtRay {
   origin: vec3f,
   // Of the direction; never infinite.
   inverse: vec3f,
-  // -origin * inverse, rounded down: a plane's distance is then one multiply-add.
-  nearBias: vec3f,
+  // -origin * inverse: a plane's distance is then one multiply-add. Its rounding is a share of that distance, which
+  // RT_FAR_SCALE covers, and a share of the plane's coordinate, by which every box is padded.
+  bias: vec3f,
   // The axis along which the direction is longest, and the shear that turns the ray onto it.
   mainAxis: u32,
   shear: vec2f,
@@ -32,15 +33,7 @@ fn rtMakeRay(origin: vec3f, direction: vec3f) -> RtRay {
   let mainAxis = select(select(0u, 1u, size.y == longest), 2u, size.z == longest);
   let inverse = 1.0 / select(clamped, -clamped, direction < vec3f());
   let shear = -rtPermute(direction, mainAxis).xy * rtPermute(inverse, mainAxis).z;
-  let bias = -origin * inverse;
-  return RtRay(origin, inverse, bias - abs(bias) * 0x1p-22f, mainAxis, shear);
-}
-
-// The bias rounded up instead. No node has the top bit: it only keeps a compiler from moving this out of the loop, where
-// its three registers would cost more than the arithmetic does.
-fn rtFarBias(ray: RtRay, node: u32) -> vec3f {
-  let growth = bitcast<f32>(bitcast<u32>(0x5p-23f) | (node >> 31u));
-  return fma(abs(ray.nearBias), vec3f(growth), ray.nearBias);
+  return RtRay(origin, inverse, -origin * inverse, mainAxis, shear);
 }
 
 // Where the ray enters each box, and whether it does.
@@ -60,13 +53,12 @@ fn rtIntersectNode(ray: RtRay, node: u32, tMin: f32, tMax: f32) -> RtBoxHits {
   let first = vec3u(RT_NODE_X, RT_NODE_Y, RT_NODE_Z) + isBackward;
   let last = vec3u(RT_NODE_X, RT_NODE_Y, RT_NODE_Z) + 1u - isBackward;
   let quads = rtHeapGather7(node, first.x, last.x, first.y, last.y, first.z, last.z, RT_NODE_CHILDREN);
-  let farBias = rtFarBias(ray, node);
-  let nearX = rtPlaneDistances(quads[0], ray.inverse.x, ray.nearBias.x);
-  let farX = rtPlaneDistances(quads[1], ray.inverse.x, farBias.x);
-  let nearY = rtPlaneDistances(quads[2], ray.inverse.y, ray.nearBias.y);
-  let farY = rtPlaneDistances(quads[3], ray.inverse.y, farBias.y);
-  let nearZ = rtPlaneDistances(quads[4], ray.inverse.z, ray.nearBias.z);
-  let farZ = rtPlaneDistances(quads[5], ray.inverse.z, farBias.z);
+  let nearX = rtPlaneDistances(quads[0], ray.inverse.x, ray.bias.x);
+  let farX = rtPlaneDistances(quads[1], ray.inverse.x, ray.bias.x);
+  let nearY = rtPlaneDistances(quads[2], ray.inverse.y, ray.bias.y);
+  let farY = rtPlaneDistances(quads[3], ray.inverse.y, ray.bias.y);
+  let nearZ = rtPlaneDistances(quads[4], ray.inverse.z, ray.bias.z);
+  let farZ = rtPlaneDistances(quads[5], ray.inverse.z, ray.bias.z);
   let near = max(max(nearX, nearY), max(nearZ, vec4f(tMin)));
   let far = min(min(farX, farY), min(farZ, vec4f(tMax)));
   return RtBoxHits(near, near <= far * RT_FAR_SCALE, quads[6]);
@@ -123,9 +115,9 @@ fn rtIntersectTriangle(ray: RtRay, a: vec3f, b: vec3f, c: vec3f, record: u32) ->
   let right = products[1];
   var weights = left - right;
   var isInside = true;
-  let size = rtMax3(max(abs(left), abs(right)));
+  let size = abs(weights.x + weights.y + weights.z);
   // Products that tie, overflow or vanish need care.
-  if (any(left == right) || !(size > 0x1p-80f && size < 0x1p120f)) {
+  if (any(left == right) | !((size > 0x1p-80f) & (size < 0x1p120f))) {
     // Each edge runs from p to q.
     let px = vec3f(b.x, c.x, a.x);
     let py = vec3f(b.y, c.y, a.y);
@@ -145,7 +137,7 @@ fn rtIntersectTriangle(ray: RtRay, a: vec3f, b: vec3f, c: vec3f, record: u32) ->
   // That errs by a share of the farthest corner's depth, so a ray that leaves a wide floor would hit it again.
   let reach = rtMax3(abs(depths));
   let ahead = select(depth, -depth, inverse < 0.0);
-  if (ahead < reach * 0x1p-4f && ahead > reach * -0x1p-18f) {
+  if ((ahead < reach * 0x1p-4f) & (ahead > reach * -0x1p-18f)) {
     // Loading the corners again keeps them out of registers, as long as a compiler cannot tell that they are the same.
     let sameRecord = select(0u, record, isInside);
     // The clamp is for slivers, whose plane is uncertain.
@@ -153,5 +145,5 @@ fn rtIntersectTriangle(ray: RtRay, a: vec3f, b: vec3f, c: vec3f, record: u32) ->
   }
   // Swapping two axes mirrors the picture.
   let isFront = ((total < 0.0) != (inverse < 0.0)) == (ray.mainAxis == 2u);
-  return RtTriangleHit(isInside && total != 0.0, depth * inverse, barycentrics, isFront);
+  return RtTriangleHit(isInside & (total != 0.0), depth * inverse, barycentrics, isFront);
 }

@@ -69,13 +69,22 @@ fn rtDescendToNearest(s: ptr<function, RtSearch>, stack: ptr<function, RtNearest
   return select(RT_EMPTY_CHILD, finalists.x, any(hits.isHit));
 }
 
-// Searches triangles to the end, or returns false if the stack is too short. A flat search is in the only instance already.
-fn rtSearchQuickly(s: ptr<function, RtSearch>, flags: u32, isFlat: bool) -> bool {
+fn rtQuickDescend(s: ptr<function, RtSearch>, nearest: ptr<function, RtNearestStack>, others: ptr<function, RtAnyStack>, flags: u32, hits: RtBoxHits) {
+  if (rtAcceptsFirstHit(flags)) {
+    (*s).child = rtDescendToAny(s, others, hits);
+  } else {
+    (*s).child = rtDescendToNearest(s, nearest, hits);
+  }
+}
+
+// Searches the triangles below a root to the end, or returns false if the stack is too short.
+fn rtSearchQuickly(s: ptr<function, RtSearch>, flags: u32, isFlat: bool, root: RtBoxHits) -> bool {
   let acceptsFirst = rtAcceptsFirstHit(flags);
   var nearest: RtNearestStack;
   var others: RtAnyStack;
   nearest[0].x = bitcast<i32>(RT_SEARCH_END);
   others[0] = RT_SEARCH_END;
+  rtQuickDescend(s, &nearest, &others, flags, root);
   for (var turn = 0u; turn < RT_MAX_TURNS; turn++) {
     if (rtIsLeafDone(s)) {
       rtQuickPop(s, &nearest, &others, flags);
@@ -97,12 +106,7 @@ fn rtSearchQuickly(s: ptr<function, RtSearch>, flags: u32, isFlat: bool) -> bool
       rtPushNearest(s, &nearest, RT_INSTANCE_END, select(0, RT_NEVER, acceptsFirst | ((*s).instance == 0u)));
     }
     if ((*s).child < RT_LEAF_BIT) {
-      let hits = rtTestChildren(s);
-      if (acceptsFirst) {
-        (*s).child = rtDescendToAny(s, &others, hits);
-      } else {
-        (*s).child = rtDescendToNearest(s, &nearest, hits);
-      }
+      rtQuickDescend(s, &nearest, &others, flags, rtTestChildren(s));
       if ((*s).depth >= select(RT_NEAREST_ENTRIES, RT_ANY_ENTRIES, acceptsFirst) - 1u) {
         break;
       }

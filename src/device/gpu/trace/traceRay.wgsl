@@ -60,18 +60,20 @@ fn rtSearchAgain(s: ptr<function, RtSearch>, flags: u32, isFlat: bool) {
 fn rtTraceTriangles(given: u32, mask: u32, ray: RayDescriptor, isFlat: bool) -> RayHit {
   let flags = given | RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES;
   var search = rtBeginSearch(rtTlas(), mask, ray);
-  if (isFlat) {
+  if (isFlat | rtIsAtInstance(&search)) {
     rtChangeSpace(&search, flags);
+  }
+  if (isFlat) {
+    // Nothing needs them again, and a compiler cannot tell.
     search.origin = vec3f();
     search.direction = vec3f();
   }
-  // Many rays miss the root, and need no stack.
-  var mayHit = rtIsSearching(&search);
-  if (search.child == 0u && !rtAcceptsFirstHit(flags)) {
-    mayHit = any(rtTestChildren(&search).isHit);
-  }
-  if (mayHit && !rtSearchQuickly(&search, flags, isFlat)) {
-    rtSearchAgain(&search, flags, isFlat);
+  if (rtIsSearching(&search)) {
+    // Many rays miss the root, and need no stack.
+    let root = rtTestChildren(&search);
+    if (any(root.isHit) && !rtSearchQuickly(&search, flags, isFlat, root)) {
+      rtSearchAgain(&search, flags, isFlat);
+    }
   }
   if (search.committed.record == 0u) {
     return RayHit(-1.0, 0.0, 0.0, 0u, 0u, 0u, 0u, 0u);

@@ -13,9 +13,9 @@ import { pack, recordOf } from "../../../shader/records.js";
 import traceBatch from "./traceBatch.wgsl";
 import { acceptAnyHit, traversalExterns } from "./traversalExterns.js";
 
-const WORKGROUP_SIZE = 64;
+const WORKGROUP_SIZE = 128;
 /** In one submission: short enough for a laptop's watchdog. Each waits for its slowest ray, so there are few. */
-const MAX_RAYS = 65535 * WORKGROUP_SIZE;
+const MAX_RAYS = 2 ** 22;
 
 /** A place in a GPU buffer. */
 export interface Place {

@@ -33,8 +33,7 @@ fn halfArea(box: Box) -> f32 {
 fn primitiveBox(a: vec3f, b: vec3f, c: vec3f) -> Box {
   let low = min(min(a, b), c);
   let high = max(max(a, b), c);
-  // Padding of under an ulp would be rounded away.
-  let padding = max(vec3f(rtMax3(high * RT_BOX_PADDING - low * RT_BOX_PADDING)), max(abs(low), abs(high)) * ULP);
+  let padding = rtMax3(high * RT_BOX_PADDING - low * RT_BOX_PADDING) + max(abs(low), abs(high)) * RT_PLANE_PADDING;
   return Box(low - padding, high + padding);
 }
 
@@ -62,7 +61,7 @@ fn transformBox(given: Box, rows: mat3x4f) -> Box {
   let magnitudes = mat3x4f(abs(rows[0]), abs(rows[1]), abs(rows[2]));
   let center = vec4f(centerOf(local), 1.0) * rows;
   // Each term of the products rounds once here, and once more when a ray goes the other way.
-  let rounding = (vec4f(max(abs(local.low), abs(local.high)), 0.25) * magnitudes) * (8.0 * ULP);
+  let rounding = (vec4f(max(abs(local.low), abs(local.high)), 0.25) * magnitudes) * (8.0 * ULP) + abs(center) * RT_PLANE_PADDING;
   let reach = vec4f(0.5 * local.high - 0.5 * local.low, 0.0) * magnitudes + rounding;
   let box = Box(center - reach, center + reach);
   if (rtIsFinite(bitcast<vec3u>(box.low)) && rtIsFinite(bitcast<vec3u>(box.high))) {

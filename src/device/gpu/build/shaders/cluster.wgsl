@@ -23,8 +23,8 @@ struct Cluster {
 }
 
 const OWN_AREA_WEIGHT = 0.5;
-// Ordinary geometry needs half of these at most.
-const MAX_ROUNDS = 160u;
+// Ordinary geometry needs a third of these.
+const MAX_ROUNDS = 96u;
 const MASK_WORDS = CHUNK_SIZE / 32u;
 // The low bits of a distance hold the neighbour's offset.
 const OFFSET_BITS = 0x1ffu;
@@ -34,7 +34,6 @@ var<workgroup> lows: array<vec4f, CHUNK_SIZE>;
 var<workgroup> highs: array<vec4f, CHUNK_SIZE>;
 var<workgroup> costs: array<vec4f, CHUNK_SIZE>;
 var<workgroup> ids: array<vec2u, CHUNK_SIZE>;
-// In the low bits, below the distance to it.
 var<workgroup> partners: array<u32, CHUNK_SIZE>;
 // A bit for the earlier cluster of each pair that wants to merge.
 var<workgroup> leaders: array<atomic<u32>, MASK_WORDS>;
@@ -89,7 +88,7 @@ fn nearestNeighbor(own: u32, count: u32, radius: u32) -> u32 {
   }
   let offset = (best & OFFSET_BITS) / 2u;
   let isLeft = best % 2u == select(0u, isEven, offset == 1u);
-  return select(own + offset, own - offset, isLeft) | (best & ~OFFSET_BITS);
+  return select(own + offset, own - offset, isLeft);
 }
 
 struct Choice {
@@ -146,19 +145,6 @@ fn leadersBefore(index: u32) -> u32 {
   return count;
 }
 
-// Whether a pair is in the nearer half of those that want to merge. The others wait, and may find better partners.
-fn isNearPair(leader: u32, allowed: u32) -> bool {
-  var nearer = 0u;
-  var total = 0u;
-  for (var word = 0u; word < MASK_WORDS; word++) {
-    for (var bits = atomicLoad(&leaders[word]); bits != 0u; bits &= bits - 1u) {
-      nearer += u32(partners[32u * word + firstTrailingBit(bits)] < partners[leader]);
-      total++;
-    }
-  }
-  return nearer < min((total + 1u) / 2u, allowed);
-}
-
 // Pairing every cluster with the next halves their number, so it is the way out when height or rounds run short.
 fn mustHalve(task: Merge, count: u32, round: u32) -> bool {
   let halvings = 32u - countLeadingZeros((count - 1u) / task.remaining);
@@ -186,37 +172,25 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
   for (var round = 0u; count > task.remaining; round++) {
     var partner = min(own ^ 1u, count - 1u);
     let takesPairs = round == 0u && dispatch.arguments.x == 0u && job.kind == RT_KIND_TRIANGLES;
-    let mayChoose = !takesPairs && !mustHalve(task, count, round);
     if (takesPairs) {
       partner = key.x % CHUNK_SIZE;
-    } else if (own < count && mayChoose) {
+    } else if (own < count && !mustHalve(task, count, round)) {
       partner = nearestNeighbor(own, count, task.radius);
     }
     partners[own] = partner;
-    partner &= OFFSET_BITS;
     if (own < MASK_WORDS) {
       atomicStore(&leaders[own], 0u);
     }
     workgroupBarrier();
 
-    var isPaired = own < count && partner != own && (partners[partner] & OFFSET_BITS) == own;
+    let isPaired = own < count && partner != own && partners[partner] == own;
     if (isPaired && own < partner) {
       atomicOr(&leaders[own / 32u], 1u << (own % 32u));
     }
     workgroupBarrier();
 
-    let allowed = count - task.remaining;
-    if (task.isPatient != 0u) {
-      let waits = isPaired && mayChoose && !isNearPair(min(own, partner), allowed);
-      workgroupBarrier();
-      if (waits) {
-        isPaired = false;
-        atomicAnd(&leaders[own / 32u], ~(1u << (own % 32u)));
-      }
-      workgroupBarrier();
-    }
-
     // A merged cluster takes the place of the later of its two, so that one count both numbers the links and closes the gaps.
+    let allowed = count - task.remaining;
     var cluster = Cluster();
     var position = NONE;
     if (own < count) {
