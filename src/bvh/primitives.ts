@@ -99,7 +99,10 @@ export function flawOf({ ints, primitives }: Tree, slot: number): number {
   const { positions: p } = primitives!;
   const { a, b, c } = primitives!.locate(ints, slot);
   const x = p[a], y = p[a + 1], z = p[a + 2]; // prettier-ignore
-  const ux = p[b] - x, uy = p[b + 1] - y, uz = p[b + 2] - z, vx = p[c] - x, vy = p[c + 1] - y, vz = p[c + 2] - z; // prettier-ignore
+  return flawOfEdges(p[b] - x, p[b + 1] - y, p[b + 2] - z, p[c] - x, p[c + 1] - y, p[c + 2] - z);
+}
+
+function flawOfEdges(ux: number, uy: number, uz: number, vx: number, vy: number, vz: number): number {
   // In doubles this cannot overflow, so it is finite exactly when all nine coordinates are.
   const area = Math.abs(uy * vz - uz * vy) + Math.abs(uz * vx - ux * vz) + Math.abs(ux * vy - uy * vx);
   return area === 0 ? PrimitiveFlags.Degenerate : area < Infinity ? 0 : PrimitiveFlags.Inactive;
@@ -115,13 +118,13 @@ export function readTriangle({ ints, primitives }: Tree, slot: number, result: F
   }
 }
 
-/** Transforms the corners into nine numbers. */
+/** Transforms the corners into nine numbers. Returns `flawOf`, which costs little here. */
 export function transformTriangle(
   { ints, primitives }: Tree,
   slot: number,
   m: Float64Array,
   result: Float64Array,
-): void {
+): number {
   const { positions: p, a, b, c } = primitives!.locate(ints, slot);
   const ax = p[a], ay = p[a + 1], az = p[a + 2], bx = p[b], by = p[b + 1], bz = p[b + 2]; // prettier-ignore
   const cx = p[c], cy = p[c + 1], cz = p[c + 2]; // prettier-ignore
@@ -131,6 +134,7 @@ export function transformTriangle(
     result[axis + 3] = bx * x + by * y + bz * z + w;
     result[axis + 6] = cx * x + cy * y + cz * z + w;
   }
+  return flawOfEdges(bx - ax, by - ay, bz - az, cx - ax, cy - ay, cz - az);
 }
 
 /** Writes the loose box of each primitive in a range of slots, from the float `to` on. An inactive one's is empty. */

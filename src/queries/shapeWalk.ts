@@ -59,8 +59,7 @@ export abstract class ShapeWalk extends SceneTraversal {
             if (this.isStale) return;
             continue;
           }
-          if (!this.sees(slot)) continue;
-          transformTriangle(tree, slot, matrix, corners);
+          if (!this.sees(slot, transformTriangle(tree, slot, matrix, corners))) continue;
           this.leafSlot = slot;
           visit(this);
           if (this.tMax < 0) return;
@@ -72,9 +71,8 @@ export abstract class ShapeWalk extends SceneTraversal {
   }
 
   /** A triangle with no area counts as the segment or point that it is, unless it only joins strips or holds a place. */
-  sees(slot: number): boolean {
+  sees(slot: number, flags: number = flawOf(this.tree!, slot)): boolean {
     const shape = this.surface.shape!;
-    const flags = flawOf(this.tree!, slot);
     const partIndex = geometryIndexOf(this.tree!, slot);
     if (flags & PrimitiveFlags.Inactive || (this.needsFaces && !shape.parts[partIndex].hasFaces)) return false;
     return !(flags & PrimitiveFlags.Degenerate) || isListed(shape, partIndex, primitiveIndexOf(this.tree!, slot));

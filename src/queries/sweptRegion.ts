@@ -1,3 +1,5 @@
+import { laneMax, laneMin } from "../bvh/nodes.js";
+import { Index } from "../math/constants.js";
 import type { Frame } from "./frame.js";
 import { Region } from "./region.js";
 
@@ -43,6 +45,19 @@ export class SweptRegion extends Region {
     const entry = Math.max(slabs[2] < 0 ? x1 : x0, slabs[5] < 0 ? y1 : y0, slabs[8] < 0 ? z1 : z0, 0);
     const exit = Math.min(slabs[2] < 0 ? x0 : x1, slabs[5] < 0 ? y0 : y1, slabs[8] < 0 ? z0 : z1);
     return entry <= exit ? entry : Infinity;
+  }
+
+  /** A box at rest needs only comparisons, with no branch to mispredict. */
+  override scoreNode(floats: Float32Array, node: number, scores: Float64Array): void {
+    const { slabs } = this;
+    if (slabs[2] !== STEEP || slabs[5] !== STEEP || slabs[8] !== STEEP) return super.scoreNode(floats, node, scores);
+    const lowX = slabs[0], highX = slabs[1], lowY = slabs[3], highY = slabs[4], lowZ = slabs[6], highZ = slabs[7]; // prettier-ignore
+    for (let lane = 0, at = node & Index.Mask; lane < 4; lane++, at++) {
+      const x = +(laneMin(floats, at, 0) <= highX) & +(laneMax(floats, at, 0) >= lowX);
+      const y = +(laneMin(floats, at, 1) <= highY) & +(laneMax(floats, at, 1) >= lowY);
+      const z = +(laneMin(floats, at, 2) <= highZ) & +(laneMax(floats, at, 2) >= lowZ);
+      scores[lane] = 1 / (x & y & z) - 1;
+    }
   }
 
   /** Takes the shape of the box with these half sizes under a matrix, whose translation it ignores. */
