@@ -20,8 +20,9 @@ const BYTES_PER_PIECE = 64;
 const MIN_PIECES = 64;
 const MAX_PIECES = 2 ** 15;
 const RESERVE_PER_MESH = 7;
-/** In steps of a traversal, for each piece. A build waits until the lack of it has cost about as much as it will. */
-const BUILD_COST = 128;
+/** In steps of a traversal. A build waits until the lack of it has cost about as much as it will. */
+const COST_PER_PIECE = 64;
+const COST_PER_MESH = 256;
 /** Less than a millisecond's work. */
 const ROLES_PER_STEP = 1024;
 const ANCHOR_SAMPLES = 256;
@@ -32,6 +33,7 @@ export class Braider {
   braid: Braid | null = null;
   /** The steps that queries have taken outside a braid's open meshes, since the last review. */
   waste: number = 0;
+  /** As of the last review. */
   private pieceCount: number = 0;
   private pending: { members: Members; steps: Steps<Braid | null> } | null = null;
   private readonly changes: ChangeCursor;
@@ -61,7 +63,7 @@ export class Braider {
   update(): void {
     if (this.changes.hasChanges && (this.braid || this.pending)) this.readChanges();
     if (this.pending) this.advance();
-    else if (this.waste > BUILD_COST * (MIN_PIECES + this.pickTree.tree.count + this.pieceCount)) this.review(true);
+    else if (this.waste > this.cost) this.review(this.waste);
     if (!this.braid) return;
     const { members } = this.braid;
     members.poll(this.pickTree.model.transforms.takeLook(Look.SubMeshes));
@@ -70,13 +72,17 @@ export class Braider {
 
   /** Braids all meshes now, in slices. The plain top level must be up to date. */
   async buildAsync(): Promise<void> {
-    this.review(false);
+    this.review(Infinity);
     const next = (): IteratorResult<void, void> => ({ done: !this.advance(), value: undefined });
     if (this.pending) await finishAsync({ next } as Steps);
   }
 
   dispose(): void {
     this.braid = this.pending = null;
+  }
+
+  private get cost(): number {
+    return COST_PER_MESH * this.pickTree.tree.count + COST_PER_PIECE * (MIN_PIECES + this.pieceCount);
   }
 
   private readChanges(): void {
@@ -102,23 +108,26 @@ export class Braider {
     return this.pending !== null;
   }
 
-  /** Starts on a new braid. `changes` must have been read if there is an old one. */
-  private review(leavesOutMovers: boolean): void {
+  /**
+   * Starts on a new braid. `changes` must have been read if there is an old one.
+   * @param paid The waste so far. Infinite if the app has asked, and then meshes that have just changed are taken too.
+   */
+  private review(paid: number): void {
     const { pickTree, changesSinceReview } = this;
     const current = this.braid?.members.roles;
     const count = changesSinceReview.read();
-    const changed = changesSinceReview.slots.slice(0, leavesOutMovers ? count : 0);
+    const changed = changesSinceReview.slots.slice(0, paid < Infinity ? count : 0);
     const movers = current ? changed.filter((slot) => current[slot] === Role.Loose || slot >= current.length) : changed;
     this.waste = 0;
     if (isTooMany(movers.length, pickTree)) return;
     const members = new Members(pickTree, this.trees, pickTree.tree.count);
     for (const slot of movers) members.loosen(slot);
     this.changes.skip();
-    this.pending = { members, steps: this.build(members, current) };
+    this.pending = { members, steps: this.build(members, current, paid) };
   }
 
-  /** Gives null if no mesh would get another role than its `current` one. */
-  private *build(members: Members, current: Uint8Array | undefined): Steps<Braid | null> {
+  /** Gives null if no mesh would get another role than its `current` one, or if it costs more than is `paid`. */
+  private *build(members: Members, current: Uint8Array | undefined, paid: number): Steps<Braid | null> {
     const { pickTree } = this;
     const chooser = new RoleChooser(pickTree, this.trees);
     const roles = new Uint8Array(members.roles.length);
@@ -137,6 +146,10 @@ export class Braider {
     const pieceCount = Math.min((triangleCount * BYTES_PER_TRIANGLE) / BYTES_PER_PIECE, MAX_PIECES);
     this.pieceCount = pieceCount;
     if (!isOther) return null;
+    if (paid < this.cost) {
+      this.waste += paid;
+      return null;
+    }
 
     const anchor = findAnchor(pickTree.tree.boxes, roles);
     const roots: Piece[] = [];
