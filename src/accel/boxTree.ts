@@ -2,6 +2,8 @@ import { BOX_SIZE, emptyBoxes, includeBox } from "../math/bounds.js";
 import { buildBoxTopology } from "./boxTreeBuilder.js";
 import { LocalRay } from "./localRay.js";
 
+const padded = emptyBoxes(1);
+
 /** A ray on its way through a `BoxTree`. */
 export class BoxRay extends LocalRay {
   /** Where the ray enters the box that `meets` last found. */
@@ -34,6 +36,14 @@ export class BoxRay extends LocalRay {
         +(entry <= this.search.tMax)) !==
       0
     );
+  }
+
+  /** A generous test of a mesh's own box, which spares posing or scanning it for a ray that only passes by. */
+  meetsBounds(bounds: Float64Array): boolean {
+    const margin = (bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2])) * 2 ** -8;
+    for (let i = 0; i < BOX_SIZE; i++) padded[i] = bounds[i] + (i < 3 ? -margin : margin);
+    this.invertDirection();
+    return this.meets(padded, 0);
   }
 }
 

@@ -100,23 +100,6 @@ export class LocalRay {
     this.directionZ = zx * directionX + zy * directionY + zz * directionZ;
   }
 
-  /** A generous test of a mesh's own box, which spares posing or scanning it for a ray that only passes by. */
-  meetsBounds(bounds: Float64Array, search: { tMax: number }): boolean {
-    this.invertDirection();
-    const margin = (bounds[3] - bounds[0] + (bounds[4] - bounds[1]) + (bounds[5] - bounds[2])) * 2 ** -8;
-    let entry = 0;
-    let exit = search.tMax;
-    for (let axis = 0; axis < 3; axis++) {
-      const origin = axis === 0 ? this.originX : axis === 1 ? this.originY : this.originZ;
-      const reciprocal = axis === 0 ? this.inverseX : axis === 1 ? this.inverseY : this.inverseZ;
-      const low = (bounds[axis] - margin - origin) * reciprocal;
-      const high = (bounds[axis + 3] + margin - origin) * reciprocal;
-      entry = Math.max(entry, reciprocal < 0 ? high : low);
-      exit = Math.min(exit, reciprocal < 0 ? low : high);
-    }
-    return entry * (1 - 2 ** -40) <= exit;
-  }
-
   pointAt(t: number, result: Vector3): Vector3 {
     return result.copyFromFloats(
       this.originX + t * this.directionX,

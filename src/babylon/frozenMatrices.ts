@@ -1,9 +1,8 @@
 import { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { frozenWrites } from "./nodePoller.js";
 
 // Every write to a matrix ends in one of these two methods. A frozen matrix that has them as its own reports edits,
 // and no other matrix pays for that. They stay for good: deleting a property would slow all code that meets the object.
-
-export const frozenWrites = { count: 0 };
 
 function markAsUpdated(this: Matrix): void {
   frozenWrites.count++;
@@ -15,8 +14,8 @@ function copyFrom(this: Matrix, other: Matrix): Matrix {
   return Matrix.prototype.copyFrom.call(this, other);
 }
 
-/** Has writes to the matrix counted. Returns false if it has someone else's methods. */
-export function countWrites(matrix: Matrix): boolean {
+/** Returns false if the matrix has someone else's methods. */
+function countWrites(matrix: Matrix): boolean {
   const names = ["markAsUpdated", "copyFrom"] as const;
   if (names.every((name) => matrix[name] === Matrix.prototype[name])) {
     for (const [i, value] of [markAsUpdated, copyFrom].entries()) {
@@ -24,4 +23,8 @@ export function countWrites(matrix: Matrix): boolean {
     }
   }
   return matrix.markAsUpdated === markAsUpdated;
+}
+
+export function enableWriteCounts(): void {
+  frozenWrites.watch = countWrites;
 }

@@ -1,5 +1,4 @@
 import type { Matrix } from "@babylonjs/core/Maths/math.vector.pure.js";
-import { countWrites, frozenWrites } from "./frozenMatrices.js";
 import type { NodeVector } from "./sharedVectors.js";
 
 // `mesh.position.x = 1` and an edit of a matrix leave no trace but a flag on the object, so a query looks at them all.
@@ -15,6 +14,9 @@ export interface Polled {
   /** The matrix has new values. */
   noteWrite(): void;
 }
+
+/** `watch` has the writes to a matrix counted, or returns false, as it does until that code has loaded. */
+export const frozenWrites = { count: 0, watch: (_matrix: Matrix): boolean => false };
 
 /** Position, scaling, rotation, quaternion. */
 const VECTORS_PER_NODE = 4;
@@ -35,7 +37,7 @@ export class NodePoller {
   set(item: Polled): void {
     if (item.pollIndex < 0) item.pollIndex = this.items.length;
     this.store(item, item.matrix.updateFlag);
-    if (this.writeCount >= 0 && !countWrites(item.matrix)) this.writeCount = -1;
+    if (this.writeCount >= 0 && !frozenWrites.watch(item.matrix)) this.writeCount = -1;
   }
 
   remove(item: Polled): void {
@@ -50,7 +52,7 @@ export class NodePoller {
   poll(): void {
     const { items, matrices, updateFlags, vectors } = this;
     if (items.length === 0 || this.writeCount === frozenWrites.count) return;
-    if (this.writeCount >= 0 || (vectors.length === 0 && items.length > FEW_MATRICES && matrices.every(countWrites))) {
+    if (this.writeCount >= 0 || (vectors.length === 0 && items.length > FEW_MATRICES && matrices.every(frozenWrites.watch))) {
       this.writeCount = frozenWrites.count;
     }
     for (let i = findEdit(vectors, 0); i < vectors.length; i = findEdit(vectors, i + VECTORS_PER_NODE)) {

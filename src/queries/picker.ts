@@ -14,7 +14,7 @@ import { CAST_OPTIONS } from "./queryOptions.js";
 import { SceneSearch } from "./sceneSearch.js";
 import type { SceneWalk } from "./sceneWalk.js";
 
-const SEARCHES_BEFORE_BRAID = 256;
+const SEARCHES_BEFORE_SPEED_UP = 32;
 const miss = new PickingInfo();
 /** Added to a caller's plain `PickingInfo`. Changing its prototype instead would make V8 box its numbers. */
 const tracedMethods = {
@@ -181,9 +181,9 @@ export class Picker {
     query.trianglePredicate = trianglePredicate ?? null;
     search.run();
     // Picks stay right without it.
-    if (++this.count === SEARCHES_BEFORE_BRAID)
-      import("./braid/braidSearch.js").then(
-        (code) => code.enableBraid(this),
+    if (++this.count === SEARCHES_BEFORE_SPEED_UP)
+      import("./speedUp.js").then(
+        (code) => code.speedUp(this),
         () => {},
       );
   }

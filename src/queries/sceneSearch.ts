@@ -3,7 +3,6 @@ import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { RayFlags } from "../dxr/enums.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import { BoxRay } from "../accel/boxTree.js";
-import { LocalRay } from "../accel/localRay.js";
 import type { Picker } from "./picker.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { needsStockCode } from "../accel/pickTree.js";
@@ -18,7 +17,7 @@ const CULL_OPACITY = RayFlags.CullOpaque | RayFlags.CullNonOpaque;
 export class SceneSearch extends ShapeSearch {
   readonly worldProbe = new BoxRay(this, (slot) => this.visitSlot(slot, true));
   protected readonly meshProbe = new BoxRay(this, (index) => this.visitThinInstance(index));
-  private readonly thinRay = new LocalRay();
+  private readonly thinRay = new BoxRay(this, this.meshProbe.visit);
   /** Whether the current mesh is left to its own `intersects`. */
   private usesStockCode: boolean = false;
   /** The world matrix of the current thin instance, for stock code. */

@@ -33,7 +33,7 @@ export function nearMissRoom(bounds: Float64Array, ray: LocalRay): number {
 export abstract class ShapeSearch extends SceneTraversal {
   abstract override readonly worldProbe: BoxRay;
   /** In the space of the current mesh or thin instance. */
-  protected ray!: LocalRay;
+  protected ray!: BoxRay;
   /** The best hit's `t`, with the penalty if it is a near miss. */
   protected bestRank: number = NaN;
   protected bestOrder: number = 0;
@@ -55,7 +55,7 @@ export abstract class ShapeSearch extends SceneTraversal {
   protected visitShape(shape: Shape): void {
     const { numbers, ray } = this;
     const { bounds } = shape;
-    if (!ray.meetsBounds(bounds, this)) return;
+    if (!ray.meetsBounds(bounds)) return;
     numbers[0] = ray.originX;
     numbers[1] = ray.originY;
     numbers[2] = ray.originZ;

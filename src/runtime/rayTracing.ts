@@ -22,7 +22,7 @@ import { SahTrees } from "../accel/sahTrees.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
 import { checkFrameRate, chosenFrameRates, frameRateDefaults } from "./frameRate.js";
 import { saveFrameRate, saveMeshOptions } from "./saveOptions.js";
-import { enableBraid } from "../queries/braid/braidSearch.js";
+import { speedUp } from "../queries/speedUp.js";
 import { SceneHits } from "../queries/sceneHits.js";
 import { findClosestPoint, type ClosestPointOptions } from "../queries/closestPoint.js";
 import { countScene, countShapeBytes, type RayTracingStatistics } from "./statistics.js";
@@ -78,7 +78,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     if (targetFrameRate !== undefined) chosenFrameRates.set(scene, checkFrameRate(targetFrameRate));
     super(PickingCore.of(scene));
     SahTrees.of(this.core.trees);
-    enableBraid(this.picker);
+    speedUp(this.picker);
     this.batches = new BatchBackend(this.model, this.core.trees, backend);
     this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
     saveMeshOptions(this.core);

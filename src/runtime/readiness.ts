@@ -2,7 +2,7 @@ import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { SahTrees } from "../accel/sahTrees.js";
 import { emptyBoxes } from "../math/bounds.js";
-import { enableBraid } from "../queries/braid/braidSearch.js";
+import { speedUp } from "../queries/speedUp.js";
 import { readAlphaMaps } from "../queries/cutOuts.js";
 import { materialOf } from "../scene/meshSource.js";
 import type { Shape } from "../scene/shape.js";
@@ -43,7 +43,7 @@ async function prepareTreesAsync(rt: RayTracedPicking, onProgress: PickingReadyO
   rt.checkAlive();
   rt.picker.pickTree.refresh(true);
   for (const { tree } of [rt.picker.pickTree, ...rt.picker.pickTree.thinTrees.values()]) tree.build();
-  await enableBraid(rt.picker).buildAsync();
+  await speedUp(rt.picker).buildAsync();
   rt.checkAlive();
   rehearse(rt);
 }

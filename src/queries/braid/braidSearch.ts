@@ -1,41 +1,22 @@
-import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { BoxRay } from "../../accel/boxTree.js";
 import { Reference, type Braid } from "../../accel/braid/braid.js";
-import { Braider } from "../../accel/braid/braider.js";
 import type { OpenMesh } from "../../accel/braid/members.js";
 import { Role } from "../../accel/braid/roles.js";
-import { LocalRay } from "../../accel/localRay.js";
 import { flawOf, primitiveIndexOf } from "../../bvh/primitives.js";
 import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
 import { Crossing, Verdict } from "../../device/cpu/walkRay.js";
-import type { MeshEntry } from "../../scene/meshEntry.js";
-import type { Picker } from "../picker.js";
 import { QueryKind } from "../query.js";
 import { SceneSearch } from "../sceneSearch.js";
-import { nearMissRoom } from "../shapeSearch.js";
 import { admit } from "./admit.js";
-
-/** Gives the picker's queries a braid from now on. A first pick can do without this code. */
-export function enableBraid(picker: Picker): Braider {
-  const { pickTree } = picker;
-  if (!pickTree.braider) picker.searches[0] = new BraidSearch(picker, true);
-  return (pickTree.braider ??= new Braider(pickTree, picker.trees, roomOf));
-}
-
-function roomOf({ world, source }: MeshEntry): number {
-  const ray = new LocalRay();
-  ray.set(Vector3.ZeroReadOnly, Vector3.ZeroReadOnly);
-  ray.enter(ray, world, 0);
-  return nearMissRoom(source.shape!.bounds, ray);
-}
 
 /**
  * The outermost search of a picker that has a braid. It walks the subtrees of open meshes without a look at the meshes
  * themselves: filters and edits are checked once the ray crosses a triangle.
  */
-class BraidSearch extends SceneSearch {
+export class BraidSearch extends SceneSearch {
   private readonly top = new TreeWalk();
   private readonly crossing = new Crossing();
-  private readonly localRay = new LocalRay();
+  private readonly localRay = new BoxRay(this, this.meshProbe.visit);
   /** Marks what this search has been to. */
   private number: number = 0;
   /** The space that `localRay` and `crossing` are in, and the room that the boxes of that walk allow for. */

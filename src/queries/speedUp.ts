@@ -1,0 +1,24 @@
+// What makes many queries quick, and a first pick can do without.
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Braider } from "../accel/braid/braider.js";
+import { LocalRay } from "../accel/localRay.js";
+import { enableWriteCounts } from "../babylon/frozenMatrices.js";
+import type { MeshEntry } from "../scene/meshEntry.js";
+import { BraidSearch } from "./braid/braidSearch.js";
+import type { Picker } from "./picker.js";
+import { nearMissRoom } from "./shapeSearch.js";
+
+/** From now on the picker's queries get a braid, and do not poll many frozen matrices. */
+export function speedUp(picker: Picker): Braider {
+  const { pickTree } = picker;
+  enableWriteCounts();
+  if (!pickTree.braider) picker.searches[0] = new BraidSearch(picker, true);
+  return (pickTree.braider ??= new Braider(pickTree, picker.trees, roomOf));
+}
+
+function roomOf({ world, source }: MeshEntry): number {
+  const ray = new LocalRay();
+  ray.set(Vector3.ZeroReadOnly, Vector3.ZeroReadOnly);
+  ray.enter(ray, world, 0);
+  return nearMissRoom(source.shape!.bounds, ray);
+}
