@@ -29,7 +29,7 @@ export function startsAtZero({ indexStart, verticesStart }: SubMesh): boolean {
 /** Tells whether any of some submeshes, which each list all of their mesh's triangles, may have gained others. */
 export class SubMeshPoller {
   /** How often each has been added. */
-  private readonly counts = new Map<SubMesh, number>();
+  readonly counts = new Map<SubMesh, number>();
   /** The same as a flat array; null until it is needed. */
   private subMeshes: SubMesh[] | null = null;
   private seenEdits: number = fillModeEdits;

@@ -160,6 +160,21 @@ describe("a braid", () => {
     }
   });
 
+  it("sees a shifted submesh among more meshes than it polls", async () => {
+    const scene = newScene();
+    const corners = (y) => [-9, y, 0, -8, y + 1, 0, -8, y - 1, 0, 8, y, 0, 9, y + 1, 0, 9, y - 1, 0];
+    const meshes = Array.from({ length: 50 }, (_, i) => createMesh(scene, corners(3 * i), [0, 1, 2, 3, 4, 5]));
+    const rt = scene.enableRayTracing();
+    await rt.whenReadyAsync();
+    expect(new Set(braidOf(rt).members.opened.map((mesh) => mesh.isDivided)).size).toBe(2);
+    for (const [i, mesh] of meshes.toReversed().entries()) {
+      const ray = rayAt(0, 3 * (49 - i) + 0.1);
+      expect(rt.castRay(ray).hit).toBe(false);
+      Object.assign(mesh.subMeshes[0], { indexStart: 1, indexCount: 3 });
+      expect(rt.castRay(ray).hit).toBe(true);
+    }
+  });
+
   it("keeps a millimetre far from the origin, beside a mesh that is at it", async () => {
     const scene = newScene({ useHighPrecisionMatrix: true });
     onTestFinished(() => createNullEngine().dispose());

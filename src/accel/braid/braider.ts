@@ -11,7 +11,7 @@ import { buildBraid, type Braid } from "./braid.js";
 import { isTooMany, Members } from "./members.js";
 import { openPieces, PIECES_PER_STEP } from "./opening.js";
 import { Piece, PlacedTree } from "./piece.js";
-import { isOnlyLines, Role, RoleChooser, treeToOpen } from "./roles.js";
+import { chooseRole, isOnlyLines, Role, treeToOpen } from "./roles.js";
 
 /** What a braid may take for each distinct triangle, and what it takes for each piece. */
 const BYTES_PER_TRIANGLE = 2.2;
@@ -129,14 +129,13 @@ export class Braider {
   /** Gives null if no mesh would get another role than its `current` one, or if it costs more than is `paid`. */
   private *build(members: Members, current: Uint8Array | undefined, paid: number): Steps<Braid | null> {
     const { pickTree } = this;
-    const chooser = new RoleChooser(pickTree, this.trees);
     const roles = new Uint8Array(members.roles.length);
     const shapes = new Set<Shape>();
     let [isOther, triangleCount] = [false, 0];
     const choose = (first: number, end: number): void => {
       for (let slot = first; slot < end; slot++) {
         if (members.roles[slot] === Role.Loose) continue;
-        roles[slot] = chooser.choose(slot);
+        roles[slot] = chooseRole(slot, pickTree, this.trees);
         isOther ||= roles[slot] !== (current?.[slot] ?? Role.None);
         const shape = roles[slot] === Role.Open && pickTree.model.entries[slot]!.source.shape;
         if (shape && shapes.size < shapes.add(shape).size) triangleCount += shape.triangleCount;

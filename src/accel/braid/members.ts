@@ -25,6 +25,8 @@ export function isTooMany(looseCount: number, pickTree: PickTree): boolean {
 export class OpenMesh {
   /** The number of the last query that has accepted the mesh, negated if that query is done with it. */
   verdict: number = 0;
+  /** If so, a query can pass between its leaves, so its submesh is polled. If not, that is checked at its one leaf. */
+  isDivided: boolean = false;
   readonly shape: Shape;
   readonly subMesh: SubMesh;
 
@@ -94,9 +96,19 @@ export class Members {
     }
     const mesh = (this.opened[entry.slot] = new OpenMesh(entry, tree, at, room));
     this.roles[entry.slot] = Role.Open;
-    this.poller.count(mesh.subMesh, 1);
     this.openCount++;
     return mesh;
+  }
+
+  /** Whether an open mesh may have several leaves, if no more than `limit` submeshes are to be polled. */
+  mayDivide(slot: number, limit: number): boolean {
+    return this.poller.counts.size < limit || this.poller.counts.has(this.opened[slot]!.subMesh);
+  }
+
+  noteDivision(slot: number): void {
+    const mesh = this.opened[slot]!;
+    if (!mesh.isDivided) this.poller.count(mesh.subMesh, 1);
+    mesh.isDivided = true;
   }
 
   /** After the last `open`. */
@@ -126,7 +138,8 @@ export class Members {
   /** Has the slot's leaves passed over, and lets go of all that its mesh owns. */
   drop(slot: number): void {
     if (this.roles[slot] === Role.Open) {
-      this.poller.count(this.opened[slot]!.subMesh, -1);
+      const { isDivided, subMesh } = this.opened[slot]!;
+      if (isDivided) this.poller.count(subMesh, -1);
       this.opened[slot] = null;
       this.openCount--;
     }

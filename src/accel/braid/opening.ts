@@ -12,6 +12,9 @@ const SHRUNK_SHARE = 0.74;
 const OUTSIZE = 4;
 /** What a piece overlaps of its own mesh is not measured. It counts as this share of its area, so it ranks last. */
 const SELF_OVERLAP = 1e-6;
+/** Each query polls the submeshes of divided meshes, at a nanosecond or two each. Beyond a few, they must be crowded. */
+const FEW_POLLED = 32;
+const MAX_POLLED = 256;
 /** Pieces are ranked in steps of this many to a factor of two, which spares sorting them. */
 const RANKS_PER_OCTAVE = 4;
 const RANKS = 60 * RANKS_PER_OCTAVE;
@@ -86,8 +89,8 @@ export function* openPieces(roots: Piece[], members: Members, anchor: Numbers, b
   let work = 0;
   const file = (piece: Piece, from: number): void => {
     const overlap = piece.placed && left + budget.reserve > 0 ? probe.measure(piece) : 0;
-    const mayDivide = piece.placed && (left > 0 || 2 * overlap > Math.min(piece.area, outsize));
-    const gain = mayDivide ? Math.max(overlap, SELF_OVERLAP * piece.area) : 0;
+    piece.isCrowded = 2 * overlap > Math.min(piece.area, outsize);
+    const gain = piece.placed && (left > 0 || piece.isCrowded) ? Math.max(overlap, SELF_OVERLAP * piece.area) : 0;
     (ranks[Math.max(from, Math.floor(RANKS_PER_OCTAVE * Math.log2(largest / gain)))] ?? done).push(piece);
   };
   for (const root of roots) {
@@ -98,10 +101,16 @@ export function* openPieces(roots: Piece[], members: Members, anchor: Numbers, b
     for (const piece of pieces) {
       // The BVH of a mesh that has gone loose meanwhile may have been overwritten.
       if (members.roles[piece.slot] !== Role.Open) continue;
-      const parts = left + budget.reserve > 0 ? divide(piece, left <= 0 && piece.area < outsize) : null;
-      if (!parts) done.push(piece);
-      else left -= parts.length - 1;
-      for (const one of parts ?? []) file(one, rank);
+      const maxPolled = piece.isCrowded ? MAX_POLLED : FEW_POLLED;
+      const mayDivide = left + budget.reserve > 0 && members.mayDivide(piece.slot, maxPolled);
+      const parts = mayDivide && divide(piece, left <= 0 && piece.area < outsize);
+      if (parts) {
+        members.noteDivision(piece.slot);
+        left -= parts.length - 1;
+        for (const one of parts) file(one, rank);
+      } else {
+        done.push(piece);
+      }
       if (++work % PIECES_PER_STEP === 0) yield;
     }
   }

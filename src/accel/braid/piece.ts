@@ -57,6 +57,8 @@ export class Piece {
   private readonly local = emptyBox();
   /** Of a piece that was cut off, the subtree as a whole. */
   uncut: Piece | null = null;
+  /** Whether much of its box overlaps other meshes. */
+  isCrowded: boolean = false;
   /** The place of its subtree among the braid's references. */
   reference: number = -1;
 

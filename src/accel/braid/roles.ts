@@ -22,36 +22,19 @@ export enum Role {
   Open,
 }
 
-/** Queries poll the submesh of each open mesh. Beside the poll of a node that is cheap, but frozen nodes have none. */
-const MAX_FROZEN_SOURCES = 512;
 /** Farther out, a braid's f32 boxes could overflow. */
 const MAX_COORDINATE = 2 ** 60;
 
-/** Chooses the roles of one braid's meshes. */
-export class RoleChooser {
-  private readonly frozen = new Set<MeshSource>();
-
-  constructor(
-    private readonly pickTree: PickTree,
-    private readonly trees: ShapeTrees,
-  ) {}
-
-  /** For a mesh that stays put. */
-  choose(slot: number): Role {
-    const { pickTree, frozen } = this;
-    const { boxes } = pickTree.tree;
-    const entry = pickTree.model.entries[slot];
-    const at = slot * BOX_SIZE;
-    if (!entry || !(boxes[at] <= boxes[at + 3])) return Role.None;
-    for (let i = 0; i < BOX_SIZE; i++) if (Math.abs(boxes[at + i]) > MAX_COORDINATE) return Role.Loose;
-    if (isOnlyLines(entry)) return Role.Lines;
-    const isFrozen = entry.mesh.isWorldMatrixFrozen;
-    if (isFrozen && frozen.size >= MAX_FROZEN_SOURCES && !frozen.has(entry.source)) return Role.Whole;
-    // A ray would walk a hidden mesh's subtrees before it learned that they do not count.
-    if (!entry.isShown || !treeToOpen(entry, pickTree, this.trees)) return Role.Whole;
-    if (isFrozen) frozen.add(entry.source);
-    return Role.Open;
-  }
+/** For a mesh that stays put. */
+export function chooseRole(slot: number, pickTree: PickTree, trees: ShapeTrees): Role {
+  const { boxes } = pickTree.tree;
+  const entry = pickTree.model.entries[slot];
+  const at = slot * BOX_SIZE;
+  if (!entry || !(boxes[at] <= boxes[at + 3])) return Role.None;
+  for (let i = 0; i < BOX_SIZE; i++) if (Math.abs(boxes[at + i]) > MAX_COORDINATE) return Role.Loose;
+  if (isOnlyLines(entry)) return Role.Lines;
+  // A ray would walk a hidden mesh's subtrees before it learned that they do not count.
+  return entry.isShown && treeToOpen(entry, pickTree, trees) ? Role.Open : Role.Whole;
 }
 
 /** The mesh's BVH, if a braid may point into it: the BVH is current, and the mesh is one rigid list of triangles. */

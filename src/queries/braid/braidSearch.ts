@@ -2,6 +2,7 @@ import { BoxRay } from "../../accel/boxTree.js";
 import { Reference, type Braid } from "../../accel/braid/braid.js";
 import type { OpenMesh } from "../../accel/braid/members.js";
 import { Role } from "../../accel/braid/roles.js";
+import { startsAtZero } from "../../babylon/subMeshPoller.js";
 import { flawOf, primitiveIndexOf } from "../../bvh/primitives.js";
 import { noTree, TreeWalk } from "../../bvh/treeWalk.js";
 import { Crossing, Verdict } from "../../device/cpu/walkRay.js";
@@ -77,6 +78,7 @@ export class BraidSearch extends SceneSearch {
   private visitSubtree(mesh: OpenMesh, child: number, spaces: Float64Array): void {
     const { crossing } = this;
     const { walk } = crossing;
+    if (!mesh.isDivided && !startsAtZero(mesh.subMesh) && !admit(this, mesh, this.number)) return;
     walk.tree = mesh.tree;
     walk.tolerance = mesh.room;
     if (mesh.spaceAt !== this.spaceAt || mesh.room > this.room) this.enterSpace(mesh, spaces);
