@@ -52,7 +52,10 @@ export class NodePoller {
   poll(): void {
     const { items, matrices, updateFlags, vectors } = this;
     if (items.length === 0 || this.writeCount === frozenWrites.count) return;
-    if (this.writeCount >= 0 || (vectors.length === 0 && items.length > FEW_MATRICES && matrices.every(frozenWrites.watch))) {
+    if (
+      this.writeCount >= 0 ||
+      (vectors.length === 0 && items.length > FEW_MATRICES && matrices.every(frozenWrites.watch))
+    ) {
       this.writeCount = frozenWrites.count;
     }
     for (let i = findEdit(vectors, 0); i < vectors.length; i = findEdit(vectors, i + VECTORS_PER_NODE)) {

@@ -180,12 +180,7 @@ export class Picker {
     query.predicate = predicate ?? null;
     query.trianglePredicate = trianglePredicate ?? null;
     search.run();
-    // Picks stay right without it.
-    if (++this.count === SEARCHES_BEFORE_SPEED_UP)
-      import("./speedUp.js").then(
-        (code) => code.speedUp(this),
-        () => {},
-      );
+    if (++this.count === SEARCHES_BEFORE_SPEED_UP) speedUpLater(this);
   }
 
   /** The search is not in the BVHs yet, so a query from a world matrix's observer may bring them up to date too. */
@@ -199,6 +194,13 @@ export class Picker {
       this.depth++;
     }
   }
+}
+
+function speedUpLater(picker: Picker): void {
+  import("./speedUp.js")
+    .then(({ speedUp }) => speedUp(picker))
+    // Picks stay right without it.
+    .catch(() => {});
 }
 
 function copyHit(source: PickingInfo, result: PickingInfo): void {

@@ -142,7 +142,7 @@ export class Braider {
       }
     };
     yield* inRanges(roles.length, choose, ROLES_PER_STEP);
-    const pieceCount = Math.min((triangleCount * BYTES_PER_TRIANGLE) / BYTES_PER_PIECE, MAX_PIECES);
+    const pieceCount = Math.min(Math.floor((triangleCount * BYTES_PER_TRIANGLE) / BYTES_PER_PIECE), MAX_PIECES);
     this.pieceCount = pieceCount;
     if (!isOther) return null;
     if (paid < this.cost) {
