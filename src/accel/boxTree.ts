@@ -1,5 +1,4 @@
 import { BOX_SIZE, emptyBoxes, includeBox } from "../math/bounds.js";
-import { buildBoxTopology } from "./boxTreeBuilder.js";
 import { LocalRay } from "./localRay.js";
 
 const padded = emptyBoxes(1);
@@ -50,6 +49,18 @@ export class BoxRay extends LocalRay {
 /** What a `BoxTree` needs of a ray. Other queries give their own test, and a rank of their own for `entry`. */
 export type BoxProbe = Pick<BoxRay, "search" | "visit" | "meets" | "entry" | "invertDirection">;
 
+/** What a `BoxTree` needs of its nodes. */
+export interface BoxHierarchy {
+  /** The root's is first. */
+  readonly nodeBoxes: Float64Array;
+  readonly byteLength: number;
+  /** Returns the number of boxes tested. */
+  descend(ray: BoxProbe, child: number): number;
+  refit(): void;
+  /** Empties the list. */
+  refitPaths(changedLeaves: number[]): void;
+}
+
 // In box tests for each box. Work is put off until the tests it would have saved have cost as much as it does.
 const REFIT_COST = 2;
 const BUILD_COST = 16;
@@ -61,6 +72,9 @@ const SPARSE_CHANGES = 16;
  * through a degraded BVH, until a refit or a build has become the cheaper choice.
  */
 export class BoxTree {
+  /** Null until the code of nodes has loaded. Until then all boxes are scanned. */
+  static createNodes: ((tree: BoxTree) => BoxHierarchy) | null = null;
+
   /** Write here, then call `noteChange`. */
   boxes: Float64Array = emptyBoxes(0);
   count: number = 0;
@@ -69,10 +83,7 @@ export class BoxTree {
 
   /** The BVH covers this many boxes; later ones are scanned. */
   private leafCount: number = 0;
-  nodeBoxes: Float64Array = emptyBoxes(0);
-  children: Int32Array = new Int32Array(0);
-  /** Of the nodes, then of the leaves. */
-  parents: Int32Array = new Int32Array(0);
+  nodes: BoxHierarchy | null = null;
   private readonly changedLeaves: number[] = [];
   private needsRefit: boolean = false;
   private scansSinceChange: number = 0;
@@ -105,31 +116,26 @@ export class BoxTree {
   maintain(): void {
     if (this.needsRebuild && this.testsSinceChange > BUILD_COST * this.count) this.build();
     else if (this.needsRefit && this.scansSinceChange >= REFIT_COST) this.refit();
-    if (this.changedLeaves.length > 0) this.refitPaths();
+    if (this.changedLeaves.length > 0) this.nodes!.refitPaths(this.changedLeaves);
   }
 
   /** Makes the best BVH now. */
   build(): void {
-    if (!this.needsRebuild) return;
+    if (!this.needsRebuild || !BoxTree.createNodes) return;
     const { count } = this;
     this.needsRebuild = false;
     this.testsSinceChange = this.changedLeaves.length = 0;
     if (count < 2) return;
     this.leafCount = count;
-    const children = (this.children = buildBoxTopology(this.boxes, count));
-    const parents = (this.parents = new Int32Array(2 * count - 1));
-    for (let i = 0; i < children.length; i++)
-      parents[children[i] < 0 ? count - 1 + ~children[i] : children[i]] = i >> 1;
-    parents[0] = -1;
-    if (this.nodeBoxes.length !== (count - 1) * BOX_SIZE) this.nodeBoxes = new Float64Array((count - 1) * BOX_SIZE);
+    this.nodes = BoxTree.createNodes(this);
     this.refit();
   }
 
   /** Writes the union of all boxes. */
   bound(result: Float64Array): void {
-    if (this.changedLeaves.length > 0) this.refitPaths();
+    if (this.changedLeaves.length > 0) this.nodes!.refitPaths(this.changedLeaves);
     const covered = this.needsRefit ? 0 : this.leafCount;
-    if (covered > 0) includeBox(result, 0, this.nodeBoxes, 0);
+    if (covered > 0) includeBox(result, 0, this.nodes!.nodeBoxes, 0);
     for (let i = covered; i < this.count; i++) includeBox(result, 0, this.boxes, i * BOX_SIZE);
   }
 
@@ -139,7 +145,7 @@ export class BoxTree {
     const covered = this.needsRefit ? 0 : this.leafCount;
     ray.invertDirection();
     let tests = this.count - covered;
-    if (covered > 0) tests += this.descend(ray, 0);
+    if (covered > 0) tests += this.nodes!.descend(ray, 0);
     for (let i = covered; i < this.count; i++)
       if (ray.meets(this.boxes, i * BOX_SIZE)) ray.visit(this.labels?.[i] ?? i);
     search.steps += tests;
@@ -147,67 +153,12 @@ export class BoxTree {
     else if (this.needsRebuild) this.testsSinceChange += tests;
   }
 
-  /** Returns the number of boxes tested. */
-  private descend(ray: BoxProbe, child: number): number {
-    const { children, boxes, nodeBoxes } = this;
-    let tests = 0;
-    while (child >= 0) {
-      const left = children[2 * child];
-      const right = children[2 * child + 1];
-      const meetsLeft = ray.meets(left < 0 ? boxes : nodeBoxes, (left ^ (left >> 31)) * BOX_SIZE);
-      const leftEntry = ray.entry;
-      const meetsRight = ray.meets(right < 0 ? boxes : nodeBoxes, (right ^ (right >> 31)) * BOX_SIZE);
-      const rightEntry = ray.entry;
-      tests += 2;
-      if (meetsLeft && meetsRight) {
-        const isLeftFirst = leftEntry <= rightEntry;
-        tests += this.descend(ray, isLeftFirst ? left : right);
-        if ((isLeftFirst ? rightEntry : leftEntry) > ray.search.tMax) return tests;
-        child = isLeftFirst ? right : left;
-      } else if (meetsLeft || meetsRight) {
-        child = meetsLeft ? left : right;
-      } else {
-        return tests;
-      }
-    }
-    ray.visit(this.labels?.[~child] ?? ~child);
-    return tests;
-  }
-
   private refit(): void {
-    for (let node = this.leafCount - 2; node >= 0; node--) this.fit(node);
+    this.nodes!.refit();
     this.needsRefit = false;
-  }
-
-  private refitPaths(): void {
-    const { parents, changedLeaves } = this;
-    for (const leaf of changedLeaves) {
-      for (let node = parents[this.leafCount - 1 + leaf]; node >= 0 && this.fit(node);) node = parents[node];
-    }
-    changedLeaves.length = 0;
-  }
-
-  /** Returns whether the node's box changed. */
-  private fit(node: number): boolean {
-    const { children, boxes, nodeBoxes } = this;
-    const left = children[2 * node];
-    const right = children[2 * node + 1];
-    const leftBoxes = left < 0 ? boxes : nodeBoxes;
-    const rightBoxes = right < 0 ? boxes : nodeBoxes;
-    const leftAt = (left ^ (left >> 31)) * BOX_SIZE;
-    const rightAt = (right ^ (right >> 31)) * BOX_SIZE;
-    let isChanged = false;
-    for (let axis = 0, at = node * BOX_SIZE; axis < 3; axis++, at++) {
-      const low = Math.min(leftBoxes[leftAt + axis], rightBoxes[rightAt + axis]);
-      const high = Math.max(leftBoxes[leftAt + axis + 3], rightBoxes[rightAt + axis + 3]);
-      isChanged ||= low !== nodeBoxes[at] || high !== nodeBoxes[at + 3];
-      nodeBoxes[at] = low;
-      nodeBoxes[at + 3] = high;
-    }
-    return isChanged;
   }
 }
 
-export function byteLengthOf({ boxes, nodeBoxes, children, parents }: BoxTree): number {
-  return boxes.byteLength + nodeBoxes.byteLength + children.byteLength + parents.byteLength;
+export function byteLengthOf({ boxes, nodes }: BoxTree): number {
+  return boxes.byteLength + (nodes?.byteLength ?? 0);
 }

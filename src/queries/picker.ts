@@ -14,7 +14,6 @@ import { CAST_OPTIONS } from "./queryOptions.js";
 import { SceneSearch } from "./sceneSearch.js";
 import type { SceneWalk } from "./sceneWalk.js";
 
-const SEARCHES_BEFORE_SPEED_UP = 32;
 const miss = new PickingInfo();
 /** Added to a caller's plain `PickingInfo`. Changing its prototype instead would make V8 box its numbers. */
 const tracedMethods = {
@@ -37,7 +36,8 @@ export class Picker {
   readonly walks: SceneWalk[] = [];
   /** Searches that have begun, but wait for the BVHs. */
   private waitingCount: number = 0;
-  private count: number = 0;
+  /** The steps that searches may still take before more code is loaded. */
+  private patience: number = 500;
   /** The searches of rays, reused by depth. */
   readonly searches: SceneSearch[] = [];
 
@@ -171,6 +171,7 @@ export class Picker {
 
   private end(search: SceneSearch): void {
     this.lastSteps = search.steps;
+    if (this.patience > 0 && (this.patience -= search.steps) <= 0) speedUpLater(this);
     search.end();
   }
 
@@ -180,7 +181,6 @@ export class Picker {
     query.predicate = predicate ?? null;
     query.trianglePredicate = trianglePredicate ?? null;
     search.run();
-    if (++this.count === SEARCHES_BEFORE_SPEED_UP) speedUpLater(this);
   }
 
   /** The search is not in the BVHs yet, so a query from a world matrix's observer may bring them up to date too. */

@@ -1,5 +1,6 @@
 // What makes many queries quick, and a first pick can do without.
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { enableBoxNodes } from "../accel/boxNodes.js";
 import { Braider } from "../accel/braid/braider.js";
 import { LocalRay } from "../accel/localRay.js";
 import { enableWriteCounts } from "../babylon/frozenMatrices.js";
@@ -8,9 +9,10 @@ import { BraidSearch } from "./braid/braidSearch.js";
 import type { Picker } from "./picker.js";
 import { nearMissRoom } from "./shapeSearch.js";
 
-/** From now on the picker's queries get a braid, and do not poll many frozen matrices. */
+/** From now on the picker's queries get BVHs of the meshes and a braid, and do not poll many frozen matrices. */
 export function speedUp(picker: Picker): Braider {
   const { pickTree } = picker;
+  enableBoxNodes();
   enableWriteCounts();
   if (!pickTree.braider) picker.searches[0] = new BraidSearch(picker, true);
   return (pickTree.braider ??= new Braider(pickTree, picker.trees, roomOf));

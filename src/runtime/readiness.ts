@@ -41,9 +41,10 @@ async function prepareTreesAsync(rt: RayTracedPicking, onProgress: PickingReadyO
   }
   await SahTrees.of(rt.core.trees).prepareAsync([...shapes], onProgress);
   rt.checkAlive();
+  const braider = speedUp(rt.picker);
   rt.picker.pickTree.refresh(true);
   for (const { tree } of [rt.picker.pickTree, ...rt.picker.pickTree.thinTrees.values()]) tree.build();
-  await speedUp(rt.picker).buildAsync();
+  await braider.buildAsync();
   rt.checkAlive();
   rehearse(rt);
 }

@@ -1,7 +1,10 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { describe, expect, it } from "vitest";
 import { BoxRay, BoxTree } from "../../src/accel/boxTree.js";
+import { enableBoxNodes } from "../../src/accel/boxNodes.js";
 import { seededRandom } from "../support/random.js";
+
+enableBoxNodes();
 
 describe("BoxTree", () => {
   it.each([1, 2, 3, 40, 700])("finds what a look at every box finds, through any changes: %i boxes", (count) => {
