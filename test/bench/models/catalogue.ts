@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasModel, readModel } from "../../support/models.js";
 import { crowd } from "./crowd.js";
-import { boulders, boxes, foliage, forest, scatter, smallMeshes } from "./generated.js";
+import { boulders, boxes, foliage, forest, scatter, smallMeshes, tiles } from "./generated.js";
 import { readGlb } from "./glb.js";
 import { byMaterial, hugeFloor, thinParts } from "./habits.js";
 import { measureBounds, triangleCount } from "./model.js";
@@ -79,6 +79,7 @@ const makers = {
   "1m": generated(boulders, 1e6, 2000),
   "5m": generated(boulders, 5e6, 3000),
   "10m": generated(boulders, 1e7, 4000),
+  "10m-tiles": generated(tiles, 1e7, 40_000),
   "instances-10k": generated(scatter, 10_000, 200),
   "instances-100k": generated(scatter, 100_000, 500),
   boxes: generated(boxes, 10, 10),

@@ -86,3 +86,11 @@ export function boxes(count) {
   const face = (axis, side) => surface(1, 1, (u, v) => [0, 1, 2].map((i) => 2 * [side, u, v][(i + axis) % 3] - 1));
   return scatter(count, merge([0, 1, 2].flatMap((axis) => [face(axis, 0), face(axis, 1)])));
 }
+
+/** Forty meshes of boulders side by side, each with arrays of its own. */
+export function tiles(triangles) {
+  const [{ positions, indices }] = boulders(triangles / 40).geometries;
+  const geometries = Array.from({ length: 40 }, () => ({ positions: positions.slice(), indices: indices.slice() }));
+  const instances = geometries.map((_, i) => ({ geometry: i, transform: placement(100 * (i % 8), 0, 100 * (i >> 3)) }));
+  return { geometries, instances };
+}

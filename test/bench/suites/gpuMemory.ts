@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { BuildFlags, createDeviceAsync } from "../../../src/device/index.js";
+import { withEngine } from "../harness/engine.js";
 import { gpuTime, requestGpu } from "../harness/gpu.js";
 import { trackGpuMemory } from "../harness/memory.js";
 import { format } from "../harness/report.js";
 import { finish } from "../harness/resident.js";
+import { toBabylonScene } from "../models/babylonScene.js";
 import { loadModel } from "../models/catalogue.js";
 import { triangleCount } from "../models/model.js";
 import { buildModel } from "../models/structures.js";
 import { scalingRows } from "./scalingRows.js";
+import { timeEnabling } from "./sceneRows.js";
 import { spotCheck } from "./spotCheck.js";
 
 const MEGABYTE = 1e6;
@@ -51,6 +54,18 @@ async function measure(report, model, { repeats }) {
   }
 }
 
+/** A scene that fits a default device only once it is compacted. */
+async function capacityRow(engine, model) {
+  const scene = toBabylonScene(engine, model);
+  engine.flushFramebuffer();
+  const ms = await timeEnabling(scene, "gpu");
+  const rt = scene.enableRayTracing();
+  const answers = await spotCheck({ traceRaysAsync: (_, rays) => rt.traceRaysAsync(rays) }, null, model);
+  await sleep(PATIENCE_MS);
+  const note = `${format(triangleCount(model))} triangles, traceable after ${format(ms)} ms`;
+  return { value: rt.getStatistics().gpuBytes / triangleCount(model), unit: "B/triangle", atMost: 45, answers, note };
+}
+
 /** What a build takes and gives back, and how that grows with the mesh. */
 export async function gpuMemory(report, options) {
   const figures = [];
@@ -60,4 +75,8 @@ export async function gpuMemory(report, options) {
   }
   report.table("GPU: ten times the triangles");
   await scalingRows(report, figures, ["GPU time, ms", "peak, MB", "size, MB"]);
+  for (const name of options.select("10m-tiles")) {
+    report.table("GPU: a large scene on a default device, through the scene API");
+    await withEngine((engine) => report.row(name, async () => capacityRow(engine, await loadModel(name, options))));
+  }
 }
