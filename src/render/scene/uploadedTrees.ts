@@ -4,6 +4,7 @@ import { writeInverses } from "../../bvh/instances.js";
 import type { Tree } from "../../bvh/tree.js";
 import { encodeTree, type EncodedTree } from "../../device/gpu/codec/encode.js";
 import { byteLengthOf } from "../../device/gpu/codec/layout.js";
+import { MovingTree } from "../../device/gpu/codec/movingTree.js";
 import { AddressTable, type HeapPlace } from "../../device/gpu/memory/addressTable.js";
 import { MAX_PAGES } from "../../device/gpu/memory/heap.js";
 import { RangeAllocator } from "../../device/gpu/memory/rangeAllocator.js";
@@ -21,8 +22,8 @@ export class UploadedTrees {
   private readonly table = new AddressTable();
   private allocator: RangeAllocator;
   private readonly copies = new Map<Structure<Tree>, Copy>();
-  /** The revision at which each tree was first seen. One that has changed since will do so again. */
-  private readonly firstRevisions = new WeakMap<Tree, number>();
+  /** The revision of each BLAS at its first upload. One that has been refitted since may well be in every frame. */
+  private readonly known = new WeakMap<Tree, { revision: number; moving?: MovingTree }>();
   private version: number = -1;
 
   constructor(backend: Backend) {
@@ -82,9 +83,11 @@ export class UploadedTrees {
     return [...structures].every((structure) => this.copies.has(structure));
   }
 
-  /** Pairing takes too long to do in every frame. */
   private encode(tree: Tree): EncodedTree {
-    if (!this.firstRevisions.has(tree)) this.firstRevisions.set(tree, tree.revision);
-    return encodeTree(tree, this.firstRevisions.get(tree) === tree.revision);
+    const known = this.known.get(tree) ?? { revision: tree.revision };
+    if (tree.primitives) this.known.set(tree, known);
+    if (known.revision === tree.revision) return encodeTree(tree, true);
+    if (!known.moving?.isCurrent) known.moving = new MovingTree(tree);
+    return known.moving.encode();
   }
 }

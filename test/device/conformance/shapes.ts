@@ -85,3 +85,24 @@ export function latticeCube(half, warp = (point) => point) {
     }),
   );
 }
+
+/** A folded sheet whose triangles start at any corner, come in any order, and now and then face the other way. */
+export function crumpled(cells, seed) {
+  const random = seededRandom(seed);
+  const side = cells + 1;
+  const positions = range(side * side).flatMap((i) =>
+    [i % side, Math.floor(i / side), cells / 2].map((x) => (2 * (x + 3 * random() - 1.5)) / cells - 1),
+  );
+  const triangles = range(cells * cells).flatMap((cell) => {
+    const a = cell + Math.floor(cell / cells);
+    return [
+      [a, a + side, a + 1],
+      [a + 1, a + side, a + side + 1],
+    ];
+  });
+  const indices = triangles
+    .map((corners) => ({ corners: random() < 0.1 ? corners.toReversed() : corners, key: random() }))
+    .sort((a, b) => a.key - b.key)
+    .flatMap(({ corners }, i) => range(3).map((corner) => corners[(corner + i) % 3]));
+  return { positions: new Float32Array(positions), indices: new Uint16Array(indices) };
+}

@@ -8,6 +8,7 @@ import {
   EMPTY_BOUND,
   PrimitiveFlags,
   PrimitiveKind,
+  PrimitiveWord,
 } from "../../../bvh/layout.js";
 import { childAt, firstLane, leafFirst, leafSize, packLeaf, setChild } from "../../../bvh/nodes.js";
 import type { Tree } from "../../../bvh/tree.js";
@@ -26,16 +27,14 @@ import { recordAt } from "../../../bvh/records.js";
 import { geometryWordOf } from "../../../bvh/storedTree.js";
 
 const RECORD_WORDS = 4 * Quads.Primitive;
-const INDEX = 3;
-const FLAGS = 7;
 
 /** The same memory as words and as floats. */
-interface Words {
+export interface Words {
   readonly ints: Int32Array;
   readonly floats: Float32Array;
 }
 
-function viewWords({ buffer }: Uint32Array): Words {
+export function viewWords({ buffer }: Uint32Array): Words {
   return { ints: new Int32Array(buffer), floats: new Float32Array(buffer) };
 }
 
@@ -47,8 +46,11 @@ export interface EncodedTree {
 /** The primitives of one leaf, before they are paired. */
 const leaf = viewWords(new Uint32Array(MAX_LEAF_SIZE * RECORD_WORDS));
 
-/** @param mayPair Whether triangles whose corners coincide may share them. */
-export function encodeTree(tree: Tree, mayPair: boolean): EncodedTree {
+/** Writes a primitive as three quads of corners, whose spare lanes start with its index and its flags. */
+export type PrimitiveWriter = (tree: Tree, slot: number, target: Words, at: number) => void;
+
+/** @param mayPair Whether triangles whose corners are written alike may share them. */
+export function encodeTree(tree: Tree, mayPair: boolean, write: PrimitiveWriter = writePrimitive): EncodedTree {
   const { nodeCount } = tree;
   const extent = { ...maxExtent(tree), nodeCount };
   const words = new Uint32Array(byteLengthOf(extent) / 4);
@@ -61,7 +63,7 @@ export function encodeTree(tree: Tree, mayPair: boolean): EncodedTree {
   const encodeLeaf = (child: number): number => {
     const [start, size] = [end, leafSize(child)];
     const to = pairs ? leaf : target;
-    for (let i = 0; i < size; i++) writePrimitive(tree, leafFirst(child) + i, to, (pairs ? 0 : end) + i * RECORD_WORDS);
+    for (let i = 0; i < size; i++) write(tree, leafFirst(child) + i, to, (pairs ? 0 : end) + i * RECORD_WORDS);
     let count = size;
     if (!pairs) end += size * RECORD_WORDS;
     for (let left = pairs ? (1 << size) - 1 : 0; left !== 0;) {
@@ -90,7 +92,7 @@ export function encodeTree(tree: Tree, mayPair: boolean): EncodedTree {
   return { words: words.subarray(0, byteLengthOf(extent) / 4), extent };
 }
 
-function padBoxes(source: Float32Array, from: number, target: Float32Array, to: number): void {
+export function padBoxes(source: Float32Array, from: number, target: Float32Array, to: number): void {
   for (let word = 0; word < NodeWord.Children; word++) {
     const plane = source[from + word];
     const padding = Math.abs(plane) < EMPTY_BOUND ? Math.abs(plane) * PLANE_PADDING : 0;
@@ -98,14 +100,14 @@ function padBoxes(source: Float32Array, from: number, target: Float32Array, to: 
   }
 }
 
-/** As three quads of corners, whose spare lanes start with its index and its flags. */
 function writePrimitive(tree: Tree, slot: number, { ints, floats }: Words, at: number): void {
   const { primitives } = tree;
   if (!primitives) return ints.set(tree.ints.subarray(recordAt(slot), recordAt(slot + 1)), at);
   const { positions } = primitives;
   const geometry = geometryIndexOf(tree, slot);
-  ints[at + INDEX] = primitiveIndexOf(tree, slot, geometry);
-  const isInactive = (ints[at + FLAGS] = geometryWordOf(tree, slot, geometry)) & PrimitiveFlags.Inactive;
+  ints[at + PrimitiveWord.PrimitiveIndex] = primitiveIndexOf(tree, slot, geometry);
+  const isInactive =
+    (ints[at + PrimitiveWord.Geometry] = geometryWordOf(tree, slot, geometry)) & PrimitiveFlags.Inactive;
   for (let corner = firstCorner(tree.ints, slot), to = at; to < at + RECORD_WORDS; corner++, to += 4) {
     const from = positionAt(primitives, corner);
     for (let axis = 0; axis < 3; axis++) floats[to + axis] = isInactive ? 0 : positions[from + axis];
@@ -122,12 +124,13 @@ function writeRecord(left: number, target: Int32Array, to: number): number {
     const turns = findSharedEdge(first, second);
     if (turns < 0) continue;
     const turn = turns & 3;
-    copyCorner(first + 4 * turn, target, to, ints[first + INDEX]);
-    const flags = ints[first + FLAGS] | (turn << RecordBits.TurnShift) | RecordBits.HasSecond;
+    copyCorner(first + 4 * turn, target, to, ints[first + PrimitiveWord.PrimitiveIndex]);
+    const flags = ints[first + PrimitiveWord.Geometry] | (turn << RecordBits.TurnShift) | RecordBits.HasSecond;
     copyCorner(first + 4 * ((turn + 1) % 3), target, to + 4, flags);
-    const secondFlags = ints[second + FLAGS] | ((turns >> 2) << RecordBits.TurnShift) | RecordBits.IsSecond;
+    const secondFlags =
+      ints[second + PrimitiveWord.Geometry] | ((turns >> 2) << RecordBits.TurnShift) | RecordBits.IsSecond;
     copyCorner(first + 4 * ((turn + 2) % 3), target, to + 8, secondFlags);
-    copyCorner(second + 4 * (turns >> 2), target, to + 12, ints[second + INDEX]);
+    copyCorner(second + 4 * (turns >> 2), target, to + 12, ints[second + PrimitiveWord.PrimitiveIndex]);
     return bit | (others & -others);
   }
   for (let word = 0; word < RECORD_WORDS; word++) target[to + word] = ints[first + word];
@@ -136,7 +139,11 @@ function writeRecord(left: number, target: Int32Array, to: number): number {
 
 /** The corner of each triangle that faces an edge which the other has reversed, in two bits each; -1 if there is none. */
 function findSharedEdge(first: number, second: number): number {
-  if ((leaf.ints[first + FLAGS] | leaf.ints[second + FLAGS]) & PrimitiveFlags.Inactive) return -1;
+  if (
+    (leaf.ints[first + PrimitiveWord.Geometry] | leaf.ints[second + PrimitiveWord.Geometry]) &
+    PrimitiveFlags.Inactive
+  )
+    return -1;
   // Of two shared corners, one is among the first two.
   for (let i = 0; i < 2; i++) {
     for (let j = 0; j < 3; j++) {
