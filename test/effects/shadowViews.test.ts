@@ -256,7 +256,7 @@ it("names the engine option when the scene is too large for the device, and come
   });
   onTestFinished(() => void Object.defineProperty(device, "limits", { value: limits }));
   const { scene, camera, generator } = offCenterStage({ backend: "cpu" });
-  const large = CreateGround("large", { subdivisions: 250 }, scene);
+  const large = CreateGround("large", { subdivisions: 350 }, scene);
   large.position.y = -5;
   await expect(generator.whenReadyAsync()).rejects.toThrow(/setMaximumLimits/);
   expect(brightnessAt(await renderPicture(scene), camera, SHADOWED)).toBeGreaterThan(0.5);

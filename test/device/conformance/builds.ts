@@ -40,8 +40,8 @@ export function buildTests(rig) {
       ]) {
         const info = rig.device.getPrebuildInfo(inputs);
         await rig.validate(structure);
-        const { compactedSizeInBytes } = await rig.device.getPostbuildInfoAsync(structure);
-        expect(compactedSizeInBytes).toBeLessThanOrEqual(info.resultDataMaxSizeInBytes);
+        const { usedBytes } = await rig.device.measureAsync(structure);
+        expect(usedBytes).toBeLessThanOrEqual(info.resultDataMaxSizeInBytes);
         expect(structure.byteLength).toBe(info.resultDataMaxSizeInBytes);
         if (!(flags & BuildFlags.AllowUpdate)) expect(info.updateScratchDataSizeInBytes).toBe(0);
       }
