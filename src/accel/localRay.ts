@@ -6,9 +6,10 @@ import { thicken, type Numbers } from "../math/matrices.js";
 /** Stands for 0 in a direction. Its inverse is finite, so that no product is NaN. */
 const TINY = 1e-200;
 
-/** A space is three rows of the inverse of a matrix's linear part, each followed by one axis of its translation. */
+/** A space is the inverse of a matrix's linear part, laid out as that is, and then the matrix's own translation. */
 export enum Space {
-  Size = 12,
+  Translation = 12,
+  Size = 15,
 }
 
 const space = new Float64Array(Space.Size);
@@ -18,7 +19,7 @@ export function writeSpace(m: Numbers, at: number, result: Float64Array): boolea
   const thick = thicken(m, at);
   if (thick) invertLinear(thick, 0, result);
   else invertLinear(m, at, result);
-  for (let i = 0; i < 3; i++) result[4 * i + 3] = m[at + 12 + i];
+  for (let i = 0; i < 3; i++) result[Space.Translation + i] = m[at + 12 + i];
   return thick !== null;
 }
 
@@ -72,25 +73,25 @@ export class LocalRay {
   enter(outer: LocalRay, m: Numbers, at: number): boolean {
     this.isFlat = writeSpace(m, at, space);
     if (!(Math.abs(space[0]) < Infinity)) return false;
-    this.enterSpace(outer, space, 0);
+    this.enterSpace(outer, space, 0, Space.Translation);
     let gain = Infinity;
     this.shift = outer.shift;
     for (let i = 0; i < 3; i++) {
       gain = Math.min(gain, space[i] * space[i] + space[i + 4] * space[i + 4] + space[i + 8] * space[i + 8]);
-      this.shift += Math.abs(space[4 * i + 3]);
+      this.shift += Math.abs(space[Space.Translation + i]);
     }
     this.scale = outer.scale * Math.sqrt(gain);
     return true;
   }
 
   /** Sets the origin and the direction alone. The translation goes first, which keeps precision far from the origin. */
-  enterSpace(outer: LocalRay, spaces: Float64Array, at: number): void {
+  enterSpace(outer: LocalRay, spaces: Float64Array, at: number, translationAt: number): void {
     const xx = spaces[at], xy = spaces[at + 4], xz = spaces[at + 8]; // prettier-ignore
     const yx = spaces[at + 1], yy = spaces[at + 5], yz = spaces[at + 9]; // prettier-ignore
     const zx = spaces[at + 2], zy = spaces[at + 6], zz = spaces[at + 10]; // prettier-ignore
-    const x = outer.originX - spaces[at + 3];
-    const y = outer.originY - spaces[at + 7];
-    const z = outer.originZ - spaces[at + 11];
+    const x = outer.originX - spaces[translationAt];
+    const y = outer.originY - spaces[translationAt + 1];
+    const z = outer.originZ - spaces[translationAt + 2];
     const { directionX, directionY, directionZ } = outer;
     this.originX = xx * x + xy * y + xz * z;
     this.originY = yx * x + yy * y + yz * z;

@@ -159,7 +159,7 @@ export class Braider {
       }
     };
     yield* inRanges(roles.length, enlist, PIECES_PER_STEP);
-    members.trim();
+    members.spaces.trim();
     const pieces = Math.max(MIN_PIECES, pieceCount - roots.length - members.byteLength / BYTES_PER_PIECE);
     const reserve = Math.min(RESERVE_PER_MESH * roots.length, MAX_PIECES);
     return yield* buildBraid(members, anchor, yield* openPieces(roots, members, anchor, { pieces, reserve }));

@@ -8,6 +8,7 @@ import { BoxTree, byteLengthOf } from "../boxTree.js";
 import { Space, writeSpace } from "../localRay.js";
 import type { PickTree } from "../pickTree.js";
 import type { ShapeTrees } from "../shapeTrees.js";
+import { NumberPool } from "./numberPool.js";
 import { isOnlyLines, Role, treeToOpen } from "./roles.js";
 
 /** Roughly what an `OpenMesh` takes. */
@@ -16,6 +17,8 @@ const OPEN_MESH_BYTES = 96;
 const FEW_LOOSE = 64;
 
 const space = new Float64Array(Space.Size);
+const inverse = space.subarray(0, Space.Translation);
+const translation = space.subarray(Space.Translation);
 
 export function isTooMany(looseCount: number, pickTree: PickTree): boolean {
   return looseCount > Math.max(FEW_LOOSE, pickTree.tree.count / 2);
@@ -31,17 +34,22 @@ export class OpenMesh {
   readonly subMesh: SubMesh;
 
   /**
-   * @param spaceAt Where its space starts in `Members.spaces`. The parts of a model often share one.
+   * @param inverseAt With `translationAt`, where its space is in `Members.spaces`. Parts often share either or both.
    * @param room How far from a triangle, in the mesh's units, a ray looks for near misses.
    */
   constructor(
     readonly entry: MeshEntry,
     readonly tree: Tree,
-    readonly spaceAt: number,
+    readonly inverseAt: number,
+    readonly translationAt: number,
     readonly room: number,
   ) {
     this.shape = entry.source.shape!;
     this.subMesh = entry.source.mesh.subMeshes[0];
+  }
+
+  sharesSpaceWith(other: OpenMesh | null): boolean {
+    return other !== null && other.translationAt === this.translationAt && other.inverseAt === this.inverseAt;
   }
 
   /** Checks what Babylon changes with no signal. */
@@ -56,14 +64,12 @@ export class Members {
   /** By slot. */
   readonly roles: Uint8Array;
   readonly opened: (OpenMesh | null)[];
-  spaces: Float64Array;
+  readonly spaces = new NumberPool();
   readonly loose = new BoxTree();
   private readonly looseSlots: number[] = (this.loose.labels = []);
   private readonly looseIndices = new Map<number, number>();
   private readonly poller = new SubMeshPoller();
   private openCount: number = 0;
-  private spacesEnd: number = 0;
-  private readonly spacesByHash = new Map<number, number>();
 
   constructor(
     readonly pickTree: PickTree,
@@ -72,7 +78,6 @@ export class Members {
   ) {
     this.roles = new Uint8Array(count);
     this.opened = new Array<OpenMesh | null>(count).fill(null);
-    this.spaces = new Float64Array(count * Space.Size);
   }
 
   /** Whether so many are loose that the plain top level is the cheaper one. */
@@ -81,20 +86,14 @@ export class Members {
   }
 
   get byteLength(): number {
-    const spaceBytes = this.spacesEnd * this.spaces.BYTES_PER_ELEMENT;
+    const spaceBytes = this.spaces.numbers.byteLength;
     return this.roles.byteLength + spaceBytes + this.openCount * OPEN_MESH_BYTES + byteLengthOf(this.loose);
   }
 
   open(entry: MeshEntry, tree: Tree, room: number): OpenMesh {
     writeSpace(entry.world, 0, space);
-    const hash = space.reduce((sum, value, i) => sum + value * Math.sqrt(i + 2), 0);
-    let at = this.spacesByHash.get(hash);
-    if (at === undefined || !this.holdsSpace(at)) {
-      this.spacesByHash.set(hash, (at = this.spacesEnd));
-      this.spaces.set(space, at);
-      this.spacesEnd += Space.Size;
-    }
-    const mesh = (this.opened[entry.slot] = new OpenMesh(entry, tree, at, room));
+    const mesh = new OpenMesh(entry, tree, this.spaces.add(inverse), this.spaces.add(translation), room);
+    this.opened[entry.slot] = mesh;
     this.roles[entry.slot] = Role.Open;
     this.openCount++;
     return mesh;
@@ -109,12 +108,6 @@ export class Members {
     const mesh = this.opened[slot]!;
     if (!mesh.isDivided) this.poller.count(mesh.subMesh, 1);
     mesh.isDivided = true;
-  }
-
-  /** After the last `open`. */
-  trim(): void {
-    this.spaces = this.spaces.slice(0, this.spacesEnd);
-    this.spacesByHash.clear();
   }
 
   /** Takes note of any change to the slot. An open mesh stays if its triangles are where they were. */
@@ -156,14 +149,9 @@ export class Members {
     });
   }
 
-  private isInPlace({ entry, tree, subMesh, spaceAt }: OpenMesh): boolean {
+  private isInPlace({ entry, tree, subMesh, inverseAt, translationAt }: OpenMesh): boolean {
     writeSpace(entry.world, 0, space);
-    if (!this.holdsSpace(spaceAt) || treeToOpen(entry, this.pickTree, this.trees) !== tree) return false;
-    return entry.source.mesh.subMeshes[0] === subMesh;
-  }
-
-  private holdsSpace(at: number): boolean {
-    for (let i = 0; i < Space.Size; i++) if (space[i] !== this.spaces[at + i]) return false;
-    return true;
+    if (!this.spaces.holds(inverseAt, inverse) || !this.spaces.holds(translationAt, translation)) return false;
+    return treeToOpen(entry, this.pickTree, this.trees) === tree && entry.source.mesh.subMeshes[0] === subMesh;
   }
 }

@@ -20,13 +20,13 @@ export class BraidSearch extends SceneSearch {
   private readonly localRay = new BoxRay(this, this.meshProbe.visit);
   /** Marks what this search has been to. */
   private number: number = 0;
-  /** The space that `localRay` and `crossing` are in, and the room that the boxes of that walk allow for. */
-  private spaceAt: number = 0;
-  private room: number = NaN;
+  /** The mesh for whose space and room `localRay` and `crossing` were set up. */
+  private entered: OpenMesh | null = null;
 
   override end(): void {
     super.end();
     this.top.tree = this.crossing.walk.tree = noTree;
+    this.entered = null;
   }
 
   protected override visitTopLevel(): void {
@@ -47,7 +47,6 @@ export class BraidSearch extends SceneSearch {
     const { references, anchor, members } = braid;
     const { walk } = this.crossing;
     const number = (this.number = braid.beginQuery());
-    this.spaceAt = -1;
     top.tree = braid.tree;
     top.originX = worldProbe.originX - anchor[0];
     top.originY = worldProbe.originY - anchor[1];
@@ -65,7 +64,7 @@ export class BraidSearch extends SceneSearch {
       const slot = references[at + Reference.Slot];
       const mesh = members.opened[slot];
       if (mesh !== null && mesh.verdict + number !== 0) {
-        this.visitSubtree(mesh, references[at + Reference.Child], members.spaces);
+        this.visitSubtree(mesh, references[at + Reference.Child], members.spaces.numbers);
       } else {
         const role = members.roles[slot];
         if (role === Role.Whole || (role === Role.Lines && this.query.isPick)) this.visitSlot(slot, true);
@@ -81,7 +80,7 @@ export class BraidSearch extends SceneSearch {
     if (!mesh.isDivided && !startsAtZero(mesh.subMesh) && !admit(this, mesh, this.number)) return;
     walk.tree = mesh.tree;
     walk.tolerance = mesh.room;
-    if (mesh.spaceAt !== this.spaceAt || mesh.room > this.room) this.enterSpace(mesh, spaces);
+    if (!mesh.sharesSpaceWith(this.entered) || mesh.room > this.entered!.room) this.enterSpace(mesh, spaces);
     this.nearMissAt = Infinity;
     do {
       walk.tMax = this.tMax;
@@ -95,14 +94,14 @@ export class BraidSearch extends SceneSearch {
   private enterSpace(mesh: OpenMesh, spaces: Float64Array): void {
     const { localRay: ray, crossing } = this;
     const { walk } = crossing;
-    ray.enterSpace(this.worldProbe, spaces, (this.spaceAt = mesh.spaceAt));
+    ray.enterSpace(this.worldProbe, spaces, mesh.inverseAt, mesh.translationAt);
     walk.originX = ray.originX;
     walk.originY = ray.originY;
     walk.originZ = ray.originZ;
     walk.directionX = ray.directionX;
     walk.directionY = ray.directionY;
     walk.directionZ = ray.directionZ;
-    this.room = mesh.room;
+    this.entered = mesh;
     walk.start();
     crossing.isAimed = false;
   }

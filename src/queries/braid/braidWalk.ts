@@ -18,8 +18,13 @@ export abstract class BraidWalk extends ShapeWalk {
   /** Called for each mesh or thin instance, or for each of its parts. */
   protected onShape: ((walk: this) => void) | null = null;
   private readonly braidFrame = new Frame();
-  /** The space that `frame` is known to be; -1 if none. */
-  private spaceAt: number = -1;
+  /** The mesh whose space `frame` is known to be. */
+  private entered: OpenMesh | null = null;
+
+  override end(): void {
+    super.end();
+    this.entered = null;
+  }
 
   protected override visitTopLevel(): void {
     const braider = this.takesParts ? this.picker.pickTree.braider : null;
@@ -39,7 +44,7 @@ export abstract class BraidWalk extends ShapeWalk {
     const { floats, ints, nodesAt } = braid.tree;
     const origin = this.world.inverse;
     const number = braid.beginQuery();
-    this.spaceAt = -1;
+    this.entered = null;
     braidFrame.setOrigin(origin[12] - anchor[0], origin[13] - anchor[1], origin[14] - anchor[2]);
     region.enter(braidFrame);
     for (let child = 0, top = 0; ; child = children[top]) {
@@ -58,7 +63,7 @@ export abstract class BraidWalk extends ShapeWalk {
         } else {
           if (members.roles[slot] === Role.Whole) this.visitSlot(slot, true);
           this.steps++;
-          this.spaceAt = -1;
+          this.entered = null;
         }
         region.enter(braidFrame);
       }
@@ -86,8 +91,8 @@ export abstract class BraidWalk extends ShapeWalk {
   private visitSubtree(mesh: OpenMesh, child: number): void {
     const { surface } = this;
     const entry = (this.entry = mesh.entry);
-    if (mesh.spaceAt !== this.spaceAt) this.spaceAt = this.enterMesh(entry) ? mesh.spaceAt : -1;
-    if (this.spaceAt < 0) return;
+    if (!mesh.sharesSpaceWith(this.entered)) this.entered = this.enterMesh(entry) ? mesh : null;
+    if (!this.entered) return;
     surface.mesh = entry.mesh;
     surface.shape = mesh.shape;
     surface.thinIndex = -1;
