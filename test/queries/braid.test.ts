@@ -160,6 +160,14 @@ describe("a braid", () => {
     }
   });
 
+  it("lists each triangle once where the query itself finds a submesh edited", async () => {
+    const { rt, sheets } = await sheetsAt([0, 1]);
+    sheets[0].subMeshes[0].indexCount = 30;
+    let count = 0;
+    OverlapsSphere(rt, Vector3.Zero(), 9, { onTriangle: () => void count++ });
+    expect(count).toBe(10 + 128);
+  });
+
   it("sees a shifted submesh among more meshes than it polls", async () => {
     const scene = newScene();
     const corners = (y) => [-9, y, 0, -8, y + 1, 0, -8, y - 1, 0, 8, y, 0, 9, y + 1, 0, 9, y - 1, 0];

@@ -5,6 +5,7 @@ import { BOX_SIZE } from "../../math/bounds.js";
 import { Change, ChangeCursor } from "../../scene/changeLog.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { Shape } from "../../scene/shape.js";
+import { byteLengthOf } from "../boxTree.js";
 import type { PickTree } from "../pickTree.js";
 import type { ShapeTrees } from "../shapeTrees.js";
 import { buildBraid, type Braid } from "./braid.js";
@@ -13,7 +14,7 @@ import { openPieces, PIECES_PER_STEP } from "./opening.js";
 import { Piece, PlacedTree } from "./piece.js";
 import { chooseRole, isOnlyLines, Role, treeToOpen } from "./roles.js";
 
-/** What a braid may take for each distinct triangle, and what it takes for each piece. */
+/** What both top levels may take for each distinct triangle, and what a braid takes for each piece. */
 const BYTES_PER_TRIANGLE = 2.2;
 const BYTES_PER_PIECE = 64;
 /** Bounds on the pieces beyond one for each mesh. */
@@ -160,7 +161,8 @@ export class Braider {
     };
     yield* inRanges(roles.length, enlist, PIECES_PER_STEP);
     members.spaces.trim();
-    const pieces = Math.max(MIN_PIECES, pieceCount - roots.length - members.byteLength / BYTES_PER_PIECE);
+    const spent = (members.byteLength + byteLengthOf(pickTree.tree)) / BYTES_PER_PIECE + roots.length;
+    const pieces = Math.max(MIN_PIECES, pieceCount - spent);
     const reserve = Math.min(RESERVE_PER_MESH * roots.length, MAX_PIECES);
     return yield* buildBraid(members, anchor, yield* openPieces(roots, members, anchor, { pieces, reserve }));
   }
@@ -180,11 +182,11 @@ export class Braider {
   }
 }
 
-/** A shape's BVH has been refitted or replaced. */
+/** A shape's BVH has been refitted or replaced. A mesh that only just got the shape stays, as a query may be in it. */
 function loosenUsers(members: Members, shape: Shape): void {
   for (const source of shape.data.sources) {
     if (source.shape !== shape) continue;
-    for (const { slot } of source.entries) if (members.roles[slot] === Role.Open) members.loosen(slot);
+    for (const { slot } of source.entries) if (members.opened[slot]?.shape === shape) members.loosen(slot);
   }
 }
 
