@@ -1,4 +1,5 @@
 import { untilAborted, type WorkOptions } from "../device/cpu/scheduler.js";
+import type { HitFilters } from "../dxr/hitFilters.js";
 import { RAY_FLOATS, type TraceOptions } from "../dxr/rays.js";
 import type { BatchBackend } from "./batchBackend.js";
 import type { HitGroup } from "./placement.js";
@@ -11,11 +12,23 @@ export interface BatchResult {
   rays: Float32Array;
 }
 
+/** What a batch passes through, as of its call. */
+export interface SceneFilters {
+  /** What must be awaited before `tableOf`, or null if nothing. */
+  load(): Promise<unknown> | null;
+  /** Null if nothing is passed. */
+  tableOf(hitGroups: BatchResult["hitGroups"], anchor: readonly number[]): HitFilters | null;
+}
+
+/** Stands beside the ray flags for a kernel that has filters. */
+const FILTERED = 1 << 16;
+
 /** Traces the rays and the scene as they are at this call, however long the answer has to wait. */
 export async function traceSceneAsync(
   backend: BatchBackend,
   given: Float32Array,
   options: Required<TraceOptions> & WorkOptions,
+  sceneFilters: SceneFilters | null,
 ): Promise<BatchResult> {
   const { signal } = options;
   let rays: Float32Array | undefined;
@@ -24,7 +37,7 @@ export async function traceSceneAsync(
     for (;;) {
       signal?.throwIfAborted();
       const past = snapshot && !backend.isCurrent(snapshot) ? snapshot : null;
-      const waiting = backend.load(past);
+      const waiting = sceneFilters?.load() ?? backend.load(past);
       if (waiting) {
         rays ??= given.slice();
         snapshot ??= backend.takeSnapshot();
@@ -36,13 +49,15 @@ export async function traceSceneAsync(
         const extractor = past ? null : backend.prepared;
         const { anchor, hitGroups } = extractor ?? past!.layout;
         const tlas = extractor?.tlas ?? past!.build(backend.store);
-        const tracing = tlas.device.traceRaysAsync(tlas, anchorRays(rays ?? given, anchor), options);
+        const filters = sceneFilters?.tableOf(hitGroups, anchor) ?? null;
+        const kernel = options.flags | (filters ? FILTERED : 0);
+        const tracing = tlas.device.traceRaysAsync(tlas, anchorRays(rays ?? given, anchor), { ...options, filters });
         if (past) tlas.dispose();
         // After the rays are on their way, so that the copy overlaps their tracing.
         rays ??= gpu?.rayCopier.copy(given) ?? given.slice();
-        if (gpu) snapshot ??= backend.insure(gpu, options.flags);
+        if (gpu) snapshot ??= backend.insure(gpu, kernel);
         const { buffer } = await untilAborted(tracing, signal);
-        gpu?.provenFlags.add(options.flags);
+        gpu?.provenFlags.add(kernel);
         if (gpu) options.onProgress?.(1);
         return { buffer, hitGroups, rays };
       } catch (error) {

@@ -1,5 +1,6 @@
 import { RayFlags } from "./enums.js";
 import { checkFlags, fail } from "./errors.js";
+import type { HitFilters } from "./hitFilters.js";
 
 /** A ray is origin, tMin, direction, tMax. */
 export const RAY_FLOATS = 8;
@@ -11,6 +12,8 @@ export interface TraceOptions {
   mask?: number;
   /** `RayFlags`. */
   flags?: number;
+  /** @internal */
+  filters?: HitFilters | null;
 }
 
 const exclusiveFlags: readonly (readonly RayFlags[])[] = [
@@ -42,8 +45,9 @@ export function checkMask(mask: number): number {
   return mask & 0xff;
 }
 
-export function resolveTraceOptions({ mask = 0xff, flags = RayFlags.None }: TraceOptions = {}): Required<TraceOptions> {
-  return { mask: checkMask(mask), flags: checkRayFlags(flags) };
+export function resolveTraceOptions(options: TraceOptions = {}): Required<TraceOptions> {
+  const { mask = 0xff, flags = RayFlags.None, filters = null } = options;
+  return { mask: checkMask(mask), flags: checkRayFlags(flags), filters };
 }
 
 export function countRays(rays: Float32Array): number {

@@ -1,22 +1,25 @@
+import type { VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.js";
+import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import type { Material } from "@babylonjs/core/Materials/material.pure.js";
 import type { BaseTexture } from "@babylonjs/core/Materials/Textures/baseTexture.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { hasTexels, readTexelsNow } from "../babylon/internals.js";
 import { Channel, NEAREST_MODES, Opacity } from "../babylon/material/opacity.js";
 import { readFloats } from "../babylon/vertexData.js";
+import { sampleAlpha, type AlphaSampler, type SamplerModes } from "../math/alphaSampler.js";
 import { sourceMeshOf } from "../scene/meshSource.js";
 import { describeSurface, TracedPickingInfo, type SurfaceHit } from "./pickingInfo.js";
 
-const CLAMP = 0;
-const MIRROR = 2;
 const RGBA = 5;
 /** A blended surface with less alpha than this does not change an 8-bit picture. */
 const INVISIBLE = 0.5 / 255;
-const opacity = new Opacity();
+/** As `readAlphaMaps` last read it. */
+export const opacity = new Opacity();
 
 /** A texture's bytes, with the row at v = 0 first unless it is flipped. */
-interface Texels {
+export interface Texels {
   bytes: Uint8Array;
   isFlipped: boolean;
   width: number;
@@ -37,29 +40,57 @@ export function readAlphaMaps(material: Material | null, mesh: Mesh): [BaseTextu
   return maps.filter((map): map is [BaseTexture, Channel] => !!map[0] && hasTexels(map[0]));
 }
 
-/** The alpha of the vertex colours at a hit, times that of its instance's colour. */
-function colorAlphaAt({ mesh, shape, partIndex, triangle, thinIndex, u, v }: SurfaceHit, source: Mesh): number {
-  const alphaOf = (kind: string, index: number): number => {
-    const colors = source.geometry!.getVertexBuffer(kind);
-    return colors?.getSize() === 4 ? (readFloats(colors, 4, 1, index)?.[3] ?? 1) : 1;
-  };
-  const own = mesh!.instancedBuffers?.color ?? mesh!.instancedBuffers?.instanceColor;
-  const instanceAlpha = thinIndex >= 0 ? alphaOf("instanceColor", thinIndex) : (own?.a ?? 1);
-  if (!source.hasVertexAlpha || !source.useVertexColors || mesh!.instancedBuffers?.color) return instanceAlpha;
-  const [a, b, c] = [0, 1, 2].map((corner) => alphaOf("color", shape!.vertexOf(partIndex, triangle, corner)));
-  return instanceAlpha * (a + u * (b - a) + v * (c - a));
+/** Below this alpha nothing is drawn, for the material that `opacity` has read. */
+export function cutOffOf(material: Material | null, mesh: Mesh): number {
+  const isBlended = material?.needAlphaBlendingForMesh(mesh) ?? true;
+  return Math.max(opacity.cutOff, isBlended ? INVISIBLE / mesh.visibility : 0);
 }
 
-function wrapTexel(coordinate: number, size: number, mode: number): number {
-  if (mode === CLAMP) return Math.min(Math.max(coordinate, 0), size - 1);
-  const period = mode === MIRROR ? 2 * size : size;
-  const wrapped = ((coordinate % period) + period) % period;
-  return wrapped < size ? wrapped : period - 1 - wrapped;
+/** Where the alphas of a mesh's colours come from: a constant, and attributes for vertices and for thin instances. */
+export function colorAlphasOf(mesh: AbstractMesh, isThin: boolean): [number, ...(VertexBuffer | null)[]] {
+  if (!opacity.usesColors) return [1];
+  const source = sourceMeshOf(mesh);
+  const { color, instanceColor } = mesh.instancedBuffers ?? {};
+  const attributeOf = (kind: string, isUsed: boolean): VertexBuffer | null => {
+    const colors = isUsed && source.geometry!.getVertexBuffer(kind);
+    return colors && colors.getSize() === 4 ? colors : null;
+  };
+  return [
+    isThin ? 1 : ((color ?? instanceColor)?.a ?? 1),
+    attributeOf("color", source.hasVertexAlpha && source.useVertexColors && !color),
+    attributeOf("instanceColor", isThin),
+  ];
+}
+
+export function uvKindOf({ coordinatesIndex }: BaseTexture): string {
+  return coordinatesIndex ? `uv${coordinatesIndex + 1}` : "uv";
+}
+
+export function samplerOf(texture: BaseTexture, texels: Texels, channel: Channel): AlphaSampler {
+  const { bytes, width, height, isFlipped } = texels;
+  const read = (x: number, y: number): number => {
+    const at = 4 * ((isFlipped ? height - 1 - y : y) * width + x);
+    if (channel !== Channel.Luminance) return bytes[at + channel];
+    return 0.3 * bytes[at] + 0.59 * bytes[at + 1] + 0.11 * bytes[at + 2];
+  };
+  return { width, height, read, ...modesOf(texture) };
+}
+
+export function modesOf({ wrapU, wrapV, samplingMode }: BaseTexture): SamplerModes {
+  return { wrapU, wrapV, isNearest: NEAREST_MODES.includes(samplingMode) };
+}
+
+function colorAlphaAt({ mesh, shape, partIndex, triangle, thinIndex }: SurfaceHit, { bu, bv }: PickingInfo): number {
+  const [own, vertices, instances] = colorAlphasOf(mesh!, thinIndex >= 0);
+  const alphaOf = (colors: VertexBuffer | null, index: number): number =>
+    (colors && readFloats(colors, 4, 1, index)?.[3]) ?? 1;
+  const [a, b, c] = [0, 1, 2].map((corner) => alphaOf(vertices, shape!.vertexOf(partIndex, triangle, corner)));
+  return own * alphaOf(instances, thinIndex) * (c + bu * (a - c) + bv * (b - c));
 }
 
 /** Alpha tests on the CPU, from copies of the textures that are made on first use. */
 export class CutOuts {
-  private readonly copies = new WeakMap<InternalTexture, Texels | Promise<void>>();
+  private readonly copies = new WeakMap<InternalTexture, Texels | Promise<Texels>>();
 
   /** Whether nothing is drawn at the hit. A texture that is still on its way from the GPU counts as opaque. */
   isCutOut(hit: SurfaceHit, material: Material | null): boolean {
@@ -68,21 +99,19 @@ export class CutOuts {
     if (!maps) return false;
     const info = new TracedPickingInfo();
     describeSurface(hit, info);
-    let alpha = opacity.alpha * (opacity.usesColors ? colorAlphaAt(hit, mesh) : 1);
+    let alpha = opacity.alpha * colorAlphaAt(hit, info);
     for (const [texture, channel] of maps) {
       const texels = this.copyOf(texture);
       if (texels instanceof Promise) continue;
-      const { x = 0, y = 0 } =
-        info.getTextureCoordinates(texture.coordinatesIndex ? `uv${texture.coordinatesIndex + 1}` : "uv") ?? {};
+      const { x = 0, y = 0 } = info.getTextureCoordinates(uvKindOf(texture)) ?? {};
       const { m } = texture.getTextureMatrix();
       const [u, v] = [0, 1].map((axis) => x * m[axis] + y * m[4 + axis] + m[8 + axis]);
-      alpha *= sample(texture, texels, u, v, channel);
+      alpha *= sampleAlpha(samplerOf(texture, texels, channel), u, v);
     }
-    const isBlended = material?.needAlphaBlendingForMesh(mesh) ?? true;
-    return alpha < opacity.cutOff || (isBlended && alpha * mesh.visibility < INVISIBLE);
+    return alpha < cutOffOf(material, mesh);
   }
 
-  copyOf(texture: BaseTexture): Texels | Promise<void> {
+  copyOf(texture: BaseTexture): Texels | Promise<Texels> {
     const internal = texture.getInternalTexture()!;
     const { width, height } = internal;
     // A raw texture's array is read afresh, so that updates show.
@@ -94,9 +123,11 @@ export class CutOuts {
       return texels;
     }
     if (known) return known;
-    const load = async (): Promise<void> => {
+    const load = async (): Promise<Texels> => {
       const { readTextureAsync } = await import("./readTexture.js");
-      this.copies.set(internal, { bytes: await readTextureAsync(texture), isFlipped: false, width, height });
+      const texels = { bytes: await readTextureAsync(texture), isFlipped: false, width, height };
+      this.copies.set(internal, texels);
+      return texels;
     };
     const loading = load();
     // `whenReadyAsync` reports a failure; a cast goes on taking the texture for opaque.
@@ -104,21 +135,4 @@ export class CutOuts {
     this.copies.set(internal, loading);
     return loading;
   }
-}
-
-/** From the largest level, filtered as the texture is when magnified. */
-function sample(texture: BaseTexture, texels: Texels, u: number, v: number, channel: Channel): number {
-  const { bytes, width, height, isFlipped } = texels;
-  const read = (x: number, y: number): number => {
-    const row = wrapTexel(y, height, texture.wrapV);
-    const at = 4 * ((isFlipped ? height - 1 - row : row) * width + wrapTexel(x, width, texture.wrapU));
-    if (channel !== Channel.Luminance) return bytes[at + channel] / 255;
-    return (0.3 * bytes[at] + 0.59 * bytes[at + 1] + 0.11 * bytes[at + 2]) / 255;
-  };
-  if (NEAREST_MODES.includes(texture.samplingMode)) return read(Math.floor(u * width), Math.floor(v * height));
-  const x = Math.floor(u * width - 0.5);
-  const y = Math.floor(v * height - 0.5);
-  const mix = (a: number, b: number, share: number): number => a + (b - a) * share;
-  const row = (at: number): number => mix(read(x, at), read(x + 1, at), u * width - 0.5 - x);
-  return mix(row(y), row(y + 1), v * height - 0.5 - y);
 }

@@ -2,6 +2,7 @@ import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
+import { RayFlags } from "../dxr/enums.js";
 import { fail } from "../dxr/errors.js";
 import type { Hits } from "../dxr/hits.js";
 import { countRays, resolveTraceOptions, type TraceOptions } from "../dxr/rays.js";
@@ -15,7 +16,8 @@ import type { BoxViewOptions } from "./debug/boxView.js";
 import type { SceneDescs } from "./debug/descs.js";
 import type { HeatMap, HeatMapOptions } from "./debug/heatMap.js";
 import { PickingCore, type Dependent } from "../picking/pickingCore.js";
-import { checkOptions } from "../queries/queryOptions.js";
+import { BatchFilters } from "../queries/batchFilters.js";
+import { checkOptions, type QueryOptions } from "../queries/queryOptions.js";
 import { RayTracedPicking } from "./rayTracedPicking.js";
 import { byteLengthOf } from "../accel/boxTree.js";
 import { SahTrees } from "../accel/sahTrees.js";
@@ -29,7 +31,14 @@ import { countScene, countShapeBytes, type RayTracingStatistics } from "./statis
 
 export const COMPONENT_NAME = "RayTracing";
 
-const BATCH_OPTIONS = { mask: "number", flags: "number", onProgress: "function", signal: "object" };
+const BATCH_OPTIONS = {
+  mask: "number",
+  flags: "number",
+  alphaTest: "boolean",
+  clipPlanes: "boolean",
+  onProgress: "function",
+  signal: "object",
+};
 
 /** Options of `scene.enableRayTracing`. */
 export interface RayTracingOptions {
@@ -48,7 +57,7 @@ export interface ReadyOptions extends PickingReadyOptions {
 }
 
 /** Options of `traceRaysAsync`. */
-export interface BatchOptions extends TraceOptions {
+export interface BatchOptions extends TraceOptions, Pick<QueryOptions, "alphaTest" | "clipPlanes"> {
   /** Called with the share of the rays that is done, from 0 to 1. */
   onProgress?: (share: number) => void;
   /** Aborting rejects the promise with the signal's reason. */
@@ -157,10 +166,12 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     this.checkAlive();
     countRays(rays);
     checkOptions(options, BATCH_OPTIONS);
-    const { mask, flags, onProgress, signal } = options ?? {};
+    const { mask, flags, alphaTest, clipPlanes, onProgress, signal } = options ?? {};
     if (signal && typeof signal.throwIfAborted !== "function") fail("signal", "must be an AbortSignal");
     const resolved = { ...resolveTraceOptions({ mask, flags: flags ?? undefined }), onProgress, signal };
-    return new SceneHits(await traceSceneAsync(this.batches, rays, resolved));
+    const cutOuts = alphaTest && !(resolved.flags & RayFlags.ForceOpaque) ? this.picker.cutOuts : null;
+    const filters = cutOuts || clipPlanes ? new BatchFilters(this.model, cutOuts, !!clipPlanes) : null;
+    return new SceneHits(await traceSceneAsync(this.batches, rays, resolved, filters));
   }
 
   /** One result of `traceRaysAsync` as a pick. */

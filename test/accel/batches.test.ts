@@ -114,7 +114,7 @@ describe.each(["cpu", "gpu"])("a batch on the %s", (backend) => {
       predicate: () => true,
       minDistance: 1,
       includeHidden: true,
-      alphaTest: true,
+      alphaTest: 1,
       mask: 0.5,
       masks: 1,
     };

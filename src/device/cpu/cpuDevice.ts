@@ -12,6 +12,7 @@ import { INSTANCE_DESC_WORDS } from "../../dxr/instanceDescs.js";
 import { countRays, resolveTraceOptions, type TraceOptions } from "../../dxr/rays.js";
 import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
 import { buildTree } from "./build.js";
+import { listArrays } from "../../dxr/hitFilters.js";
 import { allocateScratch, allocateTree, buildScratchBytes, maxTreeWords } from "./buildStages.js";
 import { Box } from "../../math/constants.js";
 import { fitInnerNodes } from "../../bvh/refit.js";
@@ -236,7 +237,8 @@ export class CpuDevice extends BaseDevice<CpuBuffer, Tree> {
     const count = countRays(rays);
     if (tlas && count >= MIN_WORKER_RAYS && this.scheduler.maxWorkers !== 0) {
       const structures = listStructures(tlas.address, tlas.contents!, this.structureTable);
-      if (structures.reduce((sum, { tree }) => sum + byteLengthOf(tree), 0) <= count * BYTES_PER_RAY) {
+      const filterBytes = [...listArrays(options.filters ?? [])].reduce((sum, array) => sum + array.byteLength, 0);
+      if (structures.reduce((sum, { tree }) => sum + byteLengthOf(tree), filterBytes) <= count * BYTES_PER_RAY) {
         const copy = rays.slice();
         await untilAborted(this.traceInWorkers(structures, copy, options, work), work.signal);
         return copy.buffer;

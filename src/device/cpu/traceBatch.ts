@@ -1,11 +1,13 @@
 import { RayFlags } from "../../dxr/enums.js";
 import { HIT_WORDS, HitKind, HitWord } from "../../dxr/hits.js";
 import { RAY_FLOATS, type TraceOptions } from "../../dxr/rays.js";
-import { Traversal } from "./traversal.js";
+import { acceptsHit } from "./anyHit.js";
+import { Candidate, Traversal } from "./traversal.js";
 import type { StructureTable } from "./structureTable.js";
 import type { Tree } from "../../bvh/tree.js";
 
 const traversal = new Traversal();
+const accepted = new Candidate();
 
 /** Traces each ray into its hit record. The two may share their memory. */
 export function traceBatch(
@@ -16,6 +18,9 @@ export function traceBatch(
   options: Required<TraceOptions>,
 ): void {
   const { candidate, world } = traversal;
+  const { filters } = options;
+  // With no filter, the last candidate is the hit.
+  const hit = filters ? accepted : candidate;
   const floats = new Float32Array(hits.buffer, hits.byteOffset, hits.length);
   traversal.bind(tlas, table, options.flags | RayFlags.SkipProceduralPrimitives, options.mask);
   for (let ray = 0, at = 0; ray < rays.length; ray += RAY_FLOATS, at += HIT_WORDS) {
@@ -23,22 +28,27 @@ export function traceBatch(
     traversal.start();
     let isHit = false;
     while (traversal.next()) {
+      if (filters) {
+        const filter = filters[candidate.instanceContribution + candidate.geometryIndex];
+        if (filter && !acceptsHit(filter, candidate, world)) continue;
+        hit.copy(candidate);
+      }
       traversal.commit();
       isHit = true;
     }
-    floats[at + HitWord.T] = isHit ? candidate.t : -1;
+    floats[at + HitWord.T] = isHit ? hit.t : -1;
     if (!isHit) {
       for (let word = HitWord.U; word < HIT_WORDS; word++) hits[at + word] = 0;
       continue;
     }
-    floats[at + HitWord.U] = candidate.u;
-    floats[at + HitWord.V] = candidate.v;
-    hits[at + HitWord.PrimitiveIndex] = candidate.primitiveIndex;
-    hits[at + HitWord.GeometryIndex] = candidate.geometryIndex;
-    hits[at + HitWord.InstanceIndex] = candidate.instanceIndex;
-    hits[at + HitWord.InstanceId] = candidate.instanceID;
+    floats[at + HitWord.U] = hit.u;
+    floats[at + HitWord.V] = hit.v;
+    hits[at + HitWord.PrimitiveIndex] = hit.primitiveIndex;
+    hits[at + HitWord.GeometryIndex] = hit.geometryIndex;
+    hits[at + HitWord.InstanceIndex] = hit.instanceIndex;
+    hits[at + HitWord.InstanceId] = hit.instanceID;
     hits[at + HitWord.ContributionAndKind] =
-      candidate.instanceContribution | ((candidate.frontFace ? HitKind.FrontFace : HitKind.BackFace) << 24);
+      hit.instanceContribution | ((hit.frontFace ? HitKind.FrontFace : HitKind.BackFace) << 24);
   }
   traversal.release();
 }

@@ -3,6 +3,7 @@ import * as layout from "../../bvh/layout.js";
 import { CandidateType, CommittedStatus, InstanceFlags, RayFlags } from "../../dxr/enums.js";
 import { HitKind } from "../../dxr/hits.js";
 import { wgsl, type ShaderModule } from "../../shader/module.js";
+import { WrapMode } from "../../math/alphaSampler.js";
 import { declareConstants } from "../../shader/declarations.js";
 import { PLANE_PADDING, Quads, RecordBits } from "./codec/layout.js";
 
@@ -40,6 +41,8 @@ export const layoutConstants: ShaderModule = wgsl(
 export const rayConstants: ShaderModule = wgsl(
   declareConstants("RAY_FLAG_", RayFlags) + declareConstants("HIT_KIND_", HitKind),
 );
+
+export const wrapModes: ShaderModule = wgsl(declareConstants("WRAP_", WrapMode));
 
 export const queryConstants: ShaderModule = wgsl(
   declareConstants("COMMITTED_", CommittedStatus) + declareConstants("CANDIDATE_", CandidateType),

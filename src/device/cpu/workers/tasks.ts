@@ -42,7 +42,7 @@ export interface SceneEntry {
 /** Traces some rays of a batch. Gives back their hit records. */
 export interface TraceTask {
   type: "trace";
-  /** The TLAS and then its BLASes, or null for those of the previous trace task. */
+  /** The TLAS and then its BLASes, or null for those of the previous trace task, and its options. */
   scene: SceneEntry[] | null;
   rays: Float32Array<ArrayBuffer>;
   options: Required<TraceOptions>;
@@ -75,6 +75,7 @@ export class TaskRunner {
   private trees = new Map<number, Tree>();
   private table: { address: number; contents: Tree }[] = [];
   private tlas: Tree | null = null;
+  private options: Required<TraceOptions> | null = null;
 
   /** @param mayPause Whether other work may run between the steps. */
   *steps(task: Task, mayPause: boolean): Steps<ArrayBuffer> {
@@ -89,17 +90,15 @@ export class TaskRunner {
       yield* buildSteps(tree, task.boxes, task.flags, task.maxDepth, mayPause);
       return tree.words.buffer;
     }
-    if (task.scene) this.load(task.scene);
+    if (task.scene) {
+      this.load(task.scene);
+      this.options = task.options;
+    }
+    const options = this.options!;
     const { buffer } = task.rays;
     const trace = (first: number, end: number): void =>
       // A hit record is the size of a ray, and takes its place.
-      traceBatch(
-        this.tlas,
-        this.table,
-        task.rays.subarray(first, end),
-        new Int32Array(buffer, 4 * first),
-        task.options,
-      );
+      traceBatch(this.tlas, this.table, task.rays.subarray(first, end), new Int32Array(buffer, 4 * first), options);
     yield* inRanges(task.rays.length, trace, RAYS_PER_STEP * RAY_FLOATS);
     return buffer;
   }

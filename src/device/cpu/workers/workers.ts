@@ -104,7 +104,8 @@ export class Workers {
           prepare: (state) => {
             const scene = state.batch === batch.key ? null : describeScene(batch, state);
             const part = rays.slice(start, start + taskFloats);
-            return { task: { type: "trace", scene, rays: part, options }, transfer: [part.buffer] };
+            const sent = scene ? options : { ...options, filters: null };
+            return { task: { type: "trace", scene, rays: part, options: sent }, transfer: [part.buffer] };
           },
         });
         words.set(new Int32Array(buffer), start);

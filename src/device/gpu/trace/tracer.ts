@@ -10,6 +10,8 @@ import { BINDING_ALIGNMENT, QUAD_BYTES, UNIFORM_USAGE } from "../webgpu.js";
 import { declareConstants } from "../../../shader/declarations.js";
 import { link, wgsl } from "../../../shader/module.js";
 import { pack, recordOf } from "../../../shader/records.js";
+import anyHit from "./anyHit.wgsl";
+import { FilterTable, type BoundFilters } from "./filterTable.js";
 import traceBatch from "./traceBatch.wgsl";
 import { acceptAnyHit, traversalExterns } from "./traversalExterns.js";
 
@@ -25,22 +27,26 @@ export interface Place {
 
 /** Traces batches of rays. */
 export class Tracer {
+  private readonly filterTable: FilterTable;
+
   constructor(
     private readonly commands: Commands,
     private readonly heap: Heap,
     private readonly scratch: Scratch,
     private readonly describePass: () => GPUComputePassDescriptor,
-  ) {}
+  ) {
+    this.filterTable = new FilterTable(commands, scratch);
+  }
 
   /** The kernel for some ray flags and the pages in use. A flat one is for a TLAS of one instance. */
-  kernel(flags: number, isFlat: boolean): Kernel {
+  kernel(flags: number, isFlat: boolean, isFiltered: boolean = false): Kernel {
     const { memory } = this.heap;
     const heap = memory.view("vec4u", memory.pagesInUse);
-    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${+isFlat}`, () =>
+    return getKernel(this.commands.gpu, `trace ${flags} ${heap.count} ${+isFlat} ${+isFiltered}`, () =>
       link(
         traceBatch,
         traversalExterns(heap, 2 * MAX_DEPTH),
-        acceptAnyHit,
+        isFiltered ? anyHit : acceptAnyHit,
         wgsl(declareConstants("", { flags, isFlat: +isFlat, WORKGROUP_SIZE })),
       ),
     );
@@ -52,13 +58,15 @@ export class Tracer {
     hits: Place,
     count: number,
     { mask, flags }: Required<TraceOptions>,
+    filters: BoundFilters | null = null,
   ): void {
     const { commands } = this;
     const root = {
       records: tlas ? recordsOf(tlas.offset, tlas.extent) : 0,
       primitiveCount: tlas?.shape.primitiveCount ?? 0,
+      firstGroupWord: filters?.firstGroupWord ?? 0,
     };
-    const kernel = this.kernel(flags, root.primitiveCount === 1);
+    const kernel = this.kernel(flags, root.primitiveCount === 1, filters !== null);
     const step = Math.min(MAX_RAYS, (commands.bindingLimit - BINDING_ALIGNMENT) / RAY_BYTES);
     for (let done = 0; done < count; done += step) {
       const part = Math.min(step, count - done);
@@ -68,6 +76,7 @@ export class Tracer {
       const batch = this.scratch.get("batch", values.byteLength, UNIFORM_USAGE);
       commands.write(batch, 0, values);
       const resources = { ...this.heap.memory.resources, batch: { buffer: batch }, rays: rayBinding, hits: hitBinding };
+      if (filters) Object.assign(resources, { filters: { buffer: filters.buffer } });
       const pass = this.describePass();
       commands.guard(() => kernel.run(commands.encoder, resources, Math.ceil(part / WORKGROUP_SIZE), pass));
       commands.submit();
@@ -76,11 +85,12 @@ export class Tracer {
 
   traceArrayAsync(tlas: Allocation | null, rays: Float32Array, options: Required<TraceOptions>): Promise<ArrayBuffer> {
     const { commands, scratch } = this;
+    const filters = options.filters && this.filterTable.write(options.filters);
     // A ray and a hit record are the same size.
     return scratch.readAsync(rays.byteLength, (destination, done, size) => {
       const [input, output] = ["rays", "hits"].map((name) => ({ buffer: scratch.get(name, size), offset: 0 }));
       commands.write(input.buffer, 0, rays.subarray(done / 4, (done + size) / 4));
-      this.trace(tlas, input, output, size / RAY_BYTES, options);
+      this.trace(tlas, input, output, size / RAY_BYTES, options, filters);
       commands.encoder.copyBufferToBuffer(output.buffer, 0, destination, 0, size);
     });
   }
