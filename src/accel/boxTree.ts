@@ -116,7 +116,6 @@ export class BoxTree {
   maintain(): void {
     if (this.needsRebuild && this.testsSinceChange > BUILD_COST * this.count) this.build();
     else if (this.needsRefit && this.scansSinceChange >= REFIT_COST) this.refit();
-    if (this.changedLeaves.length > 0) this.nodes!.refitPaths(this.changedLeaves);
   }
 
   /** Makes the best BVH now. */
@@ -133,8 +132,7 @@ export class BoxTree {
 
   /** Writes the union of all boxes. */
   bound(result: Float64Array): void {
-    if (this.changedLeaves.length > 0) this.nodes!.refitPaths(this.changedLeaves);
-    const covered = this.needsRefit ? 0 : this.leafCount;
+    const covered = this.cover();
     if (covered > 0) includeBox(result, 0, this.nodes!.nodeBoxes, 0);
     for (let i = covered; i < this.count; i++) includeBox(result, 0, this.boxes, i * BOX_SIZE);
   }
@@ -142,7 +140,7 @@ export class BoxTree {
   /** Shows `ray.visit` each box that the ray meets, near ones first where there is a BVH. */
   trace(ray: BoxProbe): void {
     const { search } = ray;
-    const covered = this.needsRefit ? 0 : this.leafCount;
+    const covered = this.cover();
     ray.invertDirection();
     let tests = this.count - covered;
     if (covered > 0) tests += this.nodes!.descend(ray, 0);
@@ -151,6 +149,12 @@ export class BoxTree {
     search.steps += tests;
     if (this.needsRefit) this.scansSinceChange++;
     else if (this.needsRebuild) this.testsSinceChange += tests;
+  }
+
+  /** Fits the nodes above a few changed boxes, which waits until now. Returns how many boxes the nodes cover. */
+  private cover(): number {
+    if (this.changedLeaves.length > 0) this.nodes!.refitPaths(this.changedLeaves);
+    return this.needsRefit ? 0 : this.leafCount;
   }
 
   private refit(): void {

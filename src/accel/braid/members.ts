@@ -13,15 +13,16 @@ import { isOnlyLines, Role, treeToOpen } from "./roles.js";
 
 /** Roughly what an `OpenMesh` takes. */
 const OPEN_MESH_BYTES = 96;
-/** This many loose meshes cost little beside any braid. */
-const FEW_LOOSE = 64;
+/** A loose mesh that moves costs more than it does with no braid. So there may be a few, or this share of all. */
+const FEW_LOOSE = 128;
+const LOOSE_SHARE = 1 / 16;
 
 const space = new Float64Array(Space.Size);
 const inverse = space.subarray(0, Space.Translation);
 const translation = space.subarray(Space.Translation);
 
 export function isTooMany(looseCount: number, pickTree: PickTree): boolean {
-  return looseCount > Math.max(FEW_LOOSE, pickTree.tree.count / 2);
+  return looseCount > Math.max(FEW_LOOSE, pickTree.tree.count * LOOSE_SHARE);
 }
 
 /** All that a query needs to walk a mesh's BVH without touching the mesh. */
@@ -67,7 +68,8 @@ export class Members {
   readonly spaces = new NumberPool();
   readonly loose = new BoxTree();
   private readonly looseSlots: number[] = (this.loose.labels = []);
-  private readonly looseIndices = new Map<number, number>();
+  /** By slot: the index of its box in `loose`, or -1. */
+  private readonly looseIndices: number[] = [];
   private readonly poller = new SubMeshPoller();
   private openCount: number = 0;
 
@@ -117,10 +119,11 @@ export class Members {
 
   loosen(slot: number): void {
     const { loose, looseIndices } = this;
-    let index = looseIndices.get(slot);
-    if (index === undefined) {
+    while (looseIndices.length <= slot) looseIndices.push(-1);
+    let index = looseIndices[slot];
+    if (index < 0) {
       this.drop(slot);
-      looseIndices.set(slot, (index = this.looseSlots.push(slot) - 1));
+      index = looseIndices[slot] = this.looseSlots.push(slot) - 1;
       loose.grow(index + 1);
     }
     const { boxes } = this.pickTree.tree;
