@@ -20,7 +20,7 @@ export interface HeatMapOptions {
 export interface HeatMap {
   width: number;
   height: number;
-  /** Top-level boxes tested plus BLAS nodes visited. */
+  /** Nodes visited, plus the boxes tested of meshes that are not opened into the top level. */
   steps: Uint32Array;
   /** RGBA, from dark blue through green to red. */
   pixels: Uint8Array;
