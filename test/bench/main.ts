@@ -17,6 +17,7 @@ import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
 import { gpuDenoiser } from "./suites/gpuDenoiser.js";
 import { gpuEnvironment } from "./suites/gpuEnvironment.js";
+import { gpuFilters } from "./suites/gpuFilters.js";
 import { gpuGlass } from "./suites/gpuGlass.js";
 import { gpuGovernor } from "./suites/gpuGovernor.js";
 import { gpuFrames } from "./suites/gpuFrames.js";
@@ -40,6 +41,7 @@ const suites = {
   "gpu-memory": gpuMemory,
   "gpu-ray-query": gpuRayQuery,
   "gpu-scenes": gpuScenes,
+  "gpu-filters": gpuFilters,
   "gpu-frames": gpuFrames,
   "gpu-paths": gpuPaths,
   "gpu-stills": gpuStills,
