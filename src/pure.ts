@@ -30,7 +30,7 @@ export {
   type ReadyOptions,
 } from "./runtime/rayTracing.js";
 export type { PickingReadyOptions } from "./runtime/readiness.js";
-export type { QueryOptions } from "./queries/queryOptions.js";
+export type { ClipOptions, QueryOptions } from "./queries/queryOptions.js";
 export type { QueryScene } from "./queries/queryScene.js";
 export type { SceneHits } from "./queries/sceneHits.js";
 export type { ClosestPointOptions } from "./queries/closestPoint.js";

@@ -5,6 +5,7 @@ import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { FILTER_OPTIONS } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
 import { transformTriangle } from "../bvh/primitives.js";
+import type { Clipper } from "./clipping/clipper.js";
 import { TrianglePoint } from "./pointTriangle.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { roomAround, touchingGap } from "./touching.js";
@@ -23,7 +24,21 @@ const direction = new Vector3();
 /** Of the nearest triangle so far in the shape that is being searched. No callback runs meanwhile. */
 let nearestSlot = -1;
 
+/** Leaves `corners` as the nearest piece of a triangle, since `minDistance` goes by all that is left of it. */
+function chooseNearestPiece({ corners }: SceneWalk, clipper: Clipper): void {
+  let [chosen, least] = [0, Infinity];
+  for (let piece = 0; piece < clipper.pieceCount; piece++) {
+    clipper.readPiece(piece, corners);
+    if (nearest.find(corners, least)) [chosen, least] = [piece, nearest.distance];
+  }
+  clipper.readPiece(chosen, corners);
+}
+
 function keepIfNearer(walk: SceneWalk): void {
+  if (walk.clipper?.polygon) {
+    chooseNearestPiece(walk, walk.clipper);
+    walk.skipPieces();
+  }
   if (!nearest.find(walk.corners, walk.tMax)) return;
   const { maxDistance } = walk;
   const { minDistance } = walk.query;
@@ -33,8 +48,9 @@ function keepIfNearer(walk: SceneWalk): void {
     if (gap > touchingGap(walk, nearest, nearest.directionToRef(walk.corners, direction), maxDistance)) return;
   }
   nearestSlot = walk.leafSlot;
-  walk.surface.u = nearest.u;
-  walk.surface.v = nearest.v;
+  const { u, v } = walk.toFace(nearest);
+  walk.surface.u = u;
+  walk.surface.v = v;
   if (nearest.distance < walk.tMax) walk.tMax = nearest.distance;
 }
 

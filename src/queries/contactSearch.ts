@@ -110,8 +110,7 @@ export class ContactSearch {
     const time = Math.min(contact.time, walk.tMax);
     if (best.mesh && time === walk.tMax && gap >= this.gap) return false;
     best.copy(walk.identify());
-    best.u = contact.nearest.u;
-    best.v = contact.nearest.v;
+    ({ u: best.u, v: best.v } = walk.toFace(contact.nearest));
     for (let axis = 0; axis < 3; axis++) offset[axis] = contact.nearest.coordinate(corners, axis);
     walk.tMax = time;
     this.gap = gap;

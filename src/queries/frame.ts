@@ -13,10 +13,13 @@ export class Frame {
   /** For each of the mesh's axes. No vector's squared length in the world is below its squares weighted by these. */
   readonly weights = Float64Array.of(1, 1, 1);
   determinant: number = 1;
+  /** Whether it is the space of a top level, and not of a mesh. */
+  isWorld: boolean = false;
 
   /** For a frame that only ever stands for the world. */
   setOrigin(x: number, y: number, z: number): void {
     const { matrix, inverse } = this;
+    this.isWorld = true;
     matrix[12] = -(inverse[12] = x);
     matrix[13] = -(inverse[13] = y);
     matrix[14] = -(inverse[14] = z);

@@ -1,6 +1,7 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
+import { CLIP_OPTIONS, type ClipOptions } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
 import { checkPoint, SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { entryOf } from "./checks.js";
@@ -52,7 +53,8 @@ function hasWinding(): boolean {
  * holes and rays through edges, and leaves an open sheet with no inside.
  */
 function isInsideShape(walk: SceneWalk): boolean {
-  const { tree, frame } = walk;
+  const { tree, frame, clipper } = walk;
+  if (clipper?.meshPlanes.some(({ d, slack }) => d > slack)) return false;
   const noteCrossing = ({ t, isClockwise, geometryIndex: part, primitiveIndex: triangle, slot }: Crossing): Verdict => {
     if (walk.sees(slot)) crossings.push({ t, turn: isClockwise ? -1 : 1, part, triangle });
     return Verdict.Reject;
@@ -70,9 +72,9 @@ function isInsideShape(walk: SceneWalk): boolean {
 }
 
 /** Whether a point is inside a mesh, or inside any of its thin instances. The mesh need not be enabled or visible. */
-export function IsInsideMesh(rt: QueryScene, point: Vector3, mesh: AbstractMesh): boolean {
+export function IsInsideMesh(rt: QueryScene, point: Vector3, mesh: AbstractMesh, options?: ClipOptions): boolean {
   checkPoint("point", point);
-  const walk = SceneWalk.begin(rt, undefined);
+  const walk = SceneWalk.begin(rt, options, CLIP_OPTIONS);
   walk.checksAllParts = true;
   try {
     walk.run(point, walk.ball, 0, () => isInsideShape(walk) && walk.stop(), entryOf(rt, "mesh", mesh));

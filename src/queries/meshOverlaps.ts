@@ -1,6 +1,6 @@
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { checkOptions, FILTER_OPTIONS } from "./queryOptions.js";
+import { checkOptions, FILTER_OPTIONS, type ClipOptions } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
 import { SceneWalk, type SpatialOptions } from "./sceneWalk.js";
 import { entryOf } from "./checks.js";
@@ -10,7 +10,7 @@ import { SweptRegion } from "./sweptRegion.js";
 import { roomAround } from "./touching.js";
 
 /** Options of `MeshesOverlap`. */
-export interface MeshPairOptions {
+export interface MeshPairOptions extends ClipOptions {
   /** Called for every two triangles that meet, until it returns true. Without it the first two end the query. */
   onTriangles?: (own: SceneTriangle, other: SceneTriangle) => boolean | void;
 }
@@ -18,7 +18,7 @@ export interface MeshPairOptions {
 /** Options of `OverlapsMesh`. */
 export interface MeshOverlapOptions extends MeshPairOptions, SpatialOptions {}
 
-const PAIR_OPTIONS = { onTriangles: "function" };
+const PAIR_OPTIONS = { onTriangles: "function", clipPlanes: "boolean" };
 const OPTIONS = /* @__PURE__ */ Object.assign({}, FILTER_OPTIONS, PAIR_OPTIONS);
 
 /** Kept for reuse. A callback may start another query, which needs its own. */
@@ -37,7 +37,7 @@ export function MeshesOverlap(
   options?: MeshPairOptions,
 ): boolean {
   checkOptions(options, PAIR_OPTIONS);
-  return findPairs(rt, mesh, [other], { onTriangles: options?.onTriangles });
+  return findPairs(rt, mesh, [other], { onTriangles: options?.onTriangles, clipPlanes: options?.clipPlanes });
 }
 
 function findPairs(
@@ -55,6 +55,7 @@ function findPairs(
     const walk = (other = SceneWalk.begin(rt, options, OPTIONS));
     const entry = entryOf(rt, "mesh", mesh);
     const only = others ? entryOf(rt, "other", others[0]) : undefined;
+    own.query.clipPlanes = walk.query.clipPlanes;
     own.checksAllParts = walk.checksAllParts = true;
     walk.follow(own, entry);
     const [region, center] = [new SweptRegion(), new Vector3()];

@@ -52,6 +52,7 @@ function overlaps(
   const visit = (walk: SceneWalk): void => {
     if (!touches(walk)) return;
     isFound = true;
+    walk.skipPieces();
     if (!onTriangle || onTriangle((triangle ??= new SceneTriangle()).read(walk)) === true) walk.stop();
   };
   const walk = SceneWalk.begin(rt, options, types);

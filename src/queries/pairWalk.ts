@@ -3,6 +3,8 @@ import { childAt, firstLane, leafFirst, leafSize } from "../bvh/nodes.js";
 import { readTriangle, transformTriangle } from "../bvh/primitives.js";
 import { boxSize, isOutsideBox, stackOverlaps } from "../bvh/spatialTests.js";
 import { Index } from "../math/constants.js";
+import { BoxClipper } from "./clipping/clippedRegion.js";
+import { somePieces } from "./clipping/piecePairs.js";
 import type { SceneWalk } from "./sceneWalk.js";
 import { concatenate } from "../math/matrices.js";
 import { mostGapOf, touchingGap } from "./touching.js";
@@ -22,10 +24,12 @@ export class PairWalk {
   private readonly stack = new Int32Array(2 * (6 * MAX_DEPTH + 16));
   private readonly triangleA = new Float64Array(9);
   private readonly triangleB = new Float64Array(9);
+  private readonly clipA = new BoxClipper();
+  private readonly clipB = new BoxClipper();
 
   /**
    * Calls `visit` for each two triangles that meet, with the `leafSlot` of both walks set, until it returns true.
-   * Returns whether it did. Each walk must be at a shape.
+   * Returns whether it did. Each walk must be at a shape, and both or neither may honour clip planes.
    * @param room No wider gap counts as touching.
    */
   run(a: SceneWalk, b: SceneWalk, room: number, visit: () => boolean): boolean {
@@ -37,6 +41,11 @@ export class PairWalk {
     this.relate(a, b, aToB);
     for (let i = 0; i < 3; i++) this.roomInA[i] = bToA[4 * i + 3];
     const scale = Math.cbrt(Math.abs(b.frame.determinant / a.frame.determinant));
+    const isClipped = a.clipper !== null;
+    if (isClipped) {
+      this.clipA.enter(a.clipper!.meshPlanes, a.frame.matrix);
+      this.clipB.enter(b.clipper!.meshPlanes, b.frame.matrix);
+    }
     let top = 0;
     for (let lane = firstLane(treeB.nodesAt, 0), end = lane + 4; lane < end; lane++) {
       if (boxSize(treeB.floats, lane) >= 0) top = stackOverlaps(treeA, 0, treeB.floats, lane, bToA, stack, top, 0);
@@ -44,6 +53,8 @@ export class PairWalk {
     while (top > 0) {
       const laneB = stack[--top] & Index.Mask;
       const laneA = stack[--top] & Index.Mask;
+      if (isClipped && (this.clipA.removesLane(treeA.floats, laneA) || this.clipB.removesLane(treeB.floats, laneB)))
+        continue;
       const childA = childAt(treeA.ints, laneA);
       const childB = childAt(treeB.ints, laneB);
       if ((childA & childB) < 0) {
@@ -86,7 +97,7 @@ export class PairWalk {
         if (sides === Sides.Apart || !a.sees(slotA)) continue;
         a.leafSlot = slotA;
         b.leafSlot = slotB;
-        if (sides === Sides.Unclear && !this.touches(a, b)) continue;
+        if (a.clipper ? !this.piecesTouch(a, b) : sides === Sides.Unclear && !this.touches(a, b)) continue;
         if (visit()) return true;
       }
     }
@@ -96,6 +107,14 @@ export class PairWalk {
   private touches(a: SceneWalk, b: SceneWalk): boolean {
     transformTriangle(a.tree!, a.leafSlot, this.aToQuery, a.corners);
     transformTriangle(b.tree!, b.leafSlot, b.frame.matrix, b.corners);
+    return this.cornersTouch(a, b);
+  }
+
+  private piecesTouch(a: SceneWalk, b: SceneWalk): boolean {
+    return somePieces(a, b, () => this.cornersTouch(a, b));
+  }
+
+  private cornersTouch(a: SceneWalk, b: SceneWalk): boolean {
     const gap = triangleGap(a.corners, b.corners);
     if (gap === 0 || gap > this.room) return gap === 0;
     const { direction } = nearestPair;

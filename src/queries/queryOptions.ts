@@ -16,14 +16,23 @@ export interface QueryOptions {
   flags?: number;
   /** Passes through texels that the material's alpha test cuts out. For rays. */
   alphaTest?: boolean;
-  /** Passes through what the clip planes of the scene and of the material remove. For rays. */
+  /** Leaves out what the clip planes of the scene and of the material remove. */
   clipPlanes?: boolean;
 }
+
+/** What a query takes that is given its meshes, and so filters none. */
+export type ClipOptions = Pick<QueryOptions, "clipPlanes">;
 
 /** The names of the options that a query honours, each with the type of its value. */
 export type OptionTypes = Readonly<Record<string, string | undefined>>;
 
-export const FILTER_OPTIONS = { mask: "number", predicate: "function", includeHidden: "boolean" };
+export const FILTER_OPTIONS = {
+  mask: "number",
+  predicate: "function",
+  includeHidden: "boolean",
+  clipPlanes: "boolean",
+};
+export const CLIP_OPTIONS = { clipPlanes: "boolean" };
 export const CAST_OPTIONS = {
   mask: "number",
   predicate: "function",

@@ -3,6 +3,8 @@ import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { describeSurface } from "./pickingInfo.js";
 import { transformTriangle } from "../bvh/primitives.js";
+import { CORNER_SIZE } from "./clipping/clipper.js";
+import type { Polygon } from "./clipping/polygons.js";
 import type { SceneWalk } from "./sceneWalk.js";
 
 const ids = /* @__PURE__ */ new PickingInfo();
@@ -13,6 +15,8 @@ export class SceneTriangle {
   readonly a = new Vector3();
   readonly b = new Vector3();
   readonly c = new Vector3();
+  /** With `clipPlanes`, the corners of what is left if a plane cuts the triangle, in the same order. Else null. */
+  clipped: Vector3[] | null = null;
   mesh!: AbstractMesh;
   /** -1 if the mesh has no thin instances. */
   thinInstanceIndex: number = -1;
@@ -37,6 +41,15 @@ export class SceneTriangle {
       const corner = at === 0 ? this.a : (at === 3) === isSwapped ? this.c : this.b;
       corner.copyFromFloats(corners[at] + origin[12], corners[at + 1] + origin[13], corners[at + 2] + origin[14]);
     }
+    const polygon = walk.clipper?.polygon;
+    this.clipped = polygon ? listCorners(polygon, origin) : null;
+    if (isSwapped) this.clipped?.reverse();
     return this;
   }
+}
+
+function listCorners(polygon: Polygon, origin: Float64Array): Vector3[] {
+  return Array.from({ length: polygon.length / CORNER_SIZE }, (_, i) =>
+    Vector3.FromArray(polygon, CORNER_SIZE * i).addInPlaceFromFloats(origin[12], origin[13], origin[14]),
+  );
 }

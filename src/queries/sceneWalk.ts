@@ -5,6 +5,8 @@ import type { MeshEntry } from "../scene/meshEntry.js";
 import type { Shape } from "../scene/shape.js";
 import type { BoxProbe } from "../accel/boxTree.js";
 import { BraidWalk } from "./braid/braidWalk.js";
+import { ClippedRegion } from "./clipping/clippedRegion.js";
+import { Clipper } from "./clipping/clipper.js";
 import { QueryKind } from "./query.js";
 import { FILTER_OPTIONS, type OptionTypes, type QueryOptions } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
@@ -90,7 +92,7 @@ export class SceneWalk extends BraidWalk {
 
   override end(): void {
     super.end();
-    this.tree = this.onShape = null;
+    this.tree = this.onShape = this.clipper = null;
     this.region = this.ball;
     this.takesParts = false;
   }
@@ -102,6 +104,10 @@ export class SceneWalk extends BraidWalk {
   run(origin: Vector3, region: Region, limit: number, onShape: (walk: SceneWalk) => void, only?: MeshEntry): void {
     this.world.setOrigin(origin.x, origin.y, origin.z);
     this.region = region;
+    if (this.query.clipPlanes) {
+      this.clipper = new Clipper(this, this.world);
+      this.region = new ClippedRegion(region, this.clipper, this.world, this.picker.model.entries);
+    }
     // Empty boxes score infinity.
     this.tMax = Math.min(limit, Number.MAX_VALUE);
     this.steps = 0;

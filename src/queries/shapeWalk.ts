@@ -5,6 +5,7 @@ import type { Tree } from "../bvh/tree.js";
 import type { Shape } from "../scene/shape.js";
 import { FillMode } from "../scene/topology.js";
 import type { SurfaceHit } from "./pickingInfo.js";
+import type { Clipper, Weights } from "./clipping/clipper.js";
 import type { Frame } from "./frame.js";
 import type { Region } from "./region.js";
 import { SceneTraversal } from "./sceneTraversal.js";
@@ -26,6 +27,8 @@ export abstract class ShapeWalk extends SceneTraversal {
   readonly corners = new Float64Array(9);
   /** Its slot in `tree`. */
   leafSlot: number = 0;
+  /** Null unless the query honours clip planes. `corners` may then be a piece of the triangle. */
+  clipper: Clipper | null = null;
   /** Whether submeshes are checked as their triangles are reached. */
   protected isTiled: boolean = false;
   /** Of such a mesh, where the triangles that have been visited start in its indices. */
@@ -42,7 +45,10 @@ export abstract class ShapeWalk extends SceneTraversal {
     this.tMax = -1;
   }
 
-  /** Shows `visit` each triangle of each leaf that scores within the limit, low scores first. */
+  /**
+   * Shows `visit` each triangle of each leaf that scores within the limit, low scores first. Of one that clip planes
+   * cut, it is shown each piece in turn, until it calls `skipPieces`.
+   */
   visitTriangles(visit: (walk: this) => void): void {
     const { children, scores, region, corners, bottom } = this;
     const tree = this.tree!;
@@ -61,13 +67,24 @@ export abstract class ShapeWalk extends SceneTraversal {
           }
           if (!this.sees(slot, transformTriangle(tree, slot, matrix, corners))) continue;
           this.leafSlot = slot;
-          visit(this);
+          if (this.clipper === null) visit(this);
+          else this.visitPieces(this.clipper, visit);
           if (this.tMax < 0) return;
         }
       }
       do if (--top < bottom) return;
       while (scores[top] > this.tMax);
     }
+  }
+
+  /** Goes on to the next triangle after this piece. */
+  skipPieces(): void {
+    if (this.clipper) this.clipper.pieceCount = 0;
+  }
+
+  /** From weights on `corners` to those on the whole triangle. */
+  toFace(weights: Weights): Weights {
+    return this.clipper === null ? weights : this.clipper.toFace(weights);
   }
 
   /** A triangle with no area counts as the segment or point that it is, unless it only joins strips or holds a place. */
@@ -91,6 +108,14 @@ export abstract class ShapeWalk extends SceneTraversal {
     this.root = 0;
     if (this.isTiled) this.visited.clear();
     super.visitInstance(thinIndex);
+  }
+
+  private visitPieces(clipper: Clipper, visit: (walk: this) => void): void {
+    clipper.cut(this.corners);
+    for (let piece = 0; piece < clipper.pieceCount && this.tMax >= 0; piece++) {
+      clipper.readPiece(piece, this.corners);
+      visit(this);
+    }
   }
 
   /** Whether a triangle's submesh is as it was read, and the triangle was not visited before the mesh was read again. */

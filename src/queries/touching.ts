@@ -1,4 +1,5 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { Weights } from "./clipping/clipper.js";
 import type { SceneWalk } from "./sceneWalk.js";
 import { F32_ERROR, F64_ERROR, MAX_SLACK, Tolerance } from "./tolerance.js";
 
@@ -29,17 +30,13 @@ export function mostGapOf({ surface, frame, entry, world }: SceneWalk): number {
 
 /**
  * The widest gap that still counts as touching the walk's triangle.
- * @param point The weights of the second and third corners.
+ * @param point On the walk's `corners`.
  * @param direction A unit vector from there across the gap.
  * @param size Of the coordinates that place the other side of the gap, which may have been f32 too.
  */
-export function touchingGap(
-  walk: SceneWalk,
-  { u, v }: { u: number; v: number },
-  direction: Vector3,
-  size: number,
-): number {
+export function touchingGap(walk: SceneWalk, point: Weights, direction: Vector3, size: number): number {
   const origin = walk.world.inverse;
+  const { u, v } = walk.toFace(point);
   tolerance.setTriangle(walk.tree!, walk.leafSlot, walk.entry!, walk.surface.thinIndex);
   tolerance.direction.copyFrom(direction);
   const worstCase = Math.min(tolerance.worstCase(u, v) + 4 * F32_ERROR * size, tolerance.limit);

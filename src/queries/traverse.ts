@@ -65,6 +65,7 @@ export function TraverseScene(rt: QueryScene, callbacks: TraversalCallbacks, opt
   }
   const triangle = new SceneTriangle();
   const visit = (walk: SceneWalk): void => {
+    walk.skipPieces();
     const answer = callbacks.triangle(triangle.read(walk));
     if (answer === true) walk.stop();
     else if (typeof answer === "number" && answer < walk.tMax) walk.tMax = Math.max(answer, 0);

@@ -1,5 +1,5 @@
-import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
-import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
+import { describe, expect, it, vi } from "vitest";
 import {
   DeepestContact,
   MeshesOverlap,
@@ -11,11 +11,9 @@ import {
   SweepSphere,
   TraverseScene,
 } from "../../src/index.js";
-import { RandomScene } from "../support/randomScene.js";
-import { createMesh, createScene } from "../support/scenes.js";
+import { expectListed, forScenes, SLACK, V } from "./randomScenes.js";
 import {
   add,
-  awkwardTriangles,
   clipToBox,
   distanceWithin,
   dot,
@@ -25,87 +23,9 @@ import {
   nearestDistance,
   norm,
   sub,
-  worldTriangles,
 } from "./reference.js";
 
 vi.setConfig({ testTimeout: 120_000 });
-
-/** Babylon poses vertices, and multiplies thin matrices, in f32. */
-const SLACK = 1e-4;
-const V = (point) => Vector3.FromArray(point);
-
-function addSheared(s, offset, isThin) {
-  const mesh = createMesh(s.scene, awkwardTriangles(s.random, 36), [...Array(108).keys()]);
-  const shear = Matrix.FromValues(
-    1,
-    s.signed(2),
-    0,
-    0,
-    0,
-    0.2 + 2 * s.random(),
-    0,
-    0,
-    s.signed(1),
-    0,
-    1,
-    0,
-    0,
-    0,
-    0,
-    1,
-  );
-  mesh.freezeWorldMatrix(shear.multiply(s.matrix()).addTranslationFromFloats(offset, -offset, offset));
-  if (isThin) mesh.thinInstanceSetBuffer("matrix", s.matrices(4));
-}
-
-/** Runs `check` on random scenes, edited between rounds. `aim` gives points near their triangles. */
-async function forScenes(seed, rounds, check) {
-  for (let i = 0; i < 8; i++) {
-    const scene = createScene();
-    onTestFinished(() => scene.getEngine().dispose());
-    const rt = scene.enableRayTracing();
-    const s = new RandomScene(scene, 100 * seed + i);
-    addSheared(s, 0, false);
-    addSheared(s, 0, true);
-    addSheared(s, 1e7, false);
-    addSheared(s, 1e7, false);
-    for (let round = 0; round < rounds; round++) {
-      // Half of the scenes are edited under a braid.
-      if (i % 2 && round % 2 === 0) await rt.whenReadyAsync();
-      for (let edits = 0; edits < 3; edits++) s.edit();
-      // Before the reference, whose forced updates would hide a stale answer.
-      const far = s.vector(9);
-      const early = rt.closestPoint(far);
-      const triangles = worldTriangles(scene);
-      expect(Math.abs(early.distance - nearestDistance(triangles, [far.asArray()]))).toBeLessThan(SLACK);
-      const aim = (spread) => add(s.choose(s.choose(triangles).corners), s.vector(spread).asArray());
-      check({ rt, s, triangles, aim });
-    }
-  }
-}
-
-/** `gap` is at most zero for the triangles that should be listed. Returns how many were. */
-function expectListed(triangles, gap, query) {
-  const found = new Map();
-  const isAny = query((t) => {
-    expect(found.has(keyOfTriangle(t))).toBe(false);
-    found.set(
-      keyOfTriangle(t),
-      [t.a, t.b, t.c].map((corner) => corner.asArray()),
-    );
-  });
-  expect([isAny, query(undefined)]).toEqual([found.size > 0, found.size > 0]);
-  const count = found.size;
-  for (const { key, corners } of triangles) {
-    const listed = found.get(key);
-    found.delete(key);
-    if (listed ? gap(corners, SLACK) > 0 : gap(corners, -SLACK) <= 0)
-      expect.fail(`${key} ${listed ? "listed" : "missed"}`);
-    if (listed) expect(Math.max(...corners.map((corner, i) => norm(sub(corner, listed[i]))))).toBeLessThan(SLACK);
-  }
-  expect([...found.keys()]).toEqual([]);
-  return count;
-}
 
 const roundGap = (core, radius) => (corners, slack) => distanceWithin(core, corners, radius + SLACK) - radius - slack;
 

@@ -57,15 +57,19 @@ export function nearestDistance(triangles, points, reach = Infinity) {
   );
 }
 
+/** What is left of a polygon where `depth` is not negative. */
+export function clipPolygon(polygon, depth) {
+  return polygon.flatMap((p, i, all) => {
+    const q = all[(i + 1) % all.length];
+    const crossing = depth(p) < 0 !== depth(q) < 0 ? [add(p, sub(q, p), depth(p) / (depth(p) - depth(q)))] : [];
+    return depth(p) < 0 ? crossing : [p, ...crossing];
+  });
+}
+
 /** What is left of a polygon within a box. */
 export function clipToBox(polygon, min, max) {
   for (let plane = 0; plane < 6; plane++) {
-    const depth = (p) => (plane < 3 ? p[plane] - min[plane] : max[plane - 3] - p[plane - 3]);
-    polygon = polygon.flatMap((p, i, all) => {
-      const q = all[(i + 1) % all.length];
-      const crossing = depth(p) < 0 !== depth(q) < 0 ? [add(p, sub(q, p), depth(p) / (depth(p) - depth(q)))] : [];
-      return depth(p) < 0 ? crossing : [p, ...crossing];
-    });
+    polygon = clipPolygon(polygon, (p) => (plane < 3 ? p[plane] - min[plane] : max[plane - 3] - p[plane - 3]));
   }
   return polygon;
 }
@@ -83,6 +87,7 @@ export function worldTriangles(scene) {
       Array.from({ length: Math.floor(floats.length / 9) }, (_, i) => ({
         mesh,
         thinIndex,
+        subMeshId,
         key: keyOf(mesh, thinIndex, subMeshId, i + (mesh.sourceMesh ?? mesh).subMeshes[subMeshId].indexStart / 3),
         corners: [0, 3, 6].map((at) => transformPoint(transform, [...floats.subarray(9 * i + at, 9 * i + at + 3)])),
       })),

@@ -335,10 +335,11 @@ describe("one set of options", () => {
         predicat: () => true,
         predicate: 1,
         includeHidden: "yes",
+        clipPlanes: 1,
         mask: 0.5,
         minDistance: i < 4 ? -1 : 1,
       };
-      if (i >= 2) Object.assign(refused, { alphaTest: true, clipPlanes: true, flags: RayFlags.CullOpaque });
+      if (i >= 2) Object.assign(refused, { alphaTest: true, flags: RayFlags.CullOpaque });
       for (const [name, value] of Object.entries(refused))
         expect(() => query({ [name]: value })).toThrow(new RegExp(`^${name}:`));
       expect(() => query(() => true)).toThrow(/^options:/);
