@@ -20,7 +20,7 @@ export interface Quality {
 
 const fastBuild: Quality = { keyBytes: [4], radius: 2, upperRadius: 4, pairRadius: 4, nodePrice: 18 };
 const balanced: Quality = { keyBytes: [2, 4], radius: 8, upperRadius: 16, pairRadius: 16, nodePrice: 18 };
-const fastTrace: Quality = { keyBytes: [4, 4], radius: 16, upperRadius: 8, pairRadius: 64, nodePrice: 16 };
+const fastTrace: Quality = { ...balanced, keyBytes: [4, 4], radius: 16, pairRadius: 64, nodePrice: 4 };
 const leastMemory: Quality = { ...balanced, pairRadius: 128, nodePrice: 1000 };
 
 export function qualityOf({ flags }: StructureShape): Quality {
