@@ -45,6 +45,13 @@ export {
   type BoxOverlapOptions,
   type OverlapOptions,
 } from "./queries/overlaps.js";
+export {
+  SelectInFrustum,
+  SelectInLasso,
+  SelectInRectangle,
+  type SelectionOptions,
+} from "./queries/selection/select.js";
+export type { SelectedMesh } from "./queries/selection/selectionWalk.js";
 export type { SceneTriangle } from "./queries/sceneTriangle.js";
 export { DeepestContact, SweepCapsule, SweepSphere, type ContactInfo } from "./queries/sweeps.js";
 export { TraverseScene, type TraversalCallbacks } from "./queries/traverse.js";

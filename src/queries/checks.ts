@@ -1,3 +1,4 @@
+import type { Plane } from "@babylonjs/core/Maths/math.plane.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { fail } from "../dxr/errors.js";
 import type { QueryScene } from "./queryScene.js";
@@ -10,4 +11,9 @@ export function checkRadius(radius: number): void {
 /** Call it during a walk, when the list of meshes is current. */
 export function entryOf(rt: QueryScene, field: string, mesh: AbstractMesh): MeshEntry {
   return rt.picker.model.entryOf(mesh) ?? fail(field, "is not a mesh of this scene");
+}
+
+export function checkPlane(field: string, plane: Plane): void {
+  const { x = NaN, y = NaN, z = NaN } = plane?.normal ?? {};
+  if (!Number.isFinite(x + y + z + plane?.d)) fail(field, "must be a Plane of finite numbers");
 }

@@ -151,7 +151,8 @@ export abstract class ShapeWalk extends SceneTraversal {
   }
 }
 
-function isListed({ parts, data }: Shape, partIndex: number, triangle: number): boolean {
+/** Whether a triangle with no area is one that the mesh lists, and not the join of a strip or a placeholder. */
+export function isListed({ parts, data }: Shape, partIndex: number, triangle: number): boolean {
   const { topology, isIndexed, start } = parts[partIndex];
   if (topology !== FillMode.Triangles || !isIndexed) return topology === FillMode.Triangles;
   const [indices, at] = [data.indices!, start + 3 * triangle];
