@@ -1,5 +1,6 @@
 // The whole package as one classic script, for pages that get Babylon from its UMD build.
 import { readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -30,6 +31,7 @@ const babylonGlobal = (names) => ({
 /** Bundles the built modules in `folder` into a file beside them. */
 export function buildScriptTag(folder) {
   const missing = JSON.stringify("Load Babylon's babylon.js before babylon.raytracing.min.js");
+  const earcutLicence = readFileSync(join(createRequire(import.meta.url).resolve("earcut"), "../../LICENSE"), "utf8");
   return build({
     stdin: { contents: ENTRY, resolveDir: folder },
     outfile: join(folder, "babylon.raytracing.min.js"),
@@ -39,7 +41,7 @@ export function buildScriptTag(folder) {
     target: "es2022",
     // Babylon's Playground loads a script again on each run, and two copies would not know each other's effects.
     banner: { js: `"use strict";if(!globalThis.BABYLON)throw new Error(${missing});if(!globalThis.${GLOBAL}){` },
-    footer: { js: "}" },
+    footer: { js: `}\n/*! Includes earcut.\n${earcutLicence}*/` },
     logLevel: "warning",
     plugins: [babylonGlobal(listBabylonImports(folder))],
   });

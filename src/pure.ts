@@ -52,6 +52,13 @@ export {
   type SelectionOptions,
 } from "./queries/selection/select.js";
 export type { SelectedMesh } from "./queries/selection/selectionWalk.js";
+export { FindSections, type MeshSection, type SectionLoop, type SectionOptions } from "./queries/section/sections.js";
+export {
+  CreateSectionCaps,
+  CreateSectionCapVertexData,
+  type CapMeshOptions,
+  type CapOptions,
+} from "./queries/section/caps.js";
 export type { SceneTriangle } from "./queries/sceneTriangle.js";
 export { DeepestContact, SweepCapsule, SweepSphere, type ContactInfo } from "./queries/sweeps.js";
 export { TraverseScene, type TraversalCallbacks } from "./queries/traverse.js";

@@ -48,8 +48,9 @@ export async function installApps(root) {
   await run(newest, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...packages);
 
   // The project itself is developed on the oldest Babylon, so that one is here already.
-  const plugin = "node_modules/babylon-raytracing";
-  cpSync(join(newest, plugin), join(oldest, plugin), { recursive: true });
+  for (const name of ["node_modules/babylon-raytracing", "node_modules/earcut"]) {
+    cpSync(join(newest, name), join(oldest, name), { recursive: true });
+  }
   mkdirSync(join(oldest, "node_modules/@babylonjs"));
   symlinkSync(resolve("node_modules/@babylonjs/core"), join(oldest, "node_modules/@babylonjs/core"), "junction");
 }
