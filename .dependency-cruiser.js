@@ -5,6 +5,7 @@ const LAYERS = [
     (name) => `render/${name}`,
   ),
   "runtime",
+  "collisions",
   "picking",
   "queries",
   "accel",

@@ -12,7 +12,7 @@ export const REQUIRED = {
   TransformNode:
     "_markAsDirtyInternal setPivotMatrix billboardMode infiniteDistance freezeWorldMatrix unfreezeWorldMatrix " +
     "resetLocalMatrix",
-  AbstractMesh: "intersects _markSubMeshesAsAttributesDirty _setMaterial visibility",
+  AbstractMesh: "intersects _markSubMeshesAsAttributesDirty _setMaterial visibility checkCollisions",
   Mesh:
     "sideOrientation thinInstanceSetMatrixAt thinInstanceSetBuffer thinInstanceBufferUpdated " +
     "thinInstancePartialBufferUpdate thinInstanceCount forcedInstanceCount",

@@ -13,7 +13,7 @@ export function forgetThinWrites(): void {
   overlays = new WeakMap();
 }
 
-function storedMatrices(mesh: AbstractMesh): Float32Array | null {
+export function storedMatrices(mesh: AbstractMesh): Float32Array | null {
   const { _thinInstanceDataStorage: storage, source } = mesh as Mesh;
   if (!storage) return null;
   if (storage.matrixData || !storage.instancesCount || !source) return storage.matrixData;

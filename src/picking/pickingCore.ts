@@ -8,7 +8,7 @@ import { Picker } from "../queries/picker.js";
 import type { CastOptions } from "../queries/query.js";
 import { takeOverPicks } from "./scenePicks.js";
 
-const NAME = "RayTracedPicking";
+export const NAME = "RayTracedPicking";
 
 /** What must go when ray tracing does, and what `whenReadyAsync` also waits for. */
 export interface Dependent {

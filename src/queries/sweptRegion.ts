@@ -60,6 +60,16 @@ export class SweptRegion extends Region {
     }
   }
 
+  /** Writes a box around the whole way, in the frame that it has entered. */
+  bound(box: Float64Array): void {
+    const { slabs } = this;
+    for (let axis = 0; axis < 3; axis++) {
+      const step = 1 / slabs[3 * axis + 2];
+      box[axis] = slabs[3 * axis] + (step < 0 ? step : 0);
+      box[axis + 3] = slabs[3 * axis + 1] + (step < 0 ? 0 : step);
+    }
+  }
+
   /** Takes the shape of the box with these half sizes under a matrix, whose translation it ignores. */
   setBox(halfSizes: ArrayLike<number>, m: ArrayLike<number>): void {
     for (let i = 0; i < 9; i++) this.halfAxes[i] = halfSizes[(i / 3) | 0] * m[i + ((i / 3) | 0)];

@@ -15,6 +15,7 @@ import { traceSceneAsync } from "../accel/sceneBatch.js";
 import type { BoxViewOptions } from "./debug/boxView.js";
 import type { SceneDescs } from "./debug/descs.js";
 import type { HeatMap, HeatMapOptions } from "./debug/heatMap.js";
+import { CollisionLoader } from "../collisions/collisionLoader.js";
 import { PickingCore, type Dependent } from "../picking/pickingCore.js";
 import { BatchFilters } from "../queries/batchFilters.js";
 import { checkOptions, type QueryOptions } from "../queries/queryOptions.js";
@@ -50,7 +51,7 @@ export interface RayTracingOptions {
 
 /** What `whenReadyAsync` prepares. */
 export interface ReadyOptions extends PickingReadyOptions {
-  /** The CPU's BVHs for picks and casts. Default true. */
+  /** The CPU's BVHs for picks, casts and collisions. Default true. */
   picking?: boolean;
   /** The device and the TLAS. By default only if they are in use, or the back end was set to "gpu". */
   batches?: boolean;
@@ -76,6 +77,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
   readonly batches: BatchBackend;
   /** @internal */
   readonly dependents: Set<Dependent>;
+  private readonly collisions: CollisionLoader;
   private buildTimeMs: number = 0;
 
   /** @internal */
@@ -90,6 +92,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     speedUp(this.picker);
     this.batches = new BatchBackend(this.model, this.core.trees, backend);
     this.dependents = this.core.dependents.add(this.batches).add({ dispose: () => removeComponent(scene, this) });
+    this.dependents.add((this.collisions = new CollisionLoader(this.core)));
     saveMeshOptions(this.core);
     saveFrameRate(this.core);
     addComponent(scene, this);
@@ -148,7 +151,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     const countBuilds = (): number => this.core.trees.revision + (this.batches.gpu?.version ?? 0);
     const [start, buildsBefore] = [performance.now(), countBuilds()];
     await Promise.all([
-      preparePicksAsync(this, options, picking),
+      preparePicksAsync(this, options, picking).then(() => (picking ? this.collisions.prepareAsync() : undefined)),
       batches && this.prepareBatchesAsync(picking ? undefined : onProgress),
     ]);
     this.checkAlive();

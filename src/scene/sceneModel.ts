@@ -97,7 +97,17 @@ export class SceneModel implements SceneListener {
 
   /** All of `refresh` but the world matrices. */
   refreshGeometry(): void {
-    const { scene, staleSources, poses } = this;
+    const { poses } = this;
+    this.refreshSources();
+    if (poses.readers.size === 0) return;
+    if (this.transforms.takeLook(Look.Poses)) poses.poll();
+    if (poses.stale.size > 0) poses.refresh((source) => this.markEntries(source));
+    this.readStaleSources();
+  }
+
+  /** All of `refreshGeometry` but the poses. */
+  refreshSources(): void {
+    const { scene, staleSources } = this;
     const { meshes } = scene;
     const knownCount = this.entriesByMesh.size + this.repeatCount;
     if (meshes.length !== knownCount || meshes[meshes.length - 1] !== this.lastMesh) this.readMeshList();
@@ -106,10 +116,6 @@ export class SceneModel implements SceneListener {
       for (const source of this.sources.values()) staleSources.add(source);
     }
     if (!this.checkSupport()) for (const mesh of meshes) this.markDirty(mesh);
-    this.readStaleSources();
-    if (poses.readers.size === 0) return;
-    if (this.transforms.takeLook(Look.Poses)) poses.poll();
-    if (poses.stale.size > 0) poses.refresh((source) => this.markEntries(source));
     this.readStaleSources();
   }
 

@@ -5,6 +5,7 @@ import { readOptions } from "./harness/options.js";
 import { Report } from "./harness/report.js";
 import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
+import { cpuCollisions } from "./suites/cpuCollisions.js";
 import { countFrames, cpuFrames } from "./suites/cpuFrames.js";
 import { cpuGrowth } from "./suites/cpuGrowth.js";
 import { cpuModels } from "./suites/cpuModels.js";
@@ -59,6 +60,7 @@ const suites = {
   "cpu-scenes": cpuScenes,
   "cpu-picking": cpuPicking,
   "cpu-queries": cpuQueries,
+  "cpu-collisions": cpuCollisions,
   "cpu-frames": cpuFrames,
   "cpu-growth": cpuGrowth,
 };
