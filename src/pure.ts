@@ -36,6 +36,14 @@ export type { SceneHits } from "./queries/sceneHits.js";
 export type { ClosestPointOptions } from "./queries/closestPoint.js";
 export type { SpatialOptions } from "./queries/sceneWalk.js";
 export type { RayTracingStatistics, UnsupportedMesh } from "./runtime/statistics.js";
+export type { Clash, ClashPart } from "./queries/clashes/clashTest.js";
+export {
+  FindClashes,
+  FindClashesAsync,
+  type AsyncClashOptions,
+  type ClashOptions,
+} from "./queries/clashes/findClashes.js";
+export { DistanceBetweenMeshes, type MeshDistance, type MeshDistanceOptions } from "./queries/distance/meshDistance.js";
 export { FindEnclosingMeshes, IsInsideMesh, type EnclosingMesh } from "./queries/inside.js";
 export { MeshesOverlap, OverlapsMesh, type MeshOverlapOptions, type MeshPairOptions } from "./queries/meshOverlaps.js";
 export {

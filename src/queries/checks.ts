@@ -4,8 +4,14 @@ import { fail } from "../dxr/errors.js";
 import type { QueryScene } from "./queryScene.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 
-export function checkRadius(radius: number): void {
-  if (!(Number.isFinite(radius) && radius >= 0)) fail("radius", `must be finite, and zero or more, not ${radius}`);
+export function checkRadius(radius: number, field: string = "radius"): void {
+  if (!(Number.isFinite(radius) && radius >= 0)) fail(field, `must be finite, and zero or more, not ${radius}`);
+}
+
+/** The `maxDistance` of a query's options. */
+export function maxDistanceOf(options: { maxDistance?: number } | undefined): number {
+  const maxDistance = options?.maxDistance ?? Infinity;
+  return maxDistance >= 0 ? maxDistance : fail("maxDistance", `must be zero or more, not ${maxDistance}`);
 }
 
 /** Call it during a walk, when the list of meshes is current. */

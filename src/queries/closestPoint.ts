@@ -1,6 +1,6 @@
 import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
-import { fail } from "../dxr/errors.js";
+import { maxDistanceOf } from "./checks.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { FILTER_OPTIONS } from "./queryOptions.js";
 import type { QueryScene } from "./queryScene.js";
@@ -69,8 +69,7 @@ function searchShape(walk: SceneWalk): void {
 
 export function findClosestPoint(rt: QueryScene, point: Vector3, options?: ClosestPointOptions): PickingInfo {
   checkPoint("point", point);
-  const maxDistance = options?.maxDistance ?? Infinity;
-  if (!(maxDistance >= 0)) fail("maxDistance", `must be zero or more, not ${maxDistance}`);
+  const maxDistance = maxDistanceOf(options);
   const walk = SceneWalk.begin(rt, options, OPTIONS);
   try {
     walk.maxDistance = maxDistance;

@@ -49,10 +49,10 @@ function hasWinding(): boolean {
 }
 
 /**
- * By the winding number along six rays, of which four must agree. One ray would do for a closed mesh; the vote covers
- * holes and rays through edges, and leaves an open sheet with no inside.
+ * By the winding number along rays, both ways along each direction, of which `quorum` must agree. One ray would do for a
+ * closed mesh; the vote covers holes and rays through edges, and leaves an open sheet with no inside.
  */
-function isInsideShape(walk: SceneWalk): boolean {
+export function isInsideShape(walk: SceneWalk, directions: number[][] = DIRECTIONS, quorum: number = 4): boolean {
   const { tree, frame, clipper } = walk;
   if (clipper?.meshPlanes.some(({ d, slack }) => d > slack)) return false;
   const noteCrossing = ({ t, isClockwise, geometryIndex: part, primitiveIndex: triangle, slot }: Crossing): Verdict => {
@@ -62,13 +62,13 @@ function isInsideShape(walk: SceneWalk): boolean {
   for (let axis = 0; axis < 3; axis++) ray[axis] = frame.inverse[12 + axis];
   ray[7] = Infinity;
   let votes = 0;
-  for (let i = 0; votes < 4 && i - votes < 3; i++) {
-    for (let axis = 0; axis < 3; axis++) ray[4 + axis] = DIRECTIONS[i >> 1][axis] * (i & 1 ? -1 : 1);
+  for (let i = 0; votes < quorum && i - votes <= 2 * directions.length - quorum; i++) {
+    for (let axis = 0; axis < 3; axis++) ray[4 + axis] = directions[i >> 1][axis] * (i & 1 ? -1 : 1);
     crossings.length = 0;
     walkRay(tree!, ray, noteCrossing);
     if (hasWinding()) votes++;
   }
-  return votes === 4;
+  return votes === quorum;
 }
 
 /** Whether a point is inside a mesh, or inside any of its thin instances. The mesh need not be enabled or visible. */

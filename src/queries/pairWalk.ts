@@ -33,6 +33,18 @@ export class PairWalk {
    * @param room No wider gap counts as touching.
    */
   run(a: SceneWalk, b: SceneWalk, room: number, visit: () => boolean): boolean {
+    return this.descend(a, b, room, (sides) => {
+      const meet = a.clipper ? this.piecesTouch(a, b) : sides === Sides.Across || this.touches(a, b);
+      return meet && visit();
+    });
+  }
+
+  /** The same, but quicker, for a `visit` that may also be shown triangles that only come close. */
+  sift(a: SceneWalk, b: SceneWalk, visit: () => boolean): boolean {
+    return this.descend(a, b, 0, visit);
+  }
+
+  private descend(a: SceneWalk, b: SceneWalk, room: number, visit: (sides: Sides) => boolean): boolean {
     const { aToB, bToA, stack } = this;
     const [treeA, treeB] = [a.tree!, b.tree!];
     this.room = Math.min(room, mostGapOf(a) + mostGapOf(b));
@@ -81,7 +93,13 @@ export class PairWalk {
   }
 
   /** In the first mesh's space: an affine map keeps what crosses. */
-  private visitLeaves(a: SceneWalk, laneA: number, b: SceneWalk, leafB: number, visit: () => boolean): boolean {
+  private visitLeaves(
+    a: SceneWalk,
+    laneA: number,
+    b: SceneWalk,
+    leafB: number,
+    visit: (sides: Sides) => boolean,
+  ): boolean {
     const { triangleA, triangleB } = this;
     const { floats, ints } = a.tree!;
     const treeB = b.tree!;
@@ -97,8 +115,7 @@ export class PairWalk {
         if (sides === Sides.Apart || !a.sees(slotA)) continue;
         a.leafSlot = slotA;
         b.leafSlot = slotB;
-        if (a.clipper ? !this.piecesTouch(a, b) : sides === Sides.Unclear && !this.touches(a, b)) continue;
-        if (visit()) return true;
+        if (visit(sides)) return true;
       }
     }
     return false;

@@ -1,6 +1,7 @@
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { SahTrees } from "../accel/sahTrees.js";
 import { fail } from "../dxr/errors.js";
+import type { Numbers } from "../math/matrices.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import type { Shape } from "../scene/shape.js";
 import type { BoxProbe } from "../accel/boxTree.js";
@@ -126,8 +127,13 @@ export class SceneWalk extends BraidWalk {
   }
 
   protected enterMesh({ source, options, world }: MeshEntry): boolean {
+    return !!source.shape?.data.isReadable && !options.excluded && this.enterMatrix(world);
+  }
+
+  /** Moves into the space that a matrix places in the world. Returns false if that leaves it no area. */
+  protected enterMatrix(matrix: Numbers): boolean {
     this.frame = this.meshFrame;
-    return !!source.shape?.data.isReadable && !options.excluded && this.meshFrame.placeInWorld(world, this.world);
+    return this.meshFrame.placeInWorld(matrix, this.world);
   }
 
   protected enterThinInstance(matrices: Float32Array, index: number): boolean {

@@ -11,11 +11,11 @@ import { SceneTraversal } from "./sceneTraversal.js";
 import { F32_ERROR, MAX_SLACK, Tolerance } from "./tolerance.js";
 
 /** Distances with a smaller relative difference are a tie: they differ only by the rounding of doubles. */
-const TIE = 2 ** -43;
+export const TIE = 2 ** -43;
 /** The widest near miss, as a fraction of the mesh's size. It must be less than the padding of the mesh's box. */
 const EDGE_ROOM = 2 ** -13;
 /** A near miss ranks this many times its gap farther away, so that it loses to a true hit next to it. */
-const NEAR_MISS_PENALTY = 256;
+export const NEAR_MISS_PENALTY = 256;
 export const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles;
 
 // Nested queries can share this, since no callback runs while it is in use.
@@ -129,7 +129,7 @@ export abstract class ShapeSearch extends SceneTraversal {
     return this.tMax < 0 ? Verdict.Stop : Verdict.Accept;
   }
 
-  private passesFilters(isClockwise: boolean): boolean {
+  protected passesFilters(isClockwise: boolean): boolean {
     const { surface, query, ray } = this;
     const { source } = this.entry!;
     if (!query.isPick && !surface.shape!.parts[surface.partIndex].hasFaces) return false;

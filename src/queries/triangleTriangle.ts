@@ -18,7 +18,7 @@ const planeB = /* @__PURE__ */ new Float64Array(6);
 const line = /* @__PURE__ */ new Float64Array(5);
 const nearest = /* @__PURE__ */ new SegmentPoint();
 
-/** Where two triangles that do not meet are nearest: weights on each, and a unit vector from the second to the first. */
+/** Where two triangles are nearest: weights on each, and a unit vector from the second to the first. */
 export const nearestPair = { a: { u: NaN, v: NaN }, b: { u: NaN, v: NaN }, direction: /* @__PURE__ */ new Vector3() };
 
 /** Edges that only touch are this many gaps apart along the line, at most, unless they nearly lie in the other plane. */
@@ -88,8 +88,8 @@ function findStretch(corners: Float64Array, plane: Float64Array): void {
 }
 
 /**
- * The distance between two triangles, which may lie in one plane or have no area. Unless it is zero, `nearestPair` is
- * set. One of the nearest points is always on an edge.
+ * The distance between two triangles, which may lie in one plane or have no area. It sets `nearestPair`, but for its
+ * direction if the distance is zero. One of the nearest points is always on an edge.
  */
 export function triangleGap(a: Float64Array, b: Float64Array): number {
   const rounding = roundingOf(a) + roundingOf(b);
@@ -106,7 +106,6 @@ export function triangleGap(a: Float64Array, b: Float64Array): number {
     }
     nearest.findForSegment(other);
     const gap = Math.sqrt(nearest.distance) - rounding;
-    if (gap <= 0) return 0;
     if (gap >= least) continue;
     least = gap;
     const onEdge = isOfA ? nearestPair.a : nearestPair.b;
@@ -115,6 +114,7 @@ export function triangleGap(a: Float64Array, b: Float64Array): number {
     onEdge.v = to === 2 ? nearest.along : from === 2 ? 1 - nearest.along : 0;
     onOther.u = nearest.u;
     onOther.v = nearest.v;
+    if (gap <= 0) return 0;
     nearest.directionToRef(other, nearestPair.direction).scaleInPlace(isOfA ? 1 : -1);
   }
   return least;

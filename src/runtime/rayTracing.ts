@@ -1,4 +1,5 @@
 import type { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
+import type { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import type { ISceneComponent } from "@babylonjs/core/sceneComponent.js";
@@ -27,6 +28,8 @@ import { checkFrameRate, chosenFrameRates, frameRateDefaults } from "./frameRate
 import { saveFrameRate, saveMeshOptions } from "./saveOptions.js";
 import { speedUp } from "../queries/speedUp.js";
 import { SceneHits } from "../queries/sceneHits.js";
+import { castRayAll } from "../queries/allHits/castRayAll.js";
+import type { CastOptions } from "../queries/query.js";
 import { findClosestPoint, type ClosestPointOptions } from "../queries/closestPoint.js";
 import { countScene, countShapeBytes, type RayTracingStatistics } from "./statistics.js";
 
@@ -157,6 +160,12 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     this.checkAlive();
     if (countBuilds() !== buildsBefore) this.buildTimeMs = performance.now() - start;
     await Promise.all([...this.dependents].map((dependent) => dependent.whenReadyAsync?.()));
+  }
+
+  /** A hit for every surface that the ray crosses, nearest first. An edge or a corner that triangles share counts once. */
+  castRayAll(ray: Ray, options?: CastOptions): PickingInfo[] {
+    this.checkAlive();
+    return castRayAll(this.picker, ray, options);
   }
 
   /** The nearest point on the meshes that `castRay` sees. The result's `distance` is from `point`. */

@@ -4,7 +4,7 @@ import { Plane } from "@babylonjs/core/Maths/math.plane.js";
 import { CreateBox } from "@babylonjs/core/Meshes/Builders/boxBuilder.js";
 import { CreateGround } from "@babylonjs/core/Meshes/Builders/groundBuilder.js";
 import { SubMesh } from "@babylonjs/core/Meshes/subMesh.js";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it } from "vitest";
 import {
   DeepestContact,
   FindEnclosingMeshes,
@@ -17,8 +17,8 @@ import {
   SweepSphere,
   TraverseScene,
 } from "../../src/index.js";
-import { createMesh, createScene } from "../support/scenes.js";
-import { addClipPlanes, expectListed, forScenes, pointOf, SLACK, V } from "./randomScenes.js";
+import { createMesh } from "../support/scenes.js";
+import { addClipPlanes, expectListed, forScenes, pointOf, SLACK, startScene, V } from "./randomScenes.js";
 import { add, clipToBox, distanceWithin, keyOfTriangle, nearestDistance, norm, sub } from "./reference.js";
 
 const clipPlanes = true;
@@ -115,14 +115,8 @@ describe("clipped queries agree with brute force", () => {
 });
 
 describe("clip planes", () => {
-  function start() {
-    const scene = createScene();
-    onTestFinished(() => scene.getEngine().dispose());
-    return { scene, rt: scene.enableRayTracing() };
-  }
-
   it("follow each submesh's material, and keep a face that lies in the plane", () => {
-    const { scene, rt } = start();
+    const { scene, rt } = startScene();
     const box = CreateBox("box", { size: 2 }, scene);
     box.material = new MultiMaterial("", scene);
     const [top, rest] = (box.material.subMaterials = [0, 1].map(() => new StandardMaterial("", scene)));
@@ -149,7 +143,7 @@ describe("clip planes", () => {
   });
 
   it("judge minDistance by all that is left of a triangle", () => {
-    const { scene, rt } = start();
+    const { scene, rt } = startScene();
     createMesh(scene, [0, 0, 0, 10, 0, 0, 0, 10, 0], [0, 1, 2]);
     scene.clipPlane = new Plane(1, 0, 0, -5);
     for (const point of [V([0, 10, 1]), V([5, 0, 1]), V([0, 0, 1]), V([5, 5, 1])]) {
@@ -159,7 +153,7 @@ describe("clip planes", () => {
   });
 
   it("let a sphere slide over the pieces of a floor, and fall where it is cut away", () => {
-    const { scene, rt } = start();
+    const { scene, rt } = startScene();
     CreateGround("", { width: 20, height: 20 }, scene);
     scene.clipPlane = new Plane(1, 0, 0.3, -5);
     scene.clipPlane4 = new Plane(0.1, 0, 1, -6);
@@ -169,7 +163,7 @@ describe("clip planes", () => {
   });
 
   it("skip the boxes that they remove", async () => {
-    const { scene, rt } = start();
+    const { scene, rt } = startScene();
     const ground = CreateGround("", { subdivisions: 16 }, scene);
     for (let i = 1; i < 400; i++) ground.createInstance("").position.x = i;
     await rt.whenReadyAsync();

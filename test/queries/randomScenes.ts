@@ -48,9 +48,7 @@ function addSheared(s, offset, isThin) {
 /** Runs `check` on random scenes, edited between rounds. `aim` gives points near their triangles. */
 export async function forScenes(seed, rounds, check, sceneCount = 8) {
   for (let i = 0; i < sceneCount; i++) {
-    const scene = createScene();
-    onTestFinished(() => scene.getEngine().dispose());
-    const rt = scene.enableRayTracing();
+    const { scene, rt } = startScene();
     const s = new RandomScene(scene, 100 * seed + i);
     addSheared(s, 0, false);
     addSheared(s, 0, true);
@@ -127,4 +125,11 @@ export function addClipPlanes({ s, triangles, aim }) {
 export function pointOf(triangles, info) {
   const { corners, whole: [a, b, c] = corners } = triangles.find(({ key }) => key === keyOfInfo(info));
   return add(add(c, sub(a, c), info.bu), sub(b, c), info.bv);
+}
+
+/** An empty scene that is disposed after the test. */
+export function startScene(engine?) {
+  const scene = createScene(engine);
+  onTestFinished(() => scene.getEngine().dispose());
+  return { scene, rt: scene.enableRayTracing() };
 }
