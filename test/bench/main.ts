@@ -6,6 +6,7 @@ import { Report } from "./harness/report.js";
 import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
 import { cpuCollisions } from "./suites/cpuCollisions.js";
+import { cpuClashes } from "./suites/cpuClashes.js";
 import { countFrames, cpuFrames } from "./suites/cpuFrames.js";
 import { cpuGrowth } from "./suites/cpuGrowth.js";
 import { cpuModels } from "./suites/cpuModels.js";
@@ -61,6 +62,7 @@ const suites = {
   "cpu-picking": cpuPicking,
   "cpu-queries": cpuQueries,
   "cpu-collisions": cpuCollisions,
+  "cpu-clashes": cpuClashes,
   "cpu-frames": cpuFrames,
   "cpu-growth": cpuGrowth,
 };
