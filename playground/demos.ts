@@ -45,7 +45,7 @@ export const demos: Record<string, Demo> = {
   },
   character: {
     title: "Character",
-    about: "A capsule walks the level by sweeps. W, A, S and D take over; Space jumps.",
+    about: "The character controller walks the level. W, A, S and D take over; Space jumps.",
     load: () => import("./demos/character.js"),
   },
   lidar: {

@@ -71,6 +71,8 @@ export type { SceneTriangle } from "./queries/sceneTriangle.js";
 export { DeepestContact, SweepCapsule, SweepSphere, type ContactInfo } from "./queries/sweeps.js";
 export { TraverseScene, type TraversalCallbacks } from "./queries/traverse.js";
 export { CreateRayTracedDecal, type DecalOptions } from "./collisions/decals.js";
+export { RayTracedCharacterController, type CharacterOptions } from "./collisions/character/characterController.js";
+export type { CharacterScene } from "./collisions/character/placement.js";
 export type { BackendChoice } from "./accel/batchBackend.js";
 export type { MeshOptions } from "./scene/meshEntry.js";
 export type { HitGroup } from "./accel/placement.js";

@@ -3,13 +3,15 @@ import "@babylonjs/core/Lights/Shadows/shadowGeneratorSceneComponent.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { CreateCapsule } from "@babylonjs/core/Meshes/Builders/capsuleBuilder.js";
 import type { Scene } from "@babylonjs/core/scene.js";
-import "babylon-raytracing";
+import { RayTracedCharacterController } from "babylon-raytracing";
 import { createLevel, tint } from "../scenes/level.js";
 import { createOrbitCamera } from "../shell/camera.js";
 import { showFigure } from "../shell/page.js";
-import { CharacterBody, HEIGHT, RADIUS } from "./characterBody.js";
 
+const RADIUS = 0.35;
+const HEIGHT = 1.7;
 const SPEED = 3.2;
+const JUMP_SPEED = 7;
 const TICK = 1 / 60;
 /** A slower frame than this, in seconds, slows the game down. */
 const LONGEST_FRAME = 0.25;
@@ -32,7 +34,13 @@ export async function start(scene: Scene): Promise<void> {
   const rt = scene.enableRayTracing();
   rt.setMeshOptions(figure, { excluded: true });
   await rt.whenReadyAsync();
-  const body = new CharacterBody(rt, Vector3.FromArray(START));
+  const body = new RayTracedCharacterController(rt, {
+    position: Vector3.FromArray(START),
+    radius: RADIUS,
+    height: HEIGHT,
+    stepHeight: 0.3,
+    gravity: 18,
+  });
 
   const held = new Set<string>();
   let stop: number | null = 0;
@@ -49,7 +57,7 @@ export async function start(scene: Scene): Promise<void> {
       const right = camera.getDirection(Vector3.Right());
       return right.scale(across).addInPlace(right.cross(Vector3.Up()).scale(ahead));
     }
-    const way = new Vector3(TOUR[stop][0] - body.feet.x, 0, TOUR[stop][1] - body.feet.z);
+    const way = new Vector3(TOUR[stop][0] - body.position.x, 0, TOUR[stop][1] - body.position.z);
     if (way.length() < RADIUS) stop = (stop + 1) % TOUR.length;
     return way;
   };
@@ -58,15 +66,15 @@ export async function start(scene: Scene): Promise<void> {
   scene.onBeforeRenderObservable.add(() => {
     for (owed += Math.min(scene.getEngine().getDeltaTime() / 1000, LONGEST_FRAME); owed >= TICK; owed -= TICK) {
       turnstile.rotation.y += 0.7 * TICK;
-      if (held.has("Space")) body.jump();
+      if (held.has("Space")) body.jump(JUMP_SPEED);
       body.update(heading().normalize().scale(SPEED), TICK);
-      if (body.feet.y < -20) body.feet.fromArray(START);
+      if (body.position.y < -20) body.position.fromArray(START);
     }
-    figure.position.copyFrom(body.feet).y += HEIGHT / 2;
+    figure.position.copyFrom(body.position).y += HEIGHT / 2;
     showFigure("Standing on", body.ground?.pickedMesh!.name ?? "nothing");
     showFigure(
       "Feet",
-      body.feet
+      body.position
         .asArray()
         .map((value) => value.toFixed(2))
         .join(", "),

@@ -255,9 +255,7 @@ it("links each demo and engine, and shows progress, timings and the source", asy
   expect(await demo.figure("CPU per frame")).toMatch(/^[\d.]+ ms$/);
 
   await page.locator("#source").evaluate((source) => (source.open = true));
-  const text = ["character", "characterBody"]
-    .map((name) => readFileSync(`playground/demos/${name}.ts`, "utf8"))
-    .join("");
+  const text = readFileSync("playground/demos/character.ts", "utf8");
   const squeeze = (code) => code.replace(/\s/g, "");
   await demo
     .until(async () => squeeze((await page.locator("#files pre").allTextContents()).join("")))

@@ -2,6 +2,7 @@ import "@babylonjs/core/Collisions/collisionCoordinator.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Mesh } from "@babylonjs/core/Meshes/mesh.js";
 import { MeshBuilder } from "@babylonjs/core/Meshes/meshBuilder.js";
+import { RayTracedCharacterController } from "../../../src/pure.js";
 import { seededRandom } from "../../support/random.js";
 import { format } from "../harness/report.js";
 import { bestOf } from "../harness/timing.js";
@@ -104,8 +105,26 @@ async function measure(report, engine, name, options) {
     const note = `${format((100 * hitCount) / MOVES)}% collide`;
     report.add({ name: `${name}, ${workload}`, ...row, minRatio: TARGETS[name], note });
   }
+  if (name === "sponza" || name === "town-hall") report.add(characterRow(name, rt, centre, radius, anyWay, options));
   if (name === "dragon")
     await report.row("dragon, MeshBuilder.CreateDecal", () => decalRow(rt, stockScene, anywhere, radius, options));
+}
+
+/** It drops from the centre, and then walks its height in a second, turns twice a second and jumps now and then. */
+function characterRow(name, rt, centre, radius, anyWay, { clock }) {
+  const height = 4 * radius;
+  const character = new RayTracedCharacterController(rt, { height, gravity: 5 * height });
+  const ways = Array.from({ length: MOVES / 32 }, () => anyWay().multiplyByFloats(1, 0, 1).normalize().scale(height));
+  const update = (i) => {
+    if (i === 0) character.position.fromArray(centre);
+    if (i % 128 === 0) character.jump(2 * height);
+    character.update(ways[i >> 5], 1 / 64);
+    return character.isGrounded;
+  };
+  time(MOVES, update, clock);
+  const { time: value, answers } = time(MOVES, update, clock);
+  const note = `${format((100 * answers.filter(Boolean).length) / MOVES)}% on the ground`;
+  return { name: `${name}, a character's update`, value, unit: "µs", note };
 }
 
 function decalRow(rt, stockScene, anywhere, radius, options) {
