@@ -59,6 +59,13 @@ export {
   SelectInRectangle,
   type SelectionOptions,
 } from "./queries/selection/select.js";
+export {
+  SnapToEdge,
+  SnapToVertex,
+  type EdgeSnapOptions,
+  type SnapInfo,
+  type SnapOptions,
+} from "./queries/snapping/snap.js";
 export type { SelectedMesh } from "./queries/selection/selectionWalk.js";
 export { FindSections, type MeshSection, type SectionLoop, type SectionOptions } from "./queries/section/sections.js";
 export {

@@ -1,14 +1,16 @@
 import { BOX_SIZE } from "../math/bounds.js";
-import { BoxTree, type BoxHierarchy, type BoxProbe } from "./boxTree.js";
+import { BoxHierarchy } from "./boxHierarchy.js";
+import { BoxTree, type BoxProbe } from "./boxTree.js";
 import { buildBoxTopology } from "./boxTreeBuilder.js";
 
 export function enableBoxNodes(): void {
-  BoxTree.createNodes = (tree) => new BoxNodes(tree);
+  BoxTree.createNodes = (tree) => new BoxHierarchy(tree, () => new BoxNodes(tree));
 }
 
 /** The nodes of a `BoxTree` of two boxes or more. */
-class BoxNodes implements BoxHierarchy {
+export class BoxNodes {
   private readonly leafCount: number;
+  /** The root's is first. */
   readonly nodeBoxes: Float64Array;
   private readonly children: Int32Array;
   /** Of the nodes, then of the leaves. */
@@ -28,6 +30,7 @@ class BoxNodes implements BoxHierarchy {
     return this.nodeBoxes.byteLength + this.children.byteLength + this.parents.byteLength;
   }
 
+  /** Returns the number of boxes tested. */
   descend(ray: BoxProbe, child: number): number {
     const { children, nodeBoxes } = this;
     const { boxes } = this.tree;
@@ -59,6 +62,7 @@ class BoxNodes implements BoxHierarchy {
     for (let node = this.leafCount - 2; node >= 0; node--) this.fit(node);
   }
 
+  /** Empties the list. */
   refitPaths(changedLeaves: number[]): void {
     const { parents } = this;
     for (const leaf of changedLeaves) {
@@ -87,4 +91,8 @@ class BoxNodes implements BoxHierarchy {
     }
     return isChanged;
   }
+}
+
+export function byteLengthOf({ boxes, nodes }: BoxTree): number {
+  return boxes.byteLength + (nodes?.byteLength ?? 0);
 }

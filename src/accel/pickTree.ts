@@ -1,29 +1,23 @@
-import type { LinesMesh } from "@babylonjs/core/Meshes/linesMesh.pure.js";
 import { hasOwnIntersects } from "../babylon/meshIntersects.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
-import { Look } from "../babylon/transformWatcher.js";
-import { BOX_SIZE, emptyBoxes } from "../math/bounds.js";
+import { BOX_SIZE, emptyBoxes, transformBox } from "../math/bounds.js";
 import { Change, ChangeCursor } from "../scene/changeLog.js";
 import type { MeshEntry } from "../scene/meshEntry.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { BoxTree } from "./boxTree.js";
 import type { Braider } from "./braid/braider.js";
-import { Extent } from "./extent.js";
+import type { LineMargins } from "./lines/lineMargins.js";
+import type { Placer } from "./placer.js";
 import { ThinTree } from "./thinTree.js";
 
-/** Keeps the compiler from dropping reads that are only made to fill the cache. */
-const fetched = new Float64Array(1);
 const noBounds = emptyBoxes(1);
-/** Instances share theirs. */
-const extentsByBounds = new WeakMap<Float64Array, Extent>();
+/** A margin that every ray comes within. */
+export const MAX_MARGIN = 1e30;
 
-/** Whether picks of the mesh's triangles must go through its `intersects`. */
+/** Whether picks of the mesh must go through its `intersects`. */
 export function needsStockCode({ mesh, source, options }: MeshEntry): boolean {
-  return options.stockPicking || source.isExpandedInShader || source.problem !== null || hasOwnIntersects(mesh);
-}
-
-function thresholdOf({ mesh }: MeshEntry): number {
-  return (mesh as LinesMesh).intersectionThreshold || 0;
+  const isUnknown = source.isExpandedInShader && !source.shape && !source.lines;
+  return options.stockPicking || isUnknown || source.problem !== null || hasOwnIntersects(mesh);
 }
 
 /**
@@ -32,17 +26,19 @@ function thresholdOf({ mesh }: MeshEntry): number {
  */
 export class PickTree {
   tree = new BoxTree();
-  /** Null until its code has loaded. */
+  /** These are null until their code has loaded. */
   braider: Braider | null = null;
+  placer: Placer | null = null;
+  /** Null until its code has loaded. Until then every ray visits all lines. */
+  lineMargins: LineMargins | null = null;
   /** By slot, for hosts of thin instances. */
   readonly thinTrees = new Map<number, ThinTree>();
   /** Slots of the meshes that stock code may hit anywhere, so that every ray visits them. */
   readonly unbounded = new Set<number>();
   /** The same for meshes with no faces, which only picks see. */
   readonly unboundedLines = new Set<number>();
-  private readonly extents: Extent[] = [];
-  /** Lines in the BVH, and the thresholds that their boxes allow for. Setting one gives no signal. */
-  private readonly thresholds = new Map<number, number>();
+  /** By slot, in the mesh's space. */
+  readonly bounds: Float64Array[] = [];
   private readonly edits: ChangeCursor;
   private readonly moves: ChangeCursor;
 
@@ -54,22 +50,16 @@ export class PickTree {
   }
 
   refresh(isPick: boolean): void {
-    const { model, thresholds } = this;
-    model.refresh(isPick);
-    if (isPick && thresholds.size > 0 && model.transforms.takeLook(Look.LineThresholds)) {
-      for (const [slot, threshold] of thresholds) {
-        const entry = model.entries[slot];
-        if (entry && thresholdOf(entry) !== threshold) model.changes.add(slot, Change.Contents);
-      }
-    }
-    this.refreshBounds();
+    this.model.refresh(isPick);
+    this.refreshBounds(isPick);
     if (this.moves.hasChanges) this.placeMoved();
     this.tree.maintain();
     this.braider?.update();
   }
 
   /** The part of `refresh` that queries in a mesh's own space need, after the model's `refreshGeometry`. */
-  refreshBounds(): void {
+  refreshBounds(seesLines?: boolean): void {
+    if (seesLines) this.lineMargins?.poll();
     const count = this.edits.read();
     if (count > 0) this.tree.grow(this.model.entries.length);
     for (let i = 0; i < count; i++) this.readBounds(this.edits.slots[i]);
@@ -78,8 +68,10 @@ export class PickTree {
   dispose(): void {
     this.tree = new BoxTree();
     this.braider?.dispose();
-    this.extents.length = 0;
-    for (const slots of [this.unbounded, this.unboundedLines, this.thresholds]) slots.clear();
+    this.bounds.length = 0;
+    this.placer = null;
+    this.unbounded.clear();
+    this.unboundedLines.clear();
     this.edits.slots.length = this.moves.slots.length = 0;
   }
 
@@ -89,26 +81,24 @@ export class PickTree {
     this.thinTrees.delete(slot);
     this.unbounded.delete(slot);
     this.unboundedLines.delete(slot);
-    this.thresholds.delete(slot);
-    const bounds = entry && !entry.options.excluded ? this.classify(entry, thinTree) : noBounds;
-    extentsByBounds.set(bounds, (this.extents[slot] = extentsByBounds.get(bounds) ?? new Extent(bounds)));
+    this.bounds[slot] = entry && !entry.options.excluded ? this.classify(entry, thinTree) : noBounds;
+    this.placer?.read(slot);
   }
 
   private classify(entry: MeshEntry, thinTree: ThinTree | undefined): Float64Array {
     const { source, slot } = entry;
-    const { data, hasLines } = source;
+    const { data, shape, lines } = source;
     const matrices = thinMatricesOf(entry.mesh);
-    if (needsStockCode(entry) || (hasLines && (matrices || !data!.isReadable))) {
-      (source.shape || !(hasLines || source.isExpandedInShader) ? this.unbounded : this.unboundedLines).add(slot);
+    if (needsStockCode(entry)) {
+      (source.isExpandedInShader || (lines && !shape) ? this.unboundedLines : this.unbounded).add(slot);
       return noBounds;
     }
     if (!data?.vertexCount || !data.isReadable) return noBounds;
     // Those of all vertices, drawn or not, since a submesh can grow with no signal.
-    const { bounds } = hasLines ? data : (source.shape ?? data);
-    if (hasLines) {
-      const threshold = thresholdOf(entry);
-      this.thresholds.set(slot, threshold);
-      return bounds.map((value, i) => (i < 3 ? value - threshold : value + threshold));
+    let { bounds } = shape ?? lines ?? data;
+    if (lines) {
+      const margin = this.lineMargins?.follow(entry) ?? MAX_MARGIN;
+      bounds = bounds.map((value, i) => (i < 3 ? value - margin : value + margin));
     }
     if (!matrices) return bounds;
     thinTree ??= new ThinTree(entry);
@@ -118,19 +108,10 @@ export class PickTree {
   }
 
   private placeMoved(): void {
-    const { tree, extents } = this;
-    const { boxes } = tree;
-    const { worlds } = this.model.transforms;
-    const { slots } = this.moves;
-    const count = this.moves.read();
-    // Matrices lie all over the heap. A loop this short waits for many of them at once, which halves the time.
-    let sum = 0;
-    for (let i = 0; i < count; i++) sum += worlds[slots[i]][0] + worlds[slots[i]][14];
-    fetched[0] = sum;
-    for (let i = 0; i < count; i++) {
-      const slot = slots[i];
-      extents[slot].place(worlds[slot], boxes, slot * BOX_SIZE);
-      tree.noteChange(slot);
+    if (this.placer) return this.placer.place(this.moves);
+    for (const slot of this.moves.take()) {
+      transformBox(this.bounds[slot], 0, this.model.transforms.worlds[slot], 0, this.tree.boxes, slot * BOX_SIZE);
+      this.tree.noteChange(slot);
     }
   }
 }

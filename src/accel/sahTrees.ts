@@ -1,17 +1,29 @@
+import { MAX_PRIMITIVES } from "../bvh/layout.js";
 import { sahCost } from "../bvh/sahCost.js";
 import type { Tree } from "../bvh/tree.js";
 import { buildTree } from "../device/cpu/build.js";
 import { refitTree } from "../device/cpu/refitter.js";
 import { Scheduler } from "../device/cpu/scheduler.js";
+import { allocateScratch } from "../device/cpu/scratch.js";
 import { runInSliceAsync } from "../device/cpu/slices.js";
+import { finish } from "../device/cpu/steps.js";
+import { CapacityError } from "../dxr/errors.js";
 import type { Shape } from "../scene/shape.js";
 import { primitivesOf } from "./shapePrimitives.js";
-import { GOOD, QUICK, SMALL_SHAPE, unbuiltTree, type ShapeTree, type ShapeTrees } from "./shapeTrees.js";
+import { GOOD, QUICK, quickBuild, SMALL_SHAPE, unbuiltTree, type ShapeTree, type ShapeTrees } from "./shapeTrees.js";
 
 /** How much slower than when it was built a refitted BVH may get. */
-const MAX_DECAY = 1.5;
+export const MAX_DECAY = 1.5;
 /** The whole cost would take a third as long as the refit. */
 const COST_STEP = 15;
+
+function checkCapacity({ triangleCount, data, key }: Shape): void {
+  if (triangleCount <= MAX_PRIMITIVES) return;
+  const { name } = [...data.sources].find((source) => source.shape?.key === key)!.mesh;
+  throw new CapacityError(
+    `The mesh "${name}" has ${triangleCount} triangles, but a tree holds at most ${MAX_PRIMITIVES}; split it up`,
+  );
+}
 
 /** What a first pick can do without: refits, good BVHs, large ones in workers, and BVHs that are needed at once. */
 export class SahTrees {
@@ -29,13 +41,13 @@ export class SahTrees {
     if (state.version === shape.version) return state.tree!;
     const isSmall = shape.triangleCount <= SMALL_SHAPE;
     if (!state.tree && !isSmall) this.trees.improveLater(shape);
-    return this.trees.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
+    return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
   }
 
   /** The BVH at once, and a good one if it has to be built. */
   forBatch(shape: Shape): Tree {
     const state = this.trees.stateOf(shape);
-    return state.version === shape.version ? state.tree! : this.trees.makeCurrent(shape, state, GOOD);
+    return state.version === shape.version ? state.tree! : this.makeCurrent(shape, state, GOOD);
   }
 
   /** Whether a first build of the shape would stall. */
@@ -43,12 +55,23 @@ export class SahTrees {
     return shape.triangleCount > SMALL_SHAPE && !this.trees.byShape.get(shape)?.tree;
   }
 
-  build(tree: Tree): void {
-    buildTree(tree, null, GOOD);
+  /** Refits the BVH, or else builds one with these flags. */
+  makeCurrent(shape: Shape, state: ShapeTree, buildFlags: number): Tree {
+    let tree = state.tree && this.refit(shape, state);
+    if (!tree) {
+      checkCapacity(shape);
+      // What deforms this much will do so again, so a large shape gets the quick build.
+      const isQuick = buildFlags === QUICK || (state.tree && shape.triangleCount > SMALL_SHAPE);
+      if (isQuick) tree = finish(quickBuild(shape, allocateScratch));
+      else buildTree((tree = unbuiltTree(shape, GOOD)), null, GOOD);
+      state.flags = isQuick ? QUICK : GOOD;
+      state.builtCost = 0;
+    }
+    return this.trees.keep(shape, state, tree, shape.version);
   }
 
   /** Fits a shape's BVH to its vertices. Null if it is then too slow to keep. */
-  refit(shape: Shape, state: ShapeTree): Tree | null {
+  private refit(shape: Shape, state: ShapeTree): Tree | null {
     state.builtCost ||= sahCost(state.tree!, COST_STEP);
     const tree = state.tree!.edit();
     tree.primitives = primitivesOf(shape, tree.primitives);
@@ -83,6 +106,7 @@ export class SahTrees {
     const { version } = shape;
     const run = async (): Promise<void> => {
       try {
+        checkCapacity(shape);
         // Vertices that move meanwhile leave boxes of mixed ages, which the refit for the new version overwrites.
         const start = (): Tree => unbuiltTree(shape, GOOD);
         const unbuilt = shape.triangleCount <= SMALL_SHAPE ? start() : await runInSliceAsync(start, signal);

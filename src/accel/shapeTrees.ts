@@ -1,10 +1,9 @@
 import { Observable } from "@babylonjs/core/Misc/observable.pure.js";
 import { MAX_DEPTH, MAX_PRIMITIVES, PrimitiveKind } from "../bvh/layout.js";
-import { allocateTree, buildNodes, prepareLists, sortByMortonCode } from "../device/cpu/buildStages.js";
-import { finish, SLICE_MILLISECONDS, type Steps } from "../device/cpu/steps.js";
+import { allocateTree, buildNodes, prepareLists, sortByMortonCode, type Allocator } from "../device/cpu/buildStages.js";
+import { SLICE_MILLISECONDS, type Steps } from "../device/cpu/steps.js";
 import type { Tree } from "../bvh/tree.js";
 import { BuildFlags } from "../dxr/enums.js";
-import { CapacityError } from "../dxr/errors.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import type { Shape } from "../scene/shape.js";
 import type { SahTrees } from "./sahTrees.js";
@@ -12,8 +11,8 @@ import { primitivesOf } from "./shapePrimitives.js";
 
 // A ray can also be answered by scanning every triangle. A BVH is made once the scans have cost about as much as
 // making it would, so neither a single pick nor a million pays more than twice the best possible.
-const SCANS_PER_REFIT = 4;
-const SCANS_PER_BUILD = 32;
+export const SCANS_PER_REFIT = 4;
+export const SCANS_PER_BUILD = 32;
 /** A good build of this many takes about a millisecond. */
 export const SMALL_SHAPE = 2048;
 
@@ -37,7 +36,7 @@ export class ShapeTree {
   /** The version of the shape, and the frame, in which `scans` were counted. */
   scannedVersion: number = -1;
   scannedFrame: number = -1;
-  /** A first build of which each ray does a slice. */
+  /** A build of which each ray does a slice. */
   sliced: { steps: Steps<Tree>; version: number } | null = null;
   /** A good build that a worker is making. */
   job: { done: Promise<void>; abort: AbortController } | null = null;
@@ -72,8 +71,9 @@ export class ShapeTrees {
     const isSmall = shape.triangleCount <= SMALL_SHAPE;
     if (++state.scans === 2 && !tree && !isSmall) this.improveLater(shape);
     if (state.scans <= (tree && this.sah ? SCANS_PER_REFIT : SCANS_PER_BUILD)) return null;
-    if (!tree && !isSmall) return this.buildSlice(shape, state);
-    return this.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
+    if (!this.sah) this.improveLater(shape);
+    else if (tree || isSmall) return this.sah.makeCurrent(shape, state, isSmall ? GOOD : QUICK);
+    return this.buildSlice(shape, state);
   }
 
   dispose(): void {
@@ -92,9 +92,9 @@ export class ShapeTrees {
     this.byShape.delete(shape);
   }
 
-  /** Goes on with a quick first build for about a frame. Null unless that gives a BVH of the shape as it is. */
+  /** Goes on with a quick build for about a frame. Null unless that gives a BVH of the shape as it is. */
   private buildSlice(shape: Shape, state: ShapeTree): Tree | null {
-    const { steps, version } = (state.sliced ??= { steps: quickBuild(shape, true), version: shape.version });
+    const { steps, version } = (state.sliced ??= { steps: quickBuild(shape), version: shape.version });
     for (const end = performance.now() + 2 * SLICE_MILLISECONDS; performance.now() < end;) {
       // A build that throws cannot go on.
       state.sliced = null;
@@ -107,21 +107,6 @@ export class ShapeTrees {
       state.sliced = { steps, version };
     }
     return null;
-  }
-
-  makeCurrent(shape: Shape, state: ShapeTree, buildFlags: number): Tree {
-    const { sah } = this;
-    let tree = state.tree && sah?.refit(shape, state);
-    if (!tree) {
-      // What deforms this much will do so again, so a large shape gets the quick build.
-      const flags = !sah || (state.tree && shape.triangleCount > SMALL_SHAPE) ? QUICK : buildFlags;
-      if (!sah) this.improveLater(shape);
-      if (flags === GOOD) sah!.build((tree = unbuiltTree(shape, GOOD)));
-      else tree = finish(quickBuild(shape, false));
-      state.flags = flags;
-      state.builtCost = 0;
-    }
-    return this.keep(shape, state, tree, shape.version);
   }
 
   keep(shape: Shape, state: ShapeTree, tree: Tree, version: number): Tree {
@@ -144,20 +129,16 @@ export class ShapeTrees {
   }
 }
 
-function* quickBuild(shape: Shape, mayPause: boolean): Steps<Tree> {
+export function* quickBuild(shape: Shape, allocate?: Allocator): Steps<Tree> {
   const tree = unbuiltTree(shape, QUICK);
-  const lists = yield* prepareLists(tree, null, mayPause);
+  const lists = yield* prepareLists(tree, null, allocate);
   yield* buildNodes(tree, lists, yield* sortByMortonCode(lists), QUICK, MAX_DEPTH);
   return tree;
 }
 
 export function unbuiltTree(shape: Shape, flags: number): Tree {
-  const primitiveCount = shape.triangleCount;
-  if (primitiveCount > MAX_PRIMITIVES) {
-    const { name } = [...shape.data.sources].find((source) => source.shape?.key === shape.key)!.mesh;
-    throw new CapacityError(
-      `The mesh "${name}" has ${primitiveCount} triangles, but a tree holds at most ${MAX_PRIMITIVES}; split it up`,
-    );
-  }
-  return allocateTree({ kind: PrimitiveKind.Triangles, flags, primitiveCount }, primitivesOf(shape));
+  return allocateTree(
+    { kind: PrimitiveKind.Triangles, flags, primitiveCount: shape.triangleCount },
+    primitivesOf(shape),
+  );
 }

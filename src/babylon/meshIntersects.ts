@@ -5,7 +5,7 @@ import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { thicken } from "../math/matrices.js";
-import { markWrapper, sourceBeneath, type Patches } from "./patches.js";
+import { markWrapper, patches as sharedPatches, sourceBeneath, type Patches } from "./patches.js";
 import { listenerOf, noteMeshChange } from "./sceneSignals.js";
 import { facedCamera, updateNode } from "./worldMatrices.js";
 
@@ -16,12 +16,13 @@ const oldWorld = new Matrix();
 const preparedHits = new WeakMap<Ray, PickingInfo>();
 /** What Babylon's own `intersects` is to find, beneath an earlier wrapper. */
 let dictated: { ray: Ray; hit: PickingInfo; world: Matrix } | null = null;
+let greasedIntersects: Intersects | undefined;
 let checkedIntersects: Intersects | undefined;
 let isCheckedStock = false;
 
 /** Whether the mesh or its class has replaced `intersects`. */
 export function hasOwnIntersects(mesh: AbstractMesh): boolean {
-  return mesh.intersects !== AbstractMesh.prototype.intersects;
+  return mesh.intersects !== AbstractMesh.prototype.intersects && mesh.intersects !== greasedIntersects;
 }
 
 /** Minifiers keep the names of properties. */
@@ -71,6 +72,50 @@ function interceptSubMeshes(patches: Patches): void {
   );
 }
 
+/** @param mayAnswer Whether a traced hit is returned as it is, and not through `original`. */
+function answerFor(original: Intersects, mayAnswer: boolean): Intersects {
+  return function (this: AbstractMesh, ray, fast, filter, boxOnly, world, skipBounds) {
+    // Babylon's loop asks this before it tries thin instances, with bounds that their edits may have left behind.
+    const isHostCheck = boxOnly && !!world && this.hasThinInstances;
+    const listener = boxOnly && !isHostCheck ? undefined : listenerOf(this);
+    if (listener && !world) updateMesh(this);
+    // Babylon's free pick functions may have made the ray with an outdated matrix.
+    if (listener && world === this.worldMatrixFromCache) {
+      oldWorld.copyFrom(world);
+      updateMesh(this);
+      if (!world.equals(oldWorld)) ray = Ray.Transform(ray, oldWorld.multiply(Matrix.Invert(world)));
+    }
+    if (isHostCheck) {
+      const info = original.call(this, ray, fast, filter, boxOnly, world, skipBounds);
+      return (!info.hit && listener?.intersects?.(this, ray, filter, undefined, false)) || info;
+    }
+    const hit = preparedHits.get(ray) ?? listener?.intersects?.(this, ray, filter, world, skipBounds);
+    if (hit && mayAnswer) return hit;
+    if (hit) dictated = { ray, hit, world: world ?? this.getWorldMatrix() };
+    try {
+      // A posed mesh is hit outside Babylon's bounds.
+      const info = original.call(this, ray, fast, filter, boxOnly, world, hit?.hit || skipBounds);
+      // Babylon tests only the box of strips and points.
+      return hit && info?.subMeshId < 0 ? hit : info;
+    } finally {
+      if (hit) dictated = null;
+    }
+  };
+}
+
+/** Takes over a GreasedLine's own `intersects`. Its class is reached through a mesh, so that other apps need not bundle it. */
+export function interceptGreasedLine(mesh: object): void {
+  if (!("findAllIntersections" in mesh)) return;
+  // A subclass keeps any `intersects` of its own.
+  const base = Object.getPrototypeOf(mesh);
+  if ("findAllIntersections" in base) return interceptGreasedLine(base);
+  sharedPatches.wrap(
+    mesh,
+    "intersects",
+    (original) => (greasedIntersects = answerFor(original as Intersects, true)) as never,
+  );
+}
+
 /** Has the listener of a mesh's scene answer its `intersects`. */
 export function interceptIntersects(patches: Patches): void {
   patches.wrap<Ray, [AbstractMesh, boolean?, TrianglePickingPredicate?, boolean?]>(
@@ -91,31 +136,7 @@ export function interceptIntersects(patches: Patches): void {
     // An earlier wrapper can only be reached by calling it.
     const mayAnswer = isStock(original);
     if (!mayAnswer) interceptSubMeshes(patches);
-    const intersects: Intersects = function (this: AbstractMesh, ray, fast, filter, boxOnly, world, skipBounds) {
-      // Babylon's loop asks this before it tries thin instances, with bounds that their edits may have left behind.
-      const isHostCheck = boxOnly && !!world && this.hasThinInstances;
-      const listener = boxOnly && !isHostCheck ? undefined : listenerOf(this);
-      if (listener && !world) updateMesh(this);
-      // Babylon's free pick functions may have made the ray with an outdated matrix.
-      if (listener && world === this.worldMatrixFromCache) {
-        oldWorld.copyFrom(world);
-        updateMesh(this);
-        if (!world.equals(oldWorld)) ray = Ray.Transform(ray, oldWorld.multiply(Matrix.Invert(world)));
-      }
-      if (isHostCheck) {
-        const info = original.call(this, ray, fast, filter, boxOnly, world, skipBounds);
-        return (!info.hit && listener?.intersects?.(this, ray, filter, undefined, false)) || info;
-      }
-      const hit = preparedHits.get(ray) ?? listener?.intersects?.(this, ray, filter, world, skipBounds);
-      if (hit && mayAnswer) return hit;
-      if (hit) dictated = { ray, hit, world: world ?? this.getWorldMatrix() };
-      try {
-        // A posed mesh is hit outside Babylon's bounds.
-        return original.call(this, ray, fast, filter, boxOnly, world, hit?.hit || skipBounds);
-      } finally {
-        if (hit) dictated = null;
-      }
-    };
+    const intersects = answerFor(original, mayAnswer);
     // A setter, to learn of `mesh.intersects = ...`: such a mesh may be hit outside its bounds.
     const propertyFor = (method: Intersects): PropertyDescriptor => ({
       configurable: true,

@@ -5,7 +5,7 @@ import { patches, type Method } from "./patches.js";
 // A submesh that lists all of its mesh's triangles can lose some with no signal, which a query notices as it reaches
 // them. It can gain others in only two ways: by starting in the middle of a triangle, or by another fill mode.
 
-/** `Material.PointFillMode`. It and the modes before it all draw the same list of triangles. */
+/** `Material.PointFillMode`. The modes before it draw the same list of triangles. */
 const POINT_FILL = 2;
 
 let fillModeEdits = 0;
@@ -17,7 +17,7 @@ export function listenToFillMode(material: Material | null): void {
 
 function countEdits(setFillMode: Method<Material, [number]>): Method<Material, [number]> {
   return function (mode) {
-    if (mode !== this.fillMode && Math.max(mode, this.fillMode) > POINT_FILL) fillModeEdits++;
+    if (mode !== this.fillMode && Math.max(mode, this.fillMode) >= POINT_FILL) fillModeEdits++;
     return setFillMode.call(this, mode);
   };
 }

@@ -17,6 +17,8 @@ export enum ComponentType {
 /** The attributes that say where a vertex is drawn. */
 export const WATCHED_KINDS = [
   "position",
+  "grl_offsets",
+  "grl_widths",
   "matricesIndices",
   "matricesWeights",
   "matricesIndicesExtra",

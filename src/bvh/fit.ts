@@ -6,9 +6,9 @@ import type { Tree } from "./tree.js";
 /**
  * Computes the boxes of the nodes from `end - 1` down to `first`. Children come after their parents.
  * @param boxes The loose box of each primitive or instance.
- * @param order The box in each slot of a BLAS.
+ * @param order The box in each slot of a BLAS. Null if they are in the order of the slots.
  */
-export function fitNodes(tree: Tree, boxes: Float32Array, order: Int32Array, first: number, end: number): void {
+export function fitNodes(tree: Tree, boxes: Float32Array, order: Int32Array | null, first: number, end: number): void {
   const { floats, ints, nodesAt } = tree;
   const isTopLevel = tree.kind === PrimitiveKind.Instances;
   for (let node = end - 1; node >= first; node--) {

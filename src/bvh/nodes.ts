@@ -2,7 +2,6 @@
 // the index of a node, or a leaf, which is negative. These are small enough that compilers always inline them.
 import { Index } from "../math/constants.js";
 import { Layout, LEAF_BIT, NodeWord } from "./layout.js";
-import type { Tree } from "./tree.js";
 
 export function firstLane(nodesAt: number, node: number): number {
   return (nodesAt + Math.imul(node, Layout.NODE_WORDS)) & Index.Mask;
@@ -41,20 +40,4 @@ export function laneMin(floats: Float32Array, lane: number, axis: number): numbe
 
 export function laneMax(floats: Float32Array, lane: number, axis: number): number {
   return floats[lane + (axis * NodeWord.MinY + NodeWord.MaxX)];
-}
-
-/** Visits every child of every node, parents first. */
-export function forEachChild({ ints, nodesAt, nodeCount }: Tree, visit: (child: number, lane: number) => void): void {
-  for (let node = 0; node < nodeCount; node++) {
-    for (let lane = firstLane(nodesAt, node), end = lane + 4; lane < end; lane++) visit(childAt(ints, lane), lane);
-  }
-}
-
-/** The lane of each instance of a TLAS. */
-export function findInstanceLanes(tree: Tree): Int32Array {
-  const lanes = new Int32Array(tree.primitiveCount);
-  forEachChild(tree, (child, lane) => {
-    if (child < 0 && leafSize(child) > 0) lanes[leafFirst(child)] = lane;
-  });
-  return lanes;
 }

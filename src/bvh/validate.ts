@@ -10,7 +10,8 @@ import {
   PrimitiveFlags,
   PrimitiveWord,
 } from "./layout.js";
-import { childAt, firstLane, forEachChild, laneMax, laneMin, leafFirst, leafSize, nodeOfLane } from "./nodes.js";
+import { forEachChild } from "./children.js";
+import { childAt, firstLane, laneMax, laneMin, leafFirst, leafSize, nodeOfLane } from "./nodes.js";
 import { cornerOf, flagsOf, geometryIndexOf, primitiveIndexOf, recordAt } from "./records.js";
 import { isTopLevel, type StructureShape } from "./shape.js";
 import { Tree } from "./tree.js";

@@ -4,10 +4,10 @@ import type { GeometryData } from "../scene/geometryData.js";
 import type { MeshSource } from "../scene/meshSource.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { Shape } from "../scene/shape.js";
-import { FillMode, type Part, type Topology } from "../scene/topology.js";
+import { FillMode, type Part } from "../scene/topology.js";
 
 /** Babylon's collisions take whatever is no strip for a list of triangles. */
-function topologyOf(subMesh: SubMesh): Topology {
+function topologyOf(subMesh: SubMesh): FillMode {
   return subMesh.getMaterial(false)?.fillMode === FillMode.Strip ? FillMode.Strip : FillMode.Triangles;
 }
 

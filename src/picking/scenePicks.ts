@@ -8,11 +8,10 @@ import { Scene } from "@babylonjs/core/scene.pure.js";
 import { interceptIntersects, isIntersectsWrapped, passThroughIntersects } from "../babylon/meshIntersects.js";
 import { patches, Patches, sourceBeneath } from "../babylon/patches.js";
 import { checkClasses } from "../babylon/sceneSignals.js";
-import { thinMatricesOf } from "../babylon/thinInstances.js";
 import { updateNode } from "../babylon/worldMatrices.js";
 import { LocalRay } from "../accel/localRay.js";
 import type { PickingCore } from "./pickingCore.js";
-import { TracedPickingInfo } from "../queries/pickingInfo.js";
+import { TracedPickingInfo, worldOf } from "../queries/pickingInfo.js";
 
 type MeshPicker = NonNullable<typeof PickingCustomization.internalPickerForMesh>;
 
@@ -38,12 +37,6 @@ export function screenRay(scene: Scene, x: number, y: number, givenCamera?: Came
   return new Ray(ray.pointAt(0, inView.origin), direction);
 }
 
-function worldOf({ pickedMesh, thinInstanceIndex }: PickingInfo): Matrix {
-  const world = pickedMesh!.worldMatrixFromCache;
-  if (thinInstanceIndex < 0) return world;
-  return Matrix.FromArray(thinMatricesOf(pickedMesh!)!, 16 * thinInstanceIndex).multiply(world);
-}
-
 function pickAll(
   { picker, pickOptions }: PickingCore,
   ray: Ray,
@@ -56,7 +49,9 @@ function pickAll(
   // Any other kind of hit has come from `intersects`.
   return hits
     .map((hit) =>
-      hit instanceof TracedPickingInfo ? passThroughIntersects(hit, ray, worldOf(hit), fastCheck, filter) : hit,
+      hit instanceof TracedPickingInfo
+        ? passThroughIntersects(hit, ray, worldOf(hit.pickedMesh!, hit.thinInstanceIndex), fastCheck, filter)
+        : hit,
     )
     .filter((info) => info?.hit);
 }
@@ -98,7 +93,7 @@ function withTracedLoop(core: PickingCore, work: () => unknown): unknown {
     }
     const info =
       isOurs && !boxOnly
-        ? hits.get(mesh)?.find((hit) => !isThin || worldOf(hit).equals(world))
+        ? hits.get(mesh)?.find((hit) => !isThin || worldOf(mesh, hit.thinInstanceIndex).equals(world))
         : mesh.intersects(rayOf(world, mesh.enableDistantPicking), fastCheck, filter, boxOnly, world, isThin);
     return (info?.hit && (fastCheck || !best || info.distance < best.distance) ? info : null) as PickingInfo;
   };

@@ -24,11 +24,10 @@ export function passesTrianglePredicate(hit: SurfaceHit, ray: LocalRay, query: Q
   return query.trianglePredicate!(a, b, c, ray.toRay(0, query.length, query.epsilon), i, j, k);
 }
 
-export function isClipped(scene: Scene, material: Material | null, world: LocalRay, t: number): boolean {
-  world.pointAt(t, point);
+export function isClipped(scene: Scene, material: Material | null, inWorld: Vector3): boolean {
   for (const name of CLIP_PLANES) {
     const plane = material?.[name] ?? scene[name];
-    if (plane && plane.dotCoordinate(point) > 0) return true;
+    if (plane && plane.dotCoordinate(inWorld) > 0) return true;
   }
   return false;
 }

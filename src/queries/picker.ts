@@ -7,6 +7,7 @@ import { thicken } from "../math/matrices.js";
 import type { ShapeTrees } from "../accel/shapeTrees.js";
 import type { SceneModel } from "../scene/sceneModel.js";
 import { CutOuts } from "./cutOuts.js";
+import type { LineTracer } from "./lines/lineTracer.js";
 import { TracedPickingInfo } from "./pickingInfo.js";
 import { needsStockCode, PickTree } from "../accel/pickTree.js";
 import { QueryKind, type CastOptions } from "./query.js";
@@ -28,6 +29,8 @@ const keptPoints = new WeakMap<PickingInfo, Vector3>();
 export class Picker {
   readonly pickTree: PickTree;
   readonly cutOuts = new CutOuts();
+  /** Null until its code has loaded. Until then lines and points are scanned. */
+  lineTracer: LineTracer | null = null;
   /** The steps that the last search took. */
   lastSteps: number = 0;
   /** Searches in progress, spatial queries included. */
@@ -136,10 +139,10 @@ export class Picker {
       // Only the free pick functions give a matrix: they get what `scene.pick` would. Under a flat one, Babylon
       // has not been able to bring the ray into the mesh's space.
       if (world && (entry.options.excluded || mesh.isBlocked || thicken(world.m, 0))) return new PickingInfo();
-      if (!source.shape || source.hasLines || needsStockCode(entry) || entry.options.excluded) return null;
+      if (!(source.shape ?? source.lines) || needsStockCode(entry) || entry.options.excluded) return null;
 
       const hasInstances = mesh.hasThinInstances && !skipBoundingInfo;
-      if (hasInstances && this.depth === 1) pickTree.refreshBounds();
+      if (hasInstances && this.depth === 1) pickTree.refreshBounds(!!source.lines);
       const thinTree = hasInstances ? pickTree.thinTrees.get(entry.slot) : undefined;
       search.query.trianglePredicate = trianglePredicate ?? null;
       search.runInMeshSpace(entry, thinTree, !world);

@@ -1,14 +1,15 @@
 import { PickingInfo } from "@babylonjs/core/Collisions/pickingInfo.js";
-import { Vector2, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Matrix, Vector2, Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import { thinMatricesOf } from "../babylon/thinInstances.js";
 import { readFloats } from "../babylon/vertexData.js";
 import { concatenate, determinant, thicken } from "../math/matrices.js";
 import { morphVertices, readMorphs, readSkin, skeletonOf, skinVertices } from "../scene/deform.js";
+import { SegmentReader, stepOf } from "../scene/lines.js";
 import { sourceMeshOf } from "../scene/meshSource.js";
 import type { Shape } from "../scene/shape.js";
-import { FillMode } from "../scene/topology.js";
+import { FillMode, isLines } from "../scene/topology.js";
 
 /** Where on a mesh a ray has hit. */
 export class SurfaceHit {
@@ -16,6 +17,7 @@ export class SurfaceHit {
   shape: Shape | null = null;
   thinIndex: number = -1;
   partIndex: number = 0;
+  /** Or the segment or point, in a shape of lines. */
   triangle: number = 0;
   t: number = NaN;
   /** DXR's weights, in the corner order of the BLAS. */
@@ -34,7 +36,7 @@ export class SurfaceHit {
   }
 }
 
-/** The triangles of strips and fans that were hit, which `faceId` does not tell. */
+/** The vertices of the strips, fans and lines that were hit, which `faceId` does not tell. */
 const stripCorners = new WeakMap<PickingInfo, { vertices: number[]; isSwapped: boolean }>();
 /** Most scenes have none, and so save a look-up for each hit. */
 let hasHitStrips = false;
@@ -65,17 +67,33 @@ export function describeSurface(hit: SurfaceHit, result: PickingInfo): void {
   const { partIndex, triangle } = hit;
   const shape = hit.shape!;
   const { subMeshId, start, topology } = shape.parts[partIndex];
-  const isSwapped = shape.isSwapped(partIndex, triangle);
   result.hit = true;
   result.pickedMesh = hit.mesh;
   result.thinInstanceIndex = hit.thinIndex;
-  result.bu = 1 - hit.u - hit.v;
-  result.bv = isSwapped ? hit.v : hit.u;
   result.subMeshId = subMeshId;
+  if (topology !== FillMode.Triangles && isLines(topology)) return describeSegment(hit, result);
+  result.bu = 1 - hit.u - hit.v;
+  result.bv = shape.isSwapped(partIndex, triangle) ? hit.v : hit.u;
   result.subMeshFaceId = shape.faceOf(partIndex, triangle);
   result.faceId = result.subMeshFaceId + start / 3;
   if (topology !== FillMode.Triangles) noteStripCorners(hit, result);
   else if (hasHitStrips) stripCorners.delete(result);
+}
+
+/** The weights are zero, as in stock, so normals and texture coordinates are those of the first vertex. */
+function describeSegment({ shape, partIndex, triangle: segment }: SurfaceHit, result: PickingInfo): void {
+  const part = shape!.parts[partIndex];
+  const { a, b } = new SegmentReader().enter(shape!, partIndex).locate(segment);
+  result.subMeshFaceId = segment;
+  result.faceId = segment + part.start / stepOf(part);
+  hasHitStrips = true;
+  stripCorners.set(result, { vertices: [b, b, a], isSwapped: false });
+}
+
+/** The world matrix of a mesh, or of one of its thin instances. */
+export function worldOf(mesh: AbstractMesh, thinIndex: number): Matrix {
+  const world = mesh.worldMatrixFromCache;
+  return thinIndex < 0 ? world : Matrix.FromArray(thinMatricesOf(mesh)!, 16 * thinIndex).multiply(world);
 }
 
 function noteStripCorners({ shape, partIndex, triangle }: SurfaceHit, result: PickingInfo): void {

@@ -7,14 +7,15 @@ import type { Picker } from "./picker.js";
 import { describeSurface, TracedPickingInfo } from "./pickingInfo.js";
 import { needsStockCode } from "../accel/pickTree.js";
 import { QueryKind } from "./query.js";
-import { CULL_FACES, ShapeSearch } from "./shapeSearch.js";
+import { LineSearch } from "./lineSearch.js";
+import { CULL_FACES } from "./shapeSearch.js";
 import { meetsStockBounds, pickWithStockCode } from "./stockPick.js";
 import type { ThinTree } from "../accel/thinTree.js";
 
 const CULL_OPACITY = RayFlags.CullOpaque | RayFlags.CullNonOpaque;
 
 /** One ray's traversal of a scene. */
-export class SceneSearch extends ShapeSearch {
+export class SceneSearch extends LineSearch {
   readonly worldProbe = new BoxRay(this, (slot) => this.visitSlot(slot, true));
   protected readonly meshProbe = new BoxRay(this, (index) => this.visitThinInstance(index));
   private readonly thinRay = new BoxRay(this, this.meshProbe.visit);
@@ -60,7 +61,7 @@ export class SceneSearch extends ShapeSearch {
     this.stockHit = null;
   }
 
-  /** The best hit, which must exist. A hit on triangles is written to `result`, and to `point`, if they are given. */
+  /** The best hit, which must exist. Unless stock code found it, it is written to `result`, and to `point`, if they are given. */
   describeHit(result?: PickingInfo, point?: Vector3): PickingInfo {
     const { best, worldProbe } = this;
     if (!best.mesh) return this.stockHit!;
@@ -92,9 +93,8 @@ export class SceneSearch extends ShapeSearch {
     const { query } = this;
     const { source } = entry;
     if (this.isCulled(entry)) return false;
-    const hasLines = source.hasLines || source.isExpandedInShader;
-    this.usesStockCode = needsStockCode(entry) ? query.isPick || !hasLines : query.isPick && hasLines;
-    if (!this.usesStockCode && (!source.shape || source.problem !== null)) return false;
+    this.usesStockCode = needsStockCode(entry) && (query.isPick || !(source.lines || source.isExpandedInShader));
+    if (!this.usesStockCode && (!(source.shape || (query.isPick && source.lines)) || source.problem)) return false;
     if (this.usesStockCode && source.isTiled && !source.isCurrent) this.readSource(source);
     this.ray = this.meshProbe;
     return this.meshProbe.enter(this.worldProbe, entry.world, 0);
@@ -110,10 +110,16 @@ export class SceneSearch extends ShapeSearch {
 
   protected override visitInstance(thinIndex: number): void {
     if (this.usesStockCode && !this.exceedsStockCode()) this.askStockCode(thinIndex);
-    else super.visitInstance(thinIndex);
+    else this.visitPrimitives(thinIndex);
     if (this.query.kind !== QueryKind.MultiPick || !this.isHit) return;
     this.hits.push({ order: this.entry!.order, info: this.describeHit() });
     this.restart();
+  }
+
+  private visitPrimitives(thinIndex: number): void {
+    super.visitInstance(thinIndex);
+    const { lines } = this.entry!.source;
+    if (lines && this.query.isPick && this.tMax >= 0) this.visitLines(lines);
   }
 
   /** Stock code knows no facing, cut-outs, wireframes or flat matrices. Triangles that can be read are then tested here. */
@@ -121,7 +127,7 @@ export class SceneSearch extends ShapeSearch {
     const { query } = this;
     const { source } = this.entry!;
     const { shape } = source;
-    if (!shape?.data.isReadable || (query.isPick && source.hasLines)) return false;
+    if (!shape?.data.isReadable || (query.isPick && source.lines)) return false;
     if (this.ray.isFlat || query.flags & CULL_FACES || (query.alphaTest && source.isAlphaTested)) return true;
     return !query.isPick && shape.parts.some((part) => !part.hasFaces);
   }

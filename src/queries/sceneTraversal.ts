@@ -131,7 +131,7 @@ export abstract class SceneTraversal {
     if (source.entries.size > 0) this.picker.model.readSource(source);
   }
 
-  private visitUnbounded(slots: Set<number>): void {
+  protected visitUnbounded(slots: Set<number>): void {
     for (const slot of slots) if (this.tMax >= 0) this.visitSlot(slot, false);
   }
 }

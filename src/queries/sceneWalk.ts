@@ -71,13 +71,21 @@ export class SceneWalk extends BraidWalk {
   protected readonly worldProbe: BoxProbe = new RegionProbe(this, this.world, (slot) => this.visitSlot(slot, true));
   protected readonly meshProbe: BoxProbe = new RegionProbe(this, this.meshFrame, (i) => this.visitThinInstance(i));
 
-  /** A walk of the scene as it is now. `types` lists the options that the query honours. */
-  static begin(rt: QueryScene, options: SpatialOptions | undefined, types: OptionTypes = FILTER_OPTIONS): SceneWalk {
+  /**
+   * A walk of the scene as it is now. `types` lists the options that the query honours.
+   * @param seesLines Brings lines and points up to date too, as a pick does.
+   */
+  static begin(
+    rt: QueryScene,
+    options: SpatialOptions | undefined,
+    types: OptionTypes = FILTER_OPTIONS,
+    seesLines: boolean = false,
+  ): SceneWalk {
     if (!rt?.picker) fail("rt", "must come from scene.enableRayTracing()");
     rt.checkAlive();
     const { picker } = rt;
     // BVHs must not be rearranged under a traversal that is in them.
-    if (picker.depth === 0) picker.pickTree.refresh(false);
+    if (picker.depth === 0) picker.pickTree.refresh(seesLines);
     const walk = (picker.walks[picker.depth] ??= new SceneWalk(picker));
     walk.query.reset(QueryKind.Cast, options, types);
     walk.isOutermost = picker.depth++ === 0;

@@ -1,3 +1,5 @@
+import type { Material } from "@babylonjs/core/Materials/material.pure.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { Verdict, walkRay, type Crossing } from "../device/cpu/walkRay.js";
 import { RayFlags } from "../dxr/enums.js";
 import type { Shape } from "../scene/shape.js";
@@ -18,8 +20,9 @@ const EDGE_ROOM = 2 ** -13;
 export const NEAR_MISS_PENALTY = 256;
 export const CULL_FACES = RayFlags.CullBackFacingTriangles | RayFlags.CullFrontFacingTriangles;
 
-// Nested queries can share this, since no callback runs while it is in use.
+// Nested queries can share these, since no callback runs while they are in use.
 const tolerance = new Tolerance();
+const point = new Vector3();
 
 /** How far from a mesh's triangles to look for near misses, in its units. The triangle decides whether one counts. */
 export function nearMissRoom(bounds: Float64Array, ray: LocalRay): number {
@@ -44,6 +47,12 @@ export abstract class ShapeSearch extends SceneTraversal {
   private readonly onCrossing = (crossing: Crossing): Verdict => this.judge(crossing);
   /** The least rank that a near miss on the shape may have. Negative during the second walk, which is for those alone. */
   protected nearMissAt: number = NaN;
+
+  /** That of `surface`. */
+  protected get material(): Material | null {
+    const { mesh } = this.entry!.source;
+    return materialOf(mesh, mesh.subMeshes[this.surface.shape!.parts[this.surface.partIndex].subMeshIndex]);
+  }
 
   /** Forgets the best hit. */
   protected restart(): void {
@@ -87,6 +96,15 @@ export abstract class ShapeSearch extends SceneTraversal {
     return order === this.bestOrder ? undefined : order < this.bestOrder;
   }
 
+  /** Whether `surface` comes before the best hit. Ties go as in stock: to the first mesh, thin instance, submesh and face. */
+  protected isBetter(rank: number): boolean {
+    const { surface, best } = this;
+    return (
+      this.beats(rank, this.entry!.order) ??
+      (surface.thinIndex - best.thinIndex || surface.partIndex - best.partIndex || surface.triangle - best.triangle) < 0
+    );
+  }
+
   protected lead(rank: number, order: number): void {
     this.bestRank = rank;
     this.bestOrder = order;
@@ -117,12 +135,7 @@ export abstract class ShapeSearch extends SceneTraversal {
         rank += (NEAR_MISS_PENALTY * measureNearMiss(crossing, ray, tolerance)) / this.worldProbe.speed;
       if (rank === Infinity) return Verdict.Reject;
     }
-    // Ties go as in stock: to the first mesh, thin instance, submesh and face.
-    const isBetter =
-      this.beats(rank, order) ??
-      (surface.thinIndex - best.thinIndex || surface.partIndex - best.partIndex || surface.triangle - best.triangle) <
-        0;
-    if (!isBetter || !this.passesFilters(crossing.isClockwise)) return Verdict.Reject;
+    if (!this.isBetter(rank) || !this.passesFilters(crossing.isClockwise)) return Verdict.Reject;
     best.copy(surface);
     this.lead(rank, order);
     crossing.t = this.tMax;
@@ -137,14 +150,14 @@ export abstract class ShapeSearch extends SceneTraversal {
       const isFront = isClockwise !== source.isCounterclockwise;
       if (query.flags & (isFront ? RayFlags.CullFrontFacingTriangles : RayFlags.CullBackFacingTriangles)) return false;
     }
-    if (query.clipPlanes || query.alphaTest) {
-      const { mesh } = source;
-      const material = materialOf(mesh, mesh.subMeshes[surface.shape!.parts[surface.partIndex].subMeshIndex]);
-      if (query.clipPlanes && isClipped(mesh.getScene(), material, this.worldProbe, surface.t)) return false;
-      if (query.alphaTest && !(query.flags & RayFlags.ForceOpaque) && this.picker.cutOuts.isCutOut(surface, material)) {
-        return false;
-      }
-    }
+    if (query.clipPlanes && isClipped(source.mesh.getScene(), this.material, this.worldProbe.pointAt(surface.t, point)))
+      return false;
+    if (
+      query.alphaTest &&
+      !(query.flags & RayFlags.ForceOpaque) &&
+      this.picker.cutOuts.isCutOut(surface, this.material)
+    )
+      return false;
     return !query.trianglePredicate || passesTrianglePredicate(surface, ray, query);
   }
 }

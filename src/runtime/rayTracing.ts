@@ -21,11 +21,11 @@ import { PickingCore, type Dependent } from "../picking/pickingCore.js";
 import { BatchFilters } from "../queries/batchFilters.js";
 import { checkOptions, type QueryOptions } from "../queries/queryOptions.js";
 import { RayTracedPicking } from "./rayTracedPicking.js";
-import { byteLengthOf } from "../accel/boxTree.js";
 import { SahTrees } from "../accel/sahTrees.js";
 import { preparePicksAsync, type PickingReadyOptions } from "./readiness.js";
 import { checkFrameRate, chosenFrameRates, frameRateDefaults } from "./frameRate.js";
 import { saveFrameRate, saveMeshOptions } from "./saveOptions.js";
+import { byteLengthOf } from "../accel/boxNodes.js";
 import { speedUp } from "../queries/speedUp.js";
 import { SceneHits } from "../queries/sceneHits.js";
 import { castRayAll } from "../queries/allHits/castRayAll.js";
@@ -201,6 +201,7 @@ export class RayTracing extends RayTracedPicking implements ISceneComponent {
     const { pickTree } = this.picker;
     const boxTrees = [pickTree, ...pickTree.thinTrees.values()].map(({ tree }) => byteLengthOf(tree));
     boxTrees.push(pickTree.braider?.braid?.byteLength ?? 0);
+    boxTrees.push(this.picker.lineTracer!.trees.byteLength);
     const cpuTrees = [...core.trees.byShape.values()].flatMap(({ tree }) => tree ?? []);
     return {
       backend,

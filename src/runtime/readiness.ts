@@ -1,5 +1,6 @@
 import { Ray } from "@babylonjs/core/Culling/ray.core.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { segmentCountOf } from "../accel/lines/lineBvh.js";
 import { SahTrees } from "../accel/sahTrees.js";
 import { emptyBoxes } from "../math/bounds.js";
 import { speedUp } from "../queries/speedUp.js";
@@ -12,7 +13,7 @@ import type { RayTracedPicking } from "./rayTracedPicking.js";
 export interface PickingReadyOptions {
   /** Copies of the textures that `alphaTest` needs. Default: `pickOptions.alphaTest`. */
   alphaTest?: boolean;
-  /** Called as the CPU's builds advance, with numbers of triangles. */
+  /** Called as the CPU's builds advance, with numbers of triangles, segments and points. */
   onProgress?: (done: number, total: number) => void;
 }
 
@@ -35,13 +36,25 @@ async function copyAlphaMapsAsync({ model, picker }: RayTracedPicking): Promise<
 }
 
 async function prepareTreesAsync(rt: RayTracedPicking, onProgress: PickingReadyOptions["onProgress"]): Promise<void> {
-  const shapes = new Set<Shape>();
-  for (const { shape, problem, entries } of rt.model.sources.values()) {
-    if (shape && !problem && [...entries].some(({ options }) => !options.excluded)) shapes.add(shape);
+  const [shapes, lineShapes] = [new Set<Shape>(), new Set<Shape>()];
+  for (const { shape, lines, problem, entries } of rt.model.sources.values()) {
+    if (problem || [...entries].every(({ options }) => options.excluded)) continue;
+    if (shape) shapes.add(shape);
+    if (lines) lineShapes.add(lines);
   }
-  await SahTrees.of(rt.core.trees).prepareAsync([...shapes], onProgress);
-  rt.checkAlive();
   const braider = speedUp(rt.picker);
+  const triangleCount = [...shapes].reduce((sum, shape) => sum + shape.triangleCount, 0);
+  const total = [...lineShapes].reduce((sum, lines) => sum + segmentCountOf(lines), triangleCount);
+  const done = [0, 0];
+  const report = (kind: number) => (count: number) => {
+    done[kind] = count;
+    onProgress?.(done[0] + done[1], total);
+  };
+  await Promise.all([
+    SahTrees.of(rt.core.trees).prepareAsync([...shapes], report(0)),
+    rt.picker.lineTracer!.trees.prepareAsync(lineShapes, report(1)),
+  ]);
+  rt.checkAlive();
   rt.picker.pickTree.refresh(true);
   for (const { tree } of [rt.picker.pickTree, ...rt.picker.pickTree.thinTrees.values()]) tree.build();
   await braider.buildAsync();

@@ -41,9 +41,10 @@ export interface RayTracingStatistics extends SceneCounts {
 
 function reasonOf({ mesh, source }: MeshEntry): string | null {
   if (source.problem) return source.problem;
-  if (source.isExpandedInShader) return "its shader gives it its shape";
-  if (!source.shape) return null;
+  if (source.isExpandedInShader && !source.lines) return "its shader gives it its shape";
+  if (!source.shape && !source.lines) return null;
   if (hasOwnIntersects(mesh)) return "it has its own intersects method";
+  if (!source.shape) return null;
   const isDisplaced = source.mesh.subMeshes.some((subMesh) => mayDisplaceVertices(materialOf(source.mesh, subMesh)));
   return isDisplaced ? "its shader may move vertices; rays see the stored ones, as stock picking does" : null;
 }
@@ -51,6 +52,7 @@ function reasonOf({ mesh, source }: MeshEntry): string | null {
 /** The CPU's BLASes, and all that is kept of vertices and indices beside Babylon's own arrays. */
 export function countShapeBytes(model: SceneModel, { byShape }: ShapeTrees): number {
   const shapes = new Set([...byShape.keys(), ...[...model.sources.values()].flatMap(({ shape }) => shape ?? [])]);
+  for (const { lines } of model.sources.values()) if (lines) shapes.add(lines);
   const bufferOf = (array: unknown): unknown => (ArrayBuffer.isView(array) ? array.buffer : array);
   const kept = new Set<unknown>();
   const babylons = new Set<unknown>();

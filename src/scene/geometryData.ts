@@ -27,6 +27,15 @@ function countVertices(geometry: Geometry, positions: VertexBuffer): number {
   return Number.isInteger(count) ? count : Math.ceil(count - (positions.getSize(true) - 1) / positions.byteStride);
 }
 
+/** @param offsets What a GreasedLine's shader adds to the positions. */
+function readPoints(attribute: VertexBuffer, offsets: VertexBuffer | undefined, count: number): Points {
+  const shifted = offsets && readFloats(offsets, 3, count);
+  const view = !shifted && viewPoints(attribute, count);
+  if (view) return view;
+  const positions = readFloats(attribute, 3, count)!;
+  return { positions: shifted ? positions.map((value, i) => value + (shifted[i] || 0)) : positions, stride: 3 };
+}
+
 /** The vertices and indices of one Babylon geometry, decoded when first needed. */
 export class GeometryData {
   readonly sources = new Set<MeshSource>();
@@ -66,11 +75,7 @@ export class GeometryData {
 
   /** Babylon's own array if it holds floats. Needs `isReadable`, as do `positions`, `indices` and `bounds`. */
   get vertices(): Points {
-    const attribute = this.attributes[0]!;
-    return (this.cachedVertices ??= viewPoints(attribute, this.vertexCount) ?? {
-      positions: readFloats(attribute, 3, this.vertexCount)!,
-      stride: 3,
-    });
+    return (this.cachedVertices ??= readPoints(this.attributes[0]!, this.attributes[1], this.vertexCount));
   }
 
   /** Three floats for each vertex: a copy, which is kept, if they are interleaved. */

@@ -2,6 +2,7 @@ import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { NodeWatch } from "../babylon/nodeWatch.js";
 import type { Numbers } from "../math/matrices.js";
 import type { MeshSource } from "./meshSource.js";
+import type { ThinEdits } from "./thinEdits.js";
 
 /** How rays treat one mesh or instance. */
 export interface MeshOptions {
@@ -15,14 +16,14 @@ export interface MeshOptions {
 
 export const defaultMeshOptions: Required<MeshOptions> = { mask: 0xff, excluded: false, stockPicking: false };
 
-const THIN_EDITS_KEPT = 64;
-
 /** One member of `scene.meshes`. */
 export class MeshEntry {
+  /** Null until its code has loaded. Until then an edit of one thin instance counts as an edit of all. */
+  static createThinEdits: ((version: number) => ThinEdits) | null = null;
+
   /** Counts edits of the thin instances. */
   thinVersion: number = 0;
-  /** The first and the end of the latest edits, as a ring. */
-  private thinEdits: number[] | null = null;
+  private thinEdits: ThinEdits | undefined;
 
   /** @param order Grows along `scene.meshes`, whose order breaks ties. */
   constructor(
@@ -45,24 +46,13 @@ export class MeshEntry {
   }
 
   noteThinEdit(first: number, end: number): void {
-    const at = (this.thinVersion++ % THIN_EDITS_KEPT) * 2;
-    this.thinEdits ??= [];
-    this.thinEdits[at] = first;
-    this.thinEdits[at + 1] = end;
+    (this.thinEdits ??= MeshEntry.createThinEdits?.(this.thinVersion))?.note(this.thinVersion, first, end);
+    this.thinVersion++;
   }
 
   /** Visits the ranges, among `count` thin instances, that were written after `version`; all if that is -1. */
   forEachThinEdit(version: number, count: number, visit: (first: number, end: number) => void): void {
-    if (version < 0 || this.thinVersion - version > THIN_EDITS_KEPT) return visit(0, count);
-    const ranges: [number, number][] = [];
-    let total = 0;
-    for (let edit = version; edit < this.thinVersion; edit++) {
-      const at = (edit % THIN_EDITS_KEPT) * 2;
-      const range: [number, number] = [Math.max(0, this.thinEdits![at]), Math.min(count, this.thinEdits![at + 1])];
-      total += Math.max(0, range[1] - range[0]);
-      ranges.push(range);
-    }
-    if (total >= count) return visit(0, count);
-    for (const [first, end] of ranges) visit(first, end);
+    if (version === this.thinVersion || this.thinEdits?.forEach(version, this.thinVersion, count, visit)) return;
+    visit(0, count);
   }
 }

@@ -12,7 +12,7 @@ import type { GeometryData } from "./geometryData.js";
 import type { MeshEntry } from "./meshEntry.js";
 import { Pose } from "./pose.js";
 import { Shape } from "./shape.js";
-import { countTriangles, FillMode, type Part } from "./topology.js";
+import { countTriangles, FillMode, isLines, type Part } from "./topology.js";
 
 /** The mode of a submesh that has no material, and so is not drawn. */
 const UNDRAWN = -1;
@@ -42,10 +42,8 @@ export class MeshSource {
   data: GeometryData | null = null;
   /** Null if no triangles are drawn. */
   shape: Shape | null = null;
-  /** Some submesh draws lines or points. */
-  hasLines: boolean = false;
-  /** Some submesh draws a line list, the only one of those that stock picking tests rather than taking the box. */
-  hasLineList: boolean = false;
+  /** Null if no lines or points are drawn. */
+  lines: Shape | null = null;
   /** Its vertex buffer holds quads or ribbons that only a shader gives their place. */
   readonly isExpandedInShader: boolean;
   isBaked: boolean = false;
@@ -71,11 +69,12 @@ export class MeshSource {
     this.isExpandedInShader = /^(GreasedLine|GaussianSplatting)/.test(mesh.getClassName());
   }
 
-  /** Why picks of its triangles are left to Babylon, if they are. */
+  /** Why its picks are left to Babylon, if they are. */
   get problem(): string | null {
-    if (!this.shape) return null;
+    const shape = this.shape ?? this.lines;
+    if (!shape) return null;
     if (!this.isReadable) return "its vertices or indices are not on the CPU";
-    return this.isBaked ? "its vertex animation is baked into a texture" : this.shape.problem;
+    return this.isBaked ? "its vertex animation is baked into a texture" : shape.problem;
   }
 
   /** Whether the front, which is the side that is drawn, is the side that DXR calls the back. */
@@ -122,45 +121,49 @@ export class MeshSource {
 
   /** Catches up with the mesh. Returns whether anything changed. */
   read(data: GeometryData | null): boolean {
-    const { mesh, shape: previous, problem, flags } = this;
+    const { mesh, shape: previous, lines: previousLines, problem, flags } = this;
     this.data = data;
     data?.read();
     this.isUnIndexed = mesh.isUnIndexed;
     const isRearranged = this.readLayout(false);
     this.readLayout(true);
-    this.hasLines = this.hasLineList = false;
-    const parts = data?.vertexCount && !this.isExpandedInShader ? this.listParts(data) : [];
-    this.isReadable = parts.length === 0 || data!.isReadable;
+    const [parts, lineParts] = this.listParts(data);
+    this.isReadable = parts.length + lineParts.length === 0 || data!.isReadable;
     const tiled = parts.reduce(
       (end, part) => (part.start === end && !part.topology ? end + part.count - (part.count % 3) : NaN),
       0,
     );
-    this.isTiled = parts.length > FEW_SUBMESHES && !this.hasLines && tiled === (data!.indexCount || data!.vertexCount);
     this.isBaked = mesh.bakedVertexAnimationManager?.isEnabled === true;
-    const shape = parts.length > 0 ? this.findShape(data!, parts) : null;
-    if (shape) shape.users++;
+    const shape = this.useShape(parts, previous);
+    const lines = this.useShape(lineParts, previousLines);
     this.release();
     this.shape = shape;
+    this.lines = lines;
+    this.isTiled = parts.length > FEW_SUBMESHES && !lines && tiled === (data!.indexCount || data!.vertexCount);
     this.flags = this.readFlags();
     this.material = mesh.material;
     const hasMoved = this.readPose();
-    return hasMoved || flags !== this.flags || shape !== previous || isRearranged || problem !== this.problem;
+    const isOther = shape !== previous || lines !== previousLines || isRearranged;
+    return hasMoved || flags !== this.flags || isOther || problem !== this.problem;
   }
 
   /** Returns whether the vertices have moved since the last call. */
   readPose(): boolean {
-    const { shape, shapeVersion } = this;
+    const { shape, lines, shapeVersion } = this;
     shape?.pose?.read();
-    this.shapeVersion = (shape ?? this.data)?.version ?? -1;
+    lines?.pose?.read();
+    this.shapeVersion = (shape ?? lines ?? this.data)?.version ?? -1;
     return this.shapeVersion !== shapeVersion;
   }
 
   release(): void {
-    const { shape } = this;
-    this.shape = null;
-    if (!shape || --shape.users > 0) return;
-    if (!shape.pose) shape.data.shapes.delete(shape.key);
-    this.onShapeReleased(shape);
+    const shapes = [this.shape, this.lines];
+    this.shape = this.lines = null;
+    for (const shape of shapes) {
+      if (!shape || --shape.users > 0) continue;
+      if (!shape.pose) shape.data.shapes.delete(shape.key);
+      this.onShapeReleased(shape);
+    }
   }
 
   /** Compares the submeshes with `layout`, and stores them if asked to. Returns whether they differ. */
@@ -176,6 +179,8 @@ export class MeshSource {
       const material = materialOf(mesh, subMesh);
       let mode = material ? material.fillMode : mesh.material ? UNDRAWN : FillMode.Triangles;
       const drawnMode = fillModeOf(material, mesh);
+      // Points that have no indices, as in a `PointsCloudSystem`, are not the corners of triangles.
+      if (mode === FillMode.PointFill && !isIndexed) mode = FillMode.PointList;
       if (mode !== UNDRAWN && mode <= FillMode.PointFill) mode = FillMode.Triangles;
       if (mode !== UNDRAWN && drawnMode > FillMode.Triangles && drawnMode < FillMode.Strip) mode += FACELESS;
       if (subMeshes.length > 1 && mode !== UNDRAWN) {
@@ -193,38 +198,42 @@ export class MeshSource {
     return isChanged;
   }
 
-  private listParts(data: GeometryData): Part[] {
-    const { layout } = this;
+  /** Those with triangles, and those with lines or points. */
+  private listParts(data: GeometryData | null): [Part[], Part[]] {
+    const { layout, mesh, isExpandedInShader } = this;
+    const [parts, lineParts]: Part[][] = [[], []];
+    const className = mesh.getClassName();
+    if (!data?.vertexCount || className.startsWith("GaussianSplatting")) return [parts, lineParts];
     const isIndexed = data.indexCount > 0;
-    const parts: Part[] = [];
     for (let at = 0; at < layout.length; at += LAYOUT_STRIDE) {
       const [subMeshId, start, givenCount, mode] = layout.slice(at, at + LAYOUT_STRIDE);
-      if (mode === UNDRAWN) continue;
-      const topology = mode % FLIPPED;
-      if (topology !== FillMode.Triangles && topology !== FillMode.Strip && topology !== FillMode.Fan) {
-        this.hasLines = true;
-        this.hasLineList ||= topology === FillMode.LineList;
-        continue;
-      }
       const count = Math.min(givenCount, (isIndexed ? data.indexCount : data.vertexCount) - start);
+      if (mode === UNDRAWN || !(Number.isInteger(start) && start >= 0 && count > 0)) continue;
+      const topology = className === "GreasedLineMesh" ? FillMode.Greased : mode % FLIPPED;
       const subMeshIndex = at / LAYOUT_STRIDE;
-      const [isFlipped, hasFaces] = [(mode & FLIPPED) !== 0, mode < FACELESS];
+      const [isFlipped, hasFaces] = [(mode & FLIPPED) !== 0, mode < FACELESS && !isExpandedInShader];
       const part: Part = { subMeshIndex, subMeshId, topology, isIndexed, start, count, isFlipped, hasFaces };
-      if ((isIndexed || this.isUnIndexed) && Number.isInteger(start) && start >= 0 && countTriangles(part) > 0) {
-        parts.push(part);
-      }
+      if (isLines(topology)) lineParts.push(part);
+      else if ((isIndexed || this.isUnIndexed) && countTriangles(part) > 0) parts.push(part);
     }
     // Facing is told by the first part that has triangles.
     if (parts[0]?.isFlipped) for (const part of parts) part.isFlipped = !part.isFlipped;
-    return parts;
+    return [parts, lineParts];
   }
 
-  private findShape(data: GeometryData, parts: Part[]): Shape {
-    const { mesh, shape } = this;
-    const key = `${data.topologyVersion}:${this.layout.join()}`;
+  private useShape(parts: Part[], previous: Shape | null): Shape | null {
+    if (parts.length === 0) return null;
+    const shape = this.findShape(this.data!, parts, previous);
+    shape.users++;
+    return shape;
+  }
+
+  private findShape(data: GeometryData, parts: Part[], previous: Shape | null): Shape {
+    const { mesh } = this;
+    const key = [data.topologyVersion, parts[0].topology, parts[0].hasFaces, this.layout].join();
     if (this.isReadable && !this.isBaked && (skeletonOf(mesh) || mesh.morphTargetManager)) {
-      const isSame = shape?.data === data && shape.key === key && shape.pose?.isCurrent;
-      return isSame ? shape : new Shape(key, data, parts, new Pose(mesh, data));
+      const isSame = previous?.data === data && previous.key === key && previous.pose?.isCurrent;
+      return isSame ? previous : new Shape(key, data, parts, new Pose(mesh, data));
     }
     if (!data.shapes.has(key)) data.shapes.set(key, new Shape(key, data, parts, null));
     return data.shapes.get(key)!;

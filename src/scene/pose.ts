@@ -1,16 +1,12 @@
 import type { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { MorphTargetManager } from "@babylonjs/core/Morph/morphTargetManager.js";
-import type { FloatArray } from "@babylonjs/core/types.js";
 import { morphDataVersion } from "../babylon/sceneSignals.js";
 import { currentBoneMatrices } from "../babylon/skeletons.js";
-import { BOX_SIZE, boundPoints, emptyBoxes, includeBox, includePoint, transformBox } from "../math/bounds.js";
+import { boundPoints } from "../math/bounds.js";
 import { morphVertices, readMorphs, readSkin, skeletonOf, skinVertices, type Morph, type Skin } from "./deform.js";
 import type { GeometryData } from "./geometryData.js";
-
-const scratchBox = new Float64Array(BOX_SIZE);
-/** Of a box's size: covers the f32 rounding of posed vertices. */
-const POSE_MARGIN = 2 ** -16;
+import type { PoseBounder } from "./poseBounds.js";
 
 function areEqual(a: Float32Array, b: Float32Array): boolean {
   for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
@@ -19,6 +15,9 @@ function areEqual(a: Float32Array, b: Float32Array): boolean {
 
 /** The bones and morph weights of one mesh, and what they do to its vertices. */
 export class Pose {
+  /** Null until its code has loaded. Until then a mesh is posed to find its bounds. */
+  static createBounder: ((pose: Pose) => PoseBounder) | null = null;
+
   /** Counts changes to the bones and morphs. */
   version: number = 0;
   boneMatrices: Float32Array = new Float32Array(0);
@@ -35,10 +34,7 @@ export class Pose {
   private readonly influenceCount: number;
   private managerVersion: number = -1;
   private dataVersion: number = -1;
-  /** Around the resting vertices that each bone moves. */
-  private boneBoxes: Float64Array | null = null;
-  /** Around each target's offsets. */
-  private offsetBoxes = new Map<FloatArray, Float64Array>();
+  private bounder: PoseBounder | undefined;
   private cachedBounds: Float64Array | null = null;
   private isPosed: boolean = false;
 
@@ -75,25 +71,9 @@ export class Pose {
     return this.posed;
   }
 
-  /** A skinned vertex is a weighted mean of its bones' results, so the bones' boxes together contain it. */
   get bounds(): Float64Array {
-    if (this.cachedBounds) return this.cachedBounds;
-    const offsets = this.boundMorphOffsets();
-    const bounds = emptyBoxes(1);
-    const boxes = this.skin ? (this.boneBoxes ??= this.boundBones(this.skin)) : this.data.bounds;
-    for (let bone = 0; bone * BOX_SIZE < boxes.length; bone++) {
-      for (let i = 0; i < BOX_SIZE; i++) scratchBox[i] = boxes[bone * BOX_SIZE + i] + offsets[i];
-      // The last box holds the vertices that no bone moves.
-      if ((bone + 1) * BOX_SIZE < boxes.length)
-        transformBox(scratchBox, 0, this.boneMatrices, bone * 16, scratchBox, 0);
-      includeBox(bounds, 0, scratchBox, 0);
-    }
-    for (let axis = 0; axis < 3 && bounds[axis] <= bounds[axis + 3]; axis++) {
-      const margin = (Math.abs(bounds[axis]) + Math.abs(bounds[axis + 3])) * POSE_MARGIN;
-      bounds[axis] -= margin;
-      bounds[axis + 3] += margin;
-    }
-    return (this.cachedBounds = bounds);
+    return (this.cachedBounds ??=
+      (this.bounder ??= Pose.createBounder?.(this))?.bound() ?? boundPoints(this.positions));
   }
 
   /** Takes the bones and weights as they are now. Returns whether they changed. */
@@ -101,8 +81,8 @@ export class Pose {
     const isNewData = this.dataVersion !== this.data.version;
     if (isNewData) {
       this.dataVersion = this.data.version;
-      this.cachedSkin = this.boneBoxes = null;
-      this.offsetBoxes.clear();
+      this.cachedSkin = null;
+      this.bounder = undefined;
     }
     const areBonesChanged = this.readBones();
     if (!this.readMorphs() && !areBonesChanged && !isNewData) return false;
@@ -117,7 +97,7 @@ export class Pose {
     const matrices = currentBoneMatrices(this.skeleton, this.mesh);
     if (matrices.length !== this.boneMatrices.length) {
       this.boneMatrices = new Float32Array(matrices.length);
-      this.boneBoxes = null;
+      this.bounder = undefined;
     } else if (areEqual(matrices, this.boneMatrices)) {
       return false;
     }
@@ -137,34 +117,7 @@ export class Pose {
     }
     this.managerVersion = managerVersion;
     this.morphVersion++;
-    this.offsetBoxes.clear();
+    this.bounder?.forgetTargets();
     return true;
-  }
-
-  private boundMorphOffsets(): Float64Array {
-    const sum = new Float64Array(BOX_SIZE);
-    for (const { target, weight } of this.morphs) {
-      if (weight === 0) continue;
-      let box = this.offsetBoxes.get(target);
-      if (!box) this.offsetBoxes.set(target, (box = boundPoints(this.data.positions.map((x, i) => target[i] - x))));
-      for (let i = 0; i < BOX_SIZE; i++) sum[i] += weight * box[weight > 0 ? i : (i + 3) % BOX_SIZE];
-    }
-    return sum;
-  }
-
-  private boundBones({ joints, weights, influenceCount }: Skin): Float64Array {
-    const boneCount = this.boneMatrices.length >> 4;
-    const boxes = emptyBoxes(boneCount + 1);
-    const { positions, vertexCount } = this.data;
-    for (let vertex = 0; vertex < vertexCount; vertex++) {
-      let isMoved = false;
-      for (let i = vertex * influenceCount, end = i + influenceCount; i < end; i++) {
-        if (!(weights[i] > 0 && joints[i] < boneCount)) continue;
-        includePoint(boxes, joints[i] * BOX_SIZE, positions, vertex * 3);
-        isMoved = true;
-      }
-      if (!isMoved) includePoint(boxes, boneCount * BOX_SIZE, positions, vertex * 3);
-    }
-    return boxes;
   }
 }

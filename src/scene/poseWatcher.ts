@@ -16,7 +16,8 @@ export class PoseWatcher {
 
   /** After each read of the source. */
   watch(source: MeshSource): void {
-    const { mesh, shape } = source;
+    const { mesh } = source;
+    const shape = source.shape ?? source.lines;
     const wasWatched = this.deformers.has(source);
     const isStale = this.stale.has(source);
     this.forget(source);

@@ -5,6 +5,7 @@ import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { Observable, type Observer } from "@babylonjs/core/Misc/observable.pure.js";
 import type { Node } from "@babylonjs/core/node.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { interceptGreasedLine } from "../babylon/meshIntersects.js";
 import { checkMembers, missingMembers } from "../babylon/requirements.js";
 import { listenToScene, type MeshIntersector, type SceneListener } from "../babylon/sceneSignals.js";
 import { Look, TransformWatcher } from "../babylon/transformWatcher.js";
@@ -48,6 +49,7 @@ export class SceneModel implements SceneListener {
     // At once, so that a disposed mesh frees its BVHs even if no query follows.
     this.removalObserver = scene.onMeshRemovedObservable.add((mesh) => this.remove(mesh));
     this.stopListening = listenToScene(scene, this);
+    scene.meshes.forEach(interceptGreasedLine);
     this.checkSupport();
   }
 
@@ -157,6 +159,7 @@ export class SceneModel implements SceneListener {
   }
 
   meshChanged(mesh: AbstractMesh): void {
+    interceptGreasedLine(mesh);
     const source = this.sources.get(mesh);
     if (source) this.staleSources.add(source);
     const entry = this.entryOf(mesh);

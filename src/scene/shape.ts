@@ -3,7 +3,10 @@ import type { GeometryData } from "./geometryData.js";
 import type { Pose } from "./pose.js";
 import { countTriangles, FillMode, listTriangles, type Part, type TriangleList } from "./topology.js";
 
-/** The triangles that one BLAS holds. Its vertices may move; anything else makes a new shape. */
+/**
+ * The triangles that one BLAS holds. Its vertices may move; anything else makes a new shape. A mesh's lines and points
+ * are a shape of their own, whose parts `lines.ts` reads.
+ */
 export class Shape {
   readonly triangleCount: number;
   /** Meshes whose own shape this is. Their instances do not count. */

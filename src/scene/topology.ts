@@ -5,18 +5,21 @@ import type { Indices } from "./geometryData.js";
 export enum FillMode {
   Triangles = 0,
   PointFill = 2,
+  PointList = 3,
   LineList = 4,
+  LineLoop = 5,
+  LineStrip = 6,
   Strip = 7,
   Fan = 8,
+  /** Not Babylon's: the quads of a GreasedLine, each of which is a segment. */
+  Greased = 9,
 }
 
-export type Topology = FillMode.Triangles | FillMode.Strip | FillMode.Fan;
-
-/** The triangles of one submesh: one geometry desc. */
+/** What one submesh draws. Its triangles are one geometry desc. */
 export interface Part {
   subMeshIndex: number;
   subMeshId: number;
-  topology: Topology;
+  topology: FillMode;
   isIndexed: boolean;
   /** In indices, or in vertices if there are none. */
   start: number;
@@ -37,6 +40,11 @@ export interface TriangleList {
 }
 
 const RESTART = 0xffffffff;
+
+/** Whether it draws lines or points, and not triangles. */
+export function isLines(topology: FillMode): boolean {
+  return topology > FillMode.PointFill && topology !== FillMode.Strip && topology !== FillMode.Fan;
+}
 
 export function isPlainList({ topology, isFlipped }: Part): boolean {
   return topology === FillMode.Triangles && !isFlipped;

@@ -9,6 +9,7 @@ import { cpuCollisions } from "./suites/cpuCollisions.js";
 import { cpuClashes } from "./suites/cpuClashes.js";
 import { countFrames, cpuFrames } from "./suites/cpuFrames.js";
 import { cpuGrowth } from "./suites/cpuGrowth.js";
+import { cpuLines } from "./suites/cpuLines.js";
 import { cpuModels } from "./suites/cpuModels.js";
 import { cpuPicking } from "./suites/cpuPicking.js";
 import { cpuQueries } from "./suites/cpuQueries.js";
@@ -63,6 +64,7 @@ const suites = {
   "cpu-queries": cpuQueries,
   "cpu-collisions": cpuCollisions,
   "cpu-clashes": cpuClashes,
+  "cpu-lines": cpuLines,
   "cpu-frames": cpuFrames,
   "cpu-growth": cpuGrowth,
 };

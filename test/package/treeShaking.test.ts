@@ -8,7 +8,7 @@ it.each(["pickingOnly", "rayTracing"])("gives %s no effect, shader, worker or GP
   expect(files).toContainEqual(expect.stringContaining("dist/queries/picker.js"));
   expect(
     files.filter((file) =>
-      /dist\/(effects\/|render\/|queries\/(sweeps|overlaps|inside)|device\/gpu\/|accel\/gpu|device\/cpu\/workers\/)|\.wgsl|\.glsl/.test(
+      /dist\/(effects\/|render\/|queries\/(sweeps|overlaps|inside|snapping)|device\/gpu\/|accel\/gpu|device\/cpu\/workers\/)|\.wgsl|\.glsl/.test(
         file,
       ),
     ),

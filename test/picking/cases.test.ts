@@ -300,11 +300,6 @@ describe("stock code", () => {
     expect(rt.castRay(rayAt(0, 0)).pickedMesh.name).toBe("behind");
   });
 
-  it("picks points by their box", () => {
-    createMesh(scene, [0, 0, 0, 1, 1, 1, 1, 0, 1], [0, 1, 2]).material = material({ fillMode: 3 });
-    expect(scene.pickWithRay(rayAt(0.1, 0.9))).toMatchObject({ hit: true, subMeshId: -1, pickedPoint: null });
-  });
-
   it("asks a mesh with its own intersects, wherever the ray goes, and reports it", () => {
     const mesh = box("custom");
     expect(scene.pickWithRay(rayAt(9, 9)).hit).toBe(false);

@@ -1,4 +1,5 @@
-import { forEachChild, leafSize } from "../../src/bvh/nodes.js";
+import { forEachChild } from "../../src/bvh/children.js";
+import { leafSize } from "../../src/bvh/nodes.js";
 import { sahCost } from "../../src/bvh/sahCost.js";
 import { Tree } from "../../src/bvh/tree.js";
 

@@ -1,6 +1,7 @@
 import { fitNodes } from "../../bvh/fit.js";
 import { MAX_DEPTH, PrimitiveKind } from "../../bvh/layout.js";
-import { forEachChild, leafFirst, leafSize, packLeaf, setChild } from "../../bvh/nodes.js";
+import { forEachChild } from "../../bvh/children.js";
+import { leafFirst, leafSize, packLeaf, setChild } from "../../bvh/nodes.js";
 import { Tree } from "../../bvh/tree.js";
 import { allocateTree } from "../../device/cpu/buildStages.js";
 import { SahSplitter } from "../../device/cpu/sahSplitter.js";

@@ -5,7 +5,7 @@ import { BOX_SIZE } from "../../math/bounds.js";
 import { Change, ChangeCursor } from "../../scene/changeLog.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { Shape } from "../../scene/shape.js";
-import { byteLengthOf } from "../boxTree.js";
+import { byteLengthOf } from "../boxNodes.js";
 import type { PickTree } from "../pickTree.js";
 import type { ShapeTrees } from "../shapeTrees.js";
 import { buildBraid, type Braid } from "./braid.js";

@@ -53,7 +53,7 @@ export function treeToOpen(entry: MeshEntry, pickTree: PickTree, trees: ShapeTre
 
 /** Whether the mesh has lines or points, and cannot get triangles with no signal. */
 export function isOnlyLines({ source }: MeshEntry): boolean {
-  return source.hasLines && !source.shape && followFillMode(source);
+  return !!source.lines && !source.shape && followFillMode(source);
 }
 
 /** Has edits of the mesh's fill mode noticed. False if it is outdated, or has parts, which change with no signal. */

@@ -3,6 +3,7 @@ import type { Tree } from "../../bvh/tree.js";
 import { BuildFlags } from "../../dxr/enums.js";
 import { buildNodes, prepareLists, sortByMortonCode, type BuildLists } from "./buildStages.js";
 import { SahSplitter } from "./sahSplitter.js";
+import { allocateScratch } from "./scratch.js";
 import { finish, type Steps } from "./steps.js";
 import type { Splitter } from "./topology.js";
 
@@ -22,11 +23,17 @@ export function* buildSteps(
   maxDepth: number,
   mayPause: boolean,
 ): Steps {
-  const lists = yield* prepareLists(tree, boxes, mayPause);
+  const lists = yield* prepareLists(tree, boxes, mayPause ? undefined : allocateScratch);
   yield* buildNodes(tree, lists, yield* createSplitter(tree, lists, flags), flags, maxDepth);
 }
 
 export function* createSplitter({ kind }: Tree, lists: BuildLists, flags: number): Steps<Splitter> {
   if (flags & BuildFlags.PreferFastBuild) return yield* sortByMortonCode(lists);
-  return new SahSplitter(lists.boxes, lists.order, lists.list(1), (flags & BuildFlags.PreferFastTrace) !== 0, kind === PrimitiveKind.Instances);
+  return new SahSplitter(
+    lists.boxes,
+    lists.order,
+    lists.list(1),
+    (flags & BuildFlags.PreferFastTrace) !== 0,
+    kind === PrimitiveKind.Instances,
+  );
 }

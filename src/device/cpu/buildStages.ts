@@ -10,23 +10,12 @@ import { MortonSplitter } from "./mortonSplitter.js";
 import { inRanges, STEP_SIZE, type Steps } from "./steps.js";
 import { buildTopology, type Splitter } from "./topology.js";
 
-/** Fresh memory costs more than a fast build does with it, so builds share this until it is collected. */
-let lastScratch: WeakRef<ArrayBuffer> | undefined;
-
 /** The working memory of a build: a box for each primitive, the order, and three spare lists. */
 export function buildScratchBytes(primitiveCount: number): number {
   return 4 * (Box.Floats + 4) * primitiveCount;
 }
 
-export function allocateScratch(byteLength: number): ArrayBuffer {
-  let scratch = lastScratch?.deref();
-  if (!scratch || scratch.byteLength < byteLength) {
-    // Growing by powers of two bounds what a turn of ever larger builds keeps alive. Untouched pages cost nothing.
-    scratch = new ArrayBuffer(byteLength > 2 ** 26 ? byteLength : 2 ** Math.ceil(Math.log2(byteLength + 2 ** 12)));
-    lastScratch = new WeakRef(scratch);
-  }
-  return scratch;
-}
+export type Allocator = (byteLength: number) => ArrayBuffer;
 
 type TreeShape = Omit<StructureShape, "geometries">;
 
@@ -55,11 +44,11 @@ export interface BuildLists {
 
 /**
  * @param given The loose boxes. A BLAS's are found if there are none.
- * @param mayPause Whether other builds may run between the steps. It then has working memory of its own.
+ * @param allocate Gives memory that builds share. Leave it out if other builds may run between the steps.
  */
-export function* prepareLists(tree: Tree, given: Float32Array | null, mayPause: boolean): Steps<BuildLists> {
+export function* prepareLists(tree: Tree, given: Float32Array | null, allocate?: Allocator): Steps<BuildLists> {
   const count = tree.primitiveCount;
-  const scratch = mayPause ? new ArrayBuffer(buildScratchBytes(count)) : allocateScratch(buildScratchBytes(count));
+  const scratch = allocate?.(buildScratchBytes(count)) ?? new ArrayBuffer(buildScratchBytes(count));
   const order = new Int32Array(scratch, 0, count);
   const boxes = new Float32Array(scratch, 4 * count, count * Box.Floats);
   const list = (index: number): Int32Array => new Int32Array(scratch, 4 * count * (Box.Floats + index), count);

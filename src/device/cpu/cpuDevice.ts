@@ -13,12 +13,13 @@ import { countRays, resolveTraceOptions, type TraceOptions } from "../../dxr/ray
 import type { AccelerationStructure } from "../../dxr/rayTracingDevice.js";
 import { buildTree } from "./build.js";
 import { listArrays } from "../../dxr/hitFilters.js";
-import { allocateScratch, allocateTree, buildScratchBytes, maxTreeWords } from "./buildStages.js";
+import { allocateTree, buildScratchBytes, maxTreeWords } from "./buildStages.js";
+import { allocateScratch } from "./scratch.js";
 import { Box } from "../../math/constants.js";
 import { fitInnerNodes } from "../../bvh/refit.js";
 import { writeInstanceRecords, type BlasFinder } from "../../bvh/instances.js";
 import { PrimitiveKind } from "../../bvh/layout.js";
-import { findInstanceLanes } from "../../bvh/nodes.js";
+import { findInstanceLanes } from "../../bvh/children.js";
 import { fromStoredWords, toStoredWords } from "../../bvh/storedTree.js";
 import { updateInstances } from "./partialUpdate.js";
 import { listStructures, withOwnPrimitives, type BatchStructure } from "./pendingBatch.js";

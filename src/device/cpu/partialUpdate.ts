@@ -1,6 +1,7 @@
 import { fitHeader, fitNode } from "../../bvh/fit.js";
 import { writeInstanceRecords, type BlasFinder } from "../../bvh/instances.js";
-import { findInstanceLanes, firstLane, forEachChild, nodeOfLane } from "../../bvh/nodes.js";
+import { findInstanceLanes, forEachChild } from "../../bvh/children.js";
+import { firstLane, nodeOfLane } from "../../bvh/nodes.js";
 import type { Tree } from "../../bvh/tree.js";
 
 /** By node, its lane in its parent. Found at a tree's first partial update. */

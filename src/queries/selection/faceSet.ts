@@ -1,8 +1,9 @@
 import { geometryIndexOf, primitiveIndexOf } from "../../bvh/primitives.js";
 import type { Tree } from "../../bvh/tree.js";
 import { findOutOfRange } from "../../math/indices.js";
+import { countSegments, stepOf } from "../../scene/lines.js";
 import type { Shape } from "../../scene/shape.js";
-import { countTriangles, FillMode } from "../../scene/topology.js";
+import { countTriangles, FillMode, isLines } from "../../scene/topology.js";
 
 /** Babylon's numbers for some faces, by submesh and then by face. */
 export interface FaceIds {
@@ -44,7 +45,9 @@ export class FaceSet {
   enter(shape: Shape): void {
     if (!numberings.has(shape)) {
       const starts = [0];
-      for (const part of shape.parts) starts.push(starts[starts.length - 1] + countTriangles(part));
+      for (const part of shape.parts) {
+        starts.push(starts[starts.length - 1] + (isLines(part.topology) ? countSegments(part) : countTriangles(part)));
+      }
       numberings.set(shape, { starts, isFlawless: false, version: -1 });
     }
     this.shape = shape;
@@ -93,9 +96,9 @@ export class FaceSet {
           const part = shape.parts[++partIndex];
           partStart = partEnd;
           partEnd = starts[partIndex + 1];
-          firstId = Math.floor(part.start / 3);
+          firstId = Math.floor(part.start / (isLines(part.topology) ? stepOf(part) : 3));
           subMeshId = part.subMeshId;
-          isList = part.topology === FillMode.Triangles;
+          isList = part.topology === FillMode.Triangles || isLines(part.topology);
         }
         faceIds[at] = firstId + (isList ? face - partStart : shape.faceOf(partIndex, face - partStart));
         subMeshIds[at++] = subMeshId;

@@ -5,9 +5,12 @@ import { childAt, firstLane, laneMax, laneMin, leafFirst, leafSize } from "../..
 import { flawOf, geometryIndexOf, primitiveIndexOf } from "../../bvh/primitives.js";
 import type { Tree } from "../../bvh/tree.js";
 import { BOX_SIZE, emptyBoxes } from "../../math/bounds.js";
+import { countSegments, SegmentReader } from "../../scene/lines.js";
 import { materialOf } from "../../scene/meshSource.js";
 import type { Shape } from "../../scene/shape.js";
+import { isLines } from "../../scene/topology.js";
 import { placePlanes, planesOfMaterial, type ClipPlane } from "../clipping/planes.js";
+import { LineTracer } from "../lines/lineTracer.js";
 import { isListed, LEVEL_STACK_SIZE } from "../shapeWalk.js";
 import type { FaceSet } from "./faceSet.js";
 import { LocalVolume, Place } from "./volume.js";
@@ -20,7 +23,7 @@ const NO_PLANES: readonly ClipPlane[] = [];
 /** What a search of one shape is after. */
 export interface FaceSearch {
   readonly rank: Ranking;
-  /** Is shown each face of the boxes that are opened. True ends the search. */
+  /** Is shown each face, segment or point of the boxes that are opened. True ends the search. */
   visit(place: number, partIndex: number, index: number): boolean;
   /** Whether any one face that is inside would end the search, so that a shape that is inside ends it at once. */
   readonly takesAny?: boolean;
@@ -28,14 +31,19 @@ export interface FaceSearch {
   readonly faces?: FaceSet;
 }
 
+/** Is shown a leaf and its place. True ends the search. */
+type LeafSearch = (leaf: number, place: number) => boolean;
+
 /** The bottom level of a selection: finds the places of one shape's faces. */
 export abstract class FaceWalk extends VolumeWalk {
   protected readonly local = new LocalVolume(this.volume);
   private readonly box = emptyBoxes(1);
   private readonly triangle = [NaN, NaN, NaN, NaN, NaN, NaN, NaN, NaN, NaN];
-  private readonly children = new Int32Array(LEVEL_STACK_SIZE);
-  private readonly places = new Int32Array(LEVEL_STACK_SIZE);
-  private readonly ranks = new Float64Array(LEVEL_STACK_SIZE);
+  private readonly ends = new SegmentReader();
+  /** For lines, the tree over the cells and a cell's above that. */
+  private readonly children = new Int32Array(2 * LEVEL_STACK_SIZE);
+  private readonly places = new Int32Array(2 * LEVEL_STACK_SIZE);
+  private readonly ranks = new Float64Array(2 * LEVEL_STACK_SIZE);
   private readonly planesByMaterial = new Map<Material | null, readonly ClipPlane[]>();
   /** The clip planes of each part, if they differ, and those of the parts that are being searched. */
   private planesByPart: (readonly ClipPlane[])[] | null = null;
@@ -82,21 +90,70 @@ export abstract class FaceWalk extends VolumeWalk {
     const place = local.placeBox(box, 0, this.isInside ? untested & Place.ClipPlanes : untested);
     if (search.rank(place, local, box, 0) === Infinity) return false;
     if (place === Place.Inside && search.takesAny) return true;
+    if (isLines(shape.parts[0].topology)) return this.searchLines(shape, place, search);
     const faces = isWhole && search.faces?.isFlawless ? search.faces : null;
     if (place !== Place.Inside || !faces) {
-      return this.searchTree(shape, SahTrees.of(this.picker.trees).forQuery(shape), place, search, faces);
+      const tree = SahTrees.of(this.picker.trees).forQuery(shape);
+      const onLeaf: LeafSearch = (leaf, outer) => this.searchLeaf(shape, tree, leaf, outer, search);
+      return this.searchTree(tree, place, search, faces, onLeaf);
     }
     faces.addAll();
     return false;
   }
 
-  private searchTree(shape: Shape, tree: Tree, place: number, search: FaceSearch, faces: FaceSet | null): boolean {
+  private searchLines(shape: Shape, place: number, search: FaceSearch): boolean {
+    const bvh = LineTracer.of(this.picker).trees.now(shape);
+    if (!bvh) {
+      return shape.parts.some((part, i) => this.searchSegments(shape, i, null, 0, countSegments(part), place, search));
+    }
+    const searchCell = (index: number, outer: number): boolean => {
+      const { partIndex, tree, slots } = bvh.cells[index];
+      const onLeaf: LeafSearch = (leaf, inner) =>
+        this.searchSegments(shape, partIndex, slots, leafFirst(leaf), leafFirst(leaf) + leafSize(leaf), inner, search);
+      return this.searchTree(tree, outer, search, null, onLeaf, LEVEL_STACK_SIZE);
+    };
+    if (!bvh.top) return searchCell(0, place);
+    return this.searchTree(bvh.top, place, search, null, (leaf, outer) => searchCell(leafFirst(leaf), outer));
+  }
+
+  /** Those from `first` to `end` of a part, or those that `slots` names there. */
+  private searchSegments(
+    shape: Shape,
+    partIndex: number,
+    slots: Int32Array | null,
+    first: number,
+    end: number,
+    outer: number,
+    search: FaceSearch,
+  ): boolean {
+    if (this.planesByPart && this.planesByPart[partIndex] !== this.planes) return false;
+    const { positions: p, stride } = shape.vertices;
+    const ends = this.ends.enter(shape, partIndex);
+    for (let slot = first; slot < end; slot++) {
+      const index = slots ? slots[slot] : slot;
+      ends.locate(index);
+      const a = ends.a * stride, b = ends.b * stride; // prettier-ignore
+      if (!Number.isFinite(p[a] + p[a + 1] + p[a + 2] + p[b] + p[b + 1] + p[b + 2])) continue;
+      const corners = a === b ? [p[a], p[a + 1], p[a + 2]] : [p[a], p[a + 1], p[a + 2], p[b], p[b + 1], p[b + 2]];
+      if (search.visit(this.local.placePolygon(corners, outer), partIndex, index)) return true;
+    }
+    return false;
+  }
+
+  private searchTree(
+    tree: Tree,
+    place: number,
+    search: FaceSearch,
+    faces: FaceSet | null,
+    onLeaf: LeafSearch,
+    bottom: number = 0,
+  ): boolean {
     const { children, places } = this;
-    for (let child = 0, top = 0; ; child = children[top], place = places[top]) {
+    for (let child = 0, top = bottom; ; child = children[top], place = places[top]) {
       if (place === Place.Inside && faces) this.addSubtree(tree, child, faces);
       else if (child >= 0) top = this.stackChildren(tree, child, place, search, top);
-      else if (this.searchLeaf(shape, tree, child, place, search)) return true;
-      if (--top < 0) return false;
+      else if (onLeaf(child, place)) return true;
+      if (--top < bottom) return false;
     }
   }
 

@@ -1,5 +1,7 @@
 import type { Camera } from "@babylonjs/core/Cameras/camera.pure.js";
+import type { IVector2Like } from "@babylonjs/core/Maths/math.like.js";
 import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { determinant } from "../../math/matrices.js";
 
@@ -85,6 +87,21 @@ export class Screen {
     const height = near[0] * end.x + near[1] * end.y + near[2] * end.z + near[3];
     start.scaleInPlace(-height / (near[0] * start.x + near[1] * start.y + near[2] * start.z)).addInPlace(end);
   }
+}
+
+/** That of a camera, or else the one that `scene.pick` would use. */
+export function screenOf(scene: Scene, given: Camera | null | undefined): Screen {
+  const camera = given ?? scene.activeCamera ?? scene.cameraToUseForPointers;
+  if (!isCamera(camera)) fail("camera", "must be a Camera, unless the scene has an active one");
+  return new Screen(camera);
+}
+
+export function isCamera(value: unknown): value is Camera {
+  return typeof (value as Camera | null)?.viewport?.toGlobal === "function";
+}
+
+export function checkScreenPoint(field: string, point: IVector2Like): void {
+  if (!Number.isFinite(point?.x) || !Number.isFinite(point.y)) fail(field, "must have a finite x and y");
 }
 
 function cofactors(rows: Affine[]): number[][] {

@@ -9,7 +9,7 @@ import { checkPlane } from "../checks.js";
 import { FILTER_OPTIONS, type QueryOptions } from "../queryOptions.js";
 import type { QueryScene } from "../queryScene.js";
 import { SceneWalk } from "../sceneWalk.js";
-import { Screen, type Affine, type Rectangle } from "./screen.js";
+import { checkScreenPoint, isCamera, screenOf, type Affine, type Rectangle } from "./screen.js";
 import { SelectionWalk, type SelectedMesh } from "./selectionWalk.js";
 import { Visibility } from "./visibility.js";
 
@@ -109,7 +109,7 @@ export function SelectInLasso(
 
 function select(rt: QueryScene, request: Request, given: SelectionOptions | undefined): SelectedMesh[] {
   enableBoxNodes();
-  const walk = SceneWalk.begin(rt, given, OPTIONS);
+  const walk = SceneWalk.begin(rt, given, OPTIONS, true);
   try {
     const { picker, scene } = rt;
     const options = given ?? {};
@@ -119,9 +119,7 @@ function select(rt: QueryScene, request: Request, given: SelectionOptions | unde
     if (!rectangle && !visibleOnly)
       return new SelectionWalk(picker, { planes, screen: null, lasso }, options, null).select();
 
-    const camera = request.camera ?? options.camera ?? scene.activeCamera ?? scene.cameraToUseForPointers;
-    if (!isCamera(camera)) fail("camera", "must be a Camera, unless the scene has an active one");
-    const screen = new Screen(camera);
+    const screen = screenOf(scene, request.camera ?? options.camera);
     const seen = screen.crop(rectangle ?? EVERYWHERE);
     if (seen[0] > seen[2] || seen[1] > seen[3]) return [];
     const occluders = { predicate: occluderPredicate, clipPlanes, alphaTest };
@@ -135,14 +133,6 @@ function select(rt: QueryScene, request: Request, given: SelectionOptions | unde
   } finally {
     walk.end();
   }
-}
-
-function isCamera(value: unknown): value is Camera {
-  return typeof (value as Camera | null)?.viewport?.toGlobal === "function";
-}
-
-function checkScreenPoint(field: string, point: IVector2Like): void {
-  if (!Number.isFinite(point?.x) || !Number.isFinite(point.y)) fail(field, "must have a finite x and y");
 }
 
 function boundsOf(points: readonly IVector2Like[]): Rectangle {

@@ -115,6 +115,13 @@ export class SelectionWalk extends FaceWalk {
 
   private keep(thinInstanceIndex: number, ids: FaceIds | null): void {
     const { mesh, order } = this.entry!;
+    const last = this.found.at(-1)?.selected;
+    // A mesh's lines follow its triangles.
+    if (ids && last?.mesh === mesh && last.thinInstanceIndex === thinInstanceIndex) {
+      last.faceIds = Uint32Array.from([...last.faceIds!, ...ids.faceIds]);
+      last.subMeshIds = Uint32Array.from([...last.subMeshIds!, ...ids.subMeshIds]);
+      return;
+    }
     const selected = { mesh, thinInstanceIndex, faceIds: ids && ids.faceIds, subMeshIds: ids && ids.subMeshIds };
     this.found.push({ order, selected });
   }

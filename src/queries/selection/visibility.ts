@@ -17,6 +17,7 @@ const end = /* @__PURE__ */ new Vector3();
  * behind other things. Rays settle the rest: faces that are smaller or thinner than a pixel, lines and points.
  */
 export class Visibility extends FaceWalk {
+  protected override seesLines: boolean = false;
   /** Whether some meshes are not in the buffer because they have holes, so that only a ray can tell. */
   private hasCutOuts: boolean = false;
 
@@ -60,17 +61,22 @@ export class Visibility extends FaceWalk {
   /** Near boxes get low ranks, and hidden ones infinity. */
   rankBox(local: LocalVolume, boxes: Float64Array, at: number): number {
     if (!local.projectBox(boxes, at)) return 0;
-    const { rectangle: r, nearest } = local;
-    if (this.buffer.hides(r[0], r[1], r[2], r[3], nearest)) return Infinity;
+    const { rectangle, nearest } = local;
+    if (this.hides(rectangle, nearest)) return Infinity;
     // In perspective, depths are the negative reciprocals of distances.
     return this.screen.isPerspective ? -1 / nearest : Math.max(nearest, 0);
+  }
+
+  /** Whether all pixels in and around a rectangle show something that is nearer than a depth. */
+  hides(rectangle: Float64Array, depth: number): boolean {
+    return this.buffer.hides(rectangle[0], rectangle[1], rectangle[2], rectangle[3], depth);
   }
 
   /** Whether some of the polygon that was placed last can be seen. */
   shows(local: LocalVolume): boolean {
     local.project();
     const { rectangle: r, nearest, cornerCount } = local;
-    if (this.buffer.hides(r[0], r[1], r[2], r[3], nearest)) return false;
+    if (this.hides(r, nearest)) return false;
     const length = Math.max(r[2] - r[0], r[3] - r[1]) / this.buffer.step;
     const covered = cornerCount > 2 ? this.buffer.scan(local, this.showsPixel) : 0;
     return covered < 0 || this.showsSpine(local, covered < length ? Math.ceil(length / 2) : 1);

@@ -65,6 +65,8 @@ export abstract class VolumeWalk extends SceneTraversal {
   frame: Frame = this.world;
   /** Whether the top level has found all of that inside the volume. */
   protected isInside: boolean = false;
+  /** Whether `visitShape` is shown lines and points too. The `SceneWalk` must have begun with that in mind. */
+  protected seesLines: boolean = true;
   private readonly meshFrame = new Frame();
   private readonly thinFrame = new Frame();
   protected readonly worldProbe: VolumeProbe;
@@ -93,12 +95,19 @@ export abstract class VolumeWalk extends SceneTraversal {
   run(): void {
     this.tMax = Number.MAX_VALUE;
     this.visitScene();
+    if (this.seesLines) this.visitUnbounded(this.picker.pickTree.unboundedLines);
   }
 
   override visitMesh(entry: MeshEntry, isInTree: boolean): void {
     const { boxes } = this.picker.pickTree.tree;
     this.isInside = this.isMeshInside = isInTree && this.worldProbe.isKnownInside(boxes, entry.slot * BOX_SIZE);
     super.visitMesh(entry, isInTree);
+  }
+
+  protected override visitInstance(thinIndex: number): void {
+    super.visitInstance(thinIndex);
+    const { lines } = this.entry!.source;
+    if (lines && this.seesLines && this.tMax >= 0) this.visitShape((this.surface.shape = lines));
   }
 
   protected enterMesh({ source, options, world }: MeshEntry): boolean {

@@ -24,7 +24,7 @@ export interface Part {
 
 /** Deals the primitives into four parts, by splitting the longest run as a build would. */
 export function* splitIntoParts(tree: Tree): Steps<Part[]> {
-  const lists = yield* prepareLists(tree, null, true);
+  const lists = yield* prepareLists(tree, null);
   const splitter = yield* createSplitter(tree, lists, BuildFlags.None);
   const runs = [[0, tree.primitiveCount]];
   while (runs.length < 4) {
