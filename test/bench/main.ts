@@ -7,6 +7,7 @@ import { elapsed } from "./harness/timing.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
 import { cpuCollisions } from "./suites/cpuCollisions.js";
 import { cpuClashes } from "./suites/cpuClashes.js";
+import { cpuCad } from "./suites/cpuCad.js";
 import { countFrames, cpuFrames } from "./suites/cpuFrames.js";
 import { cpuGrowth } from "./suites/cpuGrowth.js";
 import { cpuLines } from "./suites/cpuLines.js";
@@ -65,6 +66,7 @@ const suites = {
   "cpu-collisions": cpuCollisions,
   "cpu-clashes": cpuClashes,
   "cpu-lines": cpuLines,
+  "cpu-cad": cpuCad,
   "cpu-frames": cpuFrames,
   "cpu-growth": cpuGrowth,
 };
