@@ -11,6 +11,7 @@ import { F32_ERROR } from "../tolerance.js";
 import { PlaneBasis } from "./planeBasis.js";
 import { Ring } from "./ring.js";
 import type { MeshSection, SectionLoop } from "./sections.js";
+import { assembleSolids } from "./solids.js";
 import { triangulate } from "./triangulate.js";
 
 /** How caps are made. */
@@ -40,8 +41,8 @@ const ORIGIN_GRID = 1024;
 const SHADER_ERROR = 32 * F32_ERROR;
 
 /**
- * Triangles that fill the closed loops of sections, and face the side that a clip plane removes. UVs are in world units
- * along two axes of the plane.
+ * Triangles that fill the solids that sections bound, alone or together, and face the side that a clip plane removes. UVs
+ * are in world units along two axes of the plane.
  */
 export function CreateSectionCapVertexData(
   sections: MeshSection | readonly MeshSection[],
@@ -96,11 +97,7 @@ function fillSections(
 ): { data: VertexData; ends: [number, number][] } {
   checkPoint("origin", origin);
   if (!Number.isFinite(offset ?? 0)) fail("offset", `must be finite, not ${offset}`);
-  const caps = sections.map((section) => {
-    const basis = new PlaneBasis(section.plane);
-    const loops = section.loops.filter(({ isClosed }) => isClosed);
-    return { section, basis, ...triangulate(loops.map((loop) => toRing(loop, basis, origin))) };
-  });
+  const caps = outlineCaps(sections, origin).map(({ section, basis, rings }) => ({ section, basis, ...triangulate(rings) }));
   const vertexCount = caps.reduce((sum, { points }) => sum + points.length / 2, 0);
   const [positions, normals, uvs] = [3, 3, 2].map((size) => new Float32Array(size * vertexCount));
   const colors = colorOf ? new Float32Array(4 * vertexCount) : null;
@@ -126,6 +123,22 @@ function fillSections(
   return { data: Object.assign(new VertexData(), { positions, normals, uvs, indices }, colors && { colors }), ends };
 }
 
+/** What each section's cap fills. Only those in one plane can bound a solid together. */
+function outlineCaps(
+  sections: readonly MeshSection[],
+  origin: Vector3,
+): { section: MeshSection; basis: PlaneBasis; rings: Ring[] }[] {
+  const caps = sections.map((section) => {
+    const basis = new PlaneBasis(section.plane);
+    return { section, basis, rings: section.loops.map((loop) => toRing(loop, basis, origin)) };
+  });
+  for (const plane of new Set(sections.map((section) => section.plane))) {
+    const coplanar = caps.filter(({ section }) => section.plane === plane);
+    assembleSolids(coplanar.map(({ rings }) => rings)).forEach((rings, i) => (coplanar[i].rings = rings));
+  }
+  return caps;
+}
+
 function readColor(color: IColor3Like & { a?: number }): number[] {
   if (!Number.isFinite(color?.r + color?.g + color?.b)) fail("color", "must return a Color3 or a Color4");
   return [color.r, color.g, color.b, color.a ?? 1];
@@ -145,11 +158,11 @@ function clearanceOf(
   return SHADER_ERROR * reach + 4 * F32_ERROR * shift;
 }
 
-function toRing({ positions }: SectionLoop, { u, v }: PlaneBasis, origin: Vector3): Ring {
+function toRing({ positions, isClosed, isInverted }: SectionLoop, { u, v }: PlaneBasis, origin: Vector3): Ring {
   const points: number[] = [];
   for (let at = 0; at < positions.length; at += 3) {
     const x = positions[at] - origin.x, y = positions[at + 1] - origin.y, z = positions[at + 2] - origin.z; // prettier-ignore
     points.push(x * u.x + y * u.y + z * u.z, x * v.x + y * v.y + z * v.z);
   }
-  return new Ring(points, true);
+  return Object.assign(new Ring(points, isClosed), { isInverted });
 }

@@ -72,6 +72,7 @@ export function orientLoops(loops: Ring[], chains: readonly Ring[], slack: numbe
       // The side that is listed first is the front.
       if (ring.rank < parent.ring.rank) parent.isInverted = !parent.isInverted;
       parent.ring.facing = Facing.Doubled;
+      parent.ring.isInverted = false;
       const isHole = windingAround(parent) > 0 && isHoleIn(parent, ring.rank < parent.ring.rank ? ring : null);
       if (isHole !== parent.ring.area < 0) parent.ring.reverse();
       continue;
@@ -82,6 +83,7 @@ export function orientLoops(loops: Ring[], chains: readonly Ring[], slack: numbe
       isHole = chains.some((chain) => chain.area > -ring.area && holds(chain, ring, slack));
     }
     nest.isInverted = ring.facing !== Facing.Mixed && isHole !== ring.area < 0;
+    ring.isInverted = nest.isInverted && ring.facing === Facing.Agreed;
     if (isHole !== ring.area < 0) ring.reverse();
   }
   return nests.filter(({ isDropped }) => !isDropped).map(({ ring }) => ring);

@@ -22,6 +22,8 @@ export class Ring {
   readonly minV: number = NaN;
   readonly maxU: number = NaN;
   readonly maxV: number = NaN;
+  /** Whether it was turned against its triangles, as the cut of a shell that is inside out. */
+  isInverted: boolean = false;
   private scans: number = 0;
   private tree: PolygonTree | null = null;
 

@@ -49,6 +49,8 @@ export class SectionLoop {
     readonly area: number,
     /** The sum of its segments. */
     readonly length: number,
+    /** @internal */
+    readonly isInverted: boolean,
   ) {}
 
   /** Whether it bounds a hole in a solid. */
@@ -168,7 +170,7 @@ function toLoops(rings: readonly Ring[], { u, v }: PlaneBasis, origin: Vector3):
   const { x: ux, y: uy, z: uz } = u, { x: vx, y: vy, z: vz } = v, { x, y, z } = origin; // prettier-ignore
   const all = new Float64Array(1.5 * rings.reduce((sum, { points }) => sum + points.length, 0));
   let end = 0;
-  return rings.map(({ points, isClosed, area, length }) => {
+  return rings.map(({ points, isClosed, area, length, isInverted }) => {
     const start = end;
     let to = start;
     for (let at = 0; at < points.length; at += 2) {
@@ -176,6 +178,6 @@ function toLoops(rings: readonly Ring[], { u, v }: PlaneBasis, origin: Vector3):
       all[to++] = y + points[at] * uy + points[at + 1] * vy;
       all[to++] = z + points[at] * uz + points[at + 1] * vz;
     }
-    return new SectionLoop(all.subarray(start, (end = to)), isClosed, isClosed ? area : 0, length);
+    return new SectionLoop(all.subarray(start, (end = to)), isClosed, isClosed ? area : 0, length, isInverted);
   });
 }

@@ -44,7 +44,7 @@ function countFree({ strands }: Junction): number {
 }
 
 /** Walks depth first. Where the path meets itself, that loop is taken off it; from a dead end it backs out. */
-function peelLoops(
+export function peelLoops(
   strands: readonly Strand[],
   isDirected: boolean,
   keep: (path: Strand[], isClosed: true) => void,
@@ -100,7 +100,7 @@ function turnOf({ points: p, to: junction }: Strand, { points: q, from }: Strand
   return turn > Math.PI - 2 ** -12 ? -Math.PI : turn;
 }
 
-function toRing(path: readonly Strand[], isClosed: boolean, hairline: number): Ring | null {
+export function toRing(path: readonly Strand[], isClosed: boolean, hairline: number): Ring | null {
   const points: number[] = [];
   let rank = Infinity;
   let reversedCount = 0;

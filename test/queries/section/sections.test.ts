@@ -305,6 +305,38 @@ describe("sections", () => {
 });
 
 describe("caps", () => {
+  /** One mesh for each two faces of a box, as if each had its own material. */
+  const split = (triangles) => [0, 4, 8].map((first) => meshOf(triangles.slice(first, first + 4)));
+  const whole = (triangles) => [meshOf(triangles)];
+
+  it.each([
+    ["both", split, split],
+    ["the outside", split, whole],
+    ["the bore", whole, split],
+    ["neither", whole, whole],
+  ])("fill a tube of several meshes, with %s split by material", (_, outside, bore) => {
+    outside(block(0, 0, 5));
+    bore(flip(block(1, 1, 3)));
+    expect(cut(level(0)).cap).toBe(16);
+    // A shaft in the bore.
+    split(block(2, 2, 1));
+    expect(cut(level(0)).cap).toBe(17);
+    expect(cut(new Plane(0.03, 1, 0.04, -0.2).normalize()).cap).toBeCloseTo(17 * Math.hypot(1, 0.05), 3);
+  });
+
+  it("leave a room of several meshes open, and fill what is in it", () => {
+    split(flip(block(0, 0, 5)));
+    split(block(1, 1, 2));
+    meshOf(flip(block(3.5, 3.5, 1)));
+    expect(cut(level(0)).cap).toBe(5);
+  });
+
+  it("fill a stud that has no underside, but not a sheet that stands apart", () => {
+    const stud = (z) => block(1, z, 1).filter((corners) => corners.some((corner) => corner[2] !== z));
+    meshOf(block(0, 0, 3), stud(3), stud(5));
+    expect(cut(level(0))).toEqual(solid([9], 10, [3, 3]));
+  });
+
   it.each([false, true])("face the side that is removed, and survive the plane (right-handed: %s)", (rightHanded) => {
     useScene(scene.getEngine(), { rightHanded });
     const boxes = [-2, 2].map((x) => Object.assign(CreateBox("", {}, scene), { position: new Vector3(x, 0, 0) }));
