@@ -97,7 +97,11 @@ function fillSections(
 ): { data: VertexData; ends: [number, number][] } {
   checkPoint("origin", origin);
   if (!Number.isFinite(offset ?? 0)) fail("offset", `must be finite, not ${offset}`);
-  const caps = outlineCaps(sections, origin).map(({ section, basis, rings }) => ({ section, basis, ...triangulate(rings) }));
+  const caps = outlineCaps(sections, origin).map(({ section, basis, rings }) => ({
+    section,
+    basis,
+    ...triangulate(rings),
+  }));
   const vertexCount = caps.reduce((sum, { points }) => sum + points.length / 2, 0);
   const [positions, normals, uvs] = [3, 3, 2].map((size) => new Float32Array(size * vertexCount));
   const colors = colorOf ? new Float32Array(4 * vertexCount) : null;

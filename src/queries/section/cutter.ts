@@ -45,11 +45,9 @@ export class Cutter implements Segments {
   /** The height, u and v of each corner of a triangle, and a spare. */
   private readonly corners = new Float64Array(12);
 
-  constructor(private readonly basis: PlaneBasis) {}
-
   /** Cuts the mesh or thin instance that the walk is at. */
-  cut(walk: SceneWalk): this {
-    this.enter(walk);
+  cut(walk: SceneWalk, basis: PlaneBasis): this {
+    this.enter(walk, basis);
     const tree = walk.tree!;
     const found = this.finder.find(tree, this.slab);
     if (found > this.ranks.length) {
@@ -72,21 +70,25 @@ export class Cutter implements Segments {
     for (let i = 0; i < found; i++) {
       if (hasWires && !parts[geometryIndexOf(tree, slots[i])].hasFaces) continue;
       const { a, b, c } = primitives.locate(ints, slots[i]);
-      let below = 0;
+      const ax = p[a], ay = p[a + 1], az = p[a + 2], bx = p[b], by = p[b + 1], bz = p[b + 2], cx = p[c], cy = p[c + 1], cz = p[c + 2]; // prettier-ignore
+      let atA = x * ax + y * ay + z * az + d, atB = x * bx + y * by + z * bz + d, atC = x * cx + y * cy + z * cz + d; // prettier-ignore
       let inPlane = 0;
-      for (let corner = 0; corner < 3; corner++) {
-        const at = corner === 0 ? a : corner === 1 ? b : c;
-        const px = p[at], py = p[at + 1], pz = p[at + 2]; // prettier-ignore
-        let height = x * px + y * py + z * pz + d;
-        if (Math.abs(height) <= thickness && Math.abs(height) <= this.slackAt(p, at)) {
-          height = 0;
-          inPlane++;
-        }
-        below |= +(height < 0) << corner;
-        corners[4 * corner] = height;
-        corners[4 * corner + 1] = ux * px + uy * py + uz * pz;
-        corners[4 * corner + 2] = vx * px + vy * py + vz * pz;
+      if (+(Math.abs(atA) <= thickness) | +(Math.abs(atB) <= thickness) | +(Math.abs(atC) <= thickness)) {
+        atA = this.snap(atA, p, a);
+        atB = this.snap(atB, p, b);
+        atC = this.snap(atC, p, c);
+        inPlane = +(atA === 0) + +(atB === 0) + +(atC === 0);
       }
+      const below = +(atA < 0) | (+(atB < 0) << 1) | (+(atC < 0) << 2);
+      corners[0] = atA;
+      corners[1] = ux * ax + uy * ay + uz * az;
+      corners[2] = vx * ax + vy * ay + vz * az;
+      corners[4] = atB;
+      corners[5] = ux * bx + uy * by + uz * bz;
+      corners[6] = vx * bx + vy * by + vz * bz;
+      corners[8] = atC;
+      corners[9] = ux * cx + uy * cy + uz * cz;
+      corners[10] = vx * cx + vy * cy + vz * cz;
       if (below === 0 || below === 7) continue;
       const at = 4 * count;
       // The edge that goes up is the one that would go down if above and below were swapped.
@@ -112,13 +114,16 @@ export class Cutter implements Segments {
     ends[at + 1] = corners[above + 2] + share * (corners[below + 2] - corners[above + 2]) + 0;
   }
 
-  private slackAt(p: Float32Array, at: number): number {
+  /** Zero in place of a vertex's height, if it may be meant to lie in the plane. */
+  private snap(height: number, p: Float32Array, at: number): number {
     const { slack } = this;
-    return slack[0] * Math.abs(p[at]) + slack[1] * Math.abs(p[at + 1]) + slack[2] * Math.abs(p[at + 2]) + slack[3];
+    const most =
+      slack[0] * Math.abs(p[at]) + slack[1] * Math.abs(p[at + 1]) + slack[2] * Math.abs(p[at + 2]) + slack[3];
+    return Math.abs(height) <= Math.min(most, this.slab.thickness) ? 0 : height;
   }
 
-  private enter({ frame: { matrix: m }, surface, entry }: SceneWalk): void {
-    const { slab, axes, slack, basis } = this;
+  private enter({ frame: { matrix: m }, surface, entry }: SceneWalk, basis: PlaneBasis): void {
+    const { slab, axes, slack } = this;
     const { normal: n, u, v } = basis;
     const { bounds } = surface.shape!;
     const { world } = entry!;

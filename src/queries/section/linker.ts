@@ -18,7 +18,7 @@ export interface Links {
  */
 export class Linker {
   private table = new Int32Array(0);
-  /** For each end of each segment, the first end that is at the same point. That names the point. */
+  /** For each end of each segment, one end that is at the same point. That names the point. */
   private pointOf = new Int32Array(0);
   /** By point. */
   private degrees = new Int32Array(0);
@@ -97,7 +97,9 @@ export class Linker {
     table.fill(-1, 0, mask + 1);
     degrees.fill(0, 0, 2 * count);
     this.junctionOf.fill(-1, 0, 2 * count);
-    for (let end = 0; end < 2 * count; end++) {
+    // All starts go first. Nearly each is new and nearly each end is known, so the processor predicts the search.
+    for (let i = 0; i < 2 * count; i++) {
+      const end = i < count ? 2 * i : 2 * (i - count) + 1;
       const u = ends[2 * end], v = ends[2 * end + 1]; // prettier-ignore
       let hash = Math.imul(words[4 * end] ^ Math.imul(words[4 * end + 1], 0x27d4eb2f), 0x9e3779b1);
       hash = Math.imul(

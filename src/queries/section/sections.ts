@@ -66,6 +66,22 @@ export class SectionLoop {
   }
 }
 
+/** The rings of one mesh or thin instance, around its own origin. */
+interface MeshCut extends Pick<MeshSection, "mesh" | "thinInstanceIndex"> {
+  order: number;
+  rings: Ring[];
+  origin: Vector3;
+  start: number;
+}
+
+interface Tools {
+  cutter: Cutter;
+  linker: Linker;
+}
+
+/** Their arrays are reused while a plane is dragged, and collected afterwards. */
+let lastTools: WeakRef<Tools> | undefined;
+
 const OPTIONS = { ...FILTER_OPTIONS, tolerance: "number" };
 /** As a share of the size of a cut. */
 const HAIRLINE = 2 ** -12;
@@ -106,8 +122,9 @@ export function FindSections(rt: QueryScene, plane: Plane, options?: SectionOpti
   if (plane.normal.lengthSquared() === 0) fail("plane", "must have a normal");
   const basis = new PlaneBasis(plane);
   const unitPlane = new Plane(basis.normal.x, basis.normal.y, basis.normal.z, basis.d);
-  const [cutter, linker] = [new Cutter(basis), new Linker()];
-  const found: { order: number; section: MeshSection }[] = [];
+  const { cutter, linker } = takeTools();
+  const cuts: MeshCut[] = [];
+  let size = 0;
   const walk = SceneWalk.begin(rt, options, OPTIONS);
   walk.checksAllParts = true;
   try {
@@ -116,21 +133,41 @@ export function FindSections(rt: QueryScene, plane: Plane, options?: SectionOpti
       fail("tolerance", `must be finite, and zero or more, not ${tolerance}`);
     }
     walk.run(Vector3.ZeroReadOnly, new PlaneRegion(basis), 0, ({ entry, surface, clipper }) => {
-      if (cutter.cut(walk).count === 0) return;
+      if (cutter.cut(walk, basis).count === 0) return;
       let rings = joinSegments(cutter, linker, tolerance);
       for (const other of clipper?.meshPlanes ?? []) rings = clipRings(rings, other, basis, cutter.origin);
       if (rings.length === 0) return;
-      const loops = toLoops(rings, basis, cutter.origin);
-      found.push({
-        order: entry!.order,
-        section: { mesh: entry!.mesh, thinInstanceIndex: surface.thinIndex, plane: unitPlane, loops },
+      const { order, mesh } = entry!;
+      cuts.push({
+        order,
+        mesh,
+        thinInstanceIndex: surface.thinIndex,
+        rings,
+        origin: cutter.origin.clone(),
+        start: size,
       });
+      for (const { points } of rings) size += 3 * (points.length >> 1);
     });
   } finally {
     walk.end();
   }
-  found.sort((a, b) => a.order - b.order || a.section.thinInstanceIndex - b.section.thinInstanceIndex);
-  return found.map(({ section }) => section);
+  // One buffer serves all loops, since making one costs as much as cutting a small mesh.
+  const all = new Float64Array(size);
+  return cuts
+    .sort((a, b) => a.order - b.order || a.thinInstanceIndex - b.thinInstanceIndex)
+    .map((cut) => ({
+      mesh: cut.mesh,
+      thinInstanceIndex: cut.thinInstanceIndex,
+      plane: unitPlane,
+      loops: toLoops(cut, basis, all),
+    }));
+}
+
+/** They hold nothing from one mesh to the next, so a predicate may cut another section. */
+function takeTools(): Tools {
+  const tools = lastTools?.deref() ?? { cutter: new Cutter(), linker: new Linker() };
+  lastTools = new WeakRef(tools);
+  return tools;
 }
 
 function joinSegments(segments: Segments, linker: Linker, tolerance: number | null): Ring[] {
@@ -166,18 +203,20 @@ function clipRings(rings: Ring[], { x, y, z, d }: ClipPlane, { u, v, d: own }: P
   return trimRings(rings, line).sort((a, b) => +b.isClosed - +a.isClosed);
 }
 
-function toLoops(rings: readonly Ring[], { u, v }: PlaneBasis, origin: Vector3): SectionLoop[] {
+/** Writes the rings' points to `all`, from the cut's `start` on. */
+function toLoops({ rings, origin, start }: MeshCut, { u, v }: PlaneBasis, all: Float64Array): SectionLoop[] {
   const { x: ux, y: uy, z: uz } = u, { x: vx, y: vy, z: vz } = v, { x, y, z } = origin; // prettier-ignore
-  const all = new Float64Array(1.5 * rings.reduce((sum, { points }) => sum + points.length, 0));
-  let end = 0;
-  return rings.map(({ points, isClosed, area, length, isInverted }) => {
-    const start = end;
-    let to = start;
+  const { buffer } = all;
+  const loops: SectionLoop[] = [];
+  for (const { points, isClosed, area, length, isInverted } of rings) {
+    const positions = new Float64Array(buffer, 8 * start, 3 * (points.length >> 1));
     for (let at = 0; at < points.length; at += 2) {
-      all[to++] = x + points[at] * ux + points[at + 1] * vx;
-      all[to++] = y + points[at] * uy + points[at + 1] * vy;
-      all[to++] = z + points[at] * uz + points[at + 1] * vz;
+      const alongU = points[at], alongV = points[at + 1]; // prettier-ignore
+      all[start++] = x + alongU * ux + alongV * vx;
+      all[start++] = y + alongU * uy + alongV * vy;
+      all[start++] = z + alongU * uz + alongV * vz;
     }
-    return new SectionLoop(all.subarray(start, (end = to)), isClosed, isClosed ? area : 0, length, isInverted);
-  });
+    loops.push(new SectionLoop(positions, isClosed, isClosed ? area : 0, length, isInverted));
+  }
+  return loops;
 }

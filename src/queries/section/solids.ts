@@ -6,7 +6,7 @@ import { Ring } from "./ring.js";
 import { Junction, Strand, StrandState } from "./strands.js";
 import { peelLoops, toRing } from "./tracing.js";
 
-/** The widest gap at the end of a chain, as a share of a chain's length. */
+/** The widest gap at the end of a chain, as a share of a long chain's length. Exporters quantise each mesh by itself. */
 const SEAM = 2 ** -10;
 
 /** The cut of one mesh. Those of the meshes that bound one solid form a group, whose root has the longest outline. */
@@ -20,7 +20,7 @@ class Cut extends Group {
     this.length = rings.reduce((sum, { length }) => sum + length, 0);
   }
 
-  join(other: Cut): void {
+  join(other: this): void {
     if (other.root.length > this.root.length) other.absorb(this);
     else this.absorb(other);
   }
@@ -43,7 +43,8 @@ export function assembleSolids(ringsByMesh: readonly (readonly Ring[])[]): Ring[
   for (const [chain, cut] of joinChains(chains, loops)) {
     if (standsOnLoop(chain, cut.rings)) loops.set(new Ring(chain.points, true), cut);
   }
-  if (cuts.length > 1 && (chains.length > 0 || [...loops.keys()].some(({ isInverted }) => isInverted))) findHoles(loops);
+  if (cuts.length > 1 && (chains.length > 0 || [...loops.keys()].some(({ isInverted }) => isInverted)))
+    findHoles(loops);
   for (const [ring, cut] of loops) cut.root.outline.push(ring);
   return cuts.map(({ outline }) => outline);
 }
@@ -55,8 +56,13 @@ function joinChains(chains: [Ring, Cut][], loops: Map<Ring, Cut>): [Ring, Cut][]
     const [from, to] = [0, p.length - 2].map((at) => new Junction(p[at], p[at + 1]));
     return new Strand(p, from, to, i, NaN);
   });
-  const gap = SEAM * Float64Array.from(chains, ([{ length }]) => length).sort()[chains.length >> 1];
-  weld(strands.flatMap(({ from, to }) => [from, to]), strands, gap, gap);
+  const gap = SEAM * Float64Array.from(chains, ([{ length }]) => length).sort()[(3 * chains.length) >> 2];
+  weld(
+    strands.flatMap(({ from, to }) => [from, to]),
+    strands,
+    gap,
+    gap,
+  );
   peelLoops(strands, true, (path) => {
     const [first, ...others] = path.map(({ rank }) => chains[rank][1]);
     // A mesh's own gaps were left open by the section's tolerance.
@@ -75,7 +81,9 @@ function standsOnLoop({ points: p, area, length }: Ring, rings: readonly Ring[])
   const end = p.length - 2;
   const isOn = (ring: Ring, share: number): boolean =>
     passesNear(ring, p[0] + share * (p[end] - p[0]), p[1] + share * (p[end + 1] - p[1]), gap);
-  return area > gap * length && rings.some((ring) => ring.isClosed && isOn(ring, 0) && isOn(ring, 0.5) && isOn(ring, 1));
+  return (
+    area > gap * length && rings.some((ring) => ring.isClosed && isOn(ring, 0) && isOn(ring, 0.5) && isOn(ring, 1))
+  );
 }
 
 function passesNear({ points: p, minU, minV, maxU, maxV }: Ring, u: number, v: number, gap: number): boolean {
