@@ -19,7 +19,8 @@ function crossesAny(polygon, segments) {
   for (let i = 0, a = polygon.at(-1); i < polygon.length; a = polygon[i++]) {
     const b = polygon[i];
     for (const { start, end } of segments) {
-      if (turn(a, b, start) > 0 !== turn(a, b, end) > 0 && turn(start, end, a) > 0 !== turn(start, end, b) > 0) return true;
+      if (turn(a, b, start) > 0 !== turn(a, b, end) > 0 && turn(start, end, a) > 0 !== turn(start, end, b) > 0)
+        return true;
     }
   }
   return false;
@@ -60,7 +61,8 @@ export function lassoTriangles(bvh, toScreen, lasso) {
         top = Math.max(top, corner.y);
       }
       const segments = (segmentsAt[depth] = (segmentsAt[depth - 1] ?? all).filter(
-        ({ start: a, end: b }) => (a.x >= left || b.x >= left) && (a.y <= top || b.y <= top) && (a.y >= bottom || b.y >= bottom),
+        ({ start: a, end: b }) =>
+          (a.x >= left || b.x >= left) && (a.y <= top || b.y <= top) && (a.y >= bottom || b.y >= bottom),
       ));
       if (segments.length === 0) return NOT_INTERSECTED;
       const hull = convexHull(boxCorners);
@@ -74,7 +76,8 @@ export function lassoTriangles(bvh, toScreen, lasso) {
       if (!isContained) {
         const segments = segmentsAt[depth];
         const corners = [a.applyMatrix4(toScreen), b.applyMatrix4(toScreen), c.applyMatrix4(toScreen)];
-        if (!corners.some((point) => countCrossings(point, segments) % 2 === 1) && !crossesAny(corners, segments)) return;
+        if (!corners.some((point) => countCrossings(point, segments) % 2 === 1) && !crossesAny(corners, segments))
+          return;
       }
       found.push(index);
     },

@@ -36,7 +36,11 @@ function timeEach(inputs, { rounds, clock }, ...sides) {
 /** Looks at all of the model from outside, since the peer cannot select across the near plane. Gives the peer's matrix. */
 function aimCamera({ activeCamera: camera }, { bounds: { centre, diagonal }, views: [{ forward }] }) {
   const target = Vector3.FromArray(centre);
-  camera.position = target.subtract(Vector3.FromArray(forward).normalize().scale(1.1 * diagonal));
+  camera.position = target.subtract(
+    Vector3.FromArray(forward)
+      .normalize()
+      .scale(1.1 * diagonal),
+  );
   camera.setTarget(target);
   Object.assign(camera, { minZ: diagonal / 100, maxZ: 10 * diagonal });
   const [view, projection] = [camera.getViewMatrix(), camera.getProjectionMatrix()];
@@ -56,7 +60,9 @@ function drawLasso(random, radius) {
 }
 
 async function lassoRow(rt, bvh, toScreen, lassos, options) {
-  const askOurs = (lasso) => SelectInLasso(rt, lasso, { level: "faces" });
+  // The peer is given no lines.
+  const predicate = ({ material }) => !material?.fillMode;
+  const askOurs = (lasso) => SelectInLasso(rt, lasso, { level: "faces", predicate });
   const askPeer = (lasso) => lassoTriangles(bvh, toScreen, lasso);
   const ours = lassos.map((lasso) => sum(askOurs(lasso).map(({ faceIds }) => faceIds.length)));
   const differences = lassos.map((lasso, i) => Math.abs(ours[i] - askPeer(lasso).length));
@@ -67,18 +73,33 @@ async function lassoRow(rt, bvh, toScreen, lassos, options) {
   return { value, peer, unit: "ms", minRatio: 2, answers, note: `${format(total / lassos.length)} faces` };
 }
 
-/** How many of some points have none of the others in their cell of a grid, or in one next to it. */
-function countStrays(points, others, cell) {
+/** Those of some points that have none of the others in their cell of a grid, or in one next to it. */
+function findStrays(points, others, cell) {
   const keyOf = (p, at) => [0, 1, 2].reduce((key, axis) => 2 ** 15 * key + Math.round(p[at + axis] / cell), 0);
   const cells = new Set();
   for (let at = 0; at < others.length; at += 3) cells.add(keyOf(others, at));
-  const around = [-1, 0, 1].flatMap((x) => [-1, 0, 1].flatMap((y) => [-1, 0, 1].map((z) => 2 ** 30 * x + 2 ** 15 * y + z)));
-  let strays = 0;
+  const around = [-1, 0, 1].flatMap((x) =>
+    [-1, 0, 1].flatMap((y) => [-1, 0, 1].map((z) => 2 ** 30 * x + 2 ** 15 * y + z)),
+  );
+  const strays = [];
   for (let at = 0; at < points.length; at += 3) {
     const key = keyOf(points, at);
-    if (!cells.has(key) && !around.some((step) => cells.has(key + step))) strays++;
+    if (!cells.has(key) && !around.some((step) => cells.has(key + step)))
+      strays.push(new three.Vector3().fromArray(points, at));
   }
   return strays;
+}
+
+function isOnPath(point, path, gap) {
+  const [side, foot] = [new three.Line3(), new three.Vector3()];
+  return path.some(
+    (end, i) =>
+      i > 0 &&
+      side
+        .set(path[i - 1], end)
+        .closestPointToPoint(point, true, foot)
+        .distanceTo(point) <= gap,
+  );
 }
 
 /** Two planes square to each axis and two oblique ones, through the middle half of the model. */
@@ -102,16 +123,26 @@ async function sectionRows(rt, bvh, model, planes, options) {
     const ours = loopsOf(cuts[i]).flatMap(({ positions }) => [...positions]);
     const theirs = ends.array.subarray(0, 3 * askPeer(plane));
     const cell = model.bounds.diagonal / 4096;
-    differing += countStrays(ours, theirs, cell) + countStrays(theirs, ours, cell);
+    // A wall that is listed twice is cut once, so the other listing's points are only on our segments.
+    const paths = loopsOf(cuts[i]).map((loop) => loop.toPath());
+    const missing = findStrays(theirs, ours, cell).filter(
+      (point) => !paths.some((path) => isOnPath(point, path, cell)),
+    );
+    differing += findStrays(ours, theirs, cell).length + missing.length;
     total += theirs.length / 3;
   }
   const [value, peer] = await timeEach(planes, options, askOurs, askPeer);
   const closed = loopsOf(cuts.flat()).filter(({ isClosed }) => isClosed).length;
-  const counts = [total / 2, closed, loopsOf(cuts.flat()).length - closed].map((count) => format(count / planes.length));
+  const counts = [total / 2, closed, loopsOf(cuts.flat()).length - closed].map((count) =>
+    format(count / planes.length),
+  );
   const note = `${counts[0]} segments in ${counts[1]} loops and ${counts[2]} open chains`;
   const [caps] = await timeEach(cuts, options, (sections) => CreateSectionCapVertexData(sections));
   const answers = { differing, total, agree: differing <= 5e-4 * total };
-  return [{ value, peer, unit: "ms", minRatio: 2, answers, note }, { value: caps, unit: "ms" }];
+  return [
+    { value, peer, unit: "ms", minRatio: 2, answers, note },
+    { value: caps, unit: "ms" },
+  ];
 }
 
 /** The left half of the screen, which holds about half of the model. */
