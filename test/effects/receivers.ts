@@ -171,6 +171,12 @@ export async function drawBothWays(engine, names, draw) {
   return { mapped, traced };
 }
 
+/** Puts a made-up effect's code into the scene's materials, with no tracing behind it. */
+export function addToMaterials(scene, effect, pass = "screen") {
+  const host = { scene, views: { passKind: () => pass }, active: [effect], traced: {}, reconfigure() {} };
+  return new MaterialPlugin({ ...host, linker: new MaterialLinker(null) });
+}
+
 /** The row under an effect that gives every surface the same light, with no rays. */
 export async function drawWithBounce(engine, draw) {
   const names = ["standard", "simple", "lightBlock", "pbr", "underEnvironment"];
@@ -181,8 +187,7 @@ export async function drawWithBounce(engine, draw) {
     materialCode: ({ family }) => (family === "pbr" ? code : { irradiance: code.irradiance }),
     bindMaterial: (shader) => shader.setFloat4("rtIllumination", 1, 0, 0, 0),
   };
-  const host = { scene, views: { passKind: () => "screen" }, active: [effect], traced: {}, reconfigure() {} };
-  const plugin = new MaterialPlugin({ ...host, linker: new MaterialLinker(null) });
+  const plugin = addToMaterials(scene, effect);
   const row = readRow(await draw(scene), names);
   plugin.dispose();
   scene.dispose();
