@@ -1,6 +1,7 @@
 import { chromium } from "playwright-core";
 import { preview } from "vite";
 import { inject, onTestFinished } from "vitest";
+import { logPageShaders } from "../support/shaderLog.js";
 
 export const SOFTWARE_WEBGPU = [
   "--enable-unsafe-webgpu",
@@ -23,6 +24,7 @@ export async function startSite(folder = inject("site")) {
       const page = await browser.newPage({ viewport });
       onTestFinished(() => page.close());
       page.setDefaultTimeout(100_000);
+      await logPageShaders(page);
       const problems = [];
       page.on("pageerror", (error) => problems.push(error.stack));
       page.on("console", (line) => ["error", "warning"].includes(line.type()) && problems.push(line.text()));

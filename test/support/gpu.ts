@@ -1,6 +1,15 @@
 import { create, globals } from "webgpu";
+import { logShader } from "./shaderLog.js";
 
 Object.assign(globalThis, globals);
+
+const { createShaderModule } = GPUDevice.prototype;
+Object.defineProperty(GPUDevice.prototype, "createShaderModule", {
+  value(descriptor) {
+    logShader(descriptor);
+    return createShaderModule.call(this, descriptor);
+  },
+});
 
 /** Kept for the life of the process: Dawn crashes if it is collected while a device is in use. */
 export const gpu = create([]);
