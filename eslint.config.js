@@ -34,6 +34,13 @@ export default defineConfig(
     },
   },
   {
+    // A demo imports nothing of the playground, so playground/demos.ts checks what its `main` returns.
+    files: ["playground/demos/*.ts"],
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true, allowedNames: ["main"] }],
+    },
+  },
+  {
     files: ["{src,playground}/**/*.ts"],
     ignores: ["src/babylon/**"],
     rules: {

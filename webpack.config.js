@@ -1,14 +1,18 @@
 // The playground. The package itself is built by scripts/buildPackage.js.
+import { readdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { EsbuildPlugin } from "esbuild-loader";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const stringModules = path("scripts/stringModules.js");
+const docs = readdirSync(path("docs"), { recursive: true }).filter((name) => /\.(md|jpg|png|webp|svg)$/.test(name));
+const manual = [path("README.md"), path("CHANGELOG.md"), ...docs.map((name) => path(`docs/${name}`))];
+const copyTo = (filename) => ({ type: "asset/resource", generator: { filename }, sideEffects: true });
 
 export default {
   context: path("playground"),
-  entry: ["./main.ts", "./index.html", "./style.css"],
-  output: { path: path("out/playground"), clean: true },
+  entry: ["./main.ts", "./index.html", "./style.css", ...manual],
+  output: { path: path("out/playground"), assetModuleFilename: "decoders/[base]", clean: true },
   devtool: false,
   resolve: {
     extensionAlias: { ".js": [".js", ".ts"] },
@@ -22,12 +26,15 @@ export default {
           { test: /\.wgsl$/, loader: stringModules },
           { resourceQuery: "?bundle", loader: stringModules },
           { test: /\.ts$/, loader: "esbuild-loader", options: { target: "es2022", tsconfig: path("tsconfig.json") } },
-          { test: /\.(html|css)$/, type: "asset/resource", generator: { filename: "[base]" }, sideEffects: true },
+          { test: /\.(html|css)$/, ...copyTo("[base]") },
+          { test: /\.md$/, loader: path("scripts/manualLoader.js"), ...copyTo("manual/[name].html") },
+          { include: path("docs"), ...copyTo("manual/images/[base]") },
         ],
       },
     ],
   },
-  optimization: { minimizer: [new EsbuildPlugin({ target: "es2022" })] },
+  // The decoders are scripts that define globals, which the minifier would hide.
+  optimization: { minimizer: [new EsbuildPlugin({ target: "es2022", exclude: /^decoders\// })] },
   performance: { hints: false },
   stats: "errors-warnings",
   devServer: { host: "localhost", static: false, hot: false },

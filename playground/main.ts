@@ -1,59 +1,45 @@
-import { Scene } from "@babylonjs/core/scene.js";
-import { demos, type Demo } from "./demos.js";
-import { createEngineAsync, engineNames, hasWebGpuAsync, type EngineName } from "./shell/engine.js";
-import { acceptModelsByDefault } from "./shell/modelDrop.js";
-import { element, showError, showLinks, showMessage, showProgress } from "./shell/page.js";
-import { choiceParameter } from "./shell/parameters.js";
-import { renderWithTimings } from "./shell/timings.js";
+import { demos } from "./demos.js";
+import { acceptFiles } from "./files/accept.js";
+import { adoptControls } from "./shell/controls.js";
+import { chooseEngineAsync, chooseOptionsAsync } from "./shell/engine.js";
+import { showError, showMessage, showProgress } from "./shell/message.js";
+import { showNavigation } from "./shell/navigation.js";
+import { choiceParameter, setState } from "./shell/page.js";
+import { offerSource } from "./shell/source.js";
+import { showTimings } from "./shell/timings.js";
 
 const NO_WEBGPU =
-  "This browser offers no WebGPU. A current Chrome, Edge, Safari or Firefox has it, on https or localhost. " +
-  "The demos that are not dimmed run on WebGL2.";
-/** A narrower window has no room for the source beside the picture. */
-const WIDE_WINDOW = 1200;
-
-function showNavigation(demoId: string, engineName: EngineName): void {
-  const isOut = (demo: Demo): boolean => Boolean(demo.needsWebGpu) && engineName !== "WebGPU";
-  const demoLinks = Object.entries(demos).map(([value, demo]) => ({ value, title: demo.title, isDim: isOut(demo) }));
-  const engineLinks = engineNames.map((value) => ({ value, title: value }));
-  showLinks("demos", "demo", demoId, demoLinks);
-  showLinks("engines", "engine", engineName, engineLinks);
-  element("about").textContent = demos[demoId].about;
-  document.title = `${demos[demoId].title} · babylon-raytracing`;
-
-  const source = element<HTMLDetailsElement>("source");
-  const fill = async (): Promise<void> => (await import("./shell/source.js")).showSourceAsync(`${demoId}.ts`);
-  source.addEventListener("toggle", fill, { once: true });
-  source.open = innerWidth >= WIDE_WINDOW;
-}
+  "This demo needs WebGPU, which a current Chrome, Edge, Safari or Firefox has on https or localhost. " +
+  "The demos that are not dimmed run here.";
 
 async function main(): Promise<void> {
-  const demoId = choiceParameter("demo", Object.keys(demos)) ?? Object.keys(demos)[0];
-  const demo = demos[demoId];
-  const hasWebGpu = await hasWebGpuAsync();
-  const engineName = choiceParameter("engine", engineNames) ?? (hasWebGpu ? "WebGPU" : "WebGL2");
-  showNavigation(demoId, engineName);
-  if (!hasWebGpu && (engineName === "WebGPU" || demo.needsWebGpu)) throw new Error(NO_WEBGPU);
-  if (demo.needsWebGpu && engineName !== "WebGPU") {
-    throw new Error("This demo needs compute shaders: switch to WebGPU.");
-  }
+  const id = choiceParameter("demo", Object.keys(demos)) ?? Object.keys(demos)[0];
+  const demo = demos[id];
+  const engines = await chooseEngineAsync(demo);
+  showNavigation(id, engines);
+  offerSource(id);
+  if (demo.needsWebGpu && engines.chosen !== "WebGPU") throw new Error(NO_WEBGPU);
 
-  showProgress("Loading the engine and the demo…", 0.1);
-  const [engine, { start }] = await Promise.all([createEngineAsync(engineName, element("view")), demo.load()]);
-  showProgress("Loading: building the scene…", 0.4);
-  const scene = new Scene(engine);
-  await start(scene);
-  showProgress("Loading: compiling shaders…", 0.7);
+  showProgress("Loading the demo…", 0.1);
+  await chooseOptionsAsync();
+  const starting = (await demo.load()).default;
+  showProgress("Building the scene…", 0.4);
+  const running = await starting;
+  const [scene] = running.scenes;
+  adoptControls(scene);
+  showTimings(scene);
+  showProgress("Compiling shaders…", 0.7);
   await scene.whenReadyAsync();
-  acceptModelsByDefault(scene);
+  acceptFiles(running);
   showMessage("");
-  scene.onAfterRenderObservable.addOnce(() => (document.body.dataset.state = "ready"));
-  renderWithTimings(scene);
+  setState("ready");
 }
 
 addEventListener("error", (event) => showError(event.error ?? event.message));
 addEventListener("unhandledrejection", (event) => showError(event.reason));
+// A file that is dropped too early, or on a page that failed, must not replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 main().catch((error) => {
-  document.body.dataset.state = "failed";
+  setState("failed");
   showError(error);
 });

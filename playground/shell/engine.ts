@@ -1,26 +1,33 @@
-import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.js";
+// A demo makes its own engine and enables ray tracing itself, so the gallery steers both from outside.
+import type { Demo } from "../demos.js";
+import { choiceParameter, parameters } from "./page.js";
 
 export const engineNames = ["WebGPU", "WebGL2"] as const;
-export type EngineName = (typeof engineNames)[number];
 
-export async function hasWebGpuAsync(): Promise<boolean> {
-  return Boolean(await navigator.gpu?.requestAdapter());
+export interface Engines {
+  hasWebGpu: boolean;
+  chosen: (typeof engineNames)[number];
 }
 
-async function createWebGpuEngineAsync(canvas: HTMLCanvasElement): Promise<AbstractEngine> {
-  const { WebGPUEngine } = await import("@babylonjs/core/Engines/webgpuEngine.js");
-  await import("@babylonjs/core/Engines/WebGPU/Extensions/index.js");
-  const engine = new WebGPUEngine(canvas);
-  await engine.initAsync();
-  return engine;
+/** Follows `?engine=` where the browser and the demo can. For WebGL2, the demo sees a browser with no WebGPU. */
+export async function chooseEngineAsync(demo: Demo): Promise<Engines> {
+  const hasWebGpu = Boolean(await navigator.gpu?.requestAdapter().catch(() => null));
+  const wantsWebGpu = demo.needsWebGpu || choiceParameter("engine", engineNames) !== "WebGL2";
+  if (hasWebGpu && wantsWebGpu) return { hasWebGpu, chosen: "WebGPU" };
+  Object.defineProperty(navigator, "gpu", { value: undefined });
+  return { hasWebGpu, chosen: "WebGL2" };
 }
 
-/** An engine as most apps make it: default limits and no optional features. */
-export async function createEngineAsync(name: EngineName, canvas: HTMLCanvasElement): Promise<AbstractEngine> {
-  const engine =
-    name === "WebGPU"
-      ? await createWebGpuEngineAsync(canvas)
-      : new (await import("@babylonjs/core/Engines/engine.js")).Engine(canvas, true);
-  new ResizeObserver(() => engine.resize()).observe(canvas);
-  return engine;
+/** Follows `?backend=cpu` and `?fps=`. The default back end is the GPU wherever there is one, so "gpu" needs nothing. */
+export async function chooseOptionsAsync(): Promise<void> {
+  const backend = choiceParameter("backend", ["cpu"]);
+  const fps = parseInt(parameters.get("fps") ?? "");
+  if (!backend && !(fps >= 0)) return;
+  const [{ Scene }, { EnableRayTracing }] = await Promise.all([
+    import("@babylonjs/core/scene.js"),
+    import("babylon-raytracing"),
+  ]);
+  Scene.prototype.enableRayTracing = function (options) {
+    return EnableRayTracing(this, { backend, targetFrameRate: fps >= 0 ? fps : undefined, ...options });
+  };
 }

@@ -1,30 +1,46 @@
-import hljs from "highlight.js/lib/core";
-import rust from "highlight.js/lib/languages/rust";
-import typescript from "highlight.js/lib/languages/typescript";
-import { element } from "./page.js";
+import { installLineOf } from "./installLine.js";
+import { element, focusDemo } from "./page.js";
 
-hljs.registerLanguage("ts", typescript);
-// The library has no WGSL, whose syntax is close to Rust's.
-hljs.registerLanguage("wgsl", rust);
+const CONFIRMATION_MS = 1500;
 
-function listing(text: string, language: string): HTMLElement {
-  const code = Object.assign(document.createElement("pre"), { textContent: text, className: `language-${language}` });
-  hljs.highlightElement(code);
-  return code;
+/** For a page that is not on https, and so has no `navigator.clipboard`. */
+function copyBySelection(text: string): void {
+  const area = element("source").appendChild(Object.assign(document.createElement("textarea"), { value: text }));
+  area.select();
+  document.execCommand("copy");
+  area.remove();
 }
 
-/** Shows a file of the demos folder, and then those beside it that it imports. */
-export async function showSourceAsync(file: string): Promise<void> {
-  const { default: text } = (await import(`../demos/${file}?source`)) as { default: string };
-  const heading = Object.assign(document.createElement("h2"), { textContent: `playground/demos/${file}` });
-  const language = file.split(".").at(-1)!;
-  const imports = /^(?:import [^;]*;\n)*/.exec(text)![0];
-  const folded = document.createElement("details");
-  folded.append(
-    Object.assign(document.createElement("summary"), { textContent: "Imports" }),
-    listing(imports, language),
-  );
-  folded.hidden = !imports;
-  element("files").append(heading, folded, listing(text.slice(imports.length).trim(), language));
-  for (const [, name] of text.matchAll(/ from "\.\/(.+)"/g)) await showSourceAsync(name.replace(/\.js$/, ".ts"));
+function copyOnClick(button: HTMLElement, text: string): void {
+  button.onclick = async () => {
+    await (navigator.clipboard?.writeText(text) ?? copyBySelection(text));
+    button.textContent = "Copied";
+    setTimeout(() => (button.textContent = "Copy"), CONFIRMATION_MS);
+  };
+}
+
+async function fillAsync(id: string): Promise<void> {
+  const [{ default: source }, { showCode }] = await Promise.all([
+    import(`../demos/${id}.ts?source`) as Promise<{ default: string }>,
+    import("./highlight.js"),
+  ]);
+  const [imports] = /(?:^import [^;]*;\n)+/m.exec(source)!;
+  showCode(element("imports"), imports);
+  showCode(element("code"), source.replace(imports, ""));
+  element("install").textContent = installLineOf(source);
+  copyOnClick(element("copy-install"), installLineOf(source));
+  copyOnClick(element("copy"), source);
+}
+
+/** Makes the header's button show the demo's file, with the line that installs what it needs. */
+export function offerSource(id: string): void {
+  const dialog = element<HTMLDialogElement>("source");
+  let filled: Promise<void> | undefined;
+  element("show-source").onclick = async () => {
+    await (filled ??= fillAsync(id));
+    dialog.showModal();
+  };
+  element("close-source").onclick = () => dialog.close();
+  dialog.onclick = ({ target, offsetX }) => void (target === dialog && offsetX < 0 && dialog.close());
+  dialog.onclose = focusDemo;
 }

@@ -1,20 +1,20 @@
 import type { Scene } from "@babylonjs/core/scene.js";
-import { showFigure } from "./page.js";
+import { element } from "./page.js";
 
 const INTERVAL_MS = 500;
 
-/** Renders the scene from now on, and keeps the panel's timings current. */
-export function renderWithTimings(scene: Scene): void {
-  let [since, frames, busy] = [performance.now(), 0, 0];
-  scene.getEngine().runRenderLoop(() => {
-    const start = performance.now();
-    scene.render();
+/** Keeps the frame rate, and the JavaScript's time in each frame, current in the panel. */
+export function showTimings(scene: Scene): void {
+  const engine = scene.getEngine();
+  let [since, start, frames, busy] = [performance.now(), 0, 0, 0];
+  engine.onBeginFrameObservable.add(() => (start = performance.now()));
+  engine.onEndFrameObservable.add(() => {
     const end = performance.now();
     frames++;
     busy += end - start;
     if (end - since < INTERVAL_MS) return;
-    showFigure("Frame rate", `${Number(((1000 * frames) / (end - since)).toPrecision(2))} fps`);
-    showFigure("CPU per frame", `${(busy / frames).toFixed(1)} ms`);
+    const rate = Number(((1000 * frames) / (end - since)).toPrecision(2));
+    element("timings").textContent = `${rate} fps, ${(busy / frames).toFixed(1)} ms CPU`;
     [since, frames, busy] = [end, 0, 0];
   });
 }

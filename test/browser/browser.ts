@@ -15,13 +15,17 @@ export const SOFTWARE_WEBGPU = [
 export async function startSite(folder = inject("site")) {
   const options = { configFile: false, logLevel: "error", appType: "mpa", root: folder, build: { outDir: "." } };
   const server = await preview({ ...options, preview: { host: "127.0.0.1", port: 0 } });
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM_PATH, args: SOFTWARE_WEBGPU });
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM_PATH,
+    args: SOFTWARE_WEBGPU,
+    ignoreDefaultArgs: ["--disable-back-forward-cache"],
+  });
 
   return {
     /** A page that closes with the test. `problems` collects its errors and warnings, and requests that leave the site. */
-    async open(path, { viewport = { width: 480, height: 300 }, beforeLoad = () => {} } = {}) {
+    async open(path, { viewport = { width: 480, height: 300 }, beforeLoad = () => {}, ...options } = {}) {
       const address = new URL(path, server.resolvedUrls.local[0]);
-      const page = await browser.newPage({ viewport });
+      const page = await browser.newPage({ viewport, ...options });
       onTestFinished(() => page.close());
       page.setDefaultTimeout(100_000);
       await logPageShaders(page);

@@ -12,8 +12,7 @@ export default async function buildSite({ provide }) {
   const pages = readdirSync(PAGES).map((file) => [parse(file).name, resolve(PAGES, file)]);
   const withSetUp = ([name, file]) => [name, [resolve("test/support/fixedShare.ts"), file].flat()];
   const entry = Object.fromEntries([["main", config.entry], ...pages].map(withSetUp));
-  // Unminified, so that failures have readable stacks.
-  await runWebpack({ ...config, entry, output: { path: folder }, optimization: { minimize: false } });
+  await runWebpack({ ...config, entry, output: { ...config.output, path: folder } });
   for (const [name] of pages) {
     writeFileSync(join(folder, `${name}.html`), `<link rel="icon" href="data:,"><script src="${name}.js"></script>`);
   }

@@ -1,20 +1,17 @@
-import { existsSync, readFileSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+// The gallery, as it is published. playgroundDemos.test.ts tries each demo's own work.
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
 import { demos } from "../../playground/demos.js";
 import { hasModel, readModel } from "../support/models.js";
-import { decodePicture, pixelAt, savePng } from "../support/pictures.js";
+import { decodePicture, pixelAt } from "../support/pictures.js";
 import { startSite } from "./browser.js";
-import { createSquareGlb } from "./glb.js";
+import { countPixels, driveDemo, isBlue, isGreen, isRed, until } from "./demoPage.js";
+import { createEnv, createGlb, createGltf, createHdr, createStl, GREEN_PNG, MTL, OBJ } from "./sampleFiles.js";
 import { stepFrames } from "./stepFrames.js";
 
-vi.setConfig({ testTimeout: 400_000 });
-
-const viewport = { width: 160, height: 100 };
-/** Places in the courtyard's first view. */
-const CORAL_BALL = [109, 77];
-const PLINTH = [93, 64];
-const ABOVE_PLINTH = [84, 44];
-const HILLS = [10, 45];
+const PHONE = { viewport: { width: 320, height: 560 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true };
 
 let site;
 beforeAll(async () => {
@@ -22,244 +19,295 @@ beforeAll(async () => {
 });
 afterAll(() => site.stop());
 
-async function openDemo(query, beforeLoad = stepFrames) {
-  const { page, problems } = await site.open(`/?${query}`, { viewport, beforeLoad });
-  // The panels would cover so small a canvas.
-  await page.addStyleTag({ content: ".panel, #divider::before, #divider::after { visibility: hidden }" });
-  const figure = (label) => page.locator(`[data-figure="${label}"]`).textContent();
-  const until = (read) => expect.poll(read, { timeout: 100_000, interval: 250 });
-  const step = () => page.evaluate("window.step?.() ?? new Promise(requestAnimationFrame)");
-  const afterFrame = (read) => () => step().then(read);
-  await until(afterFrame(() => page.getAttribute("body", "data-state"))).not.toBe("loading");
+/** Writes files by their paths into a new folder. */
+function writeFolder(files) {
+  const folder = mkdtempSync(join(tmpdir(), "files-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const [path, contents] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), contents);
+  }
+  return folder;
+}
+
+async function openGallery(query, { script = "", showsPanels = false, ...options } = {}) {
+  const beforeLoad = `(${stepFrames})(); ${script}`;
+  const opened = await site.open(`/?${query}`, { viewport: { width: 128, height: 80 }, beforeLoad, ...options });
+  const { page } = opened;
+  if (!showsPanels) await page.addStyleTag({ content: ".panel { visibility: hidden }" });
+  /** Resolves to the message that is left. */
+  const settle = async () => {
+    await until(() =>
+      page.locator("body:is([data-state=ready], [data-state=failed]) #message:not(:has(progress))").count(),
+    ).toBe(1);
+    return page.textContent("#message");
+  };
+  await settle();
+  const bring = async (send) => {
+    await page.evaluate(`document.getElementById("message").append(document.createElement("progress"))`);
+    await send();
+    return settle();
+  };
   return {
-    page,
-    problems,
-    figure,
-    until,
-    message: () => page.locator("#message").textContent(),
-    /** Waits for the traced view. */
-    async picture(name) {
-      await until(afterFrame(() => figure("Samples"))).toBe("1");
-      return this.screenshot(name, false);
+    ...driveDemo(opened, settle),
+    settle,
+    choose(files) {
+      const list = Object.entries(files).map(([name, bytes]) => ({ name, mimeType: "", buffer: Buffer.from(bytes) }));
+      return bring(() => page.setInputFiles("#files", list));
     },
-    /** Also kept in out/screenshots, to look at. */
-    async screenshot(name, isDrawnAgain = true) {
-      if (isDrawnAgain) await step();
-      const picture = decodePicture(await page.screenshot());
-      savePng(`out/screenshots/${name}.png`, picture);
-      return picture;
-    },
-    async hover([x, y]) {
-      await page.mouse.move(x, y);
-      return figure("Picked");
-    },
-    async dragDivider(x) {
-      await page.locator("#divider").hover({ force: true });
-      await page.mouse.down();
-      await page.mouse.move(x, 50);
-      await page.mouse.up();
-    },
-    async drop(name, bytes) {
-      const send = ([name, bytes]) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-        document.querySelector("canvas").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-      };
-      await page.evaluate(send, [name, [...bytes]]);
-      await until(this.message).not.toMatch(/^Loading/);
+    chooseFolder: (files) => bring(() => page.setInputFiles("#folder", writeFolder(files))),
+    /** As from a file manager: the top level of the paths is what is dragged. */
+    async drop(files) {
+      const folder = writeFolder(files);
+      const paths = [...new Set(Object.keys(files).map((path) => join(folder, path.split("/")[0])))];
+      const session = await page.context().newCDPSession(page);
+      const drag = { x: 20, y: 20, data: { items: [], files: paths, dragOperationsMask: 1 } };
+      return bring(async () => {
+        for (const type of ["dragEnter", "dragOver", "drop"])
+          await session.send("Input.dispatchDragEvent", { type, ...drag });
+      });
     },
   };
 }
 
-/** The mean colour of a square, which evens out the noise of one sample. */
-function colorAround(picture, [x, y], reach = 2) {
-  const side = 2 * reach + 1;
-  const pixels = Array.from({ length: side ** 2 }, (_, i) =>
-    pixelAt(picture, x - reach + (i % side), y - reach + i / side),
+it("opens each kind of model, by drop and by either dialog", async () => {
+  const demo = await openGallery("demo=cad&engine=WebGL2&axis=");
+  const gltf = (name, image) => JSON.stringify(createGltf(name, image).json);
+  const { buffer } = createGltf("", "");
+  const folderOf = (name) => ({
+    "model/scene/square.gltf": gltf(name, "../maps/my%20green.png"),
+    "model/scene/square.bin": buffer,
+    "model/maps/my green.png": GREEN_PNG,
+    "model/other/my green.png": "The wrong file of that name.",
+  });
+  const loose = (name) => ({
+    "Green.PNG": GREEN_PNG,
+    "square.bin": buffer,
+    "square.gltf": gltf(name, "maps/green.png"),
+  });
+  const cases = [
+    ["<b>Binary</b>", (name) => demo.drop({ "square.glb": createGlb(name) })],
+    ["Dropped folder", (name) => demo.drop(folderOf(name))],
+    ["Dropped files", (name) => demo.drop(loose(name))],
+    ["Chosen folder", (name) => demo.chooseFolder(folderOf(name))],
+    ["Chosen files", (name) => demo.choose(loose(name))],
+    ["Sheet", () => demo.drop({ "sheet.obj": OBJ, "my paint.mtl": MTL, "green.png": GREEN_PNG })],
+    ["Sheet", () => demo.choose({ "alone.OBJ": OBJ }), "plain"],
+    ["stlmesh", () => demo.choose({ "plate.stl": createStl() }), "plain"],
+  ];
+  for (const [i, [name, open, isPlain]] of cases.entries()) {
+    expect(await open(name)).toBe("");
+    await demo.page.mouse.move(1, 1);
+    const picture = await demo.picture(`model-${i}`, 1);
+    expect(countPixels(picture, isPlain ? ([r, , b]) => r > b : isGreen), name).toBeGreaterThan(1500);
+    await demo.page.mouse.move(64, 40);
+    expect(await demo.read("hovered")).toBe(name);
+  }
+  expect(demo.problems).toEqual([]);
+});
+
+it("says what is wrong with a bad file, keeps the picture, and closes the message", async () => {
+  const demo = await openGallery("demo=cad&engine=WebGL2&axis=");
+  await demo.choose({ "good.glb": createGlb("Good") });
+  const glb = (options) => createGlb("Bad", options);
+  const cases = [
+    ["notes.txt", "Notes.", /a model must be \.glb, \.gltf, \.obj, \.stl, and a sky/],
+    ["notes.glb", "These are only some notes.", /is not a glTF file/],
+    ["half.glb", glb().subarray(0, 200), /cut short/],
+    [
+      "alone.gltf",
+      JSON.stringify(createGltf("Bad", "green.png").json),
+      /also needs square\.bin, green\.png\. Bring its whole folder/,
+    ],
+    ["texture.glb", glb({ image: Buffer.from("No picture.") }), /its image number 1 is damaged/],
+    [
+      "accessor.glb",
+      glb({ edit: (json) => (json.accessors[0].count = 600) }),
+      /accessor 0 asks for data that is not there/,
+    ],
+    ["nan.glb", glb({ corners: Array(18).fill(0).with(4, NaN) }), /mesh "Bad" has a vertex that is not a number/],
+    ["node.glb", glb({ edit: (json) => (json.nodes[0].mesh = 7) }), /damaged or not supported .*nodes\/0\/mesh/],
+    ["empty.obj", "# Nothing", /holds no meshes/],
+    ["half.stl", createStl().subarray(0, 120), /holds no meshes|is damaged/],
+    ["sky.hdr", createHdr([9, 9, 9]), /Bring yours to the Viewer/],
+  ];
+  for (const [i, [name, bytes, reason]] of cases.entries()) {
+    const message = await demo.choose({ [name]: bytes });
+    expect(message).toContain(`Could not open ${name}: `);
+    expect(message).toMatch(reason);
+    await (i % 2 ? demo.page.keyboard.press("Escape") : demo.page.mouse.click(1, 1));
+    expect(await demo.page.textContent("#message")).toBe("");
+  }
+  expect(countPixels(await demo.picture("model-kept"), isGreen)).toBeGreaterThan(1500);
+});
+
+const COMPRESSED = ["BoxDraco", "BoxMeshopt", "LampBulbsKTX2"].map((name) => `compressed/${name}.glb`);
+it.runIf(COMPRESSED.every(hasModel))("opens compressed models with no download (needs RAYTRACING_MODELS)", async () => {
+  const demo = await openGallery("demo=cad&engine=WebGL2");
+  for (const name of COMPRESSED) {
+    expect(await demo.choose({ "model.glb": readModel(name) })).toBe("");
+    expect(await demo.read("area")).toMatch(name.includes("Box") ? /^1$/ : /^\d/);
+  }
+  expect(await demo.page.textContent("#opened")).toBe("model.glb. Its KTX2 textures are left out");
+  expect(demo.problems).toEqual([]);
+});
+
+it("compares the viewer with stock, picks, and shows a textured model under each kind of sky", async () => {
+  const demo = await openGallery("engine=WebGPU&backend=gpu&split=100", {
+    script: "delete Navigator.prototype.gpu;",
+    viewport: { width: 64, height: 40 },
+  });
+  expect(await demo.page.textContent("#engines [aria-current]")).toBe("WebGL2");
+  const stock = await demo.picture("viewer-stock", 1);
+  await demo.drag([[62, 20], [0, 20]]); // prettier-ignore
+  const traced = await demo.picture("viewer-traced", 1);
+  for (const picture of [stock, traced]) expect(countPixels(picture, isRed)).toBeGreaterThan(40);
+  // Past the slab, where only the catcher can show a shadow.
+  const isShadow = (color, x, y) => x > 51 && color[1] < pixelAt(stock, x, y)[1] - 20;
+  expect(countPixels(traced, isShadow)).toBeGreaterThan(10);
+  await demo.page.mouse.move(38, 16);
+  expect(await demo.page.textContent("#picked")).toBe("Lacquer vase");
+  for (const name of ["paths", "save"]) expect(await demo.field(name).isDisabled()).toBe(true);
+
+  await demo.set({ split: "50" });
+  const expectBothSides = async (name, test) => {
+    const sides = (picture) =>
+      [0, 1].map((side) => countPixels(picture, (color, x) => x >> 5 === side && test(color)) > 150);
+    await until(async () => sides(await demo.picture(name, 1))).toEqual([true, true]);
+  };
+  expect(await demo.drop({ "square.glb": createGlb("Square"), "red.hdr": createHdr([250, 60, 60]) })).toBe("");
+  await expectBothSides("viewer-hdr", isRed);
+  expect(await demo.choose({ "blue.env": createEnv([150, 160, 250]) })).toBe("");
+  await expectBothSides("viewer-env", isBlue);
+  await expectBothSides("viewer-textured", isGreen);
+  expect(await demo.choose({ "bad.hdr": "No sky." })).toMatch(/is not a Radiance HDR panorama/);
+  expect(await demo.choose({ "bad.env": createEnv([0, 0, 0]).subarray(0, 900) })).toMatch(/is damaged/);
+  expect(demo.problems).toEqual([]);
+});
+
+it("stands a model on the floor wherever the camera is, and lights it with GIRSM", async () => {
+  const demo = await openGallery("demo=lighting&engine=WebGL2&mode=None&time=0", {
+    viewport: { width: 96, height: 60 },
+  });
+  const green = (picture) => {
+    const pixels = [];
+    countPixels(picture, (color, _, y) => isGreen(color) && pixels.push([color[1], y]));
+    return { level: pixels.reduce((sum, [value]) => sum + value, 0) / pixels.length, foot: pixels.at(-1)?.[1] };
+  };
+  await demo.choose({ "square.glb": createGlb("Square") });
+  const unlit = green(await demo.picture("lighting-model"));
+  // The camera is 1.7 above the floor and 3.4 from the model, and sees 60 degrees.
+  expect(unlit.foot).toBeCloseTo(30 + 52 * Math.tan(Math.atan(1.7 / 3.5) - Math.atan(0.6 / 3.3)), -0.6);
+  await demo.set({ mode: "GIRSM" });
+  await until(async () => green(await demo.picture("lighting-girsm")).level).toBeGreaterThan(unlit.level + 2);
+  expect(demo.problems).toEqual([]);
+});
+
+it("works by touch on a phone, with sharp pixels and the help in view", async () => {
+  const demo = await openGallery("demo=cad&engine=WebGL2", { ...PHONE, showsPanels: true });
+  const { page } = demo;
+  await demo.step();
+  expect(await page.locator("canvas").evaluate(({ width, height }) => [width, height])).toEqual([640, 1120]);
+  await page.touchscreen.tap(160, 280);
+  expect(await demo.read("selected")).toBe("Shaft");
+
+  await page.goto(new URL(await page.getByRole("link", { name: "Character" }).getAttribute("href"), page.url()).href);
+  await demo.settle();
+  for (const selector of ["#about", "#show-source", "#controls"]) {
+    const { x, y, width, height } = await page.locator(selector).boundingBox();
+    expect([x >= 0, y >= 0, x + width <= 320, y + height <= 560], selector).toEqual([true, true, true, true]);
+  }
+  expect(countPixels(await demo.picture("phone", 1), isRed)).toBeGreaterThan(200);
+  const across = async () => parseFloat(await demo.read("feet"));
+  const before = await across();
+  await page.touchscreen.tap(260, 330);
+  await until(() => demo.step().then(across)).toBeGreaterThan(before + 0.5);
+  expect(demo.problems).toEqual([]);
+});
+
+it("gives the file to copy, links the other pages and the manual, and leaves Space to the demo", async () => {
+  const options = {
+    viewport: { width: 420, height: 320 },
+    showsPanels: true,
+    permissions: ["clipboard-read", "clipboard-write"],
+  };
+  const demo = await openGallery("demo=character&engine=WebGL2&count=5", options);
+  const { page } = demo;
+  const linksIn = (id) => page.locator(`#${id} a`).evaluateAll((links) => links.map((link) => link.search));
+  expect(await linksIn("demos")).toEqual(Object.keys(demos).map((id) => `?demo=${id}&engine=WebGL2`));
+  expect(await linksIn("engines")).toEqual(["WebGPU", "WebGL2"].map((name) => `?demo=character&engine=${name}`));
+  const click = async (selector) => {
+    await page.locator(selector).waitFor();
+    const { x, y, width, height } = await page.locator(selector).boundingBox();
+    await page.mouse.click(x + width / 2, y + height / 2);
+  };
+  const expectJump = async () => {
+    await until(() => demo.step().then(() => demo.read("ground"))).not.toMatch(/^(nothing|)$/);
+    await page.keyboard.press("Space");
+    await demo.step();
+    expect([await demo.read("ground"), await page.isVisible("#source")]).toEqual(["nothing", false]);
+  };
+
+  await click("#show-source");
+  await click("#copy");
+  await until(() => page.textContent("#copy")).toBe("Copied");
+  expect(await page.evaluate("navigator.clipboard.readText()")).toBe(
+    readFileSync("playground/demos/character.ts", "utf8"),
   );
-  return [0, 1, 2].map((channel) => pixels.reduce((sum, pixel) => sum + pixel[channel], 0) / pixels.length);
-}
+  expect(await page.textContent("#install")).toBe("npm install babylon-raytracing @babylonjs/core");
+  await page.keyboard.press("Escape");
+  await expectJump();
 
-function countPixels({ data }, test) {
-  let count = 0;
-  for (let at = 0; at < data.length; at += 4) count += test(data.subarray(at, at + 3), at) ? 1 : 0;
-  return count;
-}
+  let dialogs = 0;
+  page.on(
+    "filechooser",
+    (chooser) => (dialogs++, chooser.setFiles({ name: "a.glb", mimeType: "", buffer: createGlb("A") })),
+  );
+  await click("label:has(#files)");
+  await until(() => page.textContent("#opened")).toBe("a.glb");
+  await expectJump();
+  expect(dialogs).toBe(1);
+  expect(await page.textContent("#timings")).toMatch(/^[\d.]+ fps, [\d.]+ ms CPU$/);
 
-const difference = (a, b) => Math.max(...a.map((value, channel) => Math.abs(value - b[channel])));
-const countChanges = (a, b) => countPixels(a, (color, at) => difference([...color], b.data.subarray(at, at + 3)) > 12);
-const isRed = ([r, g, b]) => r > 1.6 * g && r > 1.6 * b;
-const isGreen = ([r, g, b]) => g > 1.6 * r && g > 1.6 * b;
-const isTeal = ([r, g, b]) => g > 1.6 * r && b > 1.6 * r && g > 0.7 * b;
-const countColored = (picture, includes = (_x) => true) =>
-  countPixels(picture, (color, at) => includes((at / 4) % picture.width) && (isRed(color) || isTeal(color)));
-
-describe.each([
-  ["WebGPU", "GPU"],
-  ["WebGL2", "CPU"],
-])("the picking demo on %s", (engine, backend) => {
-  it("traces what the rasteriser draws, picks, and takes a dropped model", async () => {
-    const demo = await openDemo(`engine=${engine}&samples=1`);
-    expect(await demo.message()).toBe("");
-    expect(await demo.figure("Back end")).toBe(backend);
-    expect(parseFloat(await demo.figure("Build time"))).toBeGreaterThan(0);
-
-    const traced = await demo.picture(`${engine}-traced`);
-    await demo.until(async () => parseFloat(await demo.figure("Ray rate"))).toBeGreaterThan(0);
-    await demo.dragDivider(viewport.width);
-    const rasterised = await demo.picture(`${engine}-rasterised`);
-    expect(colorAround(traced, CORAL_BALL)).toSatisfy(isRed);
-    expect(colorAround(traced, PLINTH, 1)).toSatisfy(isTeal);
-    // Two pictures that differ in their noise, and agree once it is blurred.
-    expect(countChanges(traced, rasterised)).toBeGreaterThan(2000);
-    const differences = [];
-    for (let y = 6; y < 95; y += 11) {
-      for (let x = 72; x < 153; x += 11) {
-        differences.push(difference(colorAround(traced, [x, y], 5), colorAround(rasterised, [x, y], 5)));
-      }
-    }
-    expect(differences.reduce((a, b) => a + b) / differences.length).toBeLessThan(30);
-
-    await demo.until(() => demo.hover(CORAL_BALL)).toBe("Coral ball");
-    await demo.until(() => demo.hover(HILLS)).toMatch(/^Pillar \d+$/);
-
-    const glb = createSquareGlb("<b>Square</b>");
-    await demo.drop("notes.glb", Buffer.from("These are only some notes."));
-    expect(await demo.message()).toBe("Could not open notes.glb: it is not a binary glTF (.glb) file.");
-    await demo.drop("half.glb", glb.subarray(0, 200));
-    expect(await demo.message()).toBe("Could not open half.glb: the file is cut short.");
-    await demo.drop("damaged.glb", Buffer.from(glb.toString("latin1").replace('"mesh":0', '"mesh":7'), "latin1"));
-    expect(await demo.message()).toMatch(/^Could not open damaged.glb: .*nodes\/0\/mesh/);
-
-    await demo.drop("square.glb", glb);
-    expect(await demo.message()).toBe("");
-    await demo.dragDivider(64);
-    expect(colorAround(await demo.picture(`${engine}-dropped`), ABOVE_PLINTH)).toSatisfy(isGreen);
-    await demo.until(() => demo.hover(ABOVE_PLINTH)).toBe("<b>Square</b>");
-    expect(demo.problems).toEqual([]);
-  });
-});
-
-const COMPRESSED = ["compressed/BoxDraco.glb", "compressed/BoxMeshopt.glb"];
-const WITH_KTX2 = "compressed/LampBulbsKTX2.glb";
-it.runIf([...COMPRESSED, WITH_KTX2].every(hasModel))(
-  "opens compressed models with no download (needs RAYTRACING_MODELS)",
-  async () => {
-    const demo = await openDemo("engine=WebGL2&samples=1");
-    const triangles = async () => Number((await demo.figure("Triangles")).replaceAll(",", ""));
-    await demo.drop("square.glb", createSquareGlb("Square"));
-    const withoutExhibit = (await triangles()) - 2;
-    for (const name of COMPRESSED) {
-      await demo.drop(name, readModel(name));
-      expect([await demo.message(), await triangles()]).toEqual(["", withoutExhibit + 12]);
-    }
-    await demo.page.setInputFiles("#open input", { name: "lamp.glb", mimeType: "", buffer: readModel(WITH_KTX2) });
-    await demo.until(() => demo.figure("Materials")).toBe("none (KTX2)");
-    await demo.until(demo.message).toBe("");
-    expect(demo.problems).toEqual([]);
-  },
-);
-
-it.each([
-  // Where a dropped square leaves less colour: it gathers the spheres in the middle, and is thinner than a cube.
-  ["spheres", 60, (x) => Math.abs(x - 80) > 32],
-  ["instances", 500, () => true],
-])("draws the %s demo in its colours, in motion, and with a dropped model", async (name, count, region) => {
-  const demo = await openDemo(`demo=${name}&count=${count}`);
-  expect(await demo.message()).toBe("");
-  const first = await demo.screenshot(name);
-  expect(countPixels(first, isRed)).toBeGreaterThan(60);
-  expect(countPixels(first, isTeal)).toBeGreaterThan(60);
-  await demo.until(async () => countChanges(first, await demo.screenshot(`${name}-later`))).toBeGreaterThan(300);
-  await demo.drop("square.glb", createSquareGlb("Square"));
-  expect(await demo.message()).toBe("");
-  expect(await demo.figure("Model")).toBe("square.glb");
-  const dropped = await demo.screenshot(`${name}-dropped`);
-  expect(countColored(dropped)).toBeGreaterThan(30);
-  expect(countColored(dropped, region) / countColored(first, region)).toBeLessThan(0.7);
+  await page.goto(await page.locator("header > a").evaluate((link) => link.href));
+  await page.goto(await page.getByRole("link", { name: "Picking", exact: true }).evaluate((link) => link.href));
+  expect(await page.textContent("h1")).toBe("Picking");
   expect(demo.problems).toEqual([]);
 });
 
-it.each([
-  ["shadows", "Shadows", "Shadow map"],
-  ["occlusion", "Occlusion", "SSAO"],
-])("draws the %s demo, and switches to Babylon's own", async (name, label, stock) => {
-  // A software driver would spend a minute on the GPU's builds.
-  const demo = await openDemo(`demo=${name}&backend=cpu`);
-  expect(await demo.message()).toBe("");
-  const traced = await demo.screenshot(name);
-  expect(countPixels(traced, isTeal)).toBeGreaterThan(20);
-  await demo.page.locator(`select[aria-label=${label}]`).selectOption(stock, { force: true });
-  // The scene is blank while Babylon compiles.
-  const look = (picture) => ({
-    isDrawn: countPixels(picture, isTeal) > 20,
-    isOther: countChanges(traced, picture) > 300,
-  });
-  await demo.until(async () => look(await demo.screenshot(`${name}-stock`))).toEqual({ isDrawn: true, isOther: true });
-  expect(demo.problems).toEqual([]);
-});
+it("goes on after the back-forward cache", async () => {
+  const script = `addEventListener("pageshow", ({ persisted }) => (window.wasCached = persisted));`;
+  const demo = await openGallery("demo=cad&axis=", { script });
+  // Playwright loses track of a page that comes back from the cache, so this speaks to the browser itself.
+  const session = await demo.page.context().newCDPSession(demo.page);
+  const run = async (expression) =>
+    (await session.send("Runtime.evaluate", { expression, awaitPromise: true, returnByValue: true }).catch(() => null))
+      ?.result.value;
+  await demo.choose({ "square.glb": createGlb("Square") });
+  await demo.step();
+  await demo.page.goto(new URL("manual/limits.html", demo.page.url()).href);
+  await run("history.back()");
+  await until(() => run("window.wasCached")).toBe(true);
 
-it("walks the character up the stairs, and stops it at a wall", async () => {
-  const demo = await openDemo("demo=character&engine=WebGL2", () => {});
-  const feet = async () => (await demo.figure("Feet")).split(", ").map(Number);
-  await demo.until(() => demo.figure("Standing on")).toBe("Gallery");
-  await demo.page.keyboard.down("KeyW");
-  // The wall's face is at z = 7, and the capsule's radius is 0.35.
-  await demo.until(async () => (await feet()).slice(1)).toEqual([2, 6.65]);
-  await demo.page.keyboard.up("KeyW");
-  await demo.page.setViewportSize({ width: 320, height: 200 });
-  const picture = await demo.screenshot("character");
-  expect(countPixels(picture, isRed)).toBeGreaterThan(25);
-
-  // Like most demos, it leaves dropped models to the shell.
-  await demo.drop("square.glb", createSquareGlb("Square"));
-  await demo
-    .until(async () => countPixels(await demo.screenshot("character-dropped"), isGreen))
-    .toBeGreaterThan(countPixels(picture, isGreen) + 400);
-  expect(demo.problems).toEqual([]);
-});
-
-it.each(["WebGPU", "WebGL2"])("draws the lidar's points on %s", async (engine) => {
-  const demo = await openDemo(`demo=lidar&engine=${engine}&count=200`);
-  expect(await demo.message()).toBe("");
-  const [points, rays] = (await demo.figure("Points")).split(" of ").map(Number);
-  // Every beam below the horizon ends on the level, or passes over its low wall; those above mostly leave.
-  expect(points / rays).toSatisfy((share) => share > 0.6 && share < 0.95);
-  expect(await demo.figure("Nearest")).toMatch(/^(Mound|Turnstile|Pillar|Ramp|Stairs), \d\.\d\d m$/);
-  await demo.page.setViewportSize({ width: 480, height: 300 });
-  const picture = await demo.screenshot(`lidar-${engine}`);
-  expect(countPixels(picture, (color) => isRed(color) && color[0] > 128)).toBeGreaterThan(100);
-  expect(countPixels(picture, (color) => isGreen(color) && color[1] > 128)).toBeGreaterThan(100);
+  await session.send("Input.dispatchMouseEvent", { type: "mouseWheel", x: 64, y: 40, deltaX: 0, deltaY: -600 });
+  await session.send("Input.dispatchMouseEvent", { type: "mouseMoved", x: 64, y: 41 });
+  expect(await run("document.forms[0].hovered.value")).toBe("Square");
+  await session.send("Input.dispatchMouseEvent", { type: "mouseMoved", x: 0, y: 0 });
+  await run(`for (const panel of document.querySelectorAll(".panel")) panel.hidden = true`);
+  const countGreen = async () => {
+    await run("step()");
+    const { data } = await session.send("Page.captureScreenshot");
+    return countPixels(decodePicture(Buffer.from(data, "base64")), isGreen);
+  };
+  // It draws again: the wheel has brought the square nearer.
+  const first = await countGreen();
+  await until(countGreen).toBeGreaterThan(Math.max(first, 1500));
   expect(demo.problems).toEqual([]);
 });
 
 it("says so when a demo needs WebGPU and the browser has none", async () => {
-  const demo = await openDemo("demo=spheres", () => delete Navigator.prototype.gpu);
-  expect(await demo.message()).toMatch(/^This browser offers no WebGPU/);
+  const demo = await openGallery("demo=spheres", { script: "delete Navigator.prototype.gpu;" });
+  expect(await demo.settle()).toMatch(/^This demo needs WebGPU/);
   const dimmed = Object.values(demos).flatMap(({ title, needsWebGpu }) => (needsWebGpu ? [title] : []));
   expect(await demo.page.locator("#demos .dim").allTextContents()).toEqual(dimmed);
-});
-
-it("links each demo and engine, and shows progress, timings and the source", async () => {
-  const demo = await openDemo("demo=character&engine=WebGL2", () => {
-    window.shares = new Set();
-    const note = () => window.shares.add(document.querySelector("progress[value]")?.value);
-    new MutationObserver(note).observe(document, { childList: true, subtree: true });
-  });
-  const { page } = demo;
-  expect(await page.evaluate("[...shares].filter(Boolean)")).toEqual([0.1, 0.4, 0.7]);
-  const linksIn = (id) => page.locator(`#${id} a`).evaluateAll((links) => links.map((link) => link.search));
-  expect(await linksIn("demos")).toEqual(Object.keys(demos).map((id) => `?demo=${id}&engine=WebGL2`));
-  expect(await linksIn("engines")).toEqual(["WebGPU", "WebGL2"].map((name) => `?demo=character&engine=${name}`));
-  expect(await demo.figure("Frame rate")).toMatch(/^[\d.]+ fps$/);
-  expect(await demo.figure("CPU per frame")).toMatch(/^[\d.]+ ms$/);
-
-  await page.locator("#source").evaluate((source) => (source.open = true));
-  const text = readFileSync("playground/demos/character.ts", "utf8");
-  const squeeze = (code) => code.replace(/\s/g, "");
-  await demo
-    .until(async () => squeeze((await page.locator("#files pre").allTextContents()).join("")))
-    .toBe(squeeze(text));
-  expect(Object.keys(demos).filter((id) => !existsSync(`playground/demos/${id}.ts`))).toEqual([]);
-  expect(demo.problems).toEqual([]);
 });
