@@ -1,9 +1,11 @@
 /** From the top down. A folder imports only from those below it, so no two import each other. */
 const LAYERS = [
+  "bake",
   "effects",
   ...["frame", "composite", "denoise", "motion", "gbuffer", "shading", "scene", "backend"].map(
     (name) => `render/${name}`,
   ),
+  "baked",
   "runtime",
   "collisions",
   "picking",
