@@ -21,16 +21,19 @@ export interface ShaderRequest {
 
 /** What a hooked material calls. */
 export interface ShaderHooks {
+  /** A material may have one such beside the others, which take its edits for a part of the material. */
+  readonly isFirst?: boolean;
   /** Before the material decides whether its shader is current. */
   beforeCheck(material: Material, mesh: AbstractMesh, subMesh: SubMesh): void;
   afterCheck(subMesh: SubMesh): void;
   createEffect(material: Material, mesh: AbstractMesh, subMesh: SubMesh, request: ShaderRequest): Effect;
+  beforeBind?(effect: Effect, mesh: Mesh, subMesh: SubMesh): void;
   /** After the material has bound its own values for a draw. */
-  afterBind(effect: Effect, material: Material, mesh: Mesh): void;
+  afterBind(effect: Effect, material: Material, mesh: Mesh, subMesh: SubMesh): void;
 }
 
 // The check that is running now.
-let checkingHooks: ShaderHooks | null = null;
+const checkingHooks: (ShaderHooks | null)[] = [null, null];
 let checkedMaterial: Material | null = null;
 let checkedMesh: AbstractMesh | null = null;
 let checkedSubMesh: SubMesh | null = null;
@@ -46,14 +49,21 @@ function hookEngine(engine: AbstractEngine): void {
   hookedEngines.add(engine);
   const { createEffect } = engine;
   engine.createEffect = (name, stockOptions, ...rest) => {
-    if (!checkingHooks || Array.isArray(stockOptions) || !isMeshShader(stockOptions)) {
+    if (Array.isArray(stockOptions) || !isMeshShader(stockOptions)) {
       return createEffect.call(engine, name, stockOptions, ...rest);
     }
-    return checkingHooks.createEffect(checkedMaterial!, checkedMesh!, checkedSubMesh!, {
-      name,
-      options: stockOptions,
-      create: (options) => createEffect.call(engine, name, options, ...rest),
-    });
+    const createWith = ([hooks, ...later]: ShaderHooks[], options: IEffectCreationOptions): Effect =>
+      hooks
+        ? hooks.createEffect(checkedMaterial!, checkedMesh!, checkedSubMesh!, {
+            name,
+            options,
+            create: (edited) => createWith(later, edited),
+          })
+        : createEffect.call(engine, name, options, ...rest);
+    return createWith(
+      checkingHooks.filter((hooks) => !!hooks),
+      stockOptions,
+    );
   };
 }
 
@@ -65,17 +75,18 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
   const inherited = names.filter((name) => !Object.hasOwn(material, name));
   // Looked up at each call, so that a wrapper that is put on the prototype later is called too.
   const [check, bind] = names.map((name) => (inherited.includes(name) ? Object.getPrototypeOf(material) : originals));
+  const rank = hooks.isFirst ? 0 : 1;
   let current: ShaderHooks | null = hooks;
   const wrappers: typeof originals = {
     isReadyForSubMesh(mesh, subMesh, useInstances) {
       current?.beforeCheck(material, mesh, subMesh);
-      const outerHooks = checkingHooks;
+      const outerHooks = checkingHooks[rank];
       const outerMaterial = checkedMaterial;
       const outerMesh = checkedMesh;
       const outerSubMesh = checkedSubMesh;
       // Hooks that were added after these were undone are further out.
       if (current) {
-        checkingHooks = current;
+        checkingHooks[rank] = current;
         checkedMaterial = material;
         checkedMesh = mesh;
         checkedSubMesh = subMesh;
@@ -83,7 +94,7 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
       try {
         return check.isReadyForSubMesh.call(material, mesh, subMesh, useInstances);
       } finally {
-        checkingHooks = outerHooks;
+        checkingHooks[rank] = outerHooks;
         checkedMaterial = outerMaterial;
         checkedMesh = outerMesh;
         checkedSubMesh = outerSubMesh;
@@ -91,8 +102,10 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
       }
     },
     bindForSubMesh(world, mesh, subMesh) {
+      const { effect } = subMesh;
+      if (effect) current?.beforeBind?.(effect, mesh, subMesh);
       bind.bindForSubMesh.call(material, world, mesh, subMesh);
-      if (subMesh.effect) current?.afterBind(subMesh.effect, material, mesh);
+      if (effect) current?.afterBind(effect, material, mesh, subMesh);
     },
   };
   Object.assign(material, wrappers);
