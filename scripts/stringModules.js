@@ -5,6 +5,7 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { build } from "esbuild";
+import { inlineWatlas } from "./inlineWatlas.js";
 import { compileShaderModule } from "./shaderModules.js";
 
 export const STRING_MODULE = /\.wgsl(\?raw)?$|\?bundle$/;
@@ -33,7 +34,7 @@ export async function bundleScript(entry) {
     external: ["node:*"],
     write: false,
     metafile: true,
-    plugins: [esbuildStringModules],
+    plugins: [esbuildStringModules, inlineWatlas],
   });
   const files = Object.keys(metafile.inputs).filter((input) => !input.startsWith("string:"));
   return { text: outputFiles[0].text, files: files.map((file) => resolve(file)) };

@@ -33,6 +33,6 @@ export function weld(primitives: Primitives): Primitives {
 }
 
 /** Round numbers differ only in their high bits, so those are folded down first. */
-function mix(word: number): number {
+export function mix(word: number): number {
   return Math.imul(word ^ (word >>> 16), 0x9e3779b1);
 }
