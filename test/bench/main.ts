@@ -4,6 +4,7 @@ import { countedWork } from "./harness/instructions.js";
 import { readOptions } from "./harness/options.js";
 import { Report } from "./harness/report.js";
 import { elapsed } from "./harness/timing.js";
+import { cpuAtlas } from "./suites/cpuAtlas.js";
 import { cpuBuild } from "./suites/cpuBuild.js";
 import { cpuCollisions } from "./suites/cpuCollisions.js";
 import { cpuClashes } from "./suites/cpuClashes.js";
@@ -69,6 +70,7 @@ const suites = {
   "cpu-cad": cpuCad,
   "cpu-frames": cpuFrames,
   "cpu-growth": cpuGrowth,
+  "cpu-atlas": cpuAtlas,
 };
 
 async function describeGpu() {

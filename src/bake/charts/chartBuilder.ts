@@ -93,15 +93,16 @@ export class ChartBuilder {
     return Math.sqrt((uvs[2 * corner] - uvs[2 * other]) ** 2 + (uvs[2 * corner + 1] - uvs[2 * other + 1]) ** 2);
   }
 
-  /** Whether a texel would lie on both sides of a crease. */
-  spansCrease(triangles: readonly number[]): boolean {
-    const { twins, isCrease } = this.surface;
+  /** All but the smaller triangle at each crease whose two sides a texel would lie on. */
+  withoutClosedCreases(triangles: readonly number[]): number[] {
+    const { twins, isCrease, areas } = this.surface;
     const mark = this.mark(triangles);
-    const isClosed = (edge: number): boolean =>
-      isCrease[edge] === 1 &&
-      this.across(edge, mark) >= 0 &&
-      this.distance(edge, nextCorner(twins[edge])) + this.distance(nextCorner(edge), twins[edge]) < 1;
-    return triangles.some((t) => isClosed(3 * t) || isClosed(3 * t + 1) || isClosed(3 * t + 2));
+    const givesWay = (t: number, edge: number): boolean => {
+      const other = isCrease[edge] ? this.across(edge, mark) : -1;
+      if (other < 0 || (areas[t] - areas[other] || t - other) > 0) return false;
+      return this.distance(edge, nextCorner(twins[edge])) + this.distance(nextCorner(edge), twins[edge]) < 1;
+    };
+    return triangles.filter((t) => !givesWay(t, 3 * t) && !givesWay(t, 3 * t + 1) && !givesWay(t, 3 * t + 2));
   }
 
   /** Adds flattened triangles that hang together, as one chart if that is sound. */

@@ -81,6 +81,7 @@ export class ChartPool {
     };
     const fail = (): void => {
       if (!this.workers.has(worker)) return;
+      if (worker.startTimer !== null) this.startsLeft = 0;
       // The task may be what xatlas failed on, so no other worker gets it.
       for (const job of this.stop(worker)) job.resolve(this.runHereAsync(job.task));
       this.dispatch();

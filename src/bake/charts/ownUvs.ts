@@ -3,7 +3,7 @@ import type { Steps } from "../../device/cpu/steps.js";
 import { DisjointSets } from "./disjointSets.js";
 import { SAFE_GAP } from "./gutters.js";
 import { hasOverlap } from "./raster.js";
-import { isEven, meanGradients, uvArea } from "./stretch.js";
+import { isEven, meanGradients, signedUvArea } from "./stretch.js";
 import { areaOf, edgeLength, nextCorner, triangleOf, type Surface } from "./surface.js";
 
 /** A set of coordinates that is sound. */
@@ -51,7 +51,7 @@ export function* checkOwnUvs(
     if (!(border >= 0)) return null;
   }
   const triangles = [...surface.ids].filter((t) => surface.areas[t] > 0);
-  const fill = triangles.reduce((sum, t) => sum + uvArea(uvs, t), 0);
+  const fill = triangles.reduce((sum, t) => sum + Math.abs(signedUvArea(uvs, t)), 0);
   if (fill < MIN_FILL || fill > 1.001) return null;
   const [uu, , vv] = meanGradients(surface, uvs, triangles);
   const width = Math.sqrt((areaOf(surface, triangles) / fill) * Math.sqrt(vv / uu));
@@ -60,7 +60,8 @@ export function* checkOwnUvs(
   yield;
   if (!isEven(surface, texels, triangles, MAX_STRETCH) || hasOverlap(uvs, triangles, width, height)) return null;
   // A triangle with no area in the lightmap has no light of its own, which shows unless it is tiny.
-  if (triangles.some((t) => surface.areas[t] > 1 && uvArea(texels, t) < 0.01 * surface.areas[t])) return null;
+  if (triangles.some((t) => surface.areas[t] > 1 && Math.abs(signedUvArea(texels, t)) < 0.01 * surface.areas[t]))
+    return null;
   yield;
 
   const same = (a: number, b: number): boolean => uvs[2 * a] === uvs[2 * b] && uvs[2 * a + 1] === uvs[2 * b + 1];

@@ -43,9 +43,9 @@ export function isEven(surface: Surface, uvs: Float32Array, triangles: readonly 
   return uneven <= UNEVEN_SHARE * areaOf(surface, triangles);
 }
 
-export function uvArea(uvs: Float32Array, t: number): number {
+export function signedUvArea(uvs: Float32Array, t: number): number {
   const at = 6 * t;
   const cross =
     (uvs[at + 2] - uvs[at]) * (uvs[at + 5] - uvs[at + 1]) - (uvs[at + 4] - uvs[at]) * (uvs[at + 3] - uvs[at + 1]);
-  return Math.abs(cross) / 2;
+  return cross / 2;
 }

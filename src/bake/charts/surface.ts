@@ -194,7 +194,7 @@ export function extractSurface(surface: Surface, triangles: readonly number[]): 
 }
 
 /** Two halves, across the longest axis. Neither is empty. */
-export function bisect({ corners }: Surface, triangles: readonly number[]): number[][] {
+export function bisect({ corners, twins }: Surface, triangles: readonly number[]): number[][] {
   const centre = (t: number, i: number): number => corners[9 * t + i] + corners[9 * t + 3 + i] + corners[9 * t + 6 + i];
   const spans = [0, 1, 2].map((axis) => {
     let [low, high] = [Infinity, -Infinity];
@@ -204,8 +204,18 @@ export function bisect({ corners }: Surface, triangles: readonly number[]): numb
     }
     return { axis, middle: (low + high) / 2, length: high - low };
   });
-  const { axis, middle, length } = spans.reduce((a, b) => (b.length > a.length ? b : a));
-  const halves: number[][] = [[], []];
-  triangles.forEach((t, i) => halves[length > 0 ? Number(centre(t, axis) > middle) : i % 2].push(t));
-  return halves;
+  const { axis, middle } = spans.reduce((a, b) => (b.length > a.length ? b : a));
+  const split = (sideOf: (t: number, i: number) => number): number[][] | null => {
+    const halves: number[][] = [[], []];
+    triangles.forEach((t, i) => halves[sideOf(t, i)].push(t));
+    return halves.every((half) => half.length > 0) ? halves : null;
+  };
+  const sideOf = (t: number): number => Number(centre(t, axis) > middle);
+  // Going with most of its neighbours, a triangle is seldom left as a spike or an island.
+  const votedSide = (t: number): number => {
+    let votes = 0;
+    for (let edge = 3 * t; edge < 3 * t + 3; edge++) votes += sideOf(twins[edge] < 0 ? t : triangleOf(twins[edge]));
+    return votes >> 1;
+  };
+  return split(votedSide) ?? split(sideOf) ?? split((_, i) => i % 2)!;
 }

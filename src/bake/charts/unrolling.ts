@@ -44,7 +44,7 @@ export function unroll(builder: ChartBuilder, patch: readonly number[]): boolean
       if (meets) meetings.push(edge, nextCorner(twin), nextCorner(edge), twin);
     }
   }
-  if (builder.spansCrease(order)) return false;
+  if (builder.withoutClosedCreases(order).length < order.length) return false;
 
   const numbers = new Map(order.map((t, i) => [t, i]));
   const local = (corner: number): number => 3 * numbers.get(triangleOf(corner))! + (corner % 3);

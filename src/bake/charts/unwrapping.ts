@@ -2,7 +2,7 @@
 import { Atlas, Initialize } from "watlas";
 import type { ChartBuilder } from "./chartBuilder.js";
 import { DisjointSets } from "./disjointSets.js";
-import { isEven, meanGradients } from "./stretch.js";
+import { isEven, meanGradients, signedUvArea } from "./stretch.js";
 import { areaOf, extractSurface, nextCorner, triangleOf, type Surface } from "./surface.js";
 import type { Unwrap } from "./tasks.js";
 
@@ -15,6 +15,8 @@ const PACKED_SIDE = 24;
 /** Null where the page's policy refuses WebAssembly or `eval`. */
 export async function loadUnwrapAsync(): Promise<Unwrap | null> {
   try {
+    // Its bindings need this. Asked first, a refusal is not logged as the library's crash.
+    new Function();
     await Initialize();
     return unwrap;
   } catch {
@@ -55,9 +57,12 @@ function unwrap(builder: ChartBuilder, patch: readonly number[]): number[][] {
   } finally {
     atlas.delete();
   }
-  return charts.filter((chart) => {
+  return charts.flatMap((chart) => {
     restoreShape(builder, chart);
-    return isEven(surface, uvs, chart, MAX_STRETCH) && !builder.spansCrease(chart);
+    if (!isEven(surface, uvs, chart, MAX_STRETCH)) return [];
+    // A triangle that is flipped lies over its neighbours.
+    const winding = Math.sign(chart.reduce((sum, t) => sum + signedUvArea(uvs, t), 0));
+    return [builder.withoutClosedCreases(chart.filter((t) => winding * signedUvArea(uvs, t) > 0))];
   });
 }
 
