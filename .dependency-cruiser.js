@@ -18,6 +18,7 @@ const LAYERS = [
   "shader",
   "bvh",
   "dxr",
+  "images",
   "math",
 ];
 

@@ -16,7 +16,11 @@ export default {
   devtool: false,
   resolve: {
     extensionAlias: { ".js": [".js", ".ts"] },
-    alias: { "babylon-raytracing$": path("src/index.ts"), "babylon-raytracing/dxr$": path("src/device/index.ts") },
+    alias: {
+      "babylon-raytracing$": path("src/index.ts"),
+      "babylon-raytracing/baked$": path("src/baked/index.ts"),
+      "babylon-raytracing/dxr$": path("src/device/index.ts"),
+    },
   },
   module: {
     rules: [

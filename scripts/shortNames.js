@@ -2,7 +2,7 @@
 // for the code that every app loads, and then checks the types again.
 import ts from "typescript";
 
-const RENAMED = /src\/(picking|queries|accel|scene|babylon|bvh|device\/cpu)\//;
+const RENAMED = /src\/(picking|queries|accel|scene|babylon|baked|bvh|device\/cpu)\//;
 const ENTRIES = /src\/(pure|device\/index)\.ts$/;
 
 const isPrivate = (node) => (ts.getCombinedModifierFlags(node) & ts.ModifierFlags.Private) !== 0;

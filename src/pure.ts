@@ -6,6 +6,9 @@ import { COMPONENT_NAME, EnableRayTracing, type RayTracing, type RayTracingOptio
 import { hookPicksForGood } from "./picking/scenePicks.js";
 
 export { setWorkerUrl as SetRayTracingWorkerUrl, type WorkerUrl } from "./device/cpu/workerUrl.js";
+export { AppliedLighting, ApplyBakedLightingAsync } from "./baked/index.js";
+export { BakedLighting, type LightmapCoordinates } from "./baked/bakedLighting.js";
+export type { LightmapOptions } from "./baked/lightmapFiles.js";
 export { RayFlags } from "./dxr/enums.js";
 export { CapacityError } from "./dxr/errors.js";
 export { Hits } from "./dxr/hits.js";

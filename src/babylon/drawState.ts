@@ -5,7 +5,7 @@ import type { PBRBaseMaterial } from "@babylonjs/core/Materials/PBR/pbrBaseMater
 import type { CubeTexture } from "@babylonjs/core/Materials/Textures/cubeTexture.pure.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
-import { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { isFrontClockwise } from "./material/faces.js";
 import { isMirrored } from "./meshDraws.js";
@@ -28,7 +28,11 @@ export function drawnCopies(mesh: Mesh, subMesh: SubMesh, material: Material): A
   const instances = visibleInstances[subMesh._id] ?? [];
   const eye = mesh.getScene().activeCamera?.globalPosition;
   // Babylon sorts them only after the material is bound.
-  if (Mesh.INSTANCEDMESH_SORT_TRANSPARENT && eye && material.needAlphaBlendingForMesh(mesh)) {
+  if (
+    (mesh.constructor as typeof Mesh).INSTANCEDMESH_SORT_TRANSPARENT &&
+    eye &&
+    material.needAlphaBlendingForMesh(mesh)
+  ) {
     const distanceOf = (one: AbstractMesh): number =>
       Vector3.Distance(one.getBoundingInfo().boundingSphere.centerWorld, eye);
     instances.sort((a, b) => distanceOf(b) - distanceOf(a));

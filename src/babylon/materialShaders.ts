@@ -27,7 +27,7 @@ export interface ShaderHooks {
   beforeCheck(material: Material, mesh: AbstractMesh, subMesh: SubMesh): void;
   afterCheck(subMesh: SubMesh): void;
   createEffect(material: Material, mesh: AbstractMesh, subMesh: SubMesh, request: ShaderRequest): Effect;
-  beforeBind?(effect: Effect, mesh: Mesh, subMesh: SubMesh): void;
+  beforeBind?(effect: Effect, material: Material, mesh: Mesh, subMesh: SubMesh): void;
   /** After the material has bound its own values for a draw. */
   afterBind(effect: Effect, material: Material, mesh: Mesh, subMesh: SubMesh): void;
 }
@@ -103,7 +103,7 @@ export function hookMaterial(material: Material, hooks: ShaderHooks): () => void
     },
     bindForSubMesh(world, mesh, subMesh) {
       const { effect } = subMesh;
-      if (effect) current?.beforeBind?.(effect, mesh, subMesh);
+      if (effect) current?.beforeBind?.(effect, material, mesh, subMesh);
       bind.bindForSubMesh.call(material, world, mesh, subMesh);
       if (effect) current?.afterBind(effect, material, mesh, subMesh);
     },

@@ -7,11 +7,23 @@ import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 /** `GPUShaderStage.VERTEX` and `FRAGMENT`. */
 const STAGES = [1, 2];
 
-const BINDINGS: [what: string, limit: keyof GPUSupportedLimits, test: (entry: GPUBindGroupLayoutEntry) => unknown][] = [
-  ["textures", "maxSampledTexturesPerShaderStage", ({ texture }) => texture],
-  ["samplers", "maxSamplersPerShaderStage", ({ sampler }) => sampler],
-  ["uniform buffers", "maxUniformBuffersPerShaderStage", ({ buffer }) => buffer?.type === "uniform"],
-  ["storage buffers", "maxStorageBuffersPerShaderStage", ({ buffer }) => buffer && buffer.type !== "uniform"],
+type Binding = [what: string, limit: keyof GPUSupportedLimits, test: (entry: GPUBindGroupLayoutEntry) => unknown];
+
+export const TEXTURE_BINDINGS: Binding[] = [
+  ["textures", "maxSampledTexturesPerShaderStage", ({ texture }: GPUBindGroupLayoutEntry): unknown => texture],
+  ["samplers", "maxSamplersPerShaderStage", ({ sampler }: GPUBindGroupLayoutEntry): unknown => sampler],
+];
+export const BUFFER_BINDINGS: Binding[] = [
+  [
+    "uniform buffers",
+    "maxUniformBuffersPerShaderStage",
+    ({ buffer }: GPUBindGroupLayoutEntry): unknown => buffer?.type === "uniform",
+  ],
+  [
+    "storage buffers",
+    "maxStorageBuffersPerShaderStage",
+    ({ buffer }: GPUBindGroupLayoutEntry): unknown => buffer && buffer.type !== "uniform",
+  ],
 ];
 
 function describeExcess(count: number, limit: number, what: string): string | null {
@@ -19,13 +31,13 @@ function describeExcess(count: number, limit: number, what: string): string | nu
 }
 
 /** For a compiled shader on WebGPU, whose pipeline is only made when it first draws. Null if it fits. */
-export function findExcess(effect: Effect, countsVaryings: boolean): string | null {
+export function findExcess(effect: Effect, bindings: Binding[], countsVaryings: boolean): string | null {
   const engine = effect.getEngine() as WebGPUEngine;
   if (!engine.isWebGPU) return null;
   const { limits } = engine._device;
   const context = (effect.getPipelineContext() as WebGPUPipelineContext).shaderProcessingContext;
   const entries = context.bindGroupLayoutEntries.flat();
-  for (const [what, limit, test] of BINDINGS) {
+  for (const [what, limit, test] of bindings) {
     const counts = STAGES.map((stage) => entries.filter((entry) => entry.visibility & stage && test(entry)).length);
     const excess = describeExcess(Math.max(...counts), limits[limit] as number, what);
     if (excess) return excess;

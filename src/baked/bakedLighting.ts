@@ -1,115 +1,58 @@
-import type { ThinTexture } from "@babylonjs/core/Materials/Textures/thinTexture.js";
-import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
+import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
-import { forgetBindings } from "../babylon/materialShaders.js";
-import { fail } from "../dxr/errors.js";
-import type { BakeData } from "./bakeData.js";
-import { BakedMaterials } from "./bakedMaterials.js";
-import type { Mapping } from "./meshLight.js";
-import { sourceOf, splitGeometry } from "./splitGeometry.js";
-import { createPages, Table } from "./tables.js";
+import { checkInteger, fail } from "../dxr/errors.js";
+import { AppliedLighting } from "./appliedLighting.js";
+import { Place, type BakeData } from "./bakeData.js";
+import { encodeLightmapsAsync, type LightmapOptions } from "./lightmapFiles.js";
+import { drawnUvsOf } from "./splitGeometry.js";
+import type { StoredBake } from "./stored/format.js";
+import { toStored, writeBakeAsync } from "./stored/write.js";
 
-const applied = new WeakMap<Scene, BakedLighting>();
+/** Where a mesh's light is in the lightmaps. */
+export interface LightmapCoordinates {
+  /** The index of the image. */
+  page: number;
+  /** Two for each vertex that the mesh has while it is baked. The bottom of the image is at v = 0. */
+  uvs: Float32Array;
+  /** What to add to u for the light of the back faces. It is 0 unless they have their own. */
+  backOffset: number;
+}
 
-/** Baked light in a scene. It needs no ray tracing. A scene has one at a time: a new one disposes the old. */
-export class BakedLighting {
-  private readonly materials: BakedMaterials;
-  private readonly undos: (() => void)[] = [];
+/** A bake that has just been made. It lights its scene, and can be saved. */
+export class BakedLighting extends AppliedLighting {
+  /** The stored form has the meshes as they were when baked, whatever becomes of them. */
+  private contents: { data: BakeData; stored: StoredBake } | null;
 
   /** @internal */
-  constructor(
-    private readonly scene: Scene,
-    private data: BakeData | null,
-  ) {
-    const engine = scene.getEngine();
-    const { maxTextureSize, texelFetch } = engine.getCaps();
-    const { width, height, light, directions, receivers } = data!;
-    if (texelFetch && Math.max(width, height) > maxTextureSize) {
-      fail("bake", `is ${width} by ${height} texels, and this device allows ${maxTextureSize}`);
-    }
-    applied.get(scene)?.dispose();
-    applied.set(scene, this);
-    const mappings = new Map<Mesh, Mapping>();
-    const groups = new Map<string, { meshes: Mesh[]; mapping: Mapping; uvs: Float32Array }>();
-    const numbers = new Map(receivers.map(({ geometry }, i) => [geometry, i]));
-    let uvCount = 0;
-    for (const first of receivers) {
-      const mesh = sourceOf(first.mesh);
-      const { geometry } = first;
-      if (!mesh.geometry) continue;
-      if (!mappings.has(mesh)) {
-        const key = `${[mesh.geometry.uniqueId, numbers.get(geometry), mesh.isUnIndexed]}`;
-        if (!groups.has(key)) {
-          const { indices } = geometry;
-          // Each corner of a mesh without indices is a vertex of its own already.
-          const uvs =
-            indices && mesh.isUnIndexed
-              ? new Float32Array(2 * indices.length).map((_, i) => geometry.uvs[2 * indices[i >> 1] + (i & 1)])
-              : geometry.uvs;
-          groups.set(key, {
-            meshes: [],
-            uvs,
-            mapping: { receivers: new Map(), first, firstUv: uvCount, vertexCount: uvs.length / 2 },
-          });
-          uvCount += uvs.length / 2;
-        }
-        const { meshes, mapping } = groups.get(key)!;
-        meshes.push(mesh);
-        mappings.set(mesh, { ...mapping, first, receivers: new Map() });
-      }
-      const mapping = mappings.get(mesh)!;
-      if (geometry === mapping.first.geometry) mapping.receivers.set(first.mesh, first);
-    }
-    const table = texelFetch && uvCount > 0 ? new Table(engine, uvCount, 2) : null;
-    for (const { meshes, mapping, uvs } of groups.values()) {
-      const { geometry } = mapping.first;
-      if (geometry.indices && !meshes[0].isUnIndexed) this.undos.push(splitGeometry(meshes, geometry));
-      table?.floats.set(uvs, 2 * mapping.firstUv);
-    }
-    table?.upload();
-    const textures: (ThinTexture | null)[] = table
-      ? [createPages(engine, data!, light), directions && createPages(engine, data!, directions), table.texture]
-      : [];
-    this.materials = new BakedMaterials(scene, data!, mappings, textures);
-    // A NullEngine and WebGL1 have no such textures.
-    if (!texelFetch) this.materials.dispose();
-    const observer = scene.onDisposeObservable.add(() => this.dispose());
-    this.undos.push(() => (observer.remove(true), textures.forEach((texture) => texture?.dispose())));
+  constructor(scene: Scene, data: BakeData) {
+    super(scene, data);
+    this.contents = { data, stored: toStored(data) };
+    this.undos.push(() => (this.contents = null));
   }
 
-  /** While false, the scene is drawn with its own light. */
-  get isEnabled(): boolean {
-    return this.materials.isEnabled;
+  /** The bytes that `ApplyBakedLightingAsync` takes. */
+  async saveAsync(): Promise<Uint8Array<ArrayBuffer>> {
+    return writeBakeAsync(this.open().stored);
   }
 
-  set isEnabled(value: boolean) {
-    if (value === this.isEnabled) return;
-    this.materials.isEnabled = value;
-    if (this.data) this.materials.refresh();
+  /** An image for each page, of the irradiance over pi, or else of the occlusion. */
+  async exportLightmapsAsync(options?: LightmapOptions): Promise<Blob[]> {
+    return encodeLightmapsAsync(this.open().data, options);
   }
 
-  /** Scales the baked light. The default is 1. */
-  get intensity(): number {
-    return this.materials.intensity;
+  /** For a mesh, an instance, or one of a mesh's thin instances. Null if it has no lightmap. */
+  getLightmapCoordinates(mesh: AbstractMesh, thinIndex: number = 0): LightmapCoordinates | null {
+    const { data } = this.open();
+    const receiver = data.receivers.find((one) => one.mesh === mesh);
+    if (!receiver) return null;
+    checkInteger("thinIndex", thinIndex, receiver.places.length / Place.Size - 1);
+    const [x, y, width, height, page] = receiver.places.subarray(thinIndex * Place.Size);
+    const toPage = (uv: number, i: number): number =>
+      i % 2 ? (y + uv * height) / data.height : (x + uv * width) / data.width;
+    return { page, uvs: drawnUvsOf(receiver).map(toPage), backOffset: receiver.isTwoSided ? width / data.width : 0 };
   }
 
-  set intensity(value: number) {
-    if (!(value >= 0 && value < Infinity)) fail("intensity", `must be 0 or more, not ${value}`);
-    this.materials.intensity = value;
-    if (this.scene.getEngine().snapshotRendering) forgetBindings(this.scene);
-  }
-
-  /** Resolves once the next frame will show the bake. */
-  async whenReadyAsync(): Promise<void> {
-    await this.scene.whenReadyAsync();
-  }
-
-  /** Takes the light away, and gives the meshes their own vertices back. */
-  dispose(): void {
-    if (!this.data) return;
-    this.data = null;
-    applied.delete(this.scene);
-    for (const undo of this.undos.splice(0)) undo();
-    this.materials.dispose();
+  private open(): { data: BakeData; stored: StoredBake } {
+    return this.contents ?? fail("bake", "has been disposed");
   }
 }

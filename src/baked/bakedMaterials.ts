@@ -1,7 +1,6 @@
 import type { Light } from "@babylonjs/core/Lights/light.js";
 import type { Effect } from "@babylonjs/core/Materials/effect.pure.js";
 import { Material } from "@babylonjs/core/Materials/material.pure.js";
-import { MaterialPluginEvent } from "@babylonjs/core/Materials/materialPluginEvent.js";
 import type { StandardMaterial } from "@babylonjs/core/Materials/standardMaterial.pure.js";
 import type { ThinTexture } from "@babylonjs/core/Materials/Textures/thinTexture.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
@@ -19,7 +18,7 @@ import {
   swapLights,
 } from "../babylon/drawState.js";
 import { isSkybox } from "../babylon/material/faces.js";
-import { kindOf } from "../babylon/material/kind.js";
+import { isGeneric, kindOf } from "../babylon/material/kind.js";
 import {
   forgetBindings,
   hookMaterial,
@@ -27,20 +26,26 @@ import {
   type ShaderHooks,
   type ShaderRequest,
 } from "../babylon/materialShaders.js";
-import { findExcess } from "../babylon/shaderLimits.js";
+import { findExcess, TEXTURE_BINDINGS } from "../babylon/shaderLimits.js";
 import type { BakeData } from "./bakeData.js";
 import { BAKE_DEFINE, Feature, injectBake, SAMPLERS, UNIFORMS } from "./bakedShader.js";
 import { MeshLight, type Mapping } from "./meshLight.js";
 import { sourceOf } from "./splitGeometry.js";
+
+/** `MaterialPluginEvent.Created`. */
+const CREATED = 1;
 
 /** Of each shader that has a bake's code. Scenes share shaders. */
 const variants = new WeakMap<Effect, number>();
 /** Why a shader cannot be drawn. */
 const refusals = new WeakMap<Effect, string>();
 
+function isDefined(defines: string, names: string): boolean {
+  return new RegExp(`#define (${names})\n`).test(defines);
+}
+
 function isOfKnownKind(material: Material): boolean {
-  const kind = kindOf(material);
-  return kind === "pbr" || kind === "standard" || kind === "openPbr";
+  return ["standard", "pbr", "openPbr"].includes(kindOf(material));
 }
 
 /** Whether baked light can show on the material. */
@@ -57,7 +62,8 @@ export class BakedMaterials implements ShaderHooks {
   private readonly hooked = new Map<Material, () => void>();
   private readonly lights = new Map<Mesh, MeshLight>();
   private readonly bakedLights: Set<Light>;
-  private readonly refused = new WeakSet<SubMesh>();
+  /** With the material that could not take the bake. */
+  private readonly refused = new WeakMap<SubMesh, Material>();
   private readonly warned = new WeakSet<Material>();
   private readonly observers = new Set<{ remove(isDeferred: true): void }>();
   /** The check that is running now is of this mesh's light. */
@@ -73,34 +79,26 @@ export class BakedMaterials implements ShaderHooks {
     private readonly textures: (ThinTexture | null)[],
   ) {
     this.bakedLights = new Set(data.isOcclusionOnly ? [] : data.lights);
-    // A material from an asset container may be in no list of the scene's.
-    const attachAll = (mesh: AbstractMesh): void =>
-      mesh.subMeshes?.forEach((subMesh) => this.attach(subMesh.getMaterial(false)) && this.refresh());
-    for (const material of scene.materials) this.attach(material);
-    for (const { subMeshes } of scene.meshes) subMeshes?.forEach((subMesh) => this.attach(subMesh.getMaterial()));
+    const attach = (material: Material): void => this.attach(material);
     this.observers
-      .add(Material.OnEventObservable.add((material) => this.attach(material), MaterialPluginEvent.Created))
-      .add(scene.onNewMaterialAddedObservable.add((material) => this.attach(material)))
-      .add(scene.onNewMeshAddedObservable.add(attachAll));
+      .add(Material.OnEventObservable.add(attach, CREATED))
+      .add(scene.onNewMaterialAddedObservable.add(attach))
+      .add(scene.onNewMeshAddedObservable.add((mesh) => this.follow(mesh)));
+    scene.materials.forEach(attach);
     this.refresh();
   }
 
   /** Has every mesh ask for its shaders again. */
   refresh(): void {
-    for (const mesh of new Set([...this.scene.meshes.map(sourceOf), ...this.lights.keys()])) {
-      for (const { subMeshes } of [mesh, ...(mesh.instances ?? [])]) {
-        subMeshes?.forEach((subMesh) =>
-          refreshShaders(subMesh, (effect) => this.hooked.size > 0 || !variants.has(effect)),
-        );
-      }
-    }
+    for (const mesh of [...this.scene.meshes, ...this.lights.keys()]) this.follow(mesh);
     forgetBindings(this.scene);
   }
 
   beforeCheck(material: Material, _: AbstractMesh, subMesh: SubMesh): void {
     const mesh = subMesh.getRenderingMesh();
     const light = this.isEnabled && canTakeBake(material) && !mesh.infiniteDistance && this.lightOf(mesh);
-    this.checked = light && !this.refused.has(subMesh) && (this.data.probes || light.mapping) ? light : null;
+    this.checked =
+      light && this.refused.get(subMesh) !== material && (this.data.probes || light.mapping) ? light : null;
     if (this.checked) this.hideBakedLights(this.checked, subMesh);
   }
 
@@ -110,25 +108,24 @@ export class BakedMaterials implements ShaderHooks {
   }
 
   createEffect(material: Material, _: AbstractMesh, subMesh: SubMesh, { options, create }: ShaderRequest): Effect {
-    if (!this.checked) return create(options);
+    // Lines and points without normals are unlit too.
+    if (!this.checked || isDefined(options.defines, "UNLIT")) return create(options);
     const features = this.featuresOf(this.checked, material, subMesh, options.defines);
     // Without lights, a StandardMaterial asks for no normals.
-    const addsNormals = !/#define NORMAL\n/.test(options.defines) && subMesh.getMesh().isVerticesDataPresent("normal");
+    const addsNormals = !isDefined(options.defines, "NORMAL") && subMesh.getMesh().isVerticesDataPresent("normal");
     let problem: string | null | undefined;
     const refuse = (): void => {
       problem ??= refusals.get(effect) ?? effect.getCompilationError();
       if (!problem) return;
       refusals.set(effect, problem);
-      this.refused.add(subMesh);
+      this.refused.set(subMesh, material);
       refreshShaders(subMesh, (other) => other !== effect);
-      if (!this.warned.has(material))
-        Logger.Warn(`Baked light is missing from the material "${material.name}": ${problem}.`);
-      this.warned.add(material);
+      this.warn(material, problem);
     };
     const effect: Effect = create({
       ...options,
       defines: `${options.defines}${addsNormals ? "#define NORMAL\n" : ""}${BAKE_DEFINE} ${features}\n`,
-      attributes: [...options.attributes, ...(addsNormals ? ["normal"] : [])],
+      attributes: options.attributes.concat(addsNormals ? "normal" : []),
       uniformsNames: [...options.uniformsNames, ...UNIFORMS],
       samplers: [...options.samplers, ...SAMPLERS],
       // What fails is made again without the bake, and only then is the material's own trouble.
@@ -137,52 +134,79 @@ export class BakedMaterials implements ShaderHooks {
       processCodeAfterIncludes(stage, stock, defines) {
         const source = options.processCodeAfterIncludes?.(stage, stock, defines) ?? stock;
         const edited = injectBake(source, stage === "vertex", kindOf(material), features, options.defines);
-        if (!edited) problem = "a plugin rewrites its shader, or this Babylon.js is not supported";
+        if (!edited) problem = "a plugin rewrites its shader";
         return edited ?? source;
       },
     });
     variants.set(effect, features);
     effect.executeWhenCompiled(() => {
-      problem ??= findExcess(effect, true);
+      problem ??= findExcess(effect, TEXTURE_BINDINGS, true);
       refuse();
     });
-    return effect;
+    if (!problem) return effect;
+    // Once this check is over, which would leave a frozen material without its lights.
+    queueMicrotask(refuse);
+    return create(options);
   }
 
-  beforeBind(effect: Effect, mesh: Mesh, subMesh: SubMesh): void {
-    if (variants.has(effect)) this.hideBakedLights(this.lightOf(mesh), subMesh);
-  }
-
-  afterBind(effect: Effect, material: Material, mesh: Mesh, subMesh: SubMesh): void {
-    this.afterCheck(subMesh);
+  /** The light is bound first, since a table's upload would disturb what the material has bound. */
+  beforeBind(effect: Effect, material: Material, mesh: Mesh, subMesh: SubMesh): void {
     const features = variants.get(effect);
     if (!features) return;
     const light = this.lightOf(mesh);
     const copy = subMesh.getEffectiveMesh();
     const isReversed = features & Feature.TwoSided && isFacingReversed(material, mesh, copy);
     effect.setFloat4("bakeDraw", light.mapping?.firstUv ?? 0, this.data.scale * this.intensity, +isReversed, 0);
-    if (features & Feature.Lightmap) this.textures.forEach((texture, i) => effect.setTexture(SAMPLERS[i], texture));
     if (features & Feature.Instances) {
       const copies = mesh.hasThinInstances ? null : drawnCopies(mesh, subMesh, material);
       effect.setTexture("bakeRecords", light.textureOf(copies));
     } else effect.setFloatArray4("bakeRecord", light.recordOf(copy));
+    if (features & Feature.Lightmap && this.scene.isCachedMaterialInvalid(material, effect, mesh.visibility)) {
+      this.textures.forEach((texture, i) => texture && effect.setTexture(SAMPLERS[i], texture));
+    }
+    this.hideBakedLights(light, subMesh);
+  }
+
+  afterBind(_: Effect, __: Material, ___: Mesh, subMesh: SubMesh): void {
+    this.afterCheck(subMesh);
   }
 
   dispose(): void {
     for (const observer of this.observers) observer.remove(true);
     for (const undo of this.hooked.values()) undo();
+    this.observers.clear();
     this.hooked.clear();
     this.refresh();
     for (const light of this.lights.values()) light.release();
     this.lights.clear();
   }
 
-  /** Returns whether the material is new here. */
-  private attach(material: Material | null): boolean {
-    if (material?.getScene() !== this.scene || this.hooked.has(material) || !isOfKnownKind(material)) return false;
+  private get isLive(): boolean {
+    return this.observers.size > 0;
+  }
+
+  /** A material from an asset container, or the source of an instance, may be in no list of the scene's. */
+  private follow(mesh: AbstractMesh): void {
+    for (const subMesh of [mesh, sourceOf(mesh)].flatMap(({ subMeshes }) => subMeshes ?? [])) {
+      const material = subMesh.getMaterial(false);
+      refreshShaders(subMesh, (effect) => this.isLive || !variants.has(effect));
+      if (!material || !this.isLive) continue;
+      this.attach(material);
+      if (isGeneric(material) && !material.fillMode && !mesh.infiniteDistance)
+        this.warn(material, "it has a shader of its own");
+    }
+  }
+
+  private warn(material: Material, problem: string): void {
+    if (!this.warned.has(material))
+      Logger.Warn(`Baked light is missing from the material "${material.name}": ${problem}.`);
+    this.warned.add(material);
+  }
+
+  private attach(material: Material): void {
+    if (material.getScene() !== this.scene || this.hooked.has(material) || !isOfKnownKind(material)) return;
     this.hooked.set(material, hookMaterial(material, this));
     this.whenDisposed(material, () => this.hooked.delete(material));
-    return true;
   }
 
   private whenDisposed<T>({ onDisposeObservable }: { onDisposeObservable: Observable<T> }, forget: () => void): void {
@@ -217,9 +241,9 @@ export class BakedMaterials implements ShaderHooks {
 
   private featuresOf({ mapping }: MeshLight, material: Material, subMesh: SubMesh, defines: string): number {
     const { probes, directions, isPerVertex, isOcclusionOnly } = this.data;
-    const isInstanced = /#define INSTANCES\n/.test(defines);
+    const isInstanced = isDefined(defines, "INSTANCES");
     const hasLightmap = mapping && (isInstanced || !probes || mapping.receivers.has(subMesh.getEffectiveMesh()));
-    const hasNormalMap = /#define (BUMP|DETAIL|GEOMETRY_NORMAL)\n/.test(defines);
+    const hasNormalMap = isDefined(defines, "BUMP|DETAIL|GEOMETRY_NORMAL");
     const lightmap =
       Feature.Lightmap |
       (mapping?.first.isTwoSided ? Feature.TwoSided : 0) |

@@ -26,7 +26,7 @@ function ifDefined(names: string, code: string, otherwise: string = ""): string 
 }
 
 const when = (condition: unknown, code: string): string => (condition ? code : "");
-const toGamma = (color: string): string => `pow(max(${color},vec3(1e-20)),vec3(.4545))`;
+const toGamma = (color: string): string => `pow(max(${color},vec3(1e-9)),vec3(.4545))`;
 /** Adds linear light to a colour in gamma space. A light of negative intensity keeps what it takes away. */
 const addLinear = (color: string, light: string): string =>
   `min(${color},vec3(0.))+${toGamma(`pow(max(${color},vec3(1e-9)),vec3(2.2))+${light}`)}`;
@@ -41,9 +41,8 @@ function toWgsl(code: string, isVertex: boolean): string {
     .replace(/textureLod\((\w+),vec3\((.*?),(\w+)\)/g, "textureSampleLevel($1,$1Sampler,$2,int($3)")
     .replace(/texelFetch/g, "textureLoad")
     .replace(/ivec2/g, "vec2i")
-    .replace(/\bint\(/g, "i32(")
-    .replace(/\bfloat\(/g, "f32(")
-    .replace(/gl_(Vertex|Instance)ID/g, (_, name) => `i32(vertexInputs.${name.toLowerCase()}Index)`)
+    .replace(/gl_(Vertex|Instance)ID/g, (_, name) => `int(vertexInputs.${name.toLowerCase()}Index)`)
+    .replace(/\b(int|float)\(/g, ([letter]) => `${letter}32(`)
     .replace(/gl_FrontF/g, "V_frontF")
     .replace(/\bU_/g, "uniforms.")
     .replace(/\bV_/g, isVertex ? "vertexOutputs." : "fragmentInputs.");
@@ -88,16 +87,13 @@ bakeScale*=clamp(1.+(dot(normalW,bakeToward)*sign(dot(normalW,bakeSmooth))-bakeC
 bake=${read(maps[0])};${when(maps[1], bump)}`;
   const fromProbes = `int bakeCopy=-1-int(bakePage);bake=${[..."xyz"].map(face).join("+")};`;
   const isMixed = hasLightmap && features & Feature.Probes;
-  const hasVarying = features & (Feature.Lightmap | Feature.Instances);
-  const fragment = `vec4 bake=vec4(0.);float bakeScale=U_bakeDraw.y;
-float bakePage=${hasVarying ? "round(V_bakeUv.z)" : "0."};
+  const fragment = `vec4 bake=vec4(0.);float bakeScale=U_bakeDraw.y;float bakePage=round(V_bakeUv.z);
 ${isMixed ? `if(bakePage<0.){${fromProbes}}else{${fromMap}}` : hasLightmap ? fromMap : fromProbes}
 bake=vec4(bake.rgb*bakeScale,bake.a);`;
-  const statements = isVertex ? when(hasVarying, vertex) : fragment;
+  const statements = isVertex ? vertex : fragment;
   // A centroid stays in its chart where an edge covers only some of a pixel's samples.
   const declarations = [
-    "uniform vec4 bakeDraw;\nuniform vec4 bakeRecord[6];\n",
-    when(hasVarying, "centroid varying vec4 bakeUv;\n"),
+    "uniform vec4 bakeDraw;\nuniform vec4 bakeRecord[6];\ncentroid varying vec4 bakeUv;\n",
     perVertex((map, side) => `varying vec4 ${map}${side};\n`),
     ...SAMPLERS.map((name, i) =>
       when(statements.includes(`(${name},`), `uniform highp sampler2D${when(i < 2, "Array")} ${name};\n`),
@@ -135,7 +131,7 @@ export function injectBake(
   const open = ifDefined("REFLECTION", `bakeOpen=${features & Feature.OwnReflection ? "1." : "bake.a"};`);
   atPoint("BEFORE_LIGHTS", `${statements}float bakeOpen=0.;${open}vec3 bakeLobe=bake.rgb*(1.-bakeOpen);`);
   const lobe = (name: string, factor: string = "1."): string => `${name}=${name}*bakeOpen+bakeLobe*${factor};`;
-  const sky = kind === "standard" ? "pow(max(bake.a,1e-20),.4545)" : "bake.a";
+  const sky = kind === "standard" ? toGamma("vec3(bake.a)") : "bake.a";
   for (const [, slot] of replaces ? [] : defines.matchAll(/HEMILIGHT(\d+)/g)) {
     const colors = `\\b((diffuse|lightColor)${slot}|light${slot}.vLightSpecular).rgb|light${slot}.vLightGround`;
     edit(new RegExp(colors, "g"), `($&*${sky})`);
@@ -144,7 +140,7 @@ export function injectBake(
     edit(/\+(uniforms.)?vAmbientColor/g, `$&*${sky}`);
     const reflected = addLinear(
       `reflectionColor.rgb*${toGamma("vec3(bakeOpen)")}`,
-      "bakeLobe*pow(max(U_vReflectionInfos.x,1e-9),2.2)",
+      "bakeLobe*pow(max(vec3(U_vReflectionInfos.x),vec3(1e-9)),vec3(2.2))",
     );
     edit("aggShadow=aggShadow/numLights;", `diffuseBase=${addLinear("diffuseBase", "bake.rgb")};$&`);
     edit(/reflectionColor[^;]*vReflectionInfos.x[^;]*;/, `$&reflectionColor=vec4(${reflected},reflectionColor.a);`);
@@ -157,8 +153,8 @@ export function injectBake(
       );
       edit(/finalIrradiance\*=(uniforms.)?vLightingIntensity.z;/, "");
       // What arrives at the front stands in for what arrives at the back.
-      const tint = ifDefined("SS_ALBEDOFORTRANSLUCENCYTINT", "*surfaceAlbedo");
-      edit("+=subSurfaceOut.refractionIrradiance", `+=bake.rgb*subSurfaceOut.transmittance${tint}`);
+      const tint = ifDefined("SS_ALBEDOFORTRANSLUCENCYTINT", "*surfaceAlbedo;", "*1.;");
+      edit("+=subSurfaceOut.refractionIrradiance;", `+=bake.rgb*subSurfaceOut.transmittance${tint}`);
     }
     const sheen = "sheenOut.sheenColor*getBRDFLookup(NdotV,sheenOut.sheenRoughness).b";
     const coat = "(1.-clearcoatOut.conservationFactor)";
@@ -186,11 +182,10 @@ ${ifDefined(
       // With a background, what is seen through it has been lit already.
       ifDefined("!REFRACTED_BACKGROUND", lobe("slab_translucent_base_ibl", "base_color"));
     atPoint("BEFORE_IBLLAYERCOMPOSITION", slabs);
-    // The same layers in brief, for a material that has no environment.
-    const layers = `float bakeGloss=computeDielectricIblFresnel(baseDielectricReflectance,baseGeoInfo.environmentBrdf);
-vec3 bakeBase=mix(bake.rgb*base_color*ambient_occlusion*(1.-surface_translucency_weight)*(1.-bakeGloss)+bakeLobe*bakeGloss*specular_color,bakeLobe*computeConductorIblFresnel(baseConductorReflectance,baseGeoInfo.environmentBrdf),base_metalness);
-material_surface_ibl+=mix(bakeBase*mix(vec3(1.),coat_color,coat_weight),bakeLobe,computeDielectricIblFresnel(coatReflectance,coatGeoInfo.environmentBrdf)*sign(coat_weight));`;
-    atPoint("BEFORE_FINALCOLORCOMPOSITION", ifDefined("!REFLECTION&&ENVIRONMENTBRDF", layers));
+    // Without an environment Babylon has no such layers. Under even light, metal and matte both show their colour.
+    const layers =
+      "material_surface_ibl+=bake.rgb*base_color*ambient_occlusion*(1.-surface_translucency_weight)*mix(vec3(1.),coat_color,coat_weight);";
+    atPoint("BEFORE_FINALCOLORCOMPOSITION", ifDefined("!REFLECTION", layers));
   }
   return isWhole ? source : null;
 }

@@ -12,6 +12,7 @@ import { Table } from "./tables.js";
 const THIN_CHECKS = 1024;
 
 const center = /* @__PURE__ */ new Vector3();
+const joint = /* @__PURE__ */ new Vector3();
 const matrix = /* @__PURE__ */ new Matrix();
 
 /** How a mesh and its instances read the lightmap. */
@@ -60,8 +61,8 @@ export class MeshLight {
     let record: Float32Array;
     if (place) {
       const [x, y, width, height, page] = place;
-      const [u, v] = [1 / data.width, 1 / data.height];
-      record = Float32Array.of(width * u, height * v, x * u, y * v, page, width * u, -1, -1);
+      const [u, v] = [data.width, data.height];
+      record = new Float32Array([width / u, height / v, x / u, y / v, page, width / u, -1, -1]);
     } else {
       this.findCenter(copy, thinIndex);
       if (known?.[1]!.equals(center)) return known[0];
@@ -94,7 +95,11 @@ export class MeshLight {
       table.floats.set((records[i] = record), i * CUBE_SIZE);
       isChanged = true;
     }
-    if (isChanged) table.upload();
+    if (isChanged) {
+      table.upload();
+      // On WebGL that has unbound one of the last material's textures.
+      mesh.getScene().resetCachedMaterial();
+    }
     return table.texture;
   }
 
@@ -106,14 +111,11 @@ export class MeshLight {
 
   private findCenter(copy: AbstractMesh, thinIndex?: number): void {
     const { skeleton, geometry } = this.mesh;
-    const bones = skeleton?.bones ?? [];
     Vector3.CenterToRef(geometry!.extend.minimum, geometry!.extend.maximum, center);
-    // Bones may carry a mesh far from its vertices.
-    if (bones.length) center.setAll(0);
-    for (const bone of bones) {
-      const { m } = bone.getFinalMatrix();
-      center.addInPlaceFromFloats(m[12] / bones.length, m[13] / bones.length, m[14] / bones.length);
-    }
+    // Bones may carry a mesh far from its vertices. This is their running mean.
+    skeleton?.bones.forEach((bone, i) =>
+      Vector3.LerpToRef(center, bone.getFinalMatrix().getTranslationToRef(joint), 1 / (i + 1), center),
+    );
     const matrices = thinIndex !== undefined && thinMatricesOf(copy);
     if (matrices)
       Vector3.TransformCoordinatesToRef(center, Matrix.FromArrayToRef(matrices, 16 * thinIndex, matrix), center);

@@ -12,8 +12,6 @@ const SAY = 0.05;
 
 const saturate = (value: number): number => Math.min(Math.max(value, 0), 1);
 const shares = [0, 0, 0];
-const indices = new Int32Array(8);
-const weights = new Float64Array(8);
 
 /** The trilinear weight of a corner of the cell along one axis. */
 function nearness(corner: number, axis: number): number {
@@ -23,8 +21,8 @@ function nearness(corner: number, axis: number): number {
 /** The light at a point, from the probes around it that can see it. It is continuous wherever no wall is crossed. */
 export function blendProbes({ origin, spacing, counts, light, reach }: ProbeGrid, point: number[]): Float32Array {
   const strides = [1, counts[0], counts[0] * counts[1]];
-  indices.fill(0);
-  weights.fill(1);
+  const indices: number[] = Array(8).fill(0);
+  const weights: number[] = Array(8).fill(1);
   for (let axis = 0; axis < 3; axis++) {
     const last = counts[axis] - 1;
     const place = saturate((point[axis] - origin[axis]) / spacing[axis] / last || 0) * last;

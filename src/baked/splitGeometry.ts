@@ -1,13 +1,11 @@
 // Charts split vertices, so a receiver draws a copy of its geometry. The user's own is kept as it is.
-import { Buffer, VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.js";
 import type { AbstractMesh } from "@babylonjs/core/Meshes/abstractMesh.pure.js";
 import { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
 import { swapGeometry } from "../babylon/geometrySwap.js";
-import { toBytes } from "../dxr/bytes.js";
-import type { BakedGeometry } from "./bakeData.js";
+import type { BakedGeometry, Receiver } from "./bakeData.js";
 
 const originals = new WeakMap<Geometry, Geometry>();
 
@@ -22,30 +20,22 @@ export function originalGeometryOf(mesh: AbstractMesh): Geometry | null {
   return originals.get(geometry!) ?? geometry;
 }
 
-/** Copies whole rows, so that attributes keep their types, and those that are interleaved still take one buffer. */
+/** Two for each vertex that is drawn. Each corner of a mesh without indices is a vertex of its own already. */
+export function drawnUvsOf({ mesh, geometry: { indices, uvs } }: Receiver): Float32Array {
+  if (!indices || !sourceOf(mesh).isUnIndexed) return uvs;
+  return new Float32Array(2 * indices.length).map((_, i) => uvs[2 * indices[i >> 1] + (i & 1)]);
+}
+
 function copyAttributes(from: Geometry, to: Geometry, sourceVertices: Uint32Array): void {
-  const engine = to.getEngine();
-  const buffers: Record<string, Buffer> = {};
   for (const [kind, attribute] of Object.entries(from.getVertexBuffers()!)) {
-    const data = attribute.getData();
-    if (!data || attribute.getIsInstanced()) continue;
-    const { byteOffset, byteStride: stride, type, normalized } = attribute;
-    const offset = (byteOffset % stride) + attribute.getSize(true) > stride ? 0 : byteOffset % stride;
-    const start = byteOffset - offset;
-    const key = `${[attribute.getBuffer()?.uniqueId ?? kind, stride, start]}`;
-    if (!buffers[key]) {
-      const source = (Array.isArray(data) ? new Float32Array(data) : data) as ArrayBufferView;
-      const bytes = toBytes(kind, source);
-      const rows = new Uint8Array(sourceVertices.length * stride);
-      for (let vertex = 0, at = 0; at < rows.length; vertex++) {
-        for (let i = start + sourceVertices[vertex] * stride, end = at + stride; at < end;) rows[at++] = bytes[i++];
-      }
-      const copy = source instanceof Float32Array ? new Float32Array(rows.buffer) : rows;
-      buffers[key] = new Buffer(engine, copy, attribute.isUpdatable(), stride, false, false, true);
-    }
-    const layout = { stride, offset, size: attribute.getSize(), type, normalized };
-    const copy = new VertexBuffer(engine, buffers[key], kind, { ...layout, useBytes: true, takeBufferOwnership: true });
-    to.setVerticesBuffer(copy, sourceVertices.length);
+    const values = !attribute.getIsInstanced() && from.getVerticesData(kind);
+    if (!values) continue;
+    const size = attribute.getSize();
+    const copy = new Float32Array(size * sourceVertices.length);
+    for (let i = 0; i < copy.length; i++) copy[i] = values[size * sourceVertices[Math.floor(i / size)] + (i % size)];
+    to.setVerticesData(kind, copy, attribute.isUpdatable(), size);
+    // Babylon would wait for `applyToMesh`.
+    to.getVertexBuffer(kind)!.create();
   }
 }
 
@@ -53,12 +43,12 @@ function copyAttributes(from: Geometry, to: Geometry, sourceVertices: Uint32Arra
 export function splitGeometry(meshes: Mesh[], { sourceVertices, indices }: BakedGeometry): () => void {
   const original = meshes[0].geometry!;
   const scene = original.getScene();
-  const split = new Geometry(`${original.id} (baked)`, scene);
+  const split = new Geometry(`${original.id} baked`, scene);
   const count = sourceVertices!.length;
   const ranges: Record<string, number[]> = {};
   const keyOf = ({ indexStart, indexCount }: SubMesh): string => `${[indexStart, indexCount]}`;
   copyAttributes(original, split, sourceVertices!);
-  split.setIndices(count > 0xffff ? indices! : new Uint16Array(indices!));
+  split.setIndices(indices!);
   originals.set(split, original);
   scene.pushGeometry(split, true);
   for (const mesh of meshes) {

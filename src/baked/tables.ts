@@ -1,25 +1,50 @@
-import { Constants } from "@babylonjs/core/Engines/constants.js";
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.pure.js";
 import type { InternalTexture } from "@babylonjs/core/Materials/Textures/internalTexture.js";
 import { ThinTexture } from "@babylonjs/core/Materials/Textures/thinTexture.js";
 import type { BakeData } from "./bakeData.js";
 import { TABLE_WIDTH } from "./bakedShader.js";
 
+/** Those of Babylon's `Constants` that are needed here. Their names would take 2% of the entry point. */
+enum Format {
+  Rgba = 5,
+  Rg = 7,
+}
+enum Type {
+  Byte,
+  Float,
+  Half,
+}
+enum Filter {
+  Nearest = 1,
+  Bilinear,
+}
+const CLAMP = 0;
+
 /** Such a texture is in no list of the scene's, so it is neither saved with it nor disposed with a material. */
 function wrap(internal: InternalTexture): ThinTexture {
   const texture = new ThinTexture(internal);
-  texture.wrapU = texture.wrapV = Constants.TEXTURE_CLAMP_ADDRESSMODE;
+  texture.wrapU = texture.wrapV = CLAMP;
   texture.anisotropicFilteringLevel = 1;
   return texture;
 }
 
 /** The light or the directions. */
 export function createPages(engine: AbstractEngine, data: BakeData, texels: Uint16Array | Uint8Array): ThinTexture {
-  const type = texels === data.light ? Constants.TEXTURETYPE_HALF_FLOAT : Constants.TEXTURETYPE_UNSIGNED_BYTE;
+  const type = texels === data.light ? Type.Half : Type.Byte;
   const { width, height, pageCount } = data;
-  const [format, filter] = [Constants.TEXTUREFORMAT_RGBA, Constants.TEXTURE_BILINEAR_SAMPLINGMODE];
   return wrap(
-    engine.createRawTexture2DArray(texels, width, height, pageCount, format, false, false, filter, null, type),
+    engine.createRawTexture2DArray(
+      texels,
+      width,
+      height,
+      pageCount,
+      Format.Rgba,
+      false,
+      false,
+      Filter.Bilinear,
+      null,
+      type,
+    ),
   );
 }
 
@@ -35,14 +60,15 @@ export class Table {
   ) {
     const width = Math.min(texelCount, TABLE_WIDTH);
     const height = Math.ceil(texelCount / TABLE_WIDTH);
-    const format = channels === 2 ? Constants.TEXTUREFORMAT_RG : Constants.TEXTUREFORMAT_RGBA;
-    const [filter, type] = [Constants.TEXTURE_NEAREST_SAMPLINGMODE, Constants.TEXTURETYPE_FLOAT];
+    const format = channels === 2 ? Format.Rg : Format.Rgba;
     this.floats = new Float32Array(width * height * channels);
-    this.texture = wrap(engine.createRawTexture(null, width, height, format, false, false, filter, null, type));
+    this.texture = wrap(
+      engine.createRawTexture(null, width, height, format, false, false, Filter.Nearest, null, Type.Float),
+    );
   }
 
   upload(): void {
     const internal = this.texture.getInternalTexture()!;
-    this.engine.updateRawTexture(internal, this.floats, internal.format, false, null, internal.type, false);
+    this.engine.updateRawTexture(internal, this.floats, internal.format, false, null, Type.Float, false);
   }
 }

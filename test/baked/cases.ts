@@ -1,12 +1,15 @@
 // What a bake must look like on either engine.
+import { Bone } from "@babylonjs/core/Bones/bone.js";
+import { Skeleton } from "@babylonjs/core/Bones/skeleton.js";
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
 import { MultiMaterial } from "@babylonjs/core/Materials/multiMaterial.js";
+import { OpenPBRMaterial } from "@babylonjs/core/Materials/PBR/openpbrMaterial.js";
 import { RawTexture } from "@babylonjs/core/Materials/Textures/rawTexture.js";
 import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Matrix, Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { SubMesh } from "@babylonjs/core/Meshes/subMesh.js";
-import { openPbr } from "../effects/shadowMaterials.js";
+import { ApplyBakedLightingAsync } from "../../src/baked/index.js";
 import { colorOf, halves, paint, probeRow, receiver, split, times, whole } from "./stage.js";
 
 const grey = (value) => [value, value, value];
@@ -15,8 +18,11 @@ const plus = (color, value) => color.map((channel) => channel + value);
 const inPixel = (value) => value + 1 / 16;
 const dim = { light: halves(paint((cell) => [...times(colorOf(cell), 1 / 8), 0.5])) };
 
+const texel = ({ scene }, ...color) => RawTexture.CreateRGBATexture(Uint8Array.of(...color, 255), 1, 1, scene);
+
 export const CASES = {
   async "gives each copy of a shared geometry and material its own light"(stage) {
+    stage.matte.albedoTexture = texel(stage, 255, 255, 255);
     const mesh = stage.plane(-3.5);
     const clone = Object.assign(mesh.clone(), { position: new Vector3(-2.5, 0, 0) });
     const [first, second, mirrored] = [-1.5, -0.5, 0.5].map((x) => stage.instance(mesh, x));
@@ -90,8 +96,7 @@ export const CASES = {
   },
 
   async "lets a normal map turn toward the light and away from it"(stage) {
-    const bumped = (red, blue) =>
-      stage.pbr({ bumpTexture: RawTexture.CreateRGBATexture(Uint8Array.of(red, 128, blue, 255), 1, 1, stage.scene) });
+    const bumped = (red, blue) => stage.pbr({ bumpTexture: texel(stage, red, 128, blue) });
     // Flat, and turned by 20 degrees to either side.
     const meshes = [bumped(128, 255), bumped(171, 247), bumped(84, 247)].map((material, x) => stage.plane(x, material));
     // From the front, 45 degrees to the right.
@@ -158,6 +163,23 @@ export const CASES = {
     await stage.look([2, [0.75, 1, 1.5]]);
   },
 
+  async "lights a skinned mesh where its bones have taken it, and thin instances where they are"(stage) {
+    stage.bake([], { probes: probeRow((x) => [x, 2, 0, 1]) });
+    const [skinned, thin] = [stage.plane(0), stage.plane(0)];
+    skinned.setVerticesData("matricesIndices", new Float32Array(16));
+    skinned.setVerticesData(
+      "matricesWeights",
+      new Float32Array(16).map((_, i) => +(i % 4 === 0)),
+    );
+    skinned.skeleton = new Skeleton("rig", "rig", stage.scene);
+    new Bone("root", skinned.skeleton, null, Matrix.Identity()).position = new Vector3(2, 0, 0);
+    thin.thinInstanceAdd([-3, -1].map((x) => Matrix.Translation(x, 0, 0)));
+    const at = (x) => [x, [1 + x / 4, 2, 0]];
+    await stage.look(at(2), at(-3), at(-1));
+    thin.thinInstanceSetMatrixAt(1, Matrix.Translation(-2, 0, 0));
+    await stage.look(at(-3), at(-2));
+  },
+
   async "keeps a probe's light from passing a wall"(stage) {
     // The wall is at x = 1, between the dark probes and the bright ones.
     const reach = (x, face) => (x === 1 && face === 0 ? 64 : x === 2 && face === 1 ? 192 : 255);
@@ -168,8 +190,18 @@ export const CASES = {
     await stage.look([1.5, grey(10)]);
   },
 
+  async "draws the same from the saved bytes"(stage) {
+    const bake = stage.bake([receiver(stage.plane(0), 5, split())]);
+    const bytes = await bake.saveAsync();
+    bake.dispose();
+    await ApplyBakedLightingAsync(stage.scene, bytes);
+    await stage.look([0, colorOf(5)]);
+  },
+
   async "lights an OpenPBRMaterial, with an environment and without"(stage) {
-    const material = Object.assign(openPbr(stage.scene), { specularWeight: 0 });
+    // It would download its noise.
+    OpenPBRMaterial._noiseTextures[stage.scene.uniqueId] = texel(stage, 128, 128, 128);
+    const material = Object.assign(new OpenPBRMaterial("open", stage.scene), { specularWeight: 0 });
     stage.bake([receiver(stage.plane(0, material), 1)]);
     await stage.look([0, colorOf(1)]);
     stage.addSky();

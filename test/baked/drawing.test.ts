@@ -1,12 +1,15 @@
 import { DirectionalLight } from "@babylonjs/core/Lights/directionalLight.js";
 import { HemisphericLight } from "@babylonjs/core/Lights/hemisphericLight.js";
+import { ShaderMaterial } from "@babylonjs/core/Materials/shaderMaterial.js";
+import { Color3 } from "@babylonjs/core/Maths/math.color.js";
 import { Vector3 } from "@babylonjs/core/Maths/math.vector.js";
 import { Logger } from "@babylonjs/core/Misc/logger.js";
 import { afterEach, beforeEach, expect, it, vi } from "vitest";
-import { EnableRayTracing, RayTracedShadowGenerator } from "../../src/pure.js";
+import { ApplyBakedLightingAsync, EnableRayTracing, RayTracedShadowGenerator } from "../../src/pure.js";
 import { useEngine } from "../effects/shadowRig.js";
+import { addPlugin } from "../effects/testPlugin.js";
 import { CASES } from "./cases.js";
-import { colorOf, receiver, split, Stage } from "./stage.js";
+import { colorOf, probeRow, receiver, split, Stage } from "./stage.js";
 
 const shared = useEngine();
 let stage, warn;
@@ -58,5 +61,70 @@ it.each(["before", "after"])("goes with ray-traced shadows that come %s it, and 
   await stage.look([-1, colorOf(1)], [1, sunlit]);
   rt.dispose();
   await stage.look([-1, sunlit], [1, sunlit]);
+  expectAsLooked();
+});
+
+it("lights every layer of a material, and leaves unlit ones and lines alone", async () => {
+  const layered = stage.pbr({ metallicF0Factor: 1, alpha: 0.999 });
+  for (const layer of [layered.clearCoat, layered.sheen]) layer.isEnabled = true;
+  Object.assign(layered.subSurface, { isTranslucencyEnabled: true, translucencyIntensity: 0.5 });
+  const red = { albedoColor: Color3.Red() };
+  const [mesh, , lines] = [layered, stage.pbr({ ...red, unlit: true }), stage.pbr({ ...red, wireframe: true })].map(
+    (material, x) => stage.plane(2 * x - 2, material),
+  );
+  lines.removeVerticesData("normal");
+  const reflective = stage.plane(3.5, stage.standard({ diffuseColor: Color3.Black() }));
+  reflective.material.reflectionTexture = stage.addSky();
+  const stock = await stage.draw();
+  // The same light as the sky's, whether the sky or the walls send it.
+  for (const open of [1, 0]) {
+    stage.bake([], { probes: probeRow(() => [1, 1, 1, open]) });
+    await stage.look([0, [1, 0, 0]], [3.5, stock(3.5)]);
+    const drawn = await stage.draw();
+    expect(drawn(mesh.position.x)[0] / stock(-2)[0]).toBeCloseTo(1, 1);
+  }
+  stage.scene.environmentTexture = null;
+  expect((await stage.draw())(-2)[0] / stock(-2)[0]).toBeCloseTo(1, 0.5);
+  expectAsLooked();
+});
+
+it("draws what cannot take the bake as stock, and names each such material once", async () => {
+  const { scene } = stage;
+  const [rewritten, full] = ["rewritten", "full"].map((name) => stage.standard({ name }));
+  addPlugin(rewritten, { fragment: { "!aggShadow=aggShadow/numLights;": " " } });
+  const names = Array.from({ length: 13 }, (_, i) => `varying extra${i}: f32;\n`).join("");
+  addPlugin(full, { vertex: { CUSTOM_VERTEX_DEFINITIONS: names }, fragment: { CUSTOM_FRAGMENT_DEFINITIONS: names } });
+  const meshes = [rewritten, rewritten, full].map((material, x) => stage.plane(x, material));
+  const lights = [new HemisphericLight("sky", Vector3.Up(), scene)];
+  const stock = await stage.draw();
+  full.freeze();
+  const custom = stage.plane(-2, new ShaderMaterial("custom", scene, { vertexSource: "", fragmentSource: "" }));
+  stage.bake(
+    [...meshes, stage.plane(3)].map((mesh) => receiver(mesh, 1)),
+    { lights },
+  );
+  custom.dispose(false, true);
+  await stage.draw();
+  await stage.look([0, stock(0)], [1, stock(1)], [2, stock(2)], [3, colorOf(1)]);
+  expect(warn.mock.calls.flat().sort()).toEqual(
+    [/"custom"/, /"full".*varyings/, /"rewritten".*plugin/].map((text) => expect.stringMatching(text)),
+  );
+  expect(stage.misses).toEqual([]);
+});
+
+it("draws the same from the saved bytes, in a scene that has been moved as a whole", async () => {
+  const build = ({ scene }, step) => {
+    new HemisphericLight("sky", Vector3.Up(), scene);
+    return [-3, -2, -1].map((x) => stage.plane(x + step));
+  };
+  const meshes = build(stage, 0);
+  const probes = probeRow((x) => [x, 1, 1, 1]);
+  const receivers = [receiver(meshes[0], 1, split()), receiver(meshes[1], 6)];
+  const bytes = await stage.bake(receivers, { probes, lights: [...stage.scene.lights] }).saveAsync();
+  stage.scene.dispose();
+  stage = new Stage(shared.engine);
+  build(stage, 2);
+  await ApplyBakedLightingAsync(stage.scene, bytes);
+  await stage.look([-1, colorOf(1)], [0, colorOf(6)], [1, [0.75, 1, 1]]);
   expectAsLooked();
 });

@@ -18,6 +18,7 @@ import { cpuQueries } from "./suites/cpuQueries.js";
 import { cpuScenes } from "./suites/cpuScenes.js";
 import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
+import { gpuBakedFrames } from "./suites/gpuBakedFrames.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
 import { gpuDenoiser } from "./suites/gpuDenoiser.js";
@@ -48,6 +49,7 @@ const suites = {
   "gpu-scenes": gpuScenes,
   "gpu-filters": gpuFilters,
   "gpu-frames": gpuFrames,
+  "gpu-baked-frames": gpuBakedFrames,
   "gpu-paths": gpuPaths,
   "gpu-stills": gpuStills,
   "gpu-denoiser": gpuDenoiser,

@@ -15,6 +15,7 @@ const FOLDER = "out/examples";
 const OWN_MODULES = {
   "babylon-raytracing": "../../src/index.js",
   "babylon-raytracing/pure": "../../src/pure.js",
+  "babylon-raytracing/baked": "../../src/baked/index.js",
   "babylon-raytracing/dxr": "../../src/device/index.js",
   given: "../../test/docs/given.js",
 };

@@ -77,7 +77,7 @@ describe.each([
     const code = `
       const { Scene } = await import("@babylonjs/core/scene.js");
       const methods = [];
-      for (const entry of ["/dxr", "/pure", ""]) {
+      for (const entry of ["/dxr", "/baked", "/pure", ""]) {
         await import("babylon-raytracing" + entry);
         methods.push(typeof Scene.prototype.enableRayTracing);
       }
@@ -85,7 +85,10 @@ describe.each([
       const { run } = await import("./main.js");
       console.log(JSON.stringify([methods, await run()]));`;
     const output = await run(app, process.execPath, "--input-type=module", "-e", code);
-    expect(JSON.parse(output.split("\n").at(-1))).toEqual([["undefined", "undefined", "function"], answersOn("cpu")]);
+    expect(JSON.parse(output.split("\n").at(-1))).toEqual([
+      ["undefined", "undefined", "undefined", "function"],
+      answersOn("cpu"),
+    ]);
   });
 });
 

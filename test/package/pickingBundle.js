@@ -21,12 +21,13 @@ export async function bundlePicking(app) {
   return {
     bytes: [...chunks].reduce((sum, chunk) => sum + gzipSync(chunk.code).length, 0),
     files: modules.filter(([, module]) => module.renderedLength > 0).map(([file]) => file),
+    laterChunks: output.length - chunks.size,
   };
 }
 
 if (process.argv[1] === resolve("test/package/pickingBundle.js")) {
   buildPackage();
-  for (const app of ["pickingOnly", "rayTracing"]) {
+  for (const app of ["pickingOnly", "rayTracing", "bakedOnly"]) {
     console.log(`${app}: ${((await bundlePicking(app)).bytes / 1000).toFixed(1)} KB gzipped`);
   }
 }

@@ -18,3 +18,10 @@ it.each(["pickingOnly", "rayTracing"])("gives %s no effect, shader, worker or GP
 it("adds at most 35 KB gzipped for picking alone", async () => {
   expect((await bundlePicking("pickingOnly")).bytes).toBeLessThanOrEqual(35_000);
 });
+
+it("applies a saved bake in at most 10 KB gzipped, with no tracing code and nothing left to load", async () => {
+  const { bytes, files, laterChunks } = await bundlePicking("bakedOnly");
+  expect(files.filter((file) => !/dist\/(baked\/|babylon\/|dxr\/errors)|bakedOnly/.test(file))).toEqual([]);
+  expect(laterChunks).toBe(0);
+  expect(bytes).toBeLessThanOrEqual(10_000);
+});

@@ -1,7 +1,13 @@
 import type { AbstractEngine } from "@babylonjs/core/Engines/abstractEngine.pure.js";
 import type { Effect, IEffectCreationOptions } from "@babylonjs/core/Materials/effect.pure.js";
 import type { ShaderRequest } from "../../babylon/materialShaders.js";
-import { findCompileErrorAsync, findExcess, findSamplerExcess } from "../../babylon/shaderLimits.js";
+import {
+  BUFFER_BINDINGS,
+  findCompileErrorAsync,
+  findExcess,
+  findSamplerExcess,
+  TEXTURE_BINDINGS,
+} from "../../babylon/shaderLimits.js";
 import { VARIANT_DEFINE } from "./customMaterials.js";
 import { addsVarying, inject, vectorsOf, type Variant } from "./injection.js";
 
@@ -98,7 +104,7 @@ export class VariantCompiler {
     for (const other of this.compiling.keys()) if (other.isDisposed) this.compiling.delete(other);
     this.compiling.set(effect, 0);
     effect.executeWhenCompiled(() => {
-      refuse(findExcess(effect, addsVarying(variant)), false);
+      refuse(findExcess(effect, [...TEXTURE_BINDINGS, ...BUFFER_BINDINGS], addsVarying(variant)), false);
       findCompileErrorAsync(effect)
         .then((error) => refuse(error && `its shader does not compile with their code: ${error}`, true))
         // The device was lost, and the shader with it.

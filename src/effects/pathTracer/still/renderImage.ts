@@ -6,7 +6,7 @@ import type { Layer } from "../accumulator.js";
 import type { ImageRequest, RenderedImage } from "../imageRequest.js";
 import { PathTechnique } from "../pathTechnique.js";
 import type { PathTracer } from "../pathTracer.js";
-import { encodePngAsync } from "./png.js";
+import { encodePngAsync } from "../../../images/png.js";
 import { StillCanvas } from "./stillCanvas.js";
 import { pasteTile } from "./tiles.js";
 import { allocateAsync, checkRunning, traceStillAsync } from "./traceStill.js";

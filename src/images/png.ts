@@ -1,5 +1,3 @@
-import type { Size } from "../shot.js";
-
 const SIGNATURE = Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a);
 const RGBA = 6;
 /** The filter that stores each byte's difference from the pixel to its left. */
@@ -33,7 +31,10 @@ function filterRows(pixels: Uint8Array, width: number): Uint8Array<ArrayBuffer> 
 }
 
 /** `bands` has whole rows of RGBA bytes, from the top down. A canvas would round translucent colours, and Node has none. */
-export async function encodePngAsync({ width, height }: Size, bands: AsyncIterator<Uint8Array>): Promise<Blob> {
+export async function encodePngAsync(
+  { width, height }: { width: number; height: number },
+  bands: AsyncIterator<Uint8Array>,
+): Promise<Blob> {
   const header = new DataView(new ArrayBuffer(13));
   header.setUint32(0, width);
   header.setUint32(4, height);

@@ -1,0 +1,3 @@
+import { ApplyBakedLightingAsync } from "../../dist/baked/index.js";
+
+ApplyBakedLightingAsync(globalThis.scene, globalThis.bytes);
