@@ -16,6 +16,8 @@ export { GetRayTracedEffects, RayTracedEffect, type EffectName } from "./render/
 export { FrameGraphRayTracingTask } from "./render/frame/frameGraphTask.js";
 export { BindRayTracedShadows } from "./render/composite/customMaterials.js";
 export * from "./effects/index.js";
+export { BakeLightingAsync } from "./bake/bakeLighting.js";
+export type { BakeOptions } from "./bake/bakeOptions.js";
 export { RegisterRayTracingLoader } from "./effects/settings/load.js";
 export { RayTracedShadowBlock } from "./effects/shadows/shadowBlock.js";
 export { BindRayQuery, type RayQuerySource } from "./babylon/rayQueryBinding.js";

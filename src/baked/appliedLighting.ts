@@ -2,13 +2,12 @@ import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { forgetBindings } from "../babylon/materialShaders.js";
 import { fail } from "../dxr/errors.js";
+import { applied } from "./applied.js";
 import type { BakeData, Receiver } from "./bakeData.js";
 import { BakedMaterials } from "./bakedMaterials.js";
 import type { Mapping } from "./meshLight.js";
 import { drawnUvsOf, sourceOf, splitGeometry } from "./splitGeometry.js";
 import { createPages, Table } from "./tables.js";
-
-const applied = new WeakMap<Scene, AppliedLighting>();
 
 /** Baked light in a scene. It needs no ray tracing. A scene has one at a time: a new one disposes the old. */
 export class AppliedLighting {

@@ -17,6 +17,13 @@ export function checkInteger(field: string, value: number, max: number = Number.
 }
 
 /** Returns `value` if it has only `known` bits. */
+export function checkCount(field: string, value: number, max: number, min: number = 1): number {
+  if (!Number.isInteger(value) || value < min || value > max) {
+    fail(field, `must be a whole number from ${min} to ${max}, not ${String(value)}`);
+  }
+  return value;
+}
+
 export function checkFlags(field: string, value: number, known: number): number {
   if (checkInteger(field, value, 0xffffffff) & ~known) {
     fail(field, `has the unknown bits 0x${((value & ~known) >>> 0).toString(16)}`);

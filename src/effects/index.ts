@@ -6,9 +6,9 @@ export {
 export {
   RayTracedGlobalIllumination,
   type IlluminationQuality,
-  type ProbeBounds,
   type RayTracedGlobalIlluminationOptions,
 } from "./illumination/globalIllumination.js";
+export type { ProbeBounds } from "./illumination/probeBounds.js";
 export { RayTracedLighting, type RayTracedLightingOptions } from "./lighting/lighting.js";
 export { RayTracedAmbientOcclusion, type RayTracedAmbientOcclusionOptions } from "./occlusion/ambientOcclusion.js";
 export type { RenderedImage, RenderImageOptions } from "./pathTracer/imageRequest.js";

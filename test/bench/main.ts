@@ -18,7 +18,7 @@ import { cpuQueries } from "./suites/cpuQueries.js";
 import { cpuScenes } from "./suites/cpuScenes.js";
 import { cpuTrace } from "./suites/cpuTrace.js";
 import { cpuWorkers } from "./suites/cpuWorkers.js";
-import { gpuBakedFrames } from "./suites/gpuBakedFrames.js";
+import { gpuBake } from "./suites/gpuBake.js";
 import { gpuBuild } from "./suites/gpuBuild.js";
 import { gpuColdStart } from "./suites/gpuColdStart.js";
 import { gpuDenoiser } from "./suites/gpuDenoiser.js";
@@ -49,12 +49,12 @@ const suites = {
   "gpu-scenes": gpuScenes,
   "gpu-filters": gpuFilters,
   "gpu-frames": gpuFrames,
-  "gpu-baked-frames": gpuBakedFrames,
   "gpu-paths": gpuPaths,
   "gpu-stills": gpuStills,
   "gpu-denoiser": gpuDenoiser,
   "gpu-path-frames": gpuPathFrames,
   "gpu-glass": gpuGlass,
+  "gpu-bake": gpuBake,
   "gpu-light-error": gpuLightingError,
   "gpu-lamps": gpuLamps,
   "gpu-environment": gpuEnvironment,

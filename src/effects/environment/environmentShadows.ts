@@ -15,6 +15,7 @@ const DEFAULT_BUDGET = 8_400_000;
 const KIND: EffectKind = {
   title: "Environment shadows",
   settings: { darkness: slider("Darkness", 0, 1, 0.01) },
+  isBakeable: true,
   loadTechnique: async (runner) => new (await import("./environmentTechnique.js")).EnvironmentTechnique(runner),
 };
 

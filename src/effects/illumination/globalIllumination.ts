@@ -1,9 +1,9 @@
-import type { IVector3Like } from "@babylonjs/core/Maths/math.like.js";
 import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { fail } from "../../dxr/errors.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
 import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 import type { StoredEffect } from "../../runtime/storedSettings.js";
+import { checkBounds, type ProbeBounds } from "./probeBounds.js";
 
 /** "probes" lights materials from a grid of probes. "perPixel" adds rays from the pixels, for contact detail. */
 export type IlluminationQuality = "probes" | "perPixel";
@@ -11,12 +11,6 @@ export type IlluminationQuality = "probes" | "perPixel";
 /** @internal */
 export function checkQuality(value: IlluminationQuality): void {
   if (value !== "probes" && value !== "perPixel") fail("quality", `must be "probes" or "perPixel", not ${value}`);
-}
-
-/** A box in the world, such as `mesh.getHierarchyBoundingVectors()` gives. */
-export interface ProbeBounds {
-  min: IVector3Like;
-  max: IVector3Like;
 }
 
 /** Options of `RayTracedGlobalIllumination`. Each is also a property. */
@@ -48,6 +42,7 @@ const KIND: EffectKind = {
     probeSpacing: slider("Probe spacing", 0.05, 20, 0.05, 1),
     bounds: null,
   },
+  isBakeable: true,
   loadTechnique: async (runner) => new (await import("./illuminationTechnique.js")).IlluminationTechnique(runner),
 };
 
@@ -114,10 +109,6 @@ export class RayTracedGlobalIllumination extends RayTracedEffect {
   }
 
   set bounds(value: ProbeBounds | null) {
-    const sides = (["x", "y", "z"] as const).map((axis) => value && value.max?.[axis] - value.min?.[axis]);
-    if (value !== null && !sides.every((side) => side! >= 0 && side! < Infinity)) {
-      fail("bounds", "must have a finite min and max, with max no lower than min");
-    }
-    this.values.bounds = value;
+    this.values.bounds = value === null ? null : checkBounds("bounds", value);
   }
 }

@@ -2,6 +2,9 @@ import type { Scene } from "@babylonjs/core/scene.pure.js";
 import { checkRange, RayTracedEffect } from "../../render/frame/effect.js";
 import { slider, type EffectKind } from "../../render/frame/effectKind.js";
 
+/** @internal The default radius, as a share of the diagonal of all that blocks light. */
+export const OCCLUSION_RADIUS_SHARE = 1 / 16;
+
 /** Options of `RayTracedAmbientOcclusion`. Each is also a property. */
 export interface RayTracedAmbientOcclusionOptions {
   /** How far away a surface still occludes, in world units. By default it follows the size of the scene. */
@@ -24,6 +27,7 @@ const KIND: EffectKind = {
     radius: slider("Radius", 0, 20, 0.05, 1),
     samples: slider("Samples", 1, 64, 1),
   },
+  isBakeable: true,
   loadTechnique: async (runner) => new (await import("./occlusionTechnique.js")).OcclusionTechnique(runner),
 };
 

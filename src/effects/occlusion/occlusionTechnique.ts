@@ -2,11 +2,8 @@ import { Technique } from "../../render/frame/technique.js";
 import { TRACE_COST, type View } from "../../render/gbuffer/view.js";
 import type { MaterialCode, MaterialTarget } from "../../render/composite/materialCode.js";
 import { Denoiser, STILL_SAMPLES } from "../../render/denoise/denoiser.js";
-import type { RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
+import { OCCLUSION_RADIUS_SHARE, type RayTracedAmbientOcclusion } from "./ambientOcclusion.js";
 import traceOcclusion from "./traceOcclusion.wgsl";
-
-/** The default radius, as a share of the diagonal of all that blocks light. */
-const RADIUS_SHARE = 1 / 16;
 
 /** A scene's ambient occlusion: its radius, its passes, and what materials read. */
 export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
@@ -65,7 +62,7 @@ export class OcclusionTechnique extends Technique<RayTracedAmbientOcclusion> {
     if (hitGroups !== this.fitted?.hitGroups) {
       const { bounds } = tables;
       const sides = [0, 1, 2].map((axis) => Math.max(0, bounds[axis + 3] - bounds[axis]));
-      const wanted = RADIUS_SHARE * Math.hypot(...sides);
+      const wanted = OCCLUSION_RADIUS_SHARE * Math.hypot(...sides);
       const old = this.fitted?.radius ?? 0;
       this.fitted = { hitGroups, radius: wanted > old / 2 && wanted < old * 2 ? old : wanted };
     }

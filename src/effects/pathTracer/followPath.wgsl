@@ -5,18 +5,8 @@ import "../../render/shading/integrator.wgsl";
 import "./camera.wgsl";
 import "./film.wgsl";
 import "./guides.wgsl";
+import "./wholePaths.wgsl";
 extern RT_SCENE_HAS_GAMMA;
-
-// Russian roulette starts after this many bounces, and keeps a path by its throughput times this.
-const SURE_BOUNCES: u32 = 2u;
-const SURVIVAL: f32 = 1.5;
-// Times rtSkyLimit.
-const HIGHLIGHT_LIMIT: f32 = 8.0;
-
-// The path tracer is unbiased, so it has no cache.
-fn rtAmbient(hit: RtHit, toViewer: vec3f, distance: f32, retreat: vec3f) -> vec3f {
-  return vec3f();
-}
 
 // What a path has found so far, besides its sample.
 struct Trail {
@@ -26,15 +16,6 @@ struct Trail {
   sinceGuide: i32,
   fog: f32,
   isGamma: bool,
-}
-
-// The most luminance that the screen shows of the environment on a caustic path. A highlight in glass or a mirror may be brighter.
-fn causticLimit(throughput: vec3f, environmentScale: f32, isHighlight: bool) -> f32 {
-  return rtSkyLimit * select(1.0, HIGHLIGHT_LIMIT, isHighlight) * environmentScale * rtLuminance(throughput);
-}
-
-fn limited(light: vec3f, limit: f32) -> vec3f {
-  return light * min(limit / max(rtLuminance(light), 1e-20), 1.0);
 }
 
 // The share of the drawn backdrop that a path shows which has left the scene through glass; the rest is the environment.
@@ -106,8 +87,7 @@ fn addHit(sample: ptr<function, PathSample>, trail: ptr<function, Trail>, path: 
   if (vertex.lobes == 0u) {
     return RtPath();
   }
-  let choices = rtSobol2(index, seed + 8u);
-  let u = RtVertexSamples(rtSobol2(index, seed + 16u), choices.x, rtSobol2(index, seed + 24u), rtSobol2(index, seed + 32u).x);
+  let u = vertexSamples(index, seed);
   let scattered = rtScatterPath(pathIntegrator(), path, vertex, RT_FROM_LIGHTS | RT_FROM_EMITTERS | RT_FROM_SKY, u);
   let sky = rtFinite(scattered.direct.sky);
   let shown = select(limited(sky, causticLimit(path.throughput, vertex.hit.environmentScale, isGuiding)), sky, path.isUnbent) + rtFinite(scattered.direct.unbentPeak);
@@ -117,8 +97,7 @@ fn addHit(sample: ptr<function, PathSample>, trail: ptr<function, Trail>, path: 
   (*sample).direct += direct * f32(isGuiding);
   var next = scattered.path;
   (*trail).sinceGuide += i32(!(isMirror && isSharpRay(next)));
-  let survival = select(1.0, min(SURVIVAL * rtMax3(next.throughput), 1.0), next.bounces >= SURE_BOUNCES);
-  next.throughput = select(vec3f(), next.throughput / max(survival, 1e-30), choices.y < survival);
+  next.throughput = afterRoulette(next, index, seed);
   return next;
 }
 

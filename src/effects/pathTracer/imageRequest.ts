@@ -1,4 +1,4 @@
-import { fail } from "../../dxr/errors.js";
+import { checkCount, fail } from "../../dxr/errors.js";
 import type { GuideImages, PathTracer, RadianceImage } from "./pathTracer.js";
 import { mainCameraOf, takeShot, viewportSizeOf, withSquarePixels, type Shot } from "./shot.js";
 
@@ -36,13 +36,6 @@ const MAX_SIDE = 8192;
 const DEFAULT_SAMPLES = 256;
 /** Shaders count samples in floats. */
 const MAX_SAMPLES = 2 ** 24;
-
-function checkCount(field: string, value: number, max: number): number {
-  if (!Number.isInteger(value) || value < 1 || value > max) {
-    fail(field, `must be a whole number from 1 to ${max}, not ${String(value)}`);
-  }
-  return value;
-}
 
 /** Checks the options, fills in their defaults, and notes where the camera is. */
 export function requestImage(tracer: PathTracer, options: RenderImageOptions, disposal: AbortSignal): ImageRequest {

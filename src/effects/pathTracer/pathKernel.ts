@@ -2,9 +2,8 @@ import type { Kernel } from "../../render/backend/backend.js";
 import type { TracedScene } from "../../render/scene/tracedScene.js";
 import { createLayeredKernel } from "../../render/shading/layeredKernel.js";
 import { declareConstants } from "../../shader/declarations.js";
-import { wgsl } from "../../shader/module.js";
+import { wgsl, type ShaderModule } from "../../shader/module.js";
 import type { Turn } from "./accumulator.js";
-import tracePaths from "./tracePaths.wgsl";
 
 /** The more threads shade together, the fewer times the code is fetched. */
 const GROUP_SIZE = 256;
@@ -13,15 +12,15 @@ const PATHS_PER_THREAD = 16;
 const MIN_GROUPS = 512;
 const MAX_GROUPS = 65_535;
 
-/** The kernel that traces a turn. It shares the pixels out by itself, whatever workgroups it is given. */
-export function createPathKernel(traced: TracedScene, { limits }: GPUDevice): Kernel {
+/** A kernel on pathQueue.wgsl, which traces a turn. It shares the items out by itself, whatever workgroups it is given. */
+export function createPathKernel(
+  traced: TracedScene,
+  { limits }: GPUDevice,
+  name: string,
+  module: ShaderModule,
+): Kernel {
   const size = Math.min(GROUP_SIZE, limits.maxComputeInvocationsPerWorkgroup);
-  const kernel = createLayeredKernel(
-    traced,
-    "paths",
-    tracePaths,
-    wgsl(declareConstants("", { PATH_GROUP_SIZE: size })),
-  );
+  const kernel = createLayeredKernel(traced, name, module, wgsl(declareConstants("", { PATH_GROUP_SIZE: size })));
   return {
     prepareAsync: kernel.prepareAsync,
     dispatch: (resources) => {

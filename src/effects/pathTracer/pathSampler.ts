@@ -11,6 +11,7 @@ import { CameraLayers } from "./cameraLayers.js";
 import catchShadows from "./catchShadows.wgsl";
 import { createPathKernel } from "./pathKernel.js";
 import type { Shot, Size } from "./shot.js";
+import tracePaths from "./tracePaths.wgsl";
 
 const toWorld = new Matrix();
 
@@ -24,7 +25,7 @@ export class PathSampler {
   constructor(private readonly runner: EffectRunner) {
     const traced = (this.traced = runner.traced);
     this.layers = new CameraLayers(runner.scene, traced.tables);
-    this.kernel = createPathKernel(traced, gpuDeviceOf(runner.scene)!);
+    this.kernel = createPathKernel(traced, gpuDeviceOf(runner.scene)!, "paths", tracePaths);
     this.catcherKernel = createLayeredKernel(traced, "shadow catchers", catchShadows);
   }
 

@@ -1,24 +1,9 @@
 // Adds samples to a run of pixels.
-//
-// The kernel is larger than a GPU's instruction cache, so a workgroup's threads trace one ray each and then shade
-// together, which fetches the code once. A thread whose path has ended takes a new sample or pixel at once.
 
 import "./followPath.wgsl";
+import "./pathQueue.wgsl";
 extern PATH_GROUP_SIZE;
 
-struct PathWork {
-  // The turn's items that each workgroup takes.
-  groupItems: u32,
-}
-
-var<uniform> work: PathWork;
-
-var<workgroup> itemsTaken: atomic<u32>;
-var<workgroup> threadsDone: atomic<u32>;
-var<workgroup> isGroupDone: bool;
-
-// rtSkyLimit over the sky's mean, for the first sample. It grows with the root of their number, so the bias fades.
-const SKY_LIMIT: f32 = 6.0;
 // The samples' own spread filters a texture over the pixel, so the cone of a ray is narrower.
 const CONE_PIXELS: f32 = 0.35;
 
@@ -31,16 +16,16 @@ struct Job {
 }
 
 // The pixel's next sample, or the first of the workgroup's next pixel.
-fn nextJob(job: Job, firstItem: u32) -> Job {
+fn nextJob(job: Job, group: u32) -> Job {
   if (job.index + 1u < turn.firstSample + turn.sampleCount) {
     return Job(job.pixel, job.seed, job.index + 1u, false);
   }
   var item = Item();
   var isDone = false;
   while (!isDone && !item.isDue) {
-    let taken = atomicAdd(&itemsTaken, 1u);
-    item = takeItem(firstItem + taken);
-    isDone = taken >= work.groupItems || firstItem + taken >= turn.itemCount;
+    let taken = takeFromQueue(group);
+    item = takeItem(taken);
+    isDone = taken >= turn.itemCount;
   }
   return Job(item.pixel, rtSeed(camera.corner + item.pixel, 0u), turn.firstSample, isDone);
 }
@@ -56,7 +41,7 @@ fn pixelCone() -> vec2f {
 fn startPath(job: Job, cone: vec2f) -> RtPath {
   rtCone = cone;
   rtSpectrum = RtSpectrum(true, rtSobol2(job.index, job.seed + 12u).x, false);
-  rtSkyLimit = SKY_LIMIT * sqrt(f32(turn.samplesBefore + job.index - turn.firstSample + 1u)) * rtMeanSkyLuminance();
+  limitSkyFor(turn.samplesBefore + job.index - turn.firstSample + 1u);
   return rtStartPath(cameraRay(job.pixel, rtSobol2(job.index, job.seed), rtSobol2(job.index, job.seed + 4u)));
 }
 
@@ -73,8 +58,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
       if (rays > 0u) {
         addSample(fogged(sample, trail));
       }
-      job = nextJob(job, group.x * work.groupItems);
-      atomicAdd(&threadsDone, u32(job.isDone));
+      job = nextJob(job, group.x);
+      noteThreadDone(job.isDone);
       path = startPath(job, cone);
       sample = PathSample();
       trail = Trail(path.ray.direction, -1, 1.0, false);
@@ -84,11 +69,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     if (!job.isDone) {
       found = rtFindHit(pathIntegrator(), path, rtHash(seed + job.index));
     }
-    workgroupBarrier();
-    if (thread == 0u) {
-      isGroupDone = atomicLoad(&threadsDone) == PATH_GROUP_SIZE;
-    }
-    if (workgroupUniformLoad(&isGroupDone)) {
+    if (waitForGroup(thread)) {
       break;
     }
     if (found.record != 0u) {

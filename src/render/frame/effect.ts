@@ -1,4 +1,5 @@
 import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { applied } from "../../baked/applied.js";
 import { fail } from "../../dxr/errors.js";
 import { EnableRayTracing, findRayTracing, type RayTracing } from "../../runtime/rayTracing.js";
 import type { SceneFile } from "../../runtime/saveOptions.js";
@@ -73,7 +74,7 @@ export abstract class RayTracedEffect {
 
   /** @internal Whether its technique must be loaded. */
   get isNeeded(): boolean {
-    return this.isEnabled;
+    return this.isEnabled && !(this.kind.isBakeable && applied.get(this.scene)?.isEnabled);
   }
 
   /** @internal What it is drawn together with. Techniques are given their effects again when this changes. */

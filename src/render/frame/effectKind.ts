@@ -13,6 +13,8 @@ export interface EffectKind {
   title: string;
   /** By the name of the option and property, which is in users' files: never change one. With null it is only stored. */
   settings: Record<string, Control | null>;
+  /** A bake has what it draws, so it rests while one is on. */
+  isBakeable?: boolean;
   /** Effects with the same loader share what it loads. Null if the effect only manages others. */
   loadTechnique: TechniqueLoader | null;
 }

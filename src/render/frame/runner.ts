@@ -52,7 +52,7 @@ export class EffectRunner {
   private wasIdle: boolean = true;
   private isAboutToShade: boolean = false;
   private isStale: boolean = true;
-  private settled: { effect: RayTracedEffect; group: object | null }[] = [];
+  private settled: { effect: RayTracedEffect; group: object | null; isNeeded: boolean }[] = [];
   private isDisposed: boolean = false;
   private frameId: number = -1;
   private engineFrameId: number = -1;
@@ -217,7 +217,10 @@ export class EffectRunner {
   }
 
   private get needsSettling(): boolean {
-    return this.isStale || this.settled.some(({ effect, group }) => effect.group !== group);
+    return (
+      this.isStale ||
+      this.settled.some(({ effect, group, isNeeded }) => effect.group !== group || effect.isNeeded !== isNeeded)
+    );
   }
 
   private get isShaded(): boolean {
@@ -296,7 +299,7 @@ export class EffectRunner {
   private settle(): void {
     if (!this.needsSettling || this.isDisposed || isContextLost(this.scene)) return;
     this.isStale = false;
-    this.settled = [...this.effects].map((effect) => ({ effect, group: effect.group }));
+    this.settled = [...this.effects].map((effect) => ({ effect, group: effect.group, isNeeded: effect.isNeeded }));
     const groups = this.groupEffects();
     for (const [loader, technique] of this.techniques) {
       if (groups.has(loader)) continue;

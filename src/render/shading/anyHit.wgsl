@@ -69,6 +69,9 @@ fn rtMayBeBulb(found: RtFound, group: RtGroup) -> bool {
   return ((group.flags & RT_GROUP_BULB) != 0u && rtIsFront(found)) || found.t > (1.0 - RT_LAMP_FRACTION) * rtFilter.ray.tMax;
 }
 
+// The caster set that paths and their shadow rays see. A bake leaves out what moves.
+var<private> rtPathCasters: u32;
+
 // Added to a caster set, it lets rays meet shadow catchers too. Caster sets are numbered below it.
 const RT_WITH_CATCHERS: u32 = RT_GROUP_CATCHES;
 

@@ -63,7 +63,8 @@ fn rtSampleEmitters(position: vec3f, u: vec2f) -> RtIncoming {
   if (cosine < 1e-6 || ((group.flags & RT_GROUP_ONE_SIDED) != 0u && isBehind != (emitter.group > 0x7fffffffu))) {
     return RtIncoming();
   }
-  if (RT_HAS_ALPHA && rtIsClipped(group, onSurface)) {
+  let isLeftOut = rtPathCasters != RT_ALL_CASTERS && !rtIsCaster(emitter.group & 0x7fffffffu, group, rtPathCasters);
+  if (isLeftOut || (RT_HAS_ALPHA && rtIsClipped(group, onSurface))) {
     return RtIncoming();
   }
   let material = rtMaterial(group.material);
@@ -197,6 +198,12 @@ struct RtDirectLight {
   unbentPeak: vec3f,
 }
 
+// From a point on a facet to the smooth surface that it stands for (Hanika 2021). Shadow rays that graze start there.
+var<private> rtTerminatorOffset: vec3f;
+
+// Sums the directions of shadow rays, each times the luminance that it brings.
+var<private> rtLightDirection: vec3f;
+
 // The most shadow rays for one point's lights.
 const RT_MAX_LIGHT_RAYS: u32 = 4u;
 
@@ -230,7 +237,10 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
     }
     rtIsLightRay = direct.isLightRay;
     rtIsPeakRay = direct.peakShare > 0.0;
-    let shadow = rtTraceShadow(direct.ray, RT_ALL_CASTERS);
+    if (any(rtTerminatorOffset != vec3f()) && (direct.isLightRay || direct.isSky)) {
+      direct.ray.origin += rtTerminatorOffset * (1.0 - smoothstep(0.2, 0.5, dot(direct.ray.direction, hit.geometricNormal)));
+    }
+    let shadow = rtTraceShadow(direct.ray, rtPathCasters);
     var light = direct.light * shadow.transmittance * shadow.tint;
     if (RT_HAS_GLASS && rtShadesGlass && shadow.transmittance > 0.0) {
       let crossing = rtCrossGlass(direct.ray, dot(direct.ray.direction, hit.geometricNormal) <= 0.0);
@@ -238,6 +248,7 @@ fn rtTraceDirect(hit: RtHit, bsdf: RtBsdf, sources: u32, u: vec2f, choice: f32, 
       light *= crossing.transmittance;
     }
     rtIsLightRay = false;
+    rtLightDirection += rtLuminance(light) * direct.ray.direction;
     if (isTerm) {
       gammaSum += light;
     } else if (part > parts) {

@@ -55,7 +55,7 @@ fn rtFindHit(integrator: RtIntegrator, path: RtPath, seed: u32) -> RtFound {
   rtMedia = select(rtMedia, vec4u(), isFirst);
   rtUvFootprint = vec2f();
   rtShadesGlass = RT_HAS_GLASS;
-  let found = rtTraceClosest(path.ray, seed, select(RT_ALL_CASTERS, integrator.firstCasterSet, isSeen), isSeen && integrator.firstSkipsBacks);
+  let found = rtTraceClosest(path.ray, seed, select(rtPathCasters, integrator.firstCasterSet, isSeen), isSeen && integrator.firstSkipsBacks);
   // In real time, shadow rays take glass for plain sheets.
   rtShadesGlass = RT_HAS_GLASS && !integrator.endsOnCache;
   rtDisplacedSide = 0u;

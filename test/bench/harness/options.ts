@@ -4,7 +4,7 @@ import { MODEL_NAMES } from "../models/catalogue.js";
 import { STILLS } from "../stills/scenes.js";
 import { elapsed, processorClock, wallClock } from "./timing.js";
 
-const SCENE_NAMES = [...new Set([...MODEL_NAMES, ...Object.keys(FRAME_SCENES), ...Object.keys(STILLS)])];
+const SCENE_NAMES = [...new Set([...MODEL_NAMES, ...Object.keys(FRAME_SCENES), ...Object.keys(STILLS), "cornell"])];
 
 function usage(suites) {
   return `npm run bench -- [SUITE...] [OPTIONS]     runs the suites, all of them by default

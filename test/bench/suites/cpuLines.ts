@@ -118,7 +118,7 @@ async function rows(report, options, scene, { name, count, fillMode, generate })
     };
   });
   const snap = isPoints ? SnapToVertex : SnapToEdge;
-  await report.row(`${label}, ${snap.name}`, () => snapRow(rt, snap, pixels, options));
+  await report.row(`${label}, ${isPoints ? "SnapToVertex" : "SnapToEdge"}`, () => snapRow(rt, snap, pixels, options));
   if (hasPeer) {
     await report.row(`${label}, scene.pickWithRay`, async () => {
       const rays = pixels.map(({ x, y }) => scene.pick(x, y).ray);
@@ -147,10 +147,8 @@ async function modelRows(report, options, name, scene, rt) {
     const random = seededRandom(2);
     const around = (side) => side / 2 + ((random() - 0.5) * HEIGHT) / 2 / distance;
     const pixels = Array.from({ length: SNAPS }, () => ({ x: around(WIDTH), y: around(HEIGHT) }));
-    for (const snap of [SnapToVertex, SnapToEdge]) {
-      await report.row(`${name}, ${distance > 1 ? "far" : "near"}, ${snap.name}`, () =>
-        snapRow(rt, snap, pixels, options),
-      );
+    for (const [title, snap] of Object.entries({ SnapToVertex, SnapToEdge })) {
+      await report.row(`${name}, ${distance > 1 ? "far" : "near"}, ${title}`, () => snapRow(rt, snap, pixels, options));
     }
   }
 }

@@ -11,19 +11,11 @@ import { StillCanvas } from "./stillCanvas.js";
 import { pasteTile } from "./tiles.js";
 import { allocateAsync, checkRunning, traceStillAsync } from "./traceStill.js";
 import { sleepAsync } from "../../../render/sleep.js";
+import { untilAborted } from "../../../render/untilAborted.js";
 
 const POLL_MILLISECONDS = 16;
 /** Of the progress. The rest is for the PNG. */
 const TRACED_PART = 0.99;
-
-function untilAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    void promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}
 
 /** Waits for the tracer's shaders and the scene's textures. */
 async function loadAsync(tracer: PathTracer, signal: AbortSignal): Promise<PathTechnique> {

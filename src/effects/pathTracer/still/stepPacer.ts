@@ -1,3 +1,7 @@
+import type { Scene } from "@babylonjs/core/scene.pure.js";
+import { submitPending } from "../../../babylon/gpuTextures.js";
+import { gpuDeviceOf } from "../../../babylon/internals.js";
+
 /** How long one step may hold the GPU, and so delay a frame. */
 const STEP_MILLISECONDS = 12;
 /** The most for a GPU on which even the smallest step takes longer. */
@@ -18,6 +22,8 @@ export class StepPacer {
   private lastFitting: number = 0;
   /** The most paths that a step over the whole tile has allowed. */
   private proven: number = 0;
+  /** For a caller that knows longer steps to do no harm. */
+  minMilliseconds: number = 0;
 
   noteWait(milliseconds: number): void {
     this.waits = [...this.waits.slice(1), milliseconds];
@@ -30,7 +36,12 @@ export class StepPacer {
     // The quickest step may have been in an easier part of the tile.
     this.quickest = paths <= MIN_PATHS ? work : Math.min(this.quickest, work);
     // Beside long waits a short step could not be timed, and the still would hardly advance.
-    const allowed = Math.max(STEP_MILLISECONDS, wait / 2, Math.min(3 * this.quickest, SLOW_STEP_MILLISECONDS));
+    const allowed = Math.max(
+      STEP_MILLISECONDS,
+      this.minMilliseconds,
+      wait / 2,
+      Math.min(3 * this.quickest, SLOW_STEP_MILLISECONDS),
+    );
     const fitting = (paths * allowed) / work;
     const growth = isTypical || 2 * this.paths <= this.proven ? 2 : CAREFUL_GROWTH;
     // One slow step may only be a pause of the page.
@@ -39,4 +50,12 @@ export class StepPacer {
     this.paths = Math.ceil(Math.max(MIN_PATHS, this.paths / 4, next));
     if (isTypical) this.proven = Math.max(this.proven, this.paths);
   }
+}
+
+/** Submits what is recorded, and gives the milliseconds until the GPU has done it. */
+export async function timeQueueAsync(scene: Scene): Promise<number> {
+  submitPending(scene);
+  const start = performance.now();
+  await gpuDeviceOf(scene)!.queue.onSubmittedWorkDone();
+  return performance.now() - start;
 }

@@ -11,7 +11,7 @@ import type { PathSampler } from "../pathSampler.js";
 import type { PathTracer } from "../pathTracer.js";
 import type { Shot } from "../shot.js";
 import { SceneWatch } from "./sceneWatch.js";
-import { StepPacer } from "./stepPacer.js";
+import { StepPacer, timeQueueAsync } from "./stepPacer.js";
 import { planTiles, wholeTile, type Tile } from "./tiles.js";
 
 /** What stills need of the technique. */
@@ -54,7 +54,6 @@ export function checkRunning(host: StillHost, signal: AbortSignal): void {
 class Still {
   private readonly scene: Scene;
   private readonly engine: WebGPUEngine;
-  private readonly gpu: GPUDevice;
   private accumulator: Accumulator | null = null;
 
   constructor(
@@ -65,7 +64,6 @@ class Still {
   ) {
     this.scene = host.tracer.scene;
     this.engine = this.scene.getEngine() as WebGPUEngine;
-    this.gpu = gpuDeviceOf(this.scene)!;
   }
 
   /** False if the scene changed before it was done. */
@@ -127,11 +125,9 @@ class Still {
   }
 
   private async timeQueueAsync(): Promise<number> {
-    submitPending(this.scene);
-    const start = performance.now();
-    await this.gpu.queue.onSubmittedWorkDone();
+    const milliseconds = await timeQueueAsync(this.scene);
     checkRunning(this.host, this.job.signal);
-    return performance.now() - start;
+    return milliseconds;
   }
 
   private keep(accumulator: Accumulator, { kept, traced }: Tile): void {

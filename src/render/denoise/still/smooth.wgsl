@@ -2,6 +2,7 @@
 // Knaus and Zwicker 2012, so that an even slope is smoothed along and not flattened.
 
 import "./common.wgsl";
+extern reaches;
 
 struct Tap {
   color: vec3f,
@@ -40,11 +41,13 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   var variance = center.variance;
   var total = 1.0;
   for (var i = 0; i < 4; i++) {
-    let offset = (vec2i(i % 3, i / 3) - 1) * i32(1u << settings.level);
-    let a = tapAt(at + offset);
-    let b = tapAt(at - offset);
+    let direction = vec2i(i % 3, i / 3) - 1;
+    let steps = i32(1u << settings.level);
+    let a = tapAt(at + steps * direction);
+    let b = tapAt(at - steps * direction);
+    let reached = vec2f(vec2(reaches(at, direction, steps), reaches(at, -direction, steps)));
     // Uncapped, a black texel with no noise would swallow its neighbours.
-    let trusts = min(vec2f(a.trust, b.trust) / center.trust, vec2f(2.0));
+    let trusts = reached * min(vec2f(a.trust, b.trust) / center.trust, vec2f(2.0));
     let guides = vec2f(guideDistance(center.surface, a.surface, scales), guideDistance(center.surface, b.surface, scales));
     let singles = trusts * exp2(-guides - tuning.colorWeight * vec2f(colorDistance(center, a), colorDistance(center, b)));
     let between = Surface(0.5 * (a.surface.albedo + b.surface.albedo), 0.5 * (a.surface.normal + b.surface.normal));

@@ -1,4 +1,4 @@
-import { link } from "../../../shader/module.js";
+import { link, type ShaderModule } from "../../../shader/module.js";
 import type { Backend, Image, Kernel, Resources } from "../../backend/backend.js";
 import { groupsOver } from "../../gbuffer/grid.js";
 import estimateNoise from "./estimateNoise.wgsl";
@@ -6,13 +6,16 @@ import limitChange from "./limitChange.wgsl";
 import smooth from "./smooth.wgsl";
 import steadyGuides from "./steadyGuides.wgsl";
 import { tuningsFor } from "./tuning.js";
+import unwalled from "./unwalled.wgsl";
 
 const LEVELS = 5;
 const SIGNAL_COUNT = 3;
 
-function createKernels(backend: Backend): Kernel[] {
+function createKernels(backend: Backend, walls: ShaderModule): Kernel[] {
   const shaders = Object.entries({ steadyGuides, estimateNoise, smooth, limitChange });
-  return shaders.map(([name, shader]) => backend.createKernel(`still denoiser ${name}`, link(shader)));
+  return shaders.map(([name, shader]) =>
+    backend.createKernel(`still denoiser ${name}`, link(shader, ...(shader === smooth ? [walls] : []))),
+  );
 }
 
 /**
@@ -28,16 +31,17 @@ export class StillDenoiser {
   /** The input, which is written over, and two more. */
   private readonly signals: Image[];
 
-  constructor(backend: Backend, width: number, height: number) {
+  /** @param walls Defines `reaches` of smooth.wgsl. */
+  constructor(backend: Backend, width: number, height: number, walls: ShaderModule = unwalled) {
     const create = (name: string, length: number, layers?: number): Image[] =>
       Array.from({ length }, () => backend.createImage(name, { width, height, layers, format: "rgba16float" }));
     this.guides = create("denoiser guide", 5);
     this.signals = create("denoiser signals", 3, SIGNAL_COUNT);
-    this.kernels = createKernels(backend);
+    this.kernels = createKernels(backend, walls);
   }
 
-  static async prepareAsync(backend: Backend): Promise<void> {
-    await Promise.all(createKernels(backend).map((kernel) => kernel.prepareAsync()));
+  static async prepareAsync(backend: Backend, walls: ShaderModule = unwalled): Promise<void> {
+    await Promise.all(createKernels(backend, walls).map((kernel) => kernel.prepareAsync()));
   }
 
   /**
@@ -51,7 +55,7 @@ export class StillDenoiser {
   }
 
   /** Filters a part of this size, and returns the signals. Their last channel is the error before filtering. */
-  run(size: { readonly width: number; readonly height: number }, sampleCount: number): object {
+  run(size: { readonly width: number; readonly height: number }, sampleCount: number, ofWalls: Resources = {}): object {
     const [steady, estimate, smoothLevel, limit] = this.kernels;
     const [first, second, noisy] = this.signals.map(({ view }) => view);
     const shared = { size: [size.width, size.height], sampleCount, tunings: tuningsFor(sampleCount) };
@@ -60,7 +64,7 @@ export class StillDenoiser {
     steady.dispatch({ settings: shared, noisyAlbedos, noisyNormals, albedos, normals }, [columns, rows]);
     let input = first;
     const run = (kernel: Kernel, output: object = input === first ? second : first, level: number = 0): void => {
-      const resources = { albedos, normals, halves, settings: { ...shared, level }, noisy, input, output };
+      const resources = { ...ofWalls, albedos, normals, halves, settings: { ...shared, level }, noisy, input, output };
       kernel.dispatch(resources, [columns, SIGNAL_COUNT * rows]);
       input = output;
     };

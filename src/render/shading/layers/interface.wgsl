@@ -1,7 +1,7 @@
 // What the integrator knows of layers. Whoever links it adds layered.wgsl, or none.wgsl for the base BSDF alone.
 
 import "../bsdf.wgsl";
-extern RT_HAS_GLASS, rtLayeredBsdf, rtEvaluateLayered, rtSampleLayered, rtCrossGlass;
+extern RT_HAS_GLASS, rtClearLayers, rtLayeredBsdf, rtEvaluateLayered, rtSampleLayered, rtCrossGlass;
 
 // What the layers add to the BSDF that rtLayeredBsdf last returned.
 struct RtLayerSummary {

@@ -21,10 +21,14 @@ fn rtIsPresent(layer: u32) -> bool {
   return rtHasLayer(rtLayerState.layers.present, layer);
 }
 
-fn rtLayeredBsdf(found: RtFound, hit: RtHit, view: vec3f) -> RtBsdf {
+fn rtClearLayers() {
   rtLayerState = RtLayerState();
   rtLayerState.mediaBeyond = rtMedia;
   rtLayerSummary = RtLayerSummary();
+}
+
+fn rtLayeredBsdf(found: RtFound, hit: RtHit, view: vec3f) -> RtBsdf {
+  rtClearLayers();
   rtLayerSummary.absorption = rtMediumOf(rtMedia.x).absorption;
   let at = rtMaterial(hit.material).layers;
   if (at == 0u) {

@@ -4,6 +4,8 @@ import "./interface.wgsl";
 
 const RT_HAS_GLASS = false;
 
+fn rtClearLayers() {}
+
 fn rtLayeredBsdf(found: RtFound, hit: RtHit, view: vec3f) -> RtBsdf {
   return rtBsdfOf(hit, view);
 }
