@@ -73,7 +73,10 @@ describe.each(pages)("the examples of $path", ({ path, file, lines }) => {
   it("run, and print what their comments say", async () => {
     onTestFinished(() => [...engine.scenes].forEach((scene) => scene.dispose()));
     const { run } = await import(file);
-    await run(createGiven(engine), (values, printed) => expect(format(...values)).toBe(printed));
+    await run(
+      () => createGiven(engine),
+      (values, printed) => expect(format(...values)).toBe(printed),
+    );
     engine.flushFramebuffer();
     await engine._device.queue.onSubmittedWorkDone();
     expect(engine.gpuErrors.splice(0)).toEqual([]);

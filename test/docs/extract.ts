@@ -1,6 +1,6 @@
 // Turns the ```ts and ```js blocks of a page into one program, in which a block sees what those above it declare.
 // A comment on the line before a block changes that:
-//   <!-- example: alone -->     it neither sees the other blocks nor is seen by them
+//   <!-- example: alone -->     it neither sees the other blocks nor is seen by them, and has a scene of its own
 //   <!-- example: not run -->   the same, and it is only type-checked
 import { readFileSync } from "node:fs";
 import ts from "typescript";
@@ -46,7 +46,7 @@ function splitImport(statement, resolveModule) {
 }
 
 /**
- * The program's lines, each with the example and the page's line that it came from. It exports `run(given, check)`.
+ * The program's lines, each with the example and the page's line that it came from. It exports `run(createGiven, check)`.
  * A name that no block declares comes from `given` if it is in `givenNames`, or else from the module `moduleOf(name)`.
  */
 export function createProgram(examples, { givenNames, moduleOf, resolveModule }) {
@@ -67,6 +67,7 @@ export function createProgram(examples, { givenNames, moduleOf, resolveModule })
     const { used, declared } = findNames(source);
     const free = [...used].filter((name) => !declared.has(name) && (example.mode || !inScope.has(name)));
     body.push(at(example.mode === "not run" ? "void async function () {" : "{"));
+    if (example.mode) body.push(at("const given = createGiven();"));
     for (const name of free) {
       if (givenNames.includes(name)) body.push(at(`const ${name} = await given.${name}();`));
       else if (moduleOf(name)) implied.set(name, at(`import { ${name} } from "${resolveModule(moduleOf(name))}";`));
@@ -83,6 +84,12 @@ export function createProgram(examples, { givenNames, moduleOf, resolveModule })
     ...imports.values(),
     ...[...implied].flatMap(([name, line]) => (explicit.includes(`{ ${name} }`) ? [] : line)),
   ];
-  const signature = `export async function run(given: import("${resolveModule("given")}").Given, check: (values: unknown[], printed: string) => void) {`;
-  return [...head, { text: signature }, ...body, { text: "}".repeat(depth + 1) }];
+  const signature = `export async function run(createGiven: () => import("${resolveModule("given")}").Given, check: (values: unknown[], printed: string) => void) {`;
+  return [
+    ...head,
+    { text: signature },
+    { text: "const given = createGiven();" },
+    ...body,
+    { text: "}".repeat(depth + 1) },
+  ];
 }
