@@ -133,6 +133,16 @@ describe("steps", () => {
     expectAt(walk(character, v(-2, 0, 0.5), 2, check, tick), 0, 0);
   });
 
+  it.each([-5, 5])("lead up and down along a wall that leans by %i degrees", (degrees) => {
+    for (let i = 0; i < 4; i++) block(v(1 + i * 0.28, 0, -2), v(9, (i + 1) * 0.17, 2));
+    block(v(-9, -3, 0.5), v(9, 3, 1)).rotation.x = degrees * DEGREE;
+    const character = create();
+    character.move(v());
+    const check = () => expect(character.isGrounded).toBe(true);
+    expect(walk(character, v(1, 0, 1), 3, check).y).toBeCloseTo(4 * 0.17);
+    expect(walk(character, v(-1, 0, 1), 3, check).y).toBeCloseTo(0);
+  });
+
   it("may be round or thin, but need headroom", () => {
     const pipe = MeshBuilder.CreateCylinder("", { diameter: 0.28, height: 9 }, scene);
     Object.assign(pipe, { position: v(1, 0.14), rotation: v(90 * DEGREE) });
@@ -143,6 +153,34 @@ describe("steps", () => {
     block(v(3, 0, -2), v(5, 0.25, 2));
     block(v(2.8, 1.9, -2), v(5, 3, 2));
     expect(walk(create(), v(0.8), 5).x).toSatisfy((x) => x > 2.6 && x < 2.9);
+  });
+});
+
+describe("in one update it goes little farther than it was asked to", () => {
+  function longestStride(character, velocity, seconds) {
+    let longest = 0;
+    character.move(v());
+    walk(character, velocity, seconds, () => {
+      expect(character.isGrounded).toBe(true);
+      longest = Math.max(longest, Math.hypot(character.velocity.x, character.velocity.z));
+    });
+    return longest / velocity.length();
+  }
+
+  it("along a wall, under something that slants", () => {
+    block(v(-9, 0, 0.3), v(9, 9, 1));
+    block(v(0.5, 1.85, -2), v(0.6, 2, 2));
+    const character = create();
+    expect(longestStride(character, v(1, 0, 0.5), 2)).toBeLessThan(1.01);
+    expectAt(character.position, 2, 0);
+  });
+
+  it("down the steep side of a low mound", () => {
+    block(v(-2, -2, -2), v(2, 2, 2)).position.set(-1.5, -1.72, 0);
+    Object.assign(block(v(-0.2, -0.2, -2), v(0.2, 0.2, 2)), { position: v(0.43, 0), rotation: v(0, 0, 40 * DEGREE) });
+    const character = create({ position: v(0, 0.28) });
+    expect(longestStride(character, v(0.5), 3)).toBeLessThan(1.6);
+    expect(character.position.y).toBeCloseTo(0);
   });
 });
 

@@ -76,20 +76,25 @@ export class Capsule {
   /**
    * Moves, and slides along what it meets.
    * @param stopsAt Gets each contact, the normals of all that it touches there, and the motion that these leave.
+   * @param maxDrift For an upright motion: it ends once sliding has taken it this far sideways.
    * @returns Whether `stopsAt` ended it.
    */
   slide(
     wish: Vector3,
     stopsAt?: (contact: ContactInfo, normals: Vector3[], rest: Vector3) => boolean,
     filters?: SpatialOptions,
+    maxDrift: number = Infinity,
   ): boolean {
     let normals: Vector3[] = [];
     for (let i = 0, motion = wish; i < MAX_SLIDES && motion.lengthSquared() > 0; i++) {
-      const contact = this.advance(motion, filters);
+      const drift = this.flatten(motion).length();
+      const share = drift > maxDrift ? maxDrift / drift : 1;
+      const contact = this.advance(motion.scale(share), filters);
       if (!contact.hit) break;
+      maxDrift = Math.max(0, maxDrift - drift * share * contact.fraction);
       if (contact.distance > this.tolerance) normals = [];
       normals.push(contact.contactNormal!);
-      wish = wish.scale(1 - contact.fraction);
+      wish = wish.scale(1 - share * contact.fraction);
       motion = clipMotion(wish, normals);
       if (stopsAt?.(contact, normals, motion)) return true;
     }

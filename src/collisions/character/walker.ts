@@ -9,6 +9,8 @@ const MAX_STRIDES = 64;
 const TREAD_REACHES = [1 / 64, 1 / 4, STRIDE];
 /** The steepest descent that it keeps to, as rise over run, whatever the slope limit. */
 const MAX_GRADE = 4;
+/** As a share of a stride: how far sideways stepping up or down may slide it. */
+const MAX_DRIFT = 1 / 2;
 
 /** What a capsule stands on. */
 export interface Footing {
@@ -63,17 +65,21 @@ export class Walker {
       stepHeight + tolerance + Math.min(wish.length(), capsule.radius) * Math.min(Math.tan(this.maxSlope), MAX_GRADE);
     const isBlocked = this.cross(wish, this.isWalkable(contact.contactNormal!) ? contact.contactNormal! : up);
     const progress = feet.subtract(start).dot(wish);
-    const footing = this.snap(drop, top);
+    // Lifting and lowering take no time, so they must not slide it farther than the stride would.
+    const maxDrift = wish.length() * MAX_DRIFT;
+    const crossed = feet.clone();
+    const footing = this.perch(this.snap(drop, top), crossed, maxDrift);
     if (!isBlocked || stepHeight === 0) return footing;
 
     const [end, endContacts] = [feet.clone(), contacts.splice(firstContact)];
     feet.copyFrom(start);
-    this.ascend(Math.max(0, top - feet.dot(up)));
+    this.ascend(Math.max(0, top - feet.dot(up)), maxDrift);
     contacts.length = firstContact;
-    this.cross(wish, up);
+    this.cross(capsule.flatten(start.subtract(feet)).addInPlace(wish), up);
+    const lifted = feet.clone();
     const step = this.descend(feet.subtract(start).dot(up) + drop, top);
     if (step && step.level <= top && feet.subtract(start).dot(wish) > progress + wish.lengthSquared() / 256)
-      return step;
+      return this.perch(step, lifted, maxDrift);
     feet.copyFrom(end);
     contacts.splice(firstContact, Infinity, ...endContacts);
     return footing;
@@ -106,11 +112,13 @@ export class Walker {
   }
 
   /** Returns whether a ceiling stopped it. */
-  private ascend(distance: number): boolean {
+  private ascend(distance: number, maxDrift?: number): boolean {
     const { capsule } = this;
     return capsule.slide(
       capsule.up.scale(distance),
       ({ contactNormal }, normals, rest) => this.isWalkable(contactNormal!.negate()) || this.isWedged(normals, rest),
+      undefined,
+      maxDrift,
     );
   }
 
@@ -141,6 +149,17 @@ export class Walker {
     feet.copyFrom(start);
     contacts.length = count;
     return null;
+  }
+
+  /** If the way down to a footing led too far sideways, it stands part of the way down, as on the edge of a step. */
+  private perch(footing: Footing | null, from: Vector3, maxDrift: number): Footing | null {
+    const { capsule } = this;
+    const { feet, up, contacts } = capsule;
+    const way = feet.subtract(from);
+    if (!footing || capsule.flatten(way).length() <= maxDrift + capsule.tolerance) return footing;
+    feet.copyFrom(from);
+    capsule.slide(up.scale(way.dot(up)), undefined, undefined, maxDrift);
+    return { contact: contacts.at(-1) ?? footing.contact, normal: up, level: footing.level };
   }
 
   /** A fall so short that it might miss the ground which the capsule touches. */
