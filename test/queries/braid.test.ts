@@ -183,6 +183,22 @@ describe("a braid", () => {
     }
   });
 
+  it.each([
+    ["left over", [0, 1, 2, 3]],
+    ["beside a vertex that is not a number", [0, 1, 2, 3, 4, 3]],
+    ["beside an index that is out of range", [0, 1, 2, 3, 9, 3]],
+  ])("sees a submesh shift to a corner that was %s", async (_, indices) => {
+    const scene = newScene();
+    const mesh = createMesh(scene, [-9, 0, 0, -8, 1, 0, -8, -1, 0, 8, 0, 0, NaN, 0, 0], indices);
+    // These use up the pieces, which leaves the mesh in one leaf.
+    for (let i = 0; i < 40; i++) CreateBox("", { size: 99 }, scene).position.y = 200 * (i + 1);
+    const rt = scene.enableRayTracing();
+    await rt.whenReadyAsync();
+    expect([roleOf(rt, mesh), rt.castRay(rayAt(0, 0.1)).hit]).toEqual([Role.Open, false]);
+    Object.assign(mesh.subMeshes[0], { indexStart: 1, indexCount: 3 });
+    expect(rt.castRay(rayAt(0, 0.1)).hit).toBe(true);
+  });
+
   it("keeps a millimetre far from the origin, beside a mesh that is at it", async () => {
     const scene = newScene({ useHighPrecisionMatrix: true });
     onTestFinished(() => createNullEngine().dispose());

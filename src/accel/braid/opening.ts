@@ -1,10 +1,11 @@
 import type { Steps } from "../../device/cpu/steps.js";
 import type { Numbers } from "../../math/matrices.js";
 import { BOX_SIZE } from "../../math/bounds.js";
+import type { Shape } from "../../scene/shape.js";
 import type { BoxProbe } from "../boxTree.js";
 import type { Members } from "./members.js";
 import { halfArea, type Piece } from "./piece.js";
-import { Role } from "./roles.js";
+import { hasStrayCorners, Role } from "./roles.js";
 
 /** A box is mostly empty if dividing it leaves less than this share of its area. */
 const SHRUNK_SHARE = 0.74;
@@ -114,7 +115,22 @@ export function* openPieces(roots: Piece[], members: Members, anchor: Numbers, b
       if (++work % PIECES_PER_STEP === 0) yield;
     }
   }
+  yield* pollStrays(roots, members);
   return done;
+}
+
+/** A mesh's one leaf holds its triangles, but a shifted submesh can also reach corners that are in none. */
+function* pollStrays(roots: readonly Piece[], members: Members): Steps {
+  const hasStrays = new Map<Shape, boolean>();
+  for (const { slot } of roots) {
+    const mesh = members.opened[slot];
+    if (!mesh || mesh.isDivided ) continue;
+    const { shape } = mesh;
+    const isNew = !hasStrays.has(shape);
+    if (isNew) hasStrays.set(shape, hasStrayCorners(shape));
+    if (hasStrays.get(shape)) members.noteDivision(slot);
+    if (isNew && hasStrays.size % PIECES_PER_STEP === 0) yield;
+  }
 }
 
 /** @param mustShrink Only divides where that leaves much less area. */

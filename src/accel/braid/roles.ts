@@ -4,6 +4,7 @@ import { BOX_SIZE } from "../../math/bounds.js";
 import { thicken } from "../../math/matrices.js";
 import type { MeshEntry } from "../../scene/meshEntry.js";
 import type { MeshSource } from "../../scene/meshSource.js";
+import type { Shape } from "../../scene/shape.js";
 import { FillMode } from "../../scene/topology.js";
 import { needsStockCode, type PickTree } from "../pickTree.js";
 import type { ShapeTrees } from "../shapeTrees.js";
@@ -49,6 +50,17 @@ export function treeToOpen(entry: MeshEntry, pickTree: PickTree, trees: ShapeTre
   return topology === FillMode.Triangles && count >= (shape.data.indexCount || shape.data.vertexCount)
     ? state.tree
     : null;
+}
+
+/** Whether a list of triangles has corners that are in none: those left over at its end, and those beside a bad one. */
+export function hasStrayCorners({ data, parts: [{ count, isIndexed }] }: Shape): boolean {
+  const { positions, stride } = data.vertices;
+  const indices = isIndexed ? data.indices : null;
+  for (let corner = 0; corner < count; corner++) {
+    const at = stride * (indices ? indices[corner] : corner);
+    if (!Number.isFinite(positions[at] + positions[at + 1] + positions[at + 2])) return true;
+  }
+  return count % 3 > 0;
 }
 
 /** Whether the mesh has lines or points, and cannot get triangles with no signal. */
