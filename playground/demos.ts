@@ -41,6 +41,11 @@ export const demos: Record<string, Demo> = {
     about: "A room lit by a moving sun, the sky and two lamps. Nothing is baked.",
     load: () => import("./demos/lighting.js"),
   },
+  bake: {
+    title: "Bake",
+    about: "Bake this courtyard, or a model that you bring, and download its light for devices that cannot trace.",
+    load: () => import("./demos/bake.js"),
+  },
   shadows: {
     title: "Shadows",
     about: "Sharp where things touch, and softer with distance. There is no bias to tune.",

@@ -51,6 +51,7 @@ beforeAll(async () => {
   );
   const alias = {
     "babylon-raytracing": resolve("src/index.ts"),
+    "babylon-raytracing/baked": resolve("src/baked/index.ts"),
     "babylon-raytracing/dxr": resolve("src/device/index.ts"),
   };
   const outdir = join(root, "site");
@@ -160,6 +161,32 @@ it("lighting: bounces the rug's red onto the ceiling, and greys what cannot work
   expect(countPixels(await demo.picture("lighting-probes"), isTinted)).toBeGreaterThan(200);
   expect(await demo.field("reflections").isDisabled()).toBe(true);
   expect(demo.problems).toEqual([]);
+});
+
+it("bake: bakes a courtyard on WebGPU, and draws the download on WebGL2", async () => {
+  const viewport = { width: 96, height: 60 };
+  const baker = await openDemo("bake", "WebGPU", { side: "64", samples: "4" }, viewport);
+  const stock = await baker.picture("bake-before", 1);
+  expect(await baker.field("save").isDisabled()).toBe(true);
+  await baker.press("bake");
+  await until(() => baker.read("result")).toMatch(/^Baked in/);
+  await baker.set({});
+  const baked = await baker.picture("bake-after", 1);
+  // The roof hides the sky from what is under it.
+  expect(countChanges(baked, stock, (gain) => gain < -12)).toBeGreaterThan(100);
+  expect(String(await baker.download("images"))).toMatch(/^#\?RADIANCE/);
+  const buffer = await baker.download("save");
+
+  const phone = await openDemo("bake", "WebGL2", {}, viewport);
+  expect(await phone.field("bake").isDisabled()).toBe(true);
+  const open = (name, buffer) => phone.field("saved").setInputFiles({ name, mimeType: "", buffer });
+  await open("half.bake", buffer.subarray(0, buffer.length >> 1));
+  await until(() => phone.read("result")).toMatch(/damaged/);
+  await open("light.bake", buffer);
+  await until(() => phone.read("result")).toBe("Lit by light.bake.");
+  await phone.set({});
+  expect(countChanges(await phone.picture("bake-opened", 1), baked)).toBeLessThan(30);
+  expect([...baker.problems, ...phone.problems]).toEqual([]);
 });
 
 it.each([

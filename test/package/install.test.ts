@@ -6,9 +6,11 @@ import { runInNewContext } from "node:vm";
 import { build, createServer } from "vite";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { listBabylonImports } from "../../scripts/scriptTag.js";
+import { readBakeAsync } from "../../src/baked/stored/read.js";
 import { startSite } from "../browser/browser.js";
 import { runWebpack } from "../browser/bundle.js";
-import { installApps, manifestOf, NEWEST, NEWEST_UMD, OLDEST, run } from "./install.js";
+import { createGlb } from "../browser/sampleFiles.js";
+import { addBakingTools, installApps, manifestOf, NEWEST, NEWEST_UMD, OLDEST, run } from "./install.js";
 
 const INSTALL_TIMEOUT = 400_000;
 const ICON = '<!doctype html><link rel="icon" href="data:,">';
@@ -45,14 +47,14 @@ async function openApp(path) {
   return page;
 }
 
-it("brings one module and one declaration file for each source file, and no other package", () => {
+it("brings one module and one declaration file for each source file, and no other package but earcut", () => {
   const sources = readdirSync(join(root, "repository/src"), { recursive: true }).filter((name) =>
     /(?<!\.d)\.ts$/.test(name),
   );
   const built = sources.flatMap((name) => [".js", ".d.ts"].map((ending) => name.replace(/\.ts$/, ending)));
   expect(readdirSync(join(installed, "dist"), { recursive: true })).toEqual(expect.arrayContaining(built));
   const packages = readdirSync(join(newest, "node_modules")).filter((name) => !/^(\.|umd-)/.test(name));
-  expect(packages).toEqual(["@babylonjs", "babylon-raytracing"]);
+  expect(packages).toEqual(["@babylonjs", "babylon-raytracing", "earcut"]);
 });
 
 it("is tested beside the versions that the manual states", () => {
@@ -90,6 +92,18 @@ describe.each([
       answersOn("cpu"),
     ]);
   });
+});
+
+it("bakes a textured model with the manual's script for Node", async () => {
+  await addBakingTools(root);
+  const [, script] = /```mjs\n(.*?)```/s.exec(readFileSync("docs/baking.md", "utf8"));
+  const smaller = "BakeLightingAsync(scene, { size: 16, samples: 4, probeSpacing: 10, denoise: false })";
+  writeFileSync(join(oldest, "bake.mjs"), script.replace("BakeLightingAsync(scene)", smaller));
+  writeFileSync(join(oldest, "square.glb"), createGlb("Square"));
+  expect(await run(oldest, process.execPath, "bake.mjs", "square.glb", "square.bake")).not.toMatch(/error/i);
+  const { receivers, light } = await readBakeAsync(new Blob([readFileSync(join(oldest, "square.bake"))]));
+  expect(receivers.map(({ mesh }) => mesh.name)).toEqual(["Square"]);
+  expect(light.some((value) => value > 0)).toBe(true);
 });
 
 it("runs on the GPU device when bundled by webpack with no loader", async () => {

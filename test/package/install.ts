@@ -54,3 +54,17 @@ export async function installApps(root) {
   mkdirSync(join(oldest, "node_modules/@babylonjs"));
   symlinkSync(resolve("node_modules/@babylonjs/core"), join(oldest, "node_modules/@babylonjs/core"), "junction");
 }
+
+/** Gives the app `root`/oldest what docs/baking.md installs for a build step. */
+export async function addBakingTools(root) {
+  const tools = join(root, "tools");
+  mkdirSync(tools);
+  await run(tools, "npm", "install", "--prefix", ".", "--no-audit", "--no-fund", "--prefer-offline", "sharp");
+  for (const [folder, name] of [
+    [tools, "sharp"],
+    [".", "webgpu"],
+    [".", "@babylonjs/loaders"],
+  ]) {
+    symlinkSync(resolve(folder, "node_modules", name), join(root, "oldest/node_modules", name), "junction");
+  }
+}
