@@ -68,7 +68,7 @@ function searchShape(walk: SceneWalk): void {
 }
 
 export function findClosestPoint(rt: QueryScene, point: Vector3, options?: ClosestPointOptions): PickingInfo {
-  checkPoint("point", point);
+  point = checkPoint("point", point);
   const maxDistance = maxDistanceOf(options);
   const walk = SceneWalk.begin(rt, options, OPTIONS);
   try {

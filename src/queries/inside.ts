@@ -73,7 +73,7 @@ export function isInsideShape(walk: SceneWalk, directions: number[][] = DIRECTIO
 
 /** Whether a point is inside a mesh, or inside any of its thin instances. The mesh need not be enabled or visible. */
 export function IsInsideMesh(rt: QueryScene, point: Vector3, mesh: AbstractMesh, options?: ClipOptions): boolean {
-  checkPoint("point", point);
+  point = checkPoint("point", point);
   const walk = SceneWalk.begin(rt, options, CLIP_OPTIONS);
   walk.checksAllParts = true;
   try {
@@ -86,7 +86,7 @@ export function IsInsideMesh(rt: QueryScene, point: Vector3, mesh: AbstractMesh,
 
 /** The enabled, visible meshes and thin instances that a point is inside, in no particular order. */
 export function FindEnclosingMeshes(rt: QueryScene, point: Vector3, options?: SpatialOptions): EnclosingMesh[] {
-  checkPoint("point", point);
+  point = checkPoint("point", point);
   const found: EnclosingMesh[] = [];
   const walk = SceneWalk.begin(rt, options);
   walk.checksAllParts = true;

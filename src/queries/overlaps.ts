@@ -66,7 +66,7 @@ function overlaps(
 
 /** Whether any triangle is within `radius` of a point. */
 export function OverlapsSphere(rt: QueryScene, center: Vector3, radius: number, options?: OverlapOptions): boolean {
-  checkPoint("center", center);
+  center = checkPoint("center", center);
   checkRadius(radius);
   const touches = (walk: SceneWalk): boolean => {
     const { corners } = walk;
@@ -86,8 +86,8 @@ export function OverlapsCapsule(
   radius: number,
   options?: OverlapOptions,
 ): boolean {
-  checkPoint("start", start);
-  checkPoint("end", end);
+  start = checkPoint("start", start);
+  end = checkPoint("end", end);
   checkRadius(radius);
   // A capsule is the path of a sphere.
   const region = new SweptRegion();
@@ -110,8 +110,8 @@ export function OverlapsCapsule(
 
 /** Whether any triangle is in the box from `min` to `max`, or touches it. */
 export function OverlapsBox(rt: QueryScene, min: Vector3, max: Vector3, options?: BoxOverlapOptions): boolean {
-  checkPoint("min", min);
-  checkPoint("max", max);
+  min = checkPoint("min", min);
+  max = checkPoint("max", max);
   const half = [(max.x - min.x) / 2, (max.y - min.y) / 2, (max.z - min.z) / 2];
   if (half[0] < 0 || half[1] < 0 || half[2] < 0) fail("min", "must not be above max on any axis");
   const transform = options?.transform ?? Matrix.IdentityReadOnly;

@@ -1,4 +1,4 @@
-import type { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
+import { Vector3 } from "@babylonjs/core/Maths/math.vector.pure.js";
 import { SahTrees } from "../accel/sahTrees.js";
 import { fail } from "../dxr/errors.js";
 import type { Numbers } from "../math/matrices.js";
@@ -169,6 +169,9 @@ export class SceneWalk extends BraidWalk {
   }
 }
 
-export function checkPoint(field: string, point: Vector3): void {
+/** Gives a `Vector3` even for a plain `{ x, y, z }`, of which Babylon's methods would make NaN. */
+export function checkPoint(field: string, point: Vector3): Vector3 {
   if (!Number.isFinite(point?.x + point?.y + point?.z)) fail(field, "must be a Vector3 of finite numbers");
+  const { x, y, z } = point;
+  return point instanceof Vector3 ? point : new Vector3(x, y, z);
 }

@@ -68,7 +68,7 @@ export function SweepSphere(
   motion: Vector3,
   options?: SpatialOptions,
 ): ContactInfo {
-  checkPoint("center", center);
+  center = checkPoint("center", center);
   return SweepCapsule(rt, center, center, radius, motion, options);
 }
 
@@ -81,9 +81,9 @@ export function SweepCapsule(
   motion: Vector3,
   options?: SpatialOptions,
 ): ContactInfo {
-  checkPoint("start", start);
-  checkPoint("end", end);
-  checkPoint("motion", motion);
+  start = checkPoint("start", start);
+  end = checkPoint("end", end);
+  motion = checkPoint("motion", motion);
   return findContact(rt, start, end, radius, motion, options);
 }
 
@@ -95,7 +95,7 @@ export function DeepestContact(
   radius: number,
   options?: SpatialOptions,
 ): ContactInfo {
-  checkPoint("start", start);
-  checkPoint("end", end);
+  start = checkPoint("start", start);
+  end = checkPoint("end", end);
   return findContact(rt, start, end, radius, null, options);
 }

@@ -237,3 +237,12 @@ describe("points inside meshes", () => {
     expect(IsInsideMesh(rt, V(0.7, 0, 0), hollow)).toBe(true);
   });
 });
+
+it("takes a plain { x, y, z } for a point or a motion", () => {
+  box();
+  const at = (x, y = 0, z = 0) => ({ x, y, z });
+  expect(SweepSphere(rt, at(-3), 0.5, at(4)).distance).toBeCloseTo(2);
+  expect(DeepestContact(rt, at(-0.75), at(-0.75, 1), 0.5).depth).toBeCloseTo(0.25);
+  expect([OverlapsCapsule(rt, at(-3), at(3), 0.1), OverlapsBox(rt, at(0), at(1, 1, 1))]).toEqual([true, true]);
+  expect([OverlapsCapsule(rt, at(-3), at(-2), 0.1), OverlapsBox(rt, at(2), at(3, 1, 1))]).toEqual([false, false]);
+});

@@ -88,9 +88,8 @@ export class RayTracedCharacterController {
     checkOptions(options, OPTIONS);
     const { node, position, up, mask, predicate, includeHidden, clipPlanes } = options ?? {};
     if (node && !node.setAbsolutePosition) fail("node", "must be a TransformNode or a mesh");
-    if (position) checkPoint("position", position);
-    if (up) checkPoint("up", up);
-    const axis = up ? new Vector3().copyFrom(up) : Vector3.Up();
+    const start = position && checkPoint("position", position);
+    const axis = up ? checkPoint("up", up).clone() : Vector3.Up();
     if (!(axis.length() > 0)) fail("up", "must have a length");
     const isObstacle: MeshPredicate | undefined = node
       ? (mesh, index) => mesh !== node && !mesh.isDescendantOf(node) && (predicate?.(mesh, index) ?? true)
@@ -99,7 +98,7 @@ export class RayTracedCharacterController {
     this.walker = new Walker(this.capsule);
     this.node = node ?? null;
     if (node) this.nodePosition.copyFrom(node.position);
-    this.position = new Vector3().copyFrom(position ?? this.readNode() ?? Vector3.ZeroReadOnly);
+    this.position = new Vector3().copyFrom(start ?? this.readNode() ?? Vector3.ZeroReadOnly);
     this.height = options?.height ?? 1.8;
     this.radius = options?.radius ?? this.height / 6;
     this.stepHeight = options?.stepHeight ?? this.height / 6;
@@ -155,7 +154,7 @@ export class RayTracedCharacterController {
    * @param velocity In world units a second. Only its horizontal part counts.
    */
   update(velocity: Vector3, seconds: number): void {
-    checkPoint("velocity", velocity);
+    velocity = checkPoint("velocity", velocity);
     checkNumber("seconds", seconds, seconds >= 0, ", zero or more");
     if (seconds === 0) return;
     this.run(() => {
@@ -177,14 +176,14 @@ export class RayTracedCharacterController {
 
   /** Moves as far as it can, for an app that works out gravity itself. It keeps to the ground unless the move leads up. */
   move(displacement: Vector3): void {
-    checkPoint("displacement", displacement);
+    displacement = checkPoint("displacement", displacement);
     this.run(() => this.step(displacement));
   }
 
   /** Checks the settings, and brings the scene's model up to date. */
   private prepare(): void {
     const { height, radius, stepHeight, maxSlope, capsule } = this;
-    checkPoint("position", this.position);
+    this.position = checkPoint("position", this.position);
     checkNumber("height", height, height > 0, " above zero");
     checkNumber("radius", radius, radius > 0 && 2 * radius <= height, " above zero and at most half of the height");
     checkNumber("stepHeight", stepHeight, stepHeight >= 0 && stepHeight <= height, " from zero to the height");

@@ -62,12 +62,13 @@ export function CreateSectionCaps(
 ): Mesh {
   checkOptions(options, MESH_OPTIONS);
   const list = listSections(sections);
+  if (scene && !scene.addMesh) fail("scene", "must be a Scene");
   const first = list[0]?.loops[0]?.positions ?? [0, 0, 0];
   const origin =
     options?.origin ?? Vector3.FromArray([0, 1, 2].map((i) => Math.round(first[i] / ORIGIN_GRID) * ORIGIN_GRID));
   const { data, ends } = fillSections(list, origin, options?.offset ?? null, options?.color);
   const mesh = new Mesh(name, scene ?? list[0]?.mesh.getScene());
-  mesh.position.copyFrom(origin);
+  mesh.position.set(origin.x, origin.y, origin.z);
   if (data.indices!.length === 0) return mesh;
   data.applyToMesh(mesh);
   if (options?.subMeshes) {
@@ -95,7 +96,7 @@ function fillSections(
   offset: number | null,
   colorOf: CapOptions["color"],
 ): { data: VertexData; ends: [number, number][] } {
-  checkPoint("origin", origin);
+  origin = checkPoint("origin", origin);
   if (!Number.isFinite(offset ?? 0)) fail("offset", `must be finite, not ${offset}`);
   const caps = outlineCaps(sections, origin).map(({ section, basis, rings }) => ({
     section,
