@@ -71,12 +71,15 @@ async function main() {
     if (job) return job.abort();
     const [{ signal }, start] = [(job = new AbortController()), performance.now()];
     ui.bake.textContent = "Cancel";
+    const { min, max } = scene.getWorldExtends();
     try {
       const bake = await BakeLightingAsync(scene, {
         directLight: ui.what.value === "all",
         occlusionOnly: ui.what.value === "occlusion",
         size: +ui.side.value,
         samples: +ui.samples.value,
+        // A draft gets few probes, since each costs about what 50 texels do.
+        probeSpacing: +ui.side.value < 1024 ? Vector3.Distance(min, max) / Math.sqrt(+ui.side.value) : undefined,
         // What moves is lit by probes. With no predicate, that is whatever has an animation or a skeleton.
         predicate: ball.isDisposed() ? undefined : (mesh) => mesh !== ball,
         onProgress: (fraction) => (ui.bake.textContent = `Cancel (${Math.floor(100 * fraction)}% done)`),

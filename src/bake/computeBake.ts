@@ -13,7 +13,7 @@ import { ProbeLocator } from "./trace/probeLocator.js";
 import { SurfaceTable } from "./trace/surfaceTable.js";
 import { WindowTracer } from "./trace/windowTracer.js";
 
-/** Where charts end and where tracing does, in the progress. */
+/** Where charts and probes end, and where the texels do, in the progress. */
 const [CHARTED, TRACED] = [0.15, 0.98];
 /** Probes are not denoised, and a whole mesh shows the error of one. */
 const PROBE_SAMPLE_FACTOR = 8;
@@ -65,14 +65,24 @@ export async function computeBakeAsync(attempt: Attempt): Promise<BakeData> {
   const ready = Promise.all([sorted, compiled]).then(([casters]) => {
     return { denoise, catchUpAsync, settings: settingsOf(attempt, casters, box) };
   });
+  const shares = { charts: 0, probes: 0 };
+  const reportOf = (task: keyof typeof shares) => (share: number) => {
+    shares[task] = share;
+    onProgress((CHARTED * (shares.charts + shares.probes)) / 2);
+  };
   const traceProbesAsync = async (): Promise<ProbeGrid> => {
     const [job, window] = [await ready, probeWindowOf(grid)];
     await tracer.allocateAsync([window]);
-    const own = { window, locator: probeLocator, samples: PROBE_SAMPLE_FACTOR * samples, onProgress: () => {} };
+    const own = {
+      window,
+      locator: probeLocator,
+      samples: PROBE_SAMPLE_FACTOR * samples,
+      onProgress: reportOf("probes"),
+    };
     return toProbeGrid(await tracer.traceAsync({ ...job, ...own }), grid);
   };
   // The GPU traces the probes while workers make the charts.
-  const laidOut = sorted.then(() => layOutAsync(attempt, surfaces, (share) => onProgress(CHARTED * share)));
+  const laidOut = sorted.then(() => layOutAsync(attempt, surfaces, reportOf("charts")));
   const [job, probes, { plan, locator }] = await Promise.all([ready, traceProbesAsync(), laidOut]);
   await attempt.runAsync(table.write(plan, anchor));
 

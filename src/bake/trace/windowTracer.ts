@@ -57,6 +57,12 @@ function countItems({ width, height }: Size): number {
   return 64 * Math.ceil(width / 8) * Math.ceil(height / 8);
 }
 
+/** Firefox tells of finished work only every 100 ms. If that counted as work, steps would never grow. */
+async function timeIdleQueueAsync(scene: Scene): Promise<number> {
+  await timeQueueAsync(scene);
+  return Math.min(await timeQueueAsync(scene), await timeQueueAsync(scene));
+}
+
 /** Traces, denoises and reads back one window of texels at a time, in steps between the page's frames. */
 export class WindowTracer {
   private readonly gpu: GPUDevice;
@@ -66,6 +72,7 @@ export class WindowTracer {
   private isDisposed: boolean = false;
   private frameId: number;
   private lastFrameAt: number = -Infinity;
+  private idleWait: number | undefined;
 
   constructor(
     private readonly scene: Scene,
@@ -196,7 +203,7 @@ export class WindowTracer {
       if (frameId !== this.frameId) [this.frameId, this.lastFrameAt] = [frameId, performance.now()];
       const isWatched = performance.now() - this.lastFrameAt < 4 * UNWATCHED_MILLISECONDS;
       pacer.minMilliseconds = isWatched ? 0 : UNWATCHED_MILLISECONDS;
-      pacer.noteWait(isWatched ? await timeQueueAsync(scene) : 0);
+      pacer.noteWait(isWatched ? await timeQueueAsync(scene) : (this.idleWait ??= await timeIdleQueueAsync(scene)));
       const surfaces = await job.catchUpAsync();
       this.checkAlive();
       // The rest is shared out evenly, so that no last step is too small to fill the GPU.
