@@ -179,13 +179,18 @@ it("bake: bakes a courtyard on WebGPU, and draws the download on WebGL2", async 
 
   const phone = await openDemo("bake", "WebGL2", {}, viewport);
   expect(await phone.field("bake").isDisabled()).toBe(true);
+  // The engines antialias edges differently, with a bake or without.
+  const phoneStock = await phone.picture("bake-before-webgl", 1);
+  const differs = (a, b, x, y) => pixelAt(a, x, y).some((value, i) => Math.abs(value - pixelAt(b, x, y)[i]) > 12);
   const open = (name, buffer) => phone.field("saved").setInputFiles({ name, mimeType: "", buffer });
   await open("half.bake", buffer.subarray(0, buffer.length >> 1));
   await until(() => phone.read("result")).toMatch(/damaged/);
   await open("light.bake", buffer);
   await until(() => phone.read("result")).toBe("Lit by light.bake.");
   await phone.set({});
-  expect(countChanges(await phone.picture("bake-opened", 1), baked)).toBeLessThan(30);
+  const opened = await phone.picture("bake-opened", 1);
+  const isWrong = (_, x, y) => differs(opened, baked, x, y) && !differs(phoneStock, stock, x, y);
+  expect(countPixels(opened, isWrong)).toBeLessThan(30);
   expect([...baker.problems, ...phone.problems]).toEqual([]);
 });
 
