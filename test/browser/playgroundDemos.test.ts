@@ -165,7 +165,8 @@ it("lighting: bounces the rug's red onto the ceiling, and greys what cannot work
 
 it("bake: bakes a courtyard on WebGPU, and draws the download on WebGL2", async () => {
   const viewport = { width: 96, height: 60 };
-  const baker = await openDemo("bake", "WebGPU", { side: "64", samples: "4" }, viewport);
+  // SwiftShader takes a minute to compile the path kernel, which test/bake runs.
+  const baker = await openDemo("bake", "WebGPU", { what: "occlusion", side: "64", samples: "4" }, viewport);
   const stock = await baker.picture("bake-before", 1);
   expect(await baker.field("save").isDisabled()).toBe(true);
   await baker.press("bake");
