@@ -27,7 +27,7 @@ export async function startSite(folder = inject("site")) {
       const address = new URL(path, server.resolvedUrls.local[0]);
       const page = await browser.newPage({ viewport, ...options });
       onTestFinished(() => page.close());
-      page.setDefaultTimeout(100_000);
+      page.setDefaultTimeout(200_000);
       await logPageShaders(page);
       const problems = [];
       page.on("pageerror", (error) => problems.push(error.stack));

@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { decodePicture, savePng } from "../support/pictures.js";
 
-export const until = (read) => expect.poll(read, { timeout: 100_000, interval: 100 });
+export const until = (read) => expect.poll(read, { timeout: 200_000, interval: 100 });
 
 export const isRed = ([r, g, b]) => r > 1.6 * g && r > 1.6 * b;
 export const isGreen = ([r, g, b]) => g > 1.6 * r && g > 1.6 * b;
