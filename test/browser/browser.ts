@@ -11,6 +11,9 @@ export const SOFTWARE_WEBGPU = [
   "--use-angle=swiftshader",
 ];
 
+/** In milliseconds. A software driver compiles a large shader for minutes on a busy machine. */
+export const LONGEST_WAIT = 200_000;
+
 /** Serves a folder of static files on a free local port, and starts Chromium. By default it is the built playground. */
 export async function startSite(folder = inject("site")) {
   const options = { configFile: false, logLevel: "error", appType: "mpa", root: folder, build: { outDir: "." } };
@@ -27,7 +30,7 @@ export async function startSite(folder = inject("site")) {
       const address = new URL(path, server.resolvedUrls.local[0]);
       const page = await browser.newPage({ viewport, ...options });
       onTestFinished(() => page.close());
-      page.setDefaultTimeout(200_000);
+      page.setDefaultTimeout(LONGEST_WAIT);
       await logPageShaders(page);
       const problems = [];
       page.on("pageerror", (error) => problems.push(error.stack));

@@ -1,8 +1,9 @@
 // Drives a demo of the playground through its form and its canvas, in the gallery or alone.
 import { expect } from "vitest";
 import { decodePicture, savePng } from "../support/pictures.js";
+import { LONGEST_WAIT } from "./browser.js";
 
-export const until = (read) => expect.poll(read, { timeout: 200_000, interval: 100 });
+export const until = (read) => expect.poll(read, { timeout: LONGEST_WAIT, interval: 100 });
 
 export const isRed = ([r, g, b]) => r > 1.6 * g && r > 1.6 * b;
 export const isGreen = ([r, g, b]) => g > 1.6 * r && g > 1.6 * b;
