@@ -1,3 +1,4 @@
+import type { VertexBuffer } from "@babylonjs/core/Buffers/buffer.pure.js";
 import type { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
@@ -29,4 +30,17 @@ export function swapGeometry(mesh: Mesh, to: Geometry, rangeOf: (subMesh: SubMes
     subMesh._rebuild();
   }
   to["_disposeVertexArrayObjects"]();
+}
+
+/** The buffers of thin instances are spared, since they went along with its meshes. */
+export function disposeIfUnused(geometry: Geometry): void {
+  if (geometry.meshes.length) return;
+  const buffers = geometry.getVertexBuffers()!;
+  for (const kind in buffers) if (buffers[kind].getIsInstanced()) delete buffers[kind];
+  geometry.dispose();
+}
+
+/** An interleaved attribute's last vertex has less than a whole stride. */
+export function countVertices(attribute: VertexBuffer): number {
+  return Math.ceil(attribute._maxVerticesCount);
 }

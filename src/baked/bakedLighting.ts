@@ -4,7 +4,8 @@ import { checkInteger, fail } from "../dxr/errors.js";
 import { AppliedLighting } from "./appliedLighting.js";
 import { Place, type BakeData } from "./bakeData.js";
 import { encodeLightmapsAsync, type LightmapOptions } from "./lightmapFiles.js";
-import { drawnUvsOf } from "./splitGeometry.js";
+import { keepEdits } from "./splitEdits.js";
+import { drawnUvsOf, splits } from "./splitGeometry.js";
 import type { StoredBake } from "./stored/format.js";
 import { toStored, writeBakeAsync } from "./stored/write.js";
 
@@ -26,6 +27,7 @@ export class BakedLighting extends AppliedLighting {
   /** @internal */
   constructor(scene: Scene, data: BakeData) {
     super(scene, data);
+    for (const geometry of scene.geometries) if (splits.has(geometry)) keepEdits(geometry, this.undos);
     this.contents = { data, stored: toStored(data) };
     this.undos.push(() => (this.contents = null));
   }

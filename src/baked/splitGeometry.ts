@@ -4,10 +4,11 @@ import { Geometry } from "@babylonjs/core/Meshes/geometry.js";
 import type { InstancedMesh } from "@babylonjs/core/Meshes/instancedMesh.pure.js";
 import type { Mesh } from "@babylonjs/core/Meshes/mesh.pure.js";
 import type { SubMesh } from "@babylonjs/core/Meshes/subMesh.pure.js";
-import { swapGeometry } from "../babylon/geometrySwap.js";
+import { disposeIfUnused, swapGeometry } from "../babylon/geometrySwap.js";
 import type { BakedGeometry, Receiver } from "./bakeData.js";
 
-const originals = new WeakMap<Geometry, Geometry>();
+/** By the copy. One that is taken out stays on its meshes when the bake goes. */
+export const splits = new WeakMap<Geometry, [original: Geometry, undo: () => void]>();
 
 /** The mesh that draws this one. */
 export function sourceOf(mesh: AbstractMesh): Mesh {
@@ -17,7 +18,7 @@ export function sourceOf(mesh: AbstractMesh): Mesh {
 /** The user's own geometry, even while a bake has given the mesh another. */
 export function originalGeometryOf(mesh: AbstractMesh): Geometry | null {
   const { geometry } = sourceOf(mesh);
-  return originals.get(geometry!) ?? geometry;
+  return splits.get(geometry!)?.[0] ?? geometry;
 }
 
 /** Two for each vertex that is drawn. Each corner of a mesh without indices is a vertex of its own already. */
@@ -27,7 +28,9 @@ export function drawnUvsOf({ mesh, geometry: { indices, uvs } }: Receiver): Floa
 }
 
 function copyAttributes(from: Geometry, to: Geometry, sourceVertices: Uint32Array): void {
-  for (const [kind, attribute] of Object.entries(from.getVertexBuffers()!)) {
+  const buffers = from.getVertexBuffers()!;
+  for (const kind in buffers) {
+    const attribute = buffers[kind];
     const values = !attribute.getIsInstanced() && from.getVerticesData(kind);
     if (!values) continue;
     const size = attribute.getSize();
@@ -49,7 +52,6 @@ export function splitGeometry(meshes: Mesh[], { sourceVertices, indices }: Baked
   const keyOf = ({ indexStart, indexCount }: SubMesh): string => `${[indexStart, indexCount]}`;
   copyAttributes(original, split, sourceVertices!);
   split.setIndices(indices!);
-  originals.set(split, original);
   scene.pushGeometry(split, true);
   for (const mesh of meshes) {
     swapGeometry(mesh, split, (subMesh) => {
@@ -61,14 +63,14 @@ export function splitGeometry(meshes: Mesh[], { sourceVertices, indices }: Baked
   const { releaseForMesh } = original;
   original.releaseForMesh = (mesh, shouldDispose) =>
     releaseForMesh.call(original, mesh, shouldDispose && split.isDisposed());
-  return () => {
+  const undo = (): void => {
     Reflect.deleteProperty(original, "releaseForMesh");
-    if (split.isDisposed()) return void (original.meshes.length || original.dispose());
+    if (!splits.has(split) || split.isDisposed()) return disposeIfUnused(original);
     for (const mesh of [...split.meshes]) {
       swapGeometry(mesh, original, (subMesh) => ranges[keyOf(subMesh)] ?? [0, original.getTotalVertices()]);
     }
-    const buffers = split.getVertexBuffers()!;
-    for (const kind in buffers) if (buffers[kind].getIsInstanced()) delete buffers[kind];
-    split.dispose();
+    disposeIfUnused(split);
   };
+  splits.set(split, [original, undo]);
+  return undo;
 }
